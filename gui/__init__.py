@@ -1,0 +1,1 @@
+"""The window. It presents finished values and computes nothing."""

@@ -1,0 +1,1 @@
+"""Immutable values, free of Qt and of algorithms."""

@@ -1,0 +1,75 @@
+"""A table made ready for learning: outcome, split and bin codes, row for row."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from models.arrays import Codes, Integers, Numbers, require
+from models.bins import Bins
+from models.settings import DataSettings, Task
+
+
+class Part(IntEnum):
+    LEFT_OUT = 0  # No usable outcome, or dropped for a gap or an empty date.
+    TRAINING = 1
+    TEST = 2
+    UNDERSAMPLED = 3  # A training row that balancing left unused.
+
+
+@dataclass(frozen=True, slots=True)
+class RowExclusion:
+    rows: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnExclusion:
+    column: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Every array has one entry per row of the table, left-out rows included."""
+
+    settings: DataSettings
+    task: Task
+    classes: tuple[str, ...]  # ("good", "bad") for two classes; empty for regression.
+    outcome: Numbers  # The class's position, so 1 is bad, or the number; NaN if unknown.
+    parts: Codes
+    bins: tuple[Bins, ...]
+    codes: Codes  # rows x bins
+    odds_correction: float = 1.0  # Times the odds learnt on undersampled rows: the true odds.
+    rows_left_out: tuple[RowExclusion, ...] = ()
+    columns_left_out: tuple[ColumnExclusion, ...] = ()
+
+    def __post_init__(self) -> None:
+        require(self.outcome.ndim == 1 and self.outcome.shape == self.parts.shape, "one part a row")
+        require(self.bins and self.codes.shape == (len(self.outcome), len(self.bins)), "all codes")
+        sizes = [column.n_codes for column in self.bins]
+        require(np.all(self.codes.max(axis=0, initial=0) < sizes), "codes within their bins")
+        require(self.parts.max(initial=0) <= max(Part), "known parts")
+        require(0 < self.odds_correction < np.inf, "a positive odds correction")
+        used = self.outcome[self.parts != Part.LEFT_OUT]
+        known = np.isin(used, range(len(self.classes))) if self.classes else np.isfinite(used)
+        require(known.all(), "an outcome for every row in use")
+
+    @cached_property
+    def training_rows(self) -> Integers:
+        """The rows to learn from."""
+        return np.flatnonzero(self.parts == Part.TRAINING)
+
+    @cached_property
+    def unsealed_rows(self) -> Integers:
+        """The training rows before any undersampling, which have the true bad rate."""
+        return np.flatnonzero((self.parts == Part.TRAINING) | (self.parts == Part.UNDERSAMPLED))
+
+    @cached_property
+    def test_rows(self) -> Integers:
+        return np.flatnonzero(self.parts == Part.TEST)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(column.column for column in self.bins)

@@ -1,0 +1,29 @@
+"""The base of all settings. The window's forms are built from these fields."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+NO_LIMIT = {0: "No limit"}
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def changed(self, **values: object) -> Self:
+        """A validated copy with some fields replaced."""
+        return self.model_validate({**dict(self), **values})
+
+
+def setting(
+    default: Any,
+    title: str,
+    description: str,
+    *,
+    advanced: bool = False,
+    labels: dict[Any, str] | None = None,
+    **limits: Any,
+) -> Any:
+    """A field with its label and tooltip. `labels` words its choices, or its lowest number."""
+    extra: dict[str, Any] = {"advanced": advanced, "labels": labels or {}}
+    return Field(default, title=title, description=description, json_schema_extra=extra, **limits)

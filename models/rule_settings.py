@@ -1,0 +1,74 @@
+"""What the user asks of the rule search, whichever method runs it."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import Field
+
+from models.options import NO_LIMIT, Options, setting
+from models.points_settings import PointsSettings
+from models.vote_settings import VoteSettings
+
+
+class Method(StrEnum):
+    POINTS = "points"
+    VOTE = "vote"
+
+
+class Direction(StrEnum):
+    """What a higher value of a number column may do to the risk."""
+
+    RAISES_RISK = "raises"
+    LOWERS_RISK = "lowers"
+
+
+class RuleSettings(Options):
+    method: Method = setting(
+        Method.POINTS,
+        "Method",
+        "Points: each rule adds points, and the total gives a probability. "
+        "Vote: the published method, in which each rule casts one vote.",
+        labels={Method.POINTS: "Points", Method.VOTE: "Vote (as published)"},
+    )
+    max_rules: int = setting(
+        0,
+        "Most rules",
+        "No rule set has more rules. Automatic is 20 for Points, and no limit for Vote.",
+        labels={0: "Automatic"},
+        ge=0,
+        le=200,
+    )
+    max_conditions: int = setting(
+        0,
+        "Most conditions in all",
+        "No rule set has more conditions, counted over all its rules.",
+        labels=NO_LIMIT,
+        ge=0,
+        le=2000,
+    )
+    max_rule_length: int = setting(
+        0,
+        "Most conditions per rule",
+        "Automatic is 3 for Points (which allows up to 5), and no limit for Vote.",
+        labels={0: "Automatic"},
+        ge=0,
+        le=20,
+    )
+    min_coverage: float = setting(
+        0.0,
+        "Least coverage",
+        "Every rule matches at least this share of the training rows.",
+        labels={0: "Automatic"},
+        ge=0,
+        le=0.5,
+    )
+    directions: dict[str, Direction] = Field(default_factory=dict)
+    pick: Literal["knee", "best"] = setting(
+        "knee",
+        "Pick by default",
+        "Which rule set is selected after the search. Test rows never take part in this.",
+        advanced=True,
+        labels={"knee": "Small and nearly best", "best": "Most accurate"},
+    )
+    points: PointsSettings = PointsSettings()
+    vote: VoteSettings = VoteSettings()

@@ -1,0 +1,139 @@
+"""The one rule type that every method yields, and the ways rules combine into a score."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Discriminator
+
+from models.arrays import Mask, require
+from models.table import label_key
+
+POINTS_TO_DOUBLE_ODDS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    """The condition low < value <= high on one number column.
+
+    Special codes in `also` pass and those in `never` fail, wherever they lie. Without
+    `includes_numbers` only those in `also`, and a gap if asked for, pass.
+    """
+
+    column: str
+    low: float = -math.inf
+    high: float = math.inf
+    includes_missing: bool = False
+    includes_numbers: bool = True
+    also: tuple[float, ...] = ()
+    never: tuple[float, ...] = ()
+    kind: Literal["interval"] = "interval"
+
+    def __post_init__(self) -> None:
+        require(self.low < self.high, "a lower bound below the upper bound")
+
+    def covers(self, values: pd.Series) -> Mask:
+        numbers = values.to_numpy()
+        # NaN fails both comparisons, so a gap passes only when asked for.
+        passes: Mask = (self.low < numbers) & (numbers <= self.high) & self.includes_numbers
+        for code in self.also:
+            passes |= numbers == code
+        for code in self.never:
+            passes &= numbers != code
+        return passes | np.isnan(numbers) if self.includes_missing else passes
+
+
+@dataclass(frozen=True, slots=True)
+class LabelSet:
+    """The condition that a label is one of `labels`, or with `negated` none of them.
+
+    A label never seen in training is in no list, so it passes only a negated condition.
+    """
+
+    column: str
+    labels: tuple[str, ...]
+    includes_missing: bool = False
+    negated: bool = False
+    kind: Literal["labels"] = "labels"
+
+    def covers(self, values: pd.Series) -> Mask:
+        listed = {label_key(label) for label in self.labels}
+        found = pd.Categorical(values)
+        passes = [(label_key(label) in listed) != self.negated for label in found.categories]
+        return np.array([*passes, self.includes_missing])[found.codes]  # A gap's code is -1.
+
+
+Condition = Annotated[Interval | LabelSet, Discriminator("kind")]
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """IF all conditions hold THEN bad (or good), with a strength."""
+
+    id: str
+    conditions: tuple[Condition, ...]
+    predicts_bad: bool
+    weight: float = 1.0  # Points (negative for a rule that predicts good), or a number of votes.
+    enabled: bool = True
+    reason: str = ""  # The user's own wording for applicants; empty means the rule's text.
+    source_tree: int | None = None
+
+    def __post_init__(self) -> None:
+        columns = {condition.column for condition in self.conditions}
+        require(0 < len(columns) == len(self.conditions), "one condition per column")
+        require(math.isfinite(self.weight), "a finite weight")
+
+    def covers(self, frame: pd.DataFrame) -> Mask:
+        matches = np.ones(len(frame), dtype=bool)
+        for condition in self.conditions:
+            matches &= condition.covers(frame[condition.column])
+        return matches
+
+
+@dataclass(frozen=True, slots=True)
+class LinearTerm:
+    """RuleFit's slope * value, with the value clipped to [low, high] and a gap read as `fill`."""
+
+    column: str
+    slope: float
+    low: float
+    high: float
+    fill: float
+
+
+class Combination(StrEnum):
+    POINTS = "points"  # base + the points of the rules that match; 0 means even odds.
+    VOTE = "vote"  # (bad votes + 0.5) / (all votes + 1), which is no probability.
+    FIRST_MATCH = "first_match"  # 1 if the first rule to match says bad, 0 if good, else base.
+
+
+@dataclass(frozen=True, slots=True)
+class RuleSet:
+    """Rules and how they give a score. A row is flagged when its score is above `cutoff`."""
+
+    rules: tuple[Rule, ...]
+    combination: Combination
+    base: float = 0.0
+    cutoff: float = 0.5
+    linear_terms: tuple[LinearTerm, ...] = ()  # Only the RuleFit experiment has these.
+
+    def __post_init__(self) -> None:
+        require(len({rule.id for rule in self.rules}) == len(self.rules), "distinct rule names")
+        require(math.isfinite(self.base) and math.isfinite(self.cutoff), "finite figures")
+
+    @property
+    def active(self) -> tuple[Rule, ...]:
+        return tuple(rule for rule in self.rules if rule.enabled)
+
+    @property
+    def n_conditions(self) -> int:
+        return sum(len(rule.conditions) for rule in self.active) + len(self.linear_terms)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that a rule tests, switched-off rules included."""
+        tested = [condition.column for rule in self.rules for condition in rule.conditions]
+        return tuple(dict.fromkeys(tested + [term.column for term in self.linear_terms]))

@@ -1,0 +1,1 @@
+"""Algorithms and file formats, as functions from values to values."""
