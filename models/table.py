@@ -25,7 +25,7 @@ class ReadOptions(Options):
     encoding: str | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
-    header_row: int | None = Field(None, ge=0)  # Counted from 1; 0 means no header.
+    header_row: int | None = Field(default=None, ge=0)  # Counted from 1; 0 means no header.
     sheet: str | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     kinds: dict[str, Kind] = Field(default_factory=dict)
