@@ -1,0 +1,1 @@
+"""Opening the files that banks have, as typed tables."""
