@@ -1,8 +1,34 @@
 import os
+from dataclasses import replace
+
+import pytest
+from hypothesis import settings
+
+from models.rule_settings import RuleSettings
+from models.vote_settings import VoteSettings
+from services.pipeline import build_rules
+from services.progress import Progress
+from services.sample import sample_project
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
-from hypothesis import settings
-
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def german():
+    """The sample project, with its outcome chosen and nothing built."""
+    return sample_project()
+
+
+@pytest.fixture(scope="session")
+def german_points(german):
+    return build_rules(german, Progress())
+
+
+@pytest.fixture(scope="session")
+def german_vote(german_points):
+    rules = RuleSettings(method="vote", vote=VoteSettings(population=30, generations=20))
+    settings = german_points.settings.changed(rules=rules)
+    return build_rules(replace(german_points, settings=settings), Progress())

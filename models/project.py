@@ -1,0 +1,69 @@
+"""Everything that a .grove file holds."""
+
+from dataclasses import dataclass, field
+
+from models.arrays import require
+from models.dataset import Dataset
+from models.experiments import ExperimentResult
+from models.explanations import Explanations
+from models.forest import PrunedForest, TrainedForest
+from models.front import Front
+from models.policy import Policy
+from models.rules import RuleSet
+from models.settings import Settings
+from models.stability import Stability
+from models.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class RulesInContext:
+    """A rule set with the split it was learnt on and, if any, the forest it stands for."""
+
+    title: str
+    rule_set: RuleSet
+    dataset: Dataset
+    pruned: PrunedForest | None = None
+
+    @property
+    def forest(self) -> TrainedForest | None:
+        return self.pruned.forest if self.pruned else None
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """Each result keeps its own parents, so it stays whole when an earlier step is run again."""
+
+    table: Table
+    settings: Settings = field(default_factory=Settings)
+    forest: TrainedForest | None = None
+    pruned: PrunedForest | None = None
+    front: Front | None = None
+    chosen: int = 0  # A member of the front.
+    stability: Stability | None = None
+    policy: Policy | None = None
+    explanations: Explanations = field(default_factory=Explanations)
+    experiments: tuple[ExperimentResult, ...] = ()
+
+    def __post_init__(self) -> None:
+        require(self.front is None or 0 <= self.chosen < len(self.front.members), "a chosen member")
+        names = {column.name for column in self.table.columns}
+        for forest in (self.forest, self.front and self.front.forest):
+            if forest is not None:
+                require(len(forest.dataset.outcome) == len(self.table), "results for these rows")
+                require(set(forest.dataset.columns) <= names, "results for these columns")
+
+    @property
+    def chosen_rules(self) -> RulesInContext | None:
+        """The member of the front that is selected on the Rules page."""
+        if self.front is None:
+            return None
+        rule_set = self.front.members[self.chosen].rule_set
+        return RulesInContext("Chosen rule set", rule_set, self.front.dataset, self.front.pruned)
+
+    @property
+    def working_rules(self) -> RulesInContext | None:
+        """What scores and exports: the policy once there is one, else the chosen rule set."""
+        if self.policy is None:
+            return self.chosen_rules
+        front = self.policy.front
+        return RulesInContext("Policy", self.policy.rule_set, front.dataset, front.pruned)

@@ -1,0 +1,1 @@
+"""The command line. Commands import their services late, to start quickly."""

@@ -1,0 +1,117 @@
+"""The flags that choose outcome, columns, split and settings."""
+
+import argparse
+import json
+from datetime import date
+from typing import Any
+
+from models.errors import InputError
+from models.options import Options
+from models.settings import DataSettings, Role, Settings
+from models.table import Kind, Table
+from services.phrases import listing, quoted
+from services.preparing.outcome import require_column
+from services.preparing.presets import as_published
+
+ROLE_FLAGS = {
+    "use": (Role.FEATURE, "use a column that is set aside by default"),
+    "drop": (Role.IGNORED, "leave a column out"),
+    "id": (Role.IDENTIFIER, "the column that identifies a row"),
+    "amount": (Role.AMOUNT, "the amount at risk"),
+    "protected": (Role.PROTECTED, "keep a column for audit, but never in a rule"),
+}
+
+
+def add_data_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("outcome and columns (most can be repeated)")
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    group.add_argument("--target", required=True, metavar="COL", help="the outcome column")
+    group.add_argument("--bad", **repeated, metavar="V", help="a value that means bad")
+    group.add_argument("--good", **repeated, metavar="V", help="one that means good; default: rest")
+    group.add_argument("--classes", action="store_true", help="a number target holds class codes")
+    for flag, (_, meaning) in ROLE_FLAGS.items():
+        group.add_argument(f"--{flag}", **repeated, metavar="COL", help=meaning)
+    group.add_argument("--special", **repeated, metavar="COL=A,B", help="special codes")
+    group.add_argument("--drop-leaks", action="store_true", help="leave out suspected leaks")
+    group.add_argument("--max-empty", type=float, metavar="SHARE", help="set emptier columns aside")
+
+    group = parser.add_argument_group("split and settings")
+    group.add_argument("--holdout", type=float, metavar="SHARE", help="0 trains on all rows")
+    group.add_argument("--split-by", metavar="COL", help="test on the latest rows by this date")
+    group.add_argument("--test-from", type=date.fromisoformat, metavar="YYYY-MM-DD")
+    group.add_argument("--undersample", action="store_true", help="balance the training rows")
+    group.add_argument("--as-published", action="store_true", help="prepare as the paper does")
+    group.add_argument("--seed", type=int, metavar="N")
+    group.add_argument("--set", **repeated, metavar="NAME=V", help="such as forest.n_trees=200")
+
+
+def settings_from(options: argparse.Namespace, table: Table, **named: object) -> Settings:
+    """`named` holds a command's own flags, by dotted name; None means not given."""
+    data = DataSettings(
+        target=require_column(table, options.target).name,
+        bad=tuple(options.bad),
+        good=tuple(options.good),
+        target_as_classes=options.classes,
+        roles={
+            require_column(table, name).name: role
+            for flag, (role, _) in ROLE_FLAGS.items()
+            for name in getattr(options, flag)
+        },
+        special_codes=dict(_special_codes(text, table) for text in options.special),
+        undersample=options.undersample,
+        split="file" if table.second_file_rows else "random",
+    )
+    if options.split_by:
+        if table.second_file_rows:
+            raise InputError("Use either --split-by or --test-file, not both.")
+        column = require_column(table, options.split_by).name
+        data = data.changed(split="date", split_column=column, test_from=options.test_from)
+    elif options.test_from:
+        raise InputError("--test-from needs --split-by, which names the date column.")
+    settings = Settings(data=as_published(data) if options.as_published else data)
+    named |= {
+        "data.holdout": options.holdout,
+        "data.seed": options.seed,
+        "data.max_empty_share": options.max_empty,
+    }
+    for text in options.set:
+        name, value = split_assignment(text, "--set", at_last=False)
+        named[name] = json.loads(value) if value.startswith(("[", "{")) else value
+    for name, given in named.items():
+        if given is not None:
+            settings = _with_setting(settings, name.split("."), given)
+    if options.drop_leaks:
+        from services.preparing.leakage import without_leaks
+
+        settings = settings.changed(data=without_leaks(table, settings.data))
+    return settings
+
+
+def split_assignment(text: str, flag: str, at_last: bool = True) -> tuple[str, str]:
+    name, equals, value = text.rpartition("=") if at_last else text.partition("=")
+    if not equals:
+        raise InputError(f"{flag} takes NAME=VALUE, not {quoted(text)}.")
+    return name, value
+
+
+def require_number_column(table: Table, name: str) -> str:
+    column = require_column(table, name)
+    if column.kind is not Kind.NUMBER:
+        raise InputError(f"{quoted(column.name)} is not a number column.")
+    return column.name
+
+
+def _special_codes(text: str, table: Table) -> tuple[str, tuple[float, ...]]:
+    from services.preparing.special_codes import parse_special_codes
+
+    name, codes = split_assignment(text, "--special")
+    return require_number_column(table, name), parse_special_codes(codes)
+
+
+def _with_setting(options: Any, path: list[str], value: object) -> Any:
+    known = list(type(options).model_fields) if isinstance(options, Options) else []
+    if path[0] not in known:
+        raise InputError(f"There is no setting {quoted(path[0])} here, only {listing(known)}.")
+    if len(path) > 1:
+        value = _with_setting(getattr(options, path[0]), path[1:], value)
+    return options.changed(**{path[0]: value})

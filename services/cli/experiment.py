@@ -1,0 +1,7 @@
+"""The experiment command."""
+
+from typing import Any
+
+
+def register(commands: Any) -> None:
+    commands.add_parser("experiment")

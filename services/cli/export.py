@@ -1,0 +1,7 @@
+"""The export command."""
+
+from typing import Any
+
+
+def register(commands: Any) -> None:
+    commands.add_parser("export")

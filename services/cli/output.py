@@ -1,0 +1,32 @@
+"""Printing for people and for programs."""
+
+import json
+import math
+import sys
+from collections.abc import Sequence
+
+from pydantic_core import to_jsonable_python
+
+
+def print_json(value: object) -> None:
+    """Strict JSON: a figure that does not exist, or an open bound, is null."""
+    plain = to_jsonable_python(value, fallback=lambda array: array.tolist())
+    print(json.dumps(_finite(plain), ensure_ascii=False, indent=2, allow_nan=False))
+
+
+def _finite(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def print_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(headers, *rows, strict=True)]
+    for row in (headers, *rows):
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def warn(message: str) -> None:
+    print(f"Warning: {message}", file=sys.stderr)

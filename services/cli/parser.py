@@ -1,0 +1,67 @@
+"""Find the command, run it, and turn any failure into one line and exit code 2."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from models.errors import InputError
+from services.version import VERSION
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See: {self.prog} --help")
+
+
+def opens_window(arguments: Sequence[str]) -> bool:
+    """No argument opens the window, and so does one that names a file."""
+    return not arguments or (len(arguments) == 1 and bool(Path(arguments[0]).suffix))
+
+
+def build_parser() -> argparse.ArgumentParser:
+    from services.cli import (
+        experiment,
+        explain,
+        export,
+        feedback,
+        fit,
+        inspect,
+        replay,
+        report,
+        rules,
+        score,
+        stability,
+    )
+
+    parser = _Parser(
+        prog="rulegrove",
+        description="Short, readable credit rules from a random forest.",
+        epilog="Without a command the window opens; a file's name opens that file in it. "
+        "`rulegrove self-test` checks an installation.",
+    )
+    parser.add_argument("--version", action="version", version=f"RuleGrove {VERSION}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    main_job = (inspect, fit, rules, score)
+    for module in (*main_job, explain, stability, experiment, export, feedback, report, replay):
+        module.register(commands)
+    return parser
+
+
+def run_command(arguments: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")  # Windows pipes are not UTF-8.
+    try:
+        options = build_parser().parse_args(arguments)
+        options.run(options)
+    except BrokenPipeError:
+        return 0
+    except Exception as error:
+        from services.failures import explain_failure
+
+        print(f"rulegrove: {' '.join(explain_failure(error).split())}", file=sys.stderr)
+        return 2
+    return 0

@@ -1,0 +1,7 @@
+"""The report command."""
+
+from typing import Any
+
+
+def register(commands: Any) -> None:
+    commands.add_parser("report")

@@ -1,0 +1,7 @@
+"""The score command."""
+
+from typing import Any
+
+
+def register(commands: Any) -> None:
+    commands.add_parser("score")

@@ -1,0 +1,1 @@
+"""Training a forest, and following rows through it."""

@@ -1,0 +1,105 @@
+"""The target column as numbers to learn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from models.arrays import Numbers
+from models.dataset import RowExclusion
+from models.errors import InputError
+from models.settings import DataSettings, Task
+from models.table import Column, Kind, Table, as_labels, kind_of, label_key, number_label
+from services.phrases import listing, quoted
+
+TWO_CLASSES = ("good", "bad")
+MAX_CLASSES = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    task: Task
+    classes: tuple[str, ...]
+    values: Numbers  # NaN for a row that is left out.
+    left_out: tuple[RowExclusion, ...]
+
+
+def require_column(table: Table, name: str) -> Column:
+    column = table.find_column(name)
+    if column is None:
+        known = listing([quoted(c.name) for c in table.columns], "and", most=12)
+        raise InputError(f"There is no column {quoted(name)}. The columns are {known}.")
+    return column
+
+
+def read_outcome(table: Table, settings: DataSettings) -> Outcome:
+    if settings.target is None:
+        raise InputError("Choose the outcome column first.")
+    column = require_column(table, settings.target)
+    values, name = table.frame[column.name], quoted(column.name)
+    if column.distinct < 2:
+        found = "is empty" if column.distinct == 0 else "holds only one value"
+        raise InputError(f"The outcome column {name} {found}; it needs at least two classes.")
+    gaps = (RowExclusion(column.missing, f"{name} is empty"),) if column.missing else ()
+    if settings.bad:
+        return _two_classes(values, settings, gaps)
+    if settings.good:
+        raise InputError(f"Mark at least one value of {name} as bad.")
+    if column.kind is Kind.NUMBER and not settings.target_as_classes:
+        return Outcome(Task.REGRESSION, (), values.to_numpy(), gaps)
+    if column.distinct > MAX_CLASSES:
+        raise InputError(
+            f"The outcome column {name} has {column.distinct:,} different values, and at most "
+            f"{MAX_CLASSES} classes are possible. Choose another, or name its bad values."
+        )
+    labels = as_labels(values)
+    labels = labels.remove_unused_categories()
+    labels = labels.reorder_categories(sorted(labels.categories, key=label_key))
+    positions = np.where(labels.codes < 0, np.nan, labels.codes)
+    return Outcome(Task.MANY_CLASSES, tuple(labels.categories), positions, gaps)
+
+
+def value_counts(values: pd.Series) -> dict[str, int]:
+    """Rows per label, commonest first."""
+    counts = as_labels(values).value_counts().sort_values(ascending=False, kind="stable")
+    return {str(label): int(rows) for label, rows in counts.items() if rows}
+
+
+def bad_or_good(values: pd.Series, settings: DataSettings) -> Numbers:
+    """1 for bad, 0 for good, and NaN for a gap or a value that is neither."""
+    labels = as_labels(values)
+    bad, good = _keys(settings.bad, values), _keys(settings.good, values)
+    keys = [label_key(label) for label in labels.categories]
+    classes = [1.0 if key in bad else 0.0 if key in good or not good else np.nan for key in keys]
+    return np.array([*classes, np.nan])[labels.codes]
+
+
+def _keys(labels: Sequence[str], values: pd.Series) -> set[str]:
+    if kind_of(values) is not Kind.NUMBER:
+        return {label_key(label) for label in labels}
+    numbers = pd.to_numeric(pd.Series(labels, dtype="str"), errors="coerce")
+    return {number_label(float(number)) for number in numbers}
+
+
+def _two_classes(
+    values: pd.Series, settings: DataSettings, gaps: tuple[RowExclusion, ...]
+) -> Outcome:
+    name, counts = quoted(str(values.name)), value_counts(values)
+    occurring = {label_key(label) for label in counts}
+    bad, good = _keys(settings.bad, values), _keys(settings.good, values)
+    for label in (*settings.bad, *settings.good):
+        key = _keys([label], values)
+        if not key <= occurring:
+            known = listing([quoted(value) for value in counts], "and", most=12)
+            raise InputError(f"{quoted(label)} does not occur in {name}. Its values are {known}.")
+        if key <= bad & good:
+            raise InputError(f"{quoted(label)} is marked both bad and good.")
+    if occurring <= bad:
+        raise InputError(f"Every value of {name} is marked bad; at least one must be good.")
+    neither = tuple(
+        RowExclusion(rows, f"{name} is {quoted(label)}, which is neither bad nor good")
+        for label, rows in counts.items()
+        if good and label_key(label) not in bad | good
+    )
+    return Outcome(Task.TWO_CLASSES, TWO_CLASSES, bad_or_good(values, settings), gaps + neither)

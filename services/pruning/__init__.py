@@ -1,0 +1,1 @@
+"""Choosing the trees that supply the rules."""

@@ -1,0 +1,1 @@
+"""What all rule methods share: wording, scoring, figures and the search."""

@@ -1,0 +1,52 @@
+"""How well a rule set does, on training and on test rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from models.arrays import Integers, Mask
+from models.dataset import Dataset
+from models.figures import Assessment, RuleRecord, RuleSetFigures
+from models.forest import TrainedForest
+from models.rules import Rule, RuleSet
+from services.metrics import auc, auc_interval, classification
+from services.rules.scoring import Scores, covered_rows
+
+NO_INTERVAL = (np.nan, np.nan, np.nan)
+
+
+def assess(
+    rule_set: RuleSet, scores: Scores, dataset: Dataset, forest: TrainedForest | None = None
+) -> Assessment:
+    """`scores` covers every row of the table. On training rows the forest is out of bag."""
+
+    def figures(rows: Integers, with_intervals: bool) -> RuleSetFigures:
+        bad, score, flagged = dataset.outcome[rows] == 1, scores.score[rows], scores.flagged[rows]
+        matches = scores.matches.take(rows, axis=1)
+        pairs = zip(rule_set.rules, matches, strict=True)
+        own = RuleSetFigures(
+            classification(bad, score, flagged),
+            tuple(rule_record(rule, matched, bad) for rule, matched in pairs),
+            float(covered_rows(rule_set, matches).mean()),
+            auc_interval(bad, score) if with_intervals else NO_INTERVAL,
+        )
+        if forest is None:
+            return own
+        rival = forest.out_of_bag[rows, 1]
+        return replace(
+            own,
+            forest_auc=auc(bad, rival),
+            auc_over_forest=auc_interval(bad, score, rival) if with_intervals else NO_INTERVAL,
+            agreement=float(np.mean(flagged == (rival > forest.cutoff))),
+        )
+
+    # The rules were fitted to the training rows, so an interval there would mean nothing.
+    test = figures(dataset.test_rows, True) if dataset.test_rows.size else None
+    return Assessment(figures(dataset.unsealed_rows, False), test)
+
+
+def rule_record(rule: Rule, matched: Mask, bad: Mask) -> RuleRecord:
+    of_class = bad if rule.predicts_bad else ~bad
+    counts = (np.count_nonzero(mask) for mask in (matched, matched & of_class, of_class))
+    n_matched, n_correct, n_class = map(int, counts)
+    return RuleRecord(n_matched, n_correct, len(bad), n_class)

@@ -1,0 +1,83 @@
+"""Rules in words. The text is for reading only; nothing ever parses it."""
+
+import math
+
+import pandas as pd
+
+from models.rules import Combination, Condition, Interval, LabelSet, Rule, RuleSet
+from models.table import number_label
+from services.phrases import counted, listing, quoted
+
+
+def describe_rule(rule: Rule) -> str:
+    return " AND ".join(describe_condition(condition) for condition in rule.conditions)
+
+
+def describe_condition(condition: Condition) -> str:
+    if isinstance(condition, Interval):
+        return _describe_interval(condition)
+    return _describe_labels(condition)
+
+
+def describe_effect(rule: Rule, combination: Combination) -> str:
+    """What follows THEN."""
+    if combination is Combination.POINTS:
+        return f"{rule.weight:+.4g} points"
+    verdict = "bad" if rule.predicts_bad else "good"
+    return verdict if rule.weight == 1 else f"{verdict} (weight {rule.weight:.3g})"
+
+
+def describe_size(rule_set: RuleSet) -> str:
+    n_rules = len(rule_set.active) + len(rule_set.linear_terms)
+    return f"{counted(n_rules, 'rule')}, {counted(rule_set.n_conditions, 'condition')}"
+
+
+def describe_combination(rule_set: RuleSet) -> str:
+    """How the rules of this set give a verdict."""
+    if rule_set.combination is Combination.POINTS:
+        return (
+            f"Start at {rule_set.base:.4g} points and add those of every rule that applies. "
+            "0 means even odds, and 20 more double the odds of bad. "
+            f"A total above {rule_set.cutoff:.4g} is flagged."
+        )
+    if rule_set.combination is Combination.VOTE:
+        return (
+            "Every rule that applies votes. A row is flagged if bad has more votes than good; "
+            "a tie, or no rule at all, counts as good."
+        )
+    otherwise = "bad" if rule_set.base > rule_set.cutoff else "good"
+    return f"The first rule that applies decides. If none does, the row counts as {otherwise}."
+
+
+def describe_value(value: object) -> str:
+    """One cell, as a rule would name it."""
+    if pd.isna(value):
+        return "missing"
+    if isinstance(value, pd.Timestamp):
+        return str(value).removesuffix(" 00:00:00")
+    return number_label(value) if isinstance(value, float) else str(value)
+
+
+def _describe_interval(interval: Interval) -> str:
+    name = interval.column
+    extras = [*map(number_label, interval.also), *["missing"] * interval.includes_missing]
+    never = listing([number_label(code) for code in interval.never], "or")
+    if not interval.includes_numbers:
+        return f"{name} is {listing(extras, 'or') or 'nothing'}"
+    low, high = number_label(interval.low), number_label(interval.high)
+    if math.isfinite(interval.low):
+        text = f"{low} < {name} ≤ {high}" if math.isfinite(interval.high) else f"{name} > {low}"
+    elif math.isfinite(interval.high):
+        text = f"{name} ≤ {high}"
+    else:
+        text, never = f"{name} is not {never}" if never else f"{name} has a value", ""
+    remarks = [f"but not {never}"] * bool(never) + [f"or {listing(extras, 'or')}"] * bool(extras)
+    return f"{text} ({'; '.join(remarks)})" if remarks else text
+
+
+def _describe_labels(labels: LabelSet) -> str:
+    name, listed = labels.column, listing([quoted(label) for label in labels.labels], "or")
+    if not listed and not labels.negated:
+        return f"{name} is {'missing' if labels.includes_missing else 'nothing'}"
+    text = f"{name} is {'not ' * labels.negated}{listed}" if listed else f"{name} has a value"
+    return f"{text} (or missing)" if labels.includes_missing else text
