@@ -1,0 +1,25 @@
+"""The two scores that part approval from referral, and referral from decline."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+from models.arrays import require
+from models.rules import RuleSet
+
+
+@dataclass(frozen=True, slots=True)
+class Cutoffs:
+    """On the score's scale. A score equal to a cut-off gets the milder decision."""
+
+    refer_above: float
+    decline_above: float
+
+    def __post_init__(self) -> None:
+        require(math.isfinite(self.refer_above + self.decline_above), "finite cut-offs")
+        require(self.refer_above <= self.decline_above, "referral to begin no later than decline")
+
+    @classmethod
+    def of(cls, rule_set: RuleSet) -> Self:
+        """Decline what the rule set flags, and refer nobody."""
+        return cls(rule_set.cutoff, rule_set.cutoff)

@@ -1,0 +1,1 @@
+"""From scores to decisions and reasons, for one applicant or a whole file."""
