@@ -1,12 +1,80 @@
-"""A rule set as the bank has adjusted it."""
+"""A rule set as the bank has adjusted it, with its history and its live record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 
+from models.arrays import require
+from models.cutoffs import Cutoffs
+from models.edits import (
+    AddRule,
+    Adopt,
+    ChangeRule,
+    Edit,
+    Import,
+    RemoveRule,
+    RestoreVersion,
+    SwitchRule,
+)
 from models.front import Front
+from models.live import LiveRecord
 from models.rules import RuleSet
+from models.settings import DataSettings
+
+BY_HAND = (SwitchRule, AddRule, ChangeRule, RemoveRule, Import, RestoreVersion)
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """One line of the change log."""
+
+    edit: Edit
+    text: str  # The edit in words.
+    time: datetime  # With its offset from UTC.
+    user: str
+    reason: str = ""
+    test_visible: bool = False  # Whether test figures were on screen.
+
+    @property
+    def is_by_hand(self) -> bool:
+        """Whether a person, not a search or a fit, decided what the rules became."""
+        return isinstance(self.edit, BY_HAND)
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    name: str
+    rule_set: RuleSet
+    cutoffs: Cutoffs
+    change: int  # The position in the log of the change that saved it.
+    learnt_with: DataSettings | None = None  # As in Policy.
 
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    front: Front  # Where its rules came from.
+    front: Front  # Where its rules came from, and so its training and test rows.
     rule_set: RuleSet
+    cutoffs: Cutoffs
+    log: tuple[Change, ...] = ()  # Oldest first.
+    versions: tuple[Version, ...] = ()
+    live: LiveRecord = field(default_factory=LiveRecord)
+    # The data settings behind the rules; None if unknown, as after an import. If they are not
+    # the front's, its test rows may have helped to make the rules.
+    learnt_with: DataSettings | None = None
+
+    def __post_init__(self) -> None:
+        require(len({v.name for v in self.versions}) == len(self.versions), "distinct versions")
+        require(all(0 <= v.change < len(self.log) for v in self.versions), "logged versions")
+
+    @property
+    def adopted(self) -> Adopt | None:
+        """The latest time that a member of a front was taken over."""
+        return next((c.edit for c in reversed(self.log) if isinstance(c.edit, Adopt)), None)
+
+    @property
+    def edits_with_test_visible(self) -> tuple[Change, ...]:
+        """Hand edits that test figures may have guided, which makes those figures optimistic."""
+        return tuple(change for change in self.log if change.is_by_hand and change.test_visible)
+
+    def without_rows(self) -> "Policy":
+        """Without the live cases. The rows of `front` go with those of the project's table."""
+        return replace(self, live=self.live.without_rows())

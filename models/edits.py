@@ -1,0 +1,122 @@
+"""What a user can do to a policy. The log keeps these values, and replay applies them again."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Discriminator
+
+from models.cutoffs import Cutoffs
+from models.rules import Rule, RuleSet
+from models.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """All that is needed, besides the rows, to run a search again and pick the same rule set."""
+
+    settings: Settings
+    generations: int
+    stopped_early: bool
+    member: int
+
+
+@dataclass(frozen=True, slots=True)
+class Adopt:
+    """Take over a member of a front. Every log begins with this."""
+
+    search: Search
+    rule_set: RuleSet
+    kind: Literal["adopt"] = "adopt"
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """Take over the result of a search that started from the policy and saw the live cases."""
+
+    search: Search
+    rule_set: RuleSet
+    kind: Literal["update"] = "update"
+
+
+@dataclass(frozen=True, slots=True)
+class Import:
+    file_name: str
+    rule_set: RuleSet
+    cutoffs: Cutoffs
+    kind: Literal["import"] = "import"
+
+
+@dataclass(frozen=True, slots=True)
+class SwitchRule:
+    rule_id: str
+    enabled: bool
+    kind: Literal["switch"] = "switch"
+
+
+@dataclass(frozen=True, slots=True)
+class AddRule:
+    rule: Rule
+    kind: Literal["add"] = "add"
+
+
+@dataclass(frozen=True, slots=True)
+class ChangeRule:
+    """Replace the rule that has the same name."""
+
+    rule: Rule
+    kind: Literal["change"] = "change"
+
+
+@dataclass(frozen=True, slots=True)
+class RemoveRule:
+    rule_id: str
+    kind: Literal["remove"] = "remove"
+
+
+@dataclass(frozen=True, slots=True)
+class RefitPoints:
+    kind: Literal["refit"] = "refit"
+
+
+@dataclass(frozen=True, slots=True)
+class SetCutoffs:
+    cutoffs: Cutoffs
+    kind: Literal["cutoffs"] = "cutoffs"
+
+
+@dataclass(frozen=True, slots=True)
+class SaveVersion:
+    name: str
+    kind: Literal["save_version"] = "save_version"
+
+
+@dataclass(frozen=True, slots=True)
+class RestoreVersion:
+    name: str
+    kind: Literal["restore_version"] = "restore_version"
+
+
+@dataclass(frozen=True, slots=True)
+class CountBatch:
+    """Let a file of outcomes count in the live record, or withdraw it."""
+
+    batch: int  # A position among the policy's batches.
+    counts: bool = True
+    kind: Literal["batch"] = "batch"
+
+
+Edit = Annotated[
+    Adopt
+    | Update
+    | Import
+    | SwitchRule
+    | AddRule
+    | ChangeRule
+    | RemoveRule
+    | RefitPoints
+    | SetCutoffs
+    | SaveVersion
+    | RestoreVersion
+    | CountBatch,
+    Discriminator("kind"),
+]
