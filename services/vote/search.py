@@ -1,13 +1,33 @@
-"""Search a front of rule sets."""
+"""PRFRE (Li, Liao and Zhang 2024): leaf rules, pre-selection, then NSGA-II over voting subsets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
+import numpy as np
+
+from models.arrays import Mask
+from models.dataset import Dataset
+from models.errors import InputError
 from models.forest import PrunedForest
-from models.front import Front
+from models.front import Front, FrontMember, Generation
 from models.rule_settings import RuleSettings
-from models.rules import RuleSet
+from models.rules import Combination, Condition, RuleSet
 from models.table import Table
+from models.vote_settings import VoteSettings
+from services.metrics import auc
 from services.progress import Progress
+from services.rules.nsga2 import Evolution, Subset, evolve
+from services.rules.scoring import combine
+from services.rules.snapping import snapped_box
+from services.vote.candidates import Candidate, as_rules, candidate, leaf_candidates, ways
+from services.vote.limits import RuleLimits
+from services.vote.preselection import preselect
+from services.vote.rows import RowBits, search_rows
+from services.vote.space import VoteSpace
+
+NO_RULES = (
+    "The trees give no rule. Loosen the limits on the rules, or allow smaller leaves in the forest."
+)
 
 
 def search_vote(
@@ -17,4 +37,96 @@ def search_vote(
     progress: Progress,
     start_from: Sequence[RuleSet] = (),
 ) -> Front:
-    raise NotImplementedError
+    dataset, vote = pruned.forest.dataset, settings.vote
+    rows, limits = RowBits.of(dataset, search_rows(dataset, vote)), RuleLimits(dataset, settings)
+    shorten_by = vote.shorten_tolerance if vote.shorten else None
+    nodes = ways(pruned.forest, pruned.kept, progress)
+    leaves = leaf_candidates(nodes, rows, shorten_by, limits.allows)
+    candidates, marks, notes = preselect(leaves, vote.phi)
+    inherited = [_inherit(old, candidates, dataset, rows, limits) for old in start_from]
+    if not candidates:
+        raise InputError(NO_RULES)
+    marks += [3] * (len(candidates) - len(marks))
+    space = VoteSpace(candidates, rows, settings, progress)
+    last = evolve_votes(space, marks, vote, dataset.settings.seed, progress, inherited)
+    members = front_members(table, dataset, candidates, last.front, progress)
+    tolerance = vote.pick_tolerance if settings.pick == "knee" else 0.0
+    default = smallest_near_best([member.training_auc for member in members], tolerance)
+    stopped = last.number < vote.generations
+    return Front(pruned, settings, members, default, len(candidates), last.number, stopped, notes)
+
+
+def evolve_votes(
+    space: VoteSpace,
+    marks: Sequence[int],
+    vote: VoteSettings,
+    seed: int,
+    progress: Progress,
+    inherited: Sequence[set[int]] = (),
+) -> Evolution:
+    rng = np.random.default_rng([seed, 1])  # The search itself draws from the plain seed.
+    n_biased = round(vote.biased_share * vote.population)
+    first = [space.within_limits(bits, rng) for bits in inherited if bits]
+    first += space.drawn(n_biased, np.where(np.array(marks) == 3, vote.bias, 1.0), rng)
+    first += space.drawn(vote.population - n_biased, np.ones(len(marks)), rng)
+    return evolve(
+        space,
+        first[: vote.population],
+        population=vote.population,
+        generations=vote.generations,
+        seed=seed,
+        progress=progress,
+        watch=lambda evolution: progress.publish(_generation(evolution)),
+    )
+
+
+def smallest_near_best(merits: Sequence[float], tolerance: float) -> int:
+    """`merits` belong to rule sets in rising size."""
+    return next(i for i, merit in enumerate(merits) if merit >= max(merits) - tolerance)
+
+
+def front_members(
+    table: Table,
+    dataset: Dataset,
+    candidates: Sequence[Candidate],
+    subsets: Sequence[Subset],
+    progress: Progress,
+) -> tuple[FrontMember, ...]:
+    """Scored on all training rows, where a rule set no better than a smaller one is dropped."""
+    rows = dataset.unsealed_rows
+    bad = dataset.outcome[rows] == 1
+    column = cache(lambda name: table.frame[name].iloc[rows])
+    passing: Callable[[Condition], Mask] = cache(lambda test: test.covers(column(test.column)))
+    members: list[FrontMember] = []
+    for done, subset in enumerate(subsets):
+        progress.report("Scoring the rule sets", done, len(subsets))
+        rules = as_rules((candidates[i] for i in subset), dataset.bins)
+        matches = [np.logical_and.reduce(list(map(passing, rule.conditions))) for rule in rules]
+        rule_set = RuleSet(rules, Combination.VOTE)
+        area = auc(bad, combine(rule_set, np.array(matches)))
+        if not members or area > members[-1].training_auc:
+            members.append(FrontMember(rule_set, area))
+    return tuple(members)
+
+
+def _inherit(
+    old: RuleSet, candidates: list[Candidate], dataset: Dataset, rows: RowBits, limits: RuleLimits
+) -> set[int]:
+    """Add an existing rule set's rules to the candidates, and give their positions."""
+    position_of = {rule.rows: position for position, rule in enumerate(candidates)}
+    bits = set()
+    for box in filter(None, (snapped_box(rule, dataset.bins) for rule in old.active)):
+        rule = candidate(box, None, rows)
+        if 0 < rule.matched < len(rows) and limits.allows(rule):
+            if rule.rows not in position_of:
+                position_of[rule.rows] = len(candidates)
+                candidates.append(rule)
+            bits.add(position_of[rule.rows])
+    return bits
+
+
+def _generation(evolution: Evolution) -> Generation:
+    errors = evolution.objectives[:, 0].tolist()
+    points = [(len(s), 1 - error) for s, error in zip(evolution.subsets, errors, strict=True)]
+    front = {point for point, is_on in zip(points, evolution.on_front, strict=True) if is_on}
+    return Generation(evolution.number, tuple(points), tuple(sorted(front)))

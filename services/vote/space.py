@@ -1,0 +1,89 @@
+"""Subsets of the candidates: how they vote, what they cost and how they breed."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from models.arrays import Numbers
+from models.rule_settings import RuleSettings
+from services.metrics import auc
+from services.progress import Progress
+from services.rules.nsga2 import Subset
+from services.rules.scoring import vote_score
+from services.vote.candidates import Candidate
+from services.vote.rows import RowBits
+
+
+class VoteSpace:
+    """Minimises 1 - AUC, and the subset's share of all the candidates' conditions."""
+
+    def __init__(
+        self,
+        candidates: Sequence[Candidate],
+        rows: RowBits,
+        settings: RuleSettings,
+        progress: Progress,
+    ) -> None:
+        self.candidates, self.rows = candidates, rows
+        self._settings, self._progress = settings, progress
+        self._packed = rows.packed(rule.rows for rule in candidates)
+        self._lengths = [rule.length for rule in candidates]
+        self._total_length = sum(self._lengths)
+
+    def objectives(self, subsets: Sequence[Subset]) -> Numbers:
+        values = np.empty((len(subsets), 2))
+        for position, subset in enumerate(subsets):
+            self._progress.raise_if_cancelled()
+            error = self.error(self._votes(subset, True), self._votes(subset, False))
+            values[position] = error, self.length(subset) / self._total_length
+        return values
+
+    def error(self, bad_votes: Numbers, good_votes: Numbers) -> float:
+        return 1 - auc(self.rows.bad, vote_score(bad_votes, good_votes))
+
+    def length(self, subset: Iterable[int]) -> int:
+        return sum(self._lengths[i] for i in subset)
+
+    def drawn(self, count: int, weights: Numbers, rng: np.random.Generator) -> list[Subset]:
+        """Subsets for the first population. A candidate's chance follows its weight."""
+        n = len(self.candidates)
+        size, chances = (
+            min(self._settings.vote.first_rules, max(1, n // 2)),
+            weights / weights.sum(),
+        )
+        draws = (rng.choice(n, size, replace=False, p=chances).tolist() for _ in range(count))
+        return [self.within_limits(draw, rng) for draw in draws]
+
+    def breed(self, mother: Subset, father: Subset, rng: np.random.Generator) -> list[Subset]:
+        children = [set(mother), set(father)]
+        if rng.random() < self._settings.vote.crossover:
+            differing = sorted(children[0] ^ children[1])
+            swaps = zip(differing, rng.random(len(differing)).tolist(), strict=True)
+            swapped = {bit for bit, chance in swaps if chance < 0.5}
+            children = [child ^ swapped for child in children]
+        return [self.within_limits(self._mutated(child, rng), rng) for child in children]
+
+    def within_limits(self, bits: Iterable[int], rng: np.random.Generator) -> Subset:
+        """Drop rules at random until the limits hold. An empty subset gets one rule."""
+        kept = sorted(bits) or [int(rng.integers(len(self.candidates)))]
+        most_rules = self._settings.max_rules or len(kept)
+        most_conditions = self._settings.max_conditions or self._total_length
+        while len(kept) > most_rules or self.length(kept) > most_conditions:
+            del kept[rng.integers(len(kept))]
+        return tuple(kept)
+
+    def _mutated(self, bits: set[int], rng: np.random.Generator) -> set[int]:
+        """As many bits go off as come on; one rate for all bits would mostly add rules."""
+        rate, n_off = self._settings.vote.mutation, len(self.candidates) - len(bits)
+        chances = zip(sorted(bits), rng.random(len(bits)).tolist(), strict=True)
+        kept = {bit for bit, chance in chances if chance * len(bits) >= rate}
+        added: set[int] = set()
+        n_added = rng.binomial(n_off, min(rate / n_off, 1.0)) if n_off else 0
+        while len(added) < n_added:
+            added |= {int(rng.integers(len(self.candidates)))} - bits
+        return kept | added
+
+    def _votes(self, subset: Subset, says_bad: bool) -> Numbers:
+        voters = [i for i in subset if self.candidates[i].predicts_bad == says_bad]
+        matches = self.rows.unpacked(self._packed[voters])
+        return matches.sum(axis=0, dtype=np.min_scalar_type(len(voters))).astype(float)
