@@ -5,8 +5,62 @@ from models.options import Options, setting
 
 class PointsSettings(Options):
     population: int = setting(
-        60, "Population", "Rule sets kept in each generation.", advanced=True, ge=4, le=2000
+        40, "Population", "Rule sets kept in each generation.", advanced=True, ge=4, le=2000
     )
     generations: int = setting(
-        150, "Generations", "Rounds of the search.", advanced=True, ge=1, le=100_000
+        60, "Generations", "Rounds of the search.", advanced=True, ge=1, le=100_000
+    )
+    crossover: float = setting(
+        0.5,
+        "Crossover chance",
+        "How often a new rule set mixes the rules of two parents, before one rule is added, "
+        "dropped or swapped.",
+        advanced=True,
+        ge=0,
+        le=1,
+    )
+    min_rows: int = setting(
+        20,
+        "Least rows per rule",
+        "A rule matches, and misses, at least this many training rows and 0.3% of them. "
+        "A tenth of the rows is always enough.",
+        advanced=True,
+        ge=1,
+        le=1_000_000,
+    )
+    outcome_share: float = setting(
+        0.0,
+        "Weight of the outcome",
+        "Rules are fitted to a blend of the outcome and the forest's smoother opinion. "
+        "1 is the outcome alone. Automatic trusts the outcome more as the rows grow.",
+        advanced=True,
+        labels={0: "Automatic"},
+        ge=0,
+        le=1,
+    )
+    ridge: float = setting(
+        1.0,
+        "Shrinkage of points",
+        "Pulls points towards 0, most for rules that rest on few rows.",
+        advanced=True,
+        ge=0.01,
+        le=1000,
+    )
+    search_rows: int = setting(
+        32_000,
+        "Most rows in the search",
+        "A larger table is searched on a weighted sample that favours the rarer outcome. "
+        "Limits, points and figures still use all training rows.",
+        advanced=True,
+        ge=1000,
+        le=500_000,
+    )
+    knee_share: float = setting(
+        0.97,
+        "Nearly best means",
+        "The small and nearly best rule set is the smallest with this share of the best "
+        "training Gini.",
+        advanced=True,
+        ge=0.5,
+        le=1,
     )
