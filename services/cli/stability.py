@@ -1,7 +1,61 @@
 """The stability command."""
 
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
+
+from models.stability import DEFAULT_RESAMPLES
 
 
 def register(commands: Any) -> None:
-    commands.add_parser("stability")
+    parser = commands.add_parser(
+        "stability",
+        help="show how often each rule comes back on resampled rows",
+        description="Builds the forest and the rules again on resamples of the training rows, "
+        "and keeps the result in the project.",
+    )
+    parser.add_argument("project", type=Path, metavar="P.grove")
+    parser.add_argument(
+        "--resamples",
+        type=int,
+        default=DEFAULT_RESAMPLES,
+        metavar="N",
+        help="how many refits (default: %(default)s)",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.set_defaults(run=run)
+
+
+def run(options: Namespace) -> None:
+    from services.cli.output import print_json, print_table
+    from services.progress import Progress
+    from services.projects.grove import open_project, save_project
+    from services.rules.stability import describe_stability, measure_stability
+    from services.rules.wording import describe_rule
+
+    project = open_project(options.project)
+    stability = measure_stability(project, options.resamples, Progress())
+    save_project(replace(project, stability=stability), options.project)
+    rules = list(
+        zip(stability.rule_set.rules, stability.shares, stability.mean_overlaps, strict=True)
+    )
+    if options.json:
+        print_json(
+            {
+                "resamples": stability.n_resamples,
+                "row_share": stability.row_share,
+                "least_overlap": stability.least_overlap,
+                "mean_stability": stability.mean_share,
+                "rules": [
+                    {"id": r.id, "text": describe_rule(r), "stability": share, "overlap": overlap}
+                    for r, share, overlap in rules
+                ],
+            }
+        )
+        return
+    print_table(
+        ("Rule", "Comes back", "Mean overlap", "IF"),
+        [(r.id, f"{share:.0%}", f"{overlap:.0%}", describe_rule(r)) for r, share, overlap in rules],
+    )
+    print(f"\n{describe_stability(stability)}")

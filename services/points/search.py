@@ -11,7 +11,7 @@ from models.front import Front, FrontMember
 from models.rule_settings import RuleSettings
 from models.rules import RuleSet
 from models.table import Table
-from services.points.candidates import forest_boxes, snapped
+from services.points.candidates import forest_boxes
 from services.points.limits import LONGEST_RULE, Limits
 from services.points.pool import Pool
 from services.points.scorecard import fit_member
@@ -20,6 +20,7 @@ from services.points.target import least_squares, smoothed_outcome
 from services.points.watching import Watcher
 from services.progress import Progress
 from services.rules.nsga2 import evolve
+from services.rules.snapping import snapped_box
 
 NO_CANDIDATE = (
     "The forest holds no rule that keeps the limits. Lower the least coverage, remove a "
@@ -51,7 +52,7 @@ def _search(
     pool = Pool(least_squares(pruned.forest, target, options.search_rows), limits, progress)
     pool.add(forest_boxes(pruned, limits.max_length, progress))
     given = [
-        pool.add({snapped(rule, dataset.bins): None for rule in rule_set.active})
+        pool.add({snapped_box(rule, dataset.bins) or (): None for rule in rule_set.active})
         for rule_set in start_from
     ]
     if not len(pool):
