@@ -1,8 +1,85 @@
 """The saved results of experiments."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+import numpy as np
+
+from models.arrays import Integers, require
+from models.experiment_settings import ExperimentSettings
+from models.rules import RuleSet
+from models.settings import Settings
+from models.table import Table
+
+Detail = None  # What one experiment shows beyond the common figures. Holds no customer's row.
+
+
+@dataclass(frozen=True, slots=True)
+class MethodResult:
+    """One method on one file. Both tuples have an entry per finished fold."""
+
+    method: str
+    figures: tuple[dict[str, float], ...] = ()  # Empty where the method failed.
+    failures: tuple[str, ...] = ()  # Empty text where it did not.
+    parameter: float | None = None  # Its place on the experiment's curves, such as phi.
+    rule_set: RuleSet | None = None  # As learnt in the first fold.
+
+    def __post_init__(self) -> None:
+        require(len(self.figures) == len(self.failures), "figures or a failure for every fold")
+
+
+@dataclass(frozen=True, eq=False)
+class FileResult:
+    name: str
+    checksum: str
+    settings: Settings
+    rows: int  # That take part.
+    n_folds: int  # As planned.
+    methods: tuple[MethodResult, ...]
+    training_rows: Integers  # Of the first fold, like `test_rows`: to show its rule sets again.
+    test_rows: Integers
+    notes: tuple[str, ...] = ()
+    detail: Detail = None
+
+    def __post_init__(self) -> None:
+        require(len({len(m.figures) for m in self.methods}) == 1, "the same folds for all methods")
+
+    @property
+    def finished_folds(self) -> int:
+        return len(self.methods[0].figures)
+
+    def is_of(self, table: Table) -> bool:
+        return (self.name, self.checksum) == (table.name, table.checksum)
 
 
 @dataclass(frozen=True, eq=False)
 class ExperimentResult:
-    pass
+    experiment: str
+    options: ExperimentSettings
+    files: tuple[FileResult, ...]
+    depends_on: tuple[str, ...] = ()  # The parts of the project's settings that shaped it.
+    started: datetime = field(default_factory=lambda: datetime.now().astimezone())
+
+    def __post_init__(self) -> None:
+        require(self.files, "at least one file")
+        require(set(self.depends_on) <= set(Settings.model_fields), "known parts of the settings")
+
+    @property
+    def finished_folds(self) -> int:
+        return sum(file.finished_folds for file in self.files)
+
+    @property
+    def planned_folds(self) -> int:
+        return sum(file.n_folds for file in self.files)
+
+    def is_current(self, settings: Settings) -> bool:
+        return all(
+            getattr(file.settings, part) == getattr(settings, part)
+            for file in self.files
+            for part in self.depends_on
+        )
+
+    def without_rows(self) -> "ExperimentResult":
+        nobody = np.zeros(0, dtype=np.int64)
+        files = (replace(file, training_rows=nobody, test_rows=nobody) for file in self.files)
+        return replace(self, files=tuple(files))

@@ -1,0 +1,63 @@
+"""What the user asks of an experiment. Data, forest and rule settings are the project's."""
+
+from models.options import NO_LIMIT, Options, setting
+
+
+class BaselineSettings(Options):
+    repeats: int = setting(
+        5,
+        "Repeats",
+        "RF+HC, RF+DHC, IRFRE and TSREM search this often, and keep their best on training rows.",
+        ge=1,
+        le=100,
+    )
+    steps: int = setting(
+        2000, "Steps per repeat", "How many rule sets each repeat tries.", ge=50, le=1_000_000
+    )
+    rulefit_terms: int = setting(
+        30, "Most RuleFit terms", "RuleFit keeps at most this many rules and slopes.", ge=1, le=200
+    )
+
+
+class PhiSettings(Options):
+    lowest: float = setting(0.05, "Lowest phi", "The first share that is tried.", ge=0.01, le=1)
+    highest: float = setting(0.3, "Highest phi", "No larger share is tried.", ge=0.01, le=1)
+    step: float = setting(0.05, "Step", "From one share to the next.", ge=0.01, le=1)
+
+    @property
+    def grid(self) -> tuple[float, ...]:
+        low, high = sorted((self.lowest, self.highest))
+        steps = int(round((high - low) / self.step, 9))
+        return tuple(round(low + n * self.step, 9) for n in range(steps + 1))
+
+
+class ExperimentSettings(Options):
+    """An experiment's own settings are the field that bears its name."""
+
+    folds: int = setting(
+        0,
+        "Folds",
+        "How often every method is trained and tested. Automatic is what the experiment's paper "
+        "does.",
+        labels={0: "Automatic"},
+        ge=0,
+        le=100,
+    )
+    max_rows: int = setting(
+        0,
+        "Most rows per file",
+        "A larger file is represented by a random draw of about this many rows.",
+        advanced=True,
+        labels=NO_LIMIT,
+        ge=0,
+        le=100_000_000,
+    )
+    shuffle_labels: bool = setting(
+        False,
+        "Shuffle the outcomes",
+        "A check for leaks: with outcomes dealt out at random, every AUC should be near 0.5.",
+        advanced=True,
+    )
+    methods: tuple[str, ...] = ()  # Empty: all that the experiment has.
+    baselines: BaselineSettings = BaselineSettings()
+    phi: PhiSettings = PhiSettings()

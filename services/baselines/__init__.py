@@ -1,0 +1,1 @@
+"""Other ways from trees to rules, rebuilt from their descriptions for comparison."""

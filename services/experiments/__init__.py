@@ -1,0 +1,1 @@
+"""Fair comparisons of methods, on shared folds."""
