@@ -1,0 +1,76 @@
+"""A file's bytes as blocks of text."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+
+from charset_normalizer import from_bytes
+
+from models.errors import InputError
+from services.reading.unpacking import Content
+from services.reading.wording import cure, quoted
+
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb18030"]
+
+
+class Text:
+    """The encoding stays open for as long as the file is plain ASCII."""
+
+    def __init__(self, content: Content, encoding: str | None, saved: str | None) -> None:
+        self._content = content
+        self._saved = saved
+        self.encoding = encoding and known_encoding(encoding)
+        self.note = ""
+
+    def blocks(self) -> Iterator[str]:
+        """With every kind of line end as a newline."""
+        decoder = None
+        line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+        try:
+            for block in self._content.blocks():
+                if not self.encoding and not block.isascii():
+                    self._detect(block)
+                if self.encoding and not decoder:
+                    decoder = codecs.getincrementaldecoder(self.encoding)()
+                text = decoder.decode(block) if decoder else block.decode("ascii")
+                yield line_ends.decode(text.replace("\ufeff", ""))
+            yield line_ends.decode(decoder.decode(b"", True) if decoder else "", True)
+        except UnicodeError as error:
+            raise self._not_text() from error
+
+    def _detect(self, block: bytes) -> None:
+        if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            sample = block[:4096]
+        else:
+            whole_lines = block[: block.rfind(b"\n") + 1] if len(block) > 1 << 20 else block
+            words = re.split(rb"[\x00-\x2f;]+", whole_lines)
+            sample = b" ".join([word for word in words if not word.isascii()][:2000])
+        found = from_bytes(sample * 8, cp_isolation=_USUAL_ENCODINGS, threshold=10)
+        fitting = [
+            codecs.lookup(name).name for match in found for name in match.could_be_from_charset
+        ]
+        if not fitting:
+            raise self._not_text()
+        self.encoding = min(fitting, key=lambda name: (name != "utf-8", name != self._saved))
+        if not self.encoding.startswith("utf"):
+            self.note = (
+                f"The text was taken to be in the encoding {self.encoding}, which gives "
+                f"{quoted(sample.decode(self.encoding), 30)}; if that is garbled, {cure('encoding')}."
+            )
+
+    def _not_text(self) -> InputError:
+        return InputError(
+            f"{self._content.name} is not text in the encoding {self.encoding or 'of most files'}. "
+            f"Save it as CSV in UTF-8, or {cure('encoding')}."
+        )
+
+
+def known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError) as error:
+        raise InputError(
+            f"{quoted(name)} is no encoding. Usual ones are utf-8, utf-16, cp1252 and gbk."
+        ) from error
+    return codecs.lookup(name).name

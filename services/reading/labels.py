@@ -1,0 +1,57 @@
+"""Category labels and free text."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from models.arrays import Mask
+from models.table import label_key
+from services.reading.cells import GAPS, Cells, mask
+
+# Beside these, NA is North America or Namibia.
+_PLACES = ("eu", "emea", "apac", "latam", "us", "gb", "za", "bw")
+
+
+def label_gaps(cells: Cells, known: Sequence[str] | None = None) -> Mask:
+    gaps = cells.among(GAPS)
+    if gaps.any() and (cells.among(_PLACES).any() if known is None else "NA" in known):
+        gaps &= mask(pc.not_equal(cells.text, "NA"))
+    return gaps
+
+
+def to_text(cells: Cells) -> pd.Series:
+    text = pc.if_else(label_gaps(cells), None, cells.text.cast(pa.large_string()))
+    return pd.Series(pd.array(text.take(cells.codes), dtype="str"))
+
+
+def to_labels(cells: Cells, known: Sequence[str] | None = None) -> pd.Series:
+    """One spelling for each label: the one already known, or else the commonest."""
+    gaps = label_gaps(cells, known)
+    spellings = pc.replace_substring_regex(cells.text, r"^(-?\d+)[.,]0{1,2}$", r"\1").to_pylist()
+    rows: dict[str, int] = {}
+    for spelling, count, gap in zip(spellings, cells.counts.tolist(), gaps, strict=True):
+        if not gap:
+            rows[spelling] = rows.get(spelling, 0) + count
+    chosen = {label_key(label): label for label in known or ()}
+    by_value = _by_value(known or ())
+    for spelling in sorted(rows, key=lambda spelling: (-rows[spelling], spelling)):
+        chosen.setdefault(label_key(spelling), by_value.get(_digits(spelling), spelling))
+    labels = pd.Index(sorted({chosen[label_key(spelling)] for spelling in rows}), dtype="str")
+    places = labels.get_indexer([chosen.get(label_key(spelling), "") for spelling in spellings])
+    return pd.Series(pd.Categorical.from_codes(np.where(gaps, -1, places)[cells.codes], labels))
+
+
+def _by_value(known: Sequence[str]) -> dict[str, str]:
+    """A spreadsheet saves the code 007 as 7, and 1.5 as 1,5. Each is still the known label."""
+    alike: dict[str, list[str]] = {}
+    for label in known:
+        alike.setdefault(_digits(label), []).append(label)
+    return {digits: labels[0] for digits, labels in alike.items() if digits and len(labels) == 1}
+
+
+def _digits(label: str) -> str:
+    number = label.replace(",", ".")
+    return (number.lstrip("0") or "0") if number.replace(".", "", 1).isdecimal() else ""
