@@ -1,6 +1,6 @@
 """A table as read from a file: typed columns under the user's own names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
@@ -48,6 +48,7 @@ class Table:
     notes: tuple[str, ...] = ()  # What was skipped, assumed or unreadable.
     checksum: str = ""  # SHA-256 of the file's bytes.
     second_file_rows: int = 0  # So many last rows come from a separate test file.
+    units: dict[str, str] = field(default_factory=dict)  # What stood beside numbers, such as %.
 
     def __post_init__(self) -> None:
         found = [(name, kind_of(values)) for name, values in self.frame.items()]

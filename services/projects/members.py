@@ -27,7 +27,7 @@ class MemberWriter:
             if dtype is None:
                 name = f"tables/{len(self._values)}.arrow"
             else:
-                array = np.ascontiguousarray(value, dtype=dtype)
+                array: Any = np.ascontiguousarray(value, dtype=dtype)
                 digest = hashlib.sha256(f"{array.dtype}{array.shape}".encode())
                 digest.update(array.reshape(-1).view(np.uint8).data)
                 name = f"arrays/{digest.hexdigest()[:24]}.npy"

@@ -1,0 +1,97 @@
+"""The window: menus, the start page or a project's workspace, and the status bar."""
+
+import importlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSettings, QSize, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from gui.dialogs.questions import show_failure
+from gui.garbage import GarbageCollector
+from gui.menus import THEME, build_menus
+from gui.project_files import ProjectFiles
+from gui.session import Session
+from gui.start_page import StartPage
+from gui.status_bar import StatusBar
+from gui.theme import apply_theme
+
+if TYPE_CHECKING:
+    from gui.workspace import Workspace
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAcceptDrops(True)
+        self._follow_theme()
+        GarbageCollector(self)
+        self.session = Session(self)
+        self.files = ProjectFiles(self.session, self)
+        self.start_page = StartPage(self.files)
+        self.workspace: Workspace | None = None
+        self._may_close = False
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.start_page)
+        self.setCentralWidget(self._stack)
+        self.status = StatusBar(self.session)
+        self.setStatusBar(self.status)
+        build_menus(self, self.session, self.files)
+        self.session.started.connect(self._show_project)
+        self.session.changed.connect(self._show_title)
+        self.session.worker.failed.connect(self._show_failure)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_theme)
+        self._show_title()
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        # scikit-learn takes seconds to load, so do that while the user reads the start page.
+        self.session.run(
+            "Getting ready",
+            lambda _: importlib.import_module("services.pipeline"),
+            lambda _: None,
+        )
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._may_close or not self.session.is_modified:
+            self.session.worker.close()
+            event.accept()
+        else:
+            event.ignore()
+            QTimer.singleShot(0, self, lambda: self.files.when_work_is_safe(self.close_unasked))
+
+    def close_unasked(self) -> None:
+        self._may_close = True
+        self.close()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        urls = event.mimeData().urls()
+        if len(urls) == 1 and urls[0].isLocalFile():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        path = Path(event.mimeData().urls()[0].toLocalFile())
+        # Later, or the file manager would hang for as long as our dialog is open.
+        QTimer.singleShot(0, self, lambda: self.files.open_any(path))
+
+    def _show_project(self) -> None:
+        from gui.workspace import Workspace
+
+        if self.workspace is not None:
+            self._stack.removeWidget(self.workspace)
+            self.workspace.close_down()
+            self.workspace = None
+        if self.session.has_project:
+            self.workspace = Workspace(self.session)
+            self._stack.addWidget(self.workspace)
+            self.workspace.go_to("Rules" if self.session.project.front else "Data")
+            self._stack.setCurrentWidget(self.workspace)
+
+    def _show_title(self) -> None:
+        name = f"{self.files.project_name} – " if self.session.has_project else ""
+        self.setWindowTitle(f"{'*' * self.session.is_modified}{name}RuleGrove")
+
+    def _show_failure(self, error: BaseException) -> None:
+        show_failure(self, error)
+
+    def _follow_theme(self) -> None:
+        apply_theme(str(QSettings().value(THEME, "system")))

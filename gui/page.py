@@ -1,0 +1,135 @@
+"""What every page has: a banner, its content or a hint at what to do, and a side panel."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QPushButton,
+    QScrollArea,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from gui.session import Session
+from gui.widgets.messages import Banner, EmptyState
+from gui.worker import Job
+from services.progress import Progress
+
+T = TypeVar("T")
+SIDE_WIDTH = 264
+CELLS_COMPUTED_AT_ONCE = 2_000_000
+NO_CUSTOMER_DATA = "This project was saved without customer data, so there are no rows to show."
+
+
+class Page(QWidget):
+    """A subclass builds its widgets once, and `refresh` makes them show the session's project."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.banner = Banner()
+        self.empty = EmptyState()
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.empty)
+        self._is_behind = True
+        main = QVBoxLayout()
+        main.setContentsMargins(10, 8, 10, 6)
+        main.addWidget(self.banner)
+        main.addWidget(self._stack, 1)
+        self._columns = QHBoxLayout(self)
+        self._columns.setContentsMargins(0, 0, 0, 0)
+        self._columns.setSpacing(0)
+        self._columns.addLayout(main, 1)
+        main.setSpacing(6)
+        session.changed.connect(self._on_changed)
+
+    def refresh(self) -> None:
+        """Called when the project has changed and the page is on show."""
+        raise NotImplementedError
+
+    def set_content(self, content: QWidget) -> None:
+        self._stack.addWidget(content)
+
+    def set_side(self, settings: QWidget, *buttons: QPushButton) -> QWidget:
+        """The settings scroll if they must; the buttons stay in sight below them."""
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setFrameShape(QFrame.Shape.NoFrame)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setWidget(settings)
+        side = QFrame()
+        side.setObjectName("side")
+        side.setFixedWidth(SIDE_WIDTH)
+        layout = QVBoxLayout(side)
+        layout.setContentsMargins(10, 8, 8, 8)
+        layout.addWidget(scroll, 1)
+        for button in buttons:
+            layout.addWidget(button)
+        self._columns.addWidget(side)
+        return side
+
+    def show_content(self) -> None:
+        self._stack.setCurrentIndex(1)
+
+    def show_empty(
+        self, message: str, button: str = "", action: Callable[[], object] | None = None
+    ) -> None:
+        self.empty.show_message(message, button, action)
+        self._stack.setCurrentIndex(0)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self._is_behind:
+            self._on_changed()
+
+    def _on_changed(self) -> None:
+        self._is_behind = not (self.isVisible() and self.session.has_project)
+        if not self._is_behind:
+            self.refresh()
+
+
+class Derived(Generic[T]):
+    """A view's figures: worked out at once for a small table, and on the worker for a large one.
+
+    A newer request replaces an older one, and a request with the same key is not repeated.
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        title: str,
+        show: Callable[[T], None],
+        wait: Callable[[], None],
+        fail: Callable[[Exception], None] | None = None,
+    ) -> None:
+        self._session, self._title = session, title
+        self._show, self._wait, self._fail = show, wait, fail
+        self._key: object = None
+        self._job: Job | None = None
+
+    def request(self, key: object, work: Callable[[Progress], T], cells: int) -> None:
+        """`cells` is about how many values the work reads."""
+        was_cut_short = self._job is not None and self._job.progress.is_cancelled
+        if key == self._key and not was_cut_short:
+            return
+        self.forget()
+        self._key = key
+        if cells > CELLS_COMPUTED_AT_ONCE:
+            self._wait()
+            self._job = self._session.run(self._title, work, self._show, on_failed=self._fail)
+            return
+        try:
+            value = work(Progress())
+        except Exception as error:
+            (self._fail or self._session.worker.failed.emit)(error)
+        else:
+            self._show(value)
+
+    def forget(self) -> None:
+        if self._job is not None:
+            self._job.drop()
+        self._key = self._job = None

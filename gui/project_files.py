@@ -1,0 +1,179 @@
+"""Open and save, and never drop unsaved work without asking."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtWidgets import QDialog, QWidget
+
+from gui.dialogs import files, questions
+from gui.session import Session
+from models.project import Project
+from models.table import ReadOptions, Table
+from services.progress import Progress
+from services.projects.grove import SUFFIX, open_project, save_project
+from services.reading.tables import FILE_PATTERNS, read_table
+from services.sample import sample_project
+
+T = TypeVar("T")
+RECENT_FILES = "recent_files"
+MAX_RECENT = 8
+PROJECT_KIND = {SUFFIX.removeprefix("."): "RuleGrove project"}
+
+
+def recent_files() -> list[Path]:
+    names = QSettings().value(RECENT_FILES, [], list)
+    return [Path(name) for name in names] if isinstance(names, list) else []
+
+
+def _remember(path: Path) -> None:
+    paths = dict.fromkeys([path.absolute(), *recent_files()])
+    QSettings().setValue(RECENT_FILES, [str(path) for path in paths][:MAX_RECENT])
+
+
+def ask_read_options(session: Session, path: Path, parent: QWidget) -> ReadOptions | None:
+    from gui.dialogs.import_dialog import ImportDialog  # Tables would delay the first window.
+
+    dialog = ImportDialog(session, path, ReadOptions(), parent)
+    accepted = dialog.exec() == QDialog.DialogCode.Accepted
+    dialog.deleteLater()
+    return dialog.options if accepted else None
+
+
+class ProjectFiles(QObject):
+    saved = Signal()
+
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self._session, self._window = session, window
+        self._stamp: tuple[int, int] | None = None  # Of the project's file, when last we had it.
+
+    def open_sample(self) -> None:
+        self.when_work_is_safe(
+            lambda: self._load(
+                "Opening the sample", lambda _: sample_project(), self._session.start
+            )
+        )
+
+    def ask_and_open_data(self) -> None:
+        if path := files.ask_open_path(self._window, "Open data", "Tables", FILE_PATTERNS):
+            self.open_any(path)
+
+    def ask_and_open_project(self) -> None:
+        if path := files.ask_open_path(self._window, "Open project", "Projects", [f"*{SUFFIX}"]):
+            self.open_any(path)
+
+    def open_any(self, path: Path) -> None:
+        is_project = path.suffix.lower() == SUFFIX
+        self.when_work_is_safe(partial(self._open_project if is_project else self._open_data, path))
+
+    def close_project(self) -> None:
+        self.when_work_is_safe(lambda: self._session.start(None))
+
+    def when_work_is_safe(self, proceed: Callable[[], object]) -> None:
+        """Go on at once, after saving, or not at all, as the user says."""
+        if not self._session.is_modified:
+            proceed()
+            return
+        question = f"{self.project_name} has changes that are not saved."
+        answer = questions.ask(self._window, question, "Save", "Discard")
+        if answer == "Save":
+            self._session.worker.drop_all()  # Saving should not wait behind a long search.
+            self.save(then=proceed)
+        elif answer == "Discard":
+            proceed()
+
+    @property
+    def project_name(self) -> str:
+        path = self._session.path
+        return path.stem if path else self._session.project.table.name.split(".")[0]
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        path = self._session.path
+        if path is None:
+            self.save_as(then)
+            return
+        answer: str | None = "Overwrite"
+        if _stamp_of(path) not in (None, self._stamp):
+            question = f"{path.name} has changed on disk since it was opened or saved here."
+            answer = questions.ask(self._window, question, "Save as…", "Overwrite")
+        if answer == "Overwrite":
+            self.save_to(path, then)
+        elif answer:
+            self.save_as(then)
+
+    def save_as(self, then: Callable[[], object] | None = None) -> None:
+        if path := files.ask_save_path(self._window, "Save as", self.project_name, PROJECT_KIND):
+            self.save_to(path, then)
+
+    def save_to(self, path: Path, then: Callable[[], object] | None = None) -> None:
+        project = self._session.project
+
+        def finish(_: None) -> None:
+            self._stamp = _stamp_of(path)
+            _remember(path)
+            self._session.mark_saved(project, path)
+            self._session.announced.emit(f"Saved {path.name}.")
+            self.saved.emit()
+            if then:
+                self.when_work_is_safe(then)  # The user may have gone on working meanwhile.
+
+        work = partial(save_project, project, path)
+        self._session.run("Saving", work, finish, keeps_result_on_cancel=True, is_precious=True)
+
+    def save_without_customer_data(self) -> None:
+        from services.projects.stripping import save_without_customer_data
+
+        name, title = f"{self.project_name} (no customer data)", "Save without customer data"
+        path = files.ask_save_path(self._window, title, name, PROJECT_KIND)
+        if path and path == self._session.path:
+            question = f"This would remove the rows from {path.name}, the project that is open."
+            path = path if questions.confirm(self._window, question, "Overwrite") else None
+        if path:
+            self._session.run(
+                "Saving",
+                partial(save_without_customer_data, self._session.project, path),
+                lambda _: self._session.announced.emit(f"Saved {path.name}."),
+                is_precious=True,
+            )
+
+    def _open_data(self, path: Path) -> None:
+        def start(table: Table) -> None:
+            _remember(path)
+            self._session.start(Project(table))
+
+        self._session.worker.drop_all()
+        if (options := ask_read_options(self._session, path, self._window)) is not None:
+            self._load(f"Reading {path.name}", partial(read_table, path, options), start)
+
+    def _open_project(self, path: Path) -> None:
+        stamp = _stamp_of(path)
+
+        def start(project: Project) -> None:
+            self._stamp = stamp
+            _remember(path)
+            self._session.start(project, path)
+
+        self._load(f"Opening {path.name}", partial(open_project, path), start)
+
+    def _load(self, title: str, work: Callable[[Progress], T], start: Callable[[T], None]) -> None:
+        before = self._session.project if self._session.has_project else None
+
+        def finish(loaded: T) -> None:
+            if self._session.has_project and self._session.project is not before:
+                self.when_work_is_safe(lambda: start(loaded))  # Edited while the file was read.
+            else:
+                start(loaded)
+
+        self._session.worker.drop_all()
+        self._session.run(title, work, finish)
+
+
+def _stamp_of(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

@@ -1,0 +1,201 @@
+"""The one plot: labelled axes, a legend, hover values and Save image."""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QFrame, QLabel, QToolTip
+
+from gui.theme import NEUTRAL, tinted
+from gui.widgets.images import save_image_button
+from gui.widgets.layouts import lay_out, row
+from gui.widgets.text import heading, tooltip
+from models.arrays import Numbers
+
+HOVER_PIXELS = 24
+MAX_LINE_POINTS = 1500
+LONGEST_TICK = 46
+
+pg.setConfigOptions(antialias=True)
+
+
+class Plot(QFrame):
+    """Every drawing method returns its pyqtgraph item; `item` is the PlotItem for anything else.
+
+    A name puts the series in the legend. `tips` replace the plain x and y shown on hover.
+    """
+
+    def __init__(self, title: str, x_label: str, y_label: str) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.view = pg.PlotWidget(enableMenu=False)
+        self.item = self.view.getPlotItem()
+        self.item.hideButtons()
+        self.item.setMouseEnabled(False, False)
+        self.item.showGrid(True, True, 0.12)
+        self.item.layout.setContentsMargins(0, 4, 10, 0)
+        self.title = heading(title)
+        self._legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
+        self._legend.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self._entries: dict[str, str] = {}
+        self._hovers: list[tuple[Numbers, Numbers, str, Sequence[str] | None]] = []
+        self._labels = ("", "")
+        self.save_button = save_image_button(self, self.title.text)
+        header = row((self.title, 1), self.save_button)
+        lay_out(self, header, (self.view, 1), self._legend, margin=6).setSpacing(0)
+        self.setMinimumHeight(170)
+        self.set_labels(x_label, y_label)
+        self.view.scene().sigMouseMoved.connect(self._hover)
+        self._follow_palette()
+
+    def set_labels(self, x_label: str, y_label: str) -> None:
+        self._labels = (x_label, y_label)
+        for side, text in (("bottom", x_label), ("left", y_label)):
+            self.item.getAxis(side).enableAutoSIPrefix(False)
+            self.item.setLabel(side, html.escape(text))
+
+    def set_ticks(self, side: str, names: Sequence[str] | None) -> None:
+        """Name the positions 0, 1, ... of the "left" or "bottom" axis; None returns to numbers."""
+        axis = self.item.getAxis(side)
+        short = [n if len(n) <= LONGEST_TICK else f"{n[: LONGEST_TICK - 1]}…" for n in names or ()]
+        axis.setTicks(None if names is None else [list(enumerate(short))])
+        if side == "left":
+            widest = max(map(self.fontMetrics().horizontalAdvance, short), default=0)
+            axis.setWidth(widest + 34 if names is not None else None)
+
+    def clear(self) -> None:
+        self.item.clear()
+        self.item.enableAutoRange()
+        self._entries.clear()
+        self._hovers.clear()
+        self._legend.clear()
+
+    def line(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        colour: str,
+        name: str = "",
+        *,
+        dashed: bool = False,
+        width: float = 2,
+        tips: Sequence[str] | None = None,
+        **style: Any,
+    ) -> Any:
+        xs, ys = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+        self._register(xs, ys, colour, name, "┅" if dashed else "━", tips)
+        if len(xs) > MAX_LINE_POINTS:  # Wide antialiased lines are slow to draw.
+            kept = np.linspace(0, len(xs) - 1, MAX_LINE_POINTS).astype(int)
+            xs, ys = xs[kept], ys[kept]
+        return self.item.plot(xs, ys, pen=_pen(colour, width, dashed), **style)
+
+    def points(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        colour: str,
+        name: str = "",
+        *,
+        size: int = 8,
+        opacity: float = 1.0,
+        tips: Sequence[str] | None = None,
+        **style: Any,
+    ) -> Any:
+        xs, ys = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+        self._register(xs, ys, colour, name, "●", tips)
+        style = {"pen": None, "brush": tinted(colour, opacity), **style}
+        return self._add(pg.ScatterPlotItem(xs, ys, size=size, **style))
+
+    def bars(
+        self,
+        positions: ArrayLike,
+        lengths: ArrayLike,
+        colour: str,
+        name: str = "",
+        *,
+        across: bool = False,
+        starts: ArrayLike = 0.0,
+        thickness: float = 0.7,
+        tips: Sequence[str] | None = None,
+    ) -> Any:
+        """Upright bars, or with `across` lying ones."""
+        at, sizes = np.asarray(positions, dtype=float), np.asarray(lengths, dtype=float)
+        begin = np.zeros(len(at)) + np.asarray(starts, dtype=float)
+        if not len(at):
+            return None
+        if across:
+            self._register(begin + sizes, at, colour, name, "■", tips)
+            shape = {"y": at, "height": thickness, "x0": begin, "width": sizes}
+        else:
+            self._register(at, begin + sizes, colour, name, "■", tips)
+            shape = {"x": at, "width": thickness, "y0": begin, "height": sizes}
+        return self._add(pg.BarGraphItem(**shape, brush=colour, pen=pg.mkPen(None)))
+
+    def level(
+        self, value: float, colour: str = NEUTRAL, name: str = "", *, upright: bool = False
+    ) -> Any:
+        """A dashed line right across the plot."""
+        self.add_to_legend(name, colour, "┅")
+        return self._add(pg.InfiniteLine(value, 90 if upright else 0, _pen(colour, 1.5, True)))
+
+    def add_to_legend(self, name: str, colour: str, symbol: str = "■") -> None:
+        if name:
+            text = html.escape(name).replace(" ", "&nbsp;")
+            self._entries[name] = f'<span style="color:{colour}">{symbol}</span>&nbsp;{text}'
+            self._legend.setText(" &nbsp; ".join(self._entries.values()))
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange):
+            self._follow_palette()
+
+    def _add(self, item: Any) -> Any:
+        self.item.addItem(item)
+        return item
+
+    def _register(
+        self,
+        x: Numbers,
+        y: Numbers,
+        colour: str,
+        name: str,
+        symbol: str,
+        tips: Sequence[str] | None,
+    ) -> None:
+        self.add_to_legend(name, colour, symbol)
+        if len(x) and (name or tips):
+            self._hovers.append((x, y, name, tips))
+
+    def _follow_palette(self) -> None:
+        if hasattr(self, "_labels"):
+            palette = self.palette()
+            self.view.setBackground(palette.base().color())
+            for side in ("left", "bottom"):
+                self.item.getAxis(side).setPen(palette.placeholderText().color())
+                self.item.getAxis(side).setTextPen(palette.text().color())
+
+    def hover_text(self, x: float, y: float) -> str:
+        """What lies within reach of this point of the data's plane."""
+        per_x, per_y = self.item.vb.viewPixelSize()
+        nearest, text = float(HOVER_PIXELS), ""
+        for xs, ys, name, tips in self._hovers:
+            away = np.nan_to_num(np.hypot((xs - x) / per_x, (ys - y) / per_y), nan=np.inf)
+            i = int(np.argmin(away))
+            if away[i] <= nearest:
+                values = f"{name}\n{self._labels[0]}: {xs[i]:,.6g}\n{self._labels[1]}: {ys[i]:,.4g}"
+                nearest, text = away[i], tips[i] if tips else values
+        return text
+
+    def _hover(self, position: QPointF) -> None:
+        point = self.item.vb.mapSceneToView(position)
+        QToolTip.showText(QCursor.pos(), tooltip(self.hover_text(point.x(), point.y())), self.view)
+
+
+def _pen(colour: str, width: float, dashed: bool) -> Any:
+    style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+    return pg.mkPen(colour, width=width, style=style)

@@ -1,0 +1,233 @@
+"""The one table view. It sorts, copies and exports, and stays smooth at a million rows."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QAbstractItemModel, QEvent, QModelIndex, Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QApplication,
+    QComboBox,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
+
+from gui.dialogs.files import ask_save_path
+from gui.session import Session
+from gui.widgets.table_model import Field, FieldsModel, Index
+from models.arrays import Integers
+from services.phrases import counted
+from services.tables_out import delimited, write_table
+
+MAX_FITTED_ROWS = 400  # Only so many rows get a height of their own.
+MAX_COPIED_CELLS = 500_000
+SAMPLED_CELLS = 600
+WIDEST_COLUMN = 330
+NARROWEST_WRAPPING_COLUMN = 140
+
+
+class Table(QTableView):
+    """Rows are always named by their position in the fields' values, however they are sorted."""
+
+    row_selected = Signal(int)
+    row_opened = Signal(int)  # Double-click or Enter.
+
+    def __init__(self, session: Session, name: str, if_empty: str = "") -> None:
+        super().__init__(showGrid=False)
+        self.setAlternatingRowColors(True)
+        self.setAccessibleName(name)
+        self._session, self._name, self.if_empty = session, name, if_empty
+        self.rows = FieldsModel()
+        self.rows.setParent(self)
+        self.setModel(self.rows)
+        self.setItemDelegate(_ChoiceDelegate(self))
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)  # That would ask about every selected row.
+        header.setSectionsClickable(True)
+        header.setSortIndicatorClearable(True)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.sortIndicatorChanged.connect(self._sort)
+        self._is_quiet = False
+        self._fitting = QTimer(self, singleShot=True, interval=0)
+        self._fitting.timeout.connect(self._fit_rows)
+        self.selectionModel().currentRowChanged.connect(self._on_current_row)
+        self.activated.connect(self._on_activated)
+        self.clicked.connect(self._on_clicked)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        copy = QAction("Copy", self)
+        copy.setShortcut(QKeySequence.StandardKey.Copy)
+        copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        copy.triggered.connect(self.copy)
+        export = QAction("Export table…", self)
+        export.triggered.connect(self.export)
+        self.addActions([copy, export])
+
+    def show_fields(self, fields: Sequence[Field], rows: Integers | None = None) -> None:
+        """Show all rows, or only `rows`. Sorting, scrolling and the selection stay if they can."""
+        selected, scrolled = self.selected_row, self.verticalScrollBar().value()
+        column = max(self.currentIndex().column(), 0)
+        self.rows.show(fields, rows)
+        self._fit_columns()
+        self._fit_rows()
+        self.select_row(selected, quietly=True, column=column)
+        self.updateGeometries()
+        self.verticalScrollBar().setValue(scrolled)
+
+    def show_rows(self, rows: Integers | None) -> None:
+        self.show_fields(self.rows.fields, rows)
+
+    @property
+    def selected_row(self) -> int | None:
+        index = self.currentIndex()
+        chosen = index.isValid() and self.selectionModel().hasSelection()
+        return int(self.rows.order[index.row()]) if chosen else None
+
+    def select_row(self, row: int | None, quietly: bool = False, column: int = 0) -> None:
+        found = np.flatnonzero(self.rows.order == row) if row is not None else np.arange(0)
+        self._is_quiet = quietly
+        self.setCurrentIndex(
+            self.rows.index(int(found[0]), column) if found.size else QModelIndex()
+        )
+        self._is_quiet = False
+
+    def copy(self) -> None:
+        """The selected rows, or all if none is selected, with their headers."""
+        selection = self.selectionModel().selection()
+        ranges = (selection.at(position) for position in range(selection.count()))
+        runs = [np.arange(run.top(), run.bottom() + 1) for run in ranges]
+        rows = self.rows.order[np.unique(np.concatenate(runs))] if runs else self.rows.order
+        if len(rows) * len(self.rows.fields) > MAX_COPIED_CELLS:
+            self._session.announced.emit("That is too much to copy. Export the table instead.")
+            return
+        QApplication.clipboard().setText(delimited(self.rows.frame(rows), "\t"))
+        self._session.announced.emit(f"Copied {counted(len(rows), 'row')}.")
+
+    def export(self) -> None:
+        path = ask_save_path(self, "Export table", self._name, {"xlsx": "Excel", "csv": "CSV"})
+        if path:
+            self._session.run(
+                "Exporting the table",
+                partial(write_table, self.rows.frame(self.rows.order), path),
+                lambda _: self._session.announced.emit(f"Saved {path.name}."),
+            )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fitting.start()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and hasattr(self, "_fitting"):
+            self._fitting.start()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not len(self.rows.order):
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(self.palette().placeholderText().color())
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.viewport().rect().adjusted(9, 0, -9, 0), flags, self.if_empty)
+
+    def _sort(self, column: int, order: Qt.SortOrder) -> None:
+        selected = self.selected_row
+        self.rows.sort(column, order)
+        self.horizontalHeader().setSortIndicatorShown(column >= 0)
+        self._fit_rows()
+        self.select_row(selected, quietly=True)
+        self.scrollToTop()
+
+    def _fit_columns(self) -> None:
+        """By a few rows' text, as Qt's own fitting asks for every role of a thousand cells."""
+        fields, metrics, header = self.rows.fields, self.fontMetrics(), self.horizontalHeader()
+        sample = self.rows.order[: max(SAMPLED_CELLS // max(len(fields), 1), 3)].tolist()
+        for column, field in enumerate(fields):
+            texts = [field.title, *(self.rows.cell_text(row, column)[:80] for row in sample)]
+            lines = {line for text in [*texts, *(field.choices or ())] for line in text.split("\n")}
+            width = max(map(metrics.horizontalAdvance, lines)) + (34 if field.choices else 16)
+            header.setSectionResizeMode(column, QHeaderView.ResizeMode.Interactive)
+            header.resizeSection(column, min(max(width, 32), WIDEST_COLUMN))
+        header.setStretchLastSection(not any(field.wraps for field in fields))
+
+    def _fit_rows(self) -> None:
+        fields, header = self.rows.fields, self.horizontalHeader()
+        wrapping = [column for column, field in enumerate(fields) if field.wraps]
+        fixed = sum(header.sectionSize(c) for c in range(len(fields)) if c not in wrapping)
+        for column in wrapping:
+            spare = (self.viewport().width() - fixed) // len(wrapping)
+            header.resizeSection(column, max(spare, NARROWEST_WRAPPING_COLUMN))
+        tall = wrapping + [c for c, field in enumerate(fields) if field.notes is not None]
+        is_fitted = bool(tall) and len(self.rows.order) <= MAX_FITTED_ROWS
+        self.setWordWrap(is_fitted)
+        modes = QAbstractItemView.ScrollMode
+        self.setVerticalScrollMode(modes.ScrollPerPixel if is_fitted else modes.ScrollPerItem)
+        if is_fitted:
+            option, delegate = QStyleOptionViewItem(), self.itemDelegate()
+            self.initViewItemOption(option)
+            option.features |= QStyleOptionViewItem.ViewItemFeature.WrapText
+            for row in range(len(self.rows.order)):
+                heights = []
+                for column in tall:
+                    option.rect = self.visualRect(self.rows.index(row, column))
+                    heights.append(delegate.sizeHint(option, self.rows.index(row, column)).height())
+                self.setRowHeight(row, max(heights) + 8)
+
+    def _on_current_row(self, index: QModelIndex) -> None:
+        if index.isValid() and not self._is_quiet:
+            self.row_selected.emit(int(self.rows.order[index.row()]))
+
+    def _on_activated(self, index: QModelIndex) -> None:
+        if self.rows.fields[index.column()].on_edit is None:
+            self.row_opened.emit(int(self.rows.order[index.row()]))
+
+    def _on_clicked(self, index: QModelIndex) -> None:
+        if index.isValid() and self.rows.flags(index) & Qt.ItemFlag.ItemIsEditable:
+            self.edit(index)
+
+
+class _ChoiceDelegate(QStyledItemDelegate):
+    """Edits a field that has choices in a drop-down list, and marks such cells with an arrow."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(table)
+        self._rows = table.rows
+
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
+        choices = self._rows.fields[index.column()].choices
+        if choices is None:
+            return super().createEditor(parent, option, index)
+        box = QComboBox(parent)
+        box.addItems(list(choices))
+        box.activated.connect(lambda: self.commitData.emit(box))
+        box.activated.connect(lambda: self.closeEditor.emit(box))
+        QTimer.singleShot(0, box, box.showPopup)
+        return box
+
+    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
+        # Later, since an edit resets the model, which must not happen under a live editor.
+        text = editor.property("currentText" if isinstance(editor, QComboBox) else "text")
+        cell, order = (index.row(), index.column()), self._rows.order
+
+        def commit() -> None:
+            if self._rows.order is order:
+                model.setData(model.index(*cell), text)
+
+        QTimer.singleShot(0, self, commit)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        if self._rows.fields[index.column()].choices is not None:
+            painter.save()
+            painter.setPen(option.palette.placeholderText().color())
+            right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            painter.drawText(option.rect.adjusted(0, 0, -6, 0), right, "▾")
+            painter.restore()
