@@ -1,7 +1,46 @@
-"""The replay command."""
+"""The replay command: is every saved figure reproduced?"""
 
+from argparse import Namespace
+from pathlib import Path
 from typing import Any
+
+from models.errors import InputError
 
 
 def register(commands: Any) -> None:
-    commands.add_parser("replay")
+    parser = commands.add_parser(
+        "replay",
+        help="rebuild a project and say whether every figure is reproduced",
+        description="Rebuild a project from its data, settings and logged edits. The file is not "
+        "changed. The exit code is 2 if any figure differs.",
+    )
+    parser.add_argument("project", type=Path, metavar="P.grove")
+    parser.add_argument("--json", action="store_true", help="print for a program to read")
+    parser.set_defaults(run=_run)
+
+
+def _run(options: Namespace) -> None:
+    from services.cli.output import print_json, print_table
+    from services.phrases import listing
+    from services.progress import Progress
+    from services.projects.grove import open_project
+    from services.replay import replay
+
+    result = replay(open_project(options.project), Progress())
+    checks = result.checks
+    if options.json:
+        print_json(
+            {"reproduced": result.reproduced, "checks": checks, "not_replayed": result.not_replayed}
+        )
+    else:
+        rows = [("yes" if c.reproduced else "NO", c.figure, c.saved, c.rebuilt) for c in checks]
+        print_table(("Same", "Figure", "Saved", "Rebuilt"), rows)
+        if result.not_replayed:
+            print(f"\nNot replayed (run their own commands): {listing(result.not_replayed)}.")
+        if result.reproduced:
+            print(f"\nEvery figure is reproduced ({len(checks)} of {len(checks)}).")
+    if differing := [check.figure for check in checks if not check.reproduced]:
+        raise InputError(
+            f"{len(differing)} of {len(checks)} figures are not reproduced, starting with: "
+            f"{differing[0]}. The file was altered, or built with other library versions."
+        )

@@ -1,0 +1,1 @@
+"""Real outcomes: feeding them back, watching the rules, and updating them."""

@@ -1,0 +1,121 @@
+"""Read a file of outcomes against the project's columns."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from models.arrays import Numbers
+from models.errors import InputError
+from models.settings import DataSettings
+from models.table import Kind, ReadOptions, Table, label_key, number_label
+from services.monitoring.cases import stacked
+from services.phrases import counted, listing, quoted
+from services.preparing.outcome import bad_or_good, value_counts
+from services.progress import Progress
+from services.reading.against import read_against
+from services.reading.tables import read_table
+
+MOST_CASES = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class OutcomeFile:
+    path: Path
+    options: ReadOptions
+    checksum: str
+    raw: pd.DataFrame  # Every column as text.
+    frame: pd.DataFrame  # Typed, those that the project has too.
+    notes: tuple[str, ...]
+
+    def find_column(self, name: str) -> str | None:
+        alike = [str(column) for column in self.raw if label_key(str(column)) == label_key(name)]
+        return name if name in alike else next(iter(alike), None)
+
+    def text(self, name: str) -> pd.Series:
+        found = self.find_column(name)
+        if found is None:
+            known = listing([quoted(str(column)) for column in self.raw], most=12)
+            raise InputError(f"{self.path.name} has no column {quoted(name)}. It has {known}.")
+        return self.raw[found].str.strip()
+
+
+def read_outcome_file(
+    path: Path, table: Table, options: ReadOptions = ReadOptions(), progress: Progress | None = None
+) -> OutcomeFile:
+    chunks, rows = [], 0
+    for chunk in read_against(path, table, (), options, progress):
+        chunks.append(chunk)
+        rows += len(chunk.raw)
+        if rows > MOST_CASES:
+            raise InputError(f"{path.name} has over {MOST_CASES:,} rows. Feed it back in parts.")
+    if not rows:
+        raise InputError(f"{path.name} has no rows.")
+    notes = [note for chunk in chunks for note in getattr(chunk, "notes", ())]
+    warnings = pd.concat([chunk.warnings for chunk in chunks])
+    if len(doubts := warnings[warnings != ""]):
+        notes.append(
+            f"{counted(len(doubts), 'row')} read with a warning, such as: {doubts.iloc[0]}"
+        )
+    with path.open("rb") as file:
+        checksum = hashlib.file_digest(file, "sha256").hexdigest()
+    raw = pd.concat([chunk.raw for chunk in chunks], ignore_index=True)
+    frame = stacked([chunk.frame for chunk in chunks]).reindex(raw.index)
+    return OutcomeFile(path, options, checksum, raw, frame, tuple(notes))
+
+
+def statuses(file: OutcomeFile, column: str) -> dict[str, int]:
+    """Rows per value of the outcome column, commonest first."""
+    return value_counts(_status_values(file, column))
+
+
+def usual_statuses(table: Table, settings: DataSettings) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The values that meant bad, and those that meant good, when the rules were learnt.
+
+    "Every other value is good" held for that table only: a new status, such as a loan that is
+    still running, is no good outcome.
+    """
+    bad = {status_key(label) for label in settings.bad}
+    seen = value_counts(table.frame[settings.target])
+    return settings.bad, settings.good or tuple(v for v in seen if status_key(v) not in bad)
+
+
+def status_key(label: str) -> str:
+    """1 and 1.0 are one status, as are Bad and bad."""
+    try:
+        return number_label(float(label))
+    except ValueError:
+        return label_key(label)
+
+
+def outcomes(file: OutcomeFile, column: str, bad: Sequence[str], good: Sequence[str]) -> Numbers:
+    """1 for bad, 0 for good, and NaN for anything else."""
+    bad_keys, good_keys = (tuple(map(status_key, labels)) for labels in (bad, good))
+    if both := set(bad_keys) & set(good_keys):
+        raise InputError(f"{quoted(min(both))} is marked both bad and good.")
+    values = _status_values(file, column)
+    keys = values.map({label: status_key(label) for label in values.dropna().unique()})
+    found = bad_or_good(keys.astype("str"), DataSettings(bad=bad_keys, good=good_keys))
+    return found if good_keys else np.where(found == 1, 1.0, np.nan)
+
+
+def dates(file: OutcomeFile, column: str, progress: Progress) -> pd.Series:
+    file.text(column)
+    name = file.find_column(column) or column
+    for known, values in file.frame.items():
+        if label_key(str(known)) == label_key(name) and values.dtype.kind == "M":
+            return values
+    # The project has no such date column, so the file alone must show how it writes dates.
+    options = file.options.changed(kinds={**file.options.kinds, name: Kind.DATE})
+    values = read_table(file.path, options, progress).frame[name]
+    if values.dtype.kind != "M" or values.isna().all() or len(values) != len(file.raw):
+        raise InputError(f"{quoted(name)} in {file.path.name} does not hold dates.")
+    return values
+
+
+def _status_values(file: OutcomeFile, column: str) -> pd.Series:
+    text = file.text(column)
+    return text.where(text != "")

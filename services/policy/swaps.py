@@ -1,0 +1,121 @@
+"""Who fares differently under two policies, and how protected groups fare under one."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from models.arrays import Integers, Mask
+from models.project import Project
+from models.settings import Role
+from models.table import Kind, as_labels, kind_of, label_key, number_label
+from services.deciding.decisions import APPROVE, DECISIONS, DECLINE, REFER
+from services.policy.curves import Group
+from services.policy.samples import Sample
+
+MOST_DECISION_VALUES = 20
+MOST_NUMBER_GROUPS = 8
+LEAST_ROWS_TO_SET_THE_MARK = 30
+_PAST = {APPROVE: "approved", REFER: "referred", DECLINE: "declined"}
+_APPROVING = {"approve", "approved", "accept", "accepted", "granted", "yes", "y", "true", "1"}
+
+
+@dataclass(frozen=True, eq=False)
+class Swap:
+    group: Group
+    rows: Integers  # Positions in the sample.
+
+
+@dataclass(frozen=True, slots=True)
+class GroupApproval:
+    name: str
+    rows: int
+    approved: Group  # Its share is of this group's rows.
+    ratio: float  # Its approval rate over the highest of any group that is not tiny.
+
+
+def swap_set(before: pd.Categorical, now: pd.Categorical, sample: Sample) -> list[Swap]:
+    """Every row is in one group: newly or still approved, referred or declined."""
+    had_one = before.codes >= 0
+    groups: dict[str, Mask] = {}
+    for word, moved in (("Newly", True), ("Still", False)):
+        for code, decision in enumerate(DECISIONS):
+            fits = had_one & (now.codes == code) & ((before.codes != code) == moved)
+            groups[f"{word} {_PAST[decision]}"] = fits
+    if not had_one.all():
+        groups["No past decision"] = ~had_one
+    return [
+        Swap(_group(name, chosen, sample, len(sample)), np.flatnonzero(chosen))
+        for name, chosen in groups.items()
+    ]
+
+
+def decision_columns(project: Project) -> list[str]:
+    """The columns with few enough values to be past decisions."""
+    return [
+        column.name
+        for column in project.table.columns
+        if 1 <= column.distinct <= MOST_DECISION_VALUES
+        and column.kind is not Kind.DATE
+        and column.name != project.settings.data.target
+    ]
+
+
+def looks_approving(label: str) -> bool:
+    return label_key(label) in _APPROVING
+
+
+def past_decisions(values: pd.Series, approving: Collection[str]) -> pd.Categorical:
+    """Any other value declined, unless it says "refer". A gap is no decision."""
+    labels, approved = as_labels(values), {label_key(label) for label in approving}
+    keys = [label_key(label) for label in labels.categories]
+    codes = [0 if key in approved else 1 if key.startswith(REFER) else 2 for key in keys]
+    return pd.Categorical.from_codes(np.array([*codes, -1])[labels.codes], DECISIONS)
+
+
+def protected_columns(project: Project) -> list[str]:
+    roles = project.settings.data.roles
+    return [c.name for c in project.table.columns if roles.get(c.name) is Role.PROTECTED]
+
+
+def approval_by_group(
+    decisions: pd.Categorical, sample: Sample, column: str
+) -> list[GroupApproval]:
+    groups = _groups_of(sample.values(column))
+    names = {code: str(name) for code, name in enumerate(groups.categories)} | {-1: "(missing)"}
+    approved, found = np.asarray(decisions == APPROVE), []
+    for code, name in names.items():
+        members = groups.codes == code
+        if rows := int(np.count_nonzero(members)):
+            found.append((rows, _group(name, members & approved, sample, rows)))
+    large = [pair for pair in found if pair[0] >= LEAST_ROWS_TO_SET_THE_MARK] or found
+    best = max(group.share for _, group in large)
+    return [GroupApproval(g.name, n, g, g.share / best if best else math.nan) for n, g in found]
+
+
+def _groups_of(values: pd.Series) -> pd.Categorical:
+    """Labels as they are, and many-valued columns in fifths."""
+    kind = kind_of(values)
+    if kind is Kind.DATE:
+        values = values.dt.year.astype(float)
+    elif kind is not Kind.NUMBER and values.nunique() > 100:
+        commonest = values.value_counts().index[:100]
+        return pd.Categorical(
+            values.astype("str").where(values.isin(commonest) | values.isna(), "(other)")
+        )
+    if kind_of(values) is not Kind.NUMBER or values.nunique() <= MOST_NUMBER_GROUPS:
+        return as_labels(values)
+    cuts = np.unique(np.nanquantile(values, [0.2, 0.4, 0.6, 0.8], method="lower"))
+    words = [number_label(cut) for cut in cuts]
+    between = [f"above {low}, up to {high}" for low, high in pairwise(words)]
+    names = [f"up to {words[0]}", *between, f"above {words[-1]}"]
+    return pd.Categorical(pd.cut(values, [-math.inf, *cuts, math.inf], labels=names))
+
+
+def _group(name: str, chosen: Mask, sample: Sample, whole: int) -> Group:
+    masks = (chosen, chosen & sample.known, chosen & sample.bad)
+    rows, known, bad = (int(np.count_nonzero(mask)) for mask in masks)
+    return Group(name, rows, rows / whole, known, bad)

@@ -1,0 +1,112 @@
+"""What each rule is worth to the policy, quickly enough to follow every click."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Integers, Mask, Numbers
+from models.cutoffs import Cutoffs
+from models.figures import RuleRecord
+from models.rules import Combination, Rule, RuleSet
+from services.metrics import auc_of_counts
+from services.policy.curves import Group, decision_groups, score_counts
+from services.policy.samples import Sample
+from services.rules.assessment import rule_record
+from services.rules.scoring import combine, count_votes, vote_score
+
+
+@dataclass(frozen=True, slots=True)
+class RuleWorth:
+    rule: Rule
+    matched: int  # With or without a known outcome.
+    record: RuleRecord  # On the rows whose outcome is known.
+    only: int  # Rows that no other active rule for the same class matches.
+    closest: str  # The other active rule that matches most of its rows.
+    overlap: float  # The share of its rows that the closest rule matches too.
+    auc_if_switched: float  # Without the rule; or with it, if it is off.
+
+    @property
+    def bad_rate(self) -> float:
+        return self.record.precision if self.rule.predicts_bad else 1 - self.record.precision
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """A whole policy on one set of rows."""
+
+    auc: float
+    approved: Group
+    referred: Group
+    declined: Group
+
+
+def standing(rule_set: RuleSet, cutoffs: Cutoffs, sample: Sample) -> Standing:
+    counts = score_counts(sample.scores(rule_set), sample)
+    return Standing(auc_of_counts(counts.goods, counts.bads), *decision_groups(counts, cutoffs))
+
+
+def rule_worths(rule_set: RuleSet, sample: Sample) -> list[RuleWorth]:
+    rules, matches = rule_set.rules, sample.matches(rule_set)
+    by_class = np.zeros((2, len(sample)), dtype=np.int16)
+    for rule, matched in zip(rules, matches, strict=True):
+        if rule.enabled:
+            by_class[int(rule.predicts_bad)] += matched
+    bits, enabled = np.packbits(matches, axis=1), np.array([rule.enabled for rule in rules])
+    aucs = _aucs_if_switched(rule_set, matches, sample)
+    known = slice(None) if sample.known.all() else sample.known
+    worths = []
+    for position, (rule, matched) in enumerate(zip(rules, matches, strict=True)):
+        n_matched = int(np.count_nonzero(matched))
+        alone = by_class[int(rule.predicts_bad)] == int(rule.enabled)
+        shared = np.bitwise_count(bits & bits[position]).sum(axis=1, dtype=np.uint32) * enabled
+        shared[position] = 0
+        worths.append(
+            RuleWorth(
+                rule,
+                n_matched,
+                rule_record(rule, matched[known], sample.bad[known]),
+                int(np.count_nonzero(matched & alone)),
+                rules[int(shared.argmax())].id if shared.any() else "",
+                float(shared.max() / n_matched) if n_matched else math.nan,
+                aucs[position],
+            )
+        )
+    return worths
+
+
+def _aucs_if_switched(rule_set: RuleSet, matches: Mask, sample: Sample) -> list[float]:
+    """Rows with equal tallies move together, so each AUC sorts tallies and not rows."""
+    is_vote = rule_set.combination is Combination.VOTE
+    if is_vote:
+        for_bad, for_good = count_votes(rule_set, matches)
+        good_tallies, good_index = np.unique(for_good, return_inverse=True)
+        bad_tallies, bad_index = np.unique(for_bad, return_inverse=True)
+        pairs, index = np.unique(bad_index * len(good_tallies) + good_index, return_inverse=True)
+        bad_part, good_part = np.divmod(pairs, len(good_tallies))
+        tallies = np.array([good_tallies[good_part], bad_tallies[bad_part]])
+        scores = vote_score(tallies[1], tallies[0])
+    else:
+        scores, index = np.unique(combine(rule_set, matches), return_inverse=True)
+    cells = 3 * index + sample.bad + 2 * ~sample.known
+    everyone = _by_outcome(cells, len(scores))
+    aucs = []
+    for rule, matched in zip(rule_set.rules, matches, strict=True):
+        step = -rule.weight if rule.enabled else rule.weight
+        if is_vote:
+            votes = tallies.copy()
+            votes[int(rule.predicts_bad)] = np.maximum(votes[int(rule.predicts_bad)] + step, 0)
+            moved = vote_score(votes[1], votes[0])
+        else:
+            moved = scores + step
+        inside = _by_outcome(cells.take(np.flatnonzero(matched)), len(scores))
+        counts = np.concatenate([everyone - inside, inside])
+        rank = np.unique(np.concatenate([scores, moved]), return_inverse=True)[1]
+        goods, bads = (np.bincount(rank, counts[:, side]).astype(float) for side in (0, 1))
+        aucs.append(auc_of_counts(goods, bads))
+    return aucs
+
+
+def _by_outcome(cells: Integers, n_tallies: int) -> Numbers:
+    """Tallies x (good, bad, unknown)."""
+    return np.bincount(cells, minlength=3 * n_tallies).reshape(n_tallies, 3).astype(float)
