@@ -210,7 +210,7 @@ def _convert(
         typed = reader.as_kind(column.kind, choice, known)
         values[column.name] = typed.values
         if column in evidence and (column.name in required or not required):
-            unit = ""
+            unit = reference.units.get(column.name, "")
             if doubts := _doubts(reader, column.kind, typed, unit, conventions):
                 said = np.full(len(typed.unreadable), "", object)
                 said[list(doubts)] = [f"; {column.name}: {text}" for text in doubts.values()]

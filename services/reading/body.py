@@ -97,7 +97,7 @@ class Body:
         """The rows that may be totals or the header again."""
         found = np.zeros(len(batch.rows), bool)
         for name, column in zip(self.layout.header[:_LABEL_COLUMNS], batch.columns, strict=False):
-            found |= mask(pc.match_substring_regex(column, rf"(?i)^ *(?:{_TOTAL})(?:\PL|$)"))
+            found |= mask(pc.match_substring_regex(column, rf"(?i)^ *(?:{_TOTAL})(?:[^a-z]|$)"))
             if name:
                 found |= mask(pc.equal(column, name))
         return found

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -31,8 +32,11 @@ class Cells:
     def among(self, spellings: Collection[str]) -> Mask:
         return mask(pc.is_in(pc.utf8_lower(self.text), pa.array(list(spellings), pa.string())))
 
-    def first(self, chosen: Mask) -> str:
-        return str(self.text[int(chosen.argmax())].as_py())
+    @cached_property
+    def may_be_values(self) -> Mask:
+        """Short and with a digit: only these are worth trying as numbers or dates."""
+        short = pc.less(pc.binary_length(self.text), 60)
+        return mask(pc.and_(short, pc.match_substring_regex(self.text, "[0-9０-９]")))
 
     def rows(self, chosen: Mask) -> int:
         return int(self.counts[chosen].sum())

@@ -66,7 +66,7 @@ def _remarks(column: ColumnReader, kind: Kind) -> list[str]:
         if (column.dates.short_year & column.dates.readable).any():
             first = LAST_SHORT_YEAR - 99
             remarks.append(f"years of two digits are taken to be {first} to {LAST_SHORT_YEAR}")
-        if matches(column.cells.text, r"\d\d?[- ]\pL+").any():
+        if matches(column.cells.text, r"\d\d?[- ]\D+").any():
             remarks.append("a date like 16-Jun is taken to be a year and a month, June 2016")
         if (column.numbers.readable & ~np.isnat(column.dates_in_digits)).any():
             remarks.append("numbers like 20170304, or a spreadsheet's 42798, were read as dates")

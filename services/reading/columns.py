@@ -21,6 +21,8 @@ _CODE_WORDS = {"id", "no", "nr", "number", "key", "ref", "reference", "code", "z
 _CODE_WORDS |= {"postcode", "postal", "plz", "account", "acct", "customer", "client", "branch"}
 _CODE_WORDS |= {"phone", "ssn", "sic", "nace", "naics", "contract", "konto", "kundennummer"}
 _AMOUNT_WORDS = {"amount", "amnt", "amt", "balance", "income", "limit", "salary", "age", "of"}
+_FAILED_SUMS = {"inf", "+inf", "-inf", "infinity", "-infinity", "∞", "#div/0!", "#value!"}
+_FAILED_SUMS |= {"#ref!", "#num!", "#name?", "#wert!"}
 _DATE_WORDS = {"date", "dt", "datum", "fecha", "dob", "yyyymmdd", "日期"}
 
 
@@ -43,7 +45,7 @@ class ColumnReader:
 
     @cached_property
     def dates(self) -> DateReadings:
-        return read_dates(self.cells.text)
+        return read_dates(self.cells)
 
     @cached_property
     def filled(self) -> Mask:
@@ -63,6 +65,8 @@ class ColumnReader:
     @cached_property
     def has_unit_word(self) -> bool:
         """Whether most values are like 36 months, all with the one word."""
+        if not self.numbers.worded.any():
+            return False
         worded = self.cells.rows(self.numbers.worded & self._has_usual_unit)
         return worded > 0.5 * self.cells.rows(self.filled)
 
@@ -88,7 +92,9 @@ class ColumnReader:
             words = to_labels(self.cells, known) if kind is Kind.CATEGORY else to_text(self.cells)
             return Typed(words, np.zeros(len(self.cells.text), bool))
         if kind is Kind.NUMBER:
-            foreign = self.numbers.worded & ~(self._has_usual_unit & self.has_unit_word)
+            foreign = self.numbers.worded
+            if self.has_unit_word:
+                foreign = foreign & ~self._has_usual_unit
             values = np.where(foreign, np.nan, self.numbers.by_mark[choice or "."])
         else:
             values = self.dates.by_order[choice or "dmy"]
@@ -103,13 +109,15 @@ class ColumnReader:
 
     def _mostly(self, readable: Mask) -> bool:
         """Whether the cells that cannot be read are slips, rather than labels in their own right."""
-        others = self.filled & ~readable
+        if not readable.any():
+            return False
+        others = self.filled & ~readable & ~self.cells.among(_FAILED_SUMS)
         good, bad = self.cells.rows(readable), self.cells.rows(others)
         if not bad:
             return True
         if readable.sum() > FEW_VALUES:
             few_words = others.sum() <= 3 and good >= bad / 4
-            return bool(few_words or bad <= max(3, 0.1 * (good + bad)))
+            return bool(few_words or bad <= max(5, 0.1 * (good + bad)))
         commonest = int(self.cells.counts[others].max())
         if (
             commonest > max(2, 0.01 * good)

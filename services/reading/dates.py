@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from models.arrays import Mask, Numbers
-from services.reading.cells import floats, mask, matches
+from services.reading.cells import Cells, floats, mask, matches
 
 ORDERS = ("dmy", "mdy", "ymd")
 LAST_SHORT_YEAR = 2045  # A year of two digits lies in the century that ends here.
@@ -56,13 +56,15 @@ class DateReadings:
         return ~np.isnat(np.stack(list(self.by_order.values()))).all(axis=0)
 
 
-def read_dates(text: pa.Array) -> DateReadings:
+def read_dates(cells: Cells) -> DateReadings:
+    text = cells.text
     by_order = {order: np.full(len(text), NO_DATE) for order in ORDERS}
     short_year = np.zeros(len(text), bool)
-    lower = pc.utf8_lower(text)
-    shaped = matches(lower, _DATE) & ~matches(text, r"\d*[.,]?\d*")
+    shaped = cells.may_be_values & ~matches(text, r"-?\d*[.,]?\d*")
     if shaped.any():
-        parts = pc.extract_regex(lower.filter(shaped), f"^{_DATE}$")
+        shaped[shaped] = matches(pc.utf8_lower(text.filter(shaped)), _DATE)
+    if shaped.any():
+        parts = pc.extract_regex(pc.utf8_lower(text.filter(shaped)), f"^{_DATE}$")
         a, b, c = (_Part.of(parts.field(name)) for name in "abc")
         seconds = np.where(_well_separated(parts, a, b, c), _seconds(parts), np.nan)
         for order in ORDERS:

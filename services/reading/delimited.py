@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -82,17 +82,18 @@ class DelimitedText(Source):
     def _blocks(self) -> Iterator[str]:
         """Whole lines only."""
         rest = ""
-        for block in self._text.blocks():
+        for block, following in pairwise(chain(filter(None, self._text.blocks()), [""])):
             self.encoding = self._text.encoding or "utf-8"
             if self._text.note and self._text.note not in self.notes:
                 self.notes.append(self._text.note)
-            lines, newline, rest = (rest + block).rpartition("\n")
+            text = rest + block
+            if text and not following and not text.endswith("\n"):
+                text += "\n"
+            lines, newline, rest = text.rpartition("\n")
             if len(rest) > LONGEST_ROW:
                 raise InputError(f"{self.name} has a line too long to be a row. Export it as CSV.")
             if newline:
                 yield lines + newline
-        if rest:
-            yield rest + "\n"
 
     def _refuse_other_formats(self, start: str) -> None:
         sample = start[:4096]

@@ -70,7 +70,7 @@ def find_layout(source: Source, header_row: int | None, expected: Collection[str
     elif header_row:
         header, first = header_row - 1, head.after_units(header_row - 1)
     else:
-        header, first = None, head.table_rows[0]
+        header, first = None, head.sparse_start(head.table_rows[0])[1]
     layout = head.layout(header, first, guessed=header_row is None)
     limits.check_columns(source.name, len(layout.header) - len(layout.spare))
     return layout
@@ -108,13 +108,16 @@ class _Head:
     def find_header(self, expected: Collection[str]) -> tuple[int | None, int]:
         """The header's place, if there is one, and that of the first row of data."""
         keys = {label_key(name) for name in expected}
-        known = [len(keys & {label_key(_name(cell)) for cell in row}) for row in self.rows]
+        known = [
+            len(keys.intersection(label_key(_name(cell)) for cell in row)) if keys else 0
+            for row in self.rows
+        ]
         if max(known) > max(1, len(keys) / 2) or max(known) == len(keys) > 0:
             header = known.index(max(known))
             return header, self.after_units(header)
         first = self.table_rows[0]
         if not known[first] and not self._is_header(first):
-            return None, first
+            return self.sparse_start(first)
         header = first
         for place in self.table_rows[1:8]:
             if self._is_units(place) or not self._is_further_header(place):
@@ -123,6 +126,16 @@ class _Head:
                 header = place
             first = place
         return header, max(first + 1, self.after_units(header))
+
+    def sparse_start(self, first: int) -> tuple[int | None, int]:
+        """What looked like a title right above the data may be data or names, with gaps."""
+        while first and len(self.rows[first - 1]) == len(self.rows[first]):
+            types = self.types[first - 1]
+            if (types > WORD).any() and not self._votes(first - 1)[0]:
+                first -= 1
+            else:
+                return (first - 1 if np.count_nonzero(types) > 1 else None), first
+        return None, first
 
     def after_units(self, header: int) -> int:
         return header + 2 if self._is_units(header + 1) else header + 1
@@ -222,7 +235,7 @@ def _cell_types(rows: list[list[str]]) -> np.ndarray:
     tests = [
         cells.among(GAPS_AMONG_VALUES),
         numbers.readable & ~numbers.worded,
-        read_dates(cells.text).readable,
+        read_dates(cells).readable,
     ]
     return np.select(tests, [GAP, NUMBER, DATE], WORD)[cells.codes].reshape(len(rows), -1)
 

@@ -15,10 +15,11 @@ _CURRENCY = (
     r"(?:[A-Z]{1,2}\$|\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF"
     r"|BRL|MXN|ZAR|HKD|SGD|RUB|TRY|Rs\.?|kr\.?|zł|Kč|元)"
 )
+_LETTER = r"[^\x00-@\[-`{-~]"
 _DRESSED = (
     rf"(?P<open>\(?) *(?P<sign>[-+]?) *(?P<before>{_CURRENCY}?) *(?P<inner>[-(]?) *"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?) *(?P<minus>-?)"
-    rf"(?P<after> *(?:%|{_CURRENCY})| +\pL+\.?|) *(?P<close>[-)]?)"
+    rf"(?P<after> *(?:%|{_CURRENCY})| +{_LETTER}+\.?|) *(?P<close>[-)]?)"
 )
 _MULTIPLIER = (
     r"(?i)(k|m|b|mm|mn|bn|mio|mrd|tsd|cr|dr|(thousand|million|billion|lakh|crore)s?|万|千|亿)\.?"
@@ -52,7 +53,7 @@ def read_numbers(cells: Cells) -> Readings:
     units = pa.repeat("", len(text))
 
     rest = ~plain | (has_point & matches(text, _EITHER_WAY))
-    rest &= mask(pc.less(pc.binary_length(text), 60))
+    rest &= cells.may_be_values
     if rest.any():
         spelled = pc.utf8_normalize(text.filter(rest), "NFKC")
         for odd, usual in (("−", "-"), ("–", "-"), ("’", "'")):

@@ -125,7 +125,7 @@ def _typed_table(
         kinds=given,
     )
     said = (*source.notes, *layout.notes, *_renamed(layout), *body.notes(), *sums, *notes.all())
-    table = Table(source.name, frame, describe_columns(frame), understood, said)
+    table = Table(source.name, frame, describe_columns(frame), understood, said, units=units)
     return table, tuple(conventions.questions.values())
 
 

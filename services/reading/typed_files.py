@@ -85,7 +85,7 @@ class Sas(_TypedFile):
         self._content = content
         with self._reader(None) as reader:
             stated = reader.inferred_encoding
-        usual = "latin-1" if stated.startswith("unknown") else stated
+        usual = "latin-1" if stated.startswith(("unknown", "ascii")) else stated
         self.encoding = known_encoding(options.encoding or usual)
         with self._reader(self.encoding) as reader:
             names, rows = reader.column_names, reader.row_count
