@@ -1,7 +1,230 @@
-"""The explain command."""
+"""The explain command: one view of a saved project's forest."""
 
-from typing import Any
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from models.errors import InputError
+from services.cli.output import print_json, print_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from models.forest import TrainedForest
+    from models.project import Project
+
+# What --json prints, and for people a sentence and tables.
+Answer = tuple[dict[str, object], str, list["pd.DataFrame"]]
 
 
 def register(commands: Any) -> None:
-    commands.add_parser("explain")
+    parser = commands.add_parser("explain", help="explain the forest, or its output for one row")
+    parser.add_argument("project", type=Path, metavar="P.grove")
+    view = parser.add_argument_group("what to explain").add_mutually_exclusive_group(required=True)
+    switch: dict[str, Any] = {"action": "store_const", "const": True}
+    view.add_argument("--row", type=int, metavar="N", help="contributions for row N, from 0")
+    view.add_argument("--importance", **switch, help="permutation importance")
+    view.add_argument("--drop-useless", **switch, help="compare with a forest of fewer columns")
+    view.add_argument("--confidence", **switch, help="the rows on which the trees differ most")
+    view.add_argument("--dependence", metavar="COL", help="partial dependence on a column")
+    view.add_argument("--disagreement", **switch, help="where rules and forest differ")
+    add = parser.add_argument
+    add("--class", dest="label", metavar="LABEL", help="the class, for --row and --dependence")
+    add("--repeats", type=int, metavar="N", help="shuffles per column (5)")
+    add("--loss", choices=("mse", "rmse", "r2"), help="the importance's measure for a number (mse)")
+    add("--threshold", type=float, metavar="X", help="the highest useless importance (0)")
+    add("--level", type=float, metavar="PERCENT", help="of the trees between low and high (95)")
+    add("--all-rows", action="store_true", help="confidence for all rows, not only test rows")
+    add("--group-by", metavar="COL", help="also give the mean confidence by this column")
+    add("--top", type=int, default=20, metavar="N", help="how many rows to list (20); 0 for all")
+    add("--json", action="store_true", help="print JSON")
+    parser.set_defaults(run=run)
+
+
+def run(options: Namespace) -> None:
+    from services.explaining.scope import require_rows
+    from services.projects.grove import open_project
+
+    if options.top < 0:
+        raise InputError("--top takes a number of rows, or 0 for all.")
+    project = open_project(options.project)
+    if project.forest is None:
+        raise InputError(f"{options.project.name} has no forest yet. Train one first.")
+    if not project.forest.is_current(project.settings):
+        raise InputError("The settings have changed since the forest was trained. Train it again.")
+    require_rows(project.forest.dataset)
+    view = next(view for name, view in VIEWS.items() if getattr(options, name) is not None)
+    record, sentence, tables = view(project, project.forest, options)
+    if options.json:
+        print_json(record)
+        return
+    print(sentence)
+    for table in tables:
+        if len(table):
+            print()
+            print_table(list(table), list(zip(*(_texts(table[c]) for c in table), strict=True)))
+
+
+def _contributions(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
+    import pandas as pd
+
+    from services.explaining.contributions import explain_case
+    from services.explaining.scope import NOT_CAUSES
+    from services.explaining.wording import rounded
+
+    row, last, classes = options.row, len(project.table) - 1, forest.dataset.classes
+    if not 0 <= row <= last:
+        raise InputError(f"There is no row {row}. Rows are counted from 0 to {last}.")
+    case = explain_case(forest, project.table.frame.iloc[[row]], _output(forest, options))
+    record = {
+        "row": row,
+        "class": classes[case.output] if classes else None,
+        "bias": case.bias,
+        "contributions": {term.column: term.amount for term in case.terms},
+        "prediction": case.prediction,
+        "values": {term.column: project.table.frame.at[row, term.column] for term in case.terms},
+        "probabilities": dict(zip(classes, case.outputs, strict=True)) if classes else None,
+    }
+    sentence = (
+        f"Row {row}. {case.output_name}: {rounded(case.prediction)}, which is the bias of "
+        f"{rounded(case.bias)} plus these contributions. {NOT_CAUSES}"
+    )
+    lines = [(term.column, term.value, term.amount) for term in case.terms]
+    return record, sentence, [pd.DataFrame(lines, columns=["Column", "Value", "Contribution"])]
+
+
+def _importance(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
+    from services.explaining.importance import importance_table, permutation_importance
+    from services.explaining.wording import describe_importance
+    from services.progress import Progress
+
+    found = permutation_importance(forest, Progress(), _importance_settings(options))
+    record = {
+        "rows_used": found.rows_used,
+        "loss": found.loss,
+        "benchmark": found.benchmark,
+        "importance": found.columns,
+    }
+    return record, describe_importance(found), [importance_table(found)]
+
+
+def _drop_useless(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
+    from services.explaining.reduction import comparison_table, drop_useless_columns
+    from services.explaining.wording import describe_reduction
+    from services.progress import Progress
+
+    found = drop_useless_columns(project.table, forest, _importance_settings(options), Progress())
+    record = {name: getattr(found, name) for name in ("rows_used", "dropped", "figures", "notes")}
+    return record, describe_reduction(found), [comparison_table(found)]
+
+
+def _confidence(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
+    from models.explanations import ConfidenceSettings
+    from services.explaining import confidence
+    from services.explaining.wording import describe_confidence
+    from services.preparing.outcome import require_column
+    from services.progress import Progress
+
+    column = options.group_by and require_column(project.table, options.group_by).name
+    settings = ConfidenceSettings(
+        **_given(level=options.level, rows="all" if options.all_rows else None)
+    )
+    found = confidence.tree_spread(forest, settings, Progress())
+    tables = [confidence.confidence_table(found).head(options.top or len(found.rows))]
+    record = {
+        "rows_used": found.rows_used,
+        "level": settings.level,
+        "ranked_by": found.ranking,
+        "share_inside": confidence.share_inside(found),
+        "rows": _records(tables[0]),
+    }
+    if column:
+        tables.append(confidence.confidence_by_group(found, project.table.frame[column]))
+        record["groups"] = _records(tables[1])
+    return record, describe_confidence(found), tables
+
+
+def _dependence(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
+    from services.explaining.dependence import dependence_table, partial_dependence
+    from services.explaining.scope import rules_of
+    from services.explaining.wording import describe_dependence
+    from services.progress import Progress
+
+    output, rules = _output(forest, options), rules_of(project, forest)
+    found = partial_dependence(project.table, forest, options.dependence, Progress(), output, rules)
+    record = {
+        "column": found.column,
+        "class": forest.dataset.classes[found.output] if found.is_probability else None,
+        "rows_used": found.rows_used,
+        "points": found.points,
+        "data": found.bands,
+    }
+    return record, f"{found.output_name}. {describe_dependence(found)}", [dependence_table(found)]
+
+
+def _disagreement(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
+    from services.explaining import disagreement
+    from services.explaining.scope import rules_of
+    from services.explaining.wording import describe_disagreement
+    from services.progress import Progress
+
+    found = disagreement.find_disagreement(project.table, rules_of(project, forest), Progress())
+    segments = disagreement.segments_table(found)
+    rows = disagreement.differing_rows_table(found).head(options.top or len(found.rows))
+    record = {
+        "rows_used": found.rows_used,
+        "agreement": found.decisions.accuracy,
+        "flagged_by_forest_only": found.decisions.missed,
+        "flagged_by_rules_only": found.decisions.false_alarms,
+        "segments": [
+            {"text": text, **asdict(segment)}
+            for text, segment in zip(segments["Segment"], found.segments, strict=True)
+        ],
+        "rows": _records(rows),
+    }
+    return record, describe_disagreement(found), [segments, rows]
+
+
+VIEWS: dict[str, Callable[["Project", "TrainedForest", Namespace], Answer]] = {
+    "row": _contributions,
+    "importance": _importance,
+    "drop_useless": _drop_useless,
+    "confidence": _confidence,
+    "dependence": _dependence,
+    "disagreement": _disagreement,
+}
+
+
+def _output(forest: "TrainedForest", options: Namespace) -> int | None:
+    from services.explaining.scope import find_class
+
+    return None if options.label is None else find_class(forest.dataset, options.label)
+
+
+def _importance_settings(options: Namespace) -> Any:
+    from models.explanations import ImportanceSettings
+
+    return ImportanceSettings(
+        **_given(
+            repeats=options.repeats, number_loss=options.loss, drop_threshold=options.threshold
+        )
+    )
+
+
+def _given(**flags: object) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def _records(table: "pd.DataFrame") -> object:
+    return table.rename(columns=lambda name: name.lower().replace(" ", "_")).to_dict("records")
+
+
+def _texts(values: "pd.Series") -> list[str]:
+    from services.explaining.wording import rounded
+
+    if values.dtype != float:
+        return list(values.astype("str").fillna(""))
+    scale = values.abs().max()
+    return ["" if value != value else rounded(value, scale=scale) for value in values]

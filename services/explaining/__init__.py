@@ -1,0 +1,1 @@
+"""What the forest has learnt: importance, confidence, contributions, partial dependence."""

@@ -1,0 +1,69 @@
+"""Contributions against treeinterpreter, and the time until a row's waterfall is on screen.
+
+python -m tests.benchmarks.explanations [--depth N]
+"""
+
+import argparse
+import time
+import tracemalloc
+
+import numpy as np
+from treeinterpreter import treeinterpreter
+
+from models.settings import DataSettings, ForestSettings, Settings
+from services.explaining.contributions import contributions
+from services.forest.axes import axes_of
+from services.forest.training import fit_estimator
+from services.pipeline import grow
+from services.progress import Progress
+from services.reading.tables import read_table
+from tests.data_files import DATA
+
+TREES, TRAINING_ROWS, EXPLAINED_ROWS = 500, 25_000, 10_000
+
+
+def cpu_seconds(work):
+    start = time.process_time()
+    result = work()
+    return time.process_time() - start, result
+
+
+def peak_megabytes(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def compare_contributions(forest):
+    dataset = forest.dataset
+    codes = dataset.codes[:EXPLAINED_ROWS]
+    estimator = fit_estimator(dataset, forest.settings, Progress())
+    matrix = axes_of(dataset.bins).matrix(codes)
+    ours, found = cpu_seconds(lambda: contributions(forest, codes, 1))
+    theirs, (_, _, terms) = cpu_seconds(lambda: treeinterpreter.predict(estimator, matrix))
+    print(f"Contributions of {len(codes):,} rows: {ours:.2f} s of CPU")
+    print(f"treeinterpreter: {theirs:.2f} s, {theirs / ours:.1f} times as long (target: 10)")
+    print(f"Largest difference: {np.abs(found.terms - terms[:, :, 1]).max():.1e}")
+    print(f"Trees x rows x columns would be {TREES * codes.size * 8 / 1e6:,.0f} MB")
+    for rows in (codes[: len(codes) // 10], codes):
+        peak = peak_megabytes(lambda rows=rows: contributions(forest, rows, 1))
+        print(f"Peak memory for {len(rows):,} rows: {peak:.0f} MB")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--depth", type=int, default=ForestSettings().max_depth, help="0: no limit")
+    depth = parser.parse_args().depth
+    table = read_table(DATA / "credit" / "taiwan_credit_default.csv.gz")
+    holdout = 1 - TRAINING_ROWS / len(table)
+    data = DataSettings(target="default_next_month", bad=("yes",), holdout=holdout)
+    settings = Settings(data=data, forest=ForestSettings(n_trees=TREES, max_depth=depth))
+    forest = grow(table, settings, Progress())
+    print(f"{TREES} trees, {len(forest.dataset.training_rows):,} training rows, depth {depth}")
+    compare_contributions(forest)
+
+
+if __name__ == "__main__":
+    main()
