@@ -1,6 +1,8 @@
 """What the user asks of an experiment. Data, forest and rule settings are the project's."""
 
+from models.fuzzy import FuzzySettings
 from models.options import NO_LIMIT, Options, setting
+from models.svm import SvmSettings
 
 
 class BaselineSettings(Options):
@@ -61,3 +63,5 @@ class ExperimentSettings(Options):
     methods: tuple[str, ...] = ()  # Empty: all that the experiment has.
     baselines: BaselineSettings = BaselineSettings()
     phi: PhiSettings = PhiSettings()
+    fuzzy: FuzzySettings = FuzzySettings()
+    svm: SvmSettings = SvmSettings()

@@ -2,16 +2,21 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Annotated
 
 import numpy as np
+from pydantic import Discriminator
 
 from models.arrays import Integers, require
 from models.experiment_settings import ExperimentSettings
+from models.fuzzy import FuzzyDetail
 from models.rules import RuleSet
 from models.settings import Settings
+from models.svm import SvmDetail
 from models.table import Table
 
-Detail = None  # What one experiment shows beyond the common figures. Holds no customer's row.
+# What one experiment shows beyond the common figures. Holds no customer's row.
+Detail = Annotated[FuzzyDetail | SvmDetail, Discriminator("kind")] | None
 
 
 @dataclass(frozen=True, slots=True)

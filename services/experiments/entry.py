@@ -52,6 +52,7 @@ class Experiment:
     summarise: Callable[[Sequence[FinishedFold]], Detail] | None = None  # After each fold.
     quick: Mapping[str, object] = field(default_factory=dict)  # Its own settings for a trial run.
     notes: tuple[str, ...] = ()
+    parameter: str = "parameter"  # What its contenders' `parameter` is called.
 
     def own_settings(self, options: ExperimentSettings) -> Any:
         return getattr(options, self.name, None)

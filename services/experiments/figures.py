@@ -29,6 +29,13 @@ FIGURES = {
     "conditions_per_rule": Figure("Conditions per rule", "Columns that a rule tests.", 1),
     "candidates": Figure("Candidates", "The rules that the search could choose from.", 0),
     "trees": Figure("Trees", "How many trees are kept.", 1),
+    "leaves": Figure("Leaves per tree", "How many leaves a tree has after any cutting.", 1),
+    "columns": Figure("Columns", "How many columns the SVM keeps.", 1),
+    "by_prototype": Figure(
+        "By prototype",
+        "The share of test rows in no box, or in boxes of both classes: the nearest prototype "
+        "decides them.",
+    ),
     "seconds": Figure("Seconds", "Time for one fold, with any model that it builds on.", 1),
 }
 

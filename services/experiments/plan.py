@@ -64,9 +64,12 @@ def plan_folds(experiment: Experiment, source: Source, options: ExperimentSettin
     n_folds = options.folds or experiment.folds
     splits = _splits(experiment, outcome[rows], n_folds, settings.data.seed)
     if len(splits) < n_folds:
-        notes.append(
-            f"The rarest class has too few rows for {n_folds} folds: {len(splits)} are used."
-        )
+        notes.append(f"A class has too few rows for {n_folds} folds: {len(splits)} are used.")
+    if (
+        np.unique(outcome[rows], return_counts=True)[1].min() < len(splits)
+        and not experiment.test_share
+    ):
+        notes.append("Some classes have fewer rows than there are folds, so some folds lack them.")
     folds = tuple((np.sort(rows[training]), np.sort(rows[test])) for training, test in splits)
     return Plan(table, settings, chosen.outcome.classes, outcome, len(rows), folds, tuple(notes))
 
@@ -116,7 +119,7 @@ def _splits(
     elif n_folds < 2:
         raise InputError("Cross-validation needs at least 2 folds.")
     else:
-        splitter = StratifiedKFold(max(min(n_folds, sizes[0]), 2), shuffle=True, random_state=seed)
+        splitter = StratifiedKFold(min(n_folds, sizes[-2]), shuffle=True, random_state=seed)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")  # The plan's notes say so.
         return list(splitter.split(outcome, outcome))

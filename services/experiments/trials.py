@@ -14,7 +14,8 @@ from services.rules.scoring import covered_rows, score_rows
 
 SAME_CUTOFF = (
     "Forests, Points and RuleFit flag a row whose risk is above the training rows' bad rate. That "
-    "is the cut-off of a vote learnt on balanced rows, so accuracy, precision and recall compare."
+    "is the cut-off of a vote learnt on balanced rows, though a vote also passes every row that is "
+    "tied or that no rule matches. AUC needs no cut-off."
 )
 
 

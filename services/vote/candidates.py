@@ -12,6 +12,10 @@ from services.forest.boxes import Box, NodeBox, Side, box_conditions, merged, no
 from services.progress import Progress
 from services.vote.rows import RowBits
 
+NO_RULES = (
+    "The trees give no rule. Loosen the limits on the rules, or allow smaller leaves in the forest."
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Candidate:

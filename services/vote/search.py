@@ -7,7 +7,6 @@ import numpy as np
 
 from models.arrays import Mask
 from models.dataset import Dataset
-from models.errors import InputError
 from models.forest import PrunedForest
 from models.front import Front, FrontMember, Generation
 from models.rule_settings import RuleSettings
@@ -25,10 +24,6 @@ from services.vote.preselection import preselect
 from services.vote.rows import RowBits, search_rows
 from services.vote.space import VoteSpace
 
-NO_RULES = (
-    "The trees give no rule. Loosen the limits on the rules, or allow smaller leaves in the forest."
-)
-
 
 def search_vote(
     table: Table,
@@ -44,8 +39,6 @@ def search_vote(
     leaves = leaf_candidates(nodes, rows, shorten_by, limits.allows)
     candidates, marks, notes = preselect(leaves, vote.phi)
     inherited = [_inherit(old, candidates, dataset, rows, limits) for old in start_from]
-    if not candidates:
-        raise InputError(NO_RULES)
     marks += [3] * (len(candidates) - len(marks))
     space = VoteSpace(candidates, rows, settings, progress)
     last = evolve_votes(space, marks, vote, dataset.settings.seed, progress, inherited)

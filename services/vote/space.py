@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from models.arrays import Numbers
+from models.errors import InputError
 from models.rule_settings import RuleSettings
 from services.metrics import auc
 from services.progress import Progress
 from services.rules.nsga2 import Subset
 from services.rules.scoring import vote_score
-from services.vote.candidates import Candidate
+from services.vote.candidates import NO_RULES, Candidate
 from services.vote.rows import RowBits
 
 
@@ -24,6 +25,8 @@ class VoteSpace:
         settings: RuleSettings,
         progress: Progress,
     ) -> None:
+        if not candidates:
+            raise InputError(NO_RULES)
         self.candidates, self.rows = candidates, rows
         self._settings, self._progress = settings, progress
         self._packed = rows.packed(rule.rows for rule in candidates)

@@ -1,0 +1,108 @@
+"""The experiment command's flags as settings, shared out among several files."""
+
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from models.errors import InputError
+from models.experiment_settings import ExperimentSettings
+from models.settings import DataSettings
+from models.table import Table
+from services.cli.data_options import ROLE_FLAGS, _with_setting, settings_from, split_assignment
+from services.cli.output import warn
+from services.cli.read_options import read_options
+from services.experiments.entry import Experiment
+from services.experiments.plan import Source
+from services.experiments.quick import QUICK_SETTINGS, quick_options
+from services.phrases import listing, quoted
+from services.preparing.outcome import bad_or_good, require_column
+from services.reading.tables import read_table
+
+Flags = list[list[str]]  # One flag's values, per file.
+
+
+def experiment_settings(experiment: Experiment, options: Namespace) -> ExperimentSettings:
+    settings = quick_options(experiment) if options.quick else ExperimentSettings()
+    settings = settings.changed(methods=options.method, shuffle_labels=options.shuffle_labels)
+    given = {"folds": options.folds, "max_rows": options.max_rows}
+    given.update(split_assignment(t, "--set", False) for t in options.set if _is_own_setting(t))
+    for name, value in given.items():
+        if value is not None:
+            settings = _with_setting(settings, name.split("."), value)
+    return settings
+
+
+def read_sources(options: Namespace) -> list[Source]:
+    tables = [read_table(path, read_options(options)) for path in options.data]
+    for table in tables:
+        for note in table.notes:
+            warn(f"{table.name}: {note}")
+    in_order = len(options.target) == len(tables)
+    targets = _shared_out(options.target, tables, _has_column, in_order)
+    target_of = {id(t): _one_target(t, own) for t, own in zip(tables, targets, strict=True)}
+
+    def has_value(table: Table, value: str) -> bool:
+        outcomes = table.frame[target_of[id(table)]]
+        return bool(np.any(bad_or_good(outcomes, DataSettings(bad=(value,))) == 1))
+
+    flags = {
+        "bad": _shared_out(options.bad, tables, has_value, in_order),
+        "good": _shared_out(options.good, tables, has_value, False),
+        "special": _shared_out(options.special, tables, _has_special_column, False),
+        **{f: _shared_out(getattr(options, f), tables, _has_column, False) for f in ROLE_FLAGS},
+    }
+    sources = []
+    for position, table in enumerate(tables):
+        own = Namespace(**{**vars(options), **{f: each[position] for f, each in flags.items()}})
+        own.target = target_of[id(table)]
+        own.set = [text for text in options.set if not _is_own_setting(text)]
+        if options.holdout is None and not options.split_by:
+            own.holdout = 0
+        sources.append(
+            Source(table, settings_from(own, table, **(QUICK_SETTINGS if options.quick else {})))
+        )
+    return sources
+
+
+def _is_own_setting(assignment: str) -> bool:
+    return assignment.partition("=")[0].partition(".")[0] in ExperimentSettings.model_fields
+
+
+def _has_column(table: Table, name: str) -> bool:
+    return table.find_column(name) is not None
+
+
+def _has_special_column(table: Table, assignment: str) -> bool:
+    return _has_column(table, split_assignment(assignment, "--special")[0])
+
+
+def _one_target(table: Table, names: Sequence[str]) -> str:
+    columns = list(dict.fromkeys(require_column(table, name).name for name in names))
+    if len(columns) != 1:
+        found = listing([quoted(name) for name in columns]) or "none"
+        raise InputError(
+            f"{table.name} needs exactly one --target among its columns, but has {found}."
+        )
+    return columns[0]
+
+
+def _shared_out(
+    values: Sequence[str],
+    tables: Sequence[Table],
+    has: Callable[[Table, str], bool],
+    in_order: bool,
+) -> Flags:
+    """A value that no file has goes to all of them, where it meets its proper error."""
+    owners = [[t for t in tables if value.startswith(f"{t.name}:")] for value in values]
+    one_each = len(values) == len(tables) and not any(owners)
+    if in_order and one_each and all(map(has, tables, values)):
+        return [[value] for value in values]
+    shares: Flags = [[] for _ in tables]
+    for value, named in zip(values, owners, strict=True):
+        value = value.removeprefix(f"{named[0].name}:") if named else value
+        takers = named or [table for table in tables if has(table, value)] or tables
+        for table, share in zip(tables, shares, strict=True):
+            if table in takers:
+                share.append(value)
+    return shares
