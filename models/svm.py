@@ -1,0 +1,157 @@
+"""The settings of the SVM-rules experiment, and what it keeps to show."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from models.arrays import require
+from models.options import Options, setting
+from models.rules import Rule
+
+
+class SvmSettings(Options):
+    n_splits: int = setting(
+        20,
+        "Splits for the ranking",
+        "The columns are ranked on this many random 70:30 splits of the training rows, "
+        "and the rankings are combined.",
+        ge=1,
+        le=200,
+    )
+    max_conditions: int = setting(
+        5, "Most conditions in a rule", "Shorter rules are easier to read.", ge=1, le=10
+    )
+    required_accuracy: float = setting(
+        0.0,
+        "Required accuracy",
+        "You are warned if the rules are less accurate than this on a fold's test rows.",
+        labels={0: "None"},
+        ge=0,
+        le=1,
+    )
+    frequency_weight: float = setting(
+        1.0,
+        "Weight of frequency (sigma)",
+        "The larger, the more it counts how often a column is picked, against how high it ranks.",
+        advanced=True,
+        ge=0,
+        le=100,
+    )
+    tuning_folds: int = setting(
+        10,
+        "Folds for tuning",
+        "The SVM's penalty and kernel width are chosen by cross-validation on training rows.",
+        advanced=True,
+        ge=2,
+        le=20,
+    )
+    tune_each_split: bool = setting(
+        False,
+        "Tune on every split",
+        "As the paper does. Several times slower than tuning once for the whole ranking.",
+        advanced=True,
+    )
+    beam_width: int = setting(
+        5,
+        "Beam width",
+        "Partial rules kept at each step of the search.",
+        advanced=True,
+        ge=1,
+        le=50,
+    )
+    min_ratio: float = setting(
+        2.0,
+        "Least rule quality",
+        "A rule must match bad support vectors this many times as readily as good ones.",
+        advanced=True,
+        ge=1,
+        le=1000,
+    )
+    significance: float = setting(
+        0.05,
+        "Pruning level",
+        "A rule is cut unless it raises the training AUC significantly at this level.",
+        advanced=True,
+        ge=0.001,
+        le=0.5,
+    )
+    max_rows: int = setting(
+        0,
+        "Most training rows",
+        "From a larger table, all four methods learn on the same sample. "
+        "Automatic is 1,000 rows, and fewer above 20 columns.",
+        advanced=True,
+        labels={0: "Automatic"},
+        ge=0,
+        le=3000,
+    )
+    least_rare_share: float = setting(
+        0.3,
+        "Least share of the rarer class",
+        "In a sample. An SVM tuned for accuracy flags nobody when bad rows are very rare.",
+        advanced=True,
+        labels={0: "As in the table"},
+        ge=0,
+        le=0.5,
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """The columns, best first, from training rows alone."""
+
+    columns: tuple[str, ...]
+    weights: tuple[float, ...]
+    accuracy_by_size: tuple[float, ...]  # Of the first 1, 2, ... columns. It is optimistic.
+    n_chosen: int
+
+    def __post_init__(self) -> None:
+        require(len(self.columns) == len(self.weights) == len(self.accuracy_by_size), "all ranks")
+        require(1 <= self.n_chosen <= len(self.columns), "a subset of the ranked columns")
+
+
+@dataclass(frozen=True, slots=True)
+class PruningStep:
+    """A rule together with those kept before it, on the training rows."""
+
+    rule: Rule
+    false_positive_rate: float
+    true_positive_rate: float
+    z: float  # The rise in AUC over its standard error.
+    kept: bool
+
+    @property
+    def auc(self) -> float:
+        return (1 + self.true_positive_rate - self.false_positive_rate) / 2
+
+
+@dataclass(frozen=True, slots=True)
+class Derivation:
+    """How a rule set came about."""
+
+    ranking: Ranking
+    penalty: float
+    gamma: float
+    n_rows: int
+    n_support_vectors: int
+    n_cleaned: int
+    steps: tuple[PruningStep, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class SvmFold:
+    """The shares are of the fold's test rows."""
+
+    number: int  # From 1.
+    derivation: Derivation
+    svm_accuracy: float
+    rule_accuracy: float
+    fidelity: float
+
+
+@dataclass(frozen=True, slots=True)
+class SvmDetail:
+    folds: tuple[SvmFold, ...]
+    kind: Literal["svm"] = "svm"
+
+    def __post_init__(self) -> None:
+        require(self.folds, "at least one fold")

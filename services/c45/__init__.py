@@ -1,0 +1,1 @@
+"""C4.5 rules, after Quinlan (1993)."""

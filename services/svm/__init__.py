@@ -1,0 +1,1 @@
+"""Rules drawn from a support vector machine."""
