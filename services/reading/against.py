@@ -13,6 +13,7 @@ from pandas.api.types import union_categoricals
 
 from models.errors import InputError
 from models.table import Column, Kind, ReadOptions, Table, describe_columns, label_key
+from services.phrases import counted
 from services.progress import Progress
 from services.reading import limits
 from services.reading.body import Body, refuse_too_many_rows
@@ -22,7 +23,7 @@ from services.reading.conventions import OPTION_OF, Conventions, evidence_of
 from services.reading.formats import open_source, plain_errors
 from services.reading.layout import Layout, find_layout
 from services.reading.source import Batch, Source
-from services.reading.wording import counted, cure, listed, quoted
+from services.reading.wording import cure, listed, quoted
 
 _TEST_FILE = "Test file: "  # Begins each note about it.
 
@@ -65,13 +66,18 @@ def read_against(
 
 
 def append_test_file(
-    table: Table, path: Path, options: ReadOptions = ReadOptions(), progress: Progress | None = None
+    table: Table,
+    path: Path,
+    options: ReadOptions = ReadOptions(),
+    progress: Progress | None = None,
+    required: Sequence[str] | None = None,
 ) -> Table:
     """The table with a second file's rows below its own, in place of any earlier second file."""
     table = without_test_file(table)
+    required = _needed_for_testing(table) if required is None else required
     frames, notes, warned = [], [], []
     rows = 0
-    for chunk in read_against(path, table, _needed_for_testing(table), options, progress):
+    for chunk in read_against(path, table, required, options, progress):
         frames.append(chunk.frame)
         notes += chunk.notes
         warnings = chunk.warnings[chunk.warnings != ""]

@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 
 from models.arrays import Mask
 from models.errors import InputError
+from services.phrases import counted
 from services.progress import Progress
 from services.reading import limits
 from services.reading.cells import mask, tidy
 from services.reading.layout import Layout, no_rows
 from services.reading.source import Batch, Source
-from services.reading.wording import SHOWN, counted, cure, listed, quoted
+from services.reading.wording import SHOWN, cure, listed, quoted
 
 _TOTAL = (
     r"(?:grand |sub-?)?totals?|totale|sum|summe|gesamt|gesamtsumme|gesamtergebnis|average|mean"

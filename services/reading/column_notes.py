@@ -7,10 +7,11 @@ import pyarrow.compute as pc
 
 from models.arrays import Integers
 from models.table import Kind
+from services.phrases import counted
 from services.reading.cells import matches
 from services.reading.columns import ColumnReader, Typed
 from services.reading.dates import LAST_SHORT_YEAR
-from services.reading.wording import SHOWN, counted, cure, listed, quoted
+from services.reading.wording import SHOWN, cure, listed, quoted
 
 
 class ColumnNotes:
@@ -42,7 +43,7 @@ def _unreadable(column: ColumnReader, kind: Kind, typed: Typed, rows: Integers) 
     ]
     return (
         f"Column {quoted(column.name)}: {counted(len(places), 'cell')} could not be read as a "
-        f"{kind}, and count{'s' if len(places) == 1 else ''} as missing: {listed(shown, len(places))}."
+        f"{kind} and will count as missing: {listed(shown, len(places))}."
     )
 
 

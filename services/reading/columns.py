@@ -23,7 +23,7 @@ _CODE_WORDS |= {"phone", "ssn", "sic", "nace", "naics", "contract", "konto", "ku
 _AMOUNT_WORDS = {"amount", "amnt", "amt", "balance", "income", "limit", "salary", "age", "of"}
 _FAILED_SUMS = {"inf", "+inf", "-inf", "infinity", "-infinity", "∞", "#div/0!", "#value!"}
 _FAILED_SUMS |= {"#ref!", "#num!", "#name?", "#wert!"}
-_DATE_WORDS = {"date", "dt", "datum", "fecha", "dob", "yyyymmdd", "日期"}
+_DATE_WORDS = {"date", "day", "dt", "datum", "fecha", "dob", "yyyymmdd", "日期"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +108,7 @@ class ColumnReader:
         return np.where(np.isnat(compact), serial_dates(numbers), compact)
 
     def _mostly(self, readable: Mask) -> bool:
-        """Whether the cells that cannot be read are slips, rather than labels in their own right."""
+        """Whether the cells that cannot be read are slips, and not labels in their own right."""
         if not readable.any():
             return False
         others = self.filled & ~readable & ~self.cells.among(_FAILED_SUMS)

@@ -2,8 +2,8 @@
 
 import codecs
 import io
-import re
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
 from charset_normalizer import from_bytes
 
@@ -12,6 +12,7 @@ from services.reading.unpacking import Content
 from services.reading.wording import cure, quoted
 
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb18030"]
+_WORD_BREAKS = bytes.maketrans(b',;"', b"   ")
 
 
 class Text:
@@ -24,27 +25,27 @@ class Text:
         self.note = ""
 
     def blocks(self) -> Iterator[str]:
-        """With every kind of line end as a newline."""
+        """With every kind of line end as a newline, and one after the last line."""
         decoder = None
         line_ends = io.IncrementalNewlineDecoder(None, translate=True)
         try:
-            for block in self._content.blocks():
+            for block, following in pairwise(chain(self._content.blocks(), [b""])):
                 if not self.encoding and not block.isascii():
-                    self._detect(block)
+                    self._detect(block + following[:4096], is_whole=len(following) <= 4096)
                 if self.encoding and not decoder:
                     decoder = codecs.getincrementaldecoder(self.encoding)()
-                text = decoder.decode(block) if decoder else block.decode("ascii")
-                yield line_ends.decode(text.replace("\ufeff", ""))
-            yield line_ends.decode(decoder.decode(b"", True) if decoder else "", True)
+                text = decoder.decode(block, not following) if decoder else block.decode("ascii")
+                text = line_ends.decode(text.replace("\ufeff", ""), not following)
+                yield text if following or text.endswith("\n") else text + "\n"
         except UnicodeError as error:
             raise self._not_text() from error
 
-    def _detect(self, block: bytes) -> None:
+    def _detect(self, block: bytes, is_whole: bool) -> None:
         if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             sample = block[:4096]
         else:
-            whole_lines = block[: block.rfind(b"\n") + 1] if len(block) > 1 << 20 else block
-            words = re.split(rb"[\x00-\x2f;]+", whole_lines)
+            # Only the words beyond ASCII tell encodings apart. The last may be cut in two.
+            words = block.translate(_WORD_BREAKS).split()[: None if is_whole else -1]
             sample = b" ".join([word for word in words if not word.isascii()][:2000])
         found = from_bytes(sample * 8, cp_isolation=_USUAL_ENCODINGS, threshold=10)
         fitting = [
@@ -56,7 +57,7 @@ class Text:
         if not self.encoding.startswith("utf"):
             self.note = (
                 f"The text was taken to be in the encoding {self.encoding}, which gives "
-                f"{quoted(sample.decode(self.encoding), 30)}; if that is garbled, {cure('encoding')}."
+                f"{quoted(sample.decode(self.encoding), 30)}; if garbled, {cure('encoding')}."
             )
 
     def _not_text(self) -> InputError:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, pairwise
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -82,14 +82,11 @@ class DelimitedText(Source):
     def _blocks(self) -> Iterator[str]:
         """Whole lines only."""
         rest = ""
-        for block, following in pairwise(chain(filter(None, self._text.blocks()), [""])):
+        for block in self._text.blocks():
             self.encoding = self._text.encoding or "utf-8"
             if self._text.note and self._text.note not in self.notes:
                 self.notes.append(self._text.note)
-            text = rest + block
-            if text and not following and not text.endswith("\n"):
-                text += "\n"
-            lines, newline, rest = text.rpartition("\n")
+            lines, newline, rest = (rest + block).rpartition("\n")
             if len(rest) > LONGEST_ROW:
                 raise InputError(f"{self.name} has a line too long to be a row. Export it as CSV.")
             if newline:

@@ -37,8 +37,8 @@ def open_source(path: Path, options: ReadOptions, saved: ReadOptions = ReadOptio
         source.sheets, source.sheet = content.members, content.member
         if not options.sheet:
             source.notes.append(
-                f"{quoted(str(content.member))} was read, the largest of the {len(content.members)} "
-                f"files in the archive; to change that, {cure('sheet')}."
+                f"{quoted(str(content.member))} was read, the largest "
+                f"file in the archive; to change that, {cure('sheet')}."
             )
     return source
 

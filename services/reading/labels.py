@@ -30,7 +30,8 @@ def to_text(cells: Cells) -> pd.Series:
 def to_labels(cells: Cells, known: Sequence[str] | None = None) -> pd.Series:
     """One spelling for each label: the one already known, or else the commonest."""
     gaps = label_gaps(cells, known)
-    spellings = pc.replace_substring_regex(cells.text, r"^(-?\d+)[.,]0{1,2}$", r"\1").to_pylist()
+    spaced = pc.replace_substring(cells.text, "\xa0", " ")
+    spellings = pc.replace_substring_regex(spaced, r"^(-?\d+)[.,]0{1,2}$", r"\1").to_pylist()
     rows: dict[str, int] = {}
     for spelling, count, gap in zip(spellings, cells.counts.tolist(), gaps, strict=True):
         if not gap:

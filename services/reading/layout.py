@@ -215,7 +215,10 @@ class _Head:
 
     def _is_further_header(self, place: int) -> bool:
         unlike, alike, recurring = self._votes(place)
-        return unlike >= 2 and not alike and not recurring
+        # One odd cell may be a slip in the data, unless the names above are those of groups.
+        above = self.rows[place - 1]
+        in_groups = len(set(above) - {""}) < len(set(self.rows[place]) - {""})
+        return unlike >= (1 if in_groups else 2) and not alike and not recurring
 
     def _is_units(self, place: int) -> bool:
         if place >= len(self.rows) or (self.types[place] > WORD).any():

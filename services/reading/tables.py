@@ -23,9 +23,9 @@ from services.reading.source import Batch, Source
 from services.reading.unpacking import BLOCK_BYTES
 from services.reading.wording import listed, quoted
 
-FILE_PATTERNS = tuple(
-    f"*.{extension}"
-    for extension in "csv tsv txt dat data gz zip xlsx xlsm xlsb xls ods sas7bdat parquet arff".split()  # noqa: SIM905
+FILE_PATTERNS = (
+    *("*.csv", "*.tsv", "*.txt", "*.dat", "*.data", "*.gz", "*.zip"),
+    *("*.xlsx", "*.xlsm", "*.xlsb", "*.xls", "*.ods", "*.sas7bdat", "*.parquet", "*.arff"),
 )
 
 

@@ -28,9 +28,5 @@ def listed(items: Sequence[str], total: int | None = None) -> str:
     return ", ".join(items[:SHOWN]) + (f" and {more:,} more" if more else "")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def damaged(name: str) -> str:
     return f"{name} is damaged or cut short. Copy or export it again."

@@ -85,6 +85,17 @@ def test_a_first_row_full_of_gaps_or_slips_is_still_data(read):
     assert len(read("1200,,,\n" + ROWS, header_row=0)) == 6
 
 
+def test_groups_above_a_narrow_header_are_skipped(read):
+    table = read("Details,Values,\nhome,amount,bad\nown,5,no\nrent,6,yes\n")
+    assert list(table.frame) == ["home", "amount", "bad"]
+
+
+@pytest.mark.parametrize("end", ["", "\r", "\r\n"])
+def test_a_lone_row_is_read_however_it_ends(write, end):
+    shown = preview(write("a,b\r1,2" + end))
+    assert (len(shown.raw), len(shown.table), shown.is_whole_file) == (2, 1, True)
+
+
 def test_a_firm_or_a_label_called_total_is_data(read):
     assert len(read("firm,debt\nAcme,1\nBolt,5\nCorn,2\nTotal Oil,4\n")) == 4
     assert len(read("cover,debt\nTotal,1\nPart,5\nPart,2\nTotal,4\n")) == 4

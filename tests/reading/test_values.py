@@ -128,6 +128,11 @@ def test_a_label_has_one_spelling_its_commonest(column):
     assert labels.isna().sum() == 1
 
 
+def test_invisible_differences_make_no_new_label(column):
+    labels = column("own café", "own\xa0café", "own cafe\u0301", "own café\x00").frame["x"]
+    assert labels.tolist() == ["own café"] * 4
+
+
 def test_na_is_a_place_among_places(column):
     assert column("EMEA", "NA", "APAC").columns[1].missing == 0
     assert column("own", "NA", "rent").columns[1].missing == 1
