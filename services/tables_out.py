@@ -1,11 +1,15 @@
 """Write tables for spreadsheets, in which users' text must stay text."""
 
+import codecs
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import xlsxwriter
 
 from models.errors import InputError
@@ -18,6 +22,8 @@ ROWS_PER_WRITE = 5_000
 # What a spreadsheet would run. A signed number or a lone sign is harmless, and stays as it is.
 FORMULA_START = r"[=@\t\r+\-]"
 HARMLESS = r"[+\-]+|[+\-]\s?\p{Sc}?[0-9.,' ]+([eE][+\-]?[0-9]+)?\s?[%\p{Sc}]?"
+# No leading zero and at most 15 digits: a sheet would spoil a code or an account number.
+PLAIN_NUMBER = r"(-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?)?"
 
 
 def defused(values: pd.Series) -> pd.Series:
@@ -25,7 +31,9 @@ def defused(values: pd.Series) -> pd.Series:
     if kind_of(values) is Kind.DATE or pd.api.types.is_numeric_dtype(values.dtype):
         return values
     text = values.astype("str")
-    risky = text.str.match(FORMULA_START) & ~text.str.fullmatch(HARMLESS)
+    risky = text.str.match(FORMULA_START)
+    if risky.any():
+        risky &= ~text.str.fullmatch(HARMLESS)
     return text.mask(risky, "'" + text) if risky.any() else text
 
 
@@ -52,8 +60,7 @@ def write_table(frame: pd.DataFrame, path: Path, progress: Progress | None = Non
 def write_workbook(
     sheets: Mapping[str, pd.DataFrame], path: Path, progress: Progress | None = None
 ) -> None:
-    if any(len(frame) > MAX_SHEET_ROWS for frame in sheets.values()):
-        raise InputError(f"A sheet holds at most {MAX_SHEET_ROWS:,} rows. Export to CSV instead.")
+    _check_sheet_rows(max(map(len, sheets.values()), default=0))
     options = {
         "strings_to_formulas": False,
         "strings_to_urls": False,
@@ -68,6 +75,65 @@ def write_workbook(
         for name, frame in sheets.items():
             sheet = book.add_worksheet(re.sub(r"[\[\]:*?/\\']", " ", name)[:31])
             _fill(book, sheet, frame, progress or Progress())
+
+
+@contextmanager
+def table_writer(path: Path, progress: Progress) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """Yield a function that appends rows of text and numbers: to CSV, in constant memory.
+
+    If the name ends in .xlsx they are collected for a workbook.
+    """
+    if path.suffix.lower() == ".xlsx":
+        parts: list[pd.DataFrame] = []
+
+        def collect(frame: pd.DataFrame) -> None:
+            parts.append(frame)
+            _check_sheet_rows(sum(map(len, parts)))
+
+        yield collect
+        write_table(pd.concat(parts, ignore_index=True).apply(_as_numbers), path, progress)
+        return
+    with replacing(path) as temporary, temporary.open("wb") as out:
+
+        def append(frame: pd.DataFrame) -> None:
+            if not out.tell():
+                out.write(codecs.BOM_UTF8 + delimited(frame.head(0)).encode())
+            out.write(_csv_lines(frame))
+
+        yield append
+
+
+def _csv_lines(frame: pd.DataFrame) -> pa.Buffer:
+    """pandas would take minutes for millions of rows, and Arrow's writer quotes every text."""
+    comma, quote, nothing, end = (
+        pa.scalar(mark, pa.large_string()) for mark in (",", '"', "", "\n")
+    )
+    columns = []
+    for _, values in frame.items():
+        cells = pa.table({"cells": defused(values)})[0].combine_chunks()
+        cells = cells.cast(pa.large_string()).fill_null("")
+        needs_quotes = pc.match_substring_regex(cells, '[",;\t\r\n]')
+        if needs_quotes.true_count:
+            doubled = pc.replace_substring(cells, '"', '""')
+            enclosed = pc.binary_join_element_wise(quote, doubled, quote, nothing)
+            cells = pc.if_else(needs_quotes, enclosed, cells)
+        columns.append(cells)
+    columns[-1] = pc.binary_join_element_wise(columns[-1], end, nothing)
+    lines = pc.binary_join_element_wise(*columns, comma)
+    return pc.binary_join(pa.LargeListArray.from_arrays([0, len(lines)], lines), nothing)[
+        0
+    ].as_buffer()
+
+
+def _as_numbers(values: pd.Series) -> pd.Series:
+    if values.dtype == "str" and values.str.fullmatch(PLAIN_NUMBER).all():
+        return values.replace("", None).astype(float)
+    return values
+
+
+def _check_sheet_rows(rows: int) -> None:
+    if rows > MAX_SHEET_ROWS:
+        raise InputError(f"A sheet holds at most {MAX_SHEET_ROWS:,} rows. Export to CSV instead.")
 
 
 def _fill(

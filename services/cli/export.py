@@ -1,7 +1,38 @@
 """The export command."""
 
+from argparse import Namespace
+from pathlib import Path
 from typing import Any
+
+from services.exporting.options import DIALECTS, USUAL, ExportOptions, find_dialect
 
 
 def register(commands: Any) -> None:
-    commands.add_parser("export")
+    parser = commands.add_parser("export", help="write the rules as SQL, PMML, a workbook or JSON")
+    parser.add_argument("project", type=Path, metavar="P.grove")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE")
+    parser.add_argument("--format", help="sql, pmml, xlsx or json (default: the suffix of FILE)")
+    parser.add_argument(
+        "--dialect",
+        default=USUAL.dialect,
+        help=f"for SQL, one of: {', '.join(DIALECTS)} (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--table", default=USUAL.table, help="for SQL, the table to score (default: %(default)s)"
+    )
+    parser.set_defaults(run=run)
+
+
+def run(args: Namespace) -> None:
+    from services.deciding.targets import refuse_overwriting
+    from services.exporting.formats import export_policy
+    from services.progress import Progress
+    from services.projects.grove import open_project
+
+    refuse_overwriting(args.project, args.out)
+    options = ExportOptions(find_dialect(args.dialect), args.table)
+    format_key = (args.format or args.out.suffix.removeprefix(".")).lower()
+    proof = export_policy(open_project(args.project), format_key, args.out, Progress(), options)
+    print(f"Wrote {args.out}.")
+    if proof:
+        print(proof.summary)

@@ -1,7 +1,36 @@
 """The score command."""
 
+from argparse import Namespace
+from pathlib import Path
 from typing import Any
+
+from services.cli.output import warn
+from services.cli.read_options import add_read_options, read_options
 
 
 def register(commands: Any) -> None:
-    commands.add_parser("score")
+    parser = commands.add_parser("score", help="score a file, with decisions and reasons")
+    parser.add_argument("project", type=Path, metavar="P.grove")
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("--out", type=Path, required=True, metavar="OUT.csv", help=".csv or .xlsx")
+    parser.add_argument(
+        "--no-forest",
+        action="store_true",
+        help="leave forest_probability empty, which is quicker for a very large file",
+    )
+    add_read_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: Namespace) -> None:
+    from services.deciding.score_file import score_file
+    from services.deciding.targets import refuse_overwriting
+    from services.progress import Progress
+    from services.projects.grove import open_project
+
+    refuse_overwriting(args.project, args.out)
+    project, options = open_project(args.project), read_options(args)
+    scored = score_file(project, args.data, args.out, Progress(), options, not args.no_forest)
+    for note in scored.notes:
+        warn(note)
+    print(f"{scored.summary} Wrote {args.out}.")

@@ -22,4 +22,4 @@ def working_cutoffs(project: Project) -> Cutoffs:
     working = project.working_rules
     if working is None:
         raise InputError(NO_RULES)
-    return getattr(project.policy, "cutoffs", None) or Cutoffs.of(working.rule_set)
+    return project.policy.cutoffs if project.policy else Cutoffs.of(working.rule_set)

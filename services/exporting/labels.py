@@ -1,0 +1,48 @@
+"""What every export must know to read labels as RuleGrove does."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import pyarrow as pa
+
+from models.rules import LabelSet
+from models.table import label_key
+from services.deciding.deployed import Deployed
+from services.reading.cells import GAPS, distinct_cells
+from services.reading.labels import to_labels
+
+OUTER_SPACES = " \t\n\r\u00a0\u3000"  # The last two: the no-break and the Chinese space.
+
+
+@dataclass(frozen=True, slots=True)
+class Spellings:
+    labels: tuple[str, ...]  # Those that a rule names.
+    gaps: tuple[str, ...]  # Keys that stand for a missing value.
+    codes: dict[str, str]  # How a number column prints a code, such as 7.0, and its label, 007.
+
+
+def spellings(policy: Deployed, column: str) -> Spellings:
+    tests = [test for test in policy.conditions[column] if isinstance(test, LabelSet)]
+    named = {label_key(label): label for test in tests for label in test.labels}
+    gaps = GAPS - {label_key(label) for label in _known_labels(policy, column)}
+    numbers = [key for key in named if key.removeprefix("-").isdecimal() and key.isascii()]
+    printed = [f"{int(key)}{decimals}" for key in numbers for decimals in ("", ".0", ".00")]
+    read = as_read(policy, column, pd.Series(printed, dtype="str"))
+    codes = {
+        form: key for form, key in zip(printed, read, strict=True) if key in named and form != key
+    }
+    return Spellings(tuple(named.values()), tuple(sorted(gaps)), codes)
+
+
+def as_read(policy: Deployed, column: str, texts: pd.Series) -> pd.Categorical:
+    """The labels that these cells would be in a file that is scored."""
+    cells = distinct_cells(pa.array(texts.astype("str"), pa.string()))
+    return pd.Categorical(to_labels(cells, _known_labels(policy, column)))
+
+
+def listed_keys(condition: LabelSet) -> list[str]:
+    return list(dict.fromkeys(map(label_key, condition.labels)))
+
+
+def _known_labels(policy: Deployed, column: str) -> list[str]:
+    return [*pd.Categorical(policy.project.table.frame[column]).categories]

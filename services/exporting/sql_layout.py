@@ -1,0 +1,22 @@
+"""Print a query so that a reviewer can read it: one rule to a line."""
+
+from typing import Any
+
+from sqlglot import Dialect, exp
+
+LINE_WIDTH = 240
+
+
+def laid_out(query: exp.Select, dialect: str) -> str:
+    engine = Dialect.get_or_raise(dialect)
+    usual: Any = engine.generator_class
+
+    class Layout(usual):
+        def paren_sql(self, brackets: exp.Paren) -> str:
+            return f"({self.sql(brackets, 'this')})"
+
+        def add_sql(self, total: exp.Add) -> str:
+            between = "\n+ " if total.find(exp.Case) else " + "
+            return between.join(self.sql(term) for term in total.flatten(unnest=False))
+
+    return f"{Layout(dialect=engine, pretty=True, max_text_width=LINE_WIDTH).generate(query)}\n"

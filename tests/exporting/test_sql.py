@@ -1,0 +1,124 @@
+import sqlite3
+from dataclasses import replace
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+import sqlglot
+from sqlglot import exp
+
+from models.errors import InputError
+from models.rules import Combination, Interval, LabelSet, Rule, RuleSet
+from services.deciding.deployed import deployed
+from services.exporting import proof
+from services.exporting.formats import export_policy
+from services.exporting.options import DIALECTS, ExportOptions, find_dialect
+from services.exporting.proof import count_mismatches, prove, run_on_sqlite
+from services.exporting.sql import policy_sql
+from services.progress import Progress
+from tests.exporting.awkward import awkward_project, trial, with_columns, with_rules
+
+AMOUNT = RuleSet(
+    (Rule("R1", (Interval("credit_amount", high=900),), True, 10),), Combination.POINTS
+)
+
+
+def run_on_duckdb(policy, rows):
+    with duckdb.connect(config={"threads": 1}) as database:
+        database.register("applications", rows)
+        return database.sql(policy_sql(policy, ExportOptions("duckdb"))).df()
+
+
+def test_sqlite_gives_the_same_answers(policy_and_rows):
+    policy, rows = policy_and_rows
+    assert count_mismatches(policy, rows, run_on_sqlite(policy_sql(policy), rows)) == 0
+
+
+def test_duckdb_gives_the_same_answers(policy_and_rows):
+    policy, rows = policy_and_rows
+    assert count_mismatches(policy, rows, run_on_duckdb(policy, rows)) == 0
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_every_dialect_parses_as_one_select(german_points, dialect):
+    sql = policy_sql(deployed(awkward_project(german_points)), ExportOptions(dialect, "risk.new"))
+    (query,) = sqlglot.parse(sql, read=dialect)
+    assert isinstance(query, exp.Select)
+    assert query.find(exp.Table).db.lower() == "risk"
+    assert ("N'москва'" in sql) == (dialect in ("tsql", "oracle"))
+
+
+def test_a_worked_example(german_points):
+    rules = (
+        Rule("R1", (LabelSet("who", ("École",)),), True, 20),
+        Rule("R2", (LabelSet("who", ("École",), negated=True),), False, -20),
+    )
+    project = with_columns(german_points, who=pd.Categorical(["École", "other"] * 500))
+    project = with_rules(project, RuleSet(rules, Combination.POINTS, cutoff=0))
+    rows = pd.DataFrame({"who": ["\tÉCOLE ", "écOle", "new", " N/A ", "", None]})
+    answer = run_on_sqlite(policy_sql(deployed(project)), rows)
+    assert answer["score"].tolist() == [20, 20, -20, 0, 0, 0]
+    assert answer["probability"].tolist() == pytest.approx([2 / 3, 2 / 3, 1 / 3, 0.5, 0.5, 0.5])
+    assert answer["decision"].tolist() == ["decline"] * 2 + ["approve"] * 4
+
+
+def test_numbers_that_sqlite_imported_as_text_are_read_as_numbers(german_points):
+    rows = pd.DataFrame({"credit_amount": ["1000", "95", "", "n/a"]})
+    answer = run_on_sqlite(policy_sql(deployed(with_rules(german_points, AMOUNT))), rows)
+    assert answer["score"].tolist() == [0, 10, 0, 0]
+
+
+def test_an_absent_column_is_an_error_in_sqlite(german_points):
+    sql = policy_sql(deployed(with_rules(german_points, AMOUNT)))
+    with pytest.raises((sqlite3.Error, pd.errors.DatabaseError), match="no such column"):
+        run_on_sqlite(sql, pd.DataFrame({"other": [1]}))
+
+
+def test_a_column_named_score_does_not_hide_the_result(german_points):
+    rule = Rule("R1", (Interval("Score", high=600),), True, 10)
+    project = with_columns(german_points, Score=np.linspace(300, 850, 1000))
+    policy, rows = trial(with_rules(project, replace(AMOUNT, rules=(rule,))))
+    answer = run_on_duckdb(policy, rows)
+    assert count_mismatches(policy, rows, answer) == 0
+    assert answer["input_Score"][0] == 300
+    assert prove(policy, Progress()).mismatches == 0
+
+
+def test_more_rules_than_sqlite_can_add_in_one_chain(german_points):
+    rules = tuple(Rule(f"R{i}", (Interval("credit_amount", high=i),), True) for i in range(1100))
+    policy = deployed(with_rules(german_points, RuleSet(rules, Combination.VOTE)))
+    answer = run_on_sqlite(policy_sql(policy), pd.DataFrame({"credit_amount": [100.0]}))
+    assert answer["bad_votes"].tolist() == [1000]
+
+
+def test_a_policy_with_every_rule_off_still_exports(german_points, tmp_path):
+    rule_set = replace(AMOUNT, rules=(replace(AMOUNT.rules[0], enabled=False),))
+    done = export_policy(with_rules(german_points, rule_set), "sql", tmp_path / "p.sql", Progress())
+    assert (done.project_rows, done.mismatches) == (1000, 0)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [("<= 3900", "< 3900"), (" IS NULL", " IS 'x'"), ("LOWER(", "("), ("'n/a'", "'?!'")],
+)
+def test_the_proof_catches_a_planted_fault(german_points, right, wrong):
+    policy = deployed(awkward_project(german_points))
+    sql = policy_sql(policy)
+    assert prove(policy, Progress(), sql).mismatches == 0
+    assert prove(policy, Progress(), sql.replace(right, wrong)).mismatches > 0
+
+
+def test_sql_that_fails_its_proof_is_not_written(german_points, tmp_path, monkeypatch):
+    faulty = policy_sql(deployed(german_points)).replace("'approve'", "'refer'")
+    monkeypatch.setattr(proof, "policy_sql", lambda policy: faulty)
+    with pytest.raises(InputError, match="failed its proof"):
+        export_policy(german_points, "sql", tmp_path / "p.sql", Progress())
+    assert not list(tmp_path.iterdir())
+
+
+def test_dialects_are_found_by_their_usual_names():
+    names = ["PostgreSQL", "SQL Server", "sqlserver", "mssql", "Spark"]
+    assert [*map(find_dialect, names)] == ["postgres", "tsql", "tsql", "tsql", "spark"]
+    with pytest.raises(InputError, match="db2"):
+        find_dialect("db2")
