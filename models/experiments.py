@@ -37,7 +37,9 @@ class MethodResult:
 class FileResult:
     name: str
     checksum: str
+    of_project: bool  # Its table and data settings were the open project's.
     settings: Settings
+    table_rows: int
     rows: int  # That take part.
     n_folds: int  # As planned.
     methods: tuple[MethodResult, ...]
@@ -54,7 +56,7 @@ class FileResult:
         return len(self.methods[0].figures)
 
     def is_of(self, table: Table) -> bool:
-        return (self.name, self.checksum) == (table.name, table.checksum)
+        return self.checksum == table.checksum and self.table_rows == len(table)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,7 @@ class ExperimentResult:
     experiment: str
     options: ExperimentSettings
     files: tuple[FileResult, ...]
-    depends_on: tuple[str, ...] = ()  # The parts of the project's settings that shaped it.
+    depends_on: tuple[str, ...] = ()  # The parts of the settings that shaped it, besides data.
     started: datetime = field(default_factory=lambda: datetime.now().astimezone())
 
     def __post_init__(self) -> None:
@@ -81,7 +83,7 @@ class ExperimentResult:
         return all(
             getattr(file.settings, part) == getattr(settings, part)
             for file in self.files
-            for part in self.depends_on
+            for part in (*self.depends_on, *(["data"] if file.of_project else []))
         )
 
     def without_rows(self) -> "ExperimentResult":

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.arrays import Numbers
+from models.arrays import Integers, Numbers
 from models.bins import Bins
 from models.experiment_settings import BaselineSettings
 from models.rule_settings import RuleSettings
@@ -28,9 +28,9 @@ PUBLISHED = VoteSettings()
 class AccuracySpace(VoteSpace):
     """A row that no rule matches counts as wrong, which is how IRFRE values coverage."""
 
-    def error(self, bad_votes: Numbers, good_votes: Numbers) -> float:
+    def errors(self, bad_votes: Integers, good_votes: Integers) -> Numbers:
         right = ((bad_votes > good_votes) == self.rows.bad) & (bad_votes + good_votes > 0)
-        return 1 - int(np.count_nonzero(right)) / len(right)
+        return np.asarray(1 - right.mean(axis=1))
 
 
 def irfre(

@@ -24,6 +24,7 @@ class Source:
 
     table: Table
     settings: Settings
+    is_project: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,19 +25,14 @@ def run_experiment(
     sources: Sequence[Source],
     options: ExperimentSettings,
     progress: Progress,
-    of_project: bool = False,
 ) -> ExperimentResult:
-    """Publishes the result after each fold. Cancelled or stopped, it gives the finished folds.
-
-    `of_project` says that the data settings are the open project's, and so can go out of date.
-    """
+    """Publishes the result after each fold. Cancelled or stopped, it gives the finished folds."""
     contenders = chosen_contenders(experiment, options)
     plans = [_plan(experiment, source, options, len(sources) > 1, progress) for source in sources]
     files = [
         _unstarted(plan, source, contenders) for plan, source in zip(plans, sources, strict=True)
     ]
-    depends_on = (("data",) if of_project else ()) + experiment.depends_on
-    result = ExperimentResult(experiment.name, options, tuple(files), depends_on)
+    result = ExperimentResult(experiment.name, options, tuple(files), experiment.depends_on)
     progress.publish(result)
     with suppress(Cancelled):
         for position, plan in enumerate(plans):
@@ -90,7 +85,9 @@ def _unstarted(plan: Plan, source: Source, contenders: Sequence[Contender]) -> F
     return FileResult(
         plan.table.name,
         plan.table.checksum,
+        source.is_project,
         source.settings,
+        len(plan.table),
         plan.n_rows,
         len(plan.splits),
         tuple(

@@ -4,15 +4,17 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from models.arrays import Numbers
+from models.arrays import Integers, Numbers
 from models.errors import InputError
 from models.rule_settings import RuleSettings
-from services.metrics import auc
+from services.metrics import auc_of_counts
 from services.progress import Progress
 from services.rules.nsga2 import Subset
 from services.rules.scoring import vote_score
 from services.vote.candidates import NO_RULES, Candidate
 from services.vote.rows import RowBits
+
+CELLS_PER_BATCH = 50_000  # Subsets x rows that are scored at once, and still fit in the cache.
 
 
 class VoteSpace:
@@ -30,22 +32,30 @@ class VoteSpace:
         self.candidates, self.rows = candidates, rows
         self._settings, self._progress = settings, progress
         self._packed = rows.packed(rule.rows for rule in candidates)
+        self._says_bad = [rule.predicts_bad for rule in candidates]
         self._lengths = [rule.length for rule in candidates]
         self._total_length = sum(self._lengths)
 
     def objectives(self, subsets: Sequence[Subset]) -> Numbers:
-        values = np.empty((len(subsets), 2))
-        for position, subset in enumerate(subsets):
+        errors: list[float] = []
+        size = max(CELLS_PER_BATCH // len(self.rows), 1)
+        for start in range(0, len(subsets), size):
             self._progress.raise_if_cancelled()
-            error = self.error(self._votes(subset, True), self._votes(subset, False))
-            values[position] = error, self.length(subset) / self._total_length
-        return values
+            batch = subsets[start : start + size]
+            errors.extend(self.errors(self._votes(batch, True), self._votes(batch, False)))
+        return np.column_stack([errors, [self.length(s) / self._total_length for s in subsets]])
 
-    def error(self, bad_votes: Numbers, good_votes: Numbers) -> float:
-        return 1 - auc(self.rows.bad, vote_score(bad_votes, good_votes))
+    def errors(self, bad_votes: Integers, good_votes: Integers) -> Numbers:
+        """From subsets x rows votes. They give few distinct scores, so counting beats sorting."""
+        width = int(good_votes.max()) + 1
+        possible = vote_score(np.arange(bad_votes.max() + 1.0)[:, None], np.arange(float(width)))
+        scores, level = np.unique(possible.ravel(), return_inverse=True)
+        cells = 2 * level.take(bad_votes * width + good_votes) + self.rows.bad
+        counts = (np.bincount(own, minlength=2 * len(scores)).astype(float) for own in cells)
+        return np.array([1 - auc_of_counts(both[::2], both[1::2]) for both in counts])
 
     def length(self, subset: Iterable[int]) -> int:
-        return sum(self._lengths[i] for i in subset)
+        return sum(map(self._lengths.__getitem__, subset))
 
     def drawn(self, count: int, weights: Numbers, rng: np.random.Generator) -> list[Subset]:
         """Subsets for the first population. A candidate's chance follows its weight."""
@@ -86,7 +96,10 @@ class VoteSpace:
             added |= {int(rng.integers(len(self.candidates)))} - bits
         return kept | added
 
-    def _votes(self, subset: Subset, says_bad: bool) -> Numbers:
-        voters = [i for i in subset if self.candidates[i].predicts_bad == says_bad]
-        matches = self.rows.unpacked(self._packed[voters])
-        return matches.sum(axis=0, dtype=np.min_scalar_type(len(voters))).astype(float)
+    def _votes(self, subsets: Sequence[Subset], says_bad: bool) -> Integers:
+        votes = np.empty((len(subsets), len(self.rows)), dtype=np.int64)
+        for position, subset in enumerate(subsets):
+            voters = [i for i in subset if self._says_bad[i] == says_bad]
+            matches = self.rows.unpacked(self._packed.take(voters, axis=0))
+            votes[position] = matches.sum(axis=0, dtype=np.min_scalar_type(len(voters)))
+        return votes
