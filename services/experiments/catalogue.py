@@ -1,14 +1,9 @@
 """Every experiment, by name."""
 
 from services.experiments.baselines import BASELINES
+from services.experiments.fuzzy import FUZZY
 from services.experiments.phi import PHI
 from services.experiments.pruners import PRUNERS
+from services.experiments.svm import SVM
 
-EXPERIMENTS = {
-    experiment.name: experiment
-    for experiment in (
-        PRUNERS,
-        BASELINES,
-        PHI,
-    )
-}
+EXPERIMENTS = {entry.name: entry for entry in (PRUNERS, BASELINES, PHI, FUZZY, SVM)}
