@@ -10,12 +10,16 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from gui.dialogs.questions import show_failure
 from gui.garbage import GarbageCollector
+from gui.help.actions import Help
 from gui.menus import THEME, build_menus
 from gui.project_files import ProjectFiles
+from gui.recovery_offer import RecoveryOffer
 from gui.session import Session
 from gui.start_page import StartPage
 from gui.status_bar import StatusBar
 from gui.theme import apply_theme
+from gui.widgets.layouts import column
+from services.logs import log_failure
 
 if TYPE_CHECKING:
     from gui.workspace import Workspace
@@ -32,12 +36,14 @@ class MainWindow(QMainWindow):
         self.start_page = StartPage(self.files)
         self.workspace: Workspace | None = None
         self._may_close = False
+        self.help = Help(self)
+        self.recovery = RecoveryOffer(self.files)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.start_page)
-        self.setCentralWidget(self._stack)
+        self.setCentralWidget(column(self.recovery, (self._stack, 1)))
         self.status = StatusBar(self.session)
         self.setStatusBar(self.status)
-        build_menus(self, self.session, self.files)
+        build_menus(self, self.session, self.files, self.help)
         self.session.started.connect(self._show_project)
         self.session.changed.connect(self._show_title)
         self.session.worker.failed.connect(self._show_failure)
@@ -54,6 +60,8 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._may_close or not self.session.is_modified:
             self.session.worker.close()
+            self.files.autosave.close()
+            self.recovery.leave_for_next_time()
             event.accept()
         else:
             event.ignore()
@@ -91,6 +99,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{'*' * self.session.is_modified}{name}RuleGrove")
 
     def _show_failure(self, error: BaseException) -> None:
+        log_failure(error)
         show_failure(self, error)
 
     def _follow_theme(self) -> None:

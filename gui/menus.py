@@ -7,6 +7,8 @@ from PySide6.QtCore import QSettings
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
+from gui.autosave import is_autosave_on
+from gui.help.actions import Help
 from gui.project_files import ProjectFiles, recent_files
 from gui.session import Session
 from gui.theme import apply_theme
@@ -16,7 +18,7 @@ THEMES = {"system": "As the system", "light": "Light", "dark": "Dark"}
 PAGE_TITLES = ("Data", "Forest", "Rules", "Cases", "Explain", "Policy", "Experiments")
 
 
-def build_menus(window: QMainWindow, session: Session, files: ProjectFiles) -> None:
+def build_menus(window: QMainWindow, session: Session, files: ProjectFiles, help_: Help) -> None:
     bar = window.menuBar()
     file, edit, view = bar.addMenu("&File"), bar.addMenu("&Edit"), bar.addMenu("&View")
     need_project = [
@@ -24,6 +26,7 @@ def build_menus(window: QMainWindow, session: Session, files: ProjectFiles) -> N
         *_fill_edit_menu(edit, session),
         *_fill_view_menu(view, session),
     ]
+    _fill_help_menu(bar.addMenu("&Help"), help_)
 
     def enable() -> None:
         for action in need_project:
@@ -52,6 +55,11 @@ def _fill_file_menu(menu: QMenu, window: QMainWindow, files: ProjectFiles) -> li
         add_action(menu, "Save &without customer data…", files.save_without_customer_data),
         add_action(menu, "&Close project", files.close_project, "Ctrl+W"),
     ]
+    menu.addSeparator()
+    autosave = menu.addAction("&Keep a copy in case of a crash")
+    autosave.setCheckable(True)
+    autosave.setChecked(is_autosave_on())
+    autosave.toggled.connect(files.autosave.switch)
     menu.addSeparator()
     add_action(menu, "E&xit", window.close, "Ctrl+Q")
 
@@ -90,6 +98,12 @@ def _fill_view_menu(menu: QMenu, session: Session) -> list[QAction]:
         action.setCheckable(True)
         action.setChecked(choice == QSettings().value(THEME, "system"))
     return pages
+
+
+def _fill_help_menu(menu: QMenu, help_: Help) -> None:
+    add_action(menu, "&Manual", help_.show_manual, "F1")
+    add_action(menu, "Show the &logs", help_.show_logs)
+    add_action(menu, "&About RuleGrove", help_.show_about)
 
 
 def _choose_theme(choice: str) -> None:

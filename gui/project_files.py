@@ -8,12 +8,15 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
+from gui.autosave import Autosave, HeldSlot
 from gui.dialogs import files, questions
 from gui.session import Session
 from models.project import Project
 from models.table import ReadOptions, Table
+from services.files import Stamp, stamp_of
 from services.progress import Progress
 from services.projects.grove import SUFFIX, open_project, save_project
+from services.projects.recovery import Origin
 from services.reading.tables import FILE_PATTERNS, read_table
 from services.sample import sample_project
 
@@ -48,7 +51,8 @@ class ProjectFiles(QObject):
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
         self._session, self._window = session, window
-        self._stamp: tuple[int, int] | None = None  # Of the project's file, when last we had it.
+        self._stamp: Stamp | None = None  # Of the project's file, when last we had it.
+        self.autosave = Autosave(session, self._origin, self)
 
     def open_sample(self) -> None:
         self.when_work_is_safe(
@@ -68,6 +72,20 @@ class ProjectFiles(QObject):
     def open_any(self, path: Path) -> None:
         is_project = path.suffix.lower() == SUFFIX
         self.when_work_is_safe(partial(self._open_project if is_project else self._open_data, path))
+
+    def recover(self, held: HeldSlot, then: Callable[[], object]) -> None:
+        """Open a copy that a crash left, as unsaved changes to the project that it came from."""
+        origin = held.slot.origin()
+
+        def start(project: Project) -> None:
+            self._stamp = origin.stamp
+            self._session.start(project, origin.path, saved=False)
+            self.autosave.take_over(held)
+            self._session.announced.emit("Your work is back. It is not saved yet.")
+            then()
+
+        work = partial(open_project, held.slot.copy_path)
+        self.when_work_is_safe(partial(self._load, "Recovering", work, start))
 
     def close_project(self) -> None:
         self.when_work_is_safe(lambda: self._session.start(None))
@@ -96,7 +114,7 @@ class ProjectFiles(QObject):
             self.save_as(then)
             return
         answer: str | None = "Overwrite"
-        if _stamp_of(path) not in (None, self._stamp):
+        if stamp_of(path) not in (None, self._stamp):
             question = f"{path.name} has changed on disk since it was opened or saved here."
             answer = questions.ask(self._window, question, "Save as…", "Overwrite")
         if answer == "Overwrite":
@@ -112,7 +130,7 @@ class ProjectFiles(QObject):
         project = self._session.project
 
         def finish(_: None) -> None:
-            self._stamp = _stamp_of(path)
+            self._stamp = stamp_of(path)
             _remember(path)
             self._session.mark_saved(project, path)
             self._session.announced.emit(f"Saved {path.name}.")
@@ -139,6 +157,10 @@ class ProjectFiles(QObject):
                 is_precious=True,
             )
 
+    def _origin(self) -> Origin:
+        path = self._session.path
+        return Origin(name=self.project_name, path=path and path.absolute(), stamp=self._stamp)
+
     def _open_data(self, path: Path) -> None:
         def start(table: Table) -> None:
             _remember(path)
@@ -149,7 +171,7 @@ class ProjectFiles(QObject):
             self._load(f"Reading {path.name}", partial(read_table, path, options), start)
 
     def _open_project(self, path: Path) -> None:
-        stamp = _stamp_of(path)
+        stamp = stamp_of(path)
 
         def start(project: Project) -> None:
             self._stamp = stamp
@@ -169,11 +191,3 @@ class ProjectFiles(QObject):
 
         self._session.worker.drop_all()
         self._session.run(title, work, finish)
-
-
-def _stamp_of(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size

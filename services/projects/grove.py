@@ -1,16 +1,25 @@
 """Save and open .grove files: a ZIP of a JSON manifest, tables and plain arrays."""
 
-import json
 import zipfile
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic_core import from_json, to_json
 
 from models.errors import InputError
 from models.project import Project
 from services.files import replacing
 from services.progress import Cancelled, Progress
+from services.projects.archive import (
+    TooLargeError,
+    is_within_limits,
+    open_file,
+    opened_archive,
+    read_member,
+    write_member,
+)
 from services.projects.members import MemberReader, MemberWriter
 from services.version import VERSION, library_versions
 
@@ -18,8 +27,9 @@ SUFFIX = ".grove"
 FORMAT = "RuleGrove project"
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-MAX_MANIFEST_BYTES = 64 << 20
-MAX_UNPACKED_BYTES = 8 << 30
+MAX_MANIFEST_BYTES = 128 << 20
+MAX_MANIFEST_VALUES = 10_000_000  # Two bytes of JSON can take a hundred in memory.
+MAX_FAULTS_LISTED = 1000
 
 
 @cache
@@ -29,33 +39,51 @@ def _adapter() -> TypeAdapter[list[Project]]:
 
 
 def save_project(project: Project, path: Path, progress: Progress | None = None) -> None:
+    """A file that would be refused on opening is never written."""
+    progress = progress or Progress()
     members = MemberWriter()
-    manifest = {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        "written_by": {"rulegrove": VERSION, **library_versions()},
-        "project": json.loads(_adapter().dump_json([project], context=members))[0],
-    }
-    with (
-        replacing(path) as temporary,
-        zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
-        archive.writestr(MANIFEST, json.dumps(manifest, ensure_ascii=False))
-        members.write(archive, progress or Progress())
+    content = from_json(_adapter().dump_json([project], context=members))[0]
+    manifest = to_json(
+        {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "written_by": {"rulegrove": VERSION, **library_versions()},
+            "project": content,
+        }
+    )
+    try:
+        _check_manifest_size(manifest)
+        _adapter().validate_python([content], context=members)
+        with replacing(path) as temporary:
+            _write_archive(temporary, manifest, members, progress)
+    except TooLargeError:
+        raise InputError(
+            "This project is larger than a project file may be. Remove experiments or feedback "
+            "that you no longer need, or use fewer rows, trees or rules."
+        ) from None
+    except ValidationError as error:
+        raise InputError(
+            f"This project has a part that could not be opened again ({_cause(error)}), so nothing "
+            "was overwritten. Undo the last steps and save again, and please report this."
+        ) from error
 
 
 def open_project(path: Path, progress: Progress | None = None) -> Project:
+    progress = progress or Progress()
     try:
-        file = path.open("rb")
+        file = open_file(path)
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}.") from error
     try:
-        with file, zipfile.ZipFile(file) as archive:
-            content = _read_manifest(archive, path.name)
-            members = MemberReader(archive, progress or Progress())
-            return _adapter().validate_python([content], context=members)[0]
-    except (InputError, Cancelled):
+        with file, opened_archive(file) as archive:
+            content = _read_manifest(archive, path.name, progress)
+            return _adapter().validate_python([content], context=MemberReader(archive, progress))[0]
+    except (InputError, Cancelled, MemoryError):
         raise
+    except TooLargeError:
+        raise InputError(
+            f"{path.name} unpacks to more than a RuleGrove project may hold."
+        ) from None
     except Exception as error:  # Damage can surface in any of the libraries that read a member.
         raise InputError(
             f"{path.name} is damaged, cut short or not a RuleGrove project ({_cause(error)}). "
@@ -63,22 +91,47 @@ def open_project(path: Path, progress: Progress | None = None) -> Project:
         ) from error
 
 
-def _read_manifest(archive: zipfile.ZipFile, name: str) -> object:
+def _write_archive(path: Path, manifest: bytes, members: MemberWriter, progress: Progress) -> None:
+    # Rows that pack suspiciously well would be refused, so those are stored as they are.
+    for method in (zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED):
+        with zipfile.ZipFile(path, "w", method, compresslevel=1) as archive:
+            write_member(archive, MANIFEST, manifest, progress)
+            members.write(archive, progress)
+        if is_within_limits(path):
+            return
+    raise TooLargeError
+
+
+def _read_manifest(archive: zipfile.ZipFile, name: str, progress: Progress) -> Any:
+    foreign = InputError(f"{name} is not a RuleGrove project.")
     if MANIFEST not in archive.namelist():
-        raise InputError(f"{name} is not a RuleGrove project.")
-    unpacked = sum(member.file_size for member in archive.filelist)
-    if unpacked > MAX_UNPACKED_BYTES or archive.getinfo(MANIFEST).file_size > MAX_MANIFEST_BYTES:
-        raise InputError(f"{name} unpacks to more than a RuleGrove project may hold.")
-    manifest = json.loads(archive.read(MANIFEST))
+        raise foreign
+    if archive.getinfo(MANIFEST).file_size > MAX_MANIFEST_BYTES:
+        raise TooLargeError
+    text = bytes(read_member(archive, MANIFEST, progress))
+    _check_manifest_size(text)
+    manifest = from_json(text)  # Unlike json.loads, it limits the depth by itself.
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-        raise InputError(f"{name} is not a RuleGrove project.")
+        raise foreign
     if manifest["format_version"] > FORMAT_VERSION:
         raise InputError(f"{name} was saved by a newer RuleGrove. Install that to open it.")
     return manifest["project"]
 
 
+def _check_manifest_size(text: bytes) -> None:
+    values = sum(map(text.count, (b",", b"[", b"{")))
+    if len(text) > MAX_MANIFEST_BYTES or values > MAX_MANIFEST_VALUES:
+        raise TooLargeError
+
+
 def _cause(error: Exception) -> str:
-    if isinstance(error, ValidationError):
+    if isinstance(error, KeyError):
+        cause = f"a part is missing: {error}"
+    elif not isinstance(error, ValidationError):
+        cause = str(error)
+    elif error.error_count() > MAX_FAULTS_LISTED:
+        cause = f"{error.error_count():,} faults"
+    else:
         first = error.errors()[0]
-        return f"{'.'.join(map(str, first['loc'][1:]))}: {first['msg']}"
-    return " ".join(str(error).split())[:200]
+        cause = f"{'.'.join(map(str, first['loc'][1:])) or 'project'}: {first['msg']}"
+    return " ".join(cause[:200].split())

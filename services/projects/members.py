@@ -1,4 +1,4 @@
-"""Arrays and tables as members of the project's ZIP file, named by their content."""
+"""Arrays and tables as members of the project's ZIP file."""
 
 import hashlib
 import io
@@ -7,43 +7,45 @@ import zipfile
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
+from models.arrays import require
 from services.progress import Progress
+from services.projects.archive import read_member, write_member
+from services.projects.arrow_tables import read_table, table_bytes
 
-BYTES_PER_WRITE = 4 << 20  # Between two looks at Cancel.
+MAX_ARRAY_HEADER_BYTES = 4096
 
 
 class MemberWriter:
     """Results share their parents, and each array is written once however often it is met."""
 
     def __init__(self) -> None:
-        self._names: dict[int, str] = {}
+        self._names: dict[tuple[int, type | None], str] = {}
         self._values: dict[str, Any] = {}
 
     def put(self, value: Any, dtype: type | None) -> str:
-        if id(value) not in self._names:
+        key = (id(value), dtype)
+        if key not in self._names:
             if dtype is None:
                 name = f"tables/{len(self._values)}.arrow"
             else:
-                array: Any = np.ascontiguousarray(value, dtype=dtype)
-                digest = hashlib.sha256(f"{array.dtype}{array.shape}".encode())
-                digest.update(array.reshape(-1).view(np.uint8).data)
+                value = np.ascontiguousarray(value, dtype=dtype)
+                digest = hashlib.sha256(f"{value.dtype}{value.shape}".encode())
+                digest.update(value.reshape(-1).view(np.uint8).data)
                 name = f"arrays/{digest.hexdigest()[:24]}.npy"
-            self._names[id(value)] = name
-            self._values.setdefault(name, value if dtype is None else array)
-        return self._names[id(value)]
+            self._names[key] = name
+            self._values.setdefault(name, value)
+        return self._names[key]
+
+    def get(self, name: str, dtype: type | None) -> Any:
+        """As a reader would, so that a manifest can be tried before it is written."""
+        return self._values[name]
 
     def write(self, archive: zipfile.ZipFile, progress: Progress) -> None:
         for done, (name, value) in enumerate(self._values.items()):
-            content = (
-                _table_bytes(value) if isinstance(value, pd.DataFrame) else _array_bytes(value)
-            )
-            with archive.open(name, "w", force_zip64=True) as member:
-                for start in range(0, len(content), BYTES_PER_WRITE):
-                    progress.report("Saving the project", done, len(self._values))
-                    member.write(content[start : start + BYTES_PER_WRITE])
+            progress.report("Saving the project", done, len(self._values))
+            content = _array_bytes(value) if isinstance(value, np.ndarray) else table_bytes(value)
+            write_member(archive, name, content, progress)
 
 
 class MemberReader:
@@ -52,12 +54,10 @@ class MemberReader:
         self._values: dict[tuple[str, type | None], Any] = {}
 
     def get(self, name: str, dtype: type | None) -> Any:
+        self._progress.report("Opening the project", len(self._values), len(self._archive.filelist))
         if (name, dtype) not in self._values:
-            self._progress.report(
-                "Opening the project", len(self._values), len(self._archive.filelist)
-            )
-            content = self._archive.read(name)
-            value = _read_table(content) if dtype is None else _read_array(content, dtype)
+            content = read_member(self._archive, name, self._progress)
+            value = read_table(content) if dtype is None else _read_array(content, dtype)
             self._values[name, dtype] = value
         return self._values[name, dtype]
 
@@ -68,25 +68,13 @@ def _array_bytes(array: Any) -> memoryview:
     return buffer.getbuffer()
 
 
-def _read_array(content: bytes, dtype: type) -> Any:
+def _read_array(content: memoryview, dtype: type) -> Any:
     """A read-only view of the bytes, so that a false shape cannot claim more memory."""
-    stream = io.BytesIO(content)
-    np.lib.format.read_magic(stream)
-    shape, by_columns, stored = np.lib.format.read_array_header_1_0(stream)
-    if stored != dtype or by_columns:
-        raise ValueError(f"expected an array of {np.dtype(dtype)}")
-    return np.frombuffer(content, dtype, math.prod(shape), stream.tell()).reshape(shape)
-
-
-def _table_bytes(frame: pd.DataFrame) -> memoryview:
-    table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_file(sink, table.schema) as writer:
-        writer.write_table(table)
-    return memoryview(sink.getvalue())
-
-
-def _read_table(content: bytes) -> pd.DataFrame:
-    table = pa.ipc.open_file(content).read_all()
-    table.validate(full=True)
-    return table.to_pandas(ignore_metadata=True)
+    header = io.BytesIO(content[:MAX_ARRAY_HEADER_BYTES])
+    np.lib.format.read_magic(header)
+    shape, by_columns, stored = np.lib.format.read_array_header_1_0(header)
+    require(stored == dtype and not by_columns, f"an array of {np.dtype(dtype)}")
+    values: Any = np.frombuffer(content, dtype, offset=header.tell())
+    require(values.size == math.prod(shape), "an array as long as its shape says")
+    require(dtype is not np.bool_ or values.view(np.uint8).max(initial=0) <= 1, "true or false")
+    return values.reshape(shape)

@@ -1,0 +1,1 @@
+"""The manual and the About box."""

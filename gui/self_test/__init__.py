@@ -1,0 +1,1 @@
+"""Check an installation by driving its real window."""

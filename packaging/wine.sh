@@ -1,0 +1,27 @@
+# What building and running under Wine have in common. Sourced from the top of the checkout.
+WINE_FOLDER=${RULEGROVE_WINE:-$PWD/build/wine}
+export WINEARCH=win64 WINEDEBUG=-all
+# No offers to download Mono or Gecko, no debugger window, and Microsoft's C library for NumPy.
+export WINEDLLOVERRIDES="mscoree=;mshtml=;winedbg.exe=;winemenubuilder.exe=;ucrtbase=n,b"
+
+require_tools() {
+    for tool in "$@"; do
+        command -v "$tool" >/dev/null || { echo "Install $tool first." >&2; exit 2; }
+    done
+}
+
+# Python under Wine cannot use a terminal or a file as a standard stream, but it can use a pipe.
+run_in_wine() {
+    xvfb-run -a -s "-screen 0 1366x768x24" \
+        sh -c 'wine "$@"; status=$?; wineserver -w; exit $status' - "$@" </dev/null 2>&1 | cat
+}
+
+# A Windows 10 of its own, with nothing installed.
+use_prefix() {
+    export WINEPREFIX=$1
+    if [ ! -e "$WINEPREFIX/ready" ]; then
+        run_in_wine wineboot --init
+        run_in_wine winecfg -v win10
+        touch "$WINEPREFIX/ready"
+    fi
+}
