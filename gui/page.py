@@ -46,7 +46,7 @@ class Page(QWidget):
         self._columns.setSpacing(0)
         self._columns.addLayout(main, 1)
         main.setSpacing(6)
-        session.changed.connect(self._on_changed)
+        session.changed.connect(self.refresh_when_shown)
 
     def refresh(self) -> None:
         """Called when the project has changed and the page is on show."""
@@ -84,9 +84,9 @@ class Page(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         if self._is_behind:
-            self._on_changed()
+            self.refresh_when_shown()
 
-    def _on_changed(self) -> None:
+    def refresh_when_shown(self) -> None:
         self._is_behind = not (self.isVisible() and self.session.has_project)
         if not self._is_behind:
             self.refresh()

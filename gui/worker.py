@@ -26,6 +26,7 @@ class Job:
     on_failed: Callable[[Exception], None] | None = None  # Replaces the error box.
     keeps_result_on_cancel: bool = False  # For work that answers Cancel with what it has so far.
     is_precious: bool = False  # A save: closing or opening another project lets it finish.
+    is_quiet: bool = False  # An autosave: it shows no progress, and does not count as busy.
     progress: Progress = field(default_factory=Progress)
     is_dropped: bool = False
 
@@ -56,14 +57,14 @@ class Worker(QObject):
     @property
     def jobs(self) -> tuple[Job, ...]:
         """The running job, then those that wait."""
-        return tuple(self._jobs)
+        return tuple(job for job in self._jobs if not job.is_quiet)
 
     def submit(self, job: Job) -> Job:
         if not self._is_closed:
             job.progress = Progress(partial(self._report, job), partial(self._publish, job))
             self._jobs.append(job)
             self._thread.submit(self._run, job)
-            self.jobs_changed.emit()
+            self._announce(job)
         return job
 
     def drop_all(self) -> None:
@@ -85,6 +86,8 @@ class Worker(QObject):
         self._posted.emit(partial(self._finish, job, result, failure))
 
     def _report(self, job: Job, activity: str, done: int, total: int) -> None:
+        if job.is_quiet:
+            return
         last_activity, last_time = self._last_report
         now = time.monotonic()
         if activity[:12] != last_activity[:12] or now - last_time >= SECONDS_BETWEEN_REPORTS:
@@ -119,5 +122,8 @@ class Worker(QObject):
             else:
                 job.on_done(result)
         finally:
-            if not self._is_closed:
-                self.jobs_changed.emit()
+            self._announce(job)
+
+    def _announce(self, job: Job) -> None:
+        if not self._is_closed and not job.is_quiet:
+            self.jobs_changed.emit()

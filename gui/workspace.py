@@ -77,4 +77,5 @@ class Workspace(QWidget):
         self.go_to("Cases").show_row(row)
 
     def _build_rules(self) -> None:
-        self.go_to("Rules").build()
+        data = self._session.project.settings.data
+        self.go_to("Forest" if data.target and not data.bad else "Rules").build()

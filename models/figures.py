@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from models.rules import RuleSet
+
 
 def _share(part: float, whole: float, if_empty: float = 0.0) -> float:
     return part / whole if whole else if_empty
@@ -86,3 +88,11 @@ class RuleSetFigures:
 class Assessment:
     training: RuleSetFigures
     test: RuleSetFigures | None
+
+
+@dataclass(frozen=True, slots=True)
+class KeptFigures:
+    """Stands in for the rows in a project that was saved without them."""
+
+    rule_set: RuleSet
+    assessment: Assessment

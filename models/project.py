@@ -3,16 +3,18 @@
 from dataclasses import dataclass, field
 
 from models.arrays import require
+from models.bins import Bins
 from models.dataset import Dataset
 from models.experiments import ExperimentResult
 from models.explanations import Explanations
+from models.figures import KeptFigures
 from models.forest import PrunedForest, TrainedForest
 from models.front import Front
 from models.policy import Policy
-from models.rules import RuleSet
+from models.rules import Condition, RuleSet
 from models.settings import Settings
 from models.stability import Stability
-from models.table import Table
+from models.table import Kind, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +45,32 @@ class Project:
     policy: Policy | None = None
     explanations: Explanations = field(default_factory=Explanations)
     experiments: tuple[ExperimentResult, ...] = ()
+    kept_figures: tuple[KeptFigures, ...] = ()
 
     def __post_init__(self) -> None:
         require(self.front is None or 0 <= self.chosen < len(self.front.members), "a chosen member")
-        names = {column.name for column in self.table.columns}
-        for forest in (self.forest, self.front and self.front.forest):
-            if forest is not None:
-                require(len(forest.dataset.outcome) == len(self.table), "results for these rows")
-                require(set(forest.dataset.columns) <= names, "results for these columns")
+        kinds = {column.name: column.kind for column in self.table.columns}
+
+        def fits(test: Bins | Condition) -> bool:
+            on_labels = test.kind == "labels"
+            wanted = (Kind.CATEGORY, Kind.TEXT) if on_labels else (Kind.NUMBER,)
+            return kinds.get(test.column) in wanted
+
+        fronts = [front for front in (self.front, self.working_front) if front is not None]
+        forests = [self.forest, *(step.forest for step in (self.pruned, *fronts) if step)]
+        for dataset in (forest.dataset for forest in forests if forest is not None):
+            require(len(dataset.outcome) == len(self.table), "results for these rows")
+            require(all(fits(bins) for bins in dataset.bins), "results for these columns")
+        rule_sets = [member.rule_set for front in fronts for member in front.members]
+        if self.policy is not None:
+            rule_sets += [self.policy.rule_set, *(v.rule_set for v in self.policy.versions)]
+        tests = (test for own in rule_sets for rule in own.rules for test in rule.conditions)
+        require(all(map(fits, tests)), "rules on these columns")
+
+    @property
+    def working_front(self) -> Front | None:
+        """Where the working rules came from."""
+        return self.policy.front if self.policy else self.front
 
     @property
     def chosen_rules(self) -> RulesInContext | None:

@@ -32,7 +32,8 @@ class Task(StrEnum):
 
 class DataSettings(Options):
     target: str | None = None
-    bad: tuple[str, ...] = ()  # Empty: predict the target as it is, a number or many classes.
+    # Empty: predict the target as it is, a number or many classes. For a number, "> 90" works too.
+    bad: tuple[str, ...] = ()
     good: tuple[str, ...] = ()  # Empty: every value that is not bad.
     target_as_classes: bool = False  # Without bad values: a number target holds class codes.
     roles: dict[str, Role] = Field(default_factory=dict)  # Only those that the user set.

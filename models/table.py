@@ -49,6 +49,7 @@ class Table:
     checksum: str = ""  # SHA-256 of the file's bytes.
     second_file_rows: int = 0  # So many last rows come from a separate test file.
     units: dict[str, str] = field(default_factory=dict)  # What stood beside numbers, such as %.
+    rows_removed: int = 0  # By saving without customer data; `columns` still describes them.
 
     def __post_init__(self) -> None:
         found = [(name, kind_of(values)) for name, values in self.frame.items()]

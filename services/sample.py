@@ -1,12 +1,9 @@
-"""The embedded files: the German credit sample, and whatever else ships with the program."""
-
-from pathlib import Path
+"""The German credit sample, with its outcome chosen."""
 
 from models.project import Project
 from models.settings import DataSettings, Settings
+from services.embedded import RESOURCES
 from services.reading.tables import read_table
-
-RESOURCES = Path(__file__).resolve().parent.parent / "resources"
 
 
 def sample_project() -> Project:

@@ -28,12 +28,12 @@ MAX_FITTED_ROWS = 400  # Only so many rows get a height of their own.
 MAX_COPIED_CELLS = 500_000
 SAMPLED_CELLS = 600
 WIDEST_COLUMN = 330
-NARROWEST_WRAPPING_COLUMN = 140
 
 
 class Table(QTableView):
     """Rows are always named by their position in the fields' values, however they are sorted."""
 
+    narrowest_wrapping_column = 140
     row_selected = Signal(int)
     row_opened = Signal(int)  # Double-click or Enter.
 
@@ -58,6 +58,7 @@ class Table(QTableView):
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.sortIndicatorChanged.connect(self._sort)
         self._is_quiet = False
+        self._tallest = 0
         self._fitting = QTimer(self, singleShot=True, interval=0)
         self._fitting.timeout.connect(self._fit_rows)
         self.selectionModel().currentRowChanged.connect(self._on_current_row)
@@ -85,6 +86,11 @@ class Table(QTableView):
 
     def show_rows(self, rows: Integers | None) -> None:
         self.show_fields(self.rows.fields, rows)
+
+    def fit_height(self, tallest: int) -> None:
+        """From now on be just as tall as the rows need, up to `tallest`."""
+        self._tallest = tallest
+        self._fit_rows()
 
     @property
     def selected_row(self) -> int | None:
@@ -152,8 +158,8 @@ class Table(QTableView):
         sample = self.rows.order[: max(SAMPLED_CELLS // max(len(fields), 1), 3)].tolist()
         for column, field in enumerate(fields):
             texts = [field.title, *(self.rows.cell_text(row, column)[:80] for row in sample)]
-            lines = {line for text in [*texts, *(field.choices or ())] for line in text.split("\n")}
-            width = max(map(metrics.horizontalAdvance, lines)) + (34 if field.choices else 16)
+            lines = {line for text in texts for line in text.split("\n")}
+            width = max(map(metrics.horizontalAdvance, lines)) + (30 if field.choices else 16)
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Interactive)
             header.resizeSection(column, min(max(width, 32), WIDEST_COLUMN))
         header.setStretchLastSection(not any(field.wraps for field in fields))
@@ -164,7 +170,7 @@ class Table(QTableView):
         fixed = sum(header.sectionSize(c) for c in range(len(fields)) if c not in wrapping)
         for column in wrapping:
             spare = (self.viewport().width() - fixed) // len(wrapping)
-            header.resizeSection(column, max(spare, NARROWEST_WRAPPING_COLUMN))
+            header.resizeSection(column, max(spare, self.narrowest_wrapping_column))
         tall = wrapping + [c for c, field in enumerate(fields) if field.notes is not None]
         is_fitted = bool(tall) and len(self.rows.order) <= MAX_FITTED_ROWS
         self.setWordWrap(is_fitted)
@@ -180,6 +186,9 @@ class Table(QTableView):
                     option.rect = self.visualRect(self.rows.index(row, column))
                     heights.append(delegate.sizeHint(option, self.rows.index(row, column)).height())
                 self.setRowHeight(row, max(heights) + 8)
+        if self._tallest:
+            rows = self.verticalHeader().length() + header.sizeHint().height()
+            self.setFixedHeight(min(rows + 2 * self.frameWidth(), self._tallest))
 
     def _on_current_row(self, index: QModelIndex) -> None:
         if index.isValid() and not self._is_quiet:
@@ -202,11 +211,12 @@ class _ChoiceDelegate(QStyledItemDelegate):
         self._rows = table.rows
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
-        choices = self._rows.fields[index.column()].choices
+        choices = self._rows.choices_at(index)
         if choices is None:
             return super().createEditor(parent, option, index)
         box = QComboBox(parent)
-        box.addItems(list(choices))
+        box.addItems(list(dict.fromkeys([*choices, index.data()])))
+        box.view().setMinimumWidth(min(box.view().sizeHintForColumn(0) + 40, 700))
         box.activated.connect(lambda: self.commitData.emit(box))
         box.activated.connect(lambda: self.closeEditor.emit(box))
         QTimer.singleShot(0, box, box.showPopup)
@@ -225,7 +235,7 @@ class _ChoiceDelegate(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
-        if self._rows.fields[index.column()].choices is not None:
+        if self._rows.choices_at(index) is not None:
             painter.save()
             painter.setPen(option.palette.placeholderText().color())
             right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter

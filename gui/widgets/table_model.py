@@ -35,7 +35,12 @@ class Field:
     notes: Sequence[str] | None = None  # A second line per cell, such as an interval.
     colours: Sequence[QColor | None] | None = None  # A background per cell.
     on_edit: Callable[[int, Any], None] | None = None  # (row, new value). Booleans get a tick box.
-    choices: Sequence[str] | None = None  # With `on_edit`: pick from these instead of typing.
+    # With `on_edit`: pick from these instead of typing. A function gives them row by row.
+    choices: Sequence[str] | Callable[[int], Sequence[str] | None] | None = None
+    cell_tips: Sequence[str] | None = None
+
+    def choices_for(self, row: int) -> Sequence[str] | None:
+        return self.choices(row) if callable(self.choices) else self.choices
 
 
 def frame_fields(frame: pd.DataFrame) -> list[Field]:
@@ -101,6 +106,9 @@ class FieldsModel(QAbstractTableModel):
             f"{text}\n{field.notes[row]}" if field.notes is not None and field.notes[row] else text
         )
 
+    def choices_at(self, index: Index) -> Sequence[str] | None:
+        return self.fields[index.column()].choices_for(int(self.order[index.row()]))
+
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.order)
 
@@ -119,6 +127,8 @@ class FieldsModel(QAbstractTableModel):
             return Qt.CheckState.Checked if self._arrays[column][row] else Qt.CheckState.Unchecked
         if role == Role.BackgroundRole and (colours := self.fields[column].colours) is not None:
             return colours[row]
+        if role == Role.ToolTipRole and (tips := self.fields[column].cell_tips) is not None:
+            return tooltip(tips[row])
         if role == Role.ToolTipRole and self._kinds[column] == "O":
             return tooltip(self.cell_text(row, column)[:1000])
         return None

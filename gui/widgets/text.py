@@ -1,7 +1,8 @@
 """Labels, tooltips and buttons in which users' text can never turn into markup."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLabel, QPushButton
@@ -47,7 +48,7 @@ def chooser(tip: str = "", characters: int = 12) -> QComboBox:
     return box
 
 
-def fill(box: QComboBox, entries: dict[object, str], current: object = None) -> None:
+def fill(box: QComboBox, entries: Mapping[Any, str], current: object = None) -> None:
     """Replace a chooser's entries (value: text) without a signal; `currentData` gives the value."""
     box.blockSignals(True)
     box.clear()

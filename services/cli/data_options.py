@@ -79,7 +79,7 @@ def settings_from(options: argparse.Namespace, table: Table, **named: object) ->
         named[name] = json.loads(value) if value.startswith(("[", "{")) else value
     for name, given in named.items():
         if given is not None:
-            settings = _with_setting(settings, name.split("."), given)
+            settings = with_setting(settings, name.split("."), given)
     if options.drop_leaks:
         from services.preparing.leakage import without_leaks
 
@@ -108,10 +108,10 @@ def _special_codes(text: str, table: Table) -> tuple[str, tuple[float, ...]]:
     return require_number_column(table, name), parse_special_codes(codes)
 
 
-def _with_setting(options: Any, path: list[str], value: object) -> Any:
+def with_setting(options: Any, path: list[str], value: object) -> Any:
     known = list(type(options).model_fields) if isinstance(options, Options) else []
     if path[0] not in known:
         raise InputError(f"There is no setting {quoted(path[0])} here, only {listing(known)}.")
     if len(path) > 1:
-        value = _with_setting(getattr(options, path[0]), path[1:], value)
+        value = with_setting(getattr(options, path[0]), path[1:], value)
     return options.changed(**{path[0]: value})

@@ -1,7 +1,106 @@
-"""The fit command."""
+"""The fit and demo commands: the main job, from a file to rules."""
 
+import argparse
+from pathlib import Path
 from typing import Any
+
+from models.errors import InputError
+from models.project import Project
+from models.rule_settings import Method
+from models.settings import Pruner
+from services.cli.data_options import (
+    add_data_options,
+    require_number_column,
+    settings_from,
+    split_assignment,
+)
+from services.cli.output import warn
+from services.cli.read_options import add_read_options, read_options
+from services.progress import Progress
 
 
 def register(commands: Any) -> None:
-    commands.add_parser("fit")
+    demo = commands.add_parser("demo", help="build rules on the German credit sample")
+    demo.add_argument("--out", type=Path, metavar="P.grove", help="save the project too")
+    demo.set_defaults(run=run_demo)
+
+    parser = commands.add_parser("fit", help="build a forest and rules, and save the project")
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("--out", type=Path, required=True, metavar="P.grove")
+    parser.add_argument("--without-customer-data", action="store_true", help="save no rows")
+    parser.add_argument("--test-file", type=Path, metavar="DATA", help="test on this file's rows")
+    add_data_options(parser)
+    group = parser.add_argument_group("rules")
+    group.add_argument("--method", choices=[method.value for method in Method])
+    group.add_argument("--pruner", choices=[pruner.value for pruner in Pruner])
+    group.add_argument("--pick", choices=["knee", "best"])
+    group.add_argument("--max-rules", type=_at_least_one, metavar="N")
+    group.add_argument("--max-conditions", type=_at_least_one, metavar="N", help="in all rules")
+    group.add_argument("--max-rule-length", type=_at_least_one, metavar="N", help="per rule")
+    group.add_argument("--min-coverage", type=float, metavar="SHARE")
+    group.add_argument(
+        "--direction",
+        action="append",
+        default=[],
+        metavar="COL=raises|lowers",
+        help="what a higher value may do to the risk",
+    )
+    add_read_options(parser)
+    parser.set_defaults(run=run_fit)
+
+
+def run_demo(options: argparse.Namespace) -> None:
+    from services.sample import sample_project
+
+    _build_and_print(sample_project(), options.out)
+
+
+def run_fit(options: argparse.Namespace) -> None:
+    from services.preparing.leakage import find_leaks, unconfirmed
+    from services.reading.against import append_test_file
+    from services.reading.tables import read_table
+
+    sources = [path.resolve() for path in (options.data, options.test_file) if path]
+    if options.out.resolve() in sources:
+        raise InputError("--out names the data file itself. Give the project another name.")
+    if not options.out.parent.is_dir():
+        raise InputError(f"The folder {options.out.parent} does not exist.")
+    table = read_table(options.data, read_options(options))
+    if options.test_file:
+        table = append_test_file(table, options.test_file)
+    directions = (split_assignment(text, "--direction") for text in options.direction)
+    named = ("method", "pick", "max_rules", "max_conditions", "max_rule_length", "min_coverage")
+    flags = {f"rules.{name}": getattr(options, name) for name in named}
+    flags["rules.directions"] = {require_number_column(table, c): d for c, d in directions} or None
+    settings = settings_from(options, table, **flags, **{"pruning.pruner": options.pruner})
+    leaks = unconfirmed(find_leaks(table, settings.data, Progress()), settings.data)
+    _build_and_print(Project(table, settings), options.out, options.without_customer_data)
+    # After the work, so that a failure stays the only line on standard error.
+    for note in table.notes:
+        warn(note)
+    for name, reason in leaks.items():
+        warn(f'"{name}" may leak the outcome: {reason}. See --drop, --drop-leaks and --use.')
+
+
+def _build_and_print(project: Project, out: Path | None, without_rows: bool = False) -> None:
+    from services.cli.summary import print_data, print_forest, print_rules
+    from services.pipeline import build_forest, build_rules
+    from services.projects.grove import save_project
+    from services.projects.stripping import save_without_customer_data
+
+    project = (build_rules if project.settings.data.bad else build_forest)(project, Progress())
+    if out:
+        (save_without_customer_data if without_rows else save_project)(project, out, Progress())
+    assert project.forest is not None
+    print_data(project.table, project.forest.dataset)
+    print_forest(project.forest)
+    if project.front:
+        print_rules(project)
+    if out:
+        print(f"\nSaved {out}")
+
+
+def _at_least_one(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"needs a whole number of at least 1, not {text!r}")
+    return int(text)

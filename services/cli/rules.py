@@ -1,7 +1,102 @@
-"""The rules command."""
+"""The rules command: a saved project's rule set."""
 
+import argparse
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
+
+from models.errors import InputError
+from models.figures import RuleRecord, RuleSetFigures
+from models.project import Project, RulesInContext
+from models.rules import Combination
+from services.cli.output import print_json, warn
+from services.metrics import wilson_interval
+from services.rules.assessment import assess_in
+from services.rules.wording import describe_condition, describe_rule
 
 
 def register(commands: Any) -> None:
-    commands.add_parser("rules")
+    parser = commands.add_parser("rules", help="show a project's rules and their figures")
+    parser.add_argument("project", type=Path, metavar="P.grove")
+    parser.add_argument("--json", action="store_true")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    from services.cli.summary import print_rules
+    from services.projects.grove import open_project
+
+    project = open_project(options.project)
+    rules = project.working_rules
+    if rules is None:
+        raise InputError(f"{options.project.name} has no rules. Fit with --bad to get some.")
+    if options.json:
+        print_json(_document(project, rules))
+    else:
+        print_rules(project)
+    front = project.working_front
+    if front and not front.is_current(project.settings):
+        warn("These rules are out of date: settings have changed since they were built.")
+
+
+def _document(project: Project, rules: RulesInContext) -> dict[str, object]:
+    """A rule's own figures are those on training rows; "test" holds the same on test rows."""
+    rule_set, assessment = rules.rule_set, assess_in(project, rules)
+    training, test = (assessment.training, assessment.test) if assessment else (None, None)
+    has_points = rule_set.combination is Combination.POINTS
+    entries = [
+        {
+            "id": rule.id,
+            "text": describe_rule(rule),
+            "conditions": [{**asdict(c), "text": describe_condition(c)} for c in rule.conditions],
+            "class": "bad" if rule.predicts_bad else "good",
+            "points": rule.weight if has_points else None,
+            "enabled": rule.enabled,
+            **(_record(training.records[position]) if training else {}),
+            "test": test and _record(test.records[position]),
+        }
+        for position, rule in enumerate(rule_set.rules)
+    ]
+    members = project.front.members if project.front else ()
+    return {
+        "method": rule_set.combination,
+        "base_points": rule_set.base if has_points else None,
+        "flagged_above": rule_set.cutoff,
+        "rules": entries,
+        "training": training and _overall(training),
+        "test": test and _overall(test),
+        "front": [
+            {
+                "rules": len(member.rule_set.rules),
+                "conditions": member.rule_set.n_conditions,
+                "training_auc": member.training_auc,
+            }
+            for member in members
+        ],
+    }
+
+
+def _record(record: RuleRecord) -> dict[str, object]:
+    return {
+        "rows": record.matched,
+        "coverage": record.coverage,
+        "precision": record.precision,
+        "precision_interval": wilson_interval(record.correct, record.matched),
+        "lift": record.lift,
+    }
+
+
+def _overall(figures: RuleSetFigures) -> dict[str, object]:
+    own = figures.classification
+    return {
+        "rows": own.confusion.rows,
+        **{name: getattr(own, name) for name in ("auc", "gini", "ks")},
+        **{
+            name: getattr(own.confusion, name) for name in ("accuracy", "precision", "recall", "f1")
+        },
+        "auc_interval": figures.auc_interval[1:],
+        "forest_auc": figures.forest_auc,
+        "auc_over_forest_interval": figures.auc_over_forest[1:],
+        "agreement": figures.agreement,
+        "covered": figures.covered,
+    }

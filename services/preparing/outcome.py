@@ -1,5 +1,6 @@
 """The target column as numbers to learn."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from services.phrases import listing, quoted
 
 TWO_CLASSES = ("good", "bad")
 MAX_CLASSES = 50
+COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +80,21 @@ def bad_or_good(values: pd.Series, settings: DataSettings) -> Numbers:
 def _keys(labels: Sequence[str], values: pd.Series) -> set[str]:
     if kind_of(values) is not Kind.NUMBER:
         return {label_key(label) for label in labels}
-    numbers = pd.to_numeric(pd.Series(labels, dtype="str"), errors="coerce")
-    return {number_label(float(number)) for number in numbers}
+    return {number_label(number) for label in labels for number in _numbers_named(label, values)}
+
+
+def _numbers_named(label: str, values: pd.Series) -> list[float]:
+    """A number names itself, and a comparison such as "> 90" all values that meet it."""
+    sign, rest = split_comparison(label)
+    number = float(pd.to_numeric(rest, errors="coerce"))
+    if not sign:
+        return [number]
+    return values[COMPARISONS[sign](values, number)].unique().tolist() or [np.nan]
+
+
+def split_comparison(label: str) -> tuple[str, str]:
+    sign = next((sign for sign in COMPARISONS if label.strip().startswith(sign)), "")
+    return sign, label.strip().removeprefix(sign).strip()
 
 
 def _two_classes(
@@ -93,13 +108,16 @@ def _two_classes(
         if not key <= occurring:
             known = listing([quoted(value) for value in counts], "and", most=12)
             raise InputError(f"{quoted(label)} does not occur in {name}. Its values are {known}.")
-        if key <= bad & good:
+        if key & bad & good:
             raise InputError(f"{quoted(label)} is marked both bad and good.")
     if occurring <= bad:
         raise InputError(f"Every value of {name} is marked bad; at least one must be good.")
+    marked = bad | good if good else occurring
+    others = {quoted(text): rows for text, rows in counts.items() if label_key(text) not in marked}
+    if len(others) > MAX_CLASSES:
+        others = {"another value": sum(others.values())}
     neither = tuple(
-        RowExclusion(rows, f"{name} is {quoted(label)}, which is neither bad nor good")
-        for label, rows in counts.items()
-        if good and label_key(label) not in bad | good
+        RowExclusion(rows, f"{name} is {text}, which is neither bad nor good")
+        for text, rows in others.items()
     )
     return Outcome(Task.TWO_CLASSES, TWO_CLASSES, bad_or_good(values, settings), gaps + neither)

@@ -10,6 +10,7 @@ from models.table import Column, Kind, Table
 
 IDENTIFIER_WORDS = {"id", "key", "uuid", "guid", "identifier", "编号"}
 SERIAL_WORDS = {"number", "no", "nr", "num", "ref", "reference", "index", "row"}
+POSTCODE_WORDS = {"zip", "zipcode", "postcode", "postal", "plz"}
 PROTECTED_WORDS = {
     "sex": {"sex", "gender", "geschlecht", "sexe", "sexo", "性别"},
     "marital status": {"marital", "marriage", "married", "familienstand", "婚姻", "婚姻状况"},
@@ -66,17 +67,20 @@ def _assign(table: Table, column: Column, settings: DataSettings) -> Assignment:
 
 
 def _default(table: Table, column: Column, max_empty_share: float) -> Assignment:
-    present = len(table) - column.missing
+    n_rows = len(table) + table.rows_removed
+    present = n_rows - column.missing
     if present == 0:
         return Assignment(Role.IGNORED, "it is empty")
-    if column.missing > max_empty_share * len(table):
-        return Assignment(Role.IGNORED, f"{column.missing / len(table):.1%} of it is empty")
+    if column.missing > max_empty_share * n_rows:
+        return Assignment(Role.IGNORED, f"{column.missing / n_rows:.1%} of it is empty")
     if column.distinct == 1 and column.missing == 0:
         return Assignment(Role.IGNORED, "every row has the same value")
     if column.kind is Kind.DATE:
         return Assignment(Role.DATE, "it holds dates")
     if _identifies_rows(table, column, present):
         return Assignment(Role.IDENTIFIER, "it looks like an identifier")
+    if POSTCODE_WORDS & set(name_words(column.name)):
+        return Assignment(Role.IGNORED, "it holds postcodes, which can stand in for origin")
     if column.kind is Kind.TEXT:
         return Assignment(Role.IGNORED, "it holds free text")
     return Assignment(Role.FEATURE)
@@ -89,6 +93,8 @@ def _identifies_rows(table: Table, column: Column, present: int) -> bool:
     if column.distinct < 0.98 * present or present < ROWS_TO_SPOT_A_SERIAL:
         return False
     values = table.frame[column.name].iloc[:2000].dropna()
+    if len(values) < 2:
+        return False
     if column.kind is not Kind.NUMBER:
         return not values.astype("str").str.contains(" ").any()
     numbers = values.to_numpy()

@@ -8,9 +8,10 @@ from models.arrays import Integers, Mask
 from models.dataset import Dataset
 from models.figures import Assessment, RuleRecord, RuleSetFigures
 from models.forest import TrainedForest
+from models.project import Project, RulesInContext
 from models.rules import Rule, RuleSet
 from services.metrics import auc, auc_interval, classification
-from services.rules.scoring import Scores, covered_rows
+from services.rules.scoring import Scores, covered_rows, score_rows
 
 NO_INTERVAL = (np.nan, np.nan, np.nan)
 
@@ -43,6 +44,15 @@ def assess(
     # The rules were fitted to the training rows, so an interval there would mean nothing.
     test = figures(dataset.test_rows, True) if dataset.test_rows.size else None
     return Assessment(figures(dataset.unsealed_rows, False), test)
+
+
+def assess_in(project: Project, rules: RulesInContext) -> Assessment | None:
+    """On the project's rows or, if it was saved without them, as kept then."""
+    if len(project.table):
+        scores = score_rows(rules.rule_set, project.table.frame)
+        return assess(rules.rule_set, scores, rules.dataset, rules.forest)
+    kept = (k.assessment for k in project.kept_figures if k.rule_set == rules.rule_set)
+    return next(kept, None)
 
 
 def rule_record(rule: Rule, matched: Mask, bad: Mask) -> RuleRecord:

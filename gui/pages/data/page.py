@@ -1,8 +1,113 @@
-"""The Data page."""
+"""Choose the outcome, the columns and the test rows."""
 
-from gui.page import Page
+from functools import partial
+
+from PySide6.QtWidgets import QTabWidget
+
+from gui.page import NO_CUSTOMER_DATA, Derived, Page
+from gui.pages.data.account import AccountView
+from gui.pages.data.columns import ColumnsView
+from gui.pages.data.outcome_panel import OutcomePanel
+from gui.pages.data.split_panel import SplitPanel
+from gui.session import Session
+from gui.widgets.layouts import column
+from gui.widgets.table import Table
+from gui.widgets.table_model import Field, frame_fields
+from gui.widgets.text import button, heading, label
+from models.settings import Role
+from services.phrases import counted, listing
+from services.preparing.leakage import unconfirmed, with_role
+from services.preparing.overview import Overview, describe_parts, part_labels, survey
+
+SURVEY_COST_PER_CELL = 20  # Profiling and the leak check read each cell many times.
 
 
 class DataPage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.title, self.summary = heading(scale=1.2), label(muted=True)
+        self.columns = ColumnsView(session)
+        self.rows = Table(session, "Rows")
+        self.account = AccountView(session)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.columns, "Columns")
+        self.tabs.addTab(self.rows, "Rows")
+        self.tabs.addTab(self.account, "Left out")
+        self.tabs.currentChanged.connect(self._show_tab)
+        self.set_content(column(self.title, self.summary, (self.tabs, 1)))
+        self.outcome, self.split = OutcomePanel(session), SplitPanel(session)
+        self.build_button = button("Build rules", session.build_requested.emit, primary=True)
+        self._side = self.set_side(column(self.outcome, self.split, None), self.build_button)
+        self._overview: Overview | None = None
+        self._survey = Derived(session, "Profiling columns", self._show, self._wait)
+
     def refresh(self) -> None:
-        self.show_empty("Nothing here yet.")
+        table, settings = self.session.project.table, self.session.project.settings.data
+        self._side.setVisible(len(table) > 0)
+        if not len(table):
+            self.show_empty(NO_CUSTOMER_DATA)
+            return
+        self.show_content()
+        size = f"{counted(len(table), 'row')}, {counted(len(table.columns), 'column')}"
+        self.title.setText(f"{table.name}: {size}")
+        self.outcome.refresh()
+        self.split.refresh()
+        self.build_button.setEnabled(settings.target is not None)
+        self.build_button.setText("Train forest" if self._is_forest_only() else "Build rules")
+        cost = table.frame.size * SURVEY_COST_PER_CELL
+        self._survey.request((table, settings), partial(survey, table, settings), cost)
+
+    def _is_forest_only(self) -> bool:
+        settings = self.session.project.settings.data
+        return settings.target is not None and not settings.bad
+
+    def _wait(self) -> None:
+        self.summary.setText("Looking at the columns…")
+        self.banner.hide()
+        self._overview = None
+        self.tabs.setEnabled(False)
+
+    def _show(self, overview: Overview) -> None:
+        self._overview = overview
+        self.tabs.setEnabled(True)
+        chosen, table = overview.selection, self.session.project.table
+        if chosen is None:
+            self.summary.setText("Every column is listed below, with what it will be used for.")
+        else:
+            parts = describe_parts(chosen.parts, chosen.outcome.values, chosen.outcome.task)
+            in_use = f"{counted(len(chosen.inputs), 'column')} in use"
+            self.summary.setText(f"{listing(parts)}; {in_use}.")
+        self.tabs.setTabText(2, self.account.title_for(table, overview))
+        self._show_banner(overview)
+        self._show_tab()
+
+    def _show_tab(self) -> None:
+        overview, table = self._overview, self.session.project.table
+        if overview is None:
+            return
+        if self.tabs.currentWidget() is self.rows:
+            parts = [Field("Used for", part_labels(s.parts)) for s in [overview.selection] if s]
+            self.rows.show_fields([*parts, *frame_fields(table.frame)])
+        elif self.tabs.currentWidget() is self.account:
+            self.account.show_overview(table, overview)
+        else:
+            self.columns.show_overview(overview)
+
+    def _show_banner(self, overview: Overview) -> None:
+        settings = self.session.project.settings.data
+        leaks = list(unconfirmed(overview.leaks, settings))
+        if settings.target is None:
+            hint = "First choose the outcome on the right: the column that says how a loan ended."
+            self.banner.show_message(hint, warning=False)
+        elif leaks:
+            self.banner.show_message(
+                f"{counted(len(leaks), 'column')} may be known only after the decision, and would "
+                f"leak the outcome into the rules: {listing(leaks, most=3)}.",
+                "Set them aside",
+                lambda: self.session.change_settings(
+                    "Set leaks aside",
+                    data=with_role(self.session.project.settings.data, leaks, Role.IGNORED),
+                ),
+            )
+        else:
+            self.banner.show_message(overview.problem)

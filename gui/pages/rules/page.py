@@ -1,8 +1,205 @@
-"""The Rules page."""
+"""Search for rule sets, pick one, and read it."""
 
-from gui.page import Page
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QLineEdit
+
+from gui import building
+from gui.page import Derived, Page
+from gui.pages.rules.front_plot import FrontPlot
+from gui.pages.rules.rule_rows import RuleRowsView
+from gui.pages.rules.settings_panel import RuleSettingsPanel
+from gui.pages.rules.summary import summary_cards
+from gui.session import Session
+from gui.widgets.cards import Cards
+from gui.widgets.layouts import column, row, split
+from gui.widgets.rule_table import rule_fields
+from gui.widgets.table import Table
+from gui.widgets.table_model import Field
+from gui.widgets.text import button, chooser, fill, label
+from models.front import Generation
+from models.project import Project, RulesInContext
+from models.stability import DEFAULT_RESAMPLES
+from services.phrases import figure, percent
+from services.pipeline import build_rules
+from services.rules.review import Review, review
+from services.rules.stability import describe_stability, measure_stability
+from services.rules.wording import describe_combination, describe_rule, describe_size
+
+COST_PER_ROW = 100
 
 
 class RulesPage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.plot = FrontPlot()
+        self.plot.member_clicked.connect(self.choose)
+        self.member = chooser("The rule sets that the search found, from small to accurate.")
+        self.member.activated.connect(self.choose)
+        self.cards = Cards(per_row=2)
+        self._summary = column(self.member, (self.cards, 1))
+        self._summary.setMinimumWidth(370)
+        self.filter = QLineEdit(placeholderText="Filter rules", clearButtonEnabled=True)
+        self.filter.setFixedWidth(170)
+        self.filter.textChanged.connect(self._list_rules)
+        self.remark = label(muted=True)
+        self.table = Table(session, "Rules", "No rule matches the filter.")
+        self.table.row_selected.connect(self._show_rows)
+        self.rule_rows = RuleRowsView(session)
+        self._listing = column(row((self.remark, 1), self.filter), (self.table, 1))
+        top = row((self.plot, 1), self._summary)
+        self.set_content(split((top, 7), (self._listing, 13), (self.rule_rows, 7)))
+
+        self.settings = RuleSettingsPanel(session)
+        self.stability_button = button(
+            "Check stability",
+            self.check_stability,
+            f"Build again on {DEFAULT_RESAMPLES} resamples, and count how often each rule returns.",
+        )
+        self.stop_button = button("Stop, and keep the best so far", self.stop)
+        self.build_button = button(
+            "Build rules", self.build, "Runs every missing step.", primary=True
+        )
+        buttons = (self.stability_button, self.stop_button, self.build_button)
+        self._side = self.set_side(self.settings, *buttons)
+        self._review: Review | None = None
+        self._reviewing = Derived(session, "Measuring the rules", self._show_review, self._wait)
+        self._is_live = False
+        session.worker.jobs_changed.connect(self._follow_jobs)
+
+    def build(self) -> None:
+        self.session.show_rules(None)
+        building.build(self.session, self, build_rules, "Build rules", on_partial=self._watch)
+
+    def stop(self) -> None:
+        if job := building.building_job(self.session):
+            job.progress.stop()
+
+    def choose(self, member: int) -> None:
+        if member != self.session.project.chosen:
+            self.session.update("Choose a rule set", chosen=member)
+
+    def check_stability(self) -> None:
+        self.session.run(
+            "Checking stability",
+            partial(measure_stability, self.session.project, DEFAULT_RESAMPLES),
+            lambda stability: self.session.update("Check stability", stability=stability),
+        )
+
     def refresh(self) -> None:
-        self.show_empty("Nothing here yet.")
+        project, guest = self.session.project, self.session.guest
+        self.settings.refresh()
+        self._side.setVisible(len(project.table) > 0 and guest is None)
+        self._enable_buttons()
+        if self._is_live:
+            return
+        rules = guest or project.chosen_rules
+        self._show_banner(project, guest)
+        if rules is None:
+            self._say_what_to_do(project)
+            return
+        self.show_content()
+        self.plot.setVisible(guest is None)
+        self.member.setVisible(guest is None)
+        self._summary.show()
+        key = (rules.rule_set, rules.dataset, rules.pruned, project.stability, guest is None)
+        cost = COST_PER_ROW * len(project.table)
+        self._reviewing.request(key, lambda _: review(project, rules), cost)
+
+    def _show_banner(self, project: Project, guest: RulesInContext | None) -> None:
+        if guest is not None:
+            back = partial(self.session.show_rules, None)
+            self.banner.show_message(
+                guest.title, "Back to the project's rules", back, warning=False
+            )
+        elif project.front and not project.front.is_current(project.settings):
+            self.banner.show_message(building.OUT_OF_DATE, "Build again", self.build)
+        elif project.front and project.front.stopped_early:
+            stopped = f"The search was stopped after {project.front.generations} generations."
+            self.banner.show_message(stopped, "Search in full", self.build, warning=False)
+        else:
+            self.banner.show_message(
+                " ".join(project.front.notes if project.front else ()), warning=False
+            )
+
+    def _say_what_to_do(self, project: Project) -> None:
+        data, to_data = project.settings.data, partial(self.session.page_requested.emit, "Data")
+        if building.building_job(self.session):
+            self.show_empty("Growing the forest. The search for rules will be shown here.")
+        elif data.target is None:
+            self.show_empty("Choose the outcome column first.", "Go to Data", to_data)
+        elif not data.bad:
+            hint = f"Rules need two classes. Say which values of {data.target} count as bad."
+            self.show_empty(hint, "Define bad and good", to_data)
+        else:
+            hint = "No rules yet. One click trains the forest, prunes it and searches for rules."
+            self.show_empty(hint, "Build rules", self.build)
+
+    def _watch(self, generation: Generation) -> None:
+        if not self._is_live:
+            self._is_live = True
+            self._reviewing.forget()
+            for part in (self.banner, self._summary, self._listing, self.rule_rows):
+                part.hide()
+            self.plot.show()
+            self.show_content()
+            self._enable_buttons()
+        self.plot.show_generation(generation)
+
+    def _follow_jobs(self) -> None:
+        if not self.session.has_project:
+            return
+        was_live = self._is_live
+        self._is_live = was_live and building.building_job(self.session) is not None
+        if was_live != self._is_live or self.session.project.front is None:
+            self.refresh_when_shown()
+        self._enable_buttons()
+
+    def _enable_buttons(self) -> None:
+        project, is_building = self.session.project, building.building_job(self.session) is not None
+        is_current = project.front is not None and project.front.is_current(project.settings)
+        self.build_button.setEnabled(bool(project.settings.data.bad) and not is_building)
+        self.stop_button.setVisible(self._is_live)
+        self.stability_button.setVisible(is_current and not self._is_live)
+        self.stability_button.setEnabled(not self.session.is_busy)
+
+    def _wait(self) -> None:
+        self.cards.setEnabled(False)
+        self._listing.setEnabled(False)
+        self.rule_rows.hide()
+
+    def _show_review(self, found: Review) -> None:
+        self._review = found
+        project, rule_set = self.session.project, found.rules.rule_set
+        if project.front and self.session.guest is None:
+            self.plot.show_front(project.front, project.chosen, found.yardsticks)
+            members = {
+                position: f"{describe_size(m.rule_set)}; training AUC {figure(m.training_auc)}"
+                for position, m in enumerate(project.front.members)
+            }
+            fill(self.member, members, project.chosen)
+        self.cards.show_cards(summary_cards(found.rules, found.assessment))
+        self.remark.setText(describe_combination(rule_set))
+        for part in (self.cards, self._listing):
+            part.setEnabled(True)
+            part.show()
+        self.rule_rows.hide()
+        self.table.select_row(None)
+        self._list_rules()
+
+    def _list_rules(self) -> None:
+        if self._review is None:
+            return
+        rule_set, stability = self._review.rules.rule_set, self.session.project.stability
+        fields = rule_fields(rule_set, self._review.assessment)
+        if stability and stability.rule_set == rule_set:
+            shares, tip = np.array(stability.shares), describe_stability(stability)
+            fields.append(Field("Comes\nback", shares, lambda share: percent(share, 0), tip))
+        wanted = self.filter.text().strip().lower()
+        kept = [wanted in f"{rule.id} {describe_rule(rule)}".lower() for rule in rule_set.rules]
+        self.table.show_fields(fields, np.flatnonzero(kept))
+
+    def _show_rows(self, position: int) -> None:
+        if self._review and len(self.session.project.table):
+            self.rule_rows.show_rule(self._review.rules, self._review.scores, position)

@@ -1,0 +1,86 @@
+"""Run the pipeline from a page, with a word about leaks before any training."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from gui.dialogs import questions
+from gui.session import Session
+from gui.worker import Job
+from models.project import Project
+from models.settings import DataSettings, Role
+from services.phrases import counted
+from services.preparing.leakage import find_leaks, unconfirmed, with_role
+from services.progress import Progress
+
+TITLE = "Building"
+LEAKS_LISTED = 8
+SET_ASIDE, USE_THEM = "Set them aside", "Use them all the same"
+OUT_OF_DATE = "Out of date: settings have changed since this was built."
+
+
+def building_job(session: Session) -> Job | None:
+    return next((job for job in session.worker.jobs if job.title == TITLE), None)
+
+
+def build(
+    session: Session,
+    parent: QWidget,
+    step: Callable[[Project, Progress], Project],
+    undo_text: str,
+    **watch: Any,
+) -> None:
+    """`step` is a function of services.pipeline; `watch` holds further fields of its Job."""
+    if building_job(session):
+        return
+    project = session.project
+    checked = project.settings.data
+
+    def run() -> None:
+        before = session.project
+        keep = partial(_keep_results, session, before, undo_text)
+        session.run(TITLE, partial(step, before), keep, **watch)
+
+    def after_check(leaks: dict[str, str]) -> None:
+        if session.project.settings.data != checked:
+            build(session, parent, step, undo_text, **watch)
+        elif _settle_leaks(session, parent, unconfirmed(leaks, checked), checked):
+            run()
+
+    if not len(project.table) or (project.forest and project.forest.dataset.settings == checked):
+        run()
+    else:
+        session.run(TITLE, partial(find_leaks, project.table, checked), after_check)
+
+
+def _settle_leaks(
+    session: Session, parent: QWidget, leaks: dict[str, str], settings: DataSettings
+) -> bool:
+    if not leaks:
+        return True
+    lines = [f"• {name}: {reason}" for name, reason in list(leaks.items())[:LEAKS_LISTED]]
+    if len(leaks) > LEAKS_LISTED:
+        lines.append(f"• and {len(leaks) - LEAKS_LISTED} more, marked on the Data page")
+    question = (
+        f"{counted(len(leaks), 'column')} may be known only after the decision. Rules built on "
+        "them would look excellent here, and fail on new applicants.\n\n" + "\n".join(lines)
+    )
+    answer = questions.ask(parent, question, SET_ASIDE, USE_THEM)
+    if answer:
+        role = Role.IGNORED if answer == SET_ASIDE else Role.FEATURE
+        session.change_settings(answer, data=with_role(settings, list(leaks), role))
+    return answer is not None
+
+
+def _keep_results(session: Session, before: Project, undo_text: str, built: Project) -> None:
+    """Take only what was built, as the user may have changed other things meanwhile."""
+    results: dict[str, object] = {}
+    if built.forest is not before.forest or built.pruned is not before.pruned:
+        results |= {"forest": built.forest, "pruned": built.pruned}
+    if built.front is not before.front:
+        results |= {"front": built.front, "chosen": built.chosen, "stability": None}
+    if results:
+        session.update(undo_text, **results)
+    session.announced.emit("Done." if results else "Everything is up to date already.")

@@ -1,0 +1,77 @@
+"""The applicant's values, which the user can change to ask "what if"."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from gui.session import Session
+from gui.theme import ACCENT, tinted
+from gui.widgets.layouts import lay_out
+from gui.widgets.table import Table
+from gui.widgets.table_model import Field, plain
+from gui.widgets.text import heading
+from models.bins import LabelBins
+from models.dataset import Dataset
+from models.errors import InputError
+from models.rules import RuleSet
+from models.table import label_key
+from services.rules.what_if import with_typed_value
+
+
+class CaseEditor(QWidget):
+    edited = Signal(object)  # The changed case. The project's data is never altered.
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._case = pd.DataFrame()
+        self.names: list[str] = []
+        self.table = Table(session, "Applicant")
+        self.table.narrowest_wrapping_column = 80
+        lay_out(self, heading("What if? Click a value to change it"), self.table)
+
+    def show_case(
+        self, case: pd.DataFrame, original: pd.DataFrame, dataset: Dataset, rule_set: RuleSet | None
+    ) -> None:
+        """The columns that the rules test come first."""
+        self._case = case
+        self.names = list(
+            dict.fromkeys([*(rule_set.columns if rule_set else ()), *dataset.columns])
+        )
+        now, before = case.iloc[0], original.iloc[0]
+        values = [plain(now[name]) for name in self.names]
+        pairs = zip(self.names, values, strict=True)
+        changed = [
+            tinted(ACCENT, 0.3) if text != plain(before[name]) else None for name, text in pairs
+        ]
+        labels = {bins.column: bins for bins in dataset.bins if isinstance(bins, LabelBins)}
+
+        def choices(position: int) -> Sequence[str] | None:
+            bins = labels.get(self.names[position])
+            return None if bins is None else ["", *sorted(bins.labels, key=label_key)]
+
+        tip = "An empty value is a gap. Changes here never alter the data."
+        self.table.show_fields(
+            [
+                Field("Column", self.names, wraps=True),
+                Field(
+                    "Value",
+                    values,
+                    tip=tip,
+                    wraps=True,
+                    colours=changed,
+                    on_edit=self._edit,
+                    choices=choices,
+                ),
+            ]
+        )
+
+    def _edit(self, position: int, text: str) -> None:
+        try:
+            changed = with_typed_value(self._case, self.names[position], text)
+        except InputError as error:
+            self._session.worker.failed.emit(error)
+        else:
+            self.edited.emit(changed)

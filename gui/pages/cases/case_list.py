@@ -1,0 +1,122 @@
+"""The rows to choose from, with search and filters."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from gui.page import Derived
+from gui.session import Session
+from gui.widgets.layouts import lay_out, row
+from gui.widgets.row_fields import identity_fields
+from gui.widgets.table import Table
+from gui.widgets.table_model import Field
+from gui.widgets.text import chooser, fill, label, tooltip
+from models.arrays import Mask
+from models.dataset import Dataset
+from models.forest import TrainedForest
+from models.rules import Combination, RuleSet
+from models.settings import Role
+from services.phrases import counted, percent
+from services.preparing.roles import columns_with_role
+from services.progress import Progress
+from services.rules.cases import CaseList, list_cases, predicted_classes, search_rows
+from services.rules.scoring import verdicts
+
+COST_PER_ROW = 20
+
+
+class CaseListView(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._filters: dict[str, Mask] = {}
+        self._found: Mask | None = None
+        self._fields: list[Field] = []
+        self._selected: int | None = None
+        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        self.search.setToolTip(tooltip("A row number, an identifier, or any value or text."))
+        self.search.textChanged.connect(self._search)
+        self.filter = chooser("Wrong: the verdict differs from what happened.", 18)
+        self.filter.activated.connect(self._list)
+        self.count = label(muted=True, wraps=False)
+        self.table = Table(session, "Cases", "No row fits the search and the filter.")
+        lay_out(self, row((self.search, 1), self.filter, self.count), (self.table, 1))
+        waiting = partial(self.table.setEnabled, False)
+        self._listing = Derived(session, "Listing the cases", self._show_list, waiting)
+        self._searching = Derived(session, "Searching the rows", self._show_found, waiting)
+
+    def show_cases(
+        self, dataset: Dataset, rule_set: RuleSet | None, forest: TrainedForest | None
+    ) -> None:
+        table = self._session.project.table
+
+        def work(_: Progress) -> tuple[CaseList, list[Field]]:
+            cases = list_cases(table, dataset, rule_set, forest)
+            number, part, outcome = identity_fields(dataset)
+            names = columns_with_role(table, dataset.settings, Role.IDENTIFIER)[:1]
+            identifier = [Field(name, table.frame[name]) for name in names]
+            verdict = [*_rule_fields(rule_set, cases), *_forest_fields(forest)]
+            return cases, [number, outcome, *verdict, part, *identifier]
+
+        if self._found is not None and len(self._found) != len(table):
+            self._found = None
+        self._listing.request((dataset, rule_set, forest), work, COST_PER_ROW * len(table))
+
+    def select(self, row: int | None) -> None:
+        self._selected = row
+        if self.table.selected_row != row:
+            self.table.select_row(row, quietly=True)
+
+    def _show_list(self, listed: tuple[CaseList, list[Field]]) -> None:
+        cases, self._fields = listed
+        self._filters = cases.filters
+        names = {name: name for name in cases.filters}
+        fill(self.filter, {None: "All rows", **names}, self.filter.currentData())
+        self._list()
+
+    def _search(self, text: str) -> None:
+        table = self._session.project.table
+        if text.strip():
+            self._searching.request(
+                (table, text), partial(search_rows, table, text), table.frame.size
+            )
+        else:
+            self._searching.forget()
+            self._show_found(None)
+
+    def _show_found(self, found: Mask | None) -> None:
+        self._found = found
+        self._list()
+
+    def _list(self) -> None:
+        masks = [self._filters.get(self.filter.currentData()), self._found]
+        wanted = [mask for mask in masks if mask is not None]
+        self.table.setEnabled(True)
+        self.table.show_fields(
+            self._fields, np.flatnonzero(np.all(wanted, axis=0)) if wanted else None
+        )
+        self.count.setText(counted(len(self.table.rows.order), "row"))
+        self.select(self._selected)
+
+
+def _rule_fields(rule_set: RuleSet | None, cases: CaseList) -> list[Field]:
+    if rule_set is None or cases.scores is None:
+        return []
+    title = "Points" if rule_set.combination is Combination.POINTS else "Score"
+    return [
+        Field("Rules", verdicts(rule_set, cases.scores), tip="Bad means that the rules flag it."),
+        Field(title, cases.scores.score, "{:.3g}".format, "The rules' score. Higher is riskier."),
+    ]
+
+
+def _forest_fields(forest: TrainedForest | None) -> list[Field]:
+    if forest is None:
+        return []
+    if forest.has_two_classes:
+        return [Field("Forest", forest.outputs[:, 1], percent, "The forest's probability of bad.")]
+    if classes := forest.dataset.classes:
+        predicted = pd.Categorical.from_codes(predicted_classes(forest, forest.outputs), classes)
+        return [Field("Forest", predicted, tip="The class that the forest predicts.")]
+    return [Field("Forest", forest.outputs[:, 0], "{:.6g}".format, "The forest's prediction.")]

@@ -1,0 +1,77 @@
+"""What the rules say, what the forest says, and what happened."""
+
+import pandas as pd
+
+from gui.widgets.cards import Card
+from models.arrays import Numbers
+from models.dataset import Dataset
+from models.forest import TrainedForest
+from models.rules import Combination, RuleSet
+from services.forest.routing import predict
+from services.phrases import percent
+from services.preparing.overview import PART_NAMES
+from services.rules.cases import predicted_classes
+from services.rules.scoring import count_votes, probability, score_rows, verdicts
+from services.rules.wording import describe_value
+
+VERDICTS = {"bad": "Flagged", "good": "Not flagged"}
+
+
+def verdict_cards(
+    case: pd.DataFrame,
+    before: pd.DataFrame | None,
+    row: int | None,
+    dataset: Dataset,
+    rule_set: RuleSet | None,
+    forest: TrainedForest | None,
+) -> list[Card]:
+    """`before` is the case as it was, if the user has changed it."""
+    cards = []
+    if rule_set:
+        verdict, detail = _by_rules(rule_set, case)
+        was = "" if before is None else f"\nwas {_by_rules(rule_set, before)[1]}"
+        cards.append(Card("The rules", verdict, detail + was))
+    if forest:
+        verdict, detail = _by_forest(forest, case)
+        earlier = None if before is None else _by_forest(forest, before)
+        was = (
+            ""
+            if earlier is None
+            else f"\nwas {earlier[1] if forest.has_two_classes else earlier[0]}"
+        )
+        tip = "On a training row the forest is too sure, as most of its trees have seen that row."
+        cards.append(Card("The forest", verdict, detail + was, tip))
+    if row is not None:
+        part, outcome = f"{PART_NAMES[dataset.parts[row]]} row", dataset.outcome[row]
+        is_class = bool(dataset.classes) and not pd.isna(outcome)
+        text = dataset.classes[int(outcome)] if is_class else describe_value(float(outcome))
+        cards.append(Card("What happened", "unknown" if pd.isna(outcome) else text, part))
+    return cards
+
+
+def describe_output(output: Numbers, dataset: Dataset) -> str:
+    """A forest's or a node's output in a few words."""
+    if not dataset.classes:
+        return f"{output[0]:,.{0 if abs(output[0]) >= 1000 else 3}f}"
+    shown = 1 if dataset.settings.bad else int(output.argmax())
+    return f"{percent(output[shown])} {dataset.classes[shown]}"
+
+
+def _by_rules(rule_set: RuleSet, case: pd.DataFrame) -> tuple[str, str]:
+    scores = score_rows(rule_set, case)
+    verdict = str(verdicts(rule_set, scores)[0])
+    detail = "by the first rule that applies"
+    if rule_set.combination is Combination.POINTS:
+        detail = f"{scores.score[0]:.4g} points, {percent(probability(scores.score)[0])} bad"
+    elif rule_set.combination is Combination.VOTE:
+        bad, good = count_votes(rule_set, scores.matches)
+        detail = f"{bad[0]:.3g} for bad, {good[0]:.3g} for good"
+    return VERDICTS.get(verdict, verdict.capitalize()), detail
+
+
+def _by_forest(forest: TrainedForest, case: pd.DataFrame) -> tuple[str, str]:
+    outputs, dataset = predict(forest, case), forest.dataset
+    if not dataset.classes:
+        return describe_output(outputs[0], dataset), f"predicted {dataset.settings.target}"
+    name = dataset.classes[predicted_classes(forest, outputs)[0]]
+    return VERDICTS[name] if forest.has_two_classes else name, describe_output(outputs[0], dataset)

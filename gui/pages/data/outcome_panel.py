@@ -1,0 +1,119 @@
+"""Which column is the outcome, and which of its values are bad."""
+
+import numpy as np
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from gui.session import Session
+from gui.theme import BAD as BAD_COLOUR
+from gui.theme import GOOD as GOOD_COLOUR
+from gui.theme import tinted
+from gui.widgets.layouts import lay_out
+from gui.widgets.table import Table
+from gui.widgets.table_model import Field
+from gui.widgets.text import button, chooser, fill, heading, label, tooltip
+from models.errors import InputError
+from models.settings import DataSettings
+from models.table import Kind
+from services.phrases import whole
+from services.preparing.marking import BAD, GOOD, LEFT_OUT, mark_of, with_mark, with_target
+from services.preparing.outcome import MAX_CLASSES, value_counts
+
+TINTS = {BAD: tinted(BAD_COLOUR, 0.25), GOOD: tinted(GOOD_COLOUR, 0.25)}
+TALLEST_LIST = 250
+
+
+class OutcomePanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._counts: dict[str, int] = {}
+        self._counted: object = None
+        self.target = chooser("The column that says how each loan ended.")
+        self.target.activated.connect(self._choose_target)
+        self.values = Table(session, "Outcome values")
+        self.values.narrowest_wrapping_column = 60
+        self.comparison = QLineEdit(placeholderText="Bad when, such as > 90")
+        self.comparison.setToolTip(tooltip("Type >, >=, < or <= and a number, then press Enter."))
+        self.comparison.editingFinished.connect(self._compare)
+        self.as_classes = QCheckBox("The numbers are class codes")
+        self.as_classes.clicked.connect(
+            lambda ticked: self._change(self._settings.changed(target_as_classes=ticked))
+        )
+        self.hint = label(muted=True)
+        self.as_it_is = button(
+            "Predict it as it is",
+            lambda: self._change(self._settings.changed(bad=(), good=())),
+            "Train a forest for each class or for the number itself. That gives no rules.",
+        )
+        parts = (self.values, self.comparison, self.hint, self.as_classes, self.as_it_is)
+        lay_out(self, heading("Outcome"), self.target, *parts)
+
+    @property
+    def _settings(self) -> DataSettings:
+        return self._session.project.settings.data
+
+    def refresh(self) -> None:
+        table, settings = self._session.project.table, self._settings
+        names = {column.name: column.name for column in table.columns}
+        fill(self.target, {None: "Choose a column…", **names}, settings.target)
+        column = table.find_column(settings.target) if settings.target else None
+        distinct = column.distinct if column else 0
+        is_number = column is not None and column.kind is Kind.NUMBER
+        is_compared = is_number and any(text.lstrip()[:1] in "<>" for text in settings.bad)
+        is_listed = 0 < distinct <= MAX_CLASSES and not is_compared
+        self.values.setVisible(is_listed)
+        self.comparison.setVisible(is_compared or (is_number and distinct > 2))
+        self.comparison.setText(settings.bad[0] if is_compared else "")
+        self.as_classes.setVisible(is_number and is_listed and not settings.bad)
+        self.as_classes.setChecked(settings.target_as_classes)
+        self.as_it_is.setVisible(bool(settings.bad) and distinct > 2)
+        self.hint.setVisible(column is not None)
+        if settings.bad:
+            self.hint.setText("Check the marks; click one to change it." if is_listed else "")
+        else:
+            what = "the number" if is_number and not settings.target_as_classes else "each class"
+            self.hint.setText(f"Nothing counts as bad, so the forest predicts {what}: no rules.")
+        if column and is_listed:
+            self._list_values(column.name)
+
+    def _list_values(self, name: str) -> None:
+        table = self._session.project.table
+        if self._counted != (table, name):
+            self._counted, self._counts = (table, name), value_counts(table.frame[name])
+        marks = [mark_of(value, self._settings) for value in self._counts]
+        self.values.show_fields(
+            [
+                Field("Value", list(self._counts), wraps=True),
+                Field("Rows", np.array(list(self._counts.values())), whole),
+                Field(
+                    "Counts as",
+                    marks,
+                    tip="Leave out loans that have not ended: a current loan is not a good one.",
+                    colours=[TINTS.get(mark) for mark in marks],
+                    on_edit=self._mark,
+                    choices=[BAD, GOOD, LEFT_OUT],
+                ),
+            ]
+        )
+        self.values.fit_height(TALLEST_LIST)
+
+    def _choose_target(self) -> None:
+        if self.target.currentData() != self._settings.target:
+            table = self._session.project.table
+            self._change(with_target(table, self._settings, self.target.currentData()))
+
+    def _mark(self, position: int, mark: str) -> None:
+        labels = list(self._counts)
+        try:
+            self._change(with_mark(labels, self._settings, labels[position], mark))
+        except InputError as error:
+            self._session.worker.failed.emit(error)
+
+    def _compare(self) -> None:
+        if self.comparison.isModified():
+            self.comparison.setModified(False)
+            text = self.comparison.text().strip()
+            self._change(self._settings.changed(bad=(text,) if text else (), good=()))
+
+    def _change(self, settings: DataSettings) -> None:
+        self._session.change_settings("Change the outcome", data=settings)

@@ -1,0 +1,52 @@
+"""A rule set beside its forest, in four figures."""
+
+import math
+
+from gui.widgets.cards import Card
+from models.figures import Assessment
+from models.project import RulesInContext
+from models.rules import Combination
+from services.phrases import counted, figure, percent
+
+
+def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[Card]:
+    rule_set, forest = rules.rule_set, rules.forest
+    size = Card(
+        "Size",
+        counted(len(rule_set.active), "rule"),
+        counted(rule_set.n_conditions, "condition"),
+        f"The forest has {forest.trees.n_leaves:,} leaves, each a rule." if forest else "",
+    )
+    if assessment is None:
+        return [size]
+    figures, rows = (
+        assessment.test or assessment.training,
+        "test" if assessment.test else "training",
+    )
+    _, low, high = figures.auc_interval
+    excess, least, most = figures.auc_over_forest
+    own = Card(
+        f"Rules' AUC, {rows} rows",
+        figure(figures.classification.auc),
+        f"95%: {figure(low)} to {figure(high)}" if low <= high else "",
+        "The chance that a bad row scores higher than a good one. 0.5 is guessing, 1 is perfect. "
+        f"Gini {figure(figures.classification.gini)}, KS {figure(figures.classification.ks)}.",
+    )
+    covered = f"a rule applies to {percent(figures.covered, 0)}"
+    if math.isnan(figures.forest_auc):
+        accuracy = percent(figures.classification.confusion.accuracy)
+        return [own, Card(f"Accuracy, {rows} rows", accuracy, covered), size]
+    rival = Card(
+        f"Forest's AUC, {rows} rows",
+        figure(figures.forest_auc),
+        f"rules {excess:+.3f} ± {(most - least) / 2:.3f}" if least <= most else "out of bag",
+        "Below it: how far the rules are ahead (+) or behind (−), with the 95% margin. If the "
+        "margin is the larger, these rows cannot tell the two apart.",
+    )
+    agreement = Card(
+        f"They agree, {rows} rows",
+        percent(figures.agreement),
+        "on whom to flag" if rule_set.combination is Combination.POINTS else covered,
+        "The share of rows that rules and forest both flag, or both pass.",
+    )
+    return [own, rival, size, agreement]

@@ -1,0 +1,16 @@
+"""The first columns of any list of rows."""
+
+import numpy as np
+
+from gui.widgets.table_model import Field
+from models.dataset import Dataset
+from services.preparing.overview import part_labels
+from services.rules.cases import outcome_values
+
+
+def identity_fields(dataset: Dataset) -> list[Field]:
+    return [
+        Field("Row", np.arange(len(dataset.parts)), tip="Its place in the data, counted from 0."),
+        Field("Used for", part_labels(dataset.parts), tip="Test rows had no part in the learning."),
+        Field("Outcome", outcome_values(dataset), tip="What really happened."),
+    ]

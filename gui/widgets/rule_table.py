@@ -1,0 +1,79 @@
+"""The columns in which any rule set is listed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtGui import QColor
+
+from gui.theme import BAD, GOOD, tinted
+from gui.widgets.table_model import Field
+from models.figures import Assessment, RuleRecord
+from models.rules import Combination, Rule, RuleSet
+from services.metrics import wilson_interval
+from services.phrases import figure, percent, whole
+from services.rules.wording import describe_condition, describe_effect
+
+
+def rule_fields(rule_set: RuleSet, assessment: Assessment | None) -> list[Field]:
+    rules = rule_set.rules
+    fields = [
+        Field("Rule", [rule.id + ("" if rule.enabled else " (off)") for rule in rules]),
+        Field("IF", [rule_lines(rule) for rule in rules], wraps=True, tip="The rule in words."),
+        effect_field(rules, rule_set.combination),
+        Field(
+            "Condi-\ntions",
+            np.array([len(rule.conditions) for rule in rules]),
+            tip="How many columns the rule tests.",
+        ),
+    ]
+    if assessment:
+        fields += record_fields("Training", assessment.training.records)
+    if assessment and assessment.test:
+        fields += record_fields("Test", assessment.test.records)
+    return fields
+
+
+def rule_lines(rule: Rule) -> str:
+    return "\nAND ".join(map(describe_condition, rule.conditions))
+
+
+def rule_tint(rule: Rule) -> QColor:
+    return tinted(BAD if rule.predicts_bad else GOOD, 0.25)
+
+
+def effect_field(rules: Sequence[Rule], combination: Combination) -> Field:
+    colours = [rule_tint(rule) for rule in rules]
+    if combination is Combination.POINTS:
+        weights = np.array([rule.weight for rule in rules], dtype=float)
+        tip = "Added to the total when the rule applies. Plus is riskier; 20 double the odds."
+        return Field("THEN\npoints", weights, "{:+.4g}".format, tip, colours=colours)
+    effects = [describe_effect(rule, combination) for rule in rules]
+    return Field("THEN", effects, tip="The class that the rule speaks for.", colours=colours)
+
+
+def record_fields(part: str, records: Sequence[RuleRecord]) -> list[Field]:
+    rows = f"{part.lower()} rows"
+    intervals = (wilson_interval(record.correct, record.matched) for record in records)
+    return [
+        Field(
+            f"{part}\nrows",
+            np.array([record.matched for record in records]),
+            whole,
+            f"How many {rows} the rule matches, and below that its coverage: their share of all.",
+            notes=[percent(record.coverage) for record in records],
+        ),
+        Field(
+            f"{part}\nprecision",
+            np.array([record.precision for record in records]),
+            percent,
+            f"Of the {rows} it matches, the share that is bad (or good, if the rule speaks for "
+            "good), and below that the 95% interval.",
+            notes=[f"{low * 100:.0f}–{high:.0%}" if low <= high else "" for low, high in intervals],
+        ),
+        Field(
+            f"{part}\nlift",
+            np.array([record.lift for record in records]),
+            lambda lift: figure(lift, 2),
+            f"Its precision divided by the share of that class among all {rows}. 1 tells nothing.",
+        ),
+    ]

@@ -1,0 +1,84 @@
+"""A project's data, forest and rules as text for the terminal."""
+
+from collections import defaultdict
+
+from models.dataset import Dataset
+from models.figures import RuleRecord, RuleSetFigures
+from models.forest import TrainedForest
+from models.project import Project
+from models.table import Table
+from services.cli.output import print_table
+from services.forest.figures import forest_figures, linear_name
+from services.phrases import counted, figure, listing, percent
+from services.preparing.overview import describe_parts
+from services.rules.assessment import assess_in
+from services.rules.wording import (
+    describe_combination,
+    describe_condition,
+    describe_effect,
+    describe_size,
+)
+
+
+def print_data(table: Table, dataset: Dataset) -> None:
+    parts = describe_parts(dataset.parts, dataset.outcome, dataset.task)
+    print(f"{table.name}: {listing(parts)}; {counted(len(dataset.bins), 'column')} in use")
+    for exclusion in dataset.rows_left_out:
+        print(f"  Left out {counted(exclusion.rows, 'row')}: {exclusion.reason}")
+    by_reason = defaultdict(list)
+    for column in dataset.columns_left_out:
+        by_reason[column.reason].append(column.column)
+    for reason, names in by_reason.items():
+        print(f"  Set aside {listing(names, most=8)}: {reason}")
+
+
+def print_forest(forest: TrainedForest) -> None:
+    on_test = forest.dataset.test_rows.size > 0
+    figures = forest_figures(forest, on_test)
+    models = {"Forest": figures.forest, linear_name(forest.dataset.task): figures.linear}
+    print()
+    print_table(
+        ["On test rows" if on_test else "On training rows (out of bag)", *figures.forest.measures],
+        [[name, *map(figure, model.measures.values())] for name, model in models.items()],
+    )
+
+
+def print_rules(project: Project) -> None:
+    rules = project.working_rules
+    assert rules is not None
+    rule_set, assessment = rules.rule_set, assess_in(project, rules)
+    parts = {"training": assessment.training, "test": assessment.test} if assessment else {}
+    shown = {name: figures for name, figures in parts.items() if figures}
+    print(f"\n{rules.title}: {describe_size(rule_set)}\n{describe_combination(rule_set)}\n")
+    for position, rule in enumerate(rule_set.rules):
+        conditions = "\n      AND ".join(map(describe_condition, rule.conditions))
+        effect = describe_effect(rule, rule_set.combination)
+        print(f"{rule.id:<5} IF  {conditions}\n      THEN {effect}{' (off)' * (not rule.enabled)}")
+        for name, figures in shown.items():
+            print(f"      {name}: {_record(figures.records[position], rule.predicts_bad)}")
+    print()
+    for name, figures in shown.items():
+        print(f"Rules on {name} rows: {_overall(figures)}")
+    for note in project.front.notes if project.front else ():
+        print(f"Note: {note}")
+
+
+def _record(record: RuleRecord, predicts_bad: bool) -> str:
+    return (
+        f"{counted(record.matched, 'row')} ({percent(record.coverage)}), "
+        f"{percent(record.precision)} {'bad' if predicts_bad else 'good'}, "
+        f"lift {figure(record.lift, 2)}"
+    )
+
+
+def _overall(figures: RuleSetFigures) -> str:
+    own, (_, low, high) = figures.classification, figures.auc_interval
+    excess, least, most = figures.auc_over_forest
+    interval = f" (95%: {figure(low)} to {figure(high)})" if low <= high else ""
+    against = f", {excess:+.3f} ({least:+.3f} to {most:+.3f}) against it" if least <= most else ""
+    return (
+        f"AUC {figure(own.auc)}{interval}, Gini {figure(own.gini)}, KS {figure(own.ks)}, "
+        f"accuracy {percent(own.confusion.accuracy)}\n"
+        f"  forest's AUC {figure(figures.forest_auc)}{against}; "
+        f"they agree on {percent(figures.agreement)} of rows"
+    )

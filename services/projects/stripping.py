@@ -1,0 +1,71 @@
+"""A copy of a project that scores and shows its rules, but holds no row."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from models.figures import KeptFigures
+from models.forest import PrunedForest, TrainedForest
+from models.front import Front
+from models.project import Project
+from models.table import Kind, Table
+from services.progress import Progress
+from services.projects.grove import save_project
+from services.rules.assessment import assess_in
+
+
+def save_without_customer_data(project: Project, path: Path, progress: Progress) -> None:
+    save_project(without_customer_data(project, progress), path, progress)
+
+
+def without_customer_data(project: Project, progress: Progress) -> Project:
+    policy = project.policy
+    return Project(
+        table=_table(project.table),
+        settings=project.settings,
+        forest=project.forest and _forest(project.forest),
+        pruned=project.pruned and _pruned(project.pruned),
+        front=project.front and _front(project.front),
+        chosen=project.chosen,
+        stability=project.stability,
+        policy=policy and replace(policy.without_rows(), front=_front(policy.front)),
+        explanations=project.explanations.without_rows(),
+        experiments=tuple(result.without_rows() for result in project.experiments),
+        kept_figures=_figures(project, progress),
+    )
+
+
+def _figures(project: Project, progress: Progress) -> tuple[KeptFigures, ...]:
+    n_members = len(project.front.members) if project.front else 0
+    members = [replace(project, chosen=member).chosen_rules for member in range(n_members)]
+    kept = []
+    for done, rules in enumerate(filter(None, [project.working_rules, *members])):
+        progress.report("Keeping the figures of each rule set", done, n_members + 1)
+        if assessment := assess_in(project, rules):
+            kept.append(KeptFigures(rules.rule_set, assessment))
+    return tuple(kept)
+
+
+def _table(table: Table) -> Table:
+    frame = table.frame.iloc[:0].copy()
+    for column in table.columns:
+        if column.kind is Kind.CATEGORY:  # An empty categorical still lists its labels.
+            frame[column.name] = frame[column.name].cat.remove_unused_categories()
+    removed = table.rows_removed + len(table)
+    # The notes go too, as they quote unreadable cells.
+    return replace(table, frame=frame, notes=(), second_file_rows=0, rows_removed=removed)
+
+
+def _forest(forest: TrainedForest) -> TrainedForest:
+    data, nobody = forest.dataset, forest.outputs[:0]
+    dataset = replace(data, outcome=data.outcome[:0], parts=data.parts[:0], codes=data.codes[:0])
+    return replace(
+        forest, dataset=dataset, outputs=nobody, out_of_bag=nobody, linear_outputs=nobody
+    )
+
+
+def _pruned(pruned: PrunedForest) -> PrunedForest:
+    return replace(pruned, forest=_forest(pruned.forest))
+
+
+def _front(front: Front) -> Front:
+    return replace(front, pruned=_pruned(front.pruned))

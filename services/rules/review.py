@@ -1,0 +1,35 @@
+"""All that is shown about one rule set on the project's rows."""
+
+from dataclasses import dataclass
+
+from models.figures import Assessment
+from models.project import Project, RulesInContext
+from services.metrics import auc
+from services.rules.assessment import assess, assess_in
+from services.rules.scoring import Scores, score_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    rules: RulesInContext
+    scores: Scores
+    assessment: Assessment | None
+    yardsticks: dict[str, float]  # The AUC of other models on the training rows.
+
+
+def review(project: Project, rules: RulesInContext) -> Review:
+    scores, forest = score_rows(rules.rule_set, project.table.frame), rules.forest
+    has_rows = len(project.table) > 0
+    assessment = (
+        assess(rules.rule_set, scores, rules.dataset, forest)
+        if has_rows
+        else assess_in(project, rules)
+    )
+    yardsticks = {}
+    if forest and assessment:
+        yardsticks["Forest (out of bag)"] = assessment.training.forest_auc
+    if forest and has_rows:
+        rows = rules.dataset.unsealed_rows
+        bad = rules.dataset.outcome[rows] == 1
+        yardsticks["Logistic regression"] = auc(bad, forest.linear_outputs[rows, 1])
+    return Review(rules, scores, assessment, yardsticks)
