@@ -171,6 +171,7 @@ class Dependence:
     column: str
     output: int
     output_name: str  # Such as "Probability of bad".
+    outcome_name: str  # Its counterpart in the data, such as "Bad rate".
     is_probability: bool
     rows_used: str
     points: tuple[DependencePoint, ...]
@@ -182,6 +183,10 @@ class Dependence:
 
     def __post_init__(self) -> None:
         require(self.points and self.row_curves.shape[1:] == (len(self.points),), "whole curves")
+
+    @property
+    def has_number_axis(self) -> bool:
+        return sum(point.number is not None for point in self.points) > 1
 
 
 @dataclass(frozen=True, slots=True)

@@ -227,4 +227,4 @@ def _texts(values: "pd.Series") -> list[str]:
     if values.dtype != float:
         return list(values.astype("str").fillna(""))
     scale = values.abs().max()
-    return ["" if value != value else rounded(value, scale=scale) for value in values]
+    return [rounded(value, scale=scale) for value in values]

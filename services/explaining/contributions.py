@@ -18,7 +18,6 @@ from services.progress import Progress
 from services.rules.wording import describe_value
 
 MOST_BARS = 10
-ROWS_TO_TABULATE = 200  # From here on, summing each path once beats walking it for every row.
 ROWS_PER_CHUNK = 16_384
 
 
@@ -68,7 +67,7 @@ def contributions(
     """`output` is a class's position, so 1 for bad; for a number it is 0."""
     trees, dataset = forest.trees, forest.dataset
     bias = float(trees.value[trees.roots, output].mean())
-    if len(codes) < ROWS_TO_TABULATE:
+    if len(codes) * trees.n_trees < trees.n_leaves:  # Most paths are taken by no row.
         terms = _walked_terms(trees, codes, output)
     else:
         terms = _tabulated_terms(trees, codes, output, progress or Progress())
@@ -136,24 +135,31 @@ def _walked_terms(trees: Forest, codes: Codes, output: int) -> Numbers:
 
 
 def _tabulated_terms(trees: Forest, codes: Codes, output: int, progress: Progress) -> Numbers:
-    """One tree at a time: the terms of each of its nodes, then those of each row's leaf."""
+    """One tree at a time: sum the path to each node once, then look up each row's leaf."""
     terms, value = np.zeros(codes.shape), trees.value[:, output]
-    tables = NodeTables(trees)
-    place = np.zeros(len(value), dtype=np.int64)  # A node's row in its tree's table.
-    for tree in range(trees.n_trees):
+    tables, n_codes = NodeTables(trees), trees.goes_left.shape[1]
+    place = np.zeros(len(value), dtype=np.int64)  # A node's position within its own tree.
+    for tree, root in enumerate(trees.roots[:, None]):
         progress.report("Adding up contributions", tree, trees.n_trees)
-        levels = list(tables.levels(trees.roots[tree : tree + 1]))
-        table = np.zeros((1 + sum(len(children) for _, children in levels), codes.shape[1]))
-        filled = 1
+        levels = list(tables.levels(root))
+        if not levels:
+            continue
+        nodes = np.concatenate([root, *(children for _, children in levels)])
+        own = place[nodes] = np.arange(len(nodes))
+        summed = np.zeros((len(nodes), codes.shape[1]))
         for parents, children in levels:
-            own = place[children] = np.arange(filled, filled + len(children))
-            table[own] = table[place[parents]]
-            table[own, tables.column[parents]] += value[children] - value[parents]
-            filled += len(children)
+            summed[place[children]] = summed[place[parents]]
+            summed[place[children], tables.column[parents]] += value[children] - value[parents]
+        # For each node and code, the next node: a step is then three look-ups in small tables.
+        tests, column = trees.test[nodes], tables.column[nodes]
+        sides = (np.where(tests == LEAF, own, place[s[nodes]]) for s in (trees.left, trees.right))
+        following = np.where(trees.goes_left[tests], *(side[:, None] for side in sides)).ravel()
         for start in range(0, len(codes), ROWS_PER_CHUNK):
             chunk = codes[start : start + ROWS_PER_CHUNK]
-            roots = np.full(len(chunk), trees.roots[tree])
-            leaves = tables.descend(roots, np.arange(len(chunk)), chunk)
-            terms[start : start + len(chunk)] += table.take(place.take(leaves), axis=0)
+            cells, row_start = chunk.ravel(), np.arange(len(chunk)) * codes.shape[1]
+            at = following.take(chunk[:, column[0]])
+            for _ in levels[1:]:
+                at = following.take(at * n_codes + cells.take(column.take(at) + row_start))
+            terms[start : start + len(chunk)] += summed.take(at, axis=0)
     terms /= trees.n_trees
     return terms

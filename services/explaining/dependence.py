@@ -11,6 +11,7 @@ from models.explanations import Band, Dependence, DependencePoint, Origin
 from models.forest import TrainedForest
 from models.project import RulesInContext
 from models.rules import Combination, RuleSet
+from models.settings import Task
 from models.table import Table, label_key, number_label
 from services.explaining.scope import default_output, output_name, require_rows, sampled
 from services.explaining.walking import AlteredOutputs
@@ -73,6 +74,7 @@ def partial_dependence(
         column,
         output,
         output_name(dataset, output),
+        _outcome_name(dataset, output),
         bool(dataset.classes),
         rows_used,
         points,
@@ -88,10 +90,10 @@ def dependence_table(dependence: Dependence) -> pd.DataFrame:
     """One line per value tried. A change is measured from the first."""
     points = dependence.points
     frame = pd.DataFrame({"Value": [p.label for p in points], "Forest": [p.forest for p in points]})
-    frame["Forest, change"] = frame["Forest"] - points[0].forest
+    frame["Change"] = frame["Forest"] - points[0].forest
     if dependence.rule_set is not None:
         frame["Rules"] = [point.rules for point in points]
-        frame["Rules, change"] = frame["Rules"] - points[0].rules
+        frame["Rules change"] = frame["Rules"] - points[0].rules
     return frame
 
 
@@ -151,6 +153,13 @@ def _is_points(rule_set: RuleSet) -> bool:
 
 def _rules_name(rules: RulesInContext) -> str:
     return rules.title if _is_points(rules.rule_set) else f"{rules.title} (share of votes)"
+
+
+def _outcome_name(dataset: Dataset, output: int) -> str:
+    if not dataset.classes:
+        return f"Mean {dataset.settings.target}"
+    label = dataset.classes[output]
+    return f"{label.title()} rate" if dataset.task is Task.TWO_CLASSES else f"Share {quoted(label)}"
 
 
 def _outcome(dataset: Dataset, output: int) -> Numbers:

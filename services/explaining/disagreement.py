@@ -103,6 +103,13 @@ def straying_boxes(dataset: Dataset, gap: Numbers, progress: Progress) -> list[t
     return found
 
 
+def rows_in_segment(disagreement: Disagreement, segment: int, table: Table) -> Integers:
+    """Which of the rows decided differently lie in it, as positions among those."""
+    conditions = disagreement.segments[segment].conditions
+    inside = [c.covers(table.frame[c.column].iloc[disagreement.rows]) for c in conditions]
+    return np.flatnonzero(np.all(inside, axis=0))
+
+
 def segments_table(disagreement: Disagreement) -> pd.DataFrame:
     lines = [
         (

@@ -61,6 +61,15 @@ def output_name(dataset: Dataset, output: int) -> str:
     return f"Probability of {label if dataset.task is Task.TWO_CLASSES else quoted(label)}"
 
 
+def leading_column(project: Project, forest: TrainedForest) -> str:
+    """The most important column if that is known, else the forest's first."""
+    importance = project.explanations.importance
+    ranked = [found.column for found in importance.columns] if importance else []
+    return next(
+        name for name in (*ranked, *forest.dataset.columns) if name in forest.dataset.columns
+    )
+
+
 def rules_of(project: Project, forest: TrainedForest | None) -> RulesInContext | None:
     """The policy or else the chosen rule set, provided that it was drawn from this forest."""
     for rules in (project.working_rules, project.chosen_rules):

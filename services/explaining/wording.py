@@ -7,7 +7,7 @@ import numpy as np
 from models.explanations import Confidence, Dependence, Disagreement, Importance, Loss, Reduction
 from services.explaining.confidence import MEASURE_MEANINGS, share_inside
 from services.explaining.scope import NOT_CAUSES
-from services.phrases import counted, listing, quoted
+from services.phrases import NO_FIGURE, counted, listing, quoted
 
 UNREALISTIC = "Where columns move together, some of the altered rows are unrealistic."
 SCORE_NAMES = {
@@ -21,6 +21,8 @@ SCORE_NAMES = {
 
 def rounded(value: float, signed: bool = False, scale: float | None = None) -> str:
     """Four digits, or as many decimals as give `scale` four; never in scientific notation."""
+    if math.isnan(value):
+        return NO_FIGURE
     size = abs(value if scale is None else scale)
     decimals = int(np.clip(3 - math.floor(math.log10(size)), 0, 12)) if 0 < size < math.inf else 0
     return f"{value:{'+' * signed}z,.{decimals}f}"

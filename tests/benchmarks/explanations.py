@@ -10,6 +10,9 @@ import tracemalloc
 import numpy as np
 from treeinterpreter import treeinterpreter
 
+from gui.application import create_application
+from gui.main_window import MainWindow
+from models.project import Project
 from models.settings import DataSettings, ForestSettings, Settings
 from services.explaining.contributions import contributions
 from services.forest.axes import axes_of
@@ -52,6 +55,36 @@ def compare_contributions(forest):
         print(f"Peak memory for {len(rows):,} rows: {peak:.0f} MB")
 
 
+def time_waterfall(project):
+    """From selecting a row on the Cases page until the window has been painted."""
+    application = create_application()
+    window = MainWindow()
+    window.resize(1366, 728)
+    window.show()
+    window.session.start(project)
+    window.session.show_case(0)
+    while window.session.is_busy:
+        application.processEvents()
+    cases = window.workspace.page("Cases")
+    view = cases.waterfall
+    cases.tabs.setCurrentWidget(view)
+    application.processEvents()
+    wall, cpu = [], []
+    for row in range(1, 31):
+        started = time.perf_counter(), time.process_time()
+        window.session.show_case(row)
+        application.processEvents()
+        view.repaint()
+        wall.append(time.perf_counter() - started[0])
+        cpu.append(time.process_time() - started[1])
+        assert view.isVisible()
+        assert abs(view.explanation.prediction - project.forest.outputs[row, 1]) < 1e-9
+    for name, seconds in (("wall", wall), ("CPU", cpu)):
+        median, worst = 1000 * np.median(seconds), 1000 * max(seconds)
+        print(f"Selecting a row, {name}: median {median:.0f} ms, worst {worst:.0f} (target: 100)")
+    window.close_unasked()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--depth", type=int, default=ForestSettings().max_depth, help="0: no limit")
@@ -63,6 +96,7 @@ def main():
     forest = grow(table, settings, Progress())
     print(f"{TREES} trees, {len(forest.dataset.training_rows):,} training rows, depth {depth}")
     compare_contributions(forest)
+    time_waterfall(Project(table, settings, forest))
 
 
 if __name__ == "__main__":

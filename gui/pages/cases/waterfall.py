@@ -1,15 +1,128 @@
 """How each column moved the forest's output for one case."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QResizeEvent
 
+from gui.pages.explain.scales import Scale, write_out_numbers
 from gui.session import Session
+from gui.theme import ACCENT, BAD, GOOD, NEUTRAL
+from gui.widgets.plot import Plot
+from gui.widgets.text import chooser, fill, tooltip
 from models.forest import TrainedForest
+from models.settings import Task
+from services.explaining.contributions import (
+    MOST_BARS,
+    CaseExplanation,
+    Step,
+    explain_case,
+    waterfall,
+)
+from services.explaining.scope import NOT_CAUSES
+from services.phrases import percent
+
+LABEL_SHARE = 0.56  # Of the width, at most.
+FRAME_LINES = 6.5  # What title, axis and legend take of the height, in lines of text.
+START, END = "Starting point (the average)", "The forest's output"
+MEANING = f"From the average, each column raises or lowers the forest's output. {NOT_CAUSES}"
 
 
-class WaterfallView(QWidget):
+class WaterfallView(Plot):
     def __init__(self, session: Session) -> None:
-        super().__init__()
+        super().__init__("Contributions", "", "")
+        self.explanation: CaseExplanation | None = None
+        self.steps: tuple[Step, ...] = ()
+        self._shown: tuple[TrainedForest, pd.DataFrame] | None = None
+        self._scale = Scale(True)
+        self.classes = chooser("The class whose probability is explained.", 16)
+        self.classes.setAccessibleName("Class")
+        self.classes.hide()
+        self.classes.currentIndexChanged.connect(self._explain)
+        header: Any = self.title.parentWidget()
+        header.layout().insertWidget(1, self.classes)
+        self.title.setToolTip(tooltip(MEANING))
+        self.item.invertY()
+        self.item.showGrid(y=False)
+        self.item.showAxis("right")
+        self.item.getAxis("right").setStyle(tickLength=0)
+        write_out_numbers(self)
 
     def show_case(self, forest: TrainedForest, case: pd.DataFrame) -> None:
-        pass
+        """`case` is one row with the table's columns. A class that the user chose stays chosen."""
+        if self._shown and self._shown[0].dataset.classes != forest.dataset.classes:
+            fill(self.classes, {})
+        self._shown = forest, case
+        self.classes.setVisible(forest.dataset.task is Task.MANY_CLASSES)
+        self._explain()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._draw()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "explanation"):
+            self._draw()
+
+    def _explain(self) -> None:
+        assert self._shown is not None
+        forest, case = self._shown
+        chosen = self.classes.currentData()
+        self.explanation = found = explain_case(forest, case, chosen)
+        self._scale = Scale(bool(forest.dataset.classes), found.bias)
+        if forest.dataset.task is Task.MANY_CLASSES:
+            pairs = enumerate(zip(forest.dataset.classes, found.outputs, strict=True))
+            each = {k: f"{name} ({percent(share, 0)})" for k, (name, share) in pairs}
+            fill(self.classes, {None: "Likeliest class", **each}, chosen)
+        self._draw()
+
+    def _draw(self) -> None:
+        if (found := self.explanation) is None:
+            return
+        scale, lines = self._scale, self.height() / self.fontMetrics().height() - FRAME_LINES
+        self.steps = waterfall(found.bias, found.terms, int(np.clip(lines - 3, 3, MOST_BARS)))
+        self.clear()
+        self.title.setText(f"{found.output_name}: {scale.text(found.prediction)}")
+        self.set_labels(scale.axis(found.output_name), "")
+        starts, ends = scale.place([(step.start, step.end) for step in self.steps]).T
+        places, last = np.arange(1, len(starts) + 1), len(starts) + 1
+        totals = np.array([starts[0], *ends])
+        joints = np.column_stack([np.arange(last), np.arange(last) + 1]).ravel()
+        self.line(totals.repeat(2), joints, NEUTRAL, width=1, connect="pairs")
+        raises = ends >= starts
+        for chosen, colour, name in ((raises, BAD, "Raises it"), (~raises, GOOD, "Lowers it")):
+            tips = [self._tip(self.steps[k]) for k in np.flatnonzero(chosen)]
+            lengths, begin = (ends - starts)[chosen], starts[chosen]
+            self.bars(places[chosen], lengths, colour, name, across=True, starts=begin, tips=tips)
+        outer = [scale.text(found.bias), scale.text(found.prediction)]
+        tips = [f"{START}: {outer[0]}", f"{END}: {outer[1]}"]
+        self.points(totals[[0, -1]], [0, last], ACCENT, "Start and end", size=11, tips=tips)
+        self.item.setYRange(-0.6, last + 0.6, padding=0)
+        self._name_rows("left", [START, *map(self._label, self.steps), END])
+        changes = [scale.change(step.end - step.start) for step in self.steps]
+        self._name_rows("right", [outer[0], *changes, outer[1]])
+
+    def _name_rows(self, side: str, names: list[str]) -> None:
+        axis = self.item.getAxis(side)
+        axis.setTicks([list(enumerate(names))])
+        axis.setWidth(max(map(self.fontMetrics().horizontalAdvance, names)) + 14)
+        axis.setPen(self.palette().placeholderText().color())
+        axis.setTextPen(self.palette().text().color())
+
+    def _label(self, step: Step) -> str:
+        """Name and value share the room, so that neither pushes the other out."""
+        if step.value is None:
+            return step.name
+        metrics, room = self.fontMetrics(), int(self.width() * LABEL_SHARE)
+        name, value = (" ".join(text.split()) for text in (step.name, step.value))
+        name_room = max(room - metrics.horizontalAdvance(f" = {value}"), room * 3 // 5)
+        name = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, name_room)
+        return metrics.elidedText(f"{name} = {value}", Qt.TextElideMode.ElideRight, room + 2)
+
+    def _tip(self, step: Step) -> str:
+        name = step.name if step.value is None else f"{step.name} = {step.value}"
+        scale = self._scale
+        return f"{name}\n{scale.change(step.end - step.start)}, to {scale.text(step.end)}"

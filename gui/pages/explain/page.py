@@ -1,8 +1,165 @@
-"""The Explain page."""
+"""The Explain page: a tab for each view of the forest."""
 
-from gui.page import Page
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QTabBar
+
+from gui.page import NO_CUSTOMER_DATA, Page
+from gui.pages.explain.confidence import ConfidenceView
+from gui.pages.explain.dependence import DependenceView
+from gui.pages.explain.disagreement import DisagreementView
+from gui.pages.explain.importance import ImportanceView
+from gui.pages.explain.view import View, Work, allow_export
+from gui.session import Session
+from gui.widgets.layouts import column
+from gui.widgets.messages import EmptyState
+from gui.widgets.text import button, label
+from gui.worker import Job
+from models.project import Project
+from models.settings import DataSettings
+from services.explaining.disagreement import NEEDS_RULES
+from services.explaining.scope import rules_of
+from services.pipeline import build_forest
+from services.progress import Progress
+
+MOST_CELLS_UNASKED = 1_000_000  # A larger table's views wait for a click, as they take a while.
+TWO_CLASSES_ONLY = "Rules need two classes, so there are none to compare with this forest."
 
 
 class ExplainPage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.importance = ImportanceView(session)
+        self.confidence = ConfidenceView(session)
+        self.dependence = DependenceView(session)
+        self.disagreement = DisagreementView(session)
+        self.views = (self.importance, self.confidence, self.dependence, self.disagreement)
+        self.tabs = QTabBar(expanding=False)
+        self.hint = EmptyState()
+        self._panes = QStackedWidget()
+        self._panes.addWidget(self.hint)
+        self._shown: dict[View, object] = {}
+        self._jobs: dict[str, Job] = {}
+        for view in self.views:
+            self.tabs.addTab(view.title)
+            self._panes.addWidget(view)
+            view.outdated.connect(self.run)
+            view.requested.connect(self._start)
+        self.set_content(column(self.tabs, (self._panes, 1)))
+        self.run_button = button("", self.run, primary=True)
+        elsewhere = label("To see why one row got its output, open it in Cases.", muted=True)
+        settings = column(*(view.settings for view in self.views), None, elsewhere)
+        others = [own for view in self.views for own in view.buttons]
+        self._side = self.set_side(settings, *others, self.run_button)
+        self.tabs.currentChanged.connect(self._on_opened)
+
+    @property
+    def view(self) -> View:
+        return self.views[self.tabs.currentIndex()]
+
+    def run(self) -> None:
+        self._start(self.view.action, self.view.work(), None)
+
     def refresh(self) -> None:
-        self.show_empty("Nothing here yet.")
+        project, view = self.session.project, self.view
+        self.banner.show_message("")
+        self._side.setVisible(project.forest is not None and len(project.table) > 0)
+        if project.forest is None:
+            self._ask_for_forest(project)
+            return
+        self.show_content()
+        self.run_button.setText(view.action)
+        for other in self.views:
+            for widget in (other.settings, *other.buttons):
+                widget.setVisible(other is view)
+        view.follow(project, project.forest)
+        obstacle = self._obstacle(project)
+        self.run_button.setEnabled(obstacle is None)
+        result = getattr(project.explanations, view.field)
+        self._panes.setCurrentWidget(self.hint if result is None else view)
+        if result is None:
+            self.hint.show_message(*(obstacle or (view.question, view.action, self.run)))
+            return
+        if result is not self._shown.get(view):
+            self._shown[view] = result
+            view.show_result(result)
+        is_current = view.is_current(result, project)
+        allow_export(view, is_current)
+        if not is_current:
+            _, *cure = obstacle or ("", "Update", self.run)
+            changed = "Out of date: the settings or the rules have changed since this was made."
+            self.banner.show_message(changed, *cure)
+        view.show_extras(project)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not event.spontaneous():
+            self._on_opened()
+
+    def _on_opened(self) -> None:
+        """A quick view appears unasked, unless that would take away a step to redo."""
+        self.refresh()
+        project = self.session.project
+        if (
+            project.forest is not None
+            and project.forest.is_current(project.settings)
+            and project.forest.dataset.codes.size <= MOST_CELLS_UNASKED
+            and getattr(project.explanations, self.view.field) is None
+            and self._obstacle(project) is None
+            and not self.session.undo_stack.canRedo()
+        ):
+            self.run()
+
+    def _ask_for_forest(self, project: Project) -> None:
+        if not len(project.table):
+            self.show_empty(NO_CUSTOMER_DATA)
+        elif project.settings.data.target is None:
+            self.show_empty("Choose the outcome first.", "Go to Data", self._go_to_data)
+        else:
+            self.show_empty("There is no forest to explain yet.", "Train the forest", self._train)
+
+    def _train(self) -> None:
+        self.tabs.setCurrentIndex(0)
+        self.run()
+
+    def _go_to_data(self) -> None:
+        self.session.page_requested.emit("Data")
+
+    def _obstacle(self, project: Project) -> tuple[Any, ...] | None:
+        """Why the view on show cannot be worked out, and perhaps a button that helps."""
+        forest = project.forest
+        if not len(project.table):
+            return (NO_CUSTOMER_DATA,)
+        if self.view is not self.disagreement or forest is None:
+            return None
+        if not project.settings.data.bad:
+            return TWO_CLASSES_ONLY, "Define two classes", self._go_to_data
+        if not forest.is_current(project.settings) or rules_of(project, forest) is None:
+            return NEEDS_RULES, "Build rules", self.session.build_requested.emit
+        return None
+
+    def _start(self, title: str, work: Work, data: DataSettings | None) -> None:
+        """Train first if the forest is out of date, or `data` brings other settings."""
+        before = self.session.project
+        if data is not None:
+            before = replace(before, settings=before.settings.changed(data=data))
+
+        def run(progress: Progress) -> tuple[Project, dict[str, Any]]:
+            is_ready = before.forest is not None and before.forest.is_current(before.settings)
+            built = before if is_ready else build_forest(before, progress)
+            assert built.forest is not None
+            return built, work(built, built.forest, progress)
+
+        def finish(result: tuple[Project, dict[str, Any]]) -> None:
+            (built, views), now = result, self.session.project
+            if built is not before:
+                now = replace(now, forest=built.forest, pruned=built.pruned)
+            if data is not None:
+                now = replace(now, settings=now.settings.changed(data=data))
+            self.session.apply(replace(now, explanations=replace(now.explanations, **views)), title)
+
+        if title in self._jobs:
+            self._jobs[title].drop()
+        self._jobs[title] = self.session.run(title, run, finish)

@@ -1,0 +1,133 @@
+"""The rows on which the trees differ most, and what those rows have in common."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from gui.pages.explain.scales import write_out_numbers
+from gui.pages.explain.view import View, Work, frame_as_fields
+from gui.session import Session
+from gui.theme import ACCENT, NEUTRAL
+from gui.widgets.form import OptionsForm, add_row, form_layout
+from gui.widgets.layouts import lay_out, split
+from gui.widgets.plot import Plot
+from gui.widgets.table import Table
+from gui.widgets.text import button, chooser, fill
+from models.explanations import Confidence, ConfidenceSettings, Ranking
+from models.forest import TrainedForest
+from models.project import Project
+from services.explaining.confidence import (
+    MEASURE_MEANINGS,
+    MEASURE_NAMES,
+    confidence_by_group,
+    confidence_table,
+    tree_spread,
+)
+from services.explaining.scope import leading_column
+from services.explaining.wording import describe_confidence, rounded
+from services.phrases import counted, percent, whole
+
+MOST_BARS = 10
+
+
+class ConfidenceView(View):
+    field = "confidence"
+    title = "Confidence"
+    question = "Where is the forest unsure? Ask every tree, and see how far their answers spread."
+    action = "Measure confidence"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._result: Confidence | None = None
+        self.form = OptionsForm(ConfidenceSettings())
+        self.form.editors["level"].setDecimals(1)
+        self.form.edited.connect(self.outdated)
+        self.group_by = chooser()
+        self.group_by.currentIndexChanged.connect(self._show_groups)
+        grouping = QWidget()
+        add_row(form_layout(grouping), "Group by", self.group_by, "Numbers are cut in quarters.")
+        lay_out(self.settings, self.form, grouping)
+        self.table = Table(session, "Confidence")
+        self.table.row_opened.connect(self._open)
+        self.open_button = button("Open the selected row in Cases", self._open_selected)
+        self.open_button.setEnabled(False)
+        self.buttons = [self.open_button]
+        self.plot = Plot("", "", "")
+        self.plot.item.invertY()
+        self.plot.item.showGrid(y=False)
+        write_out_numbers(self.plot)
+        self.groups = Table(session, "Confidence by group")
+        by_group = split((self.plot, 3), (self.groups, 2), across=True)
+        lay_out(self, self.summary, (split((self.table, 1), (by_group, 1)), 1))
+
+    def work(self) -> Work:
+        settings = self.form.options
+        assert isinstance(settings, ConfidenceSettings)
+        return lambda _, forest, progress: {"confidence": tree_spread(forest, settings, progress)}
+
+    def follow(self, project: Project, forest: TrainedForest) -> None:
+        names: dict[object, str] = {column.name: column.name for column in project.table.columns}
+        fill(self.group_by, names, self.group_by.currentData() or leading_column(project, forest))
+        self.open_button.setEnabled(project.explanations.confidence is not None)
+
+    def show_result(self, result: Confidence) -> None:
+        self._result = result
+        self.form.show_options(result.settings)
+        self.summary.setText(describe_confidence(result))
+        text = percent if result.classes else self._number_text(result)
+        tail = f"{(100 - result.settings.level) / 2:g}% of the trees give"
+        looks = {
+            "Row": (str, "Counted from 0. Double-click to open it in Cases."),
+            MEASURE_NAMES[result.ranking]: (
+                text if result.ranking is Ranking.WIDTH else percent,
+                MEASURE_MEANINGS[result.ranking],
+            ),
+            "Prediction": (text, "The mean of the trees."),
+            "Probability": (text, "The forest's probability of the likeliest class."),
+            "Probability of bad": (text, "The mean of the trees."),
+            "Low": (text, f"{tail} less."),
+            "High": (text, f"{tail} more."),
+            "Trees agreeing": (percent, "The share of trees that favour the likeliest class."),
+            "Standard deviation": (text, "Of the trees' probabilities."),
+        }
+        if not result.classes:
+            looks["Actual"] = (text, "The true value.")
+        self.table.show_fields(frame_as_fields(confidence_table(result), looks))
+        self.table.select_row(0)
+        self._show_groups()
+
+    def _show_groups(self) -> None:
+        if (result := self._result) is None or self.session.project.explanations.confidence is None:
+            return
+        name, is_share = self.group_by.currentData(), result.ranking is not Ranking.WIDTH
+        groups = confidence_by_group(result, self.session.project.table.frame[name])
+        measure, text = groups.columns[-1], percent if is_share else self._number_text(result)
+        looks = {"Rows": (whole, ""), measure: (text, MEASURE_MEANINGS[result.ranking])}
+        self.groups.show_fields(frame_as_fields(groups, looks, "Group"))
+
+        plot, shown, factor = self.plot, groups.head(MOST_BARS), 100 if is_share else 1
+        plot.clear()
+        some = f": the {len(shown)} least sure of {len(groups)} groups"
+        plot.title.setText(f"By {name}{some if len(shown) < len(groups) else ', least sure first'}")
+        plot.set_labels(f"{measure}{' (%)' * is_share}", "")
+        plot.set_ticks("left", list(shown["Group"]))
+        tips = [
+            f"{group}: {counted(rows, 'row')}\n{measure}: {text(mean)}"
+            for group, rows, mean in shown.itertuples(index=False)
+        ]
+        places = np.arange(len(shown))
+        plot.bars(places, factor * shown[measure], ACCENT, "Group", across=True, tips=tips)
+        plot.level(factor * result.measure.mean(), NEUTRAL, result.rows_used, upright=True)
+
+    @staticmethod
+    def _number_text(result: Confidence) -> Callable[[float], str]:
+        return partial(rounded, scale=float(np.abs(result.prediction).mean()))
+
+    def _open_selected(self) -> None:
+        self._open(self.table.selected_row or 0)
+
+    def _open(self, position: int) -> None:
+        assert self._result is not None
+        self.session.show_case(int(self._result.rows[position]))

@@ -1,0 +1,116 @@
+"""Partial dependence, with the data's distribution and raw outcome beside it."""
+
+import numpy as np
+from PySide6.QtWidgets import QCheckBox
+
+from gui.pages.explain.dependence_plots import DependencePlots
+from gui.pages.explain.scales import Scale
+from gui.pages.explain.view import View, Work, frame_as_fields
+from gui.session import Session
+from gui.widgets.form import add_row, form_layout
+from gui.widgets.layouts import lay_out, split
+from gui.widgets.table import Table
+from gui.widgets.text import chooser, fill
+from models.explanations import Dependence
+from models.forest import TrainedForest
+from models.project import Project
+from models.settings import Task
+from services.explaining.dependence import dependence_table, partial_dependence
+from services.explaining.scope import default_output, leading_column, rules_of
+from services.explaining.wording import describe_dependence
+from services.progress import Progress
+
+
+class DependenceView(View):
+    field = "dependence"
+    title = "Partial dependence"
+    question = "How does the forest's output change with one column, all else being equal?"
+    action = "Draw the curve"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._result: Dependence | None = None
+        self.column, self.classes = chooser(characters=20), chooser(characters=20)
+        self.as_change = QCheckBox("Change from the first value")
+        self.single_rows = QCheckBox("Single rows")
+        self._form = form_layout(self.settings)
+        add_row(self._form, "Column", self.column, "The column that is set to each value in turn.")
+        add_row(self._form, "Class", self.classes, "The class whose probability is shown.")
+        add_row(
+            self._form, "As change", self.as_change, "Switch off to see the outputs themselves."
+        )
+        add_row(self._form, "Single rows", self.single_rows, "Up to 50 of the rows, each alone.")
+        for box in (self.column, self.classes):
+            box.currentIndexChanged.connect(self.outdated)
+        for tick in (self.as_change, self.single_rows):
+            tick.setChecked(True)
+            tick.toggled.connect(self._draw)
+        self.plots = DependencePlots()
+        self.table = Table(session, "Partial dependence")
+        self._upper = split((self.plots.curve, 3), (self.plots.outcome, 2), across=True)
+        self._lower = split((self.plots.rows, 3), (self.table, 2), across=True)
+        self._halves = split((self._upper, 2), (self._lower, 1))
+        self._is_numbers: bool | None = None
+        lay_out(self, self.summary, (self._halves, 1))
+
+    def work(self) -> Work:
+        column, label = self.column.currentData(), self.classes.currentText()
+
+        def work(project: Project, forest: TrainedForest, progress: Progress) -> dict[str, object]:
+            # A forest that was trained just now may lack the chosen column or class.
+            dataset, rules = forest.dataset, rules_of(project, forest)
+            name = column if column in dataset.columns else leading_column(project, forest)
+            output = dataset.classes.index(label) if label in dataset.classes else None
+            found = partial_dependence(project.table, forest, name, progress, output, rules)
+            return {"dependence": found}
+
+        return work
+
+    def follow(self, project: Project, forest: TrainedForest) -> None:
+        dataset = forest.dataset
+        chosen = self.column.currentData() or leading_column(project, forest)
+        fill(self.column, {name: name for name in dataset.columns}, chosen)
+        is_many, output = dataset.task is Task.MANY_CLASSES, self.classes.currentData()
+        classes: dict[object, str] = dict(enumerate(dataset.classes)) if is_many else {}
+        fill(self.classes, classes, default_output(dataset) if output is None else output)
+        self._form.setRowVisible(self.classes, is_many)
+
+    def is_current(self, result: Dependence, project: Project) -> bool:
+        rules = rules_of(project, project.forest)
+        has_these_rules = result.rule_set == (rules.rule_set if rules else None)
+        return super().is_current(result, project) and has_these_rules
+
+    def show_result(self, result: Dependence) -> None:
+        self._result = result
+        for box, value in ((self.column, result.column), (self.classes, result.output)):
+            box.blockSignals(True)
+            box.setCurrentIndex(max(box.findData(value), 0))
+            box.blockSignals(False)
+        self.summary.setText(describe_dependence(result))
+        scale = Scale(result.is_probability, float(np.abs(result.row_curves).mean()))
+        looks = {
+            "Forest": (scale.text, f"{result.output_name}, averaged over {result.rows_used}."),
+            "Change": (scale.change, "The forest's, from the first value."),
+            "Rules": (scale.text, f"The same average by: {result.rules_name}."),
+            "Rules change": (scale.change, "The rules', from the first value."),
+        }
+        self.table.show_fields(frame_as_fields(dependence_table(result), looks))
+        self._arrange(result.has_number_axis)
+        self._draw()
+
+    def _arrange(self, is_numbers: bool) -> None:
+        """The distribution shares an axis with the curve: below a number's, beside labels'."""
+        if is_numbers == self._is_numbers:
+            return
+        self._is_numbers = is_numbers
+        if is_numbers:
+            self._lower.insertWidget(0, self.plots.rows)
+        else:
+            self._upper.addWidget(self.plots.rows)
+        self._upper.setSizes([5500, 4500] if is_numbers else [5600, 2400, 2000])
+        self._lower.setSizes([5500, 4500])
+        self._halves.setSizes([6400, 3600] if is_numbers else [7600, 2400])
+
+    def _draw(self) -> None:
+        if self._result is not None:
+            self.plots.draw(self._result, self.as_change.isChecked(), self.single_rows.isChecked())

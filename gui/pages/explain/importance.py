@@ -1,0 +1,144 @@
+"""Permutation importance, and the forest without its useless columns."""
+
+from functools import partial
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtWidgets import QFrame
+
+from gui.pages.explain.scales import write_out_numbers
+from gui.pages.explain.view import View, Work, allow_export, frame_as_fields
+from gui.session import Session
+from gui.theme import ACCENT, NEUTRAL
+from gui.widgets.form import OptionsForm
+from gui.widgets.layouts import column, lay_out, row, split
+from gui.widgets.plot import Plot
+from gui.widgets.table import Table
+from gui.widgets.text import button, heading, label
+from models.explanations import Importance, ImportanceSettings
+from models.forest import TrainedForest
+from models.project import Project
+from models.settings import Task
+from services.explaining.importance import HARM_NAMES, importance_table, permutation_importance
+from services.explaining.reduction import comparison_table, drop_useless_columns
+from services.explaining.wording import describe_importance, describe_reduction, rounded
+from services.progress import Progress
+
+MOST_BARS = 25
+DROP = "Drop the useless columns and retrain"
+DROP_TIP = (
+    "Finds the columns whose shuffling does no harm on a part of the training rows, and trains a "
+    "forest without them. Nothing changes until you choose which forest to keep."
+)
+
+
+class ImportanceView(View):
+    field = "importance"
+    title = "Importance"
+    question = "Which columns does the forest rely on? Shuffle each, and see how much that hurts."
+    action = "Measure importance"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.form = OptionsForm(ImportanceSettings())
+        lay_out(self.settings, self.form)
+        self.drop_button = button(DROP, self._drop, DROP_TIP)
+        self.buttons = [self.drop_button]
+        self.plot = Plot("", "", "")
+        self.plot.item.invertY()
+        self.plot.item.showGrid(y=False)
+        write_out_numbers(self.plot)
+        self.table = Table(session, "Importance")
+
+        self.verdict = label()
+        self.comparison = Table(session, "Before and after")
+        self.comparison.setFixedHeight(
+            3 * self.comparison.verticalHeader().defaultSectionSize() + 6
+        )
+        self.keep_full = button("", partial(self._keep, False), "Use all the columns, as before.")
+        self.keep_reduced = button(
+            "", partial(self._keep, True), "Mark the useless columns as ignored. Undo reverts it."
+        )
+        self.choice = QFrame()
+        self.choice.setObjectName("card")
+        parts = (self.verdict, self.comparison, row(self.keep_full, self.keep_reduced))
+        lay_out(self.choice, heading("Without the useless columns"), *parts, margin=8)
+        beside = column((self.table, 1), self.choice)
+        lay_out(self, self.summary, (split((self.plot, 4), (beside, 3), across=True), 1))
+
+    def work(self) -> Work:
+        settings = self._options()
+        return lambda _, forest, progress: {
+            "importance": permutation_importance(forest, progress, settings)
+        }
+
+    def follow(self, project: Project, forest: TrainedForest) -> None:
+        self.form.set_field_visible("number_loss", forest.dataset.task is Task.REGRESSION)
+
+    def show_result(self, result: Importance) -> None:
+        threshold = self._options().drop_threshold
+        self.form.show_options(result.settings.changed(drop_threshold=threshold))
+        self.summary.setText(describe_importance(result))
+        harm, shown = HARM_NAMES[result.loss], result.columns[:MOST_BARS]
+        text = partial(rounded, scale=10 * max(abs(c.mean) for c in result.columns))
+        looks = {
+            harm: (text, "How much worse the forest does with this column shuffled, on average."),
+            "Spread": (text, "The standard deviation of that over the shuffles."),
+        }
+        self.table.show_fields(frame_as_fields(importance_table(result), looks, "Column"))
+
+        plot, places = self.plot, np.arange(len(shown))
+        plot.clear()
+        of_all = f": the top {len(shown)} of {len(result.columns)} columns"
+        plot.title.setText("Importance" + of_all * (len(shown) < len(result.columns)))
+        plot.set_labels(f"{harm} when shuffled", "")
+        plot.set_ticks("left", [c.column for c in shown])
+        means, spreads = np.array([(c.mean, c.spread) for c in shown]).T
+        tips = [f"{c.column}\n{harm}: {text(c.mean)} ± {text(c.spread)}" for c in shown]
+        plot.bars(places, means, ACCENT, f"Mean on {result.rows_used}", across=True, tips=tips)
+        pen = pg.mkPen(NEUTRAL, width=2)
+        plot.item.addItem(pg.ErrorBarItem(x=means, y=places, width=2 * spreads, beam=0.3, pen=pen))
+        plot.add_to_legend("± one standard deviation", NEUTRAL, "━")
+
+    def show_extras(self, project: Project) -> None:
+        reduction = project.explanations.reduction
+        self.choice.setVisible(reduction is not None)
+        if reduction is None:
+            return
+        is_current = reduction.is_current(project.settings)
+        self.verdict.setText("Out of date. " * (not is_current) + describe_reduction(reduction))
+        looks = {f.name: (rounded, f"On {reduction.rows_used}.") for f in reduction.figures}
+        self.comparison.show_fields(frame_as_fields(comparison_table(reduction), looks))
+        allow_export(self.choice, is_current)
+        sides = (
+            (self.keep_full, reduction.full, "before"),
+            (self.keep_reduced, reduction.reduced, "after"),
+        )
+        for keep, origin, name in sides:
+            is_in_use = origin.is_current(project.settings)
+            keep.setText(f"{name.capitalize()} is in use" if is_in_use else f"Keep {name}")
+            keep.setEnabled(is_current and not is_in_use and len(project.table) > 0)
+        for widget in (self.comparison, self.keep_full, self.keep_reduced):
+            widget.setVisible(bool(reduction.dropped))
+
+    def _options(self) -> ImportanceSettings:
+        assert isinstance(self.form.options, ImportanceSettings)
+        return self.form.options
+
+    def _drop(self) -> None:
+        settings, saved = self._options(), self.session.project.explanations.importance
+
+        def work(project: Project, forest: TrainedForest, progress: Progress) -> dict[str, object]:
+            found = {"reduction": drop_useless_columns(project.table, forest, settings, progress)}
+            if saved is not None and saved.origin.is_current(project.settings):
+                return dict(found)
+            return {**found, "importance": permutation_importance(forest, progress, settings)}
+
+        self.requested.emit(DROP, work, None)
+
+    def _keep(self, reduced: bool) -> None:
+        reduction = self.session.project.explanations.reduction
+        assert reduction is not None
+        origin = reduction.reduced if reduced else reduction.full
+        title = "Drop the useless columns" if reduced else "Keep all columns"
+        self.requested.emit(title, self.work(), origin.data)
