@@ -1,7 +1,24 @@
 """The report command."""
 
+from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 
 def register(commands: Any) -> None:
-    commands.add_parser("report")
+    parser = commands.add_parser("report", help="write the validation report as PDF or HTML")
+    parser.add_argument("project", type=Path, metavar="P.grove")
+    parser.add_argument("--out", type=Path, required=True, metavar="R.pdf", help=".pdf or .html")
+    parser.set_defaults(run=run)
+
+
+def run(args: Namespace) -> None:
+    """`args.to_pdf` is no flag: the entry point supplies it, as only that may reach Qt."""
+    from services.deciding.targets import refuse_overwriting
+    from services.progress import Progress
+    from services.projects.grove import open_project
+    from services.reporting.report import write_report
+
+    refuse_overwriting(args.project, args.out)
+    write_report(open_project(args.project), args.out, Progress(), getattr(args, "to_pdf", None))
+    print(f"Wrote {args.out}.")

@@ -12,6 +12,7 @@ from models.project import Project
 from models.table import ReadOptions
 from services.deciding.decisions import DECISIONS
 from services.deciding.names import names_beside
+from services.deciding.reference import reference_table
 from services.deciding.scorers import scorer_for
 from services.deciding.surprises import joined
 from services.deciding.targets import refuse_overwriting
@@ -57,12 +58,13 @@ def score_file(
     scorer = scorer_for(project, with_forest)
     n_rules = len(project.working_rules.rule_set.active) if project.working_rules else 0
     step = CELLS_PER_STEP // max(n_rules, 1)
+    reference = reference_table(project.table, scorer.dataset)
     rows = warned = 0
     decisions: Counter[str] = Counter()
     notes: list[str] = []
     preview = pd.DataFrame()
     with table_writer(target, progress) as write:
-        for chunk in read_against(source, project.table, scorer.required, options, progress):
+        for chunk in read_against(source, reference, scorer.required, options, progress):
             parts = (scorer.score(part, progress) for part in _steps(chunk.frame, step))
             added = pd.concat(parts, ignore_index=True)
             added["warnings"] = joined(chunk.warnings, added["warnings"])

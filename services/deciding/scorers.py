@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from models.cutoffs import Cutoffs
+from models.dataset import Dataset
 from models.errors import InputError
 from models.forest import TrainedForest
 from models.project import Project
@@ -27,6 +28,7 @@ class RuleScorer:
         self._active = replace(policy.rule_set, rules=policy.rules)
         self._reasons = Reasons(self._active)
         self._forest = policy.context.forest if with_forest else None
+        self.dataset = policy.context.dataset
         self.required = tuple(policy.conditions)
         self.optional = self._forest.dataset.columns if self._forest else ()
 
@@ -55,8 +57,12 @@ class ForestScorer:
     optional: tuple[str, ...] = ()
 
     @property
+    def dataset(self) -> Dataset:
+        return self.forest.dataset
+
+    @property
     def required(self) -> tuple[str, ...]:
-        return self.forest.dataset.columns
+        return self.dataset.columns
 
     def score(self, frame: pd.DataFrame, progress: Progress) -> pd.DataFrame:
         forest, classes = self.forest, self.forest.dataset.classes

@@ -8,6 +8,7 @@ import pyarrow as pa
 from models.rules import LabelSet
 from models.table import label_key
 from services.deciding.deployed import Deployed
+from services.deciding.reference import known_labels
 from services.reading.cells import GAPS, distinct_cells
 from services.reading.labels import to_labels
 
@@ -45,4 +46,4 @@ def listed_keys(condition: LabelSet) -> list[str]:
 
 
 def _known_labels(policy: Deployed, column: str) -> list[str]:
-    return [*pd.Categorical(policy.project.table.frame[column]).categories]
+    return known_labels(policy.project.table, policy.context.dataset, column)

@@ -14,8 +14,7 @@ from services.deciding.reasons import reason_text
 from services.deciding.wording import UNSEEN_VALUES, describe_cutoffs, describe_score
 from services.phrases import listing, quoted
 from services.reading.cells import GAPS
-from services.rules.assessment import assess
-from services.rules.scoring import score_rows
+from services.rules.assessment import assess_in
 from services.rules.wording import describe_condition, describe_rule
 from services.version import VERSION
 
@@ -52,10 +51,9 @@ def _rules(policy: Deployed) -> tuple[list[Heading], list[Row]]:
 
 
 def _records(policy: Deployed) -> dict[str, tuple[RuleRecord, ...]]:
-    if not len(policy.project.table):
+    assessment = assess_in(policy.project, policy.context)
+    if assessment is None:
         return {}
-    scores = score_rows(policy.rule_set, policy.project.table.frame)
-    assessment = assess(policy.rule_set, scores, policy.context.dataset)
     parts = {"training": assessment.training, "test": assessment.test}
     return {name: figures.records for name, figures in parts.items() if figures}
 

@@ -1,0 +1,178 @@
+"""Put the rules to use: score a file, export them, or write the validation report."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
+
+from gui.dialogs import files
+from gui.report_pdf import pdf_of
+from gui.session import Session
+from gui.widgets.layouts import Entry, lay_out, row
+from gui.widgets.messages import Banner
+from gui.widgets.table import Table
+from gui.widgets.table_model import Field
+from gui.widgets.text import button, chooser, fill, heading, label, tooltip
+from services.deciding.deployed import obstacle
+from services.deciding.score_file import ScoredFile, score_file
+from services.deciding.scorers import scoring_obstacle
+from services.exporting.formats import FORMATS, export_policy
+from services.exporting.options import DIALECTS, USUAL, ExportOptions
+from services.exporting.proof import Proof
+from services.phrases import figure, percent
+from services.reading.tables import FILE_PATTERNS
+from services.reporting.report import write_report
+
+SCORED_KINDS = {"csv": "CSV file", "xlsx": "Excel workbook"}
+REPORT_KINDS = {"pdf": "PDF", "html": "Web page"}
+NO_PREVIEW = "The first rows of a file that you score appear here, with their reasons."
+
+
+class DeployPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.score_button = button("Score a file…", self._score)
+        self.export_button = button("Export…", self._export)
+        self.pdf_button = button("Save as PDF…", lambda: self._report("pdf"))
+        self.html_button = button("Save as HTML…", lambda: self._report("html"))
+        self.format = chooser("The form in which the rules are written.")
+        self.dialect = chooser("The database that will run the SQL.", 9)
+        self.table_name = QLineEdit(USUAL.table, placeholderText=USUAL.table)
+        self.table_name.setToolTip(tooltip("The table to score, such as risk.applications."))
+        self.format.setAccessibleName("Export format")
+        self.dialect.setAccessibleName("SQL dialect")
+        self.table_name.setAccessibleName("Table to score")
+        fill(self.format, {key: entry.title for key, entry in FORMATS.items()})
+        fill(self.dialect, {key: title for key, title in DIALECTS.items()})
+        self._purpose = label(muted=True)
+        self._sql_options = row(self.dialect, label("Table", wraps=False), (self.table_name, 1))
+        self.format.currentIndexChanged.connect(self._show_format)
+        self.blocked, self.outcome = Banner(), Banner()
+        self.outcome.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._preview_title = label(muted=True)
+        self.preview = Table(session, "Scored rows", NO_PREVIEW)
+        preview = (self._preview_title, (self.preview, 1))
+        lay_out(self, self.blocked, self._cards(), self.outcome, *preview, margin=6)
+        self._preview_title.hide()
+        self._show_format()
+
+    def refresh(self) -> None:
+        project = self._session.project
+        reason = obstacle(project)
+        self.blocked.show_message(reason)
+        self.score_button.setEnabled(not scoring_obstacle(project))
+        for pushed in (self.export_button, self.pdf_button, self.html_button):
+            pushed.setEnabled(not reason)
+
+    def _cards(self) -> QWidget:
+        scoring = "Adds a score, a decision, up to four reasons and any warnings to every row."
+        reporting = "Data, settings, rules, figures, monitoring and change log, ready to file."
+        export = (self._purpose, None, self._sql_options, row((self.format, 1), self.export_button))
+        reports = row(self.pdf_button, self.html_button, None)
+        return row(
+            (
+                _card(
+                    "Score new applicants",
+                    label(scoring, muted=True),
+                    None,
+                    row(self.score_button, None),
+                ),
+                3,
+            ),
+            (_card("Export the rules", *export), 4),
+            (_card("Validation report", label(reporting, muted=True), None, reports), 3),
+        )
+
+    def _show_format(self) -> None:
+        chosen = FORMATS[self.format.currentData()]
+        proof = " It is checked against RuleGrove first." if chosen.is_sql else ""
+        self._purpose.setText(chosen.purpose + proof)
+        self._sql_options.setEnabled(chosen.is_sql)
+
+    def _score(self) -> None:
+        source = files.ask_open_path(self, "Score a file", "Tables", FILE_PATTERNS)
+        if source is None:
+            return
+        target = files.ask_save_path(self, "Save the scores", f"{source.stem} scored", SCORED_KINDS)
+        if target is None:
+            return
+        project = self._session.project
+        self.outcome.show_message("")
+        self._session.run(
+            f"Scoring {source.name}",
+            lambda progress: score_file(project, source, target, progress),
+            lambda scored: self._show_scores(scored, target),
+        )
+
+    def _show_scores(self, scored: ScoredFile, target: Path) -> None:
+        doubtful = bool(scored.notes or scored.rows_with_warnings)
+        self._tell(target, "\n".join([scored.summary, *scored.notes]), doubtful)
+        rows = scored.preview
+        fields = [Field("Row", range(1, len(rows) + 1))]
+        for name, values in rows.items():
+            title = str(name).replace("_", " ").capitalize()
+            if "probability" in str(name):
+                fields.append(Field(title, values, percent))
+            elif values.dtype.kind == "f" and (values % 1).any():
+                fields.append(Field(title, values, figure))
+            else:
+                fields.append(Field(title, values, wraps=name in ("rules", "reasons", "warnings")))
+        self.preview.show_fields(fields)
+        self._preview_title.setText(
+            f"What was added to the first {len(rows):,} rows of {target.name}"
+        )
+        self._preview_title.show()
+
+    def _export(self) -> None:
+        key, project = self.format.currentData(), self._session.project
+        options = ExportOptions(
+            self.dialect.currentData(), self.table_name.text().strip() or USUAL.table
+        )
+        target = files.ask_save_path(self, "Export", self._stem("rules"), {key: FORMATS[key].title})
+        if target is None:
+            return
+
+        def show(proof: Proof | None) -> None:
+            self._tell(target, proof.summary if proof else "")
+
+        self.outcome.show_message("")
+        self._session.run(
+            "Exporting", lambda p: export_policy(project, key, target, p, options), show
+        )
+
+    def _report(self, suffix: str) -> None:
+        kind, project = {suffix: REPORT_KINDS[suffix]}, self._session.project
+        target = files.ask_save_path(self, "Save the report", self._stem("report"), kind)
+        if target is None:
+            return
+        self.outcome.show_message("")
+        self._session.run(
+            "Writing the report",
+            lambda progress: write_report(project, target, progress, pdf_of),
+            lambda _: self._tell(target, "", opens_file=True),
+        )
+
+    def _stem(self, what: str) -> str:
+        named = self._session.path or Path(self._session.project.table.name)
+        return f"{named.stem} {what}"
+
+    def _tell(
+        self, target: Path, text: str, doubtful: bool = False, opens_file: bool = False
+    ) -> None:
+        url = QUrl.fromLocalFile(target if opens_file else target.parent)
+        self.outcome.show_message(
+            f"Wrote {target.name}. {text}".strip(),
+            "Open" if opens_file else "Show folder",
+            lambda: QDesktopServices.openUrl(url),
+            warning=doubtful,
+        )
+        self._session.announced.emit(f"Wrote {target}")
+
+
+def _card(title: str, *entries: Entry) -> QFrame:
+    card = QFrame()
+    card.setObjectName("card")
+    lay_out(card, heading(title), *entries, margin=10)
+    return card

@@ -1,0 +1,64 @@
+"""What a report is made of. Every text is plain; the template escapes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    text: str
+    style: str = "plain"  # Or "small", "warning" or "subheading".
+
+
+@dataclass(frozen=True, slots=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """Names on the left, values on the right."""
+
+    pairs: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Headlines:
+    figures: Sequence[tuple[str, str, str]]  # Title, value and detail.
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]  # A cell's lines after the first are set smaller.
+    words: Sequence[int] = (0,)  # The columns that hold words. The others hold figures.
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    title: str
+    svg: str
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, slots=True)
+class Charts:
+    """Side by side."""
+
+    charts: Sequence[Chart]
+
+
+Block = Text | Bullets | Facts | Headlines | Grid | Charts
+
+
+def small(text: str) -> Text:
+    return Text(text, "small")
+
+
+def warning(text: str) -> Text:
+    return Text(text, "warning")
+
+
+def subheading(text: str) -> Text:
+    return Text(text, "subheading")

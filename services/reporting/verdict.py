@@ -1,0 +1,122 @@
+"""What a validator should read first and last: the summary, its warnings, and the limitations."""
+
+import math
+from collections.abc import Iterator
+
+from services.deciding.wording import describe_cutoffs
+from services.monitoring.monitor import PSI_SHIFT
+from services.phrases import counted, figure, listing, percent, quoted
+from services.policy.curves import decision_groups
+from services.policy.samples import TEST, TRAINING
+from services.preparing.leakage import find_leaks
+from services.preparing.roles import looks_protected
+from services.reporting.blocks import Block, Bullets, Headlines, Text, subheading, warning
+from services.reporting.evidence import Evidence
+
+FEW_BAD_ROWS = 100
+WIDE_AUC_GAP = 0.05
+
+
+def summary(evidence: Evidence) -> Iterator[Block]:
+    policy = evidence.policy
+    conditions = counted(policy.rule_set.n_conditions, "condition")
+    headlines = [
+        ("Points rules" if policy.is_points else "Voting rules", str(len(policy.rules)), conditions)
+    ]
+    if evidence.figures:
+        rows, figures = list(evidence.figures.items())[-1]
+        found = figures.classification
+        headlines += [
+            ("AUC", figure(found.auc), f"forest {figure(figures.forest_auc)}"),
+            ("Gini", figure(found.gini), f"KS {figure(found.ks)}"),
+        ]
+        if evidence.counts is not None:
+            approved = decision_groups(evidence.counts, policy.cutoffs)[0]
+            bad = f"{percent(approved.bad_rate)} of them bad"
+            headlines.append(("Approved", percent(approved.share), bad))
+    yield Headlines(headlines)
+    measured = (
+        f"These figures are from {found.confusion.rows:,} {rows}. " if evidence.figures else ""
+    )
+    yield Text(measured + describe_cutoffs(policy.cutoffs))
+    if concerns := [*_about_testing(evidence), *_about_columns(evidence), *_about_use(evidence)]:
+        yield subheading("Points for attention")
+        yield from map(warning, concerns)
+
+
+def _about_testing(evidence: Evidence) -> Iterator[str]:
+    policy, figures = evidence.project.policy, evidence.figures
+    if policy and (guided := policy.edits_with_test_visible):
+        yield (
+            f"Test figures were on screen while rules were edited by hand ({counted(len(guided), 'change')}"
+            ", marked in the change log). The test rows may have guided those edits, so the test "
+            "figures may be optimistic."
+        )
+    if policy and policy.learnt_with != policy.front.dataset.settings:
+        yield (
+            "The rules were imported, or learnt with other data settings. The test rows may have "
+            "helped to make them."
+        )
+    if figures and TEST not in figures:
+        yield "There are no test rows. Every figure is from training rows, and so is optimistic."
+    if TEST in figures:
+        test, training = figures[TEST].classification, figures[TRAINING].classification
+        if (bad := test.confusion.caught + test.confusion.missed) < FEW_BAD_ROWS:
+            _, low, high = figures[TEST].auc_interval
+            span = (
+                "" if math.isnan(low) else f": the AUC may be {figure(low, 2)} to {figure(high, 2)}"
+            )
+            yield f"The test set has only {counted(bad, 'bad row')}, so its figures are rough{span}."
+        if training.auc - test.auc > WIDE_AUC_GAP:
+            yield (
+                f"The AUC falls from {figure(training.auc)} on training rows to "
+                f"{figure(test.auc)} on test rows."
+            )
+    if evidence.front.stopped_early:
+        yield "The search was stopped early. A full one might have found better rules."
+
+
+def _about_columns(evidence: Evidence) -> Iterator[str]:
+    tested, project = evidence.policy.conditions, evidence.project
+    if protected := [f"{quoted(c)} ({trait})" for c in tested if (trait := looks_protected(c))]:
+        yield (
+            f"By their names, the rules test protected traits: {listing(protected)}. "
+            "Check that the law allows this."
+        )
+    if evidence.sample is not None:
+        leaks = find_leaks(project.table, project.settings.data, evidence.progress)
+        if suspects := [
+            f"{quoted(name)} ({leaks[name].rstrip('.')})" for name in tested if name in leaks
+        ]:
+            yield f"The rules test what may be unknown at the decision: {listing(suspects)}."
+
+
+def _about_use(evidence: Evidence) -> Iterator[str]:
+    if (live := evidence.monitoring) is None:
+        return
+    if decayed := [rule.id for rule in live.rules if rule.enabled and rule.id in live.decayed]:
+        yield f"Decayed on live cases, but still switched on: {listing(decayed)}."
+    if live.total.psi > PSI_SHIFT:
+        yield f"The live scores have shifted from the training rows' (PSI {figure(live.total.psi)})."
+
+
+def limitations(evidence: Evidence) -> Iterator[Block]:
+    items = [
+        "The rules were learnt from cases with a known outcome, which usually means accepted "
+        "applicants. No reject inference was made, so they say less about those who were refused.",
+        "A rule shows an association in past data, not a cause. Its figures hold only while "
+        "applicants, products and the economy stay alike.",
+        "Leaving out a protected column does not make the rules fair: others can stand in for it.",
+        "RuleGrove cannot tell for certain that every column was known at the time of the decision.",
+        "The test rows took no part in the bins, the forest, the pruning or the search. How often "
+        "settings or cut-offs were changed after a look at test figures is not recorded.",
+    ]
+    if evidence.front.dataset.settings.split == "random":
+        items.append("No test out of time was made. Later applicants often score worse.")
+    if evidence.policy.is_points:
+        items.append("Probabilities reflect the training rows' bad rate, and drift when it does.")
+    else:
+        items.append("A vote gives few distinct scores, and no estimate of an applicant's risk.")
+    if evidence.sample is None:
+        items.append("The project holds no customer data. Its figures are those kept on saving it.")
+    yield Bullets(items)
