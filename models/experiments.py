@@ -13,7 +13,7 @@ from models.fuzzy import FuzzyDetail
 from models.rules import RuleSet
 from models.settings import Settings
 from models.svm import SvmDetail
-from models.table import Table
+from models.table import ReadOptions, Table
 
 # What one experiment shows beyond the common figures. Holds no customer's row.
 Detail = Annotated[FuzzyDetail | SvmDetail, Discriminator("kind")] | None
@@ -37,6 +37,7 @@ class MethodResult:
 class FileResult:
     name: str
     checksum: str
+    read_options: ReadOptions
     of_project: bool  # Its table and data settings were the open project's.
     settings: Settings
     table_rows: int
@@ -56,7 +57,9 @@ class FileResult:
         return len(self.methods[0].figures)
 
     def is_of(self, table: Table) -> bool:
-        return self.checksum == table.checksum and self.table_rows == len(table)
+        return (
+            self.checksum == table.checksum and self.table_rows == len(table) + table.rows_removed
+        )
 
 
 @dataclass(frozen=True, eq=False)

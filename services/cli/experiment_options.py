@@ -9,7 +9,7 @@ from models.errors import InputError
 from models.experiment_settings import ExperimentSettings
 from models.settings import DataSettings
 from models.table import Table
-from services.cli.data_options import ROLE_FLAGS, _with_setting, settings_from, split_assignment
+from services.cli.data_options import ROLE_FLAGS, settings_from, split_assignment, with_setting
 from services.cli.output import warn
 from services.cli.read_options import read_options
 from services.experiments.entry import Experiment
@@ -29,7 +29,7 @@ def experiment_settings(experiment: Experiment, options: Namespace) -> Experimen
     given.update(split_assignment(t, "--set", False) for t in options.set if _is_own_setting(t))
     for name, value in given.items():
         if value is not None:
-            settings = _with_setting(settings, name.split("."), value)
+            settings = with_setting(settings, name.split("."), value)
     return settings
 
 
@@ -56,6 +56,9 @@ def read_sources(options: Namespace) -> list[Source]:
     for position, table in enumerate(tables):
         own = Namespace(**{**vars(options), **{f: each[position] for f, each in flags.items()}})
         own.target = target_of[id(table)]
+        # Taking the rarer value instead would hide a typing error. Many classes need no bad value.
+        if options.bad and not own.bad and require_column(table, own.target).distinct == 2:
+            raise InputError(f"{table.name} has none of the --bad values. Name its bad value too.")
         own.set = [text for text in options.set if not _is_own_setting(text)]
         if options.holdout is None and not options.split_by:
             own.holdout = 0

@@ -85,6 +85,7 @@ def _unstarted(plan: Plan, source: Source, contenders: Sequence[Contender]) -> F
     return FileResult(
         plan.table.name,
         plan.table.checksum,
+        plan.table.options,
         source.is_project,
         source.settings,
         len(plan.table),

@@ -39,7 +39,9 @@ def file_caption(result: ExperimentResult, file: FileResult) -> str:
     share, data = EXPERIMENTS[result.experiment].test_share, file.settings.data
     noun = f"random {100 - 100 * share:.0f}:{100 * share:.0f} split" if share else "fold"
     done = "" if file.finished_folds == file.n_folds else f"{file.finished_folds} of "
-    bad = f" (bad: {listing([quoted(value) for value in data.bad], 'or')})" if data.bad else ""
+    named = {"bad": data.bad, "good": data.good}
+    said = [f"{k}: {listing(list(map(quoted, own)), 'or')}" for k, own in named.items() if own]
+    bad = f" ({'; '.join(said)})" if said else ""
     return (
         f"{file.name}, outcome {quoted(str(data.target))}{bad}, {counted(file.rows, 'row')}. "
         f"Mean ± standard deviation on the held-out rows of {done}{counted(file.n_folds, noun)}."

@@ -1,0 +1,74 @@
+"""One result: its tabs, and what must be known to read them."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
+
+from gui.pages.experiments.details import DETAIL_VIEWS
+from gui.pages.experiments.result_tabs import CurvesTab, FoldsTab, RanksTab, RulesTab, SummaryTab
+from gui.session import Session
+from gui.widgets.layouts import lay_out
+from gui.widgets.messages import Banner
+from models.experiments import ExperimentResult, FileResult
+from services.experiments.catalogue import EXPERIMENTS
+from services.experiments.runner import short_name
+from services.experiments.summary import failure_text
+
+
+class ResultView(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._shown: tuple[ExperimentResult, FileResult] | None = None
+        self.failures = Banner()
+        self.summary, self.curves = SummaryTab(session), CurvesTab()
+        self.folds, self.ranks, self.rules = FoldsTab(session), RanksTab(), RulesTab(session)
+        self.details = {name: make(session) for name, make in DETAIL_VIEWS.items()}
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.summary, "Table")
+        self.tabs.addTab(self.curves, "Curves")
+        for view in self.details.values():
+            self.tabs.addTab(view, "Inside the method")
+        for view, title in (
+            (self.folds, "Folds"),
+            (self.ranks, "Ranks"),
+            (self.rules, "Rule sets"),
+        ):
+            self.tabs.addTab(view, title)
+        self.tabs.currentChanged.connect(self._show_tab)
+        self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.notes.setAccessibleName("Notes")
+        self.notes.setObjectName("muted")
+        self.notes.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 12)
+        lay_out(self, self.failures, (self.tabs, 1), self.notes)
+
+    def show_result(self, result: ExperimentResult, file: FileResult) -> None:
+        if self._shown == (result, file):
+            return
+        self._shown = None  # Hiding a tab brings up another, which must not draw the old result.
+        offered: dict[QWidget, bool] = {
+            self.curves: any(method.parameter is not None for method in file.methods),
+            self.rules: any(method.rule_set for method in file.methods),
+        }
+        for name, view in self.details.items():
+            offered[view] = name == result.experiment and file.detail is not None
+        if not offered.get(self.tabs.currentWidget(), True):
+            self.tabs.setCurrentIndex(0)
+        for view, is_offered in offered.items():
+            self.tabs.setTabVisible(self.tabs.indexOf(view), is_offered)
+        failed: dict[str, list[str]] = {}
+        for method in file.methods:
+            failed.setdefault(failure_text(method), []).append(short_name(method.method))
+        lines = [f"{', '.join(names)}: {reason}" for reason, names in failed.items() if reason]
+        self.failures.show_message("\n".join(lines))
+        notes = [*file.notes, *EXPERIMENTS[result.experiment].notes]
+        self.notes.setPlainText(" ".join(notes))
+        self.notes.setVisible(bool(notes))
+        self._shown = result, file
+        self._show_tab()
+
+    def _show_tab(self) -> None:
+        view: Any = self.tabs.currentWidget()
+        if self._shown and view in self.details.values():
+            view.show_result(self._shown[1])
+        elif self._shown:
+            view.show_result(*self._shown)

@@ -1,0 +1,147 @@
+"""Which experiment to run, on which data and with which settings."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QDialog, QVBoxLayout, QWidget
+
+from gui.pages.experiments.files_dialog import FilesDialog
+from gui.session import Session
+from gui.widgets.form import Folded, OptionsForm
+from gui.widgets.layouts import lay_out
+from gui.widgets.text import button, chooser, fill, heading, label, tooltip
+from models.errors import InputError
+from models.experiment_settings import ExperimentSettings
+from services.experiments.catalogue import EXPERIMENTS
+from services.experiments.entry import Experiment
+from services.experiments.plan import Source
+from services.experiments.runner import short_name
+from services.phrases import listing
+
+DATA_CHOICES: dict[object, str] = {
+    "project": "The open project",
+    "files": "Other files",
+    "both": "The open project and other files",
+}
+
+
+class SetupPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._options = ExperimentSettings()
+        self.other_files: list[Source] = []
+        self.experiments = chooser()
+        fill(self.experiments, {name: own.title for name, own in EXPERIMENTS.items()})
+        self.experiments.setAccessibleName("Experiment")
+        self.experiments.currentIndexChanged.connect(self._show_experiment)
+        self._description = label(muted=True)
+        self.data = chooser("With several files, the methods are also ranked over the files.")
+        fill(self.data, DATA_CHOICES)
+        self.data.setAccessibleName("Data")
+        self.data.currentIndexChanged.connect(self._show_data)
+        self._data_note = label(muted=True)
+        self.files_button = button("Choose files…", self.choose_files)
+        self.form = OptionsForm(self._options, advanced=False)
+        self.advanced_form = OptionsForm(self._options, advanced=True)
+        self.own_forms: dict[str, OptionsForm] = {}
+        for form in (self.form, self.advanced_form):
+            form.edited.connect(self._take)
+        for name, experiment in EXPERIMENTS.items():
+            if (own := experiment.own_settings(self._options)) is not None:
+                self.own_forms[name] = OptionsForm(own)
+                self.own_forms[name].edited.connect(partial(self._take_own, name))
+        self.methods: dict[str, QCheckBox] = {}
+        method_box = QWidget()
+        self._method_list = QVBoxLayout(method_box)
+        self._method_list.setContentsMargins(0, 0, 0, 0)
+        self._borrowed = label(muted=True)
+        lay_out(
+            self,
+            *(heading("Experiment"), self.experiments, self._description),
+            *(heading("Data"), self.data, self._data_note, self.files_button),
+            *(heading("Settings"), self.form, *self.own_forms.values()),
+            Folded("Methods", method_box),
+            Folded("Rows", self.advanced_form),
+            self._borrowed,
+            None,
+        )
+        self._show_experiment()
+        self._show_data()
+
+    @property
+    def experiment(self) -> Experiment:
+        return EXPERIMENTS[self.experiments.currentData()]
+
+    def options(self) -> ExperimentSettings:
+        ticked = [name for name, box in self.methods.items() if box.isChecked()]
+        if not ticked:
+            raise InputError("Tick at least one method.")
+        return self._options.changed(methods=ticked if len(ticked) < len(self.methods) else ())
+
+    def sources(self) -> list[Source]:
+        """Other files keep their own data settings, and take all the rest from the project."""
+        project, choice = self._session.project, self.data.currentData()
+        sources = [] if choice == "files" else [Source(project.table, project.settings, True)]
+        for source in [] if choice == "project" else self.other_files:
+            settings = project.settings.changed(data=source.settings.data)
+            sources.append(replace(source, settings=settings))
+        if not sources:
+            raise InputError("Choose the files to run the experiment on.")
+        return sources
+
+    def adopt(self, name: str, options: ExperimentSettings) -> None:
+        """Set everything up as for an earlier run."""
+        fill(self.experiments, {key: own.title for key, own in EXPERIMENTS.items()}, name)
+        self._take(options)
+        for key, form in self.own_forms.items():
+            form.show_options(getattr(options, key))
+        self._show_experiment()
+        for method, box in self.methods.items():
+            box.setChecked(not options.methods or method in options.methods)
+
+    def choose_files(self) -> None:
+        dialog = FilesDialog(self._session, self.other_files, self)
+        if dialog.exec() == QDialog.DialogCode.Accepted:
+            self.other_files = dialog.sources
+        dialog.deleteLater()
+        self._show_data()
+
+    def _take(self, options: ExperimentSettings) -> None:
+        self._options = options
+        self.form.show_options(options)
+        self.advanced_form.show_options(options)
+
+    def _take_own(self, name: str, own: object) -> None:
+        self._take(self._options.changed(**{name: own}))
+        self._show_methods()
+
+    def _show_experiment(self) -> None:
+        experiment = self.experiment
+        self._description.setText(experiment.description)
+        for name, form in self.own_forms.items():
+            form.setVisible(name == experiment.name)
+        parts = experiment.depends_on
+        self._borrowed.setText(f"Settings for {listing(parts)} are the project's." if parts else "")
+        self._show_methods()
+
+    def _show_methods(self) -> None:
+        names = [contender.name for contender in self.experiment.contenders(self._options)]
+        if names == list(self.methods):
+            return
+        for box in self.methods.values():
+            box.hide()
+            box.deleteLater()
+        self.methods = {name: QCheckBox(short_name(name)) for name in names}
+        for name, box in self.methods.items():
+            box.setChecked(True)
+            box.setToolTip(tooltip(name))
+            self._method_list.addWidget(box)
+
+    def _show_data(self) -> None:
+        choice, names = self.data.currentData(), [source.table.name for source in self.other_files]
+        notes = [] if choice == "files" else ["The project's sealed test rows take no part."]
+        if choice != "project":
+            notes.append(f"Files: {listing(names, most=6)}." if names else "No file is chosen yet.")
+        self._data_note.setText(" ".join(notes))
+        self.files_button.setVisible(choice != "project")

@@ -1,0 +1,12 @@
+import pytest
+
+from services.experiments.plan import Source
+
+
+@pytest.fixture(scope="session")
+def small(german):
+    """The sample, with its test rows sealed and everything small."""
+    tiny = {"population": 12, "generations": 4}
+    rules = german.settings.rules.changed(vote=tiny, points=tiny)
+    settings = german.settings.changed(forest={"n_trees": 15}, rules=rules)
+    return Source(german.table, settings, is_project=True)
