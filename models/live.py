@@ -12,6 +12,8 @@ BAD = "bad"  # 1, 0, or NaN while the outcome is unknown.
 MONTH = "month"  # Such as 2011-03; empty without a date.
 ROW = "row"  # The case's row in the project's own table, or -1.
 
+BY_IDENTIFIER = "its identifier"
+
 
 @dataclass(frozen=True, eq=False)
 class Batch:

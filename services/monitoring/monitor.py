@@ -7,6 +7,7 @@ import numpy as np
 from models.arrays import Mask, Numbers
 from models.dataset import Part
 from models.figures import RuleRecord
+from models.live import BY_IDENTIFIER
 from models.monitoring import Monitoring, Period
 from models.policy import Policy
 from models.project import Project
@@ -22,6 +23,7 @@ from services.rules.scoring import combine
 LEAST_HITS = 20
 VOTE_PRECISION = 0.7
 PSI_WATCH, PSI_SHIFT = 0.1, 0.25
+CASE = "Case"
 NO_DATE = "no date"
 REFUSALS = "Refused applicants usually have no outcome, so live figures describe accepted ones."
 
@@ -63,7 +65,11 @@ def live_sample(policy: Policy) -> Sample | None:
     if not cases:
         return None
     has_test = bool(np.isin(cases.project_rows, policy.front.dataset.test_rows).any())
-    return Sample(LIVE, cases.frame, np.arange(len(cases)), cases.outcome, has_test)
+    frame, naming = cases.frame, tuple[str, ...]()
+    if all(policy.live.batches[n].recognised_by == BY_IDENTIFIER for n in policy.live.counted):
+        naming = () if CASE in frame else (CASE,)
+        frame = frame.assign(**dict.fromkeys(naming, cases.keys))
+    return Sample(LIVE, frame, np.arange(len(cases)), cases.outcome, has_test, naming)
 
 
 def psi(reference: Numbers, reference_rows: Numbers, scores: Numbers) -> float:

@@ -15,9 +15,10 @@ from models.table import Kind, ReadOptions, Table, label_key, number_label
 from services.monitoring.cases import stacked
 from services.phrases import counted, listing, quoted
 from services.preparing.outcome import bad_or_good, value_counts
+from services.preparing.roles import name_words
 from services.progress import Progress
 from services.reading.against import read_against
-from services.reading.tables import read_table
+from services.reading.tables import preview, read_table
 
 MOST_CASES = 2_000_000
 
@@ -46,6 +47,10 @@ class OutcomeFile:
 def read_outcome_file(
     path: Path, table: Table, options: ReadOptions = ReadOptions(), progress: Progress | None = None
 ) -> OutcomeFile:
+    start = preview(path, options).table
+    # A list of identifiers and outcomes may share no column name with the project.
+    if start is not None and not _loose_names(start) & _loose_names(table):
+        table = start
     chunks, rows = [], 0
     for chunk in read_against(path, table, (), options, progress):
         chunks.append(chunk)
@@ -119,3 +124,7 @@ def dates(file: OutcomeFile, column: str, progress: Progress) -> pd.Series:
 def _status_values(file: OutcomeFile, column: str) -> pd.Series:
     text = file.text(column)
     return text.where(text != "")
+
+
+def _loose_names(table: Table) -> set[str]:
+    return {"".join(name_words(column.name)) for column in table.columns}

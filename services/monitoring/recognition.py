@@ -8,7 +8,7 @@ import pandas as pd
 
 from models.arrays import Integers
 from models.errors import InputError
-from models.live import KEY
+from models.live import BY_IDENTIFIER, KEY
 from models.policy import Policy
 from models.table import Kind, Table, as_labels, kind_of, label_key
 from services.monitoring.cases import stacked
@@ -16,7 +16,6 @@ from services.monitoring.outcome_file import OutcomeFile
 from services.phrases import counted, listing, quoted
 
 MOST_LOOKALIKES = 0.01
-BY_IDENTIFIER = "identifier"
 BY_POSITION = "its place in its own file"
 
 

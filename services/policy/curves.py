@@ -77,7 +77,11 @@ class ApprovalCurve:
 
     def cutoff_near(self, approval_rate: float) -> float:
         """Rows with the same score stay together, so only some rates can be had."""
-        return float(self.scores[np.argmin(np.abs(self.approval_rate - approval_rate))])
+        nearest = int(np.argmin(np.abs(self.approval_rate - approval_rate)))
+        score, above = np.append(self.scores, np.inf)[nearest : nearest + 2].tolist()
+        # A short decimal before the next score, so that the cut-off runs as it is printed.
+        short = (math.ceil(score * 10**digits) / 10**digits for digits in range(5))
+        return float(next((value for value in short if score <= value < above), score))
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +91,12 @@ class Band:
     group: Group  # Named by its decision.
     mean_score: float
     predicted: float  # The mean probability of bad; NaN for a vote, which has none.
+
+
+def group_of(name: str, chosen: Mask, sample: Sample, whole: int) -> Group:
+    masks = (chosen, chosen & sample.known, chosen & sample.bad)
+    rows, known, bad = (int(np.count_nonzero(mask)) for mask in masks)
+    return Group(name, rows, rows / whole, known, bad)
 
 
 def amount_column(project: Project) -> str | None:
@@ -110,6 +120,13 @@ def decision_groups(counts: ScoreCounts, cutoffs: Cutoffs) -> tuple[Group, ...]:
     """Approved, referred and declined."""
     decisions = decide(counts.scores, cutoffs)
     return tuple(counts.group(name, np.asarray(decisions == name)) for name in DECISIONS)
+
+
+def moved_cutoff(cutoffs: Cutoffs, which: str, score: float) -> Cutoffs:
+    """Move "refer_above" or "decline_above". One that passes the other pushes it along."""
+    if which == "refer_above":
+        return Cutoffs(score, max(score, cutoffs.decline_above))
+    return Cutoffs(min(score, cutoffs.refer_above), score)
 
 
 def approval_curve(counts: ScoreCounts) -> ApprovalCurve:

@@ -52,10 +52,10 @@ def describe_edit(edit: edits.Edit, before: Policy, after: Policy) -> str:
 
 
 def describe_cutoffs(cutoffs: Cutoffs) -> str:
-    decline = f"decline above {cutoffs.decline_above:.4g}"
+    decline = f"decline above {cutoffs.decline_above:g}"
     if cutoffs.refer_above == cutoffs.decline_above:
         return f"{decline}, refer nobody"
-    return f"refer above {cutoffs.refer_above:.4g}, {decline}"
+    return f"refer above {cutoffs.refer_above:g}, {decline}"
 
 
 def differences(

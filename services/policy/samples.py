@@ -26,6 +26,7 @@ class Sample:
     rows: Integers  # Positions in the frame.
     outcome: Numbers  # One for each of `rows`: 1 for bad, 0 for good, NaN if unknown.
     has_test_rows: bool = False
+    identifiers: tuple[str, ...] = ()  # The columns that say who a row is.
     _matched: dict[tuple[Condition, ...], Mask] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -67,14 +68,23 @@ class Sample:
         return combine(rule_set, self.matches(rule_set))
 
 
-def project_samples(table: Table, dataset: Dataset) -> dict[str, Sample]:
+def project_samples(
+    table: Table, dataset: Dataset, identifiers: tuple[str, ...] = ()
+) -> dict[str, Sample]:
     """Training rows first. Only "all rows" has those without an outcome, such as refusals."""
     if not len(table) or len(table) != len(dataset.outcome):
         raise InputError(NEEDS_ROWS)
     parts = {TRAINING: dataset.unsealed_rows, TEST: dataset.test_rows, ALL: np.arange(len(table))}
     has_test = dataset.test_rows.size > 0
     return {
-        name: Sample(name, table.frame, rows, dataset.outcome[rows], has_test and name != TRAINING)
+        name: Sample(
+            name,
+            table.frame,
+            rows,
+            dataset.outcome[rows],
+            has_test and name != TRAINING,
+            identifiers,
+        )
         for name, rows in parts.items()
         if rows.size
     }

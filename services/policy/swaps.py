@@ -9,15 +9,21 @@ import numpy as np
 import pandas as pd
 
 from models.arrays import Integers, Mask
+from models.cutoffs import Cutoffs
 from models.project import Project
+from models.rules import RuleSet
 from models.settings import Role
 from models.table import Kind, as_labels, kind_of, label_key, number_label
-from services.deciding.decisions import APPROVE, DECISIONS, DECLINE, REFER
-from services.policy.curves import Group
+from services.deciding.decisions import APPROVE, DECISIONS, DECLINE, REFER, decide
+from services.metrics import auc
+from services.policy.curves import Group, group_of
 from services.policy.samples import Sample
+from services.preparing.outcome import TWO_CLASSES
 
 MOST_DECISION_VALUES = 20
 MOST_NUMBER_GROUPS = 8
+MOST_LABEL_GROUPS = 100
+FOUR_FIFTHS = 0.8
 LEAST_ROWS_TO_SET_THE_MARK = 30
 _PAST = {APPROVE: "approved", REFER: "referred", DECLINE: "declined"}
 _APPROVING = {"approve", "approved", "accept", "accepted", "granted", "yes", "y", "true", "1"}
@@ -37,6 +43,40 @@ class GroupApproval:
     ratio: float  # Its approval rate over the highest of any group that is not tiny.
 
 
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Pairs are (before, after)."""
+
+    swaps: list[Swap]
+    approved: tuple[Group, Group]
+    auc: tuple[float, float] | None  # None against past decisions, which have no score.
+    rows: pd.DataFrame  # The sample's rows, led by both decisions and the outcome.
+
+
+def compare(
+    before: tuple[RuleSet, Cutoffs] | tuple[str, tuple[str, ...]],
+    after: tuple[RuleSet, Cutoffs],
+    sample: Sample,
+) -> Comparison:
+    """`before` is another version, or a column with its values that mean approved."""
+    scores, known, areas = sample.scores(after[0]), sample.known, None
+    now = decide(scores, after[1])
+    if isinstance(before[0], str):
+        then = past_decisions(sample.values(before[0]), before[1])
+    else:
+        old_scores = sample.scores(before[0])
+        then = decide(old_scores, before[1])
+        areas = (auc(sample.bad[known], old_scores[known]), auc(sample.bad[known], scores[known]))
+    old, new = (group_of(APPROVE, d.codes == 0, sample, len(sample)) for d in (then, now))
+    outcome = pd.Categorical.from_codes(np.where(known, sample.bad, -1), TWO_CLASSES)
+    lead = {"Row": sample.rows, "Before": then, "After": now, "Score": scores, "Outcome": outcome}
+    tested = [name for name in after[0].columns if name in sample.frame]
+    naming = [name for name in sample.identifiers if name not in tested]
+    values = sample.frame[naming + tested].take(sample.rows).reset_index(drop=True)
+    rows = pd.concat([pd.DataFrame(lead), values], axis=1)
+    return Comparison(swap_set(then, now, sample), (old, new), areas, rows)
+
+
 def swap_set(before: pd.Categorical, now: pd.Categorical, sample: Sample) -> list[Swap]:
     """Every row is in one group: newly or still approved, referred or declined."""
     had_one = before.codes >= 0
@@ -48,7 +88,7 @@ def swap_set(before: pd.Categorical, now: pd.Categorical, sample: Sample) -> lis
     if not had_one.all():
         groups["No past decision"] = ~had_one
     return [
-        Swap(_group(name, chosen, sample, len(sample)), np.flatnonzero(chosen))
+        Swap(group_of(name, chosen, sample, len(sample)), np.flatnonzero(chosen))
         for name, chosen in groups.items()
     ]
 
@@ -90,7 +130,7 @@ def approval_by_group(
     for code, name in names.items():
         members = groups.codes == code
         if rows := int(np.count_nonzero(members)):
-            found.append((rows, _group(name, members & approved, sample, rows)))
+            found.append((rows, group_of(name, members & approved, sample, rows)))
     large = [pair for pair in found if pair[0] >= LEAST_ROWS_TO_SET_THE_MARK] or found
     best = max(group.share for _, group in large)
     return [GroupApproval(g.name, n, g, g.share / best if best else math.nan) for n, g in found]
@@ -101,8 +141,8 @@ def _groups_of(values: pd.Series) -> pd.Categorical:
     kind = kind_of(values)
     if kind is Kind.DATE:
         values = values.dt.year.astype(float)
-    elif kind is not Kind.NUMBER and values.nunique() > 100:
-        commonest = values.value_counts().index[:100]
+    elif kind is not Kind.NUMBER and values.nunique() > MOST_LABEL_GROUPS:
+        commonest = values.value_counts().index[:MOST_LABEL_GROUPS]
         return pd.Categorical(
             values.astype("str").where(values.isin(commonest) | values.isna(), "(other)")
         )
@@ -113,9 +153,3 @@ def _groups_of(values: pd.Series) -> pd.Categorical:
     between = [f"above {low}, up to {high}" for low, high in pairwise(words)]
     names = [f"up to {words[0]}", *between, f"above {words[-1]}"]
     return pd.Categorical(pd.cut(values, [-math.inf, *cuts, math.inf], labels=names))
-
-
-def _group(name: str, chosen: Mask, sample: Sample, whole: int) -> Group:
-    masks = (chosen, chosen & sample.known, chosen & sample.bad)
-    rows, known, bad = (int(np.count_nonzero(mask)) for mask in masks)
-    return Group(name, rows, rows / whole, known, bad)

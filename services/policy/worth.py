@@ -1,7 +1,7 @@
 """What each rule is worth to the policy, quickly enough to follow every click."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,10 +10,10 @@ from models.cutoffs import Cutoffs
 from models.figures import RuleRecord
 from models.rules import Combination, Rule, RuleSet
 from services.metrics import auc_of_counts
-from services.policy.curves import Group, decision_groups, score_counts
+from services.policy.curves import Group, decision_groups, group_of, score_counts
 from services.policy.samples import Sample
 from services.rules.assessment import rule_record
-from services.rules.scoring import combine, count_votes, vote_score
+from services.rules.scoring import combine, count_votes, probability, vote_score
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,14 +36,43 @@ class Standing:
     """A whole policy on one set of rows."""
 
     auc: float
+    bad_rate: float
+    predicted: float  # The mean probability of rows with a known outcome; NaN for a vote.
     approved: Group
-    referred: Group
-    declined: Group
+
+
+@dataclass(frozen=True, slots=True)
+class RuleTrial:
+    """What a new or changed rule would do."""
+
+    matched: Group
+    bad_rate: float  # Of all rows.
+    is_contrary: bool  # Its rows lie on the other side of that rate than it says.
+    auc_before: float
+    auc_after: float
 
 
 def standing(rule_set: RuleSet, cutoffs: Cutoffs, sample: Sample) -> Standing:
     counts = score_counts(sample.scores(rule_set), sample)
-    return Standing(auc_of_counts(counts.goods, counts.bads), *decision_groups(counts, cutoffs))
+    known, bad_rate, predicted = counts.goods + counts.bads, math.nan, math.nan
+    if known.any():
+        bad_rate = float(counts.bads.sum() / known.sum())
+        if rule_set.combination is Combination.POINTS:
+            predicted = float(np.average(probability(counts.scores), weights=known))
+    area = auc_of_counts(counts.goods, counts.bads)
+    return Standing(area, bad_rate, predicted, decision_groups(counts, cutoffs)[0])
+
+
+def try_rule(rule_set: RuleSet, rule: Rule, sample: Sample) -> RuleTrial:
+    """The rule takes the place of the one with its name, if there is one."""
+    others = tuple(other for other in rule_set.rules if other.id != rule.id)
+    before, after = (
+        standing(rules, Cutoffs.of(rules), sample)
+        for rules in (rule_set, replace(rule_set, rules=(*others, rule)))
+    )
+    matched = group_of(rule.id, sample.matched(rule), sample, len(sample))
+    excess = (matched.bad_rate - before.bad_rate) * (1 if rule.predicts_bad else -1)
+    return RuleTrial(matched, before.bad_rate, excess < 0, before.auc, after.auc)
 
 
 def rule_worths(rule_set: RuleSet, sample: Sample) -> list[RuleWorth]:

@@ -1,8 +1,131 @@
-"""The Policy page."""
+"""The Policy page: adjust the rules, set cut-offs, deploy them, and watch them."""
 
-from gui.page import Page
+from PySide6.QtWidgets import QStackedWidget, QTabWidget
+
+from gui.page import NO_CUSTOMER_DATA, Page
+from gui.pages.policy.compare_tab import CompareTab
+from gui.pages.policy.cutoffs_tab import CutoffsTab
+from gui.pages.policy.deploy_panel import DeployPanel
+from gui.pages.policy.desk import Desk, Tab
+from gui.pages.policy.groups_tab import GroupsTab
+from gui.pages.policy.history_tab import HistoryTab
+from gui.pages.policy.monitor_tab import MonitorTab
+from gui.pages.policy.rules_tab import RulesTab
+from gui.session import Session
+from gui.widgets.layouts import column, row
+from gui.widgets.messages import EmptyState
+from gui.widgets.text import button, label
+from services.policy.editing import adopt_choice, has_other_choice
+from services.rules.wording import describe_size
 
 
 class PolicyPage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.desk = desk = Desk(session, self)
+        self.rules, self.cutoffs = RulesTab(desk), CutoffsTab(desk)
+        self.compare, self.groups = CompareTab(desk), GroupsTab(desk)
+        self.monitor, self.history = MonitorTab(desk), HistoryTab(desk)
+        self.deploy = DeployPanel(session)
+        self.tabs = QTabWidget(documentMode=True)
+        self._shown = {
+            "Rules": self.rules,
+            "Cut-offs": self.cutoffs,
+            "Compare": self.compare,
+            "Groups": self.groups,
+            "Deploy": self.deploy,
+            "Monitor": self.monitor,
+            "History": self.history,
+        }
+        for title, tab in self._shown.items():
+            holder, no_rows = QStackedWidget(), EmptyState()
+            no_rows.show_message(NO_CUSTOMER_DATA)
+            holder.addWidget(tab)
+            holder.addWidget(no_rows)
+            holder.setContentsMargins(0, 6, 0, 0)
+            self.tabs.addTab(holder, title)
+        undo = session.undo_stack
+        self.undo_button = button("Undo", undo.undo, "Take back the last change (Ctrl+Z).")
+        self.redo_button = button("Redo", undo.redo, "Make the undone change again.")
+        undo.canUndoChanged.connect(self.undo_button.setEnabled)
+        undo.canRedoChanged.connect(self.redo_button.setEnabled)
+        self.undo_button.setEnabled(undo.canUndo())
+        self.redo_button.setEnabled(undo.canRedo())
+        self._row_choice = row(label("Figures from", wraps=False), desk.rows)
+        bar = row(self._row_choice, (desk.reason, 1), self.undo_button, self.redo_button)
+        self.set_content(column(bar, (self.tabs, 1)))
+        desk.shows_test_figures = self._shows_test_figures
+        desk.rows_chosen.connect(self._refresh_tab)
+        self.tabs.currentChanged.connect(self._refresh_tab)
+        self.history.comparison_requested.connect(self._compare_with)
+
+    def go_to(self, title: str) -> None:
+        self.tabs.setCurrentIndex(list(self._shown).index(title))
+
     def refresh(self) -> None:
-        self.show_empty("Nothing here yet.")
+        if self.session.project.working_rules is None:
+            self.banner.show_message("")
+            self.show_empty(
+                "A policy starts from a rule set. Build rules first; then adjust them, set "
+                "cut-offs, export them and watch them here.",
+                "Build rules",
+                self.session.build_requested.emit,
+            )
+            return
+        self.desk.follow_project()
+        self._show_banner()
+        self.show_content()
+        self._refresh_tab()
+
+    def _tab(self) -> object:
+        return list(self._shown.values())[self.tabs.currentIndex()]
+
+    def _refresh_tab(self) -> None:
+        tab, has_rows = self._tab(), self.desk.sample is not None
+        self._row_choice.setEnabled(isinstance(tab, Tab) and tab.uses_chosen_rows and has_rows)
+        if isinstance(tab, Tab):
+            holder = self.tabs.currentWidget()
+            assert isinstance(holder, QStackedWidget)
+            holder.setCurrentIndex(int(tab.needs_rows and not has_rows))
+            if has_rows or not tab.needs_rows:
+                tab.refresh()
+
+    def _shows_test_figures(self) -> bool:
+        tab = self._tab()
+        sample = self.desk.sample if self._row_choice.isEnabled() else None
+        sample = self.desk.live if tab is self.monitor else sample
+        return sample is not None and sample.has_test_rows
+
+    def _show_banner(self) -> None:
+        project, policy = self.session.project, self.desk.policy
+        is_current = policy.front.is_current(project.settings)
+        if has_other_choice(project):
+            assert project.chosen_rules is not None
+            self.banner.show_message(
+                f"The Rules page now has another rule set "
+                f"({describe_size(project.chosen_rules.rule_set)}). Adopting it keeps the change "
+                "log, the live record and the present policy, as a version."
+                + ("" if is_current else " This policy is out of date and cannot be exported."),
+                "Adopt as a new version",
+                lambda: self.desk.commit(adopt_choice),
+                warning=not is_current,
+            )
+        elif not is_current:
+            self.banner.show_message(
+                "Out of date: the settings have changed since these rules were built, so they "
+                "cannot be exported. Build rules again, or put the settings back.",
+                "Build rules",
+                self.session.build_requested.emit,
+            )
+        elif policy.log and policy.learnt_with != policy.front.dataset.settings:
+            self.banner.show_message(
+                "These rules were imported, or learnt with other data settings. They may have "
+                "seen the present test rows, so test figures may be too good.",
+                warning=False,
+            )
+        else:
+            self.banner.show_message("")
+
+    def _compare_with(self, version: str) -> None:
+        self.compare.choose_version(version)
+        self.go_to("Compare")

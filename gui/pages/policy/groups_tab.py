@@ -1,0 +1,92 @@
+"""Approval rates by protected group."""
+
+from gui.page import Derived
+from gui.pages.policy.desk import Desk, Tab, percent, shown, whole
+from gui.theme import BAD, GOOD
+from gui.widgets.layouts import column, lay_out, row, split
+from gui.widgets.messages import EmptyState
+from gui.widgets.plot import Plot
+from gui.widgets.table import Table
+from gui.widgets.table_model import Field
+from gui.widgets.text import chooser, fill, label
+from services.deciding.decisions import decide
+from services.policy.swaps import FOUR_FIFTHS, GroupApproval, approval_by_group, protected_columns
+
+MOST_BARS = 25
+
+
+class GroupsTab(Tab):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.column = chooser("The columns marked as protected on the Data page.", 26)
+        self.table = Table(self.session, "Approval by group")
+        self.plot = Plot("Approval rate by group", "Approved, %", "")
+        self.empty = EmptyState()
+        hint = label(
+            "No rule tests these columns, but other columns can stand in for them. A ratio below "
+            "0.8 is a common sign to look closer; it is no legal finding.",
+            muted=True,
+        )
+        choice = row(label("Protected column", wraps=False), self.column, (hint, 1))
+        self._body = column(choice, (split((self.table, 2), (self.plot, 3)), 1))
+        lay_out(self, (self._body, 1), (self.empty, 1))
+        self._figures = Derived(self.session, "Counting approvals", self._show, self.wait)
+        self.column.currentIndexChanged.connect(self.refresh)
+
+    def refresh(self) -> None:
+        policy, sample = self.desk.policy, self.desk.sample
+        assert sample is not None
+        marked = protected_columns(self.session.project)
+        names = [name for name in marked if name in sample.frame]
+        self._body.setVisible(bool(names))
+        self.empty.setVisible(not names)
+        if not names:
+            self.empty.show_message(
+                f"The {sample.name} have none of the protected columns."
+                if marked
+                else "No column is marked as protected. Give a column such as sex or age that role "
+                "on the Data page: no rule may then test it, and its approval rates appear here.",
+                "Go to Data",
+                lambda: self.session.page_requested.emit("Data"),
+            )
+            return
+        fill(self.column, {name: name for name in names}, self.column.currentData())
+        name, rule_set, cutoffs = self.column.currentData(), policy.rule_set, policy.cutoffs
+        self._figures.request(
+            (rule_set, cutoffs, sample, name),
+            lambda _: approval_by_group(decide(sample.scores(rule_set), cutoffs), sample, name),
+            self.desk.cells,
+        )
+
+    def _show(self, groups: list[GroupApproval]) -> None:
+        self.table.show_fields(
+            [
+                Field("Group", [group.name for group in groups]),
+                Field("Rows", [group.rows for group in groups], whole),
+                Field("Approved", [group.approved.rows for group in groups], whole),
+                Field("Approval rate", [group.approved.share for group in groups], percent),
+                Field("Bad rate of approved", [g.approved.bad_rate for g in groups], percent),
+                Field(
+                    "Ratio to highest",
+                    [group.ratio for group in groups],
+                    shown(".2f"),
+                    "Its approval rate over the highest of any group with at least 30 rows.",
+                ),
+                Field("", ["below four fifths" * (group.ratio < FOUR_FIFTHS) for group in groups]),
+            ]
+        )
+        largest = sorted(groups, key=lambda group: -group.rows)[:MOST_BARS]
+        drawn = [group for group in reversed(groups) if group in largest]
+        self.plot.clear()
+        self.plot.set_ticks("left", [group.name for group in drawn])
+        self.plot.bars(
+            range(len(drawn)),
+            [100 * group.approved.share for group in drawn],
+            GOOD,
+            f"Approved, {self.desk.rows.currentData()}",
+            across=True,
+            tips=[f"{g.name}: {g.approved.share:.1%} of {g.rows:,} rows" for g in drawn],
+        )
+        if marks := [group.approved.share / group.ratio for group in groups if group.ratio > 0]:
+            name = "Four fifths of the highest"
+            self.plot.level(100 * FOUR_FIFTHS * marks[0], BAD, name, upright=True)

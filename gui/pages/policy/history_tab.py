@@ -1,0 +1,154 @@
+"""Named versions, the change log, and replay."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit
+
+from gui.dialogs import files
+from gui.pages.policy.desk import Desk, Tab
+from gui.pages.policy.result_dialogs import ReplayDialog
+from gui.widgets.layouts import column, lay_out, row, split
+from gui.widgets.table import Table
+from gui.widgets.table_model import Field
+from gui.widgets.text import button, heading
+from models.edits import Import, RestoreVersion, SaveVersion
+from models.policy import Change, Policy, Version
+from models.project import Project
+from services.exporting.rules_json import read_rules_json
+from services.policy.edit_wording import describe_cutoffs
+from services.policy.editing import (
+    as_new_version,
+    edit_project,
+    free_version_name,
+    with_state_kept,
+)
+from services.replay import Replay, replay
+from services.rules.wording import describe_size
+
+
+class HistoryTab(Tab):
+    comparison_requested = Signal(str)
+    needs_rows = False
+    uses_chosen_rows = False
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.versions = Table(
+            self.session, "Versions", "Save a version to compare with it, or return to it, later."
+        )
+        self.log = Table(self.session, "Change log", "Nothing has been changed yet.")
+        self.name = QLineEdit()
+        self.name.setAccessibleName("Name of the version")
+        self.name.returnPressed.connect(self._save)
+        self.dialog: ReplayDialog | None = None
+        self.save_button = button("Save version", self._save, "Name the rules and cut-offs.")
+        self.compare_button = button("Compare", self._compare, "With the policy as it stands.")
+        self.restore_button = button(
+            "Restore", self._restore, "Return to this version. The present state is saved first."
+        )
+        self.import_button = button("Import rules…", self._import, "From an exported JSON file.")
+        self.replay_button = button(
+            "Replay",
+            self._replay,
+            "Rebuild the project from its data, settings and this log, and check every figure.",
+        )
+        for_one = (self.compare_button, self.restore_button)
+        versions = column(
+            row(
+                heading("Versions"),
+                None,
+                (self.name, 1),
+                self.save_button,
+                *for_one,
+                self.import_button,
+            ),
+            (self.versions, 1),
+        )
+        log = column(row((heading("Change log"), 1), self.replay_button), (self.log, 1))
+        lay_out(self, split((versions, 1), (log, 2)))
+        self.versions.row_selected.connect(self._enable_buttons)
+
+    def refresh(self) -> None:
+        policy = self.desk.policy
+        self.name.setPlaceholderText(f"Name, such as {free_version_name(policy)}")
+        self.versions.show_fields(_version_fields(policy))
+        self.log.show_fields(_log_fields(policy.log if self.session.project.policy else ()))
+        self.replay_button.setEnabled(self.desk.sample is not None)
+        self._enable_buttons()
+
+    def _selected(self) -> Version | None:
+        position = self.versions.selected_row
+        return None if position is None else self.desk.policy.versions[position]
+
+    def _enable_buttons(self) -> None:
+        self.restore_button.setEnabled(self._selected() is not None)
+        self.compare_button.setEnabled(self._selected() is not None and bool(self.desk.sample))
+
+    def _save(self) -> None:
+        name = self.name.text().strip() or free_version_name(self.desk.policy)
+        if self.desk.edit(SaveVersion(name)):
+            self.name.clear()
+
+    def _compare(self) -> None:
+        if version := self._selected():
+            self.comparison_requested.emit(version.name)
+
+    def _restore(self) -> None:
+        if version := self._selected():
+            edit = RestoreVersion(version.name)
+            self.desk.commit(lambda now, *why: edit_project(with_state_kept(now), edit, *why))
+
+    def _import(self) -> None:
+        path = files.ask_open_path(self, "Import rules", "RuleGrove rules", ["*.json"])
+        if path is None:
+            return
+
+        def imported(project: Project, reason: str, test_visible: bool) -> Project:
+            edit = Import(path.name, *read_rules_json(path, project.table))
+            return as_new_version(project, edit, "Imported", reason, test_visible)
+
+        self.desk.commit(imported)
+
+    def _replay(self) -> None:
+        work = partial(replay, self.session.project)
+        self.session.run("Replaying the project", work, self._show_replay)
+
+    def _show_replay(self, result: Replay) -> None:
+        self.dialog = ReplayDialog(self.session, result, self)
+        self.dialog.open()
+
+
+def _when(change: Change) -> str:
+    return f"{change.time.astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def _version_fields(policy: Policy) -> list[Field]:
+    versions, state = policy.versions, (policy.rule_set, policy.cutoffs)
+    saves = [policy.log[version.change] for version in versions]
+    return [
+        Field("Name", [version.name for version in versions]),
+        Field("In use", ["yes" * ((v.rule_set, v.cutoffs) == state) for v in versions]),
+        Field("Saved", [_when(change) for change in saves]),
+        Field("By", [change.user for change in saves]),
+        Field("Method", [version.rule_set.combination.capitalize() for version in versions]),
+        Field("Size", [describe_size(version.rule_set) for version in versions]),
+        Field("Cut-offs", [describe_cutoffs(version.cutoffs) for version in versions]),
+        Field("Reason", [change.reason for change in saves], wraps=True),
+    ]
+
+
+def _log_fields(log: tuple[Change, ...]) -> list[Field]:
+    newest_first = log[::-1]
+    return [
+        Field("No.", list(range(len(log), 0, -1))),
+        Field("Time", [_when(change) for change in newest_first]),
+        Field("User", [change.user for change in newest_first]),
+        Field("Change", [change.text for change in newest_first], wraps=True),
+        Field("Reason", [change.reason for change in newest_first], wraps=True),
+        Field(
+            "Test figures",
+            ["on screen" * change.test_visible for change in newest_first],
+            tip="Whether figures from test rows were on screen when the change was made.",
+        ),
+    ]

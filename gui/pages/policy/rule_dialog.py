@@ -1,0 +1,173 @@
+"""Build a rule, or change one, and see at once what it would do."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QDialog, QFrame, QLineEdit, QScrollArea, QSpinBox, QWidget
+
+from gui.pages.policy.condition_editor import ConditionEditor
+from gui.pages.policy.desk import Desk, area, percent
+from gui.widgets.form import add_row, form_layout
+from gui.widgets.layouts import lay_out, row
+from gui.widgets.messages import Banner
+from gui.widgets.text import button, chooser, fill, heading, label
+from models.edits import AddRule, ChangeRule
+from models.errors import InputError
+from models.rules import Combination, Condition, Rule
+from services.deciding.reasons import reason_text
+from services.phrases import quoted
+from services.policy.conditions import MOST_POINTS, check_rule, offered_columns
+from services.policy.editing import free_rule_id
+from services.policy.worth import try_rule
+from services.rules.wording import describe_effect, describe_rule
+
+TYPING_PAUSE_MS = 120
+
+
+class RuleDialog(QDialog):
+    def __init__(self, desk: Desk, rule: Rule | None, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._desk, self._original, self._policy = desk, rule, desk.policy
+        self._offered = offered_columns(desk.session.project, self._policy)
+        self._is_points = self._policy.rule_set.combination is Combination.POINTS
+        self._id = rule.id if rule else free_rule_id(self._policy)
+        self.setWindowTitle(f"{'Edit' if rule else 'New'} rule {self._id}")
+        self.editors: list[ConditionEditor] = []
+        self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self._preview)
+
+        conditions = QWidget()
+        self._list = lay_out(conditions, None)
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setFrameShape(QFrame.Shape.NoFrame)
+        scroll.setWidget(conditions)
+        self.more_button = button("Add a condition", self._add_free_column, "All must hold.")
+        self.text, self.figures, self.problem = heading(), label(), Banner()
+        self.ok_button = button("Save rule", self.accept, primary=True)
+        self.ok_button.setDefault(True)
+        lay_out(
+            self,
+            heading("If all of these hold"),
+            (scroll, 1),
+            row(self.more_button, None),
+            self._consequences(rule),
+            self.text,
+            self.figures,
+            self.problem,
+            row(None, button("Cancel", self.reject), self.ok_button),
+            margin=12,
+        )
+        for condition in rule.conditions if rule else ():
+            if condition.column in self._offered:
+                self._add(condition)
+        if not self.editors:
+            self._add_free_column()
+        self.resize(900, 560)
+        self._preview()
+
+    def accept(self) -> None:
+        if rule := self._preview():
+            self._desk.reason.setText(self.why.text())
+            edit = ChangeRule(rule) if self._original else AddRule(rule)
+            if rule == self._original or self._desk.edit(edit):
+                super().accept()
+
+    def _consequences(self, rule: Rule | None) -> QWidget:
+        box = QWidget()
+        form = form_layout(box)
+        self.points = QSpinBox(minimum=-MOST_POINTS, maximum=MOST_POINTS)
+        self.points.setValue(round(rule.weight) if rule else 10)
+        self.vote = chooser()
+        fill(self.vote, {True: "Bad", False: "Good"}, rule.predicts_bad if rule else True)
+        if self._is_points:
+            hint = label("Above 0 is riskier, below 0 safer. 20 double the odds.", muted=True)
+            add_row(form, "Then add points", row(self.points, (hint, 1)), "Refit can set them.")
+        else:
+            add_row(form, "Then vote", row(self.vote, None), "The class that it votes for.")
+        self.wording = QLineEdit(rule.reason if rule else "")
+        add_row(
+            form,
+            "Tell the applicant",
+            self.wording,
+            "The reason given to a referred or declined applicant. For a safe rule it is given "
+            "when the rule is not met.",
+        )
+        self.why = QLineEdit(self._desk.reason.text(), placeholderText="Optional")
+        add_row(form, "Reason for change", self.why, "Goes into the change log.")
+        self.points.valueChanged.connect(self._changed)
+        self.vote.currentIndexChanged.connect(self._changed)
+        return box
+
+    def _add_free_column(self) -> None:
+        used = {editor.column.currentData() for editor in self.editors}
+        if free := [name for name in self._offered if name not in used]:
+            self._add(free[0])
+
+    def _add(self, condition: Condition | str) -> None:
+        editor = ConditionEditor(self._offered, condition)
+        editor.changed.connect(self._changed)
+        editor.removed.connect(lambda: self._remove(editor))
+        self._list.insertWidget(len(self.editors), editor)
+        self.editors.append(editor)
+        self._changed()
+
+    def _remove(self, editor: ConditionEditor) -> None:
+        self.editors.remove(editor)
+        editor.hide()
+        editor.deleteLater()
+        self._changed()
+
+    def _changed(self) -> None:
+        self._pause.start()
+
+    def _rule(self) -> Rule:
+        conditions = tuple(editor.condition() for editor in self.editors)
+        columns = [condition.column for condition in conditions]
+        if not conditions:
+            raise InputError("A rule needs at least one condition.")
+        if twice := next((name for name in columns if columns.count(name) > 1), None):
+            raise InputError(f"{quoted(twice)} has two conditions. Put both into one.")
+        rule = self._original or Rule(self._id, conditions, True)
+        if set(conditions) != set(rule.conditions):
+            rule = replace(rule, conditions=conditions, source_tree=None)
+        rule = replace(rule, reason=self.wording.text().strip())
+        if not self._is_points:
+            return replace(rule, predicts_bad=self.vote.currentData())
+        points = float(self.points.value())
+        return replace(
+            rule, weight=points, predicts_bad=points > 0 if points else rule.predicts_bad
+        )
+
+    def _preview(self) -> Rule | None:
+        """Show the rule as it stands, and return it unless something is wrong with it."""
+        rule_set, sample = self._policy.rule_set, self._desk.sample
+        self.more_button.setEnabled(len(self.editors) < len(self._offered))
+        try:
+            rule = self._rule()
+            check_rule(rule, self._desk.session.project, self._policy)
+        except InputError as error:
+            self.problem.show_message(str(error))
+            self.text.clear()
+            self.figures.clear()
+            return None
+        self.problem.show_message("")
+        effect = describe_effect(rule, rule_set.combination)
+        self.text.setText(f"IF {describe_rule(rule)} THEN {effect}")
+        self.wording.setPlaceholderText(reason_text(replace(rule, reason="")))
+        if sample is None or any(c.column not in sample.frame for c in rule.conditions):
+            self.figures.setText("There are no rows with these columns to try it on.")
+            return rule
+        trial = try_rule(rule_set, rule, sample)
+        self.figures.setText(
+            f"It matches {trial.matched.rows:,} of the {len(sample):,} "
+            f"{sample.name.removeprefix('all ')} ({percent(trial.matched.share)}), with a bad rate "
+            f"of {percent(trial.matched.bad_rate)} against {percent(trial.bad_rate)} in all. "
+            f"AUC {area(trial.auc_before)} now, {area(trial.auc_after)} after saving."
+        )
+        if trial.is_contrary:
+            self.problem.show_message(
+                f"These rows are {'safer' if rule.predicts_bad else 'riskier'} than average, "
+                "which is the opposite of what the rule says. You can still save it."
+            )
+        return rule

@@ -1,0 +1,208 @@
+"""The policy's rules, each with what it is worth, and the buttons that change them."""
+
+import math
+
+from gui.page import Derived
+from gui.pages.policy.desk import Desk, Tab, area, percent, shown, whole
+from gui.pages.policy.rule_dialog import RuleDialog
+from gui.widgets.cards import Card, Cards
+from gui.widgets.layouts import lay_out, row
+from gui.widgets.table import Table
+from gui.widgets.table_model import Field
+from gui.widgets.text import button, label
+from models.edits import RefitPoints, RemoveRule, SwitchRule
+from models.rules import Combination, Rule, RuleSet
+from services.deciding.wording import describe_score
+from services.phrases import counted
+from services.policy.editing import edit_project
+from services.policy.worth import RuleWorth, Standing, rule_worths, standing
+from services.rules.wording import describe_effect, describe_rule
+
+Figures = tuple[RuleSet, str, Standing, list[RuleWorth]]
+
+
+class RulesTab(Tab):
+    needs_rows = False
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.cards = Cards(per_row=5)
+        self.table = Table(self.session, "Policy rules")
+        self.dialog: RuleDialog | None = None
+        self._rules: tuple[Rule, ...] = ()
+        self._how = label(muted=True)
+        self.add_button = button("Add a rule…", self._add, "Build a rule of your own.")
+        self.edit_button = button(
+            "Edit…", self._edit, "Change the selected rule's thresholds, labels or wording."
+        )
+        self.remove_button = button(
+            "Remove", self._remove, "Delete the selected rule. Switching it off keeps its record."
+        )
+        self.refit_button = button(
+            "Refit points",
+            self._refit,
+            "Give every rule that is on its best points again, from the training rows only.",
+        )
+        buttons = (self.add_button, self.edit_button, self.remove_button, self.refit_button)
+        lay_out(self, self.cards, (self.table, 1), row(*buttons, (self._how, 1)))
+        self._figures = Derived(self.session, "Weighing the rules", self._show, self.wait)
+        self.table.row_selected.connect(self._enable_buttons)
+        self.table.row_opened.connect(self._edit)
+
+    def refresh(self) -> None:
+        policy, sample = self.desk.policy, self.desk.sample
+        rule_set, cutoffs = policy.rule_set, policy.cutoffs
+        self._how.setText(describe_score(rule_set))
+        self.refit_button.setVisible(rule_set.combination is Combination.POINTS)
+        self.refit_button.setEnabled(sample is not None)
+        self.cards.setVisible(sample is not None)
+        if sample is None:
+            self._figures.forget()
+            self._show_rules(rule_set, [])
+            return
+        self._figures.request(
+            (rule_set, cutoffs, sample),
+            lambda _: (
+                rule_set,
+                sample.name,
+                standing(rule_set, cutoffs, sample),
+                rule_worths(rule_set, sample),
+            ),
+            self.desk.cells,
+        )
+
+    def _show(self, figures: Figures) -> None:
+        rule_set, rows, total, worths = figures
+        self.cards.show_cards(_cards(rule_set, rows, total))
+        self._show_rules(rule_set, _worth_fields(worths, total))
+
+    def _show_rules(self, rule_set: RuleSet, more: list[Field]) -> None:
+        self._rules = rule_set.rules
+        self.table.show_fields([*rule_fields(self.desk, rule_set), *more])
+        self._enable_buttons()
+
+    def _selected(self) -> Rule | None:
+        position = self.table.selected_row
+        return None if position is None else self._rules[position]
+
+    def _enable_buttons(self) -> None:
+        for needs_a_rule in (self.edit_button, self.remove_button):
+            needs_a_rule.setEnabled(self._selected() is not None)
+
+    def _add(self) -> None:
+        self._open(None)
+
+    def _edit(self) -> None:
+        if rule := self._selected():
+            self._open(rule)
+
+    def _open(self, rule: Rule | None) -> None:
+        self.dialog = RuleDialog(self.desk, rule, self)
+        self.dialog.open()
+
+    def _remove(self) -> None:
+        if rule := self._selected():
+            self.desk.edit(RemoveRule(rule.id))
+
+    def _refit(self) -> None:
+        project, why = self.session.project, self.desk.reason.text()
+        test_visible = self.desk.shows_test_figures()
+        self.session.run(
+            "Refitting the points",
+            lambda _: edit_project(project, RefitPoints(), why, test_visible),
+            lambda refitted: self.desk.take_from_job(project, refitted),
+        )
+
+
+def rule_fields(desk: Desk, rule_set: RuleSet) -> list[Field]:
+    """The switch, name, words and effect of each rule."""
+    rules, is_points = rule_set.rules, rule_set.combination is Combination.POINTS
+
+    def switch(position: int, enabled: bool) -> None:
+        desk.edit(SwitchRule(rules[position].id, enabled))
+
+    if is_points:
+        tip = "Added to the score of a row that the rule matches. More is riskier."
+        effect = Field("Points", [rule.weight for rule in rules], shown("+.4g"), tip)
+    else:
+        effect = Field("Votes", [describe_effect(rule, rule_set.combination) for rule in rules])
+    wording = [f"Reason given: {rule.reason}" if rule.reason else "" for rule in rules]
+    return [
+        Field(
+            "On",
+            [rule.enabled for rule in rules],
+            tip="Only rules that are on count. Click, or press Space, to switch one.",
+            on_edit=switch,
+        ),
+        Field("Rule", [rule.id for rule in rules]),
+        Field(
+            "If",
+            [describe_rule(rule) for rule in rules],
+            wraps=True,
+            notes=wording if any(wording) else None,
+        ),
+        effect,
+    ]
+
+
+def _worth_fields(worths: list[RuleWorth], total: Standing) -> list[Field]:
+    def with_change(value: float) -> str:
+        return "–" if math.isnan(value) else f"{value:.3f} ({round(value - total.auc, 3) + 0:+.3f})"
+
+    return [
+        Field("Rows", [w.matched for w in worths], whole, "The rows that the rule matches."),
+        Field(
+            "Bad\nrate",
+            [w.bad_rate for w in worths],
+            percent,
+            "Among the rows that it matches and whose outcome is known.",
+        ),
+        Field(
+            "Only\nthis rule",
+            [w.only for w in worths],
+            whole,
+            "Rows that only it catches: no other rule that is on and points the same way (risky "
+            "or safe) matches them.",
+        ),
+        Field(
+            "Overlap",
+            [w.overlap for w in worths],
+            percent,
+            "The largest share of its rows that one other rule that is on matches too.",
+        ),
+        Field("With", [w.closest for w in worths], tip="The rule that it overlaps most."),
+        Field(
+            "AUC\nwithout it",
+            [w.auc_if_switched if w.rule.enabled else total.auc for w in worths],
+            with_change,
+            "The policy's AUC with this rule off and all others as they are. Below a rule that "
+            "is off: the AUC with it on again.",
+            notes=["" if w.rule.enabled else f"on: {area(w.auc_if_switched)}" for w in worths],
+        ),
+    ]
+
+
+def _cards(rule_set: RuleSet, rows: str, total: Standing) -> list[Card]:
+    size = f"{len(rule_set.active)} of {len(rule_set.rules)}"
+    approved = total.approved
+    cards = [
+        Card("Rules on", size, counted(rule_set.n_conditions, "condition")),
+        Card(
+            "AUC",
+            area(total.auc),
+            rows,
+            "The chance that a bad row scores higher than a good one. 0.5 is a coin toss.",
+        ),
+        Card("Approved", percent(approved.share), f"{approved.rows:,} {rows}", "See Cut-offs."),
+        Card(
+            "Bad rate of approved",
+            percent(approved.bad_rate),
+            f"{percent(total.bad_rate)} in all {rows.removeprefix('all ')}",
+            "Among approved rows whose outcome is known.",
+        ),
+    ]
+    if rule_set.combination is Combination.POINTS:
+        tip = "The mean probability that the points give. If edits moved it, refit the points."
+        detail = f"observed {percent(total.bad_rate)}"
+        cards.append(Card("Predicted bad rate", percent(total.predicted), detail, tip))
+    return cards

@@ -1,0 +1,96 @@
+"""Live figures from period to period, as charts and as a table."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from PySide6.QtWidgets import QWidget
+
+from gui.pages.policy.desk import area, percent, whole
+from gui.theme import ACCENT, BAD, GOOD, NEUTRAL
+from gui.widgets.layouts import lay_out
+from gui.widgets.plot import Plot
+from gui.widgets.table_model import Field
+from models.monitoring import Monitoring
+from services.monitoring.monitor import PSI_SHIFT, PSI_WATCH, describe_psi
+
+MOST_TICKS = 4
+LONGEST_TICK = 14
+
+
+class Trends(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.rule = Plot("", "", "%")
+        self.auc = Plot("AUC", "", "AUC")
+        self.psi = Plot("Score PSI", "", "PSI")
+        lay_out(self, (self.rule, 4), (self.auc, 3), (self.psi, 3), across=True)
+
+    def show_score(self, record: Monitoring | None) -> None:
+        for plot in (self.rule, self.auc, self.psi):
+            plot.clear()
+        if record is None:
+            return
+        _series(self.auc, record, [period.auc for period in record.periods], GOOD, "Live", area)
+        self.auc.level(record.training.auc, NEUTRAL, "Training")
+        _series(self.psi, record, [period.psi for period in record.periods], GOOD, "Live", area)
+        self.psi.level(PSI_WATCH, NEUTRAL, "Watch")
+        self.psi.level(PSI_SHIFT, BAD, "Shifted")
+        _label(self.auc, record, "AUC")
+        _label(self.psi, record, "PSI")
+
+    def show_rule(self, record: Monitoring, position: int) -> None:
+        plot, periods = self.rule, record.periods
+        plot.clear()
+        plot.title.setText(f"Rule {record.rules[position].id}")
+        precision = [100 * period.records[position].precision for period in periods]
+        coverage = [100 * period.coverage[position] for period in periods]
+        _series(plot, record, precision, GOOD, "Precision", "{:.1f}%".format)
+        _series(plot, record, coverage, ACCENT, "Coverage", "{:.1f}%".format)
+        if not math.isnan(trained := record.training.records[position].precision):
+            plot.level(100 * trained, NEUTRAL, "Training precision")
+        _label(plot, record, "%")
+
+
+def period_fields(record: Monitoring, position: int) -> list[Field]:
+    periods, name = (record.training, *record.periods, record.total), record.rules[position].id
+    return [
+        Field("Month" if record.by_month else "Batch", [period.name for period in periods]),
+        Field("Cases", [period.cases for period in periods], whole),
+        Field("With outcome", [period.known for period in periods], whole),
+        Field("Bad rate", [period.bad_rate for period in periods], percent),
+        Field("AUC", [period.auc for period in periods], area),
+        Field(f"{name} precision", [p.records[position].precision for p in periods], percent),
+        Field(f"{name} coverage", [period.coverage[position] for period in periods], percent),
+        Field(
+            "Score PSI",
+            [period.psi for period in periods],
+            area,
+            "How far the scores have moved from those of the training rows. "
+            "A few dozen cases give a high value by chance.",
+        ),
+        Field("Scores are", [describe_psi(period.psi) for period in periods]),
+    ]
+
+
+def _series(
+    plot: Plot,
+    record: Monitoring,
+    values: Sequence[float],
+    colour: str,
+    name: str,
+    word: Callable[[float], str],
+) -> None:
+    at, periods = [i for i, value in enumerate(values) if not math.isnan(value)], record.periods
+    known = [values[i] for i in at]
+    tips = [f"{periods[i].name}: {word(values[i])}\n{periods[i].cases:,} cases" for i in at]
+    if at:
+        plot.line(at, known, colour)
+        plot.points(at, known, colour, name, size=6, tips=tips)
+
+
+def _label(plot: Plot, record: Monitoring, unit: str) -> None:
+    names = [period.name[:LONGEST_TICK] for period in record.periods]
+    step = math.ceil(len(names) / MOST_TICKS)
+    plot.item.getAxis("bottom").setTicks([list(enumerate(names))[step // 2 :: step]])
+    plot.item.setXRange(-0.5, len(names) - 0.5, padding=0)
+    plot.set_labels("Month" if record.by_month else "Batch", unit)
