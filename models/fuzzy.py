@@ -99,6 +99,7 @@ class FuzzyTree:
     nodes: tuple[FuzzyNode, ...]
     threshold: float
     class_weights: tuple[float, ...]
+    number: int = 1  # In its forest, from 1.
 
     def __post_init__(self) -> None:
         require(self.nodes, "a root")
@@ -132,7 +133,7 @@ class FuzzyDetail:
     curves: tuple[PrecisionRecall, ...]
     sweep: tuple[SweepPoint, ...] = ()
     threshold_in_use: float | None = None  # The mean over trees and folds.
-    tree: FuzzyTree | None = None  # The first of the first fold.
+    tree: FuzzyTree | None = None  # From the first fold.
     kind: Literal["fuzzy"] = "fuzzy"
 
     def __post_init__(self) -> None:

@@ -20,7 +20,7 @@ from services.fuzzy.forests import (
     route_rows,
 )
 from services.fuzzy.grower import LEAF
-from services.fuzzy.one_tree import first_tree
+from services.fuzzy.one_tree import example_tree
 from services.fuzzy.plain_forest import plain_verdicts
 from services.fuzzy.precision_recall import precision_recall
 from services.preparing.raw_inputs import (
@@ -90,7 +90,7 @@ def _fuzzy(fold: Fold) -> Trial:
     findings = _Findings(
         tuple(_swept(fold, forest, ends, each) for each in sweep_thresholds(inputs.n_classes)),
         float(forest.thresholds(threshold).mean()),
-        first_tree(forest, inputs.columns, threshold),
+        example_tree(forest, inputs.columns, threshold),
     )
     verdicts = forest.decide(ends, threshold, settings.voting)
     return _trial(fold, verdicts, findings, leaves=forest.leaves_per_tree(threshold))
@@ -126,7 +126,7 @@ def _summarise(folds: Sequence[FinishedFold]) -> FuzzyDetail | None:
     return FuzzyDetail(
         folds[0].classes,
         tuple(curves),
-        tuple(SweepPoint(*point) for point in np.round(means, 10).tolist()),
+        tuple(SweepPoint(*point) for point in means.round(10).tolist()),
         float(np.mean([findings.threshold for findings in found])),
         found[0].tree,
     )

@@ -135,7 +135,8 @@ def _prototypes(fold: Fold) -> Trial:
         fold, prototypes.rule_set, fidelity=fidelity, by_prototype=float(by_prototype.mean())
     )
     notes = (*_sampling_notes(fold), BOXES_ALONE)
-    return replace(trial, predicted=flagged.astype(np.int64), scores=flagged * 1.0, notes=notes)
+    predicted = flagged.astype(np.int64)
+    return replace(trial, predicted=predicted, scores=predicted.astype(float), notes=notes)
 
 
 def _summarise(folds: Sequence[FinishedFold]) -> SvmDetail | None:

@@ -9,14 +9,17 @@ from models.fuzzy import FuzzyNode, FuzzyTree
 from models.rules import Condition, Interval, LabelSet
 from services.fuzzy.forests import FuzzyForest
 from services.fuzzy.grower import LEAF, Trees
+from services.phrases import counted, quoted
 from services.preparing.raw_inputs import RawColumn
 
 
-def first_tree(
+def example_tree(
     forest: FuzzyForest, columns: tuple[RawColumn, ...], threshold: float | None
 ) -> FuzzyTree:
+    """The tree with the cut nearest its root, where a drawing shows it best."""
     trees, is_cut = forest.trees, forest.is_cut(threshold)
-    own = np.flatnonzero(trees.tree == 0)
+    tree = int(trees.tree[np.where(is_cut, trees.depth, np.inf).argmin()])
+    own = np.flatnonzero(trees.tree == tree)
     splits_below = (trees.column != LEAF).astype(np.int64)
     for node in own[:0:-1]:
         splits_below[trees.parent[node]] += splits_below[node]
@@ -34,7 +37,7 @@ def first_tree(
         for node in shown
     )
     weights = tuple(forest.class_weights.tolist())
-    return FuzzyTree(nodes, float(forest.thresholds(threshold)[0]), weights)
+    return FuzzyTree(nodes, float(forest.thresholds(threshold)[tree]), weights, tree + 1)
 
 
 def follow_row(tree: FuzzyTree, frame: pd.DataFrame, row: int) -> list[int]:
@@ -45,6 +48,22 @@ def follow_row(tree: FuzzyTree, frame: pd.DataFrame, row: int) -> list[int]:
         if is_next and node.condition and node.condition.covers(cells[node.condition.column])[0]:
             path.append(number)
     return path
+
+
+def describe_path(tree: FuzzyTree, classes: tuple[str, ...], path: list[int]) -> str:
+    end = tree.nodes[path[-1]]
+    if end.is_cut:
+        place = "a cut node"
+    elif end.importance is None:
+        place = "a leaf"
+    else:
+        tested = tree.nodes[tree.children(path[-1])[0]].condition
+        assert tested is not None
+        place = f"a split with no branch for its value of {quoted(tested.column)}"
+    return (
+        f"After {counted(len(path) - 1, 'step')} it stops at {place}, "
+        f"where this tree says {quoted(classes[tree.verdict(path[-1])])}."
+    )
 
 
 def _condition(trees: Trees, columns: tuple[RawColumn, ...], node: int) -> Condition:

@@ -130,7 +130,7 @@ def solve(kernel: Numbers, bad: Mask, penalty: float) -> Solution:
 def tune(sample: Sample, n_folds: int, seed: int, progress: Progress) -> Tuning:
     """The most accurate pair on the grid; a tie goes to the lower penalty, then the lower gamma."""
     bad, distances = sample.bad, sample.distances()
-    n_folds = min(n_folds, np.count_nonzero(bad), np.count_nonzero(~bad))
+    n_folds = min(n_folds, int(np.bincount(bad).min()))
     folds = StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(bad, bad)
     hits = np.zeros((len(PENALTIES), len(GAMMAS)), dtype=np.int64)
     for fold, (fitting, held) in enumerate(folds):

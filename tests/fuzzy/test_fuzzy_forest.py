@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score
 from models.fuzzy import FuzzyNode, FuzzySettings, FuzzyTree, Voting
 from services.fuzzy.forests import FuzzyForest, class_weights, grow_fuzzy_forest
 from services.fuzzy.grower import LEAF, Trees
-from services.fuzzy.one_tree import first_tree, follow_row
+from services.fuzzy.one_tree import example_tree, follow_row
 from services.fuzzy.precision_recall import precision_recall
 from services.preparing.raw_inputs import raw_values
 from services.progress import Progress
@@ -30,7 +30,7 @@ def stumps(counts, weights):
 
 
 def test_the_weather_tree():
-    tree = first_tree(WEATHER_TREE, INPUTS.columns, None)
+    tree = example_tree(WEATHER_TREE, INPUTS.columns, None)
     assert tree.threshold == pytest.approx(-0.4295, abs=1e-4)
     found = [
         (n.parent, n.condition and describe_condition(n.condition), n.counts) for n in tree.nodes
@@ -65,7 +65,7 @@ def test_cutting_the_weather_tree(threshold, leaves, right):
 
 
 def test_fuzzy_probabilities_of_the_cut_weather_nodes():
-    tree = first_tree(WEATHER_TREE, INPUTS.columns, 0.1)
+    tree = example_tree(WEATHER_TREE, INPUTS.columns, 0.1)
     assert_allclose(tree.class_weights, [5 / 14, 9 / 14])
     assert [node.is_cut for node in tree.nodes] == [False, True, True] + [False] * 5
     assert [node.splits_below for node in tree.nodes[:3]] == [5, 2, 2]
@@ -132,8 +132,8 @@ def test_the_drawn_tree_sends_every_row_where_the_forest_does(threshold):
     table = mixed_table(150)
     inputs = inputs_of(table, special_codes={"months": (-7,)})
     forest = grow_fuzzy_forest(inputs, FuzzySettings(n_trees=3), 0, Progress())
-    tree = first_tree(forest, inputs.columns, threshold)
-    ends = forest.trees.route(raw_values(inputs.columns, table.frame))[0]
+    tree = example_tree(forest, inputs.columns, threshold)
+    ends = forest.trees.route(raw_values(inputs.columns, table.frame))[tree.number - 1]
     for row, node in enumerate(forest.deciding_nodes(threshold)[ends]):
         path = follow_row(tree, table.frame, row)
         assert len(path) == forest.trees.depth[node] + 1

@@ -1,0 +1,98 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from models.experiment_settings import ExperimentSettings
+from models.fuzzy import FuzzySettings
+from models.project import Project
+from models.settings import DataSettings, Settings
+from models.svm import SvmSettings
+from services.experiments.fuzzy import CREDAL_FOREST
+from tests.small_tables import mixed_table, table_of
+
+SETTINGS = Settings(data=DataSettings(target="y", bad=("1",)))
+OPTIONS = ExperimentSettings(
+    folds=2,
+    fuzzy=FuzzySettings(n_trees=5, fix_threshold=True, threshold=-0.3),
+    svm=SvmSettings(n_splits=2, tuning_folds=2),
+)
+
+
+def run_in_window(app, name, options=OPTIONS, table=None):
+    page = app.open(Project(table or mixed_table(), SETTINGS), "Experiments")
+    page.setup.adopt(name, options)
+    app.click(page.run_button)
+    view = page.view.details[name]
+    page.view.tabs.setCurrentWidget(view)
+    assert view.isVisible()
+    return view, page.file
+
+
+def boxes(node):
+    return [node, *(box for child in node.children for box in boxes(child))]
+
+
+def test_the_fuzzy_view_plots_each_folds_accuracy_and_steps_of_the_right_area(app):
+    view, file = run_in_window(app, "fuzzy")
+    lines = [item for item in view.accuracy.item.listDataItems() if hasattr(item, "curve")]
+    assert [line.yData.tolist() for line in lines] == [
+        [figures["accuracy"] for figures in method.figures] for method in file.methods
+    ]
+    for line, curve in zip(view.curves.item.listDataItems(), file.detail.curves, strict=True):
+        path = line.curve.getPath()
+        corners = [path.elementAt(n) for n in range(path.elementCount())]
+        area = np.trapezoid([corner.y for corner in corners], [corner.x for corner in corners])
+        assert area == pytest.approx(curve.average_precision)
+    assert len(view.sweep.item.listDataItems()) == 3
+
+
+def test_the_tree_shows_its_cuts_and_follows_the_chosen_row(app):
+    view, file = run_in_window(app, "fuzzy")
+    tree = view.tree
+    tree.levels_box.setValue(99)
+    cut = [box for box in boxes(tree.diagram.root) if "CUT" in box.text]
+    assert len(cut) == sum(node.is_cut for node in file.detail.tree.nodes) > 0
+    assert all(box.children and all(child.dashed for child in box.children) for box in cut)
+
+    ends = set()
+    for number in file.test_rows[:12]:
+        tree.row_box.setValue(int(number))
+        bold = [box for box in boxes(tree.diagram.root) if box.on_path]
+        assert tree.story.text().startswith(f"Row {number} is a test row")
+        assert len(bold) == tree.steps.rows.rowCount()
+        _, shares, weights, fuzzy = (field.values for field in tree.probabilities.rows.fields)
+        assert np.multiply(shares, weights) == pytest.approx(fuzzy)
+        ends.add(bold[-1].text)
+    assert len(ends) > 1
+
+
+def test_without_its_rows_the_tree_is_still_drawn(app):
+    view, file = run_in_window(app, "fuzzy")
+    view.show_result(replace(file, name="another file", checksum="another"))
+    assert view.tree.diagram.root.children
+    assert not view.tree.row_box.isEnabled() and view.tree.probabilities.rows.rowCount() == 0
+
+
+def test_without_the_fuzzy_forest_its_tabs_are_hidden(app):
+    view, _ = run_in_window(app, "fuzzy", OPTIONS.changed(methods=(CREDAL_FOREST,)))
+    assert [view.tabs.isTabVisible(tab) for tab in range(3)] == [True, False, False]
+
+
+def test_the_svm_view_shows_the_chosen_folds_fidelity_and_rules(app):
+    view, file = run_in_window(app, "svm")
+    for place, fold in enumerate(file.detail.folds):
+        view.fold_box.setCurrentIndex(place)
+        cards = {card.title: card.value for card in view.cards.cards}
+        assert cards["Fidelity"] == f"{file.methods[1].figures[place]['fidelity']:.3f}"
+        steps = fold.derivation.steps
+        assert view.rules.rows.rowCount() == len(steps) > 0
+        crosses = view.roc.item.listDataItems()[-1]
+        assert crosses.getData()[1].tolist() == [s.true_positive_rate for s in steps if not s.kept]
+
+
+def test_the_svm_view_copes_with_a_fold_that_has_no_rule(app):
+    table = table_of({"x": np.arange(200) % 2, "y": np.arange(200) < 20})
+    view, file = run_in_window(app, "svm", table=table)
+    assert view.rules.rows.rowCount() == 0
+    assert any("has no SVM rule" in note for note in file.notes)
