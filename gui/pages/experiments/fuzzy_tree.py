@@ -25,23 +25,25 @@ class FuzzyTreeView(QWidget):
         self._session = session
         self._file: FileResult | None = None
         self._detail: FuzzyDetail | None = None
-        self.diagram = TreeDiagram("", box_width=150)
+        self.diagram = TreeDiagram("", box_width=146)
         self.row_box = QSpinBox(keyboardTracking=False, accessibleName="Row")
         self.row_box.setToolTip(tooltip("The row of the table whose path is drawn boldly."))
-        self.levels_box = QSpinBox(minimum=0, maximum=99, accessibleName="Levels")
+        self.levels_box = QSpinBox(minimum=1, maximum=99, accessibleName="Levels")
         self.levels_box.setValue(LEVELS_AT_FIRST)
-        self.levels_box.setToolTip(tooltip("How deep the tree is drawn beside the row's path."))
+        self.levels_box.setToolTip(
+            tooltip("How deep the tree is drawn. Drag the drawing to move it.")
+        )
         self.story = label()
         self.steps = Table(session, "Path through the fuzzy tree")
         self.probabilities = Table(session, "Fuzzy probabilities", NO_ROWS)
         for box in (self.row_box, self.levels_box):
             box.valueChanged.connect(self._draw)
         boxes = label("Row", wraps=False), self.row_box, label("Levels", wraps=False)
-        outcome = split((self.steps, 3), (self.probabilities, 2), across=True)
+        outcome = split((self.steps, 3), (self.probabilities, 1))
         lay_out(
             self,
             row(*boxes, self.levels_box, (self.story, 1)),
-            (split((self.diagram, 3), (outcome, 1)), 1),
+            (split((self.diagram, 7), (outcome, 3), across=True), 1),
         )
 
     def show_result(self, file: FileResult, detail: FuzzyDetail) -> None:
@@ -70,8 +72,8 @@ class FuzzyTreeView(QWidget):
             )
         n_cuts = sum(node.is_cut for node in tree.nodes)
         self.diagram.title.setText(
-            f"Tree {tree.number} of fold 1: {counted(n_cuts, 'cut')} (dashed) where the "
-            f"reconstructed importance is below {tree.threshold:.3f}"
+            f"Tree {tree.number} of fold 1: {counted(n_cuts, 'cut')} (dashed) below importance "
+            f"{tree.threshold:.3f} (reconstructed)"
         )
         self.diagram.show_tree(_drawn(tree, classes, 0, self.levels_box.value(), path))
         self.story.setText(story)
@@ -90,7 +92,7 @@ def _drawn(
 ) -> TreeNode:
     node, verdict = tree.nodes[number], tree.verdict(number)
     is_cut_away = tree.nodes[node.parent].is_cut
-    is_open = levels > 0 or number in path or node.is_cut
+    is_open = levels > 0 or node.is_cut
     below = tree.children(number) if is_open else []
     lines = [
         _arrival(node),
@@ -134,7 +136,7 @@ def _class_fields(tree: FuzzyTree, classes: tuple[str, ...], number: int) -> lis
         Field("Share", tree.shares(number), decimals, "Of the training rows where this row ends."),
         Field("Weight", tree.class_weights, decimals, "The rarer a class, the more it weighs."),
         Field(
-            "Fuzzy probability",
+            "Fuzzy\nprobability",
             tree.fuzzy_probabilities(number),
             decimals,
             "Share times weight. The largest decides; they do not add up to 1.",
