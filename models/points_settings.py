@@ -19,6 +19,31 @@ class PointsSettings(Options):
         ge=0,
         le=1,
     )
+    refine: bool = setting(
+        True,
+        "Refine conditions",
+        "Move the thresholds of the forest's rules, and add or drop a condition, where that "
+        "helps. Without it every rule stands in a tree exactly as printed.",
+        advanced=True,
+    )
+    mean_length: float = setting(
+        0.0,
+        "Conditions per rule, on average",
+        "No rule set has more. Automatic is 2.5, or half a condition below the most conditions "
+        "per rule if that is higher. Values below 1 count as 1.",
+        advanced=True,
+        labels={0: "Automatic"},
+        ge=0,
+        le=5,
+    )
+    condition_cost: float = setting(
+        1.0,
+        "Cost of a condition",
+        "How much a further condition must add to earn its place. Higher gives shorter rules.",
+        advanced=True,
+        ge=0.01,
+        le=100,
+    )
     min_rows: int = setting(
         20,
         "Least rows per rule",
@@ -35,6 +60,15 @@ class PointsSettings(Options):
         "1 is the outcome alone. Automatic trusts the outcome more as the rows grow.",
         advanced=True,
         labels={0: "Automatic"},
+        ge=0,
+        le=1,
+    )
+    regression_share: float = setting(
+        0.5,
+        "Most weight of the regression",
+        "Where the logistic regression fits better than the forest, it makes up at most this "
+        "share of that smoother opinion. 0 is the forest alone.",
+        advanced=True,
         ge=0,
         le=1,
     )

@@ -13,6 +13,7 @@ from services.points.row_bits import RowBits, count, pack
 AUTOMATIC_RULES = 20
 AUTOMATIC_LENGTH = 3
 LONGEST_RULE = 5
+MEAN_LENGTH = 2.5
 LEAST_SHARE = 0.003
 TINY_TABLE_SHARE = 0.1  # The least rows of a rule never exceed this share, or none would be left.
 
@@ -25,16 +26,17 @@ class Limits:
         self.rows = RowBits(dataset.codes, dataset.unsealed_rows)
         self.bad = dataset.outcome[dataset.unsealed_rows] == 1
         self.max_rules = settings.max_rules or AUTOMATIC_RULES
-        self.max_conditions = settings.max_conditions or self.max_rules * LONGEST_RULE
+        self._max_conditions = settings.max_conditions or self.max_rules * LONGEST_RULE
         self.max_length = min(
-            settings.max_rule_length or AUTOMATIC_LENGTH, LONGEST_RULE, self.max_conditions
+            settings.max_rule_length or AUTOMATIC_LENGTH, LONGEST_RULE, self._max_conditions
         )
+        self._mean_length = settings.points.mean_length or max(self.max_length - 0.5, MEAN_LENGTH)
         n_rows = len(self.rows)
         automatic = max(settings.points.min_rows, LEAST_SHARE * n_rows)
         self.least_missed = math.ceil(min(automatic, TINY_TABLE_SHARE * n_rows))
         self.least_matched = max(self.least_missed, math.ceil(settings.min_coverage * n_rows))
         self._bad_bits = pack(self.bad)
-        self._n_bad = count(self._bad_bits)
+        self.n_bad = count(self._bad_bits)
         self._directions = _directions_by_position(dataset, settings)
         self._possible = [_possible_codes(column) for column in dataset.bins]
 
@@ -43,26 +45,55 @@ class Limits:
         sides = ((column, codes & self._possible[column]) for column, codes in sorted(box))
         return tuple(side for side in sides if side[1] != self._possible[side[0]])
 
-    def sign(self, box: Box) -> int:
-        """1 if the box's rows are riskier than all rows, -1 if safer, 0 if it cannot be a rule."""
+    def room(self, n_conditions: int, n_rules: int) -> int:
+        """How many more conditions a set of so many rules may have."""
+        on_average = max(math.floor(max(self._mean_length, 1) * n_rules), self.max_length)
+        return int(min(on_average, self._max_conditions) - n_conditions)
+
+    def allows(self, n_conditions: int, n_rules: int) -> bool:
+        return n_rules <= self.max_rules and self.room(n_conditions, n_rules) >= 0
+
+    def signed(self, box: Box) -> tuple[Box, int]:
+        """With 1 if its rows are riskier than all rows, -1 if safer, 0 if it cannot be a rule.
+
+        One condition and its opposite score alike, so the one with fewer rows stands for both.
+        """
+        sign, matched = self._sign_and_rows(box)
+        if len(box) == 1 and 2 * matched > len(self.rows):
+            column, codes = box[0]
+            opposite = ((column, codes ^ self._possible[column]),)
+            if self._is_one_run(*opposite[0]) and (other := self._sign_and_rows(opposite)[0]):
+                return opposite, other
+        return box, sign
+
+    def _sign_and_rows(self, box: Box) -> tuple[int, int]:
         if not 0 < len(box) <= self.max_length:
-            return 0
+            return 0, 0
         bits = self.rows.of(box)
         matched = count(bits)
         if not self.least_matched <= matched <= len(self.rows) - self.least_missed:
-            return 0
-        excess = count(bits & self._bad_bits) * len(self.rows) - self._n_bad * matched
+            return 0, matched
+        excess = count(bits & self._bad_bits) * len(self.rows) - self.n_bad * matched
         sign = (excess > 0) - (excess < 0)
-        return sign if all(self._keeps_direction(*side, sign) for side in box) else 0
+        return sign * all(self._keeps_direction(*side, sign) for side in box), matched
+
+    def _is_one_run(self, column: int, codes: int) -> bool:
+        run = codes & ((1 << ordered_codes(self.bins[column])) - 1)
+        return not run & (run + (run & -run))
 
     def _keeps_direction(self, column: int, codes: int, sign: int) -> bool:
         """A sum of rules that are each monotone in a column is monotone in it."""
         if column not in self._directions:
             return True
-        n_ordinary = self.bins[column].gap_code
+        n_ordinary = ordered_codes(self.bins[column])
         ordinary = codes & ((1 << n_ordinary) - 1)
         must_pass_highest = (self._directions[column] is Direction.RAISES_RISK) == (sign > 0)
         return not ordinary or bool(ordinary >> (n_ordinary - 1 if must_pass_highest else 0) & 1)
+
+
+def ordered_codes(bins: Bins) -> int:
+    """How many of a column's codes lie in an order. Gaps and special codes follow them."""
+    return bins.gap_code if isinstance(bins, NumberBins) else bins.n_codes
 
 
 def _possible_codes(bins: Bins) -> int:

@@ -1,7 +1,8 @@
-"""Give chosen rules their whole points, by logistic regression on all unsealed rows."""
+"""Whole points for given rules, by logistic regression on all their rows."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,81 +10,77 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from models.arrays import Integers, Mask, Numbers
-from models.front import FrontMember
-from models.rules import POINTS_TO_DOUBLE_ODDS, Combination, Rule, RuleSet
-from services.forest.boxes import box_conditions
-from services.metrics import auc, flagging_cutoff
-from services.points.pool import Pool
-from services.points.row_bits import Bits, RowBits
+from models.rules import POINTS_TO_DOUBLE_ODDS
 from services.progress import Progress
 
 POINTS_PER_LOG_ODDS = POINTS_TO_DOUBLE_ODDS / math.log(2)
 NEWTON_STEPS = 25
-BITS_PER_KEY = 32
+RULES_PER_KEY = 32
+GROUPS_PER_CHUNK = 20_000
 
 
-def fit_member(
-    pool: Pool, chosen: Sequence[int], target: Numbers, ridge: float, progress: Progress
-) -> FrontMember:
-    """Rules that would get no points, or points against their own bad rate, are left out."""
-    limits, signs = pool.limits, pool.signs[list(chosen)]
-    bits = [limits.rows.of(pool.boxes[candidate]) for candidate in chosen]
-    group, patterns = _patterns(limits.rows, bits, progress)
-    sizes, sums = np.bincount(group), np.bincount(group, target)
-    used, points = list(range(len(chosen))), np.zeros(len(chosen))
-    while True:
-        fitted = POINTS_PER_LOG_ODDS * _logistic(patterns[:, used], sizes, sums, ridge, progress)
-        agreement = np.round(fitted) * signs[used]
-        if agreement.min() >= 1 or len(used) == 1:
+@dataclass(frozen=True, eq=False)
+class Scorecard:
+    points: Numbers  # Per rule; 0 if the rows speak against its sign, or it is worth no point.
+    base: float
+    scores: Numbers  # Per row.
+
+
+def fit_scorecard(
+    matches: Sequence[Mask],
+    signs: Numbers,
+    target: Numbers,
+    n_bad: int,
+    ridge: float,
+    progress: Progress,
+) -> Scorecard:
+    """`matches` holds each rule's rows, and `target` a probability or outcome per row."""
+    group, patterns = _patterns(matches, len(target), progress)
+    sizes, sums = np.bincount(group), np.bincount(group, target).astype(float)
+    used, points = np.flatnonzero(signs), np.zeros(len(signs))
+    while used.size:
+        log_odds = _logistic(patterns[:, used], sizes, sums, ridge, progress)
+        fitted = POINTS_PER_LOG_ODDS * log_odds
+        if (np.round(fitted) * signs[used]).min() >= 1:
+            points[used] = np.round(fitted)
             break
-        used.pop(int(agreement.argmin()))
-    points[used] = np.maximum(agreement, 1) * signs[used]
-
-    totals = patterns @ points
-    base = _calibrated_base(totals, sizes, int(limits.bad.sum()))
-    coverage = sizes @ patterns / sizes.sum()
-    strength = np.abs(points) * np.sqrt(coverage * (1 - coverage))
-    rules = tuple(
-        Rule(
-            f"R{number}",
-            box_conditions(pool.boxes[chosen[rule]], limits.bins),
-            predicts_bad=bool(signs[rule] > 0),
-            weight=float(points[rule]),
-            source_tree=pool.trees[chosen[rule]],
-        )
-        for number, rule in enumerate(sorted(used, key=lambda rule: -strength[rule]), start=1)
-    )
-    scores = (totals + base)[group]
-    rule_set = RuleSet(rules, Combination.POINTS, base, flagging_cutoff(limits.bad, scores))
-    return FrontMember(rule_set, auc(limits.bad, scores))
+        used = np.delete(used, (fitted * signs[used]).argmin())
+    totals = sum((points[rule] * patterns[:, rule] for rule in used), np.zeros(len(sizes)))
+    base = _calibrated_base(totals, sizes, n_bad)
+    return Scorecard(points, base, (totals + base)[group])
 
 
-def _patterns(rows: RowBits, bits: Sequence[Bits], progress: Progress) -> tuple[Integers, Mask]:
+def _patterns(matches: Sequence[Mask], n_rows: int, progress: Progress) -> tuple[Integers, Mask]:
     """Group the rows that match the same rules: each row's group, and groups x rules."""
-    group = np.zeros(len(rows), dtype=np.int64)
-    for start in range(0, len(bits), BITS_PER_KEY):
+    group = np.zeros(n_rows, dtype=np.int64)
+    for start in range(0, len(matches), RULES_PER_KEY):
         progress.raise_if_cancelled()
-        for matched in bits[start : start + BITS_PER_KEY]:
-            group <<= 1
-            group |= rows.masks(matched)
-        group = pd.factorize(group)[0]
+        key = np.zeros(n_rows, dtype=np.uint32)
+        for matched in matches[start : start + RULES_PER_KEY]:
+            key += key
+            key += matched
+        group = pd.factorize(group << RULES_PER_KEY | key)[0]
     example = np.empty(group.max() + 1, dtype=np.int64)
-    example[group] = np.arange(len(rows))
-    return group, np.column_stack([rows.masks(matched)[example] for matched in bits])
+    example[group] = np.arange(n_rows)
+    return group, np.array([matched[example] for matched in matches]).T
 
 
 def _logistic(
     patterns: Mask, sizes: Integers, sums: Numbers, ridge: float, progress: Progress
 ) -> Numbers:
     """Log-odds per rule, for groups of `sizes` rows whose targets add up to `sums`."""
-    design = np.column_stack([np.ones(len(patterns)), patterns])
     penalty = np.diag([0.0] + [ridge] * patterns.shape[1])
-    weights = np.zeros(design.shape[1])
+    weights = np.zeros(len(penalty))
     for _ in range(NEWTON_STEPS):
-        progress.raise_if_cancelled()
-        risk = expit(design @ weights)
-        curvature = (design.T * (sizes * risk * (1 - risk))) @ design + penalty
-        step = np.linalg.solve(curvature, design.T @ (sums - sizes * risk) - penalty @ weights)
+        slope, curvature = -penalty @ weights, penalty.copy()
+        for start in range(0, len(patterns), GROUPS_PER_CHUNK):
+            progress.raise_if_cancelled()
+            chunk = slice(start, start + GROUPS_PER_CHUNK)
+            design = np.column_stack([np.ones(len(sizes[chunk])), patterns[chunk]])
+            risk = expit(design @ weights)
+            slope += design.T @ (sums[chunk] - sizes[chunk] * risk)
+            curvature += (design.T * (sizes[chunk] * risk * (1 - risk))) @ design
+        step = np.linalg.solve(curvature, slope)
         weights += step / max(np.abs(step).max() / 2, 1)  # A long step can overshoot.
         if np.abs(step).max() < 1e-3:
             break

@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from models.errors import InputError
 from models.forest import PrunedForest
-from models.front import Front, FrontMember
+from models.front import Front
 from models.rule_settings import RuleSettings
 from models.rules import RuleSet
 from models.table import Table
-from services.points.candidates import forest_boxes
+from services.points.candidates import ForestCandidates
+from services.points.growth import Growth
 from services.points.limits import LONGEST_RULE, Limits
+from services.points.members import front_members, knee
+from services.points.neighbours import Narrower
 from services.points.pool import Pool
-from services.points.scorecard import fit_member
 from services.points.space import RuleSpace
-from services.points.target import least_squares, smoothed_outcome
+from services.points.target import least_squares
 from services.points.watching import Watcher
 from services.progress import Progress
 from services.rules.nsga2 import evolve
@@ -26,6 +27,7 @@ NO_CANDIDATE = (
     "The forest holds no rule that keeps the limits. Lower the least coverage, remove a "
     "direction, or give it more rows or smaller leaves."
 )
+NO_POINTS = "No rule is worth a whole point. Use more rows or columns, or less shrinkage."
 
 
 def search_points(
@@ -39,70 +41,60 @@ def search_points(
         raise InputError("This project was saved without customer data, so it cannot be trained.")
     # Sums that are split over threads round differently, which could change a close choice.
     with threadpool_limits(1, "blas"):
-        return _search(pruned, settings, progress, start_from)
+        return _search(table, pruned, settings, progress, start_from)
 
 
 def _search(
-    pruned: PrunedForest, settings: RuleSettings, progress: Progress, start_from: Sequence[RuleSet]
+    table: Table,
+    pruned: PrunedForest,
+    settings: RuleSettings,
+    progress: Progress,
+    start_from: Sequence[RuleSet],
 ) -> Front:
-    dataset, options = pruned.forest.dataset, settings.points
+    forest, dataset, options = pruned.forest, pruned.forest.dataset, settings.points
     progress.report("Collecting candidate rules")
     limits = Limits(dataset, settings)
-    target = smoothed_outcome(pruned.forest, options)
-    pool = Pool(least_squares(pruned.forest, target, options.search_rows), limits, progress)
-    pool.add(forest_boxes(pruned, limits.max_length, progress))
+    problem = least_squares(forest, options)
+    pool = Pool(problem, limits, options.ridge, progress)
+    candidates = ForestCandidates(pruned, pool, progress)
+    if not len(candidates):
+        raise InputError(NO_CANDIDATE)
     given = [
-        pool.add({snapped_box(rule, dataset.bins) or (): None for rule in rule_set.active})
+        pool.add(snapped_box(rule, dataset.bins) or () for rule in rule_set.active)
         for rule_set in start_from
     ]
-    if not len(pool):
+    narrower = None
+    if options.refine:
+        narrower = Narrower(problem, dataset.bins, candidates.columns, options.ridge)
+    growth = Growth(pool, narrower, problem.charge, progress)
+    seeds = [rules for rules in (*given, *growth.path()) if rules]
+    if not seeds:
         raise InputError(NO_CANDIDATE)
 
-    space = RuleSpace(pool, range(len(pool)), options)
-    first, path = [space.within_limits(rules) for rules in given if rules], list[int]()
-    for _ in range(limits.max_rules):
-        path = space.extended(path)
-        first.append(tuple(sorted(path)))
+    shortlist = sorted(growth.shortlist.union(*seeds))
+    space = RuleSpace(pool, shortlist, problem.charge, options.crossover)
     watcher = Watcher(dataset, pool, space)
     last = evolve(
         space,
-        first,
+        map(space.subset_of, seeds),
         population=options.population,
         generations=options.generations,
         seed=dataset.settings.seed,
         progress=progress,
         watch=lambda evolution: progress.publish(watcher.generation(evolution)),
     )
-
-    fitted = []
-    for done, subset in enumerate(last.front):
-        progress.report("Giving the rules their points", done, len(last.front))
-        chosen = [space.shortlist[rule] for rule in subset]
-        fitted.append(fit_member(pool, chosen, target, options.ridge, progress))
-    members = _undominated(fitted)
+    subsets = [[shortlist[rule] for rule in subset] for subset in last.front]
+    members = front_members(subsets, table, forest, pool, candidates, options, progress)
+    if not members:
+        raise InputError(NO_POINTS)
     too_long = settings.max_rule_length > LONGEST_RULE
     return Front(
         pruned,
         settings,
         members,
-        default=_knee(members, options.knee_share) if settings.pick == "knee" else len(members) - 1,
+        default=knee(members, options.knee_share) if settings.pick == "knee" else len(members) - 1,
         n_candidates=len(pool),
         generations=last.number,
         stopped_early=last.number < options.generations,
-        notes=(f"A Points rule has at most {LONGEST_RULE} conditions.",) * too_long,
+        notes=(f"A Points rule has at most {LONGEST_RULE} conditions.",) if too_long else (),
     )
-
-
-def _undominated(members: list[FrontMember]) -> tuple[FrontMember, ...]:
-    """One member per number of rules, each with a higher training AUC than all smaller ones."""
-    front: list[FrontMember] = []
-    for member in sorted(members, key=lambda m: (len(m.rule_set.rules), -m.training_auc)):
-        if not front or member.training_auc > front[-1].training_auc:
-            front.append(member)
-    return tuple(front)
-
-
-def _knee(members: Sequence[FrontMember], share: float) -> int:
-    """The smallest member with this share of the best one's Gini."""
-    ginis = np.array([2 * member.training_auc - 1 for member in members])
-    return int(np.argmax(ginis >= min(share * ginis[-1], ginis[-1])))

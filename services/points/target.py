@@ -10,7 +10,11 @@ from models.forest import TrainedForest
 from models.points_settings import PointsSettings
 from services.points.row_bits import ROWS_PER_WORD, RowBits
 
-SHRINKAGE = 0.2  # Of the forest's probabilities towards the bad rate, so none is 0 or 1.
+SHRINKAGE = 0.2  # Of the teacher's probabilities towards the bad rate, so none is 0 or 1.
+ROWS_TO_TRUST_OUTCOME = 6000
+OUTCOME_SHARES = (0.3, 0.8)
+NOISE_CHARGE = 4.0  # In units of what a useless rule gains by chance.
+SIGNAL_CHARGE = 0.001  # A share of what the teacher explains.
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,8 @@ class LeastSquares:
     rows: RowBits
     weights: Numbers
     response: Numbers
+    total_weight: float
+    charge: float  # The fall in loss that an extra condition has to bring.
 
     @property
     def word_weights(self) -> Numbers:
@@ -31,26 +37,41 @@ class LeastSquares:
 
 
 def smoothed_outcome(forest: TrainedForest, settings: PointsSettings) -> Numbers:
-    """Per unsealed row, a blend of its outcome and the forest's out-of-bag probability."""
+    """Per unsealed row, a blend of its outcome and the teacher's probability."""
+    outcome = forest.dataset.outcome[forest.dataset.unsealed_rows]
+    automatic = float(np.clip(len(outcome) / ROWS_TO_TRUST_OUTCOME, *OUTCOME_SHARES))
+    share = settings.outcome_share or automatic
+    return share * outcome + (1 - share) * _teacher(forest, settings)
+
+
+def _teacher(forest: TrainedForest, settings: PointsSettings) -> Numbers:
+    """The forest out of bag, moved towards the logistic regression as far as that fits better."""
     rows = forest.dataset.unsealed_rows
-    outcome = forest.dataset.outcome[rows]
-    share = settings.outcome_share or float(np.clip(len(rows) / 6000, 0.3, 0.8))
-    return share * outcome + (1 - share) * forest.out_of_bag[rows, 1]
+    own = forest.out_of_bag[rows, 1]
+    towards, error = forest.linear_outputs[rows, 1] - own, forest.dataset.outcome[rows] - own
+    best_share = np.sum(towards * error) / max(np.sum(towards**2), 1e-12)
+    return own + float(np.clip(best_share, 0, settings.regression_share)) * towards
 
 
-def least_squares(forest: TrainedForest, target: Numbers, max_rows: int) -> LeastSquares:
+def least_squares(forest: TrainedForest, settings: PointsSettings) -> LeastSquares:
     dataset = forest.dataset
     rows = dataset.unsealed_rows
-    around = (1 - SHRINKAGE) * forest.out_of_bag[rows, 1] + SHRINKAGE * dataset.outcome[rows].mean()
-    curvature, slope = around * (1 - around), target - around
-    drawn, stands_for = _draw(np.abs(slope) + curvature, max_rows, dataset.settings.seed)
+    around = (1 - SHRINKAGE) * _teacher(forest, settings) + SHRINKAGE * dataset.outcome[rows].mean()
+    curvature, slope = around * (1 - around), smoothed_outcome(forest, settings) - around
+    noise = np.sum(slope**2) / curvature.sum()
+    signal = curvature.sum() * np.cov(logit(around), aweights=curvature)
+    charge = settings.condition_cost * float(NOISE_CHARGE * noise + SIGNAL_CHARGE * signal)
+
+    importance = np.abs(slope) + curvature
+    drawn, stands_for = _draw(importance, settings.search_rows, dataset.settings.seed)
     order = np.argsort(curvature[drawn] * stands_for, kind="stable")
     drawn, stands_for = drawn[order], stands_for[order]
     word = np.arange(len(drawn)) // ROWS_PER_WORD
     weights = (np.bincount(word, curvature[drawn] * stands_for) / np.bincount(word))[word]
     response = logit(around[drawn]) + slope[drawn] * stands_for / weights
     response -= np.average(response, weights=weights)
-    return LeastSquares(RowBits(dataset.codes, rows[drawn]), weights, response)
+    sample = RowBits(dataset.codes, rows[drawn])
+    return LeastSquares(sample, weights, response, float(weights.sum()), charge)
 
 
 def _draw(importance: Numbers, n_rows: int, seed: int) -> tuple[Integers, Numbers]:
