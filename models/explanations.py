@@ -186,7 +186,7 @@ class Dependence:
 
     @property
     def has_number_axis(self) -> bool:
-        return sum(point.number is not None for point in self.points) > 1
+        return sum(point.number is not None for point in self.points) > 2  # Two are a flag.
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,7 +194,9 @@ class Segment:
     """Rows on which the rules stray from the forest. Figures are None without rows."""
 
     conditions: tuple[Condition, ...]
+    in_decisions: bool  # They stray in whom they flag; otherwise in their probability.
     rules_are_milder: bool  # As found on the training rows.
+    is_confirmed: bool  # The rows compared lean the same way.
     rows: int
     decided_differently: float | None
     forest: float | None  # The mean probability of bad, or for a vote the share flagged.
@@ -215,9 +217,12 @@ class Disagreement:
     rules_output: Numbers  # The probability of bad, or a vote's score.
     forest_flags: Mask
     is_bad: Mask
+    # For plotting, some of the rows compared x (forest, rules, forest's flag less the rules').
+    sample: Numbers
 
     def __post_init__(self) -> None:
         per_row = (self.forest_probability, self.rules_output, self.forest_flags, self.is_bad)
+        require(self.sample.shape[1:] == (3,), "three figures per sampled row")
         require(all(array.shape == self.rows.shape for array in per_row), "a figure per row")
 
 

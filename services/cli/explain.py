@@ -1,7 +1,7 @@
 """The explain command: one view of a saved project's forest."""
 
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from models.project import Project
 
 # What --json prints, and for people a sentence and tables.
-Answer = tuple[dict[str, object], str, list["pd.DataFrame"]]
+Answer = tuple[Mapping[str, object], str, list["pd.DataFrame"]]
 
 
 def register(commands: Any) -> None:

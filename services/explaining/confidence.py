@@ -10,7 +10,7 @@ from models.explanations import Confidence, ConfidenceSettings, Origin, Ranking
 from models.forest import TrainedForest
 from models.settings import Task
 from models.table import Kind, kind_of
-from services.explaining.scope import held_out_rows
+from services.explaining.scope import held_out_rows, shortened
 from services.forest.routing import corrected, leaves_in_chunks
 from services.phrases import counted
 from services.progress import Progress
@@ -120,10 +120,12 @@ def _quartiles(values: pd.Series) -> tuple[Integers, list[str]]:
     cuts = values.quantile([0.25, 0.5, 0.75], interpolation="lower").drop_duplicates()
     if len(cuts) == 1 and cuts.iloc[0] == values.max():  # One group would tell nothing.
         cuts = values[values < values.max()].nlargest(1)
+    if kind_of(values) is Kind.NUMBER:
+        cuts = pd.Series(shortened(cuts.to_numpy()))
     names = [describe_value(cut) for cut in cuts]
     between = [f"over {low}, up to {high}" for low, high in pairwise(names)]
-    codes = np.sum([(values > cut).to_numpy() for cut in cuts], axis=0, dtype=np.int64)
-    return codes, [f"up to {names[0]}", *between, f"over {names[-1]}"]
+    codes = np.array([values > cut for cut in cuts]).sum(axis=0, dtype=np.int64)
+    return np.asarray(codes), [f"up to {names[0]}", *between, f"over {names[-1]}"]
 
 
 def _commonest(values: pd.Series) -> tuple[Integers, list[str]]:
@@ -151,6 +153,6 @@ def confidence_table(confidence: Confidence) -> pd.DataFrame:
         "Probability of bad" if two_classes else "Probability": confidence.prediction,
         **bounds,
         "Trees agreeing": confidence.agreement,
-        "Standard deviation": confidence.standard_deviation,
+        "Scatter": confidence.standard_deviation,
     }
     return pd.DataFrame(columns)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from models.arrays import Integers, Numbers
+from models.arrays import Integers, Mask, Numbers
 from models.bins import Bins, NumberBins
 from models.dataset import Dataset
 from models.errors import InputError
@@ -13,7 +13,7 @@ from models.project import RulesInContext
 from models.rules import Combination, RuleSet
 from models.settings import Task
 from models.table import Table, label_key, number_label
-from services.explaining.scope import default_output, output_name, require_rows, sampled
+from services.explaining.scope import default_output, output_name, require_rows, sampled, shortened
 from services.explaining.walking import AlteredOutputs
 from services.phrases import counted, quoted
 from services.preparing.outcome import require_column
@@ -97,7 +97,7 @@ def dependence_table(dependence: Dependence) -> pd.DataFrame:
     return frame
 
 
-def _is_ordinary(values: pd.Series, bins: Bins) -> np.ndarray:
+def _is_ordinary(values: pd.Series, bins: Bins) -> Mask:
     """Which values have a place on a number axis: no labels, gaps or special codes."""
     if isinstance(bins, NumberBins):
         return bins.encode(values) < bins.gap_code
@@ -117,6 +117,8 @@ def _grid(values: pd.Series, bins: Bins) -> tuple[pd.Series, tuple[str, ...]]:
             if len(tried) == 1:  # One value fills the column, so the others tell the story.
                 others = np.quantile(numbers[numbers != tried[0]], shares, method="inverted_cdf")
                 tried = np.union1d(tried, others)
+            if len(tried) > 2:
+                tried = np.setdiff1d(shortened(tried), bins.special_codes)
             notes.append("The rarest values at either end are left out.")
         specials = [code for code in bins.special_codes if (values == code).any()]
         return pd.Series([*tried, *specials, *gap], dtype=float, name=values.name), tuple(notes)
@@ -169,10 +171,11 @@ def _outcome(dataset: Dataset, output: int) -> Numbers:
 
 def _bands(values: pd.Series, outcome: Numbers, grid: pd.Series, bins: Bins) -> tuple[Band, ...]:
     """Where the rows lie and how they turned out: per value tried, or in ranges of equal width."""
-    on_axis, bands = _is_ordinary(grid, bins), []
+    bands: list[tuple[str, Mask, float | None]] = []
+    on_axis = _is_ordinary(grid, bins)
     numbers = grid[on_axis].to_numpy()
     ordinary = _is_ordinary(values, bins)
-    in_ranges = len(numbers) > 1 and values[ordinary].nunique() > MOST_BANDS
+    in_ranges = len(numbers) > 2 and values[ordinary].nunique() > MOST_BANDS
     if in_ranges:
         edges = _round_edges(numbers[0], numbers[-1])
         place = np.searchsorted(edges, values.to_numpy(), side="right") - 1

@@ -22,10 +22,12 @@ from services.progress import Progress
 from services.rules.scoring import probability, score_rows
 from services.rules.wording import describe_condition
 
-MOST_SEGMENTS = 8
+MOST_SEGMENTS = 5  # For the gap in decisions, and as many for that in probabilities.
+MOST_PLOTTED_ROWS = 1000
 MOST_SEARCH_ROWS = 30_000
 SEARCH_TREES = 6
 LEAST_EVIDENCE = 4.0  # Standard errors; high, because the best of many segments is taken.
+LEANINGS = {True: ("flag more", "flag fewer"), False: ("see more risk", "see less risk")}
 NEEDS_RULES = "There are no rules from this forest to compare it with. Build the rules first."
 
 
@@ -41,35 +43,42 @@ def find_disagreement(
     # Out of bag, so that what the forest has learnt by heart is no fault of the rules.
     by_forest = forest.out_of_bag[:, 1]
     forest_flags = by_forest > forest.cutoff
-    differs, is_bad = forest_flags != scores.flagged, dataset.outcome == 1
+    flag_gap = forest_flags.astype(float) - scores.flagged
+    differs, is_bad = flag_gap != 0, dataset.outcome == 1
     if rules.rule_set.combination is Combination.POINTS:
         by_rules = probability(scores.score)
-        forest_view, rules_view, gap = by_forest, by_rules, np.abs(by_forest - by_rules)
+        views, distance = (by_forest, by_rules), np.abs(by_forest - by_rules)
+        gaps = [flag_gap, by_forest - by_rules]
     else:  # A vote has no probability, so only its decisions compare.
-        by_rules, gap = scores.score, np.abs(by_forest - forest.cutoff)
-        forest_view, rules_view = forest_flags.astype(float), scores.flagged.astype(float)
+        by_rules, distance = scores.score, np.abs(by_forest - forest.cutoff)
+        views, gaps = (forest_flags.astype(float), scores.flagged.astype(float)), [flag_gap]
 
-    segments = []
+    segments: dict[Box, Segment] = {}
     codes = dataset.codes[rows]
-    for box, rules_are_milder in straying_boxes(dataset, forest_view - rules_view, progress):
-        inside = rows[box_covers(box, codes)]
-        means = [_mean(per_row, inside) for per_row in (differs, forest_view, rules_view, is_bad)]
-        conditions = box_conditions(box, dataset.bins)
-        segments.append(Segment(conditions, rules_are_milder, len(inside), *means))
+    for gap in gaps:
+        for box, milder in straying_boxes(dataset, gap, progress):
+            inside = rows[box_covers(box, codes)]
+            holds = bool(gap[inside].sum() * (1 if milder else -1) > 0)
+            means = [_mean(per_row, inside) for per_row in (differs, *views, is_bad)]
+            conditions = box_conditions(box, dataset.bins)
+            found = Segment(conditions, gap is flag_gap, milder, holds, len(inside), *means)
+            segments.setdefault(box, found)
+    plotted, _ = sampled(rows, "row", MOST_PLOTTED_ROWS, dataset.settings.seed)
     apart = rows[differs[rows]]
-    apart = apart[np.argsort(-gap[apart], kind="stable")]
+    apart = apart[np.argsort(-distance[apart], kind="stable")]
     return Disagreement(
         Origin.of(forest),
         rules.rule_set,
         rules.title,
         rows_used,
         confusion(forest_flags[rows], scores.flagged[rows]),
-        tuple(segments),
+        tuple(sorted(segments.values(), key=lambda segment: not segment.is_confirmed)),
         apart,
         by_forest[apart],
         by_rules[apart],
         forest_flags[apart],
         is_bad[apart],
+        np.column_stack([by_forest[plotted], by_rules[plotted], flag_gap[plotted]]),
     )
 
 
@@ -114,7 +123,8 @@ def segments_table(disagreement: Disagreement) -> pd.DataFrame:
     lines = [
         (
             " AND ".join(map(describe_condition, segment.conditions)),
-            "milder" if segment.rules_are_milder else "harsher",
+            LEANINGS[segment.in_decisions][segment.rules_are_milder]
+            + ("" if segment.is_confirmed else " (unconfirmed)"),
             segment.rows,
             segment.forest,
             segment.rules,
@@ -124,7 +134,7 @@ def segments_table(disagreement: Disagreement) -> pd.DataFrame:
         for segment in disagreement.segments
     ]
     shares = ["Forest", "Rules", "Bad rate", "Decided differently"]
-    frame = pd.DataFrame(lines, columns=["Segment", "Rules are", "Rows", *shares])
+    frame = pd.DataFrame(lines, columns=["Segment", "The rules", "Rows", *shares])
     return frame.astype(dict.fromkeys(shares, float))
 
 

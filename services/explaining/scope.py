@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.arrays import Integers
+from models.arrays import Integers, Numbers
 from models.dataset import Dataset
 from models.errors import InputError
 from models.explanations import Origin
@@ -35,6 +35,16 @@ def sampled(rows: Integers, noun: str, most: int | None, seed: int) -> tuple[Int
         return rows, counted(len(rows), noun)
     drawn = np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
     return drawn, f"a random {most:,} of the {counted(len(rows), noun)}"
+
+
+def shortened(quantiles: Numbers) -> Numbers:
+    """Distinct numbers with few decimals, as long as those still tell them apart."""
+    for decimals in range(12):
+        short = quantiles.round(decimals)
+        is_near = np.allclose(short, quantiles, rtol=0, atol=np.ptp(quantiles) / 500)
+        if is_near and len(np.unique(short)) == len(quantiles):
+            return short
+    return quantiles
 
 
 def default_output(dataset: Dataset) -> int:

@@ -38,11 +38,11 @@ def describe_importance(importance: Importance) -> str:
     )
 
 
-def describe_reduction(reduction: Reduction) -> str:
+def describe_reduction(reduction: Reduction, most_names: int | None = None) -> str:
     basis = reduction.validation.rows_used
     if not reduction.dropped:
         return " ".join([f"No column can be dropped, judging by {basis}.", *reduction.notes])
-    names = listing([quoted(name) for name in reduction.dropped], most=8)
+    names = listing([quoted(name) for name in reduction.dropped], most=most_names)
     found = f"Useless on {basis}: {names}. The two forests are compared on {reduction.rows_used}."
     return " ".join([found, *reduction.notes])
 

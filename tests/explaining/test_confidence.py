@@ -86,6 +86,7 @@ def test_groups_are_the_categories_with_pandas_means(forests):
             {"up to 100": 100, "over 100, up to 200": 100, "over 300": 100, "missing": 200},
         ),
         ([*range(10), *[99] * 590], {"up to 9": 10, "over 9": 590}),
+        (np.arange(600) / 7, {"up to 21.3": 150, "over 21.3, up to 42.7": 149}),
         ([np.nan] * 600, {"missing": 600}),
         (pd.date_range("2020-01-01", periods=600), {"up to 2020-05-29": 150}),
         ([f"name {k}" for k in range(600)], {"550 other values": 550}),

@@ -35,7 +35,8 @@ def test_rows_and_segments_match_scoring_the_test_rows(request, built):
     for segment in found.segments:
         inside = Rule("segment", segment.conditions, True).covers(test)
         assert segment.rows == inside.sum()
-        assert segment.decided_differently == pytest.approx(differs[inside].mean())
+        if inside.any():
+            assert segment.decided_differently == pytest.approx(differs[inside].mean())
 
 
 def test_rules_from_another_forest_are_not_compared(german_points):

@@ -31,7 +31,8 @@ def cells(table):
 def test_each_view_appears_when_its_tab_is_opened(app, task):
     page = app.open(project_of(task), "Explain")
     assert cells(page.importance.table)["Column"][0] == "debt"
-    assert len(cells(open_tab(app, page, page.confidence).table)) == 150
+    listed = cells(open_tab(app, page, page.confidence).table)["Row"]
+    assert sorted(listed) == list(app.session.project.forest.dataset.test_rows)
     view = open_tab(app, page, page.dependence)
     assert view.isVisible() and view.plots.curve.title.text().endswith("by debt")
     assert view.classes.isVisible() == (task == "many classes")

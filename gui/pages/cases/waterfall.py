@@ -27,7 +27,9 @@ from services.phrases import percent
 LABEL_SHARE = 0.56  # Of the width, at most.
 FRAME_LINES = 6.5  # What title, axis and legend take of the height, in lines of text.
 START, END = "Starting point (the average)", "The forest's output"
-MEANING = f"From the average, each column raises or lowers the forest's output. {NOT_CAUSES}"
+MEANING = (
+    "From the average, each column raises or lowers the forest's output. pp: percentage points."
+)
 
 
 class WaterfallView(Plot):
@@ -93,13 +95,14 @@ class WaterfallView(Plot):
         joints = np.column_stack([np.arange(last), np.arange(last) + 1]).ravel()
         self.line(totals.repeat(2), joints, NEUTRAL, width=1, connect="pairs")
         raises = ends >= starts
-        for chosen, colour, name in ((raises, BAD, "Raises it"), (~raises, GOOD, "Lowers it")):
+        for chosen, colour, name in ((raises, BAD, "Raises"), (~raises, GOOD, "Lowers")):
             tips = [self._tip(self.steps[k]) for k in np.flatnonzero(chosen)]
             lengths, begin = (ends - starts)[chosen], starts[chosen]
             self.bars(places[chosen], lengths, colour, name, across=True, starts=begin, tips=tips)
         outer = [scale.text(found.bias), scale.text(found.prediction)]
         tips = [f"{START}: {outer[0]}", f"{END}: {outer[1]}"]
-        self.points(totals[[0, -1]], [0, last], ACCENT, "Start and end", size=11, tips=tips)
+        self.points(totals[[0, -1]], [0, last], ACCENT, size=11, tips=tips)
+        self.add_to_legend(NOT_CAUSES, NEUTRAL, "")
         self.item.setYRange(-0.6, last + 0.6, padding=0)
         self._name_rows("left", [START, *map(self._label, self.steps), END])
         changes = [scale.change(step.end - step.start) for step in self.steps]

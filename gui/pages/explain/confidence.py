@@ -90,7 +90,7 @@ class ConfidenceView(View):
             "Low": (text, f"{tail} less."),
             "High": (text, f"{tail} more."),
             "Trees agreeing": (percent, "The share of trees that favour the likeliest class."),
-            "Standard deviation": (text, "Of the trees' probabilities."),
+            "Scatter": (text, "The standard deviation of the trees' probabilities."),
         }
         if not result.classes:
             looks["Actual"] = (text, "The true value.")
@@ -118,8 +118,12 @@ class ConfidenceView(View):
             for group, rows, mean in shown.itertuples(index=False)
         ]
         places = np.arange(len(shown))
-        plot.bars(places, factor * shown[measure], ACCENT, "Group", across=True, tips=tips)
-        plot.level(factor * result.measure.mean(), NEUTRAL, result.rows_used, upright=True)
+        plot.bars(
+            places, factor * shown[measure], ACCENT, "Mean of the group", across=True, tips=tips
+        )
+        plot.level(
+            factor * result.measure.mean(), NEUTRAL, f"Mean of {result.rows_used}", upright=True
+        )
 
     @staticmethod
     def _number_text(result: Confidence) -> Callable[[float], str]:

@@ -94,7 +94,7 @@ class DependenceView(View):
             "Rules": (scale.text, f"The same average by: {result.rules_name}."),
             "Rules change": (scale.change, "The rules', from the first value."),
         }
-        self.table.show_fields(frame_as_fields(dependence_table(result), looks))
+        self.table.show_fields(frame_as_fields(dependence_table(result), looks, "Value"))
         self._arrange(result.has_number_axis)
         self._draw()
 
@@ -107,8 +107,8 @@ class DependenceView(View):
             self._lower.insertWidget(0, self.plots.rows)
         else:
             self._upper.addWidget(self.plots.rows)
-        self._upper.setSizes([5500, 4500] if is_numbers else [5600, 2400, 2000])
-        self._lower.setSizes([5500, 4500])
+        self._upper.setSizes([5200, 4800] if is_numbers else [5600, 2400, 2000])
+        self._lower.setSizes([5200, 4800])
         self._halves.setSizes([6400, 3600] if is_numbers else [7600, 2400])
 
     def _draw(self) -> None:

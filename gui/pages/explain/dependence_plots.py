@@ -8,6 +8,7 @@ import pyqtgraph as pg
 from gui.pages.explain.scales import Scale, write_out_numbers
 from gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES, tinted
 from gui.widgets.plot import Plot
+from gui.widgets.text import tooltip
 from models.arrays import Numbers
 from models.explanations import Band, Dependence
 from services.phrases import counted
@@ -15,6 +16,7 @@ from services.phrases import counted
 MOST_LABELS = 20
 AXIS_WIDTH = 72  # The same for the curve and the distribution below it, so that they line up.
 TRAINING = "Training rows"
+RAW = "What really happened. Unlike the curve, it has the effects of other columns mixed in."
 
 
 class DependencePlots:
@@ -22,6 +24,7 @@ class DependencePlots:
         self.curve, self.outcome, self.rows = Plot("", "", ""), Plot("", "", ""), Plot("", "", "")
         self._all = (self.curve, self.outcome, self.rows)
         self.outcome.title.setText("Raw outcome")
+        self.outcome.title.setToolTip(tooltip(RAW))
         self.rows.title.setText("Rows")
         for plot in self._all:
             write_out_numbers(plot)
@@ -37,13 +40,16 @@ class DependencePlots:
         forest = placed([point.forest for point in found.points])
         rules = placed([point.rules for point in found.points]) if found.rule_set else None
         singles = placed(found.row_curves if with_rows else found.row_curves[:0])
-        change = "Change (percentage points)" if found.is_probability else "Change"
+        change = (
+            "Change (percentage points)" if found.is_probability else "Change in the prediction"
+        )
         axis = change if as_change else scale.axis(found.output_name)
         self.curve.title.setText(f"{found.output_name} by {found.column}")
         for plot in self._all:
             plot.clear()
             plot.item.invertY(not found.has_number_axis)
             plot.item.showGrid(y=found.has_number_axis)
+            plot.item.getAxis("bottom").setTickDensity(1 if found.has_number_axis else 0.6)
         draw = self._draw_numbers if found.has_number_axis else self._draw_labels
         draw(forest, rules, singles, axis)
 
@@ -69,18 +75,17 @@ class DependencePlots:
         centres = np.array([band.centre for band in bands], dtype=float)
         outcomes, tips = scale.place([b.outcome for b in bands]), [*map(self._band_tip, bands)]
         self.outcome.line(centres, outcomes, GOOD, width=1)
-        self.outcome.points(
-            centres, outcomes, GOOD, f"{TRAINING}, other columns mixed in", tips=tips
-        )
+        sizes = np.array([band.rows for band in bands])
+        name = f"{TRAINING} (a larger dot has more)"
+        dots = self.outcome.points(centres, outcomes, GOOD, name, tips=tips)
+        dots.setSize(3 + 11 * np.sqrt(sizes / sizes.max()))
         width = 0.9 * (np.diff(centres).min() if len(bands) > 1 else np.ptp(x))
-        sizes = [band.rows for band in bands]
         self.rows.bars(centres, sizes, NEUTRAL, TRAINING, thickness=width, tips=tips)
 
         # A gap or a special code has no place on the axis, so it is a level right across.
-        apart = {band.label: band for band in found.bands if band.centre is None}
+        apart = [band for band in found.bands if band.centre is None]
         others = [k for k in range(len(found.points)) if k not in on_axis]
-        for k, colour in zip(others, cycle(SERIES[3:7])):
-            band = apart[found.points[k].label]
+        for k, band, colour in zip(others, apart, cycle(SERIES[3:7])):
             self.curve.level(forest[k], colour, f"Forest if {band.label}")
             self.outcome.level(float(scale.place(band.outcome)), colour, band.label)
             self.rows.add_to_legend(f"and {counted(band.rows, 'row')} {band.label}", colour, "┅")
@@ -95,8 +100,7 @@ class DependencePlots:
         self, forest: Numbers, rules: Numbers | None, singles: Numbers, axis: str
     ) -> None:
         found = self._found
-        by_label = {band.label: band for band in found.bands}
-        bands = [by_label[point.label] for point in found.points]
+        bands = list(found.bands)  # Without a number axis, one for each point.
         shown = np.sort(np.argsort([-band.rows for band in bands], kind="stable")[:MOST_LABELS])
         if len(shown) < len(bands):
             self.curve.title.setText(f"{self.curve.title.text()}: commonest {len(shown)}")
@@ -104,8 +108,10 @@ class DependencePlots:
         tips = [self._point_tip(k) for k in shown]
         self.curve.bars(places, forest[shown], ACCENT, "Forest", across=True, tips=tips)
         if rules is not None:
-            style = {"symbol": "d", "size": 13, "tips": tips}
-            self.curve.points(rules[shown], places, BAD, found.rules_name, **style).setZValue(2)
+            marks = self.curve.points(
+                rules[shown], places, BAD, found.rules_name, size=11, tips=tips
+            )
+            marks.setZValue(2)
         if len(singles):
             ys = (places + np.linspace(-0.3, 0.3, len(singles))[:, None]).ravel()
             self.curve.points(singles[:, shown].ravel(), ys, NEUTRAL, size=3, opacity=0.8)

@@ -1,8 +1,10 @@
 """The segments and rows on which the rules are no faithful account of the forest."""
 
-from gui.pages.explain.view import View, Work, frame_as_fields
+from gui.pages.explain.view import Looks, View, Work, frame_as_fields
 from gui.session import Session
+from gui.theme import BAD, GOOD, NEUTRAL
 from gui.widgets.layouts import column, lay_out, split
+from gui.widgets.plot import Plot
 from gui.widgets.table import Table
 from gui.widgets.text import button, heading, label
 from models.explanations import Disagreement
@@ -19,12 +21,17 @@ from services.explaining.scope import rules_of
 from services.explaining.wording import describe_disagreement
 from services.phrases import percent, whole
 
-ROW_LOOKS = {
+ROW_LOOKS: Looks = {
     "Row": (str, "Counted from 0. Double-click to open it in Cases."),
     "Forest probability": (percent, "The forest's probability of bad."),
     "Rules probability": (percent, "The probability of bad at the row's total of points."),
     "Rules vote": (percent, "The share of the votes that say bad. It is no probability."),
 }
+KINDS = (
+    (0, NEUTRAL, "Decided alike"),
+    (1, BAD, "Only the forest flags"),
+    (-1, GOOD, "Only the rules flag"),
+)
 
 
 class DisagreementView(View):
@@ -37,8 +44,9 @@ class DisagreementView(View):
         super().__init__(session)
         self._result: Disagreement | None = None
         advice = (
-            "Where the rules are milder, they see less risk than the forest. The bad rate tells "
-            "which of the two is nearer the truth.\n\nSelect a segment to list only its rows."
+            "In a segment the rules flag other rows than the forest, or see another risk. The bad "
+            "rate tells which of the two is nearer the truth.\n\n"
+            "Select a segment to list only its rows."
         )
         lay_out(self.settings, label(advice))
         self.segments = Table(session, "Segments", "No segment stands out.")
@@ -50,8 +58,10 @@ class DisagreementView(View):
         self.open_button = button("Open the selected row in Cases", self._open_selected)
         self.buttons = [self.all_button, self.open_button]
         upper = column(heading("Segments where the rules stray most"), (self.segments, 1))
-        lower = column(self.rows_title, (self.rows, 1))
-        lay_out(self, self.summary, (split((upper, 5), (lower, 4)), 1))
+        self.plot = Plot("", "", "")
+        listed = column(self.rows_title, (self.rows, 1))
+        lower = split((listed, 1), (self.plot, 1), across=True)
+        lay_out(self, self.summary, (split((upper, 1), (lower, 1)), 1))
 
     def work(self) -> Work:
         return lambda project, forest, progress: {
@@ -73,8 +83,8 @@ class DisagreementView(View):
         self.summary.setText(describe_disagreement(result))
         is_points = result.rule_set.combination is Combination.POINTS
         meaning = "The mean probability of bad" if is_points else "The share of rows flagged"
-        looks = {
-            "Rules are": (str, "Than the forest, as found on the training rows."),
+        looks: Looks = {
+            "The rules": (str, "Than the forest. Unconfirmed: the test rows do not bear it out."),
             "Rows": (whole, f"Among {result.rows_used}."),
             "Forest": (percent, f"{meaning}, by the forest."),
             "Rules": (percent, f"{meaning}, by the rules."),
@@ -84,6 +94,23 @@ class DisagreementView(View):
         self.segments.show_fields(frame_as_fields(segments_table(result), looks, "Segment"))
         self.rows.show_fields(frame_as_fields(differing_rows_table(result), ROW_LOOKS))
         self._show_all()
+        self._draw(result, is_points)
+
+    def _draw(self, result: Disagreement, is_points: bool) -> None:
+        plot, (forest, rules, flag_gap) = self.plot, result.sample.T
+        plot.clear()
+        is_whole = len(forest) == result.decisions.rows
+        plot.title.setText("Row by row" if is_whole else f"A random {len(forest):,} of the rows")
+        by_rules = "Rules' probability (%)" if is_points else "Votes for bad (%)"
+        plot.set_labels(f"Forest's probability of bad (%), {result.rows_used}", by_rules)
+        if is_points:
+            ends = [0, 100 * max(forest.max(), rules.max())]
+            plot.line(ends, ends, NEUTRAL, dashed=True, width=1)
+        for gap, colour, name in KINDS:
+            own, (size, opacity) = flag_gap == gap, (8, 0.9) if gap else (5, 0.5)
+            plot.points(
+                100 * forest[own], 100 * rules[own], colour, name, size=size, opacity=opacity
+            )
 
     def _show_all(self) -> None:
         self.segments.select_row(None)

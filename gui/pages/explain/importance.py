@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QFrame
 from gui.pages.explain.scales import write_out_numbers
 from gui.pages.explain.view import View, Work, allow_export, frame_as_fields
 from gui.session import Session
-from gui.theme import ACCENT, NEUTRAL
+from gui.theme import ACCENT, BAD
 from gui.widgets.form import OptionsForm
 from gui.widgets.layouts import column, lay_out, row, split
 from gui.widgets.plot import Plot
 from gui.widgets.table import Table
-from gui.widgets.text import button, heading, label
+from gui.widgets.text import button, heading, label, tooltip
 from models.explanations import Importance, ImportanceSettings
 from models.forest import TrainedForest
 from models.project import Project
@@ -22,6 +22,7 @@ from models.settings import Task
 from services.explaining.importance import HARM_NAMES, importance_table, permutation_importance
 from services.explaining.reduction import comparison_table, drop_useless_columns
 from services.explaining.wording import describe_importance, describe_reduction, rounded
+from services.phrases import counted
 from services.progress import Progress
 
 MOST_BARS = 25
@@ -41,6 +42,7 @@ class ImportanceView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.form = OptionsForm(ImportanceSettings())
+        self.form.editors["drop_threshold"].setSingleStep(0.001)
         lay_out(self.settings, self.form)
         self.drop_button = button(DROP, self._drop, DROP_TIP)
         self.buttons = [self.drop_button]
@@ -80,7 +82,7 @@ class ImportanceView(View):
         self.form.show_options(result.settings.changed(drop_threshold=threshold))
         self.summary.setText(describe_importance(result))
         harm, shown = HARM_NAMES[result.loss], result.columns[:MOST_BARS]
-        text = partial(rounded, scale=10 * max(abs(c.mean) for c in result.columns))
+        text = partial(rounded, scale=max(abs(c.mean) for c in result.columns) or 1)
         looks = {
             harm: (text, "How much worse the forest does with this column shuffled, on average."),
             "Spread": (text, "The standard deviation of that over the shuffles."),
@@ -96,9 +98,9 @@ class ImportanceView(View):
         means, spreads = np.array([(c.mean, c.spread) for c in shown]).T
         tips = [f"{c.column}\n{harm}: {text(c.mean)} ± {text(c.spread)}" for c in shown]
         plot.bars(places, means, ACCENT, f"Mean on {result.rows_used}", across=True, tips=tips)
-        pen = pg.mkPen(NEUTRAL, width=2)
+        pen = pg.mkPen(BAD, width=1.5)
         plot.item.addItem(pg.ErrorBarItem(x=means, y=places, width=2 * spreads, beam=0.3, pen=pen))
-        plot.add_to_legend("± one standard deviation", NEUTRAL, "━")
+        plot.add_to_legend("± one standard deviation", BAD, "━")
 
     def show_extras(self, project: Project) -> None:
         reduction = project.explanations.reduction
@@ -106,17 +108,16 @@ class ImportanceView(View):
         if reduction is None:
             return
         is_current = reduction.is_current(project.settings)
-        self.verdict.setText("Out of date. " * (not is_current) + describe_reduction(reduction))
+        self.verdict.setText("Out of date. " * (not is_current) + describe_reduction(reduction, 6))
+        self.verdict.setToolTip(tooltip("\n".join(reduction.dropped)))
         looks = {f.name: (rounded, f"On {reduction.rows_used}.") for f in reduction.figures}
-        self.comparison.show_fields(frame_as_fields(comparison_table(reduction), looks))
+        compared = comparison_table(reduction)
+        self.comparison.show_fields(frame_as_fields(compared, looks))
         allow_export(self.choice, is_current)
-        sides = (
-            (self.keep_full, reduction.full, "before"),
-            (self.keep_reduced, reduction.reduced, "after"),
-        )
-        for keep, origin, name in sides:
+        sides = (self.keep_full, reduction.full), (self.keep_reduced, reduction.reduced)
+        for (keep, origin), n_columns in zip(sides, compared["Columns"], strict=True):
             is_in_use = origin.is_current(project.settings)
-            keep.setText(f"{name.capitalize()} is in use" if is_in_use else f"Keep {name}")
+            keep.setText(f"{'In use:' if is_in_use else 'Keep'} {counted(n_columns, 'column')}")
             keep.setEnabled(is_current and not is_in_use and len(project.table) > 0)
         for widget in (self.comparison, self.keep_full, self.keep_reduced):
             widget.setVisible(bool(reduction.dropped))

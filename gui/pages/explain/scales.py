@@ -10,6 +10,8 @@ from models.arrays import Numbers
 from services.explaining.wording import rounded
 from services.phrases import percent
 
+UNITS = ((1e9, 1e9, "bn"), (1e6, 1e6, "M"), (1e4, 1e3, "k"))  # From 10,000 on, which spares years.
+
 
 @dataclass(frozen=True, slots=True)
 class Scale:
@@ -32,11 +34,12 @@ class Scale:
 
 
 def write_out_numbers(plot: Plot) -> None:
-    """pyqtgraph would write a million as 1e+06."""
+    """Ticks such as 150k and 2M, where pyqtgraph would crowd the axis or write 2e+06."""
     for side in ("left", "bottom"):
         plot.item.getAxis(side).tickStrings = _tick_texts
 
 
 def _tick_texts(values: list[float], scale: float, spacing: float) -> list[str]:
-    commas = "," if max(map(abs, values), default=0) >= 10_000 else ""  # But none in a year.
-    return [f"{round(value, 12):z{commas}.12g}" for value in values]
+    largest = max(map(abs, values), default=0)
+    unit, suffix = next(((u, s) for least, u, s in UNITS if largest >= least), (1, ""))
+    return [f"{round(value / unit, 12):.12g}{suffix}" if value else "0" for value in values]

@@ -1,5 +1,6 @@
 """What the tabs of the Explain page have in common."""
 
+import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -15,6 +16,8 @@ from gui.widgets.text import label
 from models.forest import TrainedForest
 from models.project import Project
 from services.progress import Progress
+
+WIDEST_TITLE = 20
 
 # Runs on the worker with an up-to-date forest, and gives fields of Explanations.
 Work = Callable[[Project, TrainedForest, Progress], dict[str, Any]]
@@ -58,7 +61,12 @@ class View(QWidget):
 
 def frame_as_fields(frame: pd.DataFrame, looks: Looks, wraps: str = "") -> list[Field]:
     return [
-        Field(str(name), values, *looks.get(str(name), (plain, "")), wraps=name == wraps)
+        Field(
+            textwrap.fill(str(name), WIDEST_TITLE),
+            values,
+            *looks.get(str(name), (plain, "")),
+            wraps=name == wraps,
+        )
         for name, values in frame.items()
     ]
 
