@@ -72,6 +72,10 @@ def run(options: Namespace) -> None:
         _print_as_text(result, options.markdown)
     if options.out:
         export_result(result, options.out, Progress())
+    methods = [method for file in result.files for method in file.methods]
+    if not any(any(method.figures) for method in methods):
+        reasons = (reason for method in methods for reason in method.failures)
+        raise InputError(f"No method finished a fold. {next(reasons, 'The run was interrupted.')}")
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The one runner: every method of an experiment on every fold of every file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -9,7 +9,7 @@ import numpy as np
 
 from models.errors import InputError
 from models.experiment_settings import ExperimentSettings
-from models.experiments import ExperimentResult, FileResult, MethodResult
+from models.experiments import Detail, ExperimentResult, FileResult, MethodResult
 from models.table import label_key
 from services.experiments.entry import Contender, Experiment, FinishedFold, Trial
 from services.experiments.figures import trial_figures
@@ -42,7 +42,7 @@ def run_experiment(
                 file, outcome = _run_fold(fold, plan, contenders, files[position], result, progress)
                 if experiment.summarise:
                     finished.append(outcome)
-                    file = replace(file, detail=experiment.summarise(finished))
+                    file = _with_detail(file, experiment.summarise, finished)
                 files[position] = file
                 result = replace(result, files=tuple(files))
                 progress.publish(result)
@@ -109,7 +109,7 @@ def _run_fold(
 ) -> tuple[FileResult, FinishedFold]:
     truth = plan.outcome[fold.test_rows].astype(np.int64)
     trials: dict[str, Trial] = {}
-    methods, notes = [], list(file.notes)
+    methods, notes = list[MethodResult](), list(file.notes)
     for contender, method in zip(contenders, file.methods, strict=True):
         progress.report(
             f"{file.name}, fold {fold.number + 1} of {file.n_folds}: {short_name(contender.name)}",
@@ -133,6 +133,18 @@ def _run_fold(
         methods.append(_extended(method, figures, ""))
     file = replace(file, methods=tuple(methods), notes=tuple(dict.fromkeys(notes)))
     return file, FinishedFold(plan.classes, fold.test_rows, truth, trials)
+
+
+def _with_detail(
+    file: FileResult,
+    summarise: Callable[[Sequence[FinishedFold]], Detail],
+    finished: Sequence[FinishedFold],
+) -> FileResult:
+    try:
+        return replace(file, detail=summarise(finished))
+    except Exception as error:  # The figures are worth keeping without it.
+        note = f"The detail view is incomplete: {explain_failure(error)}"
+        return replace(file, notes=tuple(dict.fromkeys([*file.notes, note])))
 
 
 def _extended(method: MethodResult, figures: dict[str, float], failure: str) -> MethodResult:

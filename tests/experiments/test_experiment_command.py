@@ -84,3 +84,9 @@ def test_results_never_replace_the_data(capsys, two_files):
     data = two_files[0]
     assert run_command(["experiment", "pruners", data, "--target", "y", "--out", data]) == 2
     assert "names a data file" in capsys.readouterr().err
+
+
+def test_a_run_in_which_everything_fails_ends_with_the_reason(capsys):
+    flags = ["--method", "vote", "--set", "forest.min_leaf_rows=5000"]
+    assert run_command(["experiment", "baselines", *ON_GERMAN, *flags]) == 2
+    assert "No method finished a fold. The trees give no rule" in capsys.readouterr().err

@@ -234,3 +234,8 @@ def test_exports_hold_the_figures_and_keep_text_as_text(small, tmp_path):
     assert list(sheets) == ["Summary", "Folds", "Ranks", "Notes", "Settings"]
     assert (sheets["Summary"].file[0], sheets["Summary"].auc[0]) == ("=1+1", pytest.approx(mean))
     assert len(sheets["Folds"]) == 10 and "forest.n_trees" in set(sheets["Settings"].setting)
+
+
+def test_a_fault_in_the_detail_costs_no_figure(small):
+    result = run(replace(with_methods(a=guess), summarise=lambda _: 1 / 0), small)
+    assert result.finished_folds == 5 and "detail view is incomplete" in result.files[0].notes[-1]

@@ -52,7 +52,7 @@ class FilesDialog(QDialog):
         self.ok_button = button("Use these files", self.accept, primary=True)
         outcome = column(row(heading("Outcome"), (self.target, 1)), (self.values, 1))
         columns = column(row((heading("Columns"), 1), self.leaks_button), (self.columns, 1))
-        self._editor = split((outcome, 1), (columns, 1), across=True)
+        self._editor = split((outcome, 2), (columns, 3), across=True)
         self._hint = label(muted=True)
         lay_out(
             self,
@@ -63,7 +63,7 @@ class FilesDialog(QDialog):
             row((self._hint, 1), button("Cancel", self.reject), self.ok_button),
             margin=12,
         )
-        self.resize(900, 620)
+        self.resize(1000, 620)
         self._show(0)
 
     def done(self, result: int) -> None:
@@ -134,7 +134,7 @@ class FilesDialog(QDialog):
         self.columns.show_fields(
             [
                 Field("Use", [given.role.is_input for given in roles.values()], on_edit=use),
-                Field("Column", list(roles)),
+                Field("Column", list(roles), wraps=True),
                 Field("Remark", [given.reason for given in roles.values()], wraps=True),
             ]
         )

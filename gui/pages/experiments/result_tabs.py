@@ -60,7 +60,7 @@ class SummaryTab(FigureTab):
         super().__init__()
         self.caption = label()
         self.table = Table(session, "Experiment")
-        parts = split((column(self.caption, (self.table, 1)), 3), (self.plot, 2))
+        parts = split((column(self.caption, (self.table, 1)), 7), (self.plot, 3))
         lay_out(self, parts, margin=6)
 
     def draw(self, result: ExperimentResult, file: FileResult, figure: str) -> None:
