@@ -1,9 +1,9 @@
 """What was understood of a file, and the means to correct it."""
 
 from functools import partial
+from itertools import islice, zip_longest
 from pathlib import Path
 
-import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
@@ -26,6 +26,7 @@ from models.errors import InputError
 from models.table import Kind, ReadOptions
 from services.phrases import counted
 from services.reading.conventions import Question
+from services.reading.limits import MAX_COLUMNS
 from services.reading.tables import Preview, preview
 
 SHOWN_ROWS = 200
@@ -163,9 +164,9 @@ class ImportDialog(QDialog):
         self.problem.show_message(shown.problem)
         for option, bar in self.questions.items():
             bar.ask(next((q for q in shown.questions if q.option == option), None))
-        cells = pd.DataFrame(shown.raw).fillna("")
-        numbered = [Field(str(place + 1), cells[place]) for place in range(cells.shape[1])]
-        self.raw.show_fields([Field("Row", range(1, len(cells) + 1), str), *numbered])
+        cells = enumerate(islice(zip_longest(*shown.raw, fillvalue=""), MAX_COLUMNS), start=1)
+        numbered = [Field(str(place), list(values)) for place, values in cells]
+        self.raw.show_fields([Field("Row", range(1, len(shown.raw) + 1), str), *numbered])
         self.open_button.setEnabled(table is not None)
         self.notes.setPlainText("\n".join(f"• {note}" for note in table.notes) if table else "")
         self.notes.setVisible(bool(table and table.notes))
@@ -208,14 +209,16 @@ class ImportDialog(QDialog):
     def _fill_controls(self) -> None:
         shown = self._shown
         rows: dict[object, str] = {n: f"Row {n}" for n in range(1, len(shown.raw) + 1)}
-        offered = CHOICES | {
+        offered: dict[str, dict[object, str]] = {
+            **CHOICES,
             "sheet": {sheet: sheet for sheet in shown.sheets},
-            "header_row": {0: "No header"} | rows,
+            "header_row": {0: "No header", **rows},
         }
         for option, control in self.controls.items():
             given, found = getattr(self.options, option), getattr(shown.options, option)
-            choices = offered[option] | ({} if given is None else {given: str(given)})
-            choices |= offered[option]
+            choices = dict(offered[option])
+            if given is not None:
+                choices.setdefault(given, str(given))
             automatic = "Automatic"
             if given is None and found is not None:
                 automatic += f" ({choices.get(found, found)})"

@@ -22,7 +22,7 @@ from services.reading.columns import ColumnReader, Typed
 from services.reading.conventions import OPTION_OF, Conventions, evidence_of
 from services.reading.formats import open_source, plain_errors
 from services.reading.layout import Layout, find_layout
-from services.reading.source import Batch, Source
+from services.reading.source import Batch, Source, merged
 from services.reading.wording import cure, listed, quoted
 
 _TEST_FILE = "Test file: "  # Begins each note about it.
@@ -44,8 +44,13 @@ def read_against(
     required: Sequence[str],
     options: ReadOptions = ReadOptions(),
     progress: Progress | None = None,
+    *,
+    also_checked: Sequence[str] = (),
 ) -> Iterator[Chunk]:
-    """The file's rows in order, in chunks of a size that does not grow with the file."""
+    """The file's rows in order, in chunks of a size that does not grow with the file.
+
+    Warnings are about the columns that are `required` or `also_checked`; if none is, about all.
+    """
     progress = progress or Progress()
     with plain_errors(path):
         source = open_source(path, options, reference.options)
@@ -54,11 +59,12 @@ def read_against(
         refuse_too_many_rows(source, layout, progress)
         conventions = Conventions(options, source.separator, reference.options)
         body = Body(source, layout)
+        checked = {*required, *also_checked} or {column.name for column in places}
         held = None
-        for batch in body.batches(progress):
+        for batch in merged(body.batches(progress)):
             if held:
                 yield held
-            frame, warnings = _convert(batch, places, reference, required, conventions)
+            frame, warnings = _convert(batch, places, reference, checked, conventions)
             held = Chunk(_raw(batch, layout), frame, warnings)
         assert held is not None
         questions = [question.note for question in conventions.questions.values()]
@@ -75,7 +81,8 @@ def append_test_file(
     """The table with a second file's rows below its own, in place of any earlier second file."""
     table = without_test_file(table)
     required = _needed_for_testing(table) if required is None else required
-    frames, notes, warned = [], [], []
+    frames, warned = [], []
+    notes: list[str] = []
     rows = 0
     for chunk in read_against(path, table, required, options, progress):
         frames.append(chunk.frame)
@@ -198,7 +205,7 @@ def _convert(
     batch: Batch,
     places: dict[Column, int],
     reference: Table,
-    required: Sequence[str],
+    checked: set[str],
     conventions: Conventions,
 ) -> tuple[pd.DataFrame, pd.Series]:
     readers = {c: ColumnReader(c.name, distinct_cells(batch.columns[i])) for c, i in places.items()}
@@ -215,7 +222,7 @@ def _convert(
             known = reference.frame[column.name].cat.categories.tolist()
         typed = reader.as_kind(column.kind, choice, known)
         values[column.name] = typed.values
-        if column in evidence and (column.name in required or not required):
+        if column in evidence and column.name in checked:
             unit = reference.units.get(column.name, "")
             if doubts := _doubts(reader, column.kind, typed, unit, conventions):
                 said = np.full(len(typed.unreadable), "", object)

@@ -19,12 +19,12 @@ from services.reading.source import Batch, Source
 from services.reading.wording import SHOWN, cure, listed, quoted
 
 _TOTAL = (
-    r"(?:grand |sub-?)?totals?|totale|sum|summe|gesamt|gesamtsumme|gesamtergebnis|average|mean"
-    r"|合计|总计|小计|итого"
+    r"(?:grand |sub-?)?totals?|totale|sum|summe|gesamt|gesamtsumme|gesamtergebnis"
+    r"|average|mean|count|合计|总计|小计|итого"
 )
 _REMARK = re.compile(
     rf"(?i)(?:{_TOTAL}|source|notes?|generated|exported|printed|created|end of|page)\b"
-    r"|\(?\d+ (?:rows?|records?)\b|[`#*\x1a]|[-=_]{3}"
+    r"|\(?\d+ (?:rows?|records?)\b|[`*\x1a]|#\D|[-=_]{3}"
 )
 _LABEL_COLUMNS = 3  # The word "Total" stands in one of the first columns.
 
@@ -76,22 +76,30 @@ class Body:
         misfits = [place for place, row in batch.misfits.items() if any(map(tidy, row))]
         keep[misfits] = True
         self._empty += int((~keep).sum())
-        suspect = keep & (self._labelled(batch) | ((filled == 1) & (len(batch.columns) > 1)))
+        labelled = self._labelled(batch)
+        ordinary = (filled > 1) & ~labelled
+        ordinary[misfits] = False
+        last = np.flatnonzero(ordinary).max(initial=-1) if is_last else len(keep)
+        suspect = keep & (labelled | ((filled == 1) & (len(batch.columns) > 1)))
         suspect[misfits] = True
         places = np.flatnonzero(suspect)
         rows = zip(*(column.take(places).to_pylist() for column in batch.columns), strict=True)
-        last = np.flatnonzero(filled > 1)[-1:].tolist() if is_last else []
         for place, written in zip(places.tolist(), rows, strict=True):
             row = [tidy(cell) for cell in batch.misfits.get(place, written)]
-            ends_table = [place] == last and self._stands_alone(batch, row)
-            set_off = is_last and place > max(last, default=place) and not filled[place - 1]
+            if not any(row):
+                keep[place] = False
+                continue
+            ends_table = place > last and self._stands_alone(batch, row)
+            set_off = place > last >= 0 and not filled[last:place].all()
+            if place in batch.misfits and self._source.separator == " " and set_off:
+                row = [" ".join(row)]  # The words of a remark are not cells.
             if self._source.names is None and self._is_no_data(row, ends_table, set_off):
                 keep[place] = False
                 self._skipped_count += 1
                 if len(self._skipped) < SHOWN:
                     self._skipped.append(f"row {batch.rows[place]:,} ({quoted(' '.join(row))})")
             elif place in batch.misfits:
-                raise self._ragged(int(batch.rows[place]), len(row))
+                raise self._ragged(int(batch.rows[place]), len(batch.misfits[place]))
         return keep
 
     def _labelled(self, batch: Batch) -> Mask:
@@ -128,7 +136,8 @@ class Body:
         labels = {i for i, values in enumerate(layout.holds_values) if not values}
         labels -= {column, *layout.spare}
         bare = re.fullmatch(rf"(?i)(?:{_TOTAL}):?", label)
-        return bool(bare and ends_table and not labels & cells.keys())
+        signs = bool(bare) + ends_table + bool(labels)
+        return signs >= 2 and not labels & cells.keys()
 
     def _ragged(self, row: int, cells: int) -> InputError:
         width = len(self.layout.header)

@@ -56,6 +56,8 @@ def distinct_cells(column: pa.Array | pa.ChunkedArray) -> Cells:
     else:
         stored = mask(pc.starts_with(text, STORED))
     text = pc.utf8_trim(text, _PADDING + STORED)
+    if mask(pc.starts_with(text, '="')).any():  # How exports keep leading zeros in Excel.
+        text = pc.replace_substring_regex(text, '^="(.*)"$', r"\1")
     if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
         text = pc.utf8_normalize(text, "NFC")
     codes = encoded.indices.to_numpy()

@@ -142,4 +142,4 @@ def _readings(column: ColumnReader, kind: Kind) -> dict[str, np.ndarray]:
 def _said(value: np.generic) -> str:
     if isinstance(value, np.datetime64):
         return "no date" if np.isnat(value) else value.item().strftime("%d %B %Y").lstrip("0")
-    return f"{value:g}"
+    return f"{value:g}" if float(value).is_integer() else f"{value:g} with decimals"

@@ -62,13 +62,15 @@ def read_dates(cells: Cells) -> DateReadings:
     short_year = np.zeros(len(text), bool)
     shaped = cells.may_be_values & ~matches(text, r"-?\d*[.,]?\d*")
     if shaped.any():
-        shaped[shaped] = matches(pc.utf8_lower(text.filter(shaped)), _DATE)
+        spelled = _quarters_as_months(pc.utf8_lower(text.filter(shaped)))
+        shaped[shaped] = fitting = matches(spelled, _DATE)
     if shaped.any():
-        parts = pc.extract_regex(pc.utf8_lower(text.filter(shaped)), f"^{_DATE}$")
+        parts = pc.extract_regex(spelled.filter(fitting), f"^{_DATE}$")
         a, b, c = (_Part.of(parts.field(name)) for name in "abc")
         seconds = np.where(_well_separated(parts, a, b, c), _seconds(parts), np.nan)
         for order in ORDERS:
-            by_order[order][shaped] = _dates(*_arranged(a, b, c, order), seconds)
+            year, month, day = _arranged(a, b, c, order)
+            by_order[order][shaped] = _dates(year, month, day, seconds)
         short_year[shaped] = np.maximum.reduce([a.digits, b.digits, c.digits]) < 4
     return DateReadings(by_order, short_year)
 
@@ -104,6 +106,15 @@ class _Part:
     def year(self) -> Numbers:
         short = LAST_SHORT_YEAR - (LAST_SHORT_YEAR - self.value) % 100
         return np.select([self.digits == 4, self.digits == 2], [self.value, short], np.nan)
+
+
+def _quarters_as_months(text: pa.Array) -> pa.Array:
+    """Q3 2007 and 2007-Q3 begin in 2007-07."""
+    if mask(pc.match_substring(text, "q")).any():
+        for quarter in range(1, 5):
+            either = rf"^(?:q{quarter}[-/ ]?(\d{{4}})|(\d{{4}})[-/ ]?q{quarter})$"
+            text = pc.replace_substring_regex(text, either, rf"\1\2-{3 * quarter - 2}")
+    return text
 
 
 def _well_separated(parts: pa.StructArray, a: _Part, b: _Part, c: _Part) -> Mask:

@@ -24,7 +24,15 @@ from services.reading.workbooks import Workbook
 
 _SAS = bytes(12) + bytes.fromhex("c2ea8160")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_FOREIGN = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"7z\xbc\xaf", b"Rar!", b"BZh9", b"\xfd7zXZ")
+_FOREIGN: tuple[bytes, ...] = (
+    b"%PDF",
+    b"\x89PNG",
+    b"\xff\xd8\xff",
+    b"7z\xbc\xaf",
+    b"Rar!",
+    b"BZh9",
+    b"\xfd7zXZ",
+)
 _FOREIGN += (b"\x1f\x8b", b"SQLite format", b"$FL2", b"<stata_dta>", b"\x28\xb5\x2f\xfd")
 _DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, csv.Error, ParseError)
 

@@ -17,8 +17,12 @@ _PLACES = ("eu", "emea", "apac", "latam", "us", "gb", "za", "bw")
 
 def label_gaps(cells: Cells, known: Sequence[str] | None = None) -> Mask:
     gaps = cells.among(GAPS)
-    if gaps.any() and (cells.among(_PLACES).any() if known is None else "NA" in known):
-        gaps &= mask(pc.not_equal(cells.text, "NA"))
+    if known is None:
+        is_label = cells.among(_PLACES).any() and mask(pc.equal(cells.text, "NA")).any()
+    else:
+        is_label = "na" in map(label_key, known)
+    if is_label:
+        gaps &= ~cells.among(["na"])
     return gaps
 
 

@@ -138,7 +138,9 @@ class _Head:
         return None, first
 
     def after_units(self, header: int) -> int:
-        return header + 2 if self._is_units(header + 1) else header + 1
+        below = "".join(cell for row in self.rows[header + 1 : header + 2] for cell in row)
+        is_ruled = re.fullmatch(r"[-=+]{4,}", below) and "-" not in self.rows[header + 1]
+        return header + 2 if is_ruled or self._is_units(header + 1) else header + 1
 
     def layout(self, header: int | None, first: int, guessed: bool) -> Layout:
         body = [row for row in self.rows[first:] if any(row)]
@@ -189,7 +191,8 @@ class _Head:
         """What most cells below the row are."""
         types = self.types[self._below(place)]
         counts = np.stack([(types == kind).sum(axis=0) for kind in (WORD, NUMBER, DATE)])
-        return np.where(counts.any(axis=0), counts.argmax(axis=0) + 1, GAP)
+        ties_to_values = counts + np.array([[0.0], [0.5], [0.5]])
+        return np.where(counts.any(axis=0), ties_to_values.argmax(axis=0) + 1, GAP)
 
     def _votes(self, place: int) -> tuple[int, int, int]:
         """The row's cells that are unlike the values below, like them, and labels that recur."""

@@ -40,6 +40,8 @@ def _fit(start: str, separator: str) -> tuple[int, float]:
     if not lengths:
         return 0, 0
     length = max(lengths, key=lambda length: (lengths[length], length))
+    if separator == " " and lengths[length] < len(rows) / 2:
+        return 0, 0
     split = [row for row in rows if len(row) == length]
     # One name above 1,5 or Ann Lee heads a single column.
     if len(rows[0]) == 1 and separator in ", ":

@@ -13,6 +13,8 @@ from services.progress import Progress
 
 HEAD_ROWS = 200
 CELLS_PER_BATCH = 250_000
+MERGED_ROWS = 30_000
+MERGED_BYTES = 32 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,3 +57,24 @@ def batch_of_rows(
             rows[place] = (row + [""] * width)[:width]
     columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
     return Batch(columns, first + np.arange(len(rows)), done, misfits)
+
+
+def merged(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Longer batches, since converting a column costs much the same for few rows as for many."""
+    waiting: list[Batch] = []
+    rows = size = 0
+    for batch in batches:
+        waiting.append(batch)
+        rows += len(batch.rows)
+        size += sum(column.nbytes for column in batch.columns)
+        if rows >= MERGED_ROWS or size >= MERGED_BYTES:
+            yield _joined(waiting)
+            waiting, rows, size = [], 0, 0
+    if waiting:
+        yield _joined(waiting)
+
+
+def _joined(batches: list[Batch]) -> Batch:
+    columns = zip(*(batch.columns for batch in batches), strict=True)
+    rows = np.concatenate([batch.rows for batch in batches])
+    return Batch([pa.concat_arrays(parts) for parts in columns], rows, batches[-1].done)

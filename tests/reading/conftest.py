@@ -33,3 +33,4 @@ def column(read):
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr("services.reading.unpacking.BLOCK_BYTES", 256)
+    monkeypatch.setattr("services.reading.source.MERGED_ROWS", 40)

@@ -33,6 +33,10 @@ SAME_TABLE = {
     "units below the names": HEADER + "EUR,%,,\n" + ROWS,
     "empty rows": CLEAN.replace("950", ",,,\n\n  \n950") + ",,,\n\n",
     "totals": CLEAN + "Total,24.25,,\n",
+    "totals and averages": CLEAN + "Total,24.25,,\nAverage,4.85,,\nCount,5,,\n",
+    "a database's printout": (HEADER + "----,----,---,---\n" + ROWS).replace(",", "  ")
+    + "\n(5 rows affected)\n",
+    "a line of control characters": CLEAN + "\x01\n",
     "sums without a label": CLEAN + "36850,24.25,,\n",
     "a remark below": CLEAN + "\n(5 rows affected)\n",
     "a section title": CLEAN.replace("4000", "Loans that do not meet the policy\n4000"),
@@ -94,6 +98,11 @@ def test_groups_above_a_narrow_header_are_skipped(read):
 def test_a_lone_row_is_read_however_it_ends(write, end):
     shown = preview(write("a,b\r1,2" + end))
     assert (len(shown.raw), len(shown.table), shown.is_whole_file) == (2, 1, True)
+
+
+def test_subtotals_among_labelled_rows_are_skipped(read):
+    table = read("id,home,debt\nL1,own,1\nL2,rent,1\nSubtotal,,2\n#3,,\nTotal loans,,2\n")
+    assert table.frame["id"].tolist() == ["L1", "L2", "#3"]
 
 
 def test_a_firm_or_a_label_called_total_is_data(read):

@@ -66,7 +66,7 @@ def test_an_ambiguous_number_is_named_and_can_be_settled(column, write):
     assert column("1,234", decimal=",").frame["x"][0] == 1.234
     assert column("1,234", decimal=",").notes == ()
     (question,) = preview(write("n;x\n1;1,234\n")).questions
-    assert (question.option, question.answers) == ("decimal", {".": "1234", ",": "1.234"})
+    assert question.answers == {".": "1234", ",": "1.234 with decimals"}
 
 
 def test_other_columns_settle_an_ambiguous_one(read):
@@ -92,6 +92,7 @@ def test_three_decimals_between_commas_raise_no_question(read):
             )
         ),
         ("3/24/99", "1999-03-24"),
+        *((cell, "2007-07-01") for cell in ("Q3 2007", "2007Q3", "2007-Q3")),
         *((cell, "2017-03-01") for cell in ("Mar-2017", "Mar-17", "17-Mar", "2017-03", "03/2017")),
         ("2017-03-24T13:05:09.5Z", "2017-03-24 13:05:09.5"),
         ("3/24/2017 1:05 PM", "2017-03-24 13:05"),
@@ -148,6 +149,10 @@ def test_na_is_a_place_among_places(column):
 )
 def test_identifiers_keep_every_digit(column, name, cells):
     assert column(*cells, name=name).frame[name].tolist() == cells
+
+
+def test_codes_guarded_for_excel_are_unwrapped(read):
+    assert read('zip,n\n="00123",1\n="00124",2\n').frame["zip"].tolist() == ["00123", "00124"]
 
 
 def test_nearly_all_distinct_words_are_text(column):
