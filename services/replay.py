@@ -16,6 +16,7 @@ from models.policy import Policy
 from models.project import Project
 from models.rules import RuleSet
 from models.settings import Settings
+from models.stability import Stability
 from models.table import Table
 from services.metrics import auc, classification
 from services.monitoring.monitor import monitor
@@ -27,6 +28,7 @@ from services.policy.editing import apply_edit, first_policy, logged, settings_o
 from services.policy.samples import ALL, project_samples
 from services.progress import Progress
 from services.pruning.prune import prune
+from services.rules.stability import measure_stability
 from services.rules.wording import describe_size
 
 TOLERANCE = 1e-9
@@ -66,10 +68,14 @@ def replay(project: Project, progress: Progress) -> Replay:
         checks.append(_pruning_check(pruned, again))
     if front := project.front:
         search = edits.Search(settings_of(front), front.generations, front.stopped_early, 0)
-        checks += _front_checks(project, front, rebuilder.front(search))
+        rebuilt = rebuilder.front(search)
+        checks += _front_checks(project, front, rebuilt)
+        if project.stability:
+            checks.append(_stability_check(project.stability, project, rebuilt, progress))
     if project.policy:
         checks += _policy_checks(project, project.policy, rebuilder)
-    studies = {"stability": project.stability, "experiments": project.experiments}
+    explained = any(getattr(project.explanations, f.name) for f in fields(project.explanations))
+    studies = {"explanations": explained, "experiments": project.experiments}
     return Replay(tuple(checks), tuple(name for name, saved in studies.items() if saved))
 
 
@@ -157,6 +163,17 @@ def _front_checks(project: Project, saved: Front, again: Front) -> Iterator[Chec
     chosen = [_member(front, project.chosen) for front in (saved, again)]
     yield _rules("Chosen rule set", *chosen)
     yield from _figures("Chosen", project.table, chosen, (saved.dataset, again.dataset))
+
+
+def _stability_check(saved: Stability, project: Project, front: Front, progress: Progress) -> Check:
+    figure, words = "Stability of the rules", f"{saved.mean_share:.1%} come back"
+    rule_sets = [member.rule_set for member in front.members]
+    if saved.rule_set not in rule_sets:
+        return Check(figure, words, "its rule set was not found", False)
+    chosen = replace(project, front=front, chosen=rule_sets.index(saved.rule_set))
+    again = measure_stability(chosen, saved.n_resamples, progress)
+    same = _close(saved.overlaps, again.overlaps)
+    return Check(figure, words, f"{again.mean_share:.1%} come back", same)
 
 
 def _policy_checks(project: Project, saved: Policy, rebuilder: _Rebuilder) -> Iterator[Check]:

@@ -1,6 +1,5 @@
 """The feedback command: add real outcomes to a project's live record, and show that record."""
 
-import math
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -124,15 +123,14 @@ def _plain(record: "Monitoring") -> dict[str, object]:
 
 
 def _print_record(record: "Monitoring") -> None:
-    def shown(value: float, style: str) -> str:
-        return "-" if math.isnan(value) else format(value, style)
+    from services.phrases import figure, percent
 
     print_table(
         ("Month" if record.by_month else "Batch", "Cases", "Known", "Bad rate", "AUC", "PSI"),
         [
             (
                 *(p.name, f"{p.cases:,}", f"{p.known:,}"),
-                *(shown(p.bad_rate, ".1%"), shown(p.auc, ".3f"), shown(p.psi, ".3f")),
+                *(percent(p.bad_rate), figure(p.auc), figure(p.psi)),
             )
             for p in (record.training, *record.periods, record.total)
         ],
@@ -144,8 +142,8 @@ def _print_record(record: "Monitoring") -> None:
         ("Rule", "On", "Training precision", "Live hits", "Live precision", "Live coverage", ""),
         [
             (
-                *(rule.id, "yes" if rule.enabled else "no", shown(trained.precision, ".1%")),
-                *(f"{live.matched:,}", shown(live.precision, ".1%"), f"{coverage:.1%}"),
+                *(rule.id, "yes" if rule.enabled else "no", percent(trained.precision)),
+                *(f"{live.matched:,}", percent(live.precision), f"{coverage:.1%}"),
                 f"Decayed. {record.decayed[rule.id]}" if rule.id in record.decayed else "",
             )
             for rule, trained, live, coverage in figures

@@ -36,7 +36,7 @@ def _run(options: Namespace) -> None:
         rows = [("yes" if c.reproduced else "NO", c.figure, c.saved, c.rebuilt) for c in checks]
         print_table(("Same", "Figure", "Saved", "Rebuilt"), rows)
         if result.not_replayed:
-            print(f"\nNot replayed (run their own commands): {listing(result.not_replayed)}.")
+            print(f"\nNot replayed, as no rule rests on them: {listing(result.not_replayed)}.")
         if result.reproduced:
             print(f"\nEvery figure is reproduced ({len(checks)} of {len(checks)}).")
     if differing := [check.figure for check in checks if not check.reproduced]:

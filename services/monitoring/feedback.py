@@ -48,10 +48,10 @@ class Feedback:
     def summary(self) -> str:
         if not self.new + self.replaced:
             return f"Nothing changed: the {counted(self.unchanged, 'case')} were fed back before."
-        return (
-            f"{counted(self.new, 'new case')}, {self.replaced:,} with a new outcome and "
-            f"{self.unchanged:,} unchanged. The outcome of {self.unknown:,} is unknown."
-        )
+        counts = {"new": self.new, "with a new outcome": self.replaced, "unchanged": self.unchanged}
+        parts = listing([f"{number:,} {what}" for what, number in counts.items() if number])
+        unknown = f" The outcome of {self.unknown:,} is not known yet." * bool(self.unknown)
+        return f"Read {counted(sum(counts.values()), 'case')}: {parts}.{unknown}"
 
 
 def usual_choices(project: Project, file: OutcomeFile) -> FeedbackChoices:

@@ -12,7 +12,7 @@ from models.monitoring import Monitoring, Period
 from models.policy import Policy
 from models.project import Project
 from models.rules import Combination, RuleSet
-from services.metrics import auc, wilson_interval
+from services.metrics import Z_95, auc, wilson_interval
 from services.monitoring.cases import LiveCases, live_cases
 from services.phrases import counted, listing
 from services.policy.curves import ScoreCounts, band_numbers, score_counts
@@ -92,25 +92,34 @@ def describe_psi(value: float) -> str:
 def decay(training: RuleRecord, live: RuleRecord, combination: Combination) -> str:
     """Why a rule has decayed; empty if there is no sure sign that it has.
 
-    A fixed least precision would condemn every risk rule where bad loans are rare, and a
-    worse year would condemn every safe one. So the mark is half the rule's training edge, in
-    log-odds, over the live rate of its class.
+    A fixed least precision would condemn every risk rule where bad loans are rare, and a worse
+    year every safe one. So a rule's edge is its log odds ratio against the cases it does not
+    match, and it has decayed when even the 95% bound is below half its edge in training.
     """
-    if live.matched < LEAST_HITS or not training.matched or live.class_rows in (0, live.rows):
+    if live.matched < LEAST_HITS or not training.matched:
         return ""
+    (trained, _), (edge, error) = _edge(training), _edge(live)
+    is_measurable = live.matched < live.rows and 0 < live.class_rows < live.rows
+    if is_measurable and edge + Z_95 * error < max(trained, 0) / 2:
+        return (
+            f"its cases have {math.exp(edge):.2f} times the others' odds of turning out as it "
+            f"says, against {math.exp(trained):.2f} in training"
+        )
     upper = wilson_interval(live.correct, live.matched)[1]
-    edge = _odds(training.correct, training.matched) / _odds(training.class_rows, training.rows)
-    odds = _odds(live.class_rows, live.rows) * math.sqrt(max(edge, 1))
-    found = f"right in {live.precision:.0%} of {live.matched:,} cases (at most {upper:.0%})"
-    if upper < odds / (1 + odds):
-        return f"{found}; half its training edge would be {odds / (1 + odds):.0%}"
     if combination is Combination.VOTE and upper < VOTE_PRECISION <= training.precision:
-        return f"{found}; a voting rule should reach {VOTE_PRECISION:.0%}"
+        return (
+            f"it is right in {live.precision:.0%} of {live.matched:,} cases, surely below the "
+            f"{VOTE_PRECISION:.0%} asked of a voting rule"
+        )
     return ""
 
 
-def _odds(hits: int, rows: int) -> float:
-    return (hits + 0.5) / (rows - hits + 0.5)
+def _edge(record: RuleRecord) -> tuple[float, float]:
+    """The log odds ratio and its standard error, with half a case added to each count."""
+    elsewhere = record.class_rows - record.correct
+    wrong, rest = record.matched - record.correct, record.rows - record.matched - elsewhere
+    a, b, c, d = (count + 0.5 for count in (record.correct, wrong, elsewhere, rest))
+    return math.log(a * d / (b * c)), math.sqrt(1 / a + 1 / b + 1 / c + 1 / d)
 
 
 def _period(

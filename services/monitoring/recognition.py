@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from models.arrays import Integers
+from models.arrays import Integers, Mask
 from models.errors import InputError
 from models.live import BY_IDENTIFIER, KEY
 from models.policy import Policy
 from models.table import Kind, Table, as_labels, kind_of, label_key
-from services.monitoring.cases import stacked
+from services.monitoring.cases import live_cases, stacked
 from services.monitoring.outcome_file import OutcomeFile
 from services.phrases import counted, listing, quoted
 
@@ -101,8 +101,28 @@ def by_identifier(
         f"{name} is unknown or names several rows": len(keys) - len(file_rows) - empty,
     }
     notes = tuple(f"Left out {counted(n, 'row')} whose {why}." for why, n in lost.items() if n)
-    keys = keys.take(file_rows).reset_index(drop=True)
-    return Recognised(file_rows, keys, frame, project_rows[file_rows], BY_IDENTIFIER, notes)
+    keys, project_rows = keys.take(file_rows).reset_index(drop=True), project_rows[file_rows]
+    # Files often number their rows afresh, so the same number need not be the same applicant.
+    project_rows[_differ(frame, table.frame, project_rows, policy)] = -1
+    earlier = live_cases(policy.live, policy.rule_set.columns)
+    if (
+        earlier
+        and (other := _differ(frame, earlier.frame, earlier.keys.get_indexer(keys), policy)).any()
+    ):
+        notes += (
+            f"{counted(int(other.sum()), 'known case')} came with other values, which replace the "
+            f"old ones. If the identifier starts afresh in each file, withdraw this and use none.",
+        )
+    return Recognised(file_rows, keys, frame, project_rows, BY_IDENTIFIER, notes)
+
+
+def _differ(frame: pd.DataFrame, known: pd.DataFrame, positions: Integers, policy: Policy) -> Mask:
+    """The rows that are at a position in `known`, but with other values in the rules' columns."""
+    columns, found = policy.rule_set.columns, positions >= 0
+    theirs = _fingerprints(known[list(columns)].take(positions[found]), columns).to_numpy()
+    differ = found.copy()
+    differ[found] = _fingerprints(frame, columns).to_numpy()[found] != theirs
+    return differ
 
 
 def _first_found(sources: Sequence[tuple[pd.DataFrame, Integers]]) -> tuple[Integers, pd.DataFrame]:

@@ -18,7 +18,7 @@ from models.settings import DataSettings, Role, Settings
 from models.table import Table, describe_columns
 from services.metrics import auc, auc_interval
 from services.monitoring.cases import live_cases, stacked
-from services.phrases import counted, listing, quoted
+from services.phrases import listing, quoted
 from services.pipeline import grow, search_rules
 from services.policy.conditions import barred
 from services.policy.edit_wording import Difference, differences
@@ -69,9 +69,10 @@ def propose_update(project: Project, progress: Progress) -> Proposal:
     tested = {condition.column for rule in policy.rule_set.active for condition in rule.conditions}
     fair = [sample for sample in fair if len(sample) and tested <= set(sample.frame.columns)]
     n_old = len(policy.front.dataset.unsealed_rows)
-    notes = [
-        f"Learnt from {counted(len(table) - len(held), 'row')}; the project alone has {n_old:,}."
-    ]
+    notes = [f"The new rules learnt from {len(table) - len(held):,} rows, not just {n_old:,}."]
+    was_off = {rule.id for rule in policy.rule_set.rules if not rule.enabled}
+    if revived := [rule.id for rule in edit.rule_set.active if rule.id in was_off]:
+        notes.append(f"The search switches {listing(revived)} on again.")
     if lacking := [
         quoted(name) for name in policy.front.dataset.columns if name not in table.frame
     ]:

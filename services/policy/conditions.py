@@ -1,7 +1,6 @@
 """What a rule of one's own may test, and whether a typed one makes sense."""
 
 import math
-import re
 from collections.abc import Iterable
 
 from models.bins import Bins, NumberBins
@@ -11,9 +10,9 @@ from models.project import Project
 from models.rules import Combination, Condition, Interval, Rule
 from models.settings import Role
 from services.phrases import quoted
+from services.typed_values import typed_number
 
 MOST_POINTS = 1000
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 def offered_columns(project: Project, policy: Policy) -> dict[str, Bins]:
@@ -63,25 +62,13 @@ def check_rule(rule: Rule, project: Project, policy: Policy) -> None:
 
 def typed_bounds(column: str, above: str, up_to: str) -> tuple[float, float]:
     """The bounds as typed; an empty one is open."""
-    low, high = _typed_number(column, above, -math.inf), _typed_number(column, up_to, math.inf)
+    low = typed_number(above, column) if above.strip() else -math.inf
+    high = typed_number(up_to, column) if up_to.strip() else math.inf
     if low >= high:
         raise InputError(
             f"No value of {quoted(column)} is above {above} and at most {up_to}. Change a bound."
         )
     return low, high
-
-
-def _typed_number(column: str, text: str, if_empty: float) -> float:
-    text = text.strip().replace("−", "-")
-    if not text:
-        return if_empty
-    # 1,500 is one and a half to some and fifteen hundred to others, so no comma is taken.
-    if not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
-        raise InputError(
-            f"{quoted(text)} is no threshold for {quoted(column)}. "
-            "Type a plain number with a decimal point, such as 15000 or 0.35."
-        )
-    return float(text)
 
 
 def _check_condition(condition: Condition) -> None:

@@ -22,8 +22,8 @@ class RuleWorth:
     matched: int  # With or without a known outcome.
     record: RuleRecord  # On the rows whose outcome is known.
     only: int  # Rows that no other active rule for the same class matches.
-    closest: str  # The other active rule that matches most of its rows.
-    overlap: float  # The share of its rows that the closest rule matches too.
+    closest: str  # The other active rule that it overlaps most.
+    overlap: float  # The rows that both match, as a share of those that either matches.
     auc_if_switched: float  # Without the rule; or with it, if it is off.
 
     @property
@@ -82,22 +82,23 @@ def rule_worths(rule_set: RuleSet, sample: Sample) -> list[RuleWorth]:
         if rule.enabled:
             by_class[int(rule.predicts_bad)] += matched
     bits, enabled = np.packbits(matches, axis=1), np.array([rule.enabled for rule in rules])
+    sizes = np.bitwise_count(bits).sum(axis=1, dtype=np.int64)
     aucs = _aucs_if_switched(rule_set, matches, sample)
     known = slice(None) if sample.known.all() else sample.known
     worths = []
     for position, (rule, matched) in enumerate(zip(rules, matches, strict=True)):
-        n_matched = int(np.count_nonzero(matched))
         alone = by_class[int(rule.predicts_bad)] == int(rule.enabled)
-        shared = np.bitwise_count(bits & bits[position]).sum(axis=1, dtype=np.uint32) * enabled
+        both = np.bitwise_count(bits & bits[position]).sum(axis=1, dtype=np.uint32)
+        shared = enabled * both / np.maximum(sizes + sizes[position] - both, 1)
         shared[position] = 0
         worths.append(
             RuleWorth(
                 rule,
-                n_matched,
+                int(sizes[position]),
                 rule_record(rule, matched[known], sample.bad[known]),
                 int(np.count_nonzero(matched & alone)),
                 rules[int(shared.argmax())].id if shared.any() else "",
-                float(shared.max() / n_matched) if n_matched else math.nan,
+                float(shared.max()),
                 aucs[position],
             )
         )

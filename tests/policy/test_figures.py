@@ -34,8 +34,8 @@ def test_each_rules_worth_matches_a_plain_recount(project, rows):
         others = [other for other in rule_set.active if other is not rule]
         alike = [caught[other] for other in others if other.predicts_bad == rule.predicts_bad]
         assert worth.only == len(caught[rule].difference(*alike))
-        shared = max(len(caught[rule] & caught[other]) for other in others)
-        assert worth.overlap == pytest.approx(shared / len(caught[rule]))
+        shared = [len(caught[rule] & caught[o]) / len(caught[rule] | caught[o]) for o in others]
+        assert worth.overlap == pytest.approx(max(shared))
         assert worth.bad_rate == pytest.approx(np.nanmean(sample.outcome[list(caught[rule])]))
         scores = score_rows(switched(rule_set, position), frame).score
         expected = roc_auc_score(sample.bad[known], scores[known])

@@ -145,6 +145,13 @@ def test_a_column_that_a_file_lacked_is_not_read_as_gaps(points, later, feed):
     assert record.total.cases == 100 and "Left out 200 cases" in record.notes[0]
 
 
+def test_row_numbers_that_start_afresh_are_not_taken_for_known_applicants(points, later, feed):
+    first = feed(points, later.iloc[:100].assign(loan_id=[f"L{n:04d}" for n in range(100)]))
+    assert not any("training rows" in note for note in monitor(first.project).notes)
+    again = later.iloc[100:200].assign(loan_id=[f"L{n:04d}" for n in range(100)])
+    assert any("starts afresh" in note for note in feed(first.project, again, "b.csv").notes)
+
+
 def test_psi_matches_a_worked_example():
     found = psi(np.array([0.0, 1.0]), np.array([50.0, 50.0]), np.array([-3.0] * 8 + [7.0] * 2))
     assert found == pytest.approx(0.3 * math.log(1.6) - 0.3 * math.log(0.4))

@@ -14,6 +14,7 @@ from services.policy.editing import adopt_choice, as_new_version, edit_project
 from services.progress import Progress
 from services.projects.grove import open_project, save_project
 from services.replay import replay
+from services.rules.stability import measure_stability
 
 OWN = Rule("U1", (Interval("duration_in_month", low=40.5),), True, 1)
 
@@ -74,6 +75,13 @@ def test_a_change_that_bypassed_the_log_is_found(points):
     found = differing(replace(points, policy=secret))
     assert {"Policy after 2 changes", "Cut-offs", "Policy AUC, training rows"} <= set(found)
     assert "Forest" not in found
+
+
+def test_stability_is_measured_again(points):
+    stability = measure_stability(points, 1, Progress())
+    assert not differing(replace(points, stability=stability))
+    invented = replace(stability, overlaps=((1.0,),) * len(stability.overlaps))
+    assert differing(replace(points, stability=invented)) == ["Stability of the rules"]
 
 
 def test_changed_data_is_found(points):

@@ -4,7 +4,7 @@ import pandas as pd
 
 from gui.page import Derived
 from gui.pages.policy.condition_editor import TickList
-from gui.pages.policy.desk import Desk, Tab, area, interval, percent, whole
+from gui.pages.policy.desk import Desk, Tab, interval
 from gui.widgets.layouts import column, lay_out, row, split
 from gui.widgets.table import Table
 from gui.widgets.table_model import Field, frame_fields
@@ -12,6 +12,7 @@ from gui.widgets.text import chooser, fill, heading, label
 from models.cutoffs import Cutoffs
 from models.rules import RuleSet
 from services.failures import explain_failure
+from services.phrases import figure, percent, whole
 from services.policy.edit_wording import Difference, differences
 from services.policy.editing import find_version
 from services.policy.swaps import Comparison, compare, decision_columns, looks_approving
@@ -95,7 +96,9 @@ class CompareTab(Tab):
             f"Approved {percent(old.share)} → {percent(new.share)}, "
             f"their bad rate {percent(old.bad_rate)} → {percent(new.bad_rate)}."
         )
-        self.summary.setText(text + (f" AUC {area(aucs[0])} → {area(aucs[1])}." if aucs else ""))
+        self.summary.setText(
+            text + (f" AUC {figure(aucs[0])} → {figure(aucs[1])}." if aucs else "")
+        )
         self.swaps.show_fields(
             [
                 Field("Group", [group.name for group in groups]),

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDoubleSpinBox
 
 from gui.page import Derived
-from gui.pages.policy.desk import Desk, Tab, interval, percent, whole
+from gui.pages.policy.desk import Desk, Tab, interval
 from gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES
 from gui.widgets.cards import Card, Cards
 from gui.widgets.layouts import column, lay_out, row, split
@@ -19,6 +19,7 @@ from gui.widgets.text import label, tooltip
 from models.cutoffs import Cutoffs
 from models.edits import SetCutoffs
 from models.rules import Combination
+from services.phrases import percent, whole
 from services.policy.curves import (
     ApprovalCurve,
     Band,
@@ -32,6 +33,7 @@ from services.policy.curves import (
 )
 
 REFER, DECLINE = "refer_above", "decline_above"
+TYPING_PAUSE_MS = 600
 LOSS_TIP = "The share of the amount lent that went to bad loans, with nothing taken as recovered."
 LINES = {REFER: ("refer", SERIES[4], 0.78), DECLINE: ("decline", BAD, 0.93)}
 
@@ -47,6 +49,10 @@ class CutoffsTab(Tab):
         self.bands = Table(self.session, "Score bands")
         self.boxes = {side: self._box(side) for side in LINES}
         self.lines = {side: self._line(side) for side in LINES}
+        self._typed = (DECLINE, 0.0)
+        # A held arrow key should make one line in the log, not one for each step.
+        self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self._commit_typed)
         self._counts: ScoreCounts | None = None
         self._curve: ApprovalCurve | None = None
         self._figures = Derived(self.session, "Counting the scores", self._take, self.wait)
@@ -63,6 +69,7 @@ class CutoffsTab(Tab):
     def refresh(self) -> None:
         policy, sample = self.desk.policy, self.desk.sample
         rule_set, amount = policy.rule_set, amount_column(self.session.project)
+        self._pause.stop()  # After Undo, say, what was typed no longer applies.
         self._body.setVisible(sample is not None)
         self._no_rows.setVisible(sample is None)
         for box in self.boxes.values():
@@ -91,7 +98,8 @@ class CutoffsTab(Tab):
         box.setAccessibleName(side.replace("_", " "))
         box.setFixedWidth(120)
         box.setToolTip(tooltip("A score equal to a cut-off gets the milder decision."))
-        box.valueChanged.connect(lambda value: self._set(side, value))
+        box.valueChanged.connect(lambda value: self._type(side, value))
+        box.editingFinished.connect(lambda: self._pause.isActive() and self._commit_typed())
         return box
 
     def _line(self, side: str) -> Any:
@@ -102,7 +110,7 @@ class CutoffsTab(Tab):
             movable=True,
             bounds=(0, 100),
             label=f"{word} →",
-            labelOpts={"position": height, "color": colour},
+            labelOpts={"position": height, "color": colour, "anchors": [(0, 0.5), (0, 0.5)]},
         )
         line.setCursor(Qt.CursorShape.SizeHorCursor)
         line.sigDragged.connect(lambda: self._drag(side))
@@ -131,8 +139,17 @@ class CutoffsTab(Tab):
     def _drop(self, side: str) -> None:
         self._commit(self._dragged(side))
 
-    def _set(self, side: str, score: float) -> None:
-        self._commit(moved_cutoff(self.desk.policy.cutoffs, side, score))
+    def _type(self, side: str, score: float) -> None:
+        if self._pause.isActive() and side != self._typed[0]:
+            self._commit_typed()
+        self._typed = (side, score)
+        self._pause.start()
+        if self._counts is not None:
+            self._show_cards(moved_cutoff(self.desk.policy.cutoffs, side, score))
+
+    def _commit_typed(self) -> None:
+        self._pause.stop()
+        self._commit(moved_cutoff(self.desk.policy.cutoffs, *self._typed))
 
     def _commit(self, cutoffs: Cutoffs) -> None:
         if cutoffs != self.desk.policy.cutoffs:
@@ -195,7 +212,8 @@ class CutoffsTab(Tab):
     def _draw_calibration(self, bands: list[Band]) -> None:
         plot, is_points = self.calibration, self._is_points
         plot.clear()
-        plot.title.setText("Calibration" if is_points else "Bad rate by vote share")
+        title = "Calibration" if is_points else "Bad rate by vote share"
+        plot.title.setText(f"{title}, {self.desk.rows.currentData()}")
         plot.set_labels("Predicted bad rate, %" if is_points else "Vote share", "Observed, %")
         across = [100 * band.predicted if is_points else band.mean_score for band in bands]
         if is_points and bands:

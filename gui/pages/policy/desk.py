@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -138,14 +137,6 @@ class Tab(QWidget):
     def wait(self) -> None:
         """The figures on show are about to be replaced by the worker's."""
         self.session.announced.emit("Working out the figures…")
-
-
-def shown(style: str) -> Callable[[Any], str]:
-    """A way to word a figure, with a dash for one that does not exist."""
-    return lambda value: "–" if math.isnan(value) else format(value, style)
-
-
-percent, area, whole = shown(".1%"), shown(".3f"), shown(",.0f")
 
 
 def interval(bounds: tuple[float, float]) -> str:

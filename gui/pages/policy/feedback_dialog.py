@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
 from gui.dialogs import files
-from gui.pages.policy.desk import Desk, whole
+from gui.pages.policy.desk import Desk
 from gui.widgets.form import add_row, form_layout
 from gui.widgets.layouts import lay_out, row
 from gui.widgets.messages import Banner
@@ -17,7 +17,7 @@ from gui.worker import Job
 from services.failures import explain_failure
 from services.monitoring.feedback import Feedback, FeedbackChoices, feed_back
 from services.monitoring.outcome_file import OutcomeFile, read_outcome_file, status_key, statuses
-from services.phrases import counted
+from services.phrases import counted, whole
 from services.progress import Progress
 from services.reading.tables import FILE_PATTERNS
 

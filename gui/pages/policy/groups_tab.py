@@ -1,7 +1,7 @@
 """Approval rates by protected group."""
 
 from gui.page import Derived
-from gui.pages.policy.desk import Desk, Tab, percent, shown, whole
+from gui.pages.policy.desk import Desk, Tab
 from gui.theme import BAD, GOOD
 from gui.widgets.layouts import column, lay_out, row, split
 from gui.widgets.messages import EmptyState
@@ -10,6 +10,7 @@ from gui.widgets.table import Table
 from gui.widgets.table_model import Field
 from gui.widgets.text import chooser, fill, label
 from services.deciding.decisions import decide
+from services.phrases import figure, percent, whole
 from services.policy.swaps import FOUR_FIFTHS, GroupApproval, approval_by_group, protected_columns
 
 MOST_BARS = 25
@@ -23,12 +24,12 @@ class GroupsTab(Tab):
         self.plot = Plot("Approval rate by group", "Approved, %", "")
         self.empty = EmptyState()
         hint = label(
-            "No rule tests these columns, but other columns can stand in for them. A ratio below "
-            "0.8 is a common sign to look closer; it is no legal finding.",
+            "Other columns can stand in for a protected one. A ratio below 0.8 is a sign to look "
+            "closer, not a legal finding.",
             muted=True,
         )
         choice = row(label("Protected column", wraps=False), self.column, (hint, 1))
-        self._body = column(choice, (split((self.table, 2), (self.plot, 3)), 1))
+        self._body = column(choice, (split((self.table, 6), (self.plot, 5), across=True), 1))
         lay_out(self, (self._body, 1), (self.empty, 1))
         self._figures = Derived(self.session, "Counting approvals", self._show, self.wait)
         self.column.currentIndexChanged.connect(self.refresh)
@@ -61,18 +62,20 @@ class GroupsTab(Tab):
     def _show(self, groups: list[GroupApproval]) -> None:
         self.table.show_fields(
             [
-                Field("Group", [group.name for group in groups]),
+                Field("Group", [group.name for group in groups], wraps=True),
                 Field("Rows", [group.rows for group in groups], whole),
                 Field("Approved", [group.approved.rows for group in groups], whole),
-                Field("Approval rate", [group.approved.share for group in groups], percent),
-                Field("Bad rate of approved", [g.approved.bad_rate for g in groups], percent),
+                Field("Approval\nrate", [group.approved.share for group in groups], percent),
+                Field("Bad rate of\napproved", [g.approved.bad_rate for g in groups], percent),
                 Field(
-                    "Ratio to highest",
+                    "Ratio to\nhighest",
                     [group.ratio for group in groups],
-                    shown(".2f"),
+                    lambda ratio: figure(ratio, 2),
                     "Its approval rate over the highest of any group with at least 30 rows.",
                 ),
-                Field("", ["below four fifths" * (group.ratio < FOUR_FIFTHS) for group in groups]),
+                Field(
+                    "Note", ["below four fifths" * (group.ratio < FOUR_FIFTHS) for group in groups]
+                ),
             ]
         )
         largest = sorted(groups, key=lambda group: -group.rows)[:MOST_BARS]

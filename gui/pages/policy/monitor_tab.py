@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTabWidget
 
 from gui.dialogs import files
 from gui.page import Derived
-from gui.pages.policy.desk import Desk, Tab, area, interval, percent, whole
+from gui.pages.policy.desk import Desk, Tab, interval
 from gui.pages.policy.feedback_dialog import FeedbackDialog
 from gui.pages.policy.result_dialogs import UpdateDialog
 from gui.pages.policy.rules_tab import rule_fields
@@ -27,7 +27,7 @@ from services.monitoring.feedback import Feedback, FeedbackChoices, usual_choice
 from services.monitoring.monitor import LEAST_HITS, describe_psi, monitor
 from services.monitoring.outcome_file import OutcomeFile, read_outcome_file
 from services.monitoring.update import Proposal, propose_update
-from services.phrases import counted, listing
+from services.phrases import counted, figure, listing, percent, whole
 from services.policy.editing import as_new_version
 from services.policy.samples import TEST
 from services.progress import Progress
@@ -105,8 +105,8 @@ class MonitorTab(Tab):
         decayed = [rule.id for rule in record.rules if rule.enabled and rule.id in record.decayed]
         self.summary.setText(
             f"{counted(total.cases, 'live case')}, {total.known:,} with an outcome. "
-            f"AUC {area(total.auc)} (training {area(record.training.auc)}). "
-            f"PSI {area(total.psi)}: {describe_psi(total.psi)}. "
+            f"AUC {figure(total.auc)} (training {figure(record.training.auc)}). "
+            f"PSI {figure(total.psi)}: {describe_psi(total.psi)}. "
             + (f"Consider switching off {listing(decayed, most=5)}." if decayed else "")
         )
         rule_set = replace(self.desk.policy.rule_set, rules=record.rules)
@@ -198,11 +198,12 @@ def _record_fields(record: Monitoring) -> list[Field]:
         Field(
             "State",
             [
-                "decayed" if why else "holds" if one.matched >= LEAST_HITS else "few hits"
+                "decayed" if why else "not flagged" if one.matched >= LEAST_HITS else "few hits"
                 for why, one in zip(flags, live, strict=True)
             ],
-            tip="Decayed: it has surely lost half its training edge, over all live cases or in "
-            "the latest period. Select it to see why. Nothing is switched off for you.",
+            tip="Decayed: it surely parts bad from good less than half as well as in training, "
+            "over all live cases or in the latest period. Select it to see why. Nothing is "
+            "switched off for you.",
             colours=[tinted(BAD, 0.3) if why else None for why in flags],
         ),
     ]

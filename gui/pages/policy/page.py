@@ -82,8 +82,10 @@ class PolicyPage(Page):
 
     def _refresh_tab(self) -> None:
         tab, has_rows = self._tab(), self.desk.sample is not None
-        self._row_choice.setEnabled(isinstance(tab, Tab) and tab.uses_chosen_rows and has_rows)
-        if isinstance(tab, Tab):
+        self._row_choice.setVisible(isinstance(tab, Tab) and tab.uses_chosen_rows and has_rows)
+        if not isinstance(tab, Tab):
+            self.deploy.refresh()
+        else:
             holder = self.tabs.currentWidget()
             assert isinstance(holder, QStackedWidget)
             holder.setCurrentIndex(int(tab.needs_rows and not has_rows))
@@ -92,7 +94,7 @@ class PolicyPage(Page):
 
     def _shows_test_figures(self) -> bool:
         tab = self._tab()
-        sample = self.desk.sample if self._row_choice.isEnabled() else None
+        sample = None if self._row_choice.isHidden() else self.desk.sample
         sample = self.desk.live if tab is self.monitor else sample
         return sample is not None and sample.has_test_rows
 

@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from gui.pages.policy.compare_tab import difference_fields
-from gui.pages.policy.desk import area
 from gui.session import Session
 from gui.theme import BAD, tinted
 from gui.widgets.cards import Card, Cards
@@ -15,7 +14,7 @@ from gui.widgets.table import Table
 from gui.widgets.table_model import Field
 from gui.widgets.text import button, heading, label
 from services.monitoring.update import Proposal, Trial
-from services.phrases import listing
+from services.phrases import figure, listing
 from services.replay import Replay
 
 
@@ -76,6 +75,6 @@ def _trial_card(trial: Trial) -> Card:
     detail = f"{verdict}: change {low:+.3f} to {high:+.3f} (95%)"
     return Card(
         f"AUC on {trial.rows:,} {trial.name}",
-        f"{area(trial.auc_before)} → {area(trial.auc_after)}",
+        f"{figure(trial.auc_before)} → {figure(trial.auc_after)}",
         "too few rows to judge" if math.isnan(low) else detail,
     )

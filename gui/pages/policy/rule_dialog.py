@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDialog, QFrame, QLineEdit, QScrollArea, QSpinBox, QWidget
 
 from gui.pages.policy.condition_editor import ConditionEditor
-from gui.pages.policy.desk import Desk, area, percent
+from gui.pages.policy.desk import Desk
 from gui.widgets.form import add_row, form_layout
 from gui.widgets.layouts import lay_out, row
 from gui.widgets.messages import Banner
@@ -15,7 +15,7 @@ from models.edits import AddRule, ChangeRule
 from models.errors import InputError
 from models.rules import Combination, Condition, Rule
 from services.deciding.reasons import reason_text
-from services.phrases import quoted
+from services.phrases import figure, percent, quoted
 from services.policy.conditions import MOST_POINTS, check_rule, offered_columns
 from services.policy.editing import free_rule_id
 from services.policy.worth import try_rule
@@ -163,7 +163,7 @@ class RuleDialog(QDialog):
             f"It matches {trial.matched.rows:,} of the {len(sample):,} "
             f"{sample.name.removeprefix('all ')} ({percent(trial.matched.share)}), with a bad rate "
             f"of {percent(trial.matched.bad_rate)} against {percent(trial.bad_rate)} in all. "
-            f"AUC {area(trial.auc_before)} now, {area(trial.auc_after)} after saving."
+            f"AUC {figure(trial.auc_before)} now, {figure(trial.auc_after)} after saving."
         )
         if trial.is_contrary:
             self.problem.show_message(

@@ -1,9 +1,7 @@
 """The policy's rules, each with what it is worth, and the buttons that change them."""
 
-import math
-
 from gui.page import Derived
-from gui.pages.policy.desk import Desk, Tab, area, percent, shown, whole
+from gui.pages.policy.desk import Desk, Tab
 from gui.pages.policy.rule_dialog import RuleDialog
 from gui.widgets.cards import Card, Cards
 from gui.widgets.layouts import lay_out, row
@@ -13,7 +11,7 @@ from gui.widgets.text import button, label
 from models.edits import RefitPoints, RemoveRule, SwitchRule
 from models.rules import Combination, Rule, RuleSet
 from services.deciding.wording import describe_score
-from services.phrases import counted
+from services.phrases import counted, figure, percent, whole
 from services.policy.editing import edit_project
 from services.policy.worth import RuleWorth, Standing, rule_worths, standing
 from services.rules.wording import describe_effect, describe_rule
@@ -123,7 +121,7 @@ def rule_fields(desk: Desk, rule_set: RuleSet) -> list[Field]:
 
     if is_points:
         tip = "Added to the score of a row that the rule matches. More is riskier."
-        effect = Field("Points", [rule.weight for rule in rules], shown("+.4g"), tip)
+        effect = Field("Points", [rule.weight for rule in rules], "{:+.4g}".format, tip)
     else:
         effect = Field("Votes", [describe_effect(rule, rule_set.combination) for rule in rules])
     wording = [f"Reason given: {rule.reason}" if rule.reason else "" for rule in rules]
@@ -147,7 +145,8 @@ def rule_fields(desk: Desk, rule_set: RuleSet) -> list[Field]:
 
 def _worth_fields(worths: list[RuleWorth], total: Standing) -> list[Field]:
     def with_change(value: float) -> str:
-        return "–" if math.isnan(value) else f"{value:.3f} ({round(value - total.auc, 3) + 0:+.3f})"
+        change = round(value, 3) - round(total.auc, 3)
+        return f"{figure(value)} ({change:+.3f})" if abs(change) > 0 else figure(value)
 
     return [
         Field("Rows", [w.matched for w in worths], whole, "The rows that the rule matches."),
@@ -168,7 +167,8 @@ def _worth_fields(worths: list[RuleWorth], total: Standing) -> list[Field]:
             "Overlap",
             [w.overlap for w in worths],
             percent,
-            "The largest share of its rows that one other rule that is on matches too.",
+            "With the most alike rule that is on: the rows that both match, as a share of those "
+            "that either matches.",
         ),
         Field("With", [w.closest for w in worths], tip="The rule that it overlaps most."),
         Field(
@@ -177,7 +177,7 @@ def _worth_fields(worths: list[RuleWorth], total: Standing) -> list[Field]:
             with_change,
             "The policy's AUC with this rule off and all others as they are. Below a rule that "
             "is off: the AUC with it on again.",
-            notes=["" if w.rule.enabled else f"on: {area(w.auc_if_switched)}" for w in worths],
+            notes=["" if w.rule.enabled else f"on: {figure(w.auc_if_switched)}" for w in worths],
         ),
     ]
 
@@ -189,7 +189,7 @@ def _cards(rule_set: RuleSet, rows: str, total: Standing) -> list[Card]:
         Card("Rules on", size, counted(rule_set.n_conditions, "condition")),
         Card(
             "AUC",
-            area(total.auc),
+            figure(total.auc),
             rows,
             "The chance that a bad row scores higher than a good one. 0.5 is a coin toss.",
         ),

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from gui.pages.policy.desk import area, percent, whole
 from gui.theme import ACCENT, BAD, GOOD, NEUTRAL
 from gui.widgets.layouts import lay_out
 from gui.widgets.plot import Plot
 from gui.widgets.table_model import Field
 from models.monitoring import Monitoring
 from services.monitoring.monitor import PSI_SHIFT, PSI_WATCH, describe_psi
+from services.phrases import figure, percent, whole
 
 MOST_TICKS = 4
 LONGEST_TICK = 14
@@ -30,9 +30,9 @@ class Trends(QWidget):
             plot.clear()
         if record is None:
             return
-        _series(self.auc, record, [period.auc for period in record.periods], GOOD, "Live", area)
+        _series(self.auc, record, [period.auc for period in record.periods], GOOD, "Live", figure)
         self.auc.level(record.training.auc, NEUTRAL, "Training")
-        _series(self.psi, record, [period.psi for period in record.periods], GOOD, "Live", area)
+        _series(self.psi, record, [period.psi for period in record.periods], GOOD, "Live", figure)
         self.psi.level(PSI_WATCH, NEUTRAL, "Watch")
         self.psi.level(PSI_SHIFT, BAD, "Shifted")
         _label(self.auc, record, "AUC")
@@ -58,13 +58,13 @@ def period_fields(record: Monitoring, position: int) -> list[Field]:
         Field("Cases", [period.cases for period in periods], whole),
         Field("With outcome", [period.known for period in periods], whole),
         Field("Bad rate", [period.bad_rate for period in periods], percent),
-        Field("AUC", [period.auc for period in periods], area),
+        Field("AUC", [period.auc for period in periods], figure),
         Field(f"{name} precision", [p.records[position].precision for p in periods], percent),
         Field(f"{name} coverage", [period.coverage[position] for period in periods], percent),
         Field(
             "Score PSI",
             [period.psi for period in periods],
-            area,
+            figure,
             "How far the scores have moved from those of the training rows. "
             "A few dozen cases give a high value by chance.",
         ),

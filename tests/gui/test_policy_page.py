@@ -1,0 +1,267 @@
+import sqlite3
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtWidgets import QLabel
+
+from models.cutoffs import Cutoffs
+from models.edits import SwitchRule
+from models.points_settings import PointsSettings
+from models.rule_settings import RuleSettings
+from models.rules import Interval, LabelSet
+from models.settings import ForestSettings, Role
+from services.pipeline import build_rules
+from services.policy.editing import edit_project
+from services.progress import Progress
+from services.projects.grove import open_project
+from services.projects.stripping import save_without_customer_data
+from tests.data_files import GERMAN
+
+TABS = ("Rules", "Cut-offs", "Compare", "Groups", "Deploy", "Monitor", "History")
+
+
+@pytest.fixture(params=["german_points", "german_vote"])
+def project(request):
+    return request.getfixturevalue(request.param)
+
+
+def switch(table, row, on):
+    state = Qt.CheckState.Checked if on else Qt.CheckState.Unchecked
+    table.rows.setData(table.rows.index(row, 0), state, Qt.ItemDataRole.CheckStateRole)
+
+
+def column(table, title):
+    return next(list(f.values) for f in table.rows.fields if f.title.replace("\n", " ") == title)
+
+
+def card(tab, title):
+    return next(card.value for card in tab.cards.cards if card.title.startswith(title))
+
+
+def drag(app, tab, side, approval_percent):
+    """With the mouse, as a user would."""
+    view, box = tab.curve_plot.view, tab.curve_plot.item.vb
+    height = box.viewRect().center().y()
+    start, end = (
+        view.mapFromScene(box.mapViewToScene(QPointF(x, height)))
+        for x in (tab.lines[side].value(), approval_percent)
+    )
+    left = Qt.MouseButton.LeftButton
+    app.qtbot.mouseMove(view.viewport(), start)
+    app.qtbot.mousePress(view.viewport(), left, pos=start)
+    for point in (QPoint((start.x() + end.x()) // 2, end.y()), end):
+        app.qtbot.wait(30)  # pyqtgraph skips moves that follow each other closely.
+        app.qtbot.mouseMove(view.viewport(), point)
+    app.qtbot.mouseRelease(view.viewport(), left, pos=end)
+    app.settle()
+
+
+def feed(app, page, path):
+    page.go_to("Monitor")
+    app.choose_file(path)
+    app.click(
+        page.monitor.empty.button if page.monitor.empty.isVisible() else page.monitor.feed_button
+    )
+    app.click(page.monitor.dialog.ok_button)
+
+
+def test_from_rules_to_a_monitored_exported_and_reported_policy(app, project, tmp_path):
+    page = app.open(project, "Policy")
+    page.rules.table.select_row(0)
+    app.click(page.rules.edit_button)
+    dialog = page.rules.dialog
+    dialog.wording.setText("Too little on the account")
+    dialog.why.setText("Plainer words")
+    app.click(dialog.ok_button)
+
+    page.go_to("Cut-offs")
+    app.settle()
+    drag(app, page.cutoffs, "decline_above", 25)
+    cutoffs = app.session.project.policy.cutoffs
+    assert cutoffs.refer_above < cutoffs.decline_above
+
+    page.go_to("Deploy")
+    scored, paths = tmp_path / "scored.csv", iter([GERMAN, tmp_path / "scored.csv"])
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("ask_open_path", "ask_save_path"):
+            patch.setattr(f"gui.dialogs.files.{name}", lambda *_: next(paths))
+        app.click(page.deploy.score_button)
+    rows = pd.read_csv(scored)
+    assert set(rows["decision"]) == {"approve", "refer", "decline"}
+
+    feed(app, page, scored)
+    assert page.monitor.record.total.bad == 300
+    fed = app.session.project
+    feed(app, page, scored)
+    assert app.session.project is fed and "Nothing changed" in page.monitor.message.label.text()
+
+    page.go_to("Deploy")
+    page.deploy.dialect.setCurrentIndex(page.deploy.dialect.findData("sqlite"))
+    app.choose_file(tmp_path / "rules.sql")
+    app.click(page.deploy.export_button)
+    database = sqlite3.connect(":memory:")
+    pd.read_csv(GERMAN).to_sql("applications", database, index=False)
+    answer = pd.read_sql((tmp_path / "rules.sql").read_text(encoding="utf-8"), database)
+    database.close()
+    assert answer["decision"].tolist() == rows["decision"].tolist()
+    app.choose_file(tmp_path / "report.html")
+    app.click(page.deploy.html_button)
+    assert "Plainer words" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_switch_updates_the_figures_is_logged_and_can_be_undone(app, project):
+    page = app.open(project, "Policy")
+    before, promised = card(page.rules, "AUC"), column(page.rules.table, "AUC without it")[0]
+    assert app.session.project.policy is None
+    page.desk.reason.setText("<b>Audit</b>")
+    switch(page.rules.table, 0, False)
+    assert card(page.rules, "AUC") == f"{promised:.3f}" != before
+    page.desk.rows.setCurrentIndex(1)
+    switch(page.rules.table, 1, False)
+    first, second = app.session.project.policy.log[1:]
+    assert (first.reason, first.test_visible) == ("<b>Audit</b>", False)
+    assert (second.reason, second.test_visible) == ("", True)
+    page.desk.rows.setCurrentIndex(0)
+    app.click(page.undo_button)
+    app.click(page.undo_button)
+    assert app.session.project is project and card(page.rules, "AUC") == before
+    app.click(page.redo_button)
+    assert column(page.rules.table, "On")[:2] == [False, True]
+
+
+def test_the_builder_makes_the_rule_that_was_typed(app, german_points):
+    page = app.open(german_points, "Policy")
+    app.click(page.rules.add_button)
+    dialog = page.rules.dialog
+    app.click(dialog.more_button)
+    number, labels = dialog.editors
+    assert number.column.findText("creditability") < 0
+    labels.column.setCurrentText("housing")
+    labels.test.setCurrentText("is none of")
+    labels.labels.findItems("own", Qt.MatchFlag.MatchExactly)[0].setCheckState(
+        Qt.CheckState.Checked
+    )
+    number.column.setCurrentText("credit_amount")
+    number.above.setText("7,500")
+    app.click(dialog.ok_button)
+    assert "plain number" in dialog.problem.label.text() and app.session.project.policy is None
+    number.above.setText("7500.5")
+    number.missing.setChecked(True)
+    app.click(dialog.ok_button)
+    assert app.session.project.policy.rule_set.rules[-1].conditions == (
+        Interval("credit_amount", 7500.5, includes_missing=True),
+        LabelSet("housing", ("own",), negated=True),
+    )
+    app.click(page.rules.refit_button)
+    assert app.session.project.policy.log[-1].text.startswith("Refitted")
+
+
+def test_saving_any_rule_untouched_changes_nothing(app, project):
+    page = app.open(project, "Policy")
+    for position in range(min(len(project.chosen_rules.rule_set.rules), 8)):
+        page.rules.table.select_row(position)
+        app.click(page.rules.edit_button)
+        app.click(page.rules.dialog.ok_button)
+    assert app.session.project is project
+
+
+def test_stepping_a_cutoff_makes_one_change_and_pushes_the_other(app, german_points):
+    page = app.open(german_points, "Policy")
+    page.go_to("Cut-offs")
+    box, start = page.cutoffs.boxes["refer_above"], german_points.chosen_rules.rule_set.cutoff
+    for key in (Qt.Key.Key_Up,) * 5 + (Qt.Key.Key_Return,):
+        app.qtbot.keyClick(box, key)
+    policy = app.session.project.policy
+    assert policy.cutoffs == Cutoffs(start + 5, start + 5) and len(policy.log) == 2
+
+
+def test_versions_are_saved_compared_and_restored(app, german_points):
+    page = app.open(german_points, "Policy")
+    page.go_to("History")
+    page.history.name.setText("Signed off")
+    app.click(page.history.save_button)
+    page.go_to("Rules")
+    switch(page.rules.table, 0, False)
+    page.go_to("History")
+    page.history.versions.select_row(0)
+    app.click(page.history.compare_button)
+    assert column(page.compare.changes, "Change") == ["switched off"]
+    moved = column(page.compare.swaps, "Rows")[:3]
+    assert sum(moved) > 0 and page.compare.members.rows.rowCount() == next(filter(None, moved))
+    page.compare.before.setCurrentText("Past decisions in: foreign_worker")
+    assert page.compare.approving.ticked() == ("yes",)
+    page.go_to("History")
+    app.click(page.history.restore_button)
+    policy = app.session.project.policy
+    assert policy.rule_set == german_points.chosen_rules.rule_set and len(policy.versions) == 2
+
+
+def test_exported_rules_import_again(app, german_points, tmp_path):
+    page = app.open(edit_project(german_points, SwitchRule("R1", False)), "Policy")
+    exported = app.session.project.policy.rule_set
+    page.go_to("Deploy")
+    page.deploy.format.setCurrentIndex(page.deploy.format.findData("json"))
+    app.choose_file(tmp_path / "rules.json")
+    app.click(page.deploy.export_button)
+    page = app.open(german_points, "Policy")
+    page.go_to("History")
+    app.click(page.history.import_button)
+    assert app.session.project.policy.rule_set == exported and page.banner.isVisible()
+
+
+def test_another_choice_on_the_rules_page_is_offered_for_adoption(app, german_points):
+    page = app.open(edit_project(german_points, SwitchRule("R1", False)), "Policy")
+    assert not page.banner.isVisible()
+    app.session.update("Choose", chosen=0)
+    app.click(page.banner.button)
+    assert len(column(page.rules.table, "On")) == 1 and not page.banner.isVisible()
+
+
+def test_an_update_is_shown_first_and_then_replays(app, german, tmp_path):
+    rules = RuleSettings(points=PointsSettings(population=20, generations=8))
+    quick = german.settings.changed(forest=ForestSettings(n_trees=20), rules=rules)
+    page = app.open(build_rules(replace(german, settings=quick), Progress()), "Policy")
+    rows = pd.read_csv(GERMAN).iloc[:200]
+    rows.assign(credit_amount=rows["credit_amount"] + 1).to_csv(tmp_path / "new.csv", index=False)
+    feed(app, page, tmp_path / "new.csv")
+    fed = app.session.project
+    app.click(page.monitor.update_button)
+    assert app.session.project is fed and page.monitor.dialog.table.rows.rowCount()
+    app.click(page.monitor.dialog.accept_button)
+    assert app.session.project.policy.rule_set != fed.policy.rule_set
+    switch(page.monitor.batches, 0, False)
+    assert page.monitor.record is None
+    page.go_to("History")
+    app.click(page.history.replay_button)
+    assert page.history.dialog.verdict.text().startswith("Every figure is reproduced")
+
+
+def test_no_tab_calls_a_vote_share_a_probability(app, german_vote):
+    data = german_vote.settings.data.changed(roles={"age_in_years": Role.PROTECTED})
+    page = app.open(
+        replace(german_vote, settings=german_vote.settings.changed(data=data)), "Policy"
+    )
+    for title in TABS:
+        page.go_to(title)
+        app.settle()
+        texts = [label.text().lower() for label in page.findChildren(QLabel) if label.isVisible()]
+        assert not [text for text in texts if "probab" in text or "predicted" in text]
+    assert sum(column(page.groups.table, "Rows")) == 750
+
+
+def test_without_customer_data_rules_can_still_be_switched(app, german_points, tmp_path):
+    feed(app, app.open(german_points, "Policy"), GERMAN)
+    save_without_customer_data(app.session.project, tmp_path / "p.grove", Progress())
+    page = app.open(open_project(tmp_path / "p.grove"), "Policy")
+    switch(page.rules.table, 0, False)
+    assert not app.session.project.policy.rule_set.rules[0].enabled
+    for title in TABS:
+        page.go_to(title)
+        app.settle()
+        assert not page.monitor.isVisible() and not page.compare.isVisible()
+
+
+def test_without_rules_the_page_says_what_to_do(app, german):
+    assert app.open(german, "Policy").empty.button.text() == "Build rules"
