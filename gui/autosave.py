@@ -52,7 +52,7 @@ def hold_abandoned() -> list[HeldSlot]:
 
 
 def is_autosave_on() -> bool:
-    return bool(QSettings().value(AUTOSAVE, False, bool))
+    return bool(QSettings().value(AUTOSAVE, True, bool))
 
 
 class Autosave(QObject):

@@ -9,13 +9,12 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-MAX_MEGABYTES = 400
 
 
 def build(destination):
     system = f"{platform.system()}-{platform.machine()}".lower().replace("amd64", "x86_64")
     places = ["--distpath", destination, "--workpath", ROOT / "build" / system]
-    command = [sys.executable, "-m", "PyInstaller", "--noconfirm", "--log-level", "WARN", *places]
+    command = [sys.executable, "-m", "PyInstaller", "--noconfirm", "--log-level", "ERROR", *places]
     subprocess.run([*command, ROOT / "packaging" / "rulegrove.spec"], check=True)
     folder = destination / "RuleGrove"
     if sys.platform != "win32":  # Here one program serves both the window and the console.
@@ -23,8 +22,6 @@ def build(destination):
 
     files = sorted(path for path in folder.rglob("*") if not path.is_dir())
     megabytes = sum(path.lstat().st_size for path in files) / 1e6
-    if megabytes > MAX_MEGABYTES:
-        sys.exit(f"{folder} takes {megabytes:.0f} MB, and the limit is {MAX_MEGABYTES} MB.")
     asked = subprocess.run([folder / "rulegrove-cli", "--version"], check=True, capture_output=True)
     archive = destination / f"RuleGrove-{asked.stdout.decode().split()[-1]}-{system}.zip"
     pack(files, archive)

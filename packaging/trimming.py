@@ -12,7 +12,7 @@ EXCLUDED_MODULES = [
     *("autograd", "cma", "matplotlib", "numba", "PIL", "tkinter", "IPython", "alive_progress"),
     *("duckdb", "hypothesis", "jpype", "mypy", "openpyxl", "psycopg", "pyspark", "pytest"),
     *("_pytest", "pip", "pkg_resources", "pygments", "rich", "setuptools", "numpy.f2py"),
-    *("pydantic.mypy", "pydantic.v1", "readline", "curses"),
+    *("pydantic.mypy", "pydantic.v1", "readline", "curses", "fontTools", "pyqtgraph.examples"),
     *(f"pyarrow.{name}" for name in ("flight", "_flight", "substrait", "_substrait", "tests")),
     *(f"pyarrow._{name}" for name in ("azurefs", "gcsfs", "hdfs", "s3fs", "pyarrow_cpp_tests")),
     *(f"PySide6.Qt{name}" for name in ("Network", "Qml", "Quick", "DBus", "UiTools", "Sql")),
@@ -21,12 +21,13 @@ UNUSED_FILES = re.compile(
     r"""
       pyarrow/(include|includes|src|tests)/
     | \.(pxd|pxi|pyx|pyi|h|cc|lib|tp)$
+    | pyqtgraph/(examples|icons/peegee)/
     | sklearn/datasets/(data|descr|images|tests)/
     | PySide6/(Qt/)?translations/
     | opengl32sw\.dll
     | plugins/(egldeviceintegrations|generic|networkinformation|tls|xcbglintegrations)/
-    | plugins/wayland-graphics
-    | plugins/platforms/(lib)?q(direct2d|eglfs|linuxfb|minimal|vkkhrdisplay|vnc)
+    | plugins/wayland-
+    | plugins/platforms/(lib)?q(direct2d|eglfs|linuxfb|minimal|vkkhrdisplay|vnc|wayland)
     | plugins/imageformats/(lib)?q(gif|icns|pdf|tga|tiff|wbmp|webp)
     | (qgtk3|qtvirtualkeyboardplugin)\.
     """,
@@ -36,6 +37,10 @@ SHARED_LIBRARY = re.compile(r"lib.*\.so[.\d]*$|.*\.dll$", re.IGNORECASE)
 # Python itself, plugins and what is opened by name are needed although nothing links to them.
 OPENED_BY_NAME = re.compile(
     r"plugins/|^(lib)?python3|^(ucrtbase|api-ms|vcruntime|libgcc_s)|\.libs/|moocore", re.IGNORECASE
+)
+WITH_SYMBOLS = re.compile(
+    r"libpython3|(python3[.\d]*/)?lib-dynload/|_cffi|(moocore|pyarrow|pymoo|python_calamine)/"
+    r"|scipy/(optimize/_highspy|sparse/_sparsetools)"
 )
 
 
@@ -64,7 +69,7 @@ def without_debug_symbols(binaries, folder):
     folder.mkdir(parents=True, exist_ok=True)
     stripped = []
     for number, (name, source, kind) in enumerate(binaries):
-        if re.match(r"libpython3|(python3[.\d]*/)?lib-dynload/|pymoo/|moocore/|_cffi", name):
+        if WITH_SYMBOLS.match(name):
             source = shutil.copyfile(source, folder / str(number))
             subprocess.run(["strip", "--strip-unneeded", source], check=True)
         stripped.append((name, str(source), kind))

@@ -20,7 +20,9 @@ class ManualWindow(QWidget):
         self._pages = pages
         self._trail: list[tuple[ManualPage, int]] = []  # Pages left, and how far down.
         self.search = QLineEdit(placeholderText="Search the manual", clearButtonEnabled=True)
-        self.contents = QListWidget(wordWrap=True, spacing=2)
+        self.contents = QListWidget()
+        self.contents.setWordWrap(True)
+        self.contents.setSpacing(2)
         self.contents.setObjectName("card")
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.contents.addItems([page.title for page in pages])

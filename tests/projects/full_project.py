@@ -1,0 +1,93 @@
+"""A small project on the sample, with every part that a project file can hold."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from models import edits
+from models.cutoffs import Cutoffs
+from models.explanations import ConfidenceSettings, Explanations, ImportanceSettings
+from models.rules import Interval, LabelSet, Rule
+from services.deciding.score_file import score_file
+from services.experiments.catalogue import EXPERIMENTS
+from services.experiments.plan import Source
+from services.experiments.quick import quick_options
+from services.experiments.runner import run_experiment
+from services.explaining.confidence import tree_spread
+from services.explaining.dependence import partial_dependence
+from services.explaining.disagreement import find_disagreement
+from services.explaining.importance import permutation_importance
+from services.explaining.reduction import drop_useless_columns
+from services.monitoring.feedback import feed_back, usual_choices
+from services.monitoring.outcome_file import read_outcome_file
+from services.pipeline import build_rules
+from services.policy.editing import edit_project
+from services.progress import Progress
+from services.rules.stability import measure_stability
+from services.sample import sample_project
+from tests.data_files import GERMAN
+
+RESULTS = ["score", "probability", "decision", "rules", "forest_probability"]
+
+
+def full_project(folder, experiments=tuple(EXPERIMENTS)):
+    """`folder` takes the file of outcomes that is fed back."""
+    project = sample_project()
+    forest, rules = project.settings.forest, project.settings.rules
+    search = {"population": 12, "generations": 8}
+    settings = project.settings.changed(
+        forest=forest.changed(n_trees=10, max_depth=5),
+        rules=rules.changed(
+            points=rules.points.changed(**search), vote=rules.vote.changed(**search)
+        ),
+    )
+    project = build_rules(replace(project, settings=settings), Progress())
+    project = replace(project, stability=measure_stability(project, 2, Progress()))
+    project = _with_feedback(_with_edits(project), folder)
+    source = Source(project.table, project.settings, is_project=True)
+    chosen = [EXPERIMENTS[name] for name in experiments]
+    results = [run_experiment(one, [source], quick_options(one), Progress()) for one in chosen]
+    return replace(project, explanations=_explanations(project), experiments=tuple(results))
+
+
+def scores_of(project, folder, data=GERMAN):
+    score_file(project, data, folder / "scores.csv", Progress())
+    return pd.read_csv(folder / "scores.csv", usecols=RESULTS)
+
+
+def _with_edits(project):
+    rule_set = project.chosen_rules.rule_set
+    first, second, third = rule_set.rules[:3]
+    conditions = (Interval("credit_amount", low=9000), LabelSet("purpose", ("business", "others")))
+    for edit in (
+        edits.SaveVersion("As found"),
+        edits.RemoveRule(third.id),
+        edits.RestoreVersion("As found"),
+        edits.AddRule(Rule("U1", conditions, True, 15.0, reason="大额贷款")),
+        edits.ChangeRule(replace(first, reason="A reason in the bank's own words")),
+        edits.SwitchRule(second.id, False),
+        edits.RefitPoints(),
+        edits.SetCutoffs(Cutoffs(rule_set.cutoff - 10, rule_set.cutoff + 10)),
+    ):
+        project = edit_project(project, edit, "For the test of the file format")
+    return project
+
+
+def _with_feedback(project, folder):
+    later = pd.read_csv(GERMAN, nrows=40)
+    later["credit_amount"] += 1
+    later.to_csv(folder / "outcomes.csv", index=False)
+    file = read_outcome_file(folder / "outcomes.csv", project.table)
+    return feed_back(project, file, usual_choices(project, file), Progress()).project
+
+
+def _explanations(project):
+    table, forest, rules = project.table, project.forest, project.working_rules
+    once = ImportanceSettings(repeats=2)
+    return Explanations(
+        importance=permutation_importance(forest, Progress(), once),
+        reduction=drop_useless_columns(table, forest, once, Progress()),
+        confidence=tree_spread(forest, ConfidenceSettings(), Progress()),
+        dependence=partial_dependence(table, forest, "duration_in_month", Progress(), rules=rules),
+        disagreement=find_disagreement(table, rules, Progress()),
+    )
