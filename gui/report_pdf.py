@@ -29,8 +29,9 @@ from services.progress import Progress
 # In the HTML's pixels, so that the pages come out the same on any screen.
 PAPER_WIDTH, MARGIN = 794, 57
 PAGE = QSizeF(680, 995)
-LEAST_ROOM_UNDER_HEADING = 110
-SHORT_TABLE = 300  # One that is no higher is kept on one page.
+KEPT_WHOLE = 400  # A table that is no higher stays on one page.
+FIRST_ROWS = 130  # Of a longer one, so much must fit where it starts.
+IMAGE = "\ufffc"  # What stands for one in a paragraph's text.
 CHART_SCALE = 3
 NEW_PAGE = QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore
 
@@ -82,6 +83,7 @@ def _laid_out(html: str, progress: Progress) -> QTextDocument:
     document.setHtml(re.sub(r'<img src="data:image/svg\+xml;base64,([^"]*)"', as_resource, html))
     document.setPageSize(PAGE)
     _break_pages_well(document, progress)
+    _number_contents(document)
     return document
 
 
@@ -110,12 +112,33 @@ def _break_pages_well(document: QTextDocument, progress: Progress) -> None:
         place = box(part)
         room = PAGE.height() - place.top() % PAGE.height()
         if _is_heading(part):
-            following = next(p for p in parts[position:] if not _is_heading(p))
-            needed = max(box(following).bottom() - place.top(), LEAST_ROOM_UNDER_HEADING)
+            first = box(next((p for p in parts[position:] if _ends_opening(p)), part))
+            needed = first.bottom() - place.top()
+            if first.height() > KEPT_WHOLE:
+                needed = first.top() - place.top() + FIRST_ROWS
+        elif isinstance(part, QTextTable):
+            needed = place.height() if place.height() <= KEPT_WHOLE else FIRST_ROWS
         else:
-            needed = place.height() if isinstance(part, QTextTable) else 0
-        if room < min(needed, SHORT_TABLE):
+            continue
+        if room < needed and room < PAGE.height() / 2:
             _start_new_page(part)
+
+
+def _ends_opening(part: QTextBlock | QTextTable) -> bool:
+    """A heading stays with its first table or chart, or else with all its text."""
+    if isinstance(part, QTextTable):
+        return True
+    return IMAGE in part.text() or (_is_heading(part.next()) and not _is_heading(part))
+
+
+def _number_contents(document: QTextDocument) -> None:
+    for part in list(_parts(document)):
+        if isinstance(part, QTextBlock) and part.blockFormat().headingLevel() == 2:
+            document.pageCount()
+            page = int(document.documentLayout().blockBoundingRect(part).top() // PAGE.height())
+            entry = document.find(part.text())
+            entry.clearSelection()
+            entry.insertText(f", page {page + 1}")
 
 
 def _parts(document: QTextDocument) -> Iterator[QTextBlock | QTextTable]:

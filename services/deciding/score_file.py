@@ -59,12 +59,15 @@ def score_file(
     n_rules = len(project.working_rules.rule_set.active) if project.working_rules else 0
     step = CELLS_PER_STEP // max(n_rules, 1)
     reference = reference_table(project.table, scorer.dataset)
+    chunks = read_against(
+        source, reference, scorer.required, options, progress, also_checked=scorer.optional
+    )
     rows = warned = 0
     decisions: Counter[str] = Counter()
     notes: list[str] = []
     preview = pd.DataFrame()
     with table_writer(target, progress) as write:
-        for chunk in read_against(source, reference, scorer.required, options, progress):
+        for chunk in chunks:
             parts = (scorer.score(part, progress) for part in _steps(chunk.frame, step))
             added = pd.concat(parts, ignore_index=True)
             added["warnings"] = joined(chunk.warnings, added["warnings"])

@@ -12,7 +12,7 @@ UNSEEN_VALUES = (
 def describe_score(rule_set: RuleSet) -> str:
     if rule_set.combination is Combination.POINTS:
         return (
-            f"Start at {rule_set.base:g} points and add those of every rule that applies. "
+            f"Start at {rule_set.base:g} and add the points of every rule that applies. "
             f"0 means even odds, and {POINTS_TO_DOUBLE_ODDS} more double the odds of bad."
         )
     return (

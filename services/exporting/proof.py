@@ -18,7 +18,6 @@ from services.exporting.options import USUAL
 from services.exporting.sql import policy_sql, source_columns
 from services.phrases import counted
 from services.progress import Progress
-from services.reading.cells import GAPS
 from services.rules.scoring import probability, score_rows
 
 CONDITION_TESTS_PER_BATCH = 1_000_000  # Rows x conditions between two looks at Cancel.
@@ -111,7 +110,7 @@ def _trials(policy: Deployed, condition: Condition) -> list[object]:
         return list(values)
     known = spellings(policy, condition.column)
     respelt = [f"{OUTER_SPACES}{label.upper()}{OUTER_SPACES}" for label in condition.labels]
-    keys = [key for key in listed_keys(condition) if key not in GAPS]
+    keys = listed_keys(condition)
     return [*values, *respelt, *keys, *known.codes, *(f" {gap.upper()}" for gap in known.gaps)]
 
 

@@ -15,7 +15,7 @@ BLUE, ORANGE, TEAL, GREY = "#2f74c0", "#d9660f", "#187a6e", "#7d858f"
 FULL_WIDTH, HALF_WIDTH, HEIGHT = 670, 332, 235
 LEFT, RIGHT, TOP, BOTTOM = 52, 18, 42, 38
 MOST_POINTS = 400
-LETTER_WIDTH, BAR_HEIGHT, LONGEST_NAME = 5.6, 16, 40
+LETTER_WIDTH, BAR_HEIGHT, LONGEST_NAME = 5.4, 15, 56
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class _Scale:
         low, high = (finite.min(), finite.max()) if finite.size else (0.0, 1.0)
         if low == high:
             low, high = low - 0.5, high + 0.5
-        rough = max((high - low) / 5, 1 if axis.is_whole or axis.names else 0)
+        rough = max((high - low) / 6, 1 if axis.is_whole or axis.names else 0)
         unit = 10.0 ** math.floor(math.log10(rough))
         step = next(unit * n for n in (1, 2, 5, 10) if unit * n >= rough * 0.999)
         marks = step * np.arange(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)

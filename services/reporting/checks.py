@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from models.experiments import ExperimentResult
 from models.explanations import Origin
 from models.monitoring import Monitoring, Period
+from models.rules import Rule
 from services.deciding.wording import describe_cutoffs
 from services.experiments.catalogue import EXPERIMENTS
 from services.experiments.figures import FIGURES
@@ -46,7 +47,9 @@ def stability(evidence: Evidence) -> Iterator[Block]:
         yield Text("Stability has not been measured. Measure it on the Rules page.")
         return
     yield Text(describe_stability(found))
-    if found.rule_set.rules != evidence.policy.rule_set.rules:
+    if {r.conditions for r in found.rule_set.rules} != {
+        r.conditions for r in evidence.policy.rules
+    }:
         yield warning("This was measured on the rules below, which differ from those in force.")
     rules = zip(found.rule_set.rules, found.shares, found.mean_overlaps, strict=True)
     rows = [[r.id, describe_rule(r), percent(back, 0), percent(same, 0)] for r, back, same in rules]
@@ -102,16 +105,16 @@ def monitoring(evidence: Evidence) -> Iterator[Block]:
     headers = [f"{t}\n{part}" for part in ("training", "live") for t in ("Coverage", "Bad rate")]
     records = zip(live.rules, live.training.records, live.total.records, strict=True)
     rows = [
-        [rule.id, _state(rule.enabled, live.decayed.get(rule.id))]
+        [rule.id, _with_state(rule, live.decayed.get(rule.id))]
         + [cell for record in both for cell in record_cells(rule, record)]
         for rule, *both in records
     ]
-    yield Grid(["Rule", "State", *headers], rows, (0, 1))
+    yield Grid(["Rule", "If", *headers], rows, (0, 1))
 
 
-def _state(enabled: bool, decay: str | None) -> str:
-    state = "on" if enabled else "switched off"
-    return f"{state}, decayed\n{decay}" if decay else state
+def _with_state(rule: Rule, decay: str | None) -> str:
+    remarks = ["Switched off."] * (not rule.enabled) + [f"DECAYED. {decay}"] * bool(decay)
+    return "\n".join([describe_rule(rule), *remarks])
 
 
 def _period_cells(period: Period) -> list[str]:

@@ -55,12 +55,12 @@ def data(evidence: Evidence) -> Iterator[Block]:
     by_reason: dict[str, list[str]] = {}
     for left_out in dataset.columns_left_out:
         by_reason.setdefault(left_out.reason, []).append(left_out.column)
-    excluded = [(gone.reason, counted(gone.rows, "row")) for gone in dataset.rows_left_out]
-    excluded += [
-        (reason, f"{counted(len(names), 'column')}: {', '.join(names)}")
-        for reason, names in by_reason.items()
-    ]
-    yield Facts(excluded) if excluded else Text("No row or column was left out.")
+    excluded = [(counted(gone.rows, "row"), gone.reason) for gone in dataset.rows_left_out]
+    excluded += [(", ".join(names), reason) for reason, names in by_reason.items()]
+    if excluded:
+        yield Grid(["Rows or columns left out", "Why"], excluded, (0, 1))
+    else:
+        yield Text("No row or column was left out.")
     if table.notes:
         yield subheading("Noted when the file was read")
         yield Bullets(table.notes)

@@ -11,9 +11,9 @@ from services.deciding.decisions import decide
 from services.deciding.wording import UNSEEN_VALUES, describe_cutoffs, describe_score
 from services.metrics import roc_curve, wilson_interval
 from services.phrases import NO_FIGURE, figure, percent, whole
-from services.policy.curves import Band, approval_curve, decision_groups, score_bands
+from services.policy.curves import Band, Group, approval_curve, decision_groups, score_bands
 from services.policy.samples import TEST
-from services.policy.swaps import approval_by_group, protected_columns
+from services.policy.swaps import LEAST_ROWS_TO_SET_THE_MARK, approval_by_group, protected_columns
 from services.reporting.blocks import Block, Charts, Grid, Text, small, subheading
 from services.reporting.charts import BLUE, FULL_WIDTH, GREY, ORANGE, TEAL, Axis, Series, plot
 from services.reporting.evidence import NO_ROWS, Evidence
@@ -56,8 +56,8 @@ def discrimination(evidence: Evidence) -> Iterator[Block]:
     if TEST in parts and not math.isnan(parts[TEST].auc_interval[0]):
         (_, low, high), (gap, least, most) = parts[TEST].auc_interval, parts[TEST].auc_over_forest
         yield Text(
-            f"On test rows the 95% interval of the AUC (DeLong) is {figure(low)} to {figure(high)}. "
-            f"The rules differ from the forest by {gap:+.3f} ({least:+.3f} to {most:+.3f})."
+            f"On test rows the AUC's 95% interval (DeLong) is {figure(low)} to {figure(high)}. "
+            f"It differs from the forest's by {gap:+.3f} ({least:+.3f} to {most:+.3f})."
         )
     sample, counts = evidence.sample, evidence.counts
     if sample is None or counts is None:
@@ -119,15 +119,14 @@ def decisions(evidence: Evidence) -> Iterator[Block]:
     if sample is None or counts is None:
         return
     groups, curve = decision_groups(counts, policy.cutoffs), approval_curve(counts)
-    has_amounts = not math.isnan(groups[0].amount + counts.amounts[0])
+    has_amounts = not math.isnan(counts.amounts[0])
     headers = ["Decision", sample.name.capitalize(), "Share", "Bad", "Bad rate", "95% interval"]
-    headers += ["Amount lent to bad"] * has_amounts
+    headers += ["Share of amount bad"] * has_amounts
     rows = [
-        [g.name, whole(g.rows), percent(g.share), whole(g.bad), percent(g.bad_rate)]
-        + [_span(g.bad_rate_interval), percent(g.loss_rate)][: 1 + has_amounts]
+        [g.name, whole(g.rows), percent(g.share), *_bad_cells(g), percent(g.loss_rate)]
         for g in groups
     ]
-    yield Grid(headers, rows)
+    yield Grid(headers, [row[: len(headers)] for row in rows])
     series = [
         Series("Any cut-off", curve.approval_rate, curve.bad_rate, BLUE),
         Series("This policy", [groups[0].share], [groups[0].bad_rate], ORANGE, "ring"),
@@ -142,6 +141,7 @@ def decisions(evidence: Evidence) -> Iterator[Block]:
             for g in approval_by_group(decided, sample, column)
         ]
         yield Grid(["Group", sample.name.capitalize(), "Approved", "Ratio to the highest"], rows)
+        yield small(f"The highest among groups of {LEAST_ROWS_TO_SET_THE_MARK} rows or more.")
     if not protected_columns(evidence.project):
         yield small("No column is marked as protected, so approval rates by group are not shown.")
 
@@ -161,8 +161,11 @@ def _measures(figures: RuleSetFigures) -> dict[str, str]:
 def _band_cells(band: Band) -> list[str]:
     scores = " to ".join(dict.fromkeys(f"{score:.4g}" for score in (band.low, band.high)))
     group = band.group
-    rates = [percent(group.bad_rate), _span(group.bad_rate_interval), percent(band.predicted)]
-    return [scores, group.name, whole(group.rows), whole(group.bad), *rates]
+    return [scores, group.name, whole(group.rows), *_bad_cells(group), percent(band.predicted)]
+
+
+def _bad_cells(group: Group) -> list[str]:
+    return [whole(group.bad), percent(group.bad_rate), _span(group.bad_rate_interval)]
 
 
 def _span(interval: tuple[float, float]) -> str:

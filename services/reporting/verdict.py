@@ -1,6 +1,5 @@
 """What a validator should read first and last: the summary, its warnings, and the limitations."""
 
-import math
 from collections.abc import Iterator
 
 from services.deciding.wording import describe_cutoffs
@@ -48,9 +47,9 @@ def _about_testing(evidence: Evidence) -> Iterator[str]:
     policy, figures = evidence.project.policy, evidence.figures
     if policy and (guided := policy.edits_with_test_visible):
         yield (
-            f"Test figures were on screen while rules were edited by hand ({counted(len(guided), 'change')}"
-            ", marked in the change log). The test rows may have guided those edits, so the test "
-            "figures may be optimistic."
+            "Test figures were on screen while rules were edited by hand "
+            f"({counted(len(guided), 'change')}, marked in the change log). They may have guided "
+            "those edits, and so may be optimistic."
         )
     if policy and policy.learnt_with != policy.front.dataset.settings:
         yield (
@@ -62,11 +61,7 @@ def _about_testing(evidence: Evidence) -> Iterator[str]:
     if TEST in figures:
         test, training = figures[TEST].classification, figures[TRAINING].classification
         if (bad := test.confusion.caught + test.confusion.missed) < FEW_BAD_ROWS:
-            _, low, high = figures[TEST].auc_interval
-            span = (
-                "" if math.isnan(low) else f": the AUC may be {figure(low, 2)} to {figure(high, 2)}"
-            )
-            yield f"The test set has only {counted(bad, 'bad row')}, so its figures are rough{span}."
+            yield f"The test set has only {counted(bad, 'bad row')}, so its figures are rough."
         if training.auc - test.auc > WIDE_AUC_GAP:
             yield (
                 f"The AUC falls from {figure(training.auc)} on training rows to "
@@ -97,7 +92,7 @@ def _about_use(evidence: Evidence) -> Iterator[str]:
     if decayed := [rule.id for rule in live.rules if rule.enabled and rule.id in live.decayed]:
         yield f"Decayed on live cases, but still switched on: {listing(decayed)}."
     if live.total.psi > PSI_SHIFT:
-        yield f"The live scores have shifted from the training rows' (PSI {figure(live.total.psi)})."
+        yield f"Live scores have shifted since training (PSI {figure(live.total.psi)})."
 
 
 def limitations(evidence: Evidence) -> Iterator[Block]:
@@ -107,12 +102,12 @@ def limitations(evidence: Evidence) -> Iterator[Block]:
         "A rule shows an association in past data, not a cause. Its figures hold only while "
         "applicants, products and the economy stay alike.",
         "Leaving out a protected column does not make the rules fair: others can stand in for it.",
-        "RuleGrove cannot tell for certain that every column was known at the time of the decision.",
-        "The test rows took no part in the bins, the forest, the pruning or the search. How often "
-        "settings or cut-offs were changed after a look at test figures is not recorded.",
+        "RuleGrove cannot tell for certain that every column was known at the decision.",
+        "The log covers the policy. It does not record how often settings were changed after a "
+        "look at test figures.",
     ]
     if evidence.front.dataset.settings.split == "random":
-        items.append("No test out of time was made. Later applicants often score worse.")
+        items.append("The test is not out of time. Rules often do worse on later applicants.")
     if evidence.policy.is_points:
         items.append("Probabilities reflect the training rows' bad rate, and drift when it does.")
     else:

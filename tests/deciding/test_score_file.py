@@ -14,6 +14,7 @@ from services.deciding.score_file import score_file
 from services.pipeline import build_forest
 from services.progress import Cancelled, Progress
 from services.projects.grove import save_project
+from services.projects.stripping import without_customer_data
 from services.rules.scoring import score_rows
 from tests.data_files import GERMAN
 from tests.exporting.awkward import with_rules
@@ -137,6 +138,16 @@ def test_rules_that_are_out_of_date_do_not_score(german_points, rows, scored):
     settings = german_points.settings.changed(forest=ForestSettings(n_trees=7))
     with pytest.raises(InputError, match="out of date"):
         scored(replace(german_points, settings=settings), rows)
+
+
+def test_a_project_without_customer_data_scores_alike(german_points, scored):
+    bare, rows = without_customer_data(german_points, Progress()), as_text(GERMAN).head(50)
+    assert scored(bare, rows)[0].equals(scored(german_points, rows)[0])
+
+
+def test_an_unreadable_cell_that_only_the_forest_uses_is_warned_of(two_rules, rows, scored):
+    out, _ = scored(two_rules, rows.assign(credit_amount=["1", "lots", "2", "3"]))
+    assert '"lots" is not a number' in out["warnings"][1]
 
 
 def forest_only(german, **data):

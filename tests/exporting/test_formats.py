@@ -12,6 +12,7 @@ from services.exporting.formats import FORMATS, export_policy
 from services.exporting.rules_json import read_rules_json
 from services.progress import Progress
 from services.projects.grove import save_project
+from services.projects.stripping import without_customer_data
 from tests.exporting.awkward import CASES, POINTS, awkward_project, with_rules
 
 
@@ -66,6 +67,13 @@ def test_rules_that_are_out_of_date_are_not_exported(german_points, tmp_path, ke
     settings = german_points.settings.changed(forest=ForestSettings(n_trees=7))
     with pytest.raises(InputError, match="out of date"):
         exported(replace(german_points, settings=settings), key, tmp_path)
+
+
+@pytest.mark.parametrize("key", ["sql", "pmml", "json"])
+def test_a_project_without_customer_data_exports_the_same(german_points, tmp_path, key):
+    whole = exported(german_points, key, tmp_path).read_bytes()
+    bare = without_customer_data(german_points, Progress())
+    assert exported(bare, key, tmp_path).read_bytes() == whole
 
 
 def test_the_command_shows_the_proof_and_spares_the_project(german_points, tmp_path, capsys):

@@ -45,7 +45,7 @@ class DeployPanel(QWidget):
         self.dialect.setAccessibleName("SQL dialect")
         self.table_name.setAccessibleName("Table to score")
         fill(self.format, {key: entry.title for key, entry in FORMATS.items()})
-        fill(self.dialect, {key: title for key, title in DIALECTS.items()})
+        fill(self.dialect, dict(DIALECTS.items()))
         self._purpose = label(muted=True)
         self._sql_options = row(self.dialect, label("Table", wraps=False), (self.table_name, 1))
         self.format.currentIndexChanged.connect(self._show_format)

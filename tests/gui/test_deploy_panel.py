@@ -1,0 +1,67 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from PySide6.QtWidgets import QFileDialog, QTabWidget
+
+from models.settings import ForestSettings
+from tests.data_files import GERMAN
+
+
+def opened(app, project):
+    page = app.open(project, "Policy")
+    page.findChild(QTabWidget).setCurrentWidget(page.deploy)
+    app.settle()
+    return page.deploy
+
+
+def choose(monkeypatch, source, target):
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(source), ""))
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(target), ""))
+
+
+@pytest.mark.parametrize("name", ["german_points", "german_vote"])
+def test_a_file_is_scored_and_its_first_rows_shown(app, request, monkeypatch, tmp_path, name):
+    panel = opened(app, request.getfixturevalue(name))
+    choose(monkeypatch, GERMAN, target := tmp_path / "scored.csv")
+    app.click(panel.score_button)
+    declined = (pd.read_csv(target)["decision"] == "decline").sum()
+    assert f"decline {declined}" in panel.outcome.label.text()
+    assert panel.preview.model().rowCount() == 200
+
+
+def test_a_missing_column_is_named(app, german_points, monkeypatch, tmp_path):
+    needed = german_points.working_rules.rule_set.columns[0]
+    pd.read_csv(GERMAN).drop(columns=needed).to_csv(source := tmp_path / "in.csv", index=False)
+    panel = opened(app, german_points)
+    choose(monkeypatch, source, tmp_path / "scored.csv")
+    app.click(panel.score_button)
+    assert needed in str(app.failures.pop())
+    assert not panel.outcome.isVisible()
+
+
+def test_sql_is_exported_with_its_proof(app, german_points, tmp_path):
+    panel = opened(app, german_points)
+    panel.dialect.setCurrentText("SQL Server")
+    panel.table_name.setText("risk.new")
+    app.choose_file(target := tmp_path / "rules.sql")
+    app.click(panel.export_button)
+    assert "Mismatches: 0." in panel.outcome.label.text()
+    assert "FROM [risk].[new]" in target.read_text(encoding="utf-8")
+
+
+def test_the_report_is_saved_in_both_forms(app, german_points, tmp_path):
+    panel = opened(app, german_points)
+    app.choose_file(tmp_path / "report")
+    app.click(panel.pdf_button)
+    app.click(panel.html_button)
+    assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
+    assert b"Validation report" in (tmp_path / "report.html").read_bytes()
+
+
+def test_nothing_leaves_a_project_that_is_out_of_date(app, german_points):
+    settings = german_points.settings.changed(forest=ForestSettings(n_trees=7))
+    panel = opened(app, replace(german_points, settings=settings))
+    assert "out of date" in panel.blocked.label.text()
+    buttons = (panel.score_button, panel.export_button, panel.pdf_button, panel.html_button)
+    assert not any(button.isEnabled() for button in buttons)
