@@ -3,9 +3,8 @@
 import gzip
 import io
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
@@ -90,7 +89,11 @@ def _gzip_size(path: Path, packed: int) -> int:
     """Judged by how well the start packs: the size in the trailer wraps round at 4 GB."""
     with path.open("rb") as file:
         sample = file.read(1 << 14)
-    return len(zlib.decompressobj(wbits=31).decompress(sample)) * packed // len(sample)
+    size = 0
+    with gzip.open(io.BytesIO(sample)) as start, suppress(EOFError):
+        while piece := start.read1(1 << 16):
+            size += len(piece)
+    return size * packed // len(sample)
 
 
 def _zip_content(content: Content, wanted: str | None) -> Content:
