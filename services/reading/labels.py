@@ -18,7 +18,7 @@ _PLACES = ("eu", "emea", "apac", "latam", "us", "gb", "za", "bw")
 def label_gaps(cells: Cells, known: Sequence[str] | None = None) -> Mask:
     gaps = cells.among(GAPS)
     if known is None:
-        is_label = cells.among(_PLACES).any() and mask(pc.equal(cells.text, "NA")).any()
+        is_label = bool(cells.among(_PLACES).any() and mask(pc.equal(cells.text, "NA")).any())
     else:
         is_label = "na" in map(label_key, known)
     if is_label:
