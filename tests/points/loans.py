@@ -1,0 +1,51 @@
+"""Made-up loans whose true rules are known, and a quick way to search them."""
+
+import numpy as np
+import pandas as pd
+
+from models.points_settings import PointsSettings
+from models.project import Project
+from models.rule_settings import RuleSettings
+from models.settings import DataSettings, ForestSettings, Settings
+from services.pipeline import build_forest
+from services.points.search import search_points
+from services.progress import Progress
+from tests.tables import table_of
+
+
+def loans(n_rows=2000, seed=0):
+    """Risk is high for debt > 60 in the north, for a missing income, and at both ends of age."""
+    rng = np.random.default_rng(seed)
+    debt, age = rng.integers(0, 20, n_rows) * 5, rng.integers(18, 80, n_rows)
+    region = rng.choice(["north", "south", "west"], n_rows)
+    income = np.where(rng.random(n_rows) < 0.15, np.nan, rng.lognormal(8, 0.5, n_rows).round())
+    log_odds = -2.5 + 3 * ((debt > 60) & (region == "north")) + 2 * np.isnan(income)
+    log_odds += 1.2 * (np.abs(age - 49) > 20)
+    return table_of(
+        debt=debt,
+        age=age,
+        region=pd.Series(region).mask(rng.random(n_rows) < 0.02),
+        income=income,
+        months=np.where(rng.random(n_rows) < 0.1, -7, rng.integers(0, 60, n_rows)),
+        y=(rng.random(n_rows) < 1 / (1 + np.exp(-log_odds))).astype(int),
+    )
+
+
+def with_forest(table, **data):
+    settings = Settings(
+        data=DataSettings(**{"target": "y", "bad": ("1",), **data}),
+        forest=ForestSettings(n_trees=30),
+    )
+    return build_forest(Project(table, settings), Progress())
+
+
+def search(project, progress=None, start_from=(), points=(), **limits):
+    options = PointsSettings(**{"population": 16, "generations": 5, **dict(points)})
+    settings = RuleSettings(**{"max_rules": 8, "points": options, **limits})
+    return search_points(
+        project.table, project.pruned, settings, progress or Progress(), start_from
+    )
+
+
+def rule_sets(front):
+    return [member.rule_set for member in front.members]
