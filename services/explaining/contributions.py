@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from models.arrays import Codes, Numbers
-from models.bins import encode
 from models.forest import LEAF, Forest, TrainedForest
 from models.settings import Task
 from services.explaining.scope import output_name
@@ -67,7 +66,7 @@ def contributions(
     """`output` is a class's position, so 1 for bad; for a number it is 0."""
     trees, dataset = forest.trees, forest.dataset
     bias = float(trees.value[trees.roots, output].mean())
-    if len(codes) * trees.n_trees < trees.n_leaves:  # Most paths are taken by no row.
+    if 2 * len(codes) * trees.n_trees < len(trees.test):  # Most paths are taken by no row.
         terms = _walked_terms(trees, codes, output)
     else:
         terms = _tabulated_terms(trees, codes, output, progress or Progress())
@@ -86,7 +85,8 @@ def explain_case(
 ) -> CaseExplanation:
     """The first row of `case`. By default it explains bad, or the likeliest of many classes."""
     dataset = forest.dataset
-    codes = encode(case.iloc[:1], dataset.bins)
+    values = {name: case[name] for name in dataset.columns}
+    codes = np.column_stack([bins.encode(values[bins.column])[:1] for bins in dataset.bins])
     each = [contributions(forest, codes, k) for k in range(forest.trees.value.shape[1])]
     outputs = np.array([found.predictions[0] for found in each])
     if dataset.classes:
@@ -94,7 +94,7 @@ def explain_case(
     if output is None:
         output = 1 if dataset.task is Task.TWO_CLASSES else int(outputs.round(12).argmax())
     terms = [
-        Term(name, describe_value(case[name].iloc[0]), amount)
+        Term(name, describe_value(values[name].array[0]), amount)
         for name, amount in zip(dataset.columns, each[output].terms[0].tolist(), strict=True)
     ]
     return CaseExplanation(

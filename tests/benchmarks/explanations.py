@@ -57,7 +57,7 @@ def compare_contributions(forest):
 
 def time_waterfall(project):
     """From selecting a row on the Cases page until the window has been painted."""
-    application = create_application()
+    application, forest, frame = create_application(), project.forest, project.table.frame
     window = MainWindow()
     window.resize(1366, 728)
     window.show()
@@ -69,19 +69,22 @@ def time_waterfall(project):
     view = cases.waterfall
     cases.tabs.setCurrentWidget(view)
     application.processEvents()
-    wall, cpu = [], []
-    for row in range(1, 31):
-        started = time.perf_counter(), time.process_time()
-        window.session.show_case(row)
-        application.processEvents()
-        view.repaint()
-        wall.append(time.perf_counter() - started[0])
-        cpu.append(time.process_time() - started[1])
-        assert view.isVisible()
-        assert abs(view.explanation.prediction - project.forest.outputs[row, 1]) < 1e-9
-    for name, seconds in (("wall", wall), ("CPU", cpu)):
-        median, worst = 1000 * np.median(seconds), 1000 * max(seconds)
-        print(f"Selecting a row, {name}: median {median:.0f} ms, worst {worst:.0f} (target: 100)")
+    ways = {
+        "The waterfall alone": lambda row: view.show_case(forest, frame.iloc[[row]]),
+        "The whole Cases page": window.session.show_case,
+    }
+    for name, select in ways.items():
+        seconds = []
+        for row in range(1, 31):
+            wall, cpu = time.perf_counter(), time.process_time()
+            select(row)
+            for _ in range(2):  # A plot asks to be painted in one round, and is in the next.
+                application.processEvents()
+            seconds.append((time.perf_counter() - wall, time.process_time() - cpu))
+            assert view.isVisible()
+            assert abs(view.explanation.prediction - forest.outputs[row, 1]) < 1e-9
+        wall, cpu = 1000 * np.median(seconds, axis=0)
+        print(f"{name}: median {wall:.0f} ms, {cpu:.0f} ms of CPU (target: 100)")
     window.close_unasked()
 
 

@@ -92,6 +92,9 @@ class WaterfallView(Plot):
         starts, ends = scale.place([(step.start, step.end) for step in self.steps]).T
         places, last = np.arange(1, len(starts) + 1), len(starts) + 1
         totals = np.array([starts[0], *ends])
+        # Left to itself the view would find its range while painting, and paint twice.
+        self.item.setXRange(totals.min(), totals.max(), padding=0.04)
+        self.item.setYRange(-0.6, last + 0.6, padding=0)
         joints = np.column_stack([np.arange(last), np.arange(last) + 1]).ravel()
         self.line(totals.repeat(2), joints, NEUTRAL, width=1, connect="pairs")
         raises = ends >= starts
@@ -103,7 +106,6 @@ class WaterfallView(Plot):
         tips = [f"{START}: {outer[0]}", f"{END}: {outer[1]}"]
         self.points(totals[[0, -1]], [0, last], ACCENT, size=11, tips=tips)
         self.add_to_legend(NOT_CAUSES, NEUTRAL, "")
-        self.item.setYRange(-0.6, last + 0.6, padding=0)
         self._name_rows("left", [START, *map(self._label, self.steps), END])
         changes = [scale.change(step.end - step.start) for step in self.steps]
         self._name_rows("right", [outer[0], *changes, outer[1]])
