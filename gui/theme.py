@@ -33,7 +33,7 @@ COLOURS = {  # light, dark
 STYLE = f"""
 #side {{ border-left: 1px solid palette(mid); }}
 #navigation {{ border: none; border-right: 1px solid palette(mid); outline: none; }}
-#navigation::item {{ padding: 9px 6px; border-left: 3px solid transparent; }}
+#navigation::item {{ padding: 0 6px; border-left: 3px solid transparent; }}
 #navigation::item:selected {{ background: palette(highlight); color: palette(highlighted-text);
     border-left: 3px solid {ACCENT}; }}
 #card {{ background: palette(base); border: 1px solid palette(mid); border-radius: 5px; }}

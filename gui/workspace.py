@@ -44,7 +44,8 @@ class Workspace(QWidget):
         self.navigation.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for title, (_, icon) in PAGES.items():
             picture = qtawesome.icon(icon, color=ACCENT, color_selected=ACCENT)
-            self.navigation.addItem(QListWidgetItem(picture, title))
+            item = QListWidgetItem(picture, title, self.navigation)
+            item.setSizeHint(QSize(0, self.fontMetrics().height() + 26))
         self.navigation.setFixedWidth(self.fontMetrics().horizontalAdvance("Experiments") + 54)
         lay_out(self, self.navigation, (self._stack, 1), across=True).setSpacing(0)
         self.navigation.currentTextChanged.connect(self._show_page)

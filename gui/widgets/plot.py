@@ -20,6 +20,7 @@ from models.arrays import Numbers
 HOVER_PIXELS = 24
 MAX_LINE_POINTS = 1500
 LONGEST_TICK = 46
+UNITS = ((1e9, 1e9, "bn"), (1e6, 1e6, "M"), (1e4, 1e3, "k"))  # From 10,000 on, which spares years.
 
 pg.setConfigOptions(antialias=True)
 
@@ -36,9 +37,12 @@ class Plot(QFrame):
         self.view = pg.PlotWidget(enableMenu=False)
         self.item = self.view.getPlotItem()
         self.item.hideButtons()
+        for side in ("bottom", "left"):
+            self.item.getAxis(side).enableAutoSIPrefix(False)
+            self.item.getAxis(side).tickStrings = _tick_texts
         self.item.setMouseEnabled(False, False)
         self.item.showGrid(True, True, 0.12)
-        self.item.layout.setContentsMargins(0, 4, 10, 0)
+        self.item.layout.setContentsMargins(0, 4, 10, 4)
         self.title = heading(title)
         self._legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self._legend.setAlignment(Qt.AlignmentFlag.AlignHCenter)
@@ -56,7 +60,6 @@ class Plot(QFrame):
     def set_labels(self, x_label: str, y_label: str) -> None:
         self._labels = (x_label, y_label)
         for side, text in (("bottom", x_label), ("left", y_label)):
-            self.item.getAxis(side).enableAutoSIPrefix(False)
             self.item.setLabel(side, html.escape(text))
 
     def set_ticks(self, side: str, names: Sequence[str] | None) -> None:
@@ -194,6 +197,13 @@ class Plot(QFrame):
     def _hover(self, position: QPointF) -> None:
         point = self.item.vb.mapSceneToView(position)
         QToolTip.showText(QCursor.pos(), tooltip(self.hover_text(point.x(), point.y())), self.view)
+
+
+def _tick_texts(values: list[float], scale: float, spacing: float) -> list[str]:
+    """Such as 150k and 2M, where pyqtgraph would crowd the axis or write 2e+06."""
+    largest = max(map(abs, values), default=0)
+    unit, suffix = next(((u, s) for least, u, s in UNITS if largest >= least), (1, ""))
+    return [f"{round(value / unit, 12):.12g}{suffix}" if value else "0" for value in values]
 
 
 def _pen(colour: str, width: float, dashed: bool) -> Any:

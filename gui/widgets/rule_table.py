@@ -56,14 +56,14 @@ def record_fields(part: str, records: Sequence[RuleRecord]) -> list[Field]:
     intervals = (wilson_interval(record.correct, record.matched) for record in records)
     return [
         Field(
-            f"{part}\nrows",
+            f"{part}\nrows,\ncoverage",
             np.array([record.matched for record in records]),
             whole,
             f"How many {rows} the rule matches, and below that its coverage: their share of all.",
             notes=[percent(record.coverage) for record in records],
         ),
         Field(
-            f"{part}\nprecision",
+            f"{part}\nprecision,\n95% range",
             np.array([record.precision for record in records]),
             percent,
             f"Of the {rows} it matches, the share that is bad (or good, if the rule speaks for "

@@ -4,22 +4,20 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QAbstractItemModel, QEvent, QModelIndex, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QApplication,
-    QComboBox,
     QHeaderView,
-    QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
-    QWidget,
 )
 
 from gui.dialogs.files import ask_save_path
 from gui.session import Session
-from gui.widgets.table_model import Field, FieldsModel, Index
+from gui.widgets.cell_delegate import CellDelegate
+from gui.widgets.table_model import Field, FieldsModel
 from models.arrays import Integers
 from services.phrases import counted
 from services.tables_out import delimited, write_table
@@ -45,7 +43,7 @@ class Table(QTableView):
         self.rows = FieldsModel()
         self.rows.setParent(self)
         self.setModel(self.rows)
-        self.setItemDelegate(_ChoiceDelegate(self))
+        self.setItemDelegate(CellDelegate(self.rows))
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setTabKeyNavigation(False)
@@ -201,43 +199,3 @@ class Table(QTableView):
     def _on_clicked(self, index: QModelIndex) -> None:
         if index.isValid() and self.rows.flags(index) & Qt.ItemFlag.ItemIsEditable:
             self.edit(index)
-
-
-class _ChoiceDelegate(QStyledItemDelegate):
-    """Edits a field that has choices in a drop-down list, and marks such cells with an arrow."""
-
-    def __init__(self, table: Table) -> None:
-        super().__init__(table)
-        self._rows = table.rows
-
-    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
-        choices = self._rows.choices_at(index)
-        if choices is None:
-            return super().createEditor(parent, option, index)
-        box = QComboBox(parent)
-        box.addItems(list(dict.fromkeys([*choices, index.data()])))
-        box.view().setMinimumWidth(min(box.view().sizeHintForColumn(0) + 40, 700))
-        box.activated.connect(lambda: self.commitData.emit(box))
-        box.activated.connect(lambda: self.closeEditor.emit(box))
-        QTimer.singleShot(0, box, box.showPopup)
-        return box
-
-    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
-        # Later, since an edit resets the model, which must not happen under a live editor.
-        text = editor.property("currentText" if isinstance(editor, QComboBox) else "text")
-        cell, order = (index.row(), index.column()), self._rows.order
-
-        def commit() -> None:
-            if self._rows.order is order:
-                model.setData(model.index(*cell), text)
-
-        QTimer.singleShot(0, self, commit)
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        super().paint(painter, option, index)
-        if self._rows.choices_at(index) is not None:
-            painter.save()
-            painter.setPen(option.palette.placeholderText().color())
-            right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-            painter.drawText(option.rect.adjusted(0, 0, -6, 0), right, "▾")
-            painter.restore()

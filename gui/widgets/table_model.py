@@ -16,6 +16,7 @@ from services.rules.wording import describe_value
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 Role = Qt.ItemDataRole
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -90,10 +91,11 @@ class FieldsModel(QAbstractTableModel):
         """These rows' values, for copying or export."""
         titles, columns = [], []
         for field, array in zip(self.fields, self._arrays, strict=True):
-            titles.append(field.title.replace("\n", " "))
+            title, _, detail = field.title.replace("\n", " ").partition(", ")
+            titles.append(title if field.notes is not None else field.title.replace("\n", " "))
             columns.append(array.take(rows))
             if field.notes is not None:
-                titles.append(f"{titles[-1]} (detail)")
+                titles.append(f"{title} ({detail or 'detail'})")
                 columns.append([field.notes[row] for row in rows])
         return pd.DataFrame(dict(enumerate(columns))).set_axis(titles, axis=1)
 
@@ -139,6 +141,8 @@ class FieldsModel(QAbstractTableModel):
         if orientation != Qt.Orientation.Horizontal or section >= len(self.fields):
             return None
         field = self.fields[section]
+        if role == Role.TextAlignmentRole:
+            return RIGHT if self._kinds[section] in "iuf" else LEFT
         if role == Role.ToolTipRole:
             return tooltip(field.tip or field.title)
         return field.title if role == Role.DisplayRole else None

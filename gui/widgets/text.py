@@ -1,6 +1,7 @@
 """Labels, tooltips and buttons in which users' text can never turn into markup."""
 
 import html
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -27,6 +28,15 @@ def heading(text: str = "", scale: float = 1.0) -> QLabel:
 def tooltip(text: str) -> str:
     """Qt guesses whether a tooltip is markup, so make it so, and escape the text."""
     return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def breakable(text: str) -> str:
+    """The same to the eye, but a long_column_name may wrap instead of being cut off."""
+
+    def loosened(word: re.Match[str]) -> str:
+        return re.sub(r"(?<=[_./])|(?<=[a-z])(?=[A-Z])", "\N{ZERO WIDTH SPACE}", word[0])
+
+    return re.sub(r"\S{20,}", loosened, text)
 
 
 def button(

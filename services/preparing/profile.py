@@ -50,7 +50,7 @@ def profile_column(
         names, codes = _label_bins(_periods(values) if kind is Kind.DATE else values, kind)
     rows = np.bincount(codes, minlength=len(names)).astype(float)
     held = np.flatnonzero(rows)
-    sums = None if outcome is None else np.bincount(codes, outcome, len(names))[held] * 1.0
+    sums = None if outcome is None else np.bincount(codes, outcome, len(names))[held].astype(float)
     return Profile(tuple(names[code] for code in held), rows[held], sums)
 
 

@@ -41,7 +41,7 @@ class ColumnsView(QWidget):
         self.histogram, self.rates = Plot("", "Rows", ""), Plot("", "", "")
         for plot in (self.histogram, self.rates):
             plot.item.invertY()
-        plots = row((self.histogram, 1), (self.rates, 1))
+        plots = row((self.histogram, 3), (self.rates, 2))
         lay_out(self, split((self.table, 1), (plots, 1)), margin=6)
 
     def show_overview(self, overview: Overview) -> None:
@@ -100,9 +100,9 @@ class ColumnsView(QWidget):
         name = self._session.project.table.columns[position].name
         profile, target = overview.profiles[name], self._session.project.settings.data.target
         places, means = np.arange(len(profile.names)), profile.means
-        for plot in (self.histogram, self.rates):
+        for plot, names in ((self.histogram, profile.names), (self.rates, [""] * len(places))):
             plot.clear()
-            plot.set_ticks("left", profile.names)
+            plot.set_ticks("left", names)
         self.histogram.title.setText(name)
         tips = [
             f"{text}: {whole(n)} rows" for text, n in zip(profile.names, profile.rows, strict=True)

@@ -18,7 +18,7 @@ class FrontPlot(Plot):
     member_clicked = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__("", "Rules", "AUC on training rows")
+        super().__init__("", "Rules", "Training AUC")
         self.generation: Generation | None = None
         self.members: Any = None
         self._frames = QTimer(self, singleShot=True, interval=MILLISECONDS_BETWEEN_FRAMES)
@@ -55,7 +55,7 @@ class FrontPlot(Plot):
             for points in (self.generation.population, self.generation.front)
         )
         self.points(population[0], population[1], NEUTRAL, "Population", size=6, opacity=0.6)
-        self.points(front[0], front[1], ACCENT, "Best at their size", size=10)
+        self.points(front[0], front[1], ACCENT, "Front", size=10)
         self._count_in_wholes(int(population[0].max(initial=1)))
 
     def _count_in_wholes(self, most: int) -> None:

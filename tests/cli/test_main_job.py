@@ -1,0 +1,104 @@
+import json
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from services.cli.parser import run_command
+from services.projects.grove import open_project
+from tests.data_files import GERMAN, ROOT, data_file
+
+FIT = ["fit", GERMAN, "--target", "creditability", "--bad", "bad"]
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments, expecting=0):
+        code = run_command([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        assert code == expecting, err
+        return err if code else out
+
+    return run
+
+
+def test_demo_prints_rules_and_test_figures(run):
+    printed = run("demo")
+    assert "R1    IF" in printed
+    assert "Rules on test rows: AUC 0." in printed
+
+
+def test_inspect_lists_kinds_and_gaps(run, tmp_path):
+    (tmp_path / "a.csv").write_text("amount,job\n1,clerk\n,smith\n3,clerk\n", encoding="utf-8")
+    found = json.loads(run("inspect", tmp_path / "a.csv", "--json"))
+    assert found["rows"] == 3
+    columns = [(c["name"], c["kind"], c["missing"]) for c in found["columns"]]
+    assert columns == [("amount", "number", 1), ("job", "category", 0)]
+
+
+@pytest.mark.parametrize("method", ["points", "vote"])
+def test_the_scored_file_has_the_auc_that_rules_reports(run, tmp_path, method):
+    project, scored = tmp_path / "p.grove", tmp_path / "scored.csv"
+    flags = ["--method", method, "--max-rules", 6, "--protected", "AGE_IN_YEARS"]
+    run(*FIT, *flags, "--set", "rules.vote.generations=10", "--out", project)
+    listed = json.loads(run("rules", project, "--json"))
+    assert 0 < len(listed["rules"]) <= 6
+    assert all(c["column"] != "age_in_years" for r in listed["rules"] for c in r["conditions"])
+    run("score", project, GERMAN, "--out", scored)
+    test = pd.read_csv(scored).take(open_project(project).forest.dataset.test_rows)
+    area = roc_auc_score(test["creditability"] == "bad", test["score"])
+    assert listed["test"]["auc"] == pytest.approx(area)
+
+
+def test_a_new_process_on_other_threads_finds_the_same_rules(tmp_path, german_points):
+    threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+    command = [sys.executable, ROOT / "main.py", *FIT, "--out", tmp_path / "p.grove"]
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | threads)
+    assert open_project(tmp_path / "p.grove").front.members == german_points.front.members
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "figure"),
+    [
+        ("regression/ames_housing.csv", ["--target", "Sale_Price"], "RMSE"),
+        ("uci/ecoli.csv", ["--target", "site"], "Accuracy"),
+    ],
+)
+def test_without_bad_values_fit_trains_only_a_forest(run, tmp_path, name, flags, figure):
+    project = tmp_path / "p.grove"
+    assert figure in run(
+        "fit", data_file(name), *flags, "--set", "forest.n_trees=10", "--out", project
+    )
+    assert "has no rules" in run("rules", project, expecting=2)
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "cause"),
+    [
+        ("", [], "empty"),
+        ("x,y\n" + "1,bad\n2,bad\n" * 9, [], "only one value"),
+        ("x,y\n" + "1,bad\n1,good\n" * 9, [], "No column is usable"),
+        ("x,y\n" + "1,no\n2,yes\n" * 9, [], '"bad" does not occur'),
+        ("x,y\n" + "1,bad\n2,good\n" * 9, ["--holdout", "1.5"], "holdout"),
+        ("x,y\n" + "1,bad\n2,good\n" * 9, ["--drop", "z"], 'no column "z"'),
+        ("x,y\n" + "1,bad\n2,good\n" * 9, ["--max-rules", "0"], "at least 1"),
+        ("x,y\n" + "1,bad\n2,good\n" * 9, ["--set", "forest.trees=3"], 'no setting "trees"'),
+    ],
+)
+def test_bad_input_gets_one_plain_line_and_no_file(run, tmp_path, content, flags, cause):
+    data, out = tmp_path / "a.csv", tmp_path / "p.grove"
+    data.write_text(content, encoding="utf-8")
+    message = run("fit", data, "--target", "y", "--bad", "bad", *flags, "--out", out, expecting=2)
+    assert cause in message
+    assert message.count("\n") == 1
+    assert not out.exists()
+
+
+def test_fit_never_writes_over_its_data(run, tmp_path):
+    data = tmp_path / "a.csv"
+    data.write_bytes(GERMAN.read_bytes())
+    assert "data file itself" in run("fit", data, *FIT[2:], "--out", data, expecting=2)
+    assert data.read_bytes() == GERMAN.read_bytes()

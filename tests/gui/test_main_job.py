@@ -1,0 +1,262 @@
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from gui import project_files
+from gui.building import SET_ASIDE
+from models.project import Project
+from models.settings import DataSettings, ForestSettings, Settings
+from models.table import ReadOptions, describe_columns
+from services.progress import Progress
+from services.projects.stripping import without_customer_data
+from services.rules.scoring import score_rows
+from tests.data_files import GERMAN, data_file
+from tests.tables import table_of
+
+
+def cells(table):
+    rows = table.rows
+    return [[rows.cell_text(row, c) for c in range(rows.columnCount())] for row in rows.order]
+
+
+def edit(table, row, title, value, role=Qt.ItemDataRole.EditRole):
+    column = [field.title for field in table.rows.fields].index(title)
+    table.rows.setData(table.rows.index(row, column), value, role)
+
+
+def choose(box, text):
+    box.setCurrentIndex(box.findText(text))
+    box.activated.emit(box.currentIndex())
+
+
+def start_long_search(app, german_points):
+    rules = german_points.settings.rules
+    rules = rules.changed(points=rules.points.changed(generations=100_000))
+    page = app.open(
+        replace(german_points, settings=german_points.settings.changed(rules=rules)), "Rules"
+    )
+    page.build_button.click()
+    app.qtbot.waitUntil(lambda: page.plot.generation is not None, timeout=60_000)
+    return page
+
+
+def test_from_the_sample_to_a_reopened_project(app, tmp_path):
+    app.click(app.window.start_page.sample_button)
+    app.click(app.window.workspace.page("Data").build_button)
+    rules = app.window.workspace.page("Rules")
+    assert rules.isVisible()
+    assert rules.plot.generation.number > 0
+
+    spot = rules.plot.members.points()[2]
+    where = rules.plot.view.mapFromScene(rules.plot.item.vb.mapViewToScene(spot.pos()))
+    app.qtbot.mouseClick(rules.plot.view.viewport(), Qt.MouseButton.LeftButton, pos=where)
+    app.qtbot.waitUntil(lambda: app.session.project.chosen == 2)
+    project, listed = app.session.project, cells(rules.table)
+    assert len(listed) == len(project.front.members[2].rule_set.rules)
+
+    app.choose_file(tmp_path / "loans.grove")
+    app.window.files.save()
+    app.settle()
+    assert not app.session.is_modified
+    app.window.files.close_project()
+    assert app.window.start_page.recent.item(0).text().startswith("loans.grove")
+    app.window.files.ask_and_open_project()
+    app.settle()
+    assert app.session.project.front.members == project.front.members
+    assert np.array_equal(app.session.project.forest.outputs, project.forest.outputs)
+    assert cells(app.go_to("Rules").table) == listed
+
+
+def test_the_rule_table_sorts_filters_copies_and_shows_rows(app, german_points):
+    page = app.open(german_points, "Rules")
+    rules, frame = german_points.chosen_rules.rule_set.rules, german_points.table.frame
+    page.table.horizontalHeader().setSortIndicator(2, Qt.SortOrder.DescendingOrder)
+    points = [float(row[2]) for row in cells(page.table)]
+    assert points == sorted((rule.weight for rule in rules), reverse=True)
+    page.table.select_row(1)
+    assert (
+        page.rule_rows.table.rows.order.tolist() == np.flatnonzero(rules[1].covers(frame)).tolist()
+    )
+    page.table.copy()
+    assert QApplication.clipboard().text().splitlines()[1].startswith("R2\t")
+    page.filter.setText("DURATION")
+    wanted = [r.id for r in rules if any("duration" in c.column for c in r.conditions)]
+    assert sorted(row[0] for row in cells(page.table)) == sorted(wanted) != []
+
+
+def test_changed_settings_mark_results_out_of_date_until_undone(app, german_points):
+    forest = app.open(german_points, "Forest")
+    forest.forest_form.editors["n_trees"].setValue(30)
+    assert forest.banner.isVisible()
+    rules = app.go_to("Rules")
+    assert "Out of date" in rules.banner.label.text() and cells(rules.table)
+    app.session.undo_stack.undo()
+    assert not rules.banner.isVisible()
+    assert not app.session.is_modified
+
+
+def test_stop_keeps_the_front_so_far(app, german_points):
+    page = start_long_search(app, german_points)
+    app.click(page.stop_button)
+    assert app.session.project.front.stopped_early
+    assert "stopped" in page.banner.label.text() and page.table.isVisible()
+
+
+def test_cancel_changes_nothing(app, german_points):
+    page = start_long_search(app, german_points)
+    app.click(app.window.status.cancel_button)
+    assert app.session.project.front is german_points.front
+    assert page.table.isVisible() and page.build_button.isEnabled()
+
+
+def test_closing_in_mid_run_ends_the_worker(app, german_points):
+    start_long_search(app, german_points)
+    assert app.window.close()
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("worker")]
+
+
+def test_a_failure_names_its_cause_and_changes_nothing(app, german):
+    settings = Settings(data=german.settings.data.changed(bad=("awful",)))
+    project = replace(german, settings=settings)
+    app.click(app.open(project, "Rules").build_button)
+    assert '"awful" does not occur' in str(app.failures.pop())
+    assert app.session.project is project
+
+
+@pytest.mark.parametrize(
+    ("answer", "stays_open"), [(None, True), ("Discard", False), ("Save", False)]
+)
+def test_unsaved_changes_are_asked_about(app, german_points, tmp_path, answer, stays_open):
+    app.open(german_points, "Rules").choose(0)
+    app.answer(answer)
+    app.choose_file(tmp_path / "kept.grove")
+    app.window.close()
+    app.qtbot.waitUntil(lambda: bool(app.questions))
+    app.settle()
+    assert app.window.isVisible() == stays_open
+    assert (tmp_path / "kept.grove").exists() == (answer == "Save")
+
+
+@pytest.mark.parametrize("built", ["german_points", "german_vote"])
+def test_a_case_shows_the_rules_that_fired_and_a_path(app, request, built):
+    project = request.getfixturevalue(built)
+    rule_set, page = project.chosen_rules.rule_set, app.open(project, "Cases")
+    scores = score_rows(rule_set, project.table.frame)
+    choose(page.list.filter, "Wrong")
+    wrong = scores.flagged != (project.table.frame["creditability"] == "bad")
+    assert page.list.table.rows.order.tolist() == np.flatnonzero(wrong).tolist()
+    row = int(np.flatnonzero(wrong & scores.flagged)[0])
+    page.list.table.select_row(row)
+    fired = [
+        rule.id for rule, hit in zip(rule_set.rules, scores.matches[:, row], strict=True) if hit
+    ]
+    assert [line[0] for line in cells(page.fired.table)] == fired
+    assert page.cards.cards[0].value == "Flagged"
+    page.tabs.setCurrentWidget(page.path)
+    choose(page.path.scope, "Whole forest (100)")
+    choose(page.path.tree, "Tree 100")
+    assert page.path.diagram.title.text().startswith("Tree 100 says")
+    assert "This applicant" in page.path.diagram.root.children[0].text
+
+
+def test_what_if_rescores_without_touching_the_data(app, german_points):
+    page = app.open(german_points, "Cases")
+    page.list.search.setText("1169")
+    wanted = np.flatnonzero(german_points.table.frame["credit_amount"] == 1169)
+    assert page.list.table.rows.order.tolist() == wanted.tolist()
+    page.show_row(0)
+    edit(page.editor.table, page.editor.names.index("duration_in_month"), "Value", "60")
+    changed = german_points.table.frame.iloc[[0]].assign(duration_in_month=60.0)
+    expected = score_rows(german_points.chosen_rules.rule_set, changed).score[0]
+    assert page.cards.cards[0].detail.startswith(f"{expected:.0f} points")
+    assert german_points.table.frame["duration_in_month"][0] == 6
+    edit(page.editor.table, page.editor.names.index("credit_amount"), "Value", "1,500")
+    assert "plain number" in str(app.failures.pop())
+    app.click(page.new_button)
+    assert page.title.text() == "New applicant"
+
+
+def test_outcome_roles_and_special_codes_are_set_on_the_data_page(app, monkeypatch):
+    monkeypatch.setattr(project_files, "ask_read_options", lambda *_: ReadOptions())
+    app.window.files.open_any(GERMAN)
+    app.settle()
+    page = app.go_to("Data")
+    assert not page.build_button.isEnabled()
+    choose(page.outcome.target, "creditability")
+    edit(page.outcome.values, 0, "Counts as", "bad")
+    edit(page.columns.table, 12, "Role", "protected")
+    edit(page.columns.table, 1, "Special\ncodes", "72; -9")
+    edit(
+        page.columns.table, 3, "Use", Qt.CheckState.Unchecked.value, Qt.ItemDataRole.CheckStateRole
+    )
+    assert app.session.project.settings.data == DataSettings(
+        target="creditability",
+        bad=("good",),
+        roles={"age_in_years": "protected", "purpose": "ignored"},
+        special_codes={"duration_in_month": (-9, 72)},
+    )
+    page.tabs.setCurrentWidget(page.account)
+    assert ["Column purpose", "you marked it as ignored"] in cells(page.account.table)
+
+
+def test_a_second_file_becomes_the_test_rows(app, german):
+    page = app.open(german)
+    app.choose_file(GERMAN)
+    page.split.basic.editors["split"].setCurrentText("A second file")
+    app.settle()
+    assert page.summary.text().startswith("1,000 training rows (30.0% bad) and 1,000 test rows")
+    page.split.basic.editors["split"].setCurrentText("At random")
+    assert len(app.session.project.table) == 1000
+
+
+def test_a_leak_is_pointed_out_before_training(app, german):
+    frame = german.table.frame.assign(later=(german.table.frame["creditability"] == "bad") * 1.0)
+    table = replace(german.table, frame=frame, columns=describe_columns(frame))
+    page = app.open(Project(table, german.settings))
+    assert "later" in page.banner.label.text()
+    app.answer(SET_ASIDE)
+    app.click(page.build_button)
+    assert "later" in app.questions[0]
+    assert "later" not in app.session.project.front.dataset.columns
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "figure"),
+    [("regression/ames_housing.csv", "Sale_Price", "R²"), ("uci/ecoli.csv", "site", "AUC")],
+)
+def test_other_targets_get_a_forest_and_an_offer_to_define_classes(app, name, target, figure):
+    table = project_files.read_table(data_file(name))
+    settings = Settings(data=DataSettings(target=target), forest=ForestSettings(n_trees=10))
+    app.click(app.open(Project(table, settings)).build_button)
+    assert cells(app.go_to("Forest").measures)[0][0] == figure
+    assert app.go_to("Cases").cards.cards[0].title == "The forest"
+    rules = app.go_to("Rules")
+    assert "two classes" in rules.empty.label.text()
+    app.click(rules.empty.button)
+    assert app.window.workspace.page("Data").isVisible()
+
+
+def test_a_project_without_rows_still_shows_rules_and_scores_an_applicant(app, german_points):
+    listed = cells(app.open(german_points, "Rules").table)
+    assert (
+        cells(app.open(without_customer_data(german_points, Progress()), "Rules").table) == listed
+    )
+    for title in ("Data", "Forest", "Explain", "Policy", "Experiments"):
+        app.go_to(title)
+    assert app.go_to("Cases").title.text() == "New applicant"
+
+
+def test_markup_in_the_data_stays_text(app):
+    name = "<img src=x><b>job"
+    table = table_of(**{name: ["<i>a", "=1+1"] * 20}, status=["bad", "good", "good", "good"] * 10)
+    page = app.open(Project(table, Settings(data=DataSettings(target="status", bad=("bad",)))))
+    assert page.columns.histogram.title.textFormat() == Qt.TextFormat.PlainText
+    model = page.columns.table.rows
+    assert "&lt;img" in model.data(model.index(0, 1), Qt.ItemDataRole.ToolTipRole)
+    page.tabs.setCurrentWidget(page.rows)
+    page.rows.copy()
+    assert "\t'=1+1\t" in QApplication.clipboard().text()
