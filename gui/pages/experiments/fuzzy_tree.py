@@ -26,9 +26,11 @@ class FuzzyTreeView(QWidget):
         self._file: FileResult | None = None
         self._detail: FuzzyDetail | None = None
         self.diagram = TreeDiagram("", box_width=146)
-        self.row_box = QSpinBox(keyboardTracking=False, accessibleName="Row")
+        self.row_box = QSpinBox()
+        self.row_box.setAccessibleName("Row")
         self.row_box.setToolTip(tooltip("The row of the table whose path is drawn boldly."))
-        self.levels_box = QSpinBox(minimum=1, maximum=99, accessibleName="Levels")
+        self.levels_box = QSpinBox(minimum=1, maximum=99)
+        self.levels_box.setAccessibleName("Levels")
         self.levels_box.setValue(LEVELS_AT_FIRST)
         self.levels_box.setToolTip(
             tooltip("How deep the tree is drawn. Drag the drawing to move it.")
@@ -37,6 +39,7 @@ class FuzzyTreeView(QWidget):
         self.steps = Table(session, "Path through the fuzzy tree")
         self.probabilities = Table(session, "Fuzzy probabilities", NO_ROWS)
         for box in (self.row_box, self.levels_box):
+            box.setKeyboardTracking(False)
             box.valueChanged.connect(self._draw)
         boxes = label("Row", wraps=False), self.row_box, label("Levels", wraps=False)
         outcome = split((self.steps, 3), (self.probabilities, 1))
