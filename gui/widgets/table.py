@@ -56,7 +56,8 @@ class Table(QTableView):
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.sortIndicatorChanged.connect(self._sort)
         self._is_quiet = False
-        self._tallest = 0
+        self._tallest = self._last_width = 0
+        self._widths: list[int] = []  # What each column's text needs.
         self._fitting = QTimer(self, singleShot=True, interval=0)
         self._fitting.timeout.connect(self._fit_rows)
         self.selectionModel().currentRowChanged.connect(self._on_current_row)
@@ -160,7 +161,8 @@ class Table(QTableView):
             width = max(map(metrics.horizontalAdvance, lines)) + (30 if field.choices else 16)
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Interactive)
             header.resizeSection(column, min(max(width, 32), WIDEST_COLUMN))
-        header.setStretchLastSection(not any(field.wraps for field in fields))
+        self._widths = [header.sectionSize(column) for column in range(len(fields))]
+        self._last_width = sum(self._widths)
 
     def _fit_rows(self) -> None:
         fields, header = self.rows.fields, self.horizontalHeader()
@@ -169,6 +171,11 @@ class Table(QTableView):
         for column in wrapping:
             spare = (self.viewport().width() - fixed) // len(wrapping)
             header.resizeSection(column, max(spare, self.narrowest_wrapping_column))
+        if fields and not wrapping and fixed <= self._last_width:  # Unless the user widened one.
+            spare = max(self.viewport().width() - sum(self._widths), 0)
+            for column, width in enumerate(self._widths):
+                header.resizeSection(column, width + spare // len(fields))
+        self._last_width = max(self.viewport().width(), sum(self._widths))
         tall = wrapping + [c for c, field in enumerate(fields) if field.notes is not None]
         is_fitted = bool(tall) and len(self.rows.order) <= MAX_FITTED_ROWS
         self.setWordWrap(is_fitted)

@@ -3,7 +3,7 @@
 import argparse
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -50,12 +50,13 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def run_command(arguments: Sequence[str]) -> int:
+def run_command(arguments: Sequence[str], to_pdf: Callable[..., bytes] | None = None) -> int:
+    """`to_pdf` turns a report's HTML into PDF, which takes Qt and so cannot live in this layer."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")  # Windows pipes are not UTF-8.
     try:
-        options = build_parser().parse_args(arguments)
+        options = build_parser().parse_args(arguments, argparse.Namespace(to_pdf=to_pdf))
         options.run(options)
     except BrokenPipeError:
         return 0

@@ -19,6 +19,9 @@ def leaves_in_chunks(
 ) -> Iterator[tuple[slice, Integers]]:
     """Runs of rows, each with its trees x rows leaf nodes."""
     roots = forest.roots if trees is None else forest.roots[list(trees)]
+    if len(codes) == 1:  # Laying out the tables below would take longer than the walk itself.
+        yield slice(0, 1), _leaves_of_row(forest, roots, codes[0])[:, None]
+        return
     inner = forest.test != LEAF
     stay = np.arange(len(inner))  # A leaf leads to itself, so all rows can take every step.
     children = np.column_stack(
@@ -88,6 +91,16 @@ def node_path(forest: Forest, tree: int, row_codes: Codes) -> list[int]:
         goes_left = forest.goes_left[test, row_codes[forest.test_column[test]]]
         path.append(int((forest.left if goes_left else forest.right)[path[-1]]))
     return path
+
+
+def _leaves_of_row(forest: Forest, roots: Integers, row_codes: Codes) -> Integers:
+    nodes = roots.copy()
+    while (walking := np.flatnonzero(forest.test[nodes] != LEAF)).size:
+        at = nodes[walking]
+        tests = forest.test[at]
+        goes_left = forest.goes_left[tests, row_codes[forest.test_column[tests]]]
+        nodes[walking] = np.where(goes_left, forest.left[at], forest.right[at])
+    return nodes
 
 
 def _depth(forest: Forest, roots: Integers) -> int:

@@ -17,7 +17,7 @@ from gui.session import Session
 from gui.widgets.cards import Cards
 from gui.widgets.layouts import column, row, split
 from gui.widgets.text import button, heading, label
-from models.dataset import Dataset
+from models.dataset import Dataset, Part
 from models.forest import PrunedForest, TrainedForest
 from models.project import RulesInContext
 from services.deciding.surprises import surprises
@@ -143,7 +143,10 @@ class CasesPage(Page):
         self.cards.show_cards(
             verdict_cards(case, before, self.row, dataset, rule_set, self._forest)
         )
-        self.warning.setText(str(surprises(case, dataset.bins)[0]))
+        is_known = (
+            not is_altered and self.row is not None and dataset.parts[self.row] == Part.TRAINING
+        )
+        self.warning.setText("" if is_known else str(surprises(case, dataset.bins)[0]))
         self.warning.setVisible(bool(self.warning.text()))
         self.editor.show_case(case, original, dataset, rule_set)
         self._show_tab()
