@@ -29,7 +29,8 @@ from services.progress import Progress
 # In the HTML's pixels, so that the pages come out the same on any screen.
 PAPER_WIDTH, MARGIN = 794, 57
 PAGE = QSizeF(680, 995)
-KEPT_WHOLE = 400  # A table that is no higher stays on one page.
+CELL_PADDING = 8
+KEPT_WHOLE = 490  # A table that is no higher stays on one page.
 FIRST_ROWS = 130  # Of a longer one, so much must fit where it starts.
 IMAGE = "\ufffc"  # What stands for one in a paragraph's text.
 CHART_SCALE = 3
@@ -112,7 +113,7 @@ def _break_pages_well(document: QTextDocument, progress: Progress) -> None:
         place = box(part)
         room = PAGE.height() - place.top() % PAGE.height()
         if _is_heading(part):
-            first = box(next((p for p in parts[position:] if _ends_opening(p)), part))
+            first = box(next((p for p in parts[position:] if _ends_opening(p)), parts[-1]))
             needed = first.bottom() - place.top()
             if first.height() > KEPT_WHOLE:
                 needed = first.top() - place.top() + FIRST_ROWS
@@ -122,6 +123,24 @@ def _break_pages_well(document: QTextDocument, progress: Progress) -> None:
             continue
         if room < needed and room < PAGE.height() / 2:
             _start_new_page(part)
+        if isinstance(part, QTextTable) and place.height() > KEPT_WHOLE:
+            _keep_rows_whole(document, part, progress)
+
+
+def _keep_rows_whole(document: QTextDocument, table: QTextTable, progress: Progress) -> None:
+    for row in range(1, table.rows()):
+        progress.raise_if_cancelled()
+        cells = [table.cellAt(row, i).firstCursorPosition().block() for i in range(table.columns())]
+        document.pageCount()
+        boxes = [document.documentLayout().blockBoundingRect(cell) for cell in cells]
+        room = PAGE.height() - boxes[0].top() % PAGE.height()
+        if room < max(box.height() for box in boxes) and room < PAGE.height() / 2:
+            # A row takes no page break, so let the one above fill the page.
+            for column in range(table.columns()):
+                above = table.cellAt(row - 1, column)
+                padded = above.format().toTableCellFormat()
+                padded.setBottomPadding(padded.bottomPadding() + max(room - CELL_PADDING, 0))
+                above.setFormat(padded)
 
 
 def _ends_opening(part: QTextBlock | QTextTable) -> bool:

@@ -71,7 +71,7 @@ class _Document:
         inner = _apply("replace", _field(column), _text(f"^{spaces}(.*?){spaces}$"), _text("$1"))
         lower, known = self._own[f"{column} (lower)"], spellings(self._policy, column)
         key = _field(lower)
-        for form, code in known.codes.items():
+        for form, code in known.stand_ins.items():
             key = _apply("if", _apply("equal", _field(lower), _text(form)), _text(code), key)
         for is_gap in (
             _apply("matches", _field(lower), _text(f"^{_any_of(known.gaps)}$")),

@@ -79,7 +79,7 @@ class _Query:
             cleaned.append(value.as_(self._cleaned[name]))
         return exp.select(*cleaned, *self._echoed()).from_(self._table().as_("a"))
 
-    def _echoed(self) -> list[exp.Expression]:
+    def _echoed(self) -> list[exp.Expr]:
         names = source_columns(self._policy)
         return [
             self._source_column(name).as_(self._identifier(alias))
@@ -97,33 +97,34 @@ class _Query:
                 f"{quoted(self._options.table)} is no table name. "
                 "Write it like applications or risk.applications."
             )
-        return exp.table_(*map(self._identifier, reversed(parts)))
+        names = map(self._identifier, reversed(parts))
+        return exp.Table(**dict(zip(("this", "db", "catalog"), names, strict=False)))
 
     def _identifier(self, name: str) -> exp.Identifier:
         if self._dialect == "oracle" and re.fullmatch(r"[a-z][a-z0-9_]*", name):
             name = name.upper()  # As Oracle stores a name that was created without quotes.
         return exp.to_identifier(name, quoted=True)
 
-    def _points(self) -> exp.Expression:
+    def _points(self) -> exp.Expr:
         base, rules = self._policy.rule_set.base, self._policy.rules
         if all(float(value).is_integer() for value in (base, *(rule.weight for rule in rules))):
             return _bracketed_sum([number(base), *map(self._term, rules)])
         # Fractions round, so add them as doubles and in the order that RuleGrove does.
         return _sum([as_double(number(base)), *map(self._term, reversed(rules))])
 
-    def _votes(self, for_bad: bool) -> exp.Expression:
+    def _votes(self, for_bad: bool) -> exp.Expr:
         rules = [rule for rule in self._policy.rules if rule.predicts_bad == for_bad]
         if all(float(rule.weight).is_integer() for rule in rules):
             return _bracketed_sum([number(0), *map(self._term, rules)])
         return _sum([as_double(number(0)), *map(self._term, rules)])
 
-    def _term(self, rule: Rule) -> exp.Expression:
+    def _term(self, rule: Rule) -> exp.Expr:
         holds = exp.and_(*map(self._condition, rule.conditions), copy=False)
         term = exp.case().when(holds, number(rule.weight), copy=False).else_(number(0), copy=False)
         term.add_comments([re.sub(r"[^\w -]", "_", rule.id)])
         return term
 
-    def _condition(self, condition: Condition) -> exp.Expression:
+    def _condition(self, condition: Condition) -> exp.Expr:
         value = exp.column(self._cleaned[condition.column])
         if isinstance(condition, Interval):
             ways = _interval_tests(value, condition)
@@ -133,13 +134,13 @@ class _Query:
             ways.append(value.is_(exp.null()))
         return exp.or_(*ways, copy=False) if ways else number(1).eq(0)
 
-    def _label_tests(self, value: exp.Column, labels: LabelSet) -> list[exp.Expression]:
+    def _label_tests(self, value: exp.Column, labels: LabelSet) -> list[exp.Expr]:
         if not labels.labels:
             return [_is_present(value)] if labels.negated else []
         listed = value.isin(*(text(key, self._dialect) for key in listed_keys(labels)))
         return [exp.not_(listed) if labels.negated else listed]
 
-    def _decision(self, score: exp.Column) -> exp.Expression:
+    def _decision(self, score: exp.Column) -> exp.Expr:
         cutoffs = self._policy.cutoffs
         case = exp.case().when(score > number(cutoffs.decline_above), text(DECLINE, self._dialect))
         if cutoffs.refer_above < cutoffs.decline_above:
@@ -147,11 +148,11 @@ class _Query:
         return case.else_(text(APPROVE, self._dialect))
 
 
-def _interval_tests(value: exp.Column, interval: Interval) -> list[exp.Expression]:
+def _interval_tests(value: exp.Column, interval: Interval) -> list[exp.Expr]:
     """Alternatives. A comparison with NULL is never true, so a gap passes none of them."""
-    ways: list[exp.Expression] = []
+    ways: list[exp.Expr] = []
     if interval.includes_numbers:
-        tests: list[exp.Expression] = []
+        tests: list[exp.Expr] = []
         if math.isfinite(interval.low):
             tests.append(value > number(interval.low))
         if math.isfinite(interval.high):
@@ -161,33 +162,33 @@ def _interval_tests(value: exp.Column, interval: Interval) -> list[exp.Expressio
     return ways + [value.eq(number(code)) for code in interval.also if code not in interval.never]
 
 
-def _is_present(value: exp.Column) -> exp.Expression:
+def _is_present(value: exp.Column) -> exp.Expr:
     return exp.not_(value.is_(exp.null()))
 
 
-def _probability(score: exp.Column) -> exp.Expression:
+def _probability(score: exp.Column) -> exp.Expr:
     doublings = _divided(-as_double(score), number(POINTS_TO_DOUBLE_ODDS))
     # EXP, as SQL Server's POWER would round to the type of its base.
     return _divided(number(1), 1 + exp.Exp(this=doublings * number(math.log(2))))
 
 
-def _divided(above: exp.Expression, below: exp.Expression) -> exp.Expression:
+def _divided(above: exp.Expr, below: exp.Expr) -> exp.Expr:
     above, below = (exp.paren(x) if isinstance(x, exp.Binary) else x for x in (above, below))
     return exp.Div(this=above, expression=below, typed=True)
 
 
-def _sum(terms: Sequence[exp.Expression]) -> exp.Expression:
+def _sum(terms: Sequence[exp.Expr]) -> exp.Expr:
     return reduce(lambda total, term: exp.Add(this=total, expression=term), terms)
 
 
-def _bracketed_sum(terms: Sequence[exp.Expression]) -> exp.Expression:
+def _bracketed_sum(terms: Sequence[exp.Expr]) -> exp.Expr:
     if len(terms) <= TERMS_PER_BRACKET:
         return _sum(terms)
     starts = range(0, len(terms), TERMS_PER_BRACKET)
     return _sum([exp.Paren(this=_sum(terms[i : i + TERMS_PER_BRACKET])) for i in starts])
 
 
-def _around(inner: exp.Select, name: str, *added: exp.Expression) -> exp.Select:
+def _around(inner: exp.Select, name: str, *added: exp.Expr) -> exp.Select:
     """New columns come first: where a table has one of the same name, SQLite takes the first."""
     everything = exp.column(exp.Star(), table=name)
     outer = exp.select(*added, everything, copy=False)

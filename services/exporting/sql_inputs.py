@@ -16,7 +16,7 @@ TEXT_TYPES = {"oracle": "NVARCHAR2(2000)", "tsql": "NVARCHAR(4000)"}
 ENGINES_WITH_NAN = ("duckdb", "postgres", "spark")  # They rank it above every number.
 
 
-def number(value: float) -> exp.Expression:
+def number(value: float) -> exp.Expr:
     digits = number_label(abs(value))
     if len(digits) > EXACT_DIGITS:
         digits = f"{abs(value):.17e}"
@@ -24,17 +24,18 @@ def number(value: float) -> exp.Expression:
     return exp.Neg(this=literal) if value < 0 else literal
 
 
-def text(value: str, dialect: str) -> exp.Expression:
-    if dialect in TEXT_TYPES and not value.isascii():
+def text(value: str, dialect: str, wide: bool = False) -> exp.Expr:
+    """`wide`: as Unicode even if it is ASCII, since Oracle's CASE cannot return both kinds."""
+    if dialect in TEXT_TYPES and (wide or not value.isascii()):
         return exp.National(this=value)
     return exp.Literal.string(value)
 
 
-def as_double(value: exp.Expression) -> exp.Expression:
+def as_double(value: exp.Expr) -> exp.Expr:
     return exp.cast(value, exp.DataType.Type.DOUBLE)
 
 
-def number_input(column: exp.Column, dialect: str) -> exp.Expression:
+def number_input(column: exp.Column, dialect: str) -> exp.Expr:
     if dialect in ENGINES_WITH_NAN:
         return exp.Nullif(this=as_double(column), expression=as_double(text("NaN", dialect)))
     if dialect != "sqlite":
@@ -45,25 +46,27 @@ def number_input(column: exp.Column, dialect: str) -> exp.Expression:
     return exp.case().when(exp.or_(exp.not_(is_text), has_digit), as_double(column))
 
 
-def label_input(column: exp.Column, spellings: Spellings, dialect: str) -> exp.Expression:
+def label_input(column: exp.Column, spellings: Spellings, dialect: str) -> exp.Expr:
     key = exp.Lower(this=_trimmed(column, dialect))
     gaps = [gap for gap in spellings.gaps if gap or dialect != "oracle"]  # There '' is NULL.
     case = exp.case().when(key.isin(*(text(gap, dialect) for gap in gaps)), exp.null())
-    for code in dict.fromkeys(spellings.codes.values()):
-        forms = [text(form, dialect) for form, same in spellings.codes.items() if same == code]
-        case = case.when(key.isin(*forms), text(code, dialect))
+    for code in dict.fromkeys(spellings.stand_ins.values()):
+        forms = [text(form, dialect) for form, same in spellings.stand_ins.items() if same == code]
+        case = case.when(key.isin(*forms), text(code, dialect, wide=True))
     for label in spellings.labels:
         if any(not letter.isascii() and letter.lower() != letter.upper() for letter in label):
-            case = case.when(_is_spelling(key, label, dialect), text(label_key(label), dialect))
+            case = case.when(
+                _is_spelling(key, label, dialect), text(label_key(label), dialect, wide=True)
+            )
     return case.else_(key)
 
 
-def _trimmed(column: exp.Column, dialect: str) -> exp.Expression:
+def _trimmed(column: exp.Column, dialect: str) -> exp.Expr:
     kind = exp.DataType.build(TEXT_TYPES.get(dialect, "TEXT"), dialect=dialect)
     value = exp.cast(column, kind)
     # Escapes keep invisible characters out of the file, where an editor might change them.
     codes = [ord(space) for space in OUTER_SPACES]
-    spaces: exp.Expression
+    spaces: exp.Expr
     if dialect == "sqlite":
         spaces = _call("CHAR", [number(code) for code in codes])
     elif dialect == "oracle":
@@ -78,7 +81,7 @@ def _trimmed(column: exp.Column, dialect: str) -> exp.Expression:
     return exp.Trim(this=value, expression=spaces)
 
 
-def _is_spelling(key: exp.Expression, label: str, dialect: str) -> exp.Expression:
+def _is_spelling(key: exp.Expr, label: str, dialect: str) -> exp.Expr:
     """Engines differ on the lower case of letters beyond ASCII; SQLite leaves them alone."""
     wanted = label_key(label)
     forms = dict.fromkeys([label.strip(), wanted.upper(), wanted.title()])
@@ -96,5 +99,5 @@ def _either_case(letter: str) -> str:
     return f"[{letter}]" if letter in "*?[" else letter
 
 
-def _call(function: str, arguments: Sequence[exp.Expression]) -> exp.Expression:
+def _call(function: str, arguments: Sequence[exp.Expr]) -> exp.Expr:
     return exp.Anonymous(this=function, expressions=list(arguments))

@@ -85,7 +85,7 @@ def _terms(policy: Deployed) -> list[Row]:
         ["Data", policy.project.table.name],
         ["Method", "Points" if policy.is_points else "Vote"],
         ["Score", describe_score(policy.rule_set)],
-        *([["Starting points", policy.rule_set.base]] if policy.is_points else []),
+        *[("Starting points", policy.rule_set.base)] * policy.is_points,
         ["Refer above", policy.cutoffs.refer_above],
         ["Decline above", policy.cutoffs.decline_above],
         ["Decision", describe_cutoffs(policy.cutoffs)],

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from services.deciding.decisions import decide
 from services.deciding.wording import describe_cutoffs
 from services.monitoring.monitor import PSI_SHIFT
 from services.phrases import counted, figure, listing, percent, quoted
@@ -14,6 +17,7 @@ from services.reporting.evidence import Evidence
 
 FEW_BAD_ROWS = 100
 WIDE_AUC_GAP = 0.05
+MANY_WITHOUT_A_VOTE = 0.05
 
 
 def summary(evidence: Evidence) -> Iterator[Block]:
@@ -87,6 +91,11 @@ def _about_columns(evidence: Evidence) -> Iterator[str]:
 
 
 def _about_use(evidence: Evidence) -> Iterator[str]:
+    if evidence.figures and not evidence.policy.is_points:
+        rows, figures = list(evidence.figures.items())[-1]
+        if (silent := 1 - figures.covered) > MANY_WITHOUT_A_VOTE:
+            decision = decide(np.array([0.5]), evidence.policy.cutoffs)[0]
+            yield f'No rule applies to {percent(silent)} of the {rows}. They get "{decision}".'
     if (live := evidence.monitoring) is None:
         return
     if decayed := [rule.id for rule in live.rules if rule.enabled and rule.id in live.decayed]:

@@ -69,6 +69,14 @@ def test_numbers_that_sqlite_imported_as_text_are_read_as_numbers(german_points)
     assert answer["score"].tolist() == [0, 10, 0, 0]
 
 
+def test_yes_and_no_that_a_database_loaded_as_booleans_still_match(german_points):
+    rule = Rule("R1", (LabelSet("foreign_worker", ("yes",)),), True, 10)
+    policy = deployed(with_rules(german_points, replace(AMOUNT, rules=(rule,))))
+    rows = pd.DataFrame({"foreign_worker": [True, False]})
+    assert run_on_duckdb(policy, rows)["score"].tolist() == [10, 0]
+    assert run_on_sqlite(policy_sql(policy), rows)["score"].tolist() == [10, 0]
+
+
 def test_an_absent_column_is_an_error_in_sqlite(german_points):
     sql = policy_sql(deployed(with_rules(german_points, AMOUNT)))
     with pytest.raises((sqlite3.Error, pd.errors.DatabaseError), match="no such column"):

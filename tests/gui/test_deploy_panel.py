@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from PySide6.QtWidgets import QFileDialog, QTabWidget
+from PySide6.QtWidgets import QFileDialog
 
 from models.settings import ForestSettings
 from tests.data_files import GERMAN
@@ -10,7 +10,7 @@ from tests.data_files import GERMAN
 
 def opened(app, project):
     page = app.open(project, "Policy")
-    page.findChild(QTabWidget).setCurrentWidget(page.deploy)
+    page.go_to("Deploy")
     app.settle()
     return page.deploy
 

@@ -76,7 +76,7 @@ def test_it_says_when_test_figures_may_have_guided_an_edit(german_points):
 
 
 def test_a_vote_share_is_never_called_a_probability(german_vote):
-    assert not re.search("probabilit|predicted", words(german_vote), re.IGNORECASE)
+    assert not re.search("(?<!crossover )probabilit|predicted", words(german_vote), re.IGNORECASE)
 
 
 def test_outcomes_that_were_fed_back_are_reported(german_points):

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pandas as pd
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
@@ -15,6 +16,7 @@ from gui.widgets.table import Table
 from gui.widgets.table_model import Field
 from gui.widgets.text import button, chooser, fill, heading, label, tooltip
 from services.deciding.deployed import obstacle
+from services.deciding.reasons import BETWEEN_REASONS
 from services.deciding.score_file import ScoredFile, score_file
 from services.deciding.scorers import scoring_obstacle
 from services.exporting.formats import FORMATS, export_policy
@@ -26,6 +28,8 @@ from services.reporting.report import write_report
 
 SCORED_KINDS = {"csv": "CSV file", "xlsx": "Excel workbook"}
 REPORT_KINDS = {"pdf": "PDF", "html": "Web page"}
+SHORT_TEXT = 45
+FOREST_ONLY = "Without rules a file is scored by the forest, and there is nothing to export."
 NO_PREVIEW = "The first rows of a file that you score appear here, with their reasons."
 
 
@@ -60,16 +64,17 @@ class DeployPanel(QWidget):
 
     def refresh(self) -> None:
         project = self._session.project
-        reason = obstacle(project)
-        self.blocked.show_message(reason)
-        self.score_button.setEnabled(not scoring_obstacle(project))
+        reason, cannot_score = obstacle(project), scoring_obstacle(project)
+        self.blocked.show_message(cannot_score or (reason and FOREST_ONLY))
+        self.score_button.setEnabled(not cannot_score)
         for pushed in (self.export_button, self.pdf_button, self.html_button):
             pushed.setEnabled(not reason)
 
     def _cards(self) -> QWidget:
         scoring = "Adds a score, a decision, up to four reasons and any warnings to every row."
         reporting = "Data, settings, rules, figures, monitoring and change log, ready to file."
-        export = (self._purpose, None, self._sql_options, row((self.format, 1), self.export_button))
+        options = row((self._sql_options, 1), self.export_button)
+        export = (self.format, self._purpose, None, options)
         reports = row(self.pdf_button, self.html_button, None)
         return row(
             (
@@ -111,14 +116,7 @@ class DeployPanel(QWidget):
         self._tell(target, "\n".join([scored.summary, *scored.notes]), doubtful)
         rows = scored.preview
         fields = [Field("Row", range(1, len(rows) + 1))]
-        for name, values in rows.items():
-            title = str(name).replace("_", " ").capitalize()
-            if "probability" in str(name):
-                fields.append(Field(title, values, percent))
-            elif values.dtype.kind == "f" and (values % 1).any():
-                fields.append(Field(title, values, figure))
-            else:
-                fields.append(Field(title, values, wraps=name in ("rules", "reasons", "warnings")))
+        fields += [_field(str(n), v) for n, v in rows.items() if (v.notna() & (v != "")).any()]
         self.preview.show_fields(fields)
         self._preview_title.setText(
             f"What was added to the first {len(rows):,} rows of {target.name}"
@@ -169,6 +167,18 @@ class DeployPanel(QWidget):
             warning=doubtful,
         )
         self._session.announced.emit(f"Wrote {target}")
+
+
+def _field(name: str, values: pd.Series) -> Field:
+    title = name.replace("_", " ").capitalize()
+    if "probability" in name:
+        return Field(title, values, percent)
+    if name == "reasons":
+        return Field(title, values, lambda text: text.replace(BETWEEN_REASONS, "\n"), wraps=True)
+    if values.dtype.kind == "f" and (values % 1).any():
+        return Field(title, values, figure)
+    is_long = name in ("rules", "warnings") and values.str.len().max() > SHORT_TEXT
+    return Field(title, values, wraps=is_long)
 
 
 def _card(title: str, *entries: Entry) -> QFrame:
