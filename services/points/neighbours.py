@@ -54,7 +54,7 @@ class Narrower:
         self._problem, self._ridge = problem, ridge
         starts = np.cumsum([0, *(bins[column].n_codes for column in columns)])
         codes = np.column_stack([problem.rows.column(column) for column in columns])
-        self._cells = codes + starts[:-1].astype(np.uint16)
+        self._cells = (codes + starts[:-1]).astype(np.uint16)
         tests = [_tests(bins[column]) for column in columns]
         self._sides = [(c, test) for c, own in zip(columns, tests, strict=True) for test in own]
         self._columns = np.array(columns)

@@ -105,12 +105,12 @@ class Pool:
         return np.asarray(shared - self.masses[rule] * masses / self.problem.total_weight)
 
     def _extend(self, bits: Bits, signs: list[int]) -> None:
-        pulls, n_old = [self.pulls], len(self.signs)
+        pulls, n_old = [], len(self.signs)
         step = max(CELLS_PER_CHUNK // len(self._row_pulls), 1)
         for start in range(0, len(bits), step):
             self._progress.raise_if_cancelled()
             pulls.append(self.problem.rows.masks(bits[start : start + step]) @ self._row_pulls)
-        self.pulls = np.concatenate(pulls)
+        self.pulls = np.concatenate([self.pulls, *pulls])
         self.masses = np.append(self.masses, np.bitwise_count(bits) @ self.problem.word_weights)
         self.signs = np.append(self.signs, signs)
         self.lengths = np.append(self.lengths, [len(box) for box in self.boxes[n_old:]])

@@ -42,7 +42,11 @@ def round_cuts(numbers: Numbers, n_cuts: int) -> tuple[float, ...]:
     cuts = set()
     for quantile in step * np.arange(1, n_cuts + 1):
         window = quantile + step * np.array([-SLACK, 0, SLACK])
-        first, middle, last = np.minimum(np.searchsorted(reached, window), len(distinct) - 2)
+        found = np.searchsorted(reached, window)
+        # A common value such as 0.9999 can fill the window. A few rows beyond it may then join it.
+        beyond = np.searchsorted(reached, reached[found[1]] + SLACK * step, "right") - 1
+        found[2] = max(found[2], beyond)
+        first, middle, last = np.minimum(found, len(distinct) - 2)
         cuts.add(_roundest(distinct[first], distinct[last + 1], distinct[middle]))
     # Two cuts with no value between them would leave an empty bin.
     by_position = {int(np.searchsorted(distinct, cut, "right")): cut for cut in sorted(cuts)}
