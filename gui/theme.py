@@ -31,6 +31,7 @@ COLOURS = {  # light, dark
 }
 
 STYLE = f"""
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 #side {{ border-left: 1px solid palette(mid); }}
 #navigation {{ border: none; border-right: 1px solid palette(mid); outline: none; }}
 #navigation::item {{ padding: 0 6px; border-left: 3px solid transparent; }}

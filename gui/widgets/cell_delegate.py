@@ -4,11 +4,10 @@ from PySide6.QtCore import QAbstractItemModel, Qt, QTimer
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QComboBox, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from gui.widgets.table_model import FieldsModel, Index
+from gui.widgets.table_model import PADDING, FieldsModel, Index
 from gui.widgets.text import breakable
 
 NEW_LINE = "\N{LINE SEPARATOR}"  # What Qt makes of a newline in a cell.
-PADDING = "\N{NO-BREAK SPACE}"  # Keeps a number away from the text in the next column.
 
 
 class CellDelegate(QStyledItemDelegate):

@@ -16,6 +16,7 @@ from services.rules.wording import describe_value
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 Role = Qt.ItemDataRole
+PADDING = "\N{NO-BREAK SPACE}"  # Keeps a number away from the text in the next column.
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -145,6 +146,8 @@ class FieldsModel(QAbstractTableModel):
             return RIGHT if self._kinds[section] in "iuf" else LEFT
         if role == Role.ToolTipRole:
             return tooltip(field.tip or field.title)
+        if role == Role.DisplayRole and self._kinds[section] in "iuf":
+            return field.title.replace("\n", f"{PADDING}\n") + PADDING
         return field.title if role == Role.DisplayRole else None
 
     def flags(self, index: Index) -> Qt.ItemFlag:

@@ -34,9 +34,9 @@ def breakable(text: str) -> str:
     """The same to the eye, but a long_column_name may wrap instead of being cut off."""
 
     def loosened(word: re.Match[str]) -> str:
-        return re.sub(r"(?<=[_./])|(?<=[a-z])(?=[A-Z])", "\N{ZERO WIDTH SPACE}", word[0])
+        return re.sub(r"(?<=[_./:])|(?<=[a-z])(?=[A-Z])", "\N{ZERO WIDTH SPACE}", word[0])
 
-    return re.sub(r"\S{20,}", loosened, text)
+    return re.sub(r"\S{13,}", loosened, text)
 
 
 def button(

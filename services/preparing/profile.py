@@ -12,7 +12,7 @@ from models.table import Kind, kind_of, number_label
 from services.preparing.binning import bin_numbers
 
 NUMBER_CUTS = 9
-MOST_LABELS = 20
+MOST_PERIODS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ def profile_column(
     if kind is Kind.NUMBER:
         names, codes = _number_bins(values, special_codes, n_cuts)
     else:
-        names, codes = _label_bins(_periods(values) if kind is Kind.DATE else values, kind)
+        names, codes = _label_bins(_periods(values) if kind is Kind.DATE else values, kind, n_cuts)
     rows = np.bincount(codes, minlength=len(names)).astype(float)
     held = np.flatnonzero(rows)
     sums = None if outcome is None else np.bincount(codes, outcome, len(names))[held].astype(float)
@@ -76,16 +76,18 @@ def _periods(dates: pd.Series) -> pd.Series:
     """Months, years or decades: the finest that still fit in the plot."""
     years = dates.dt.year
     months = years * 100 + dates.dt.month
-    if months.nunique() <= MOST_LABELS:
+    if months.nunique() <= MOST_PERIODS:
         return months.map({m: f"{m // 100:.0f}-{m % 100:02.0f}" for m in months.dropna().unique()})
-    span, ending = (1, "") if years.nunique() <= MOST_LABELS else (10, "s")
+    span, ending = (1, "") if years.nunique() <= MOST_PERIODS else (10, "s")
     return years.map({y: f"{y // span * span:.0f}{ending}" for y in years.dropna().unique()})
 
 
-def _label_bins(values: pd.Series, kind: Kind) -> tuple[list[str], Integers]:
+def _label_bins(values: pd.Series, kind: Kind, n_cuts: int) -> tuple[list[str], Integers]:
     codes, labels = pd.factorize(values)
     counts = np.bincount(codes[codes >= 0], minlength=len(labels))
-    shown = np.argsort(-counts, kind="stable")[:MOST_LABELS].tolist()
+    shown = np.argsort(-counts, kind="stable")[
+        : MOST_PERIODS if kind is Kind.DATE else n_cuts + 1
+    ].tolist()
     if kind is Kind.DATE:
         shown.sort(key=lambda code: labels[code])
     place = np.full(len(labels) + 1, len(shown))

@@ -72,5 +72,5 @@ def _remarks(column: ColumnReader, kind: Kind) -> list[str]:
         if (column.numbers.readable & ~np.isnat(column.dates_in_digits)).any():
             remarks.append("numbers like 20170304, or a spreadsheet's 42798, were read as dates")
     elif column.has_unit_word and column.numbers.readable[column.filled].all():
-        remarks.append(f"numbers with a unit were kept as labels; to drop it, {cure('kind')}")
+        remarks.append(f"numbers with a unit were kept as labels; for numbers, {cure('kind')}")
     return remarks

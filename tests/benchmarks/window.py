@@ -1,0 +1,101 @@
+"""How long the real window takes for the main job, and the longest that it fails to answer."""
+
+import gzip
+import itertools
+import os
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+from gui.application import create_application, keep_settings_in_user_folder
+from gui.main_window import MainWindow
+from models.project import Project
+from models.settings import Settings
+from models.table import ReadOptions
+from services.preparing.marking import with_target
+from services.reading.tables import read_table
+from tests.data_files import DATA
+
+
+def pause(seconds):
+    loop = QEventLoop()
+    QTimer.singleShot(round(1000 * seconds), Qt.TimerType.PreciseTimer, loop.quit)
+    loop.exec()
+
+
+@contextmanager
+def timed(name, session):
+    """Times the block and all the work that it sets off."""
+    beats = [time.perf_counter()]
+    heart = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+    heart.timeout.connect(lambda: beats.append(time.perf_counter()))
+    heart.start()
+    yield
+    pause(0.005)
+    while session.is_busy:
+        pause(0.005)
+    beats.append(time.perf_counter())
+    heart.stop()
+    longest = max(later - earlier for earlier, later in itertools.pairwise(beats))
+    print(f"{name:<52} {beats[-1] - beats[0]:6.2f} s   longest pause {1000 * longest:5.0f} ms")
+
+
+def open_with_outcome(session, path, target):
+    def start(table):
+        session.start(Project(table, Settings(data=with_target(table, Settings().data, target))))
+
+    session.run("Reading", partial(read_table, path, ReadOptions()), start)
+
+
+def measure(window, folder):
+    session = window.session
+    pause(3)  # The user reads the start page.
+    with timed("Try the sample", session):
+        window.start_page.sample_button.click()
+    with timed("Build rules", session):
+        session.build_requested.emit()
+
+    lending = DATA / "credit" / "lending_club_2007_2011.csv.gz"
+    header, _, rows = gzip.decompress(lending.read_bytes()).partition(b"\n")
+    (folder / "longer.csv").write_bytes(header + b"\n" + rows * 10)
+    for name, path in (("", lending), (", ten times the rows", folder / "longer.csv")):
+        with timed(f"Open and profile Lending Club{name}", session):
+            open_with_outcome(session, path, "loan_status")
+
+    credit = DATA / "credit" / "give_me_some_credit.csv.gz"
+    with timed("Open and profile Give Me Some Credit", session):
+        open_with_outcome(session, credit, "SeriousDlqin2yrs")
+    unbuilt, start = session.project, time.perf_counter()
+    with timed("Build rules", session):
+        session.build_requested.emit()
+    whole = time.perf_counter() - start
+    with timed("Choose another rule set", session):
+        window.workspace.page("Rules").choose(2)
+    with timed("Save", session):
+        window.files.save_to(folder / "saved.grove")
+    for share in (0.1, 0.3, 0.5, 0.7, 0.8):
+        session.start(replace(unbuilt))
+        session.build_requested.emit()
+        pause(share * whole)
+        with timed(f"Cancel at: {window.status.text.text()}"[:52], session):
+            window.status.cancel()
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["RULEGROVE_HOME"] = folder
+        create_application()
+        keep_settings_in_user_folder()
+        window = MainWindow()
+        window.show()
+        measure(window, Path(folder))
+        window.close_unasked()
+
+
+if __name__ == "__main__":
+    main()
