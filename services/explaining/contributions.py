@@ -148,12 +148,17 @@ def _tabulated_terms(trees: Forest, codes: Codes, output: int, progress: Progres
         own = place[nodes] = np.arange(len(nodes))
         summed = np.zeros((len(nodes), codes.shape[1]))
         for parents, children in levels:
-            summed[place[children]] = summed[place[parents]]
-            summed[place[children], tables.column[parents]] += value[children] - value[parents]
+            first = place[children[0]]
+            level = summed[first : first + len(children)]
+            level[:] = summed.take(place[parents], axis=0)
+            level[own[: len(level)], tables.column[parents]] += value[children] - value[parents]
         # For each node and code, the next node: a step is then three look-ups in small tables.
         tests, column = trees.test[nodes], tables.column[nodes]
-        sides = (np.where(tests == LEAF, own, place[s[nodes]]) for s in (trees.left, trees.right))
-        following = np.where(trees.goes_left[tests], *(side[:, None] for side in sides)).ravel()
+        left, right = (
+            np.where(tests == LEAF, own, place[side[nodes]])[:, None]
+            for side in (trees.left, trees.right)
+        )
+        following = (right + (left - right) * trees.goes_left.take(tests, axis=0)).ravel()
         for start in range(0, len(codes), ROWS_PER_CHUNK):
             chunk = codes[start : start + ROWS_PER_CHUNK]
             cells, row_start = chunk.ravel(), np.arange(len(chunk)) * codes.shape[1]

@@ -44,9 +44,10 @@ def compare_contributions(forest):
     codes = dataset.codes[:EXPLAINED_ROWS]
     estimator = fit_estimator(dataset, forest.settings, Progress())
     matrix = axes_of(dataset.bins).matrix(codes)
-    ours, found = cpu_seconds(lambda: contributions(forest, codes, 1))
+    runs = [cpu_seconds(lambda: contributions(forest, codes, 1)) for _ in range(5)]
+    ours, found = np.mean([seconds for seconds, _ in runs]), runs[0][1]
     theirs, (_, _, terms) = cpu_seconds(lambda: treeinterpreter.predict(estimator, matrix))
-    print(f"Contributions of {len(codes):,} rows: {ours:.2f} s of CPU")
+    print(f"Contributions of {len(codes):,} rows: {ours:.2f} s of CPU, the mean of five runs")
     print(f"treeinterpreter: {theirs:.2f} s, {theirs / ours:.1f} times as long (target: 10)")
     print(f"Largest difference: {np.abs(found.terms - terms[:, :, 1]).max():.1e}")
     print(f"Trees x rows x columns would be {TREES * codes.size * 8 / 1e6:,.0f} MB")

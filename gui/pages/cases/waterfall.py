@@ -7,7 +7,7 @@ import pandas as pd
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QResizeEvent
 
-from gui.pages.explain.scales import Scale, write_out_numbers
+from gui.pages.explain.scales import Scale
 from gui.session import Session
 from gui.theme import ACCENT, BAD, GOOD, NEUTRAL
 from gui.widgets.plot import Plot
@@ -50,7 +50,6 @@ class WaterfallView(Plot):
         self.item.showGrid(y=False)
         self.item.showAxis("right")
         self.item.getAxis("right").setStyle(tickLength=0)
-        write_out_numbers(self)
 
     def show_case(self, forest: TrainedForest, case: pd.DataFrame) -> None:
         """`case` is one row with the table's columns. A class that the user chose stays chosen."""

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from gui.pages.explain.scales import write_out_numbers
 from gui.pages.explain.view import View, Work, frame_as_fields
 from gui.session import Session
 from gui.theme import ACCENT, NEUTRAL
@@ -57,7 +56,6 @@ class ConfidenceView(View):
         self.plot = Plot("", "", "")
         self.plot.item.invertY()
         self.plot.item.showGrid(y=False)
-        write_out_numbers(self.plot)
         self.groups = Table(session, "Confidence by group")
         by_group = split((self.plot, 3), (self.groups, 2), across=True)
         lay_out(self, self.summary, (split((self.table, 1), (by_group, 1)), 1))

@@ -5,7 +5,7 @@ from itertools import cycle
 import numpy as np
 import pyqtgraph as pg
 
-from gui.pages.explain.scales import Scale, write_out_numbers
+from gui.pages.explain.scales import Scale
 from gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES, tinted
 from gui.widgets.plot import Plot
 from gui.widgets.text import tooltip
@@ -26,8 +26,6 @@ class DependencePlots:
         self.outcome.title.setText("Raw outcome")
         self.outcome.title.setToolTip(tooltip(RAW))
         self.rows.title.setText("Rows")
-        for plot in self._all:
-            write_out_numbers(plot)
 
     def draw(self, found: Dependence, as_change: bool, with_rows: bool) -> None:
         self._found = found

@@ -6,7 +6,6 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QFrame
 
-from gui.pages.explain.scales import write_out_numbers
 from gui.pages.explain.view import View, Work, allow_export, frame_as_fields
 from gui.session import Session
 from gui.theme import ACCENT, BAD
@@ -49,7 +48,6 @@ class ImportanceView(View):
         self.plot = Plot("", "", "")
         self.plot.item.invertY()
         self.plot.item.showGrid(y=False)
-        write_out_numbers(self.plot)
         self.table = Table(session, "Importance")
 
         self.verdict = label()
