@@ -14,7 +14,7 @@ from services.version import VERSION
 def manual(app, tmp_path):
     filler = "Some words.\n\n" * 80
     pages = {
-        "index.md": "# Start\n\n[Scores](scores.md#cut-offs), [Files](files.md)\n\n![](wide.png)",
+        "index.md": "# Start\n\n[Scores](scores.md#cut-offs), [Files](files.md) ![Wide](wide.png)",
         "files.md": "# Files\n\nParquet and 贷款.",
         "scores.md": f"# Scores\n\n{filler}## Cut-offs\n\n{filler}",
     }
