@@ -1,6 +1,7 @@
 """Start the window."""
 
 import ctypes
+import gc
 import os
 import sys
 from pathlib import Path
@@ -51,6 +52,7 @@ def run_window(path: Path | None) -> int:
         application = create_application()
         keep_settings_in_user_folder()
         splash = show_splash(application)
+        gc.disable()  # The libraries load faster so, and the window collects for itself.
 
         from gui.main_window import MainWindow
 

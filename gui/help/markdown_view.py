@@ -11,6 +11,7 @@ from PySide6.QtGui import (
     QTextCursor,
     QTextDocument,
     QTextFormat,
+    QTextFrameFormat,
     QTextTable,
 )
 from PySide6.QtWidgets import QTextBrowser
@@ -71,12 +72,18 @@ class MarkdownView(QTextBrowser):
     def _rule_lines(self, table: QTextTable) -> None:
         form = table.format()
         form.setBorderCollapse(True)
-        form.setBorder(1)
-        form.setBorderBrush(self.palette().mid())
-        form.setCellPadding(4)
+        form.setBorder(0)
+        form.setCellPadding(5)
         form.setTopMargin(6)
         form.setBottomMargin(6)
         table.setFormat(form)
+        for position in range(table.rows() * table.columns()):
+            cell = table.cellAt(*divmod(position, table.columns()))
+            line = cell.format().toTableCellFormat()
+            line.setBottomBorder(1)
+            line.setBottomBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
+            line.setBottomBorderBrush(self.palette().mid())
+            cell.setFormat(line)
 
     def _fit_pictures(self) -> None:
         """Scaled here, because Qt would shrink a screenshot without smoothing its text."""
