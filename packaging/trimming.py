@@ -33,7 +33,7 @@ UNUSED_FILES = re.compile(
     """,
     re.VERBOSE,
 )
-SHARED_LIBRARY = re.compile(r"lib.*\.so[.\d]*$|.*\.dll$", re.IGNORECASE)
+SHARED_LIBRARY = re.compile(r"lib(?!.*cpython).*\.so[.\d]*$|.*\.dll$", re.IGNORECASE)
 # Python itself, plugins and what is opened by name are needed although nothing links to them.
 OPENED_BY_NAME = re.compile(
     r"plugins/|^(lib)?python3|^(ucrtbase|api-ms|vcruntime|libgcc_s)|\.libs/|moocore", re.IGNORECASE
