@@ -107,7 +107,7 @@ class ForestSettings(Options):
         le=1,
     )
     max_rows_per_tree: int = setting(
-        200_000,
+        40_000,
         "Most rows per tree",
         "Each tree draws at most this many rows, which keeps very large files quick.",
         advanced=True,
