@@ -23,6 +23,7 @@ from services.rules.scoring import combine
 LEAST_HITS = 20
 VOTE_PRECISION = 0.7
 PSI_WATCH, PSI_SHIFT = 0.1, 0.25
+LEAST_PSI_CASES = 200  # Chance alone gives ten bands a PSI of about 9 / cases.
 CASE = "Case"
 NO_DATE = "no date"
 REFUSALS = "Refused applicants usually have no outcome, so live figures describe accepted ones."
@@ -85,7 +86,9 @@ def psi(reference: Numbers, reference_rows: Numbers, scores: Numbers) -> float:
     return float(((actual - expected) * np.log(actual / expected)).sum())
 
 
-def describe_psi(value: float) -> str:
+def describe_psi(value: float, cases: int = LEAST_PSI_CASES) -> str:
+    if cases < LEAST_PSI_CASES:
+        return "too few to judge"
     return "shifted" if value > PSI_SHIFT else "watch" if value > PSI_WATCH else "stable"
 
 

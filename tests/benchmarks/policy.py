@@ -54,7 +54,7 @@ def measure(project):
         application.processEvents()
         while session.is_busy:
             application.processEvents()
-        page.repaint()
+        application.processEvents()  # The repaint that the first round asked for.
 
     def switch(number):
         cell = model.index(number // 2 % len(rule_set.rules), 0)

@@ -265,3 +265,9 @@ def test_without_customer_data_rules_can_still_be_switched(app, german_points, t
 
 def test_without_rules_the_page_says_what_to_do(app, german):
     assert app.open(german, "Policy").empty.button.text() == "Build rules"
+
+
+def test_a_forest_without_rules_can_still_score(app, german_points):
+    page = app.open(replace(german_points, front=None, chosen=0), "Policy")
+    assert page.deploy.score_button.isVisible() and page.deploy.score_button.isEnabled()
+    assert not page.tabs.tabBar().isVisible()

@@ -106,7 +106,7 @@ class MonitorTab(Tab):
         self.summary.setText(
             f"{counted(total.cases, 'live case')}, {total.known:,} with an outcome. "
             f"AUC {figure(total.auc)} (training {figure(record.training.auc)}). "
-            f"PSI {figure(total.psi)}: {describe_psi(total.psi)}. "
+            f"PSI {figure(total.psi)}: {describe_psi(total.psi, total.cases)}. "
             + (f"Consider switching off {listing(decayed, most=5)}." if decayed else "")
         )
         rule_set = replace(self.desk.policy.rule_set, rules=record.rules)

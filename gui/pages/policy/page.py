@@ -15,6 +15,7 @@ from gui.session import Session
 from gui.widgets.layouts import column, row
 from gui.widgets.messages import EmptyState
 from gui.widgets.text import button, label
+from services.deciding.scorers import scoring_obstacle
 from services.policy.editing import adopt_choice, has_other_choice
 from services.rules.wording import describe_size
 
@@ -52,8 +53,11 @@ class PolicyPage(Page):
         self.undo_button.setEnabled(undo.canUndo())
         self.redo_button.setEnabled(undo.canRedo())
         self._row_choice = row(label("Figures from", wraps=False), desk.rows)
-        bar = row(self._row_choice, (desk.reason, 1), self.undo_button, self.redo_button)
-        self.set_content(column(bar, (self.tabs, 1)))
+        sizing = desk.reason.sizePolicy()
+        sizing.setRetainSizeWhenHidden(True)  # The tabs stay where they are.
+        desk.reason.setSizePolicy(sizing)
+        self._bar = row(self._row_choice, (desk.reason, 1), self.undo_button, self.redo_button)
+        self.set_content(column(self._bar, (self.tabs, 1)))
         desk.shows_test_figures = self._shows_test_figures
         desk.rows_chosen.connect(self._refresh_tab)
         self.tabs.currentChanged.connect(self._refresh_tab)
@@ -63,7 +67,21 @@ class PolicyPage(Page):
         self.tabs.setCurrentIndex(list(self._shown).index(title))
 
     def refresh(self) -> None:
-        if self.session.project.working_rules is None:
+        has_rules = self.session.project.working_rules is not None
+        self._bar.setVisible(has_rules)
+        self.tabs.tabBar().setVisible(has_rules)
+        if not has_rules and not scoring_obstacle(self.session.project):
+            self.banner.show_message(
+                "There are no rules, so there is no policy. The forest can still score a file.",
+                "Build rules" if self.session.project.settings.data.bad else "",
+                self.session.build_requested.emit,
+                warning=False,
+            )
+            self.go_to("Deploy")
+            self.deploy.refresh()
+            self.show_content()
+            return
+        if not has_rules:
             self.banner.show_message("")
             self.show_empty(
                 "A policy starts from a rule set. Build rules first; then adjust them, set "
@@ -83,6 +101,7 @@ class PolicyPage(Page):
     def _refresh_tab(self) -> None:
         tab, has_rows = self._tab(), self.desk.sample is not None
         self._row_choice.setVisible(isinstance(tab, Tab) and tab.uses_chosen_rows and has_rows)
+        self.desk.reason.setVisible(isinstance(tab, Tab))
         if not isinstance(tab, Tab):
             self.deploy.refresh()
         else:

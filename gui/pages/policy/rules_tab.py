@@ -5,6 +5,7 @@ from gui.pages.policy.desk import Desk, Tab
 from gui.pages.policy.rule_dialog import RuleDialog
 from gui.widgets.cards import Card, Cards
 from gui.widgets.layouts import lay_out, row
+from gui.widgets.rule_table import rule_lines
 from gui.widgets.table import Table
 from gui.widgets.table_model import Field
 from gui.widgets.text import button, label
@@ -14,7 +15,7 @@ from services.deciding.wording import describe_score
 from services.phrases import counted, figure, percent, whole
 from services.policy.editing import edit_project
 from services.policy.worth import RuleWorth, Standing, rule_worths, standing
-from services.rules.wording import describe_effect, describe_rule
+from services.rules.wording import describe_effect
 
 Figures = tuple[RuleSet, str, Standing, list[RuleWorth]]
 
@@ -134,8 +135,8 @@ def rule_fields(desk: Desk, rule_set: RuleSet) -> list[Field]:
         ),
         Field("Rule", [rule.id for rule in rules]),
         Field(
-            "If",
-            [describe_rule(rule) for rule in rules],
+            "IF",
+            [rule_lines(rule) for rule in rules],
             wraps=True,
             notes=wording if any(wording) else None,
         ),

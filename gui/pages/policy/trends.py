@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from gui.theme import ACCENT, BAD, GOOD, NEUTRAL
+from gui.theme import BAD, GOOD, NEUTRAL
 from gui.widgets.layouts import lay_out
 from gui.widgets.plot import Plot
 from gui.widgets.table_model import Field
@@ -45,7 +45,7 @@ class Trends(QWidget):
         precision = [100 * period.records[position].precision for period in periods]
         coverage = [100 * period.coverage[position] for period in periods]
         _series(plot, record, precision, GOOD, "Precision", "{:.1f}%".format)
-        _series(plot, record, coverage, ACCENT, "Coverage", "{:.1f}%".format)
+        _series(plot, record, coverage, BAD, "Coverage", "{:.1f}%".format)
         if not math.isnan(trained := record.training.records[position].precision):
             plot.level(100 * trained, NEUTRAL, "Training precision")
         _label(plot, record, "%")
@@ -68,7 +68,7 @@ def period_fields(record: Monitoring, position: int) -> list[Field]:
             "How far the scores have moved from those of the training rows. "
             "A few dozen cases give a high value by chance.",
         ),
-        Field("Scores are", [describe_psi(period.psi) for period in periods]),
+        Field("Scores are", [describe_psi(period.psi, period.cases) for period in periods]),
     ]
 
 
@@ -89,7 +89,8 @@ def _series(
 
 
 def _label(plot: Plot, record: Monitoring, unit: str) -> None:
-    names = [period.name[:LONGEST_TICK] for period in record.periods]
+    names = [period.name for period in record.periods]
+    names = [n if len(n) <= LONGEST_TICK else f"{n[: LONGEST_TICK - 1]}…" for n in names]
     step = math.ceil(len(names) / MOST_TICKS)
     plot.item.getAxis("bottom").setTicks([list(enumerate(names))[step // 2 :: step]])
     plot.item.setXRange(-0.5, len(names) - 0.5, padding=0)
