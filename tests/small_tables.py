@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from models.settings import DataSettings, Role
-from models.table import Table, describe_columns
 from services.preparing.dataset import prepare
 from services.preparing.raw_inputs import raw_inputs
 from services.progress import Progress
+from tests.tables import table_of
 
 WEATHER = pd.DataFrame(
     map(
@@ -31,13 +31,6 @@ WEATHER = pd.DataFrame(
     ),
     columns=["outlook", "temperature", "humidity", "windy", "play"],
 )
-
-
-def table_of(columns):
-    frame = pd.DataFrame(columns)
-    for name, values in frame.items():
-        frame[name] = values.astype(float if pd.api.types.is_numeric_dtype(values) else "category")
-    return Table("typed", frame, describe_columns(frame))
 
 
 def inputs_of(table, target="y", bad=("1",), **more):

@@ -5,9 +5,9 @@ import pandas as pd
 from models.table import Table, describe_columns
 
 
-def table_of(**columns):
+def table_of(columns=None, /, **named):
     """Lists of numbers become number columns, and lists of text categories; None is a gap."""
-    frame = pd.DataFrame(columns)
+    frame = pd.DataFrame(named or columns).copy()
     for name, values in frame.items():
         if pd.api.types.is_numeric_dtype(values):
             frame[name] = values.astype(float)

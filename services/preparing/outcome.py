@@ -28,7 +28,8 @@ class Outcome:
 
 
 def require_column(table: Table, name: str) -> Column:
-    column = table.find_column(name)
+    # A file without a header has only numbered columns.
+    column = table.find_column(name) or table.find_column(f"column {name}")
     if column is None:
         known = listing([quoted(c.name) for c in table.columns], "and", most=12)
         raise InputError(f"There is no column {quoted(name)}. The columns are {known}.")

@@ -8,7 +8,8 @@ from services.fuzzy.splits import Members, measure_splits
 from services.progress import Progress
 from services.rules.scoring import score_rows
 from services.rules.wording import describe_rule
-from tests.small_tables import WEATHER, inputs_of, mixed_table, table_of, weather_inputs
+from tests.small_tables import WEATHER, inputs_of, mixed_table, weather_inputs
+from tests.tables import table_of
 
 
 def test_gain_ratio_puts_outlook_at_the_root_of_the_weather_tree():

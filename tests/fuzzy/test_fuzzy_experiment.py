@@ -13,7 +13,8 @@ from services.experiments.plan import Source
 from services.experiments.runner import run_experiment
 from services.progress import Progress
 from services.projects.grove import open_project, save_project
-from tests.small_tables import mean_figures, mixed_table, table_of
+from tests.small_tables import mean_figures, mixed_table
+from tests.tables import table_of
 
 
 def run(table, data=None, folds=0, shuffle=False, methods=(), **own):

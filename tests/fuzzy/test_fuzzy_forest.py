@@ -13,7 +13,8 @@ from services.fuzzy.precision_recall import precision_recall
 from services.preparing.raw_inputs import raw_values
 from services.progress import Progress
 from services.rules.wording import describe_condition
-from tests.small_tables import inputs_of, mixed_table, table_of, weather_inputs
+from tests.small_tables import inputs_of, mixed_table, weather_inputs
+from tests.tables import table_of
 
 INPUTS = weather_inputs()
 WEATHER_TREE = grow_fuzzy_forest(

@@ -10,7 +10,8 @@ from services.fuzzy.forests import CREDAL, grow_credal_forest, grow_fuzzy_forest
 from services.fuzzy.grower import LEAF, bootstrap, grow_trees
 from services.fuzzy.splits import Members, measure_splits
 from services.progress import Cancelled, Progress
-from tests.small_tables import inputs_of, mixed_table, table_of, weather_inputs
+from tests.small_tables import inputs_of, mixed_table, weather_inputs
+from tests.tables import table_of
 
 WHOLE_WEATHER = Members.from_copies(np.ones((1, 14), dtype=int))
 

@@ -7,7 +7,8 @@ from models.settings import DataSettings
 from services.preparing.dataset import prepare
 from services.preparing.raw_inputs import raw_values, sample_rows, short_cuts
 from services.progress import Progress
-from tests.small_tables import inputs_of, mixed_table, table_of
+from tests.small_tables import inputs_of, mixed_table
+from tests.tables import table_of
 
 
 @pytest.mark.parametrize(

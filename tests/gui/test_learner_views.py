@@ -9,7 +9,8 @@ from models.project import Project
 from models.settings import DataSettings, Settings
 from models.svm import SvmSettings
 from services.experiments.fuzzy import CREDAL_FOREST
-from tests.small_tables import mixed_table, table_of
+from tests.small_tables import mixed_table
+from tests.tables import table_of
 
 SETTINGS = Settings(data=DataSettings(target="y", bad=("1",)))
 OPTIONS = ExperimentSettings(

@@ -12,6 +12,7 @@ from models.settings import DataSettings, Role, Task
 from services.pipeline import build_rules
 from services.preparing.dataset import prepare
 from services.preparing.marking import LEFT_OUT, with_mark, with_target
+from services.preparing.outcome import require_column
 from services.preparing.presets import as_published
 from services.preparing.profile import profile_column
 from services.preparing.roles import assign_roles, looks_protected
@@ -65,6 +66,11 @@ def test_unfinished_loans_are_left_out_and_accounted_for():
 @pytest.mark.parametrize(("bad", "n_bad"), [("1", 25), ("1.0", 25), ("> 1", 50), ("<=0", 25)])
 def test_a_number_outcome_is_named_by_value_or_by_comparison(bad, n_bad):
     assert prepared(loans(late=[0, 1, 2, 3] * 25), target="late", bad=(bad,)).outcome.sum() == n_bad
+
+
+def test_a_column_without_a_name_is_found_by_its_number():
+    table = table_of({"column 1": np.arange(100) % 7, "column 2": STATUSES})
+    assert require_column(table, "2").name == "column 2"
 
 
 def test_without_bad_values_the_target_is_predicted_as_it_is():

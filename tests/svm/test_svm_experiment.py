@@ -15,7 +15,8 @@ from services.progress import Progress
 from services.projects.grove import open_project, save_project
 from services.reading.tables import read_table
 from tests.data_files import data_file
-from tests.small_tables import mean_figures, mixed_table, table_of
+from tests.small_tables import mean_figures, mixed_table
+from tests.tables import table_of
 
 SETTINGS = Settings(data=DataSettings(target="y", bad=("1",), holdout=0))
 QUICK = SvmSettings(n_splits=2, tuning_folds=3)

@@ -15,7 +15,8 @@ from services.svm.machine import Tuning, fit_machine
 from services.svm.prototypes import build_prototypes
 from services.svm.pruning import prune_by_auc
 from tests.data_files import data_file
-from tests.small_tables import inputs_of, mixed_table, table_of
+from tests.small_tables import inputs_of, mixed_table
+from tests.tables import table_of
 
 QUICK = SvmSettings(n_splits=3, tuning_folds=3)
 
