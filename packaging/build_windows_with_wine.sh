@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source packaging/wine.sh
-require_tools wine xvfb-run micromamba uv
+require_tools ld wine xvfb-run micromamba uv
 
 python_home=$WINE_FOLDER/python
 if [ ! -e "$python_home/python.exe" ]; then

@@ -4,13 +4,11 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source packaging/wine.sh
-require_tools wine xvfb-run unzip
+require_tools ld wine xvfb-run unzip
 
 archive=$(ls -t "$PWD"/dist/windows/RuleGrove-*-windows-*.zip | head -1)
 (cd dist/windows && sha256sum --check "$archive.sha256")
 use_prefix "$WINE_FOLDER/clean-prefix"
-# Windows 10 has this library. Wine's stand-in for it lacks functions that NumPy calls.
-cp "$WINE_FOLDER/python/ucrtbase.dll" "$WINEPREFIX/drive_c/windows/system32/"
 export LC_ALL=C.UTF-8
 place="$WINEPREFIX/drive_c/信贷 风险 programs"
 rm -rf "$place"

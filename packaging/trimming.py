@@ -9,9 +9,9 @@ from PyInstaller.depend.bindepend import get_imports
 
 EXCLUDED_MODULES = [
     # Optional for our libraries, or present only for tests and checks.
-    *("autograd", "cma", "matplotlib", "numba", "PIL", "tkinter", "IPython", "alive_progress"),
+    *("autograd", "cma", "matplotlib", "numba", "PIL", "tkinter", "IPython"),
     *("duckdb", "hypothesis", "jpype", "mypy", "openpyxl", "psycopg", "pyspark", "pytest"),
-    *("_pytest", "pip", "pkg_resources", "pygments", "rich", "setuptools", "numpy.f2py"),
+    *("_pytest", "pip", "pkg_resources", "pygments", "rich", "setuptools"),
     *("pydantic.mypy", "pydantic.v1", "readline", "curses", "fontTools", "pyqtgraph.examples"),
     *(f"pyarrow.{name}" for name in ("flight", "_flight", "substrait", "_substrait", "tests")),
     *(f"pyarrow._{name}" for name in ("azurefs", "gcsfs", "hdfs", "s3fs", "pyarrow_cpp_tests")),

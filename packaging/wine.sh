@@ -24,4 +24,14 @@ use_prefix() {
         run_in_wine winecfg -v win10
         touch "$WINEPREFIX/ready"
     fi
+    add_what_wine_lacks "$WINEPREFIX/drive_c/windows/system32"
+}
+
+# Two parts of every Windows 10. They go into the prefix, and not into the product.
+add_what_wine_lacks() {
+    # Wine's own C library lacks functions that NumPy calls.
+    cp "$WINE_FOLDER/python/ucrtbase.dll" "$1"
+    # Libraries written in Rust get random bytes here. Wine 8 has them under an older name.
+    printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$WINEPREFIX/random.def"
+    ld -m i386pep --shared --entry 0 "$WINEPREFIX/random.def" -o "$1/bcryptprimitives.dll"
 }
