@@ -99,8 +99,12 @@ class CutoffsTab(Tab):
         box.setFixedWidth(120)
         box.setToolTip(tooltip("A score equal to a cut-off gets the milder decision."))
         box.valueChanged.connect(lambda value: self._type(side, value))
-        box.editingFinished.connect(lambda: self._pause.isActive() and self._commit_typed())
+        box.editingFinished.connect(self._finish_typing)
         return box
+
+    def _finish_typing(self) -> None:
+        if self._pause.isActive():
+            self._commit_typed()
 
     def _line(self, side: str) -> Any:
         word, colour, height = LINES[side]
