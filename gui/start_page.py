@@ -14,9 +14,12 @@ from gui.widgets.text import button, heading, label, tooltip
 class StartPage(QWidget):
     def __init__(self, files: ProjectFiles) -> None:
         super().__init__()
+        self.data_button = button(
+            "Open data…", files.ask_and_open_data, "A table of past loans.", primary=True
+        )
         self.sample_button = button("Try the sample", files.open_sample, "1,000 German loans.")
         buttons = (
-            button("Open data…", files.ask_and_open_data, "A table of past loans.", primary=True),
+            self.data_button,
             button("Open project…", files.ask_and_open_project, "A .grove file saved earlier."),
             self.sample_button,
         )

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from gui.application import create_application
 from gui.dialogs import questions
+from gui.dialogs.import_dialog import ImportDialog
 from gui.main_window import MainWindow
 
 
@@ -42,9 +43,23 @@ class Driver:
         button.click()
         self.settle()
 
-    def choose_file(self, path):
-        for name in ("getOpenFileName", "getSaveFileName"):
-            self._monkeypatch.setattr(QFileDialog, name, lambda *_: (str(path), ""))
+    def choose_file(self, path, save_as=None):
+        opened, saved = (str(path), ""), (str(save_as or path), "")
+        self._monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: opened)
+        self._monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: saved)
+
+    def accept_next_import(self, **options):
+        """Make these choices in the import preview, and go on."""
+
+        def answer(dialog):
+            dialog.show()
+            for option, value in options.items():
+                dialog.controls[option].setCurrentIndex(dialog.controls[option].findData(value))
+            self.settle()
+            self.click(dialog.open_button)
+            return dialog.result()
+
+        self._monkeypatch.setattr(ImportDialog, "exec", answer)
 
     def answer(self, choice):
         def ask(parent, question, *answers):

@@ -15,22 +15,8 @@ from services.progress import Progress
 from services.projects.stripping import without_customer_data
 from services.rules.scoring import score_rows
 from tests.data_files import GERMAN, data_file
+from tests.gui.gestures import cells, choose, edit
 from tests.tables import table_of
-
-
-def cells(table):
-    rows = table.rows
-    return [[rows.cell_text(row, c) for c in range(rows.columnCount())] for row in rows.order]
-
-
-def edit(table, row, title, value, role=Qt.ItemDataRole.EditRole):
-    column = [field.title for field in table.rows.fields].index(title)
-    table.rows.setData(table.rows.index(row, column), value, role)
-
-
-def choose(box, text):
-    box.setCurrentIndex(box.findText(text))
-    box.activated.emit(box.currentIndex())
 
 
 def start_long_search(app, german_points):

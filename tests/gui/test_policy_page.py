@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
 from models.cutoffs import Cutoffs
@@ -18,6 +18,7 @@ from services.progress import Progress
 from services.projects.grove import open_project
 from services.projects.stripping import save_without_customer_data
 from tests.data_files import GERMAN
+from tests.gui.gestures import column, drag
 
 TABS = ("Rules", "Cut-offs", "Compare", "Groups", "Deploy", "Monitor", "History")
 
@@ -32,30 +33,8 @@ def switch(table, row, on):
     table.rows.setData(table.rows.index(row, 0), state, Qt.ItemDataRole.CheckStateRole)
 
 
-def column(table, title):
-    return next(list(f.values) for f in table.rows.fields if f.title.replace("\n", " ") == title)
-
-
 def card(tab, title):
     return next(card.value for card in tab.cards.cards if card.title.startswith(title))
-
-
-def drag(app, tab, side, approval_percent):
-    """With the mouse, as a user would."""
-    view, box = tab.curve_plot.view, tab.curve_plot.item.vb
-    height = box.viewRect().center().y()
-    start, end = (
-        view.mapFromScene(box.mapViewToScene(QPointF(x, height)))
-        for x in (tab.lines[side].value(), approval_percent)
-    )
-    left = Qt.MouseButton.LeftButton
-    app.qtbot.mouseMove(view.viewport(), start)
-    app.qtbot.mousePress(view.viewport(), left, pos=start)
-    for point in (QPoint((start.x() + end.x()) // 2, end.y()), end):
-        app.qtbot.wait(30)  # pyqtgraph skips moves that follow each other closely.
-        app.qtbot.mouseMove(view.viewport(), point)
-    app.qtbot.mouseRelease(view.viewport(), left, pos=end)
-    app.settle()
 
 
 def feed(app, page, path):
