@@ -3,7 +3,7 @@
 import codecs
 import io
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 
 from charset_normalizer import from_bytes
 
@@ -11,7 +11,7 @@ from models.errors import InputError
 from services.reading.unpacking import Content
 from services.reading.wording import cure, quoted
 
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb18030"]
+_USUAL_ENCODINGS = ["utf_16", "utf_32", "cp1252", "gb18030"]
 _WORD_BREAKS = bytes.maketrans(b',;"', b"   ")
 
 
@@ -31,7 +31,7 @@ class Text:
         try:
             for block, following in pairwise(chain(self._content.blocks(), [b""])):
                 if not self.encoding and not block.isascii():
-                    self._detect(block + following[:4096], is_whole=len(following) <= 4096)
+                    self._detect(_sample(block + b"".join(following.splitlines()[:1])))
                 if self.encoding and not decoder:
                     decoder = codecs.getincrementaldecoder(self.encoding)()
                 text = decoder.decode(block, not following) if decoder else block.decode("ascii")
@@ -40,20 +40,14 @@ class Text:
         except UnicodeError as error:
             raise self._not_text() from error
 
-    def _detect(self, block: bytes, is_whole: bool) -> None:
-        if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            sample = block[:4096]
-        else:
-            # Only the words beyond ASCII tell encodings apart. The last may be cut in two.
-            words = block.translate(_WORD_BREAKS).split()[: None if is_whole else -1]
-            sample = b" ".join([word for word in words if not word.isascii()][:2000])
-        found = from_bytes(sample * 8, cp_isolation=_USUAL_ENCODINGS, threshold=10)
-        fitting = [
-            codecs.lookup(name).name for match in found for name in match.could_be_from_charset
-        ]
+    def _detect(self, sample: bytes) -> None:
+        preferred = ["utf-8", *([self._saved] if self._saved else [])]
+        # The library weighs only texts of some length, and is to rank them however odd they are.
+        found = from_bytes(sample * 8, cp_isolation=preferred + _USUAL_ENCODINGS, threshold=10)
+        fitting = [known_encoding(name) for match in found for name in match.could_be_from_charset]
         if not fitting:
             raise self._not_text()
-        self.encoding = min(fitting, key=lambda name: (name != "utf-8", name != self._saved))
+        self.encoding = next(name for name in preferred + fitting if name in fitting)
         if not self.encoding.startswith("utf"):
             self.note = (
                 f"The text was taken to be in the encoding {self.encoding}, which gives "
@@ -65,6 +59,16 @@ class Text:
             f"{self._content.name} is not text in the encoding {self.encoding or 'of most files'}. "
             f"Save it as CSV in UTF-8, or {cure('encoding')}."
         )
+
+
+def _sample(block: bytes) -> bytes:
+    """What tells encodings apart: a byte-order mark, or the few words beyond ASCII."""
+    if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return block[:4096]
+    words = dict.fromkeys(
+        word for word in block.translate(_WORD_BREAKS).split() if not word.isascii()
+    )
+    return b"".join(word + b" " for word in islice(words, 2000))
 
 
 def known_encoding(name: str) -> str:

@@ -128,3 +128,10 @@ def test_percentages_on_one_side_only_get_a_warning(later, read):
     assert "may be a fraction" in later("n,amount\n1,0.135\n", in_percent).warnings[0]
     assert later("n,amount\n1,13.5\n2,0.5%\n", in_percent).warnings.tolist() == ["", ""]
     assert "face value" in later("home,amount\nown,13.5%\n").warnings[0]
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8", "utf-16"])
+def test_a_later_file_may_be_in_the_encoding_chosen_for_the_project(later, read, encoding):
+    reference = read("amount,home\n1,аренда\n2,своё\n".encode("cp1251"), encoding="cp1251")
+    chunk = later("amount,home\n5,аренда\n", reference, encoding=encoding)
+    assert chunk.frame["home"].tolist() == ["аренда"]
