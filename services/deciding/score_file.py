@@ -11,7 +11,6 @@ from models.errors import InputError
 from models.project import Project
 from models.table import ReadOptions
 from services.deciding.decisions import DECISIONS
-from services.deciding.names import names_beside
 from services.deciding.reference import reference_table
 from services.deciding.scorers import scorer_for
 from services.deciding.surprises import joined
@@ -19,6 +18,7 @@ from services.deciding.targets import refuse_overwriting
 from services.phrases import counted, listing, quoted
 from services.progress import Progress
 from services.reading.against import read_against
+from services.result_names import names_beside
 from services.tables_out import table_writer
 
 PREVIEW_ROWS = 200

@@ -12,9 +12,9 @@ from models.rules import POINTS_TO_DOUBLE_ODDS, Condition, Interval, LabelSet, R
 from models.table import number_label
 from services.deciding.decisions import APPROVE, DECLINE, REFER
 from services.deciding.deployed import Deployed
-from services.deciding.names import names_beside
 from services.exporting.labels import OUTER_SPACES, listed_keys, spellings
 from services.phrases import quoted
+from services.result_names import names_beside
 from services.rules.wording import describe_rule
 from services.version import VERSION
 

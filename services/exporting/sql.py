@@ -16,13 +16,13 @@ from models.settings import Role
 from models.table import label_key
 from services.deciding.decisions import APPROVE, DECLINE, REFER
 from services.deciding.deployed import Deployed
-from services.deciding.names import names_beside
 from services.exporting.labels import listed_keys, spellings
 from services.exporting.options import USUAL, ExportOptions
 from services.exporting.sql_inputs import as_double, label_input, number, number_input, text
 from services.exporting.sql_layout import laid_out
 from services.phrases import quoted
 from services.preparing.roles import columns_with_role
+from services.result_names import names_beside
 
 TERMS_PER_BRACKET = 40  # Engines limit how deep a chain of additions may go.
 NAME_BYTES = 30  # The shortest limit among the engines.

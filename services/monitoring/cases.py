@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from models.arrays import Integers, Numbers
 from models.live import BAD, KEY, MONTH, ROW, LiveRecord
-from models.table import Kind, kind_of, label_key
+from services.reading.stacking import stacked
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,23 +48,4 @@ def live_cases(live: LiveRecord, columns: Sequence[str] = ()) -> LiveCases | Non
         chosen["batch"].to_numpy(),
         frame.reset_index(drop=True),
         len(merged) - len(chosen),
-    )
-
-
-def stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Frames with the same columns, one below the other, with one spelling per label."""
-    whole = pd.concat(frames, ignore_index=True)
-    for name, values in frames[0].items():
-        if kind_of(values) is Kind.CATEGORY:
-            whole[name] = _one_spelling(whole[name].astype("str"))
-    return whole
-
-
-def _one_spelling(text: pd.Series) -> pd.Categorical:
-    codes, labels = pd.factorize(text)
-    first: dict[str, str] = {}
-    spelt = [first.setdefault(label_key(label), label) for label in labels]
-    categories = pd.Index(sorted(first.values()), dtype="str")
-    return pd.Categorical.from_codes(
-        np.append(categories.get_indexer(spelt), -1)[codes], categories
     )

@@ -22,6 +22,7 @@ from services.policy.samples import NEEDS_ROWS
 from services.policy.swaps import protected_columns
 from services.preparing.roles import columns_with_role, looks_protected
 from services.progress import Progress
+from services.result_names import name_in_scored_file
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +60,7 @@ def usual_choices(project: Project, file: OutcomeFile) -> FeedbackChoices:
     if not len(project.table):
         raise InputError(NEEDS_ROWS)
     table, settings = project.table, policy_of(project).front.dataset.settings
+    target = settings.target or ""
     marked = [name for name, role in project.settings.data.roles.items() if role is Role.DATE]
     dated = [c.name for c in table.columns if c.kind is Kind.DATE and not looks_protected(c.name)]
 
@@ -67,7 +69,7 @@ def usual_choices(project: Project, file: OutcomeFile) -> FeedbackChoices:
         return next((name for name in found if name and (file.text(name) != "").any()), "")
 
     return FeedbackChoices(
-        file.find_column(settings.target or "") or "",
+        name_in_scored_file(target, table, file.raw) or file.find_column(target) or "",
         *usual_statuses(table, settings),
         first_filled([*_identifiers(project), "id"]),
         first_filled([settings.split_column, *marked, *dated]),

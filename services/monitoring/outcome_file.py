@@ -12,12 +12,12 @@ from models.arrays import Numbers
 from models.errors import InputError
 from models.settings import DataSettings
 from models.table import Kind, ReadOptions, Table, label_key, number_label
-from services.monitoring.cases import stacked
 from services.phrases import counted, listing, quoted
 from services.preparing.outcome import bad_or_good, value_counts
 from services.preparing.roles import name_words
 from services.progress import Progress
 from services.reading.against import read_against
+from services.reading.stacking import stacked
 from services.reading.tables import preview, read_table
 
 MOST_CASES = 2_000_000
@@ -57,9 +57,7 @@ def read_outcome_file(
         rows += len(chunk.raw)
         if rows > MOST_CASES:
             raise InputError(f"{path.name} has over {MOST_CASES:,} rows. Feed it back in parts.")
-    if not rows:
-        raise InputError(f"{path.name} has no rows.")
-    notes = [note for chunk in chunks for note in getattr(chunk, "notes", ())]
+    notes = [note for chunk in chunks for note in chunk.notes]
     warnings = pd.concat([chunk.warnings for chunk in chunks])
     if len(doubts := warnings[warnings != ""]):
         notes.append(
@@ -68,7 +66,7 @@ def read_outcome_file(
     with path.open("rb") as file:
         checksum = hashlib.file_digest(file, "sha256").hexdigest()
     raw = pd.concat([chunk.raw for chunk in chunks], ignore_index=True)
-    frame = stacked([chunk.frame for chunk in chunks]).reindex(raw.index)
+    frame = stacked([chunk.frame for chunk in chunks])
     return OutcomeFile(path, options, checksum, raw, frame, tuple(notes))
 
 

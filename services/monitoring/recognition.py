@@ -11,9 +11,10 @@ from models.errors import InputError
 from models.live import BY_IDENTIFIER, KEY
 from models.policy import Policy
 from models.table import Kind, Table, as_labels, kind_of, label_key
-from services.monitoring.cases import live_cases, stacked
+from services.monitoring.cases import live_cases
 from services.monitoring.outcome_file import OutcomeFile
 from services.phrases import counted, listing, quoted
+from services.reading.stacking import stacked
 
 MOST_LOOKALIKES = 0.01
 BY_POSITION = "its place in its own file"

@@ -17,7 +17,7 @@ from models.rules import RuleSet
 from models.settings import DataSettings, Role, Settings
 from models.table import Table, describe_columns
 from services.metrics import auc, auc_interval
-from services.monitoring.cases import live_cases, stacked
+from services.monitoring.cases import live_cases
 from services.phrases import listing, quoted
 from services.pipeline import grow, search_rules
 from services.policy.conditions import barred
@@ -26,6 +26,7 @@ from services.policy.editing import apply_edit, policy_of, rule_ids_ever_used, s
 from services.policy.samples import TEST, Sample, project_samples
 from services.progress import Progress
 from services.pruning.prune import prune
+from services.reading.stacking import stacked
 
 LEAST_NEW_CASES = 20
 

@@ -1,7 +1,6 @@
 """Reading a later file against the columns of a project's table."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,10 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from pandas.api.types import union_categoricals
 
-from models.errors import InputError
-from models.table import Column, Kind, ReadOptions, Table, describe_columns, label_key
+from models.table import Column, Kind, ReadOptions, Table, describe_columns, kind_of
 from services.phrases import counted
 from services.progress import Progress
 from services.reading import limits
@@ -21,9 +18,11 @@ from services.reading.cells import as_written, distinct_cells, mask
 from services.reading.columns import ColumnReader, Typed
 from services.reading.conventions import OPTION_OF, Conventions, evidence_of
 from services.reading.formats import open_source, plain_errors
-from services.reading.layout import Layout, find_layout
-from services.reading.source import Batch, Source, merged
-from services.reading.wording import cure, listed, quoted
+from services.reading.layout import Layout
+from services.reading.matching import later_layout, match_columns
+from services.reading.source import Batch, merged
+from services.reading.stacking import stacked
+from services.reading.wording import listed, quoted
 
 _TEST_FILE = "Test file: "  # Begins each note about it.
 
@@ -54,8 +53,8 @@ def read_against(
     progress = progress or Progress()
     with plain_errors(path):
         source = open_source(path, options, reference.options)
-        layout = _find_layout(source, reference, options)
-        places = _match_columns(source.name, layout, reference, required)
+        layout = later_layout(source, reference, options)
+        places = match_columns(source.name, layout, reference, required)
         refuse_too_many_rows(source, layout, progress)
         conventions = Conventions(options, source.separator, reference.options)
         body = Body(source, layout)
@@ -76,11 +75,14 @@ def append_test_file(
     path: Path,
     options: ReadOptions = ReadOptions(),
     progress: Progress | None = None,
-    required: Sequence[str] | None = None,
+    unused: Collection[str] = (),
 ) -> Table:
-    """The table with a second file's rows below its own, in place of any earlier second file."""
+    """The table with a second file's rows below its own, in place of any earlier second file.
+
+    The file may lack the columns that are `unused`.
+    """
     table = without_test_file(table)
-    required = _needed_for_testing(table) if required is None else required
+    required = [name for name in _needed_for_testing(table) if name not in unused]
     frames, warned = [], []
     notes: list[str] = []
     rows = 0
@@ -93,7 +95,8 @@ def append_test_file(
         limits.check_rows(f"{table.name} with {path.name}", len(table) + rows)
     if warned:
         notes.append(f"{counted(len(warned), 'row')} with doubtful cells: {listed(warned)}.")
-    frame = pd.DataFrame({c.name: _stacked(c, table, frames) for c in table.columns}, copy=False)
+    frame = stacked([table.frame, *frames])
+    notes += _new_labels(table, frame, required)
     said = (f"{counted(rows, 'row')} from {path.name}.", *notes)
     return replace(
         table,
@@ -121,73 +124,16 @@ def _needed_for_testing(table: Table) -> list[str]:
     return [c.name for c in table.columns if c.kind in (Kind.NUMBER, Kind.CATEGORY) and c.distinct]
 
 
-def _stacked(column: Column, table: Table, frames: list[pd.DataFrame]) -> pd.Series:
-    own = table.frame[column.name]
-    if column.name not in frames[0]:
-        return own.reindex(range(len(own) + sum(map(len, frames))))
-    parts = [own, *(frame[column.name] for frame in frames)]
-    if column.kind is not Kind.CATEGORY:
-        return pd.concat(parts, ignore_index=True)
-    # A new label may be spelled one way in one chunk and another way in the next.
-    spellings: dict[str, str] = {}
-    labels = [
-        part.cat.rename_categories(
-            pd.Index([spellings.setdefault(label_key(x), x) for x in part.cat.categories], "str")
-        )
-        for part in parts
-    ]
-    return pd.Series(union_categoricals(labels))
-
-
-def _find_layout(source: Source, reference: Table, options: ReadOptions) -> Layout:
-    layout = find_layout(source, options.header_row, [c.name for c in reference.columns])
-    if reference.options.header_row != 0 or options.header_row is not None:
-        return layout
-    if any(reference.find_column(name) for name in layout.header):
-        return layout
-    # Like the project's own file, this one has its columns by position, under any names or none.
-    if layout.header_row and not any(layout.holds_values):
-        return find_layout(source, 0)
-    notes = layout.notes if layout.header_row else ()
-    if layout.header_row:
-        notes += (f"Row {layout.header_row} was skipped as a header; columns count by position.",)
-    return replace(layout, header=("",) * len(layout.header), notes=notes)
-
-
-def _match_columns(
-    file: str, layout: Layout, reference: Table, required: Sequence[str]
-) -> dict[Column, int]:
-    """Each column's place in the file: by its exact name first, then by ever looser likeness."""
-    written = {i: given or layout.names[i] for i, given in enumerate(layout.header)}
-    wanted = {column: _as_first_written(column.name, reference) for column in reference.columns}
-    places: dict[Column, int] = {}
-    for key in (str, label_key, lambda name: re.sub(r"[\s_.-]+", "", label_key(name))):
-        free: dict[str, list[int]] = {}
-        for place in sorted(written.keys() - places.values()):
-            free.setdefault(key(written[place]), []).append(place)
-        for column, name in wanted.items():
-            if column not in places and free.get(key(name)):
-                places[column] = free[key(name)].pop(0)
-    found = {column.name for column in places}
-    if missing := [quoted(name) for name in required if name not in found]:
-        raise InputError(
-            f"{file} lacks the column{'s' if len(missing) > 1 else ''} {listed(missing)}, which "
-            f"the project needs. Add or rename it; or if the names were not found, "
-            f"{cure('header_row')}."
-        )
-    if not places:
-        raise InputError(f"{file} has none of the columns of {reference.name}. Check the file.")
-    needed = {label_key(wanted[column]) for column in places if column.name in required}
-    for place in written.keys() - places.values():
-        if label_key(written[place]) in needed:
-            raise InputError(f"{file} has two columns {quoted(written[place])}. Remove one.")
-    return {column: places[column] for column in reference.columns if column in places}
-
-
-def _as_first_written(name: str, reference: Table) -> str:
-    """The name without the number that told it from its namesake."""
-    base = re.sub(r" \(\d+\)$", "", name)
-    return base if base != name and reference.find_column(base) else name
+def _new_labels(table: Table, whole: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    """Another spelling, above all of the outcome, would spoil the test figures unnoticed."""
+    notes = []
+    for name in columns:
+        if kind_of(whole[name]) is not Kind.CATEGORY:
+            continue
+        new = whole[name].cat.categories.difference(table.frame[name].cat.categories)
+        if shown := listed([quoted(label) for label in new]):
+            notes.append(f"Column {quoted(name)} has labels that {table.name} lacks: {shown}.")
+    return notes
 
 
 def _raw(batch: Batch, layout: Layout) -> pd.DataFrame:

@@ -41,6 +41,8 @@ def to_labels(cells: Cells, known: Sequence[str] | None = None) -> pd.Series:
         if not gap:
             rows[spelling] = rows.get(spelling, 0) + count
     chosen = {label_key(label): label for label in known or ()}
+    # A scored file has an apostrophe before a label that a spreadsheet would run.
+    chosen = {f"'{key}": x for key, x in chosen.items() if key.startswith(tuple("=@+-"))} | chosen
     by_value = _by_value(known or ())
     for spelling in sorted(rows, key=lambda spelling: (-rows[spelling], spelling)):
         chosen.setdefault(label_key(spelling), by_value.get(_digits(spelling), spelling))

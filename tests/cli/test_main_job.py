@@ -12,6 +12,7 @@ from services.projects.grove import open_project
 from tests.data_files import GERMAN, ROOT, data_file
 
 FIT = ["fit", GERMAN, "--target", "creditability", "--bad", "bad"]
+SMALL = ["--set", "forest.n_trees=10", "--max-rules", 4]
 
 
 @pytest.fixture
@@ -102,3 +103,20 @@ def test_fit_never_writes_over_its_data(run, tmp_path):
     data.write_bytes(GERMAN.read_bytes())
     assert "data file itself" in run("fit", data, *FIT[2:], "--out", data, expecting=2)
     assert data.read_bytes() == GERMAN.read_bytes()
+
+
+def test_a_scored_file_is_read_back_by_its_inputs_and_not_by_its_results(run, tmp_path):
+    names = {"duration_in_month": "Score", "creditability": "decision", "purpose": "=purpose"}
+    loans = pd.read_csv(GERMAN)[list(names)].rename(columns=names)
+    loans["=purpose"] = "=" + loans["=purpose"]
+    data, project, once, twice = (tmp_path / n for n in ("a.csv", "p.grove", "1.csv", "2.csv"))
+    loans.to_csv(data, index=False)
+    run("fit", data, "--target", "decision", "--bad", "bad", *SMALL, "--out", project)
+    run("score", project, data, "--out", once)
+    run("score", project, once, "--out", twice)
+    results = ["score", "forest_probability"]
+    assert pd.read_csv(twice)[results].equals(pd.read_csv(once)[results])
+    live = json.loads(run("feedback", project, once, "--json"))["live"]
+    assert (live["known"], live["bad"]) == (1000, 300)
+    area = roc_auc_score(loans["decision"] == "bad", pd.read_csv(once)["score"])
+    assert live["auc"] == pytest.approx(area)

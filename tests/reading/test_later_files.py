@@ -135,3 +135,11 @@ def test_a_later_file_may_be_in_the_encoding_chosen_for_the_project(later, read,
     reference = read("amount,home\n1,аренда\n2,своё\n".encode("cp1251"), encoding="cp1251")
     chunk = later("amount,home\n5,аренда\n", reference, encoding=encoding)
     assert chunk.frame["home"].tolist() == ["аренда"]
+
+
+def test_a_test_file_may_lack_an_unused_column_and_its_new_labels_are_told(write, project):
+    table = append_test_file(
+        project, write("home,amount\nOWN,1\nboat,2\n", "a.csv"), unused=["Grade"]
+    )
+    assert table.frame["Grade"].isna().tolist() == [False, False, True, True]
+    assert table.notes[-1].endswith('"home" has labels that loans.csv lacks: "boat".')
