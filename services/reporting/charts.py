@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from models.arrays import Numbers
 from services.reporting.blocks import Chart
 from services.reporting.templates import render
 
@@ -15,7 +16,7 @@ BLUE, ORANGE, TEAL, GREY = "#2f74c0", "#d9660f", "#187a6e", "#7d858f"
 FULL_WIDTH, HALF_WIDTH, HEIGHT = 670, 332, 235
 LEFT, RIGHT, TOP, BOTTOM = 52, 18, 42, 38
 MOST_POINTS = 400
-LETTER_WIDTH, BAR_HEIGHT, LONGEST_NAME = 5.4, 15, 56
+LETTER_WIDTH, BAR_HEIGHT, LONGEST_NAME, LONGEST_TICK = 5.4, 15, 56, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +45,27 @@ class _Scale:
         low, high = (finite.min(), finite.max()) if finite.size else (0.0, 1.0)
         if low == high:
             low, high = low - 0.5, high + 0.5
-        rough = max((high - low) / 6, 1 if axis.is_whole or axis.names else 0)
-        unit = 10.0 ** math.floor(math.log10(rough))
-        step = next(unit * n for n in (1, 2, 5, 10) if unit * n >= rough * 0.999)
-        marks = step * np.arange(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
-        self._span, self._pixels = (marks[0], marks[-1]), (start, end)
-        self.title = axis.title
+        if axis.names:
+            widest = LETTER_WIDTH * (min(max(map(len, axis.names)), LONGEST_TICK) + 4)
+            every = math.ceil(len(axis.names) * widest / (end - start))
+            marks = np.arange(every // 2, len(axis.names), every, dtype=float)
+            self._span = (-0.5, len(axis.names) - 0.5)
+        else:
+            marks = _round_marks(low, high, axis.is_whole)
+            self._span = (marks[0], marks[-1])
+        self._pixels, self.title = (start, end), axis.title
         self.ticks = [(self(mark), _tick(axis, round(mark, 12) + 0.0)) for mark in marks]
 
     def __call__(self, value: float) -> float:
         return round(float(np.interp(value, self._span, self._pixels)), 1)
+
+
+def _round_marks(low: float, high: float, is_whole: bool) -> Numbers:
+    rough = max((high - low) / 6, 1 if is_whole else 0)
+    unit = 10.0 ** math.floor(math.log10(rough))
+    step = next(unit * n for n in (1, 2, 5, 10) if unit * n >= rough * 0.999)
+    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+    return step * np.arange(first, last + 1, dtype=float)
 
 
 def plot(title: str, x: Axis, y: Axis, series: Sequence[Series], width: int = HALF_WIDTH) -> Chart:
@@ -103,5 +115,5 @@ def _chart(template: str, title: str, width: int, height: int, **parts: object) 
 
 def _tick(axis: Axis, value: float) -> str:
     if axis.names:
-        return axis.names[int(value)][:12] if 0 <= value < len(axis.names) else ""
+        return axis.names[int(value)][:LONGEST_TICK]
     return f"{100 * value:g}%" if axis.is_share else f"{value:,g}"

@@ -119,7 +119,8 @@ def _with_state(rule: Rule, decay: str | None) -> str:
 
 def _period_cells(period: Period) -> list[str]:
     counts = [whole(period.cases), whole(period.known), percent(period.bad_rate)]
-    return [period.name, *counts, figure(period.auc), figure(period.psi), describe_psi(period.psi)]
+    mix = describe_psi(period.psi, period.cases)
+    return [period.name, *counts, figure(period.auc), figure(period.psi), mix]
 
 
 def _trends(live: Monitoring) -> Charts:
@@ -152,7 +153,7 @@ def change_log(evidence: Evidence) -> Iterator[Block]:
         ]
         for number, change in enumerate(policy.log, start=1)
     ]
-    yield Grid(["No.", "When", "User", "Change", "Reason"], rows, (2, 3, 4))
+    yield Grid(["No.", "When", "User", "Change", "Reason"], rows, (1, 2, 3, 4))
     if policy.versions:
         yield subheading("Named versions")
         rows = [

@@ -14,7 +14,7 @@ from services.forest.figures import forest_figures
 from services.phrases import counted, figure, listing, percent, quoted, whole
 from services.policy.samples import TEST, TRAINING
 from services.reporting.blocks import Block, Bullets, Charts, Facts, Grid, Text, small, subheading
-from services.reporting.charts import BLUE, FULL_WIDTH, ORANGE, TEAL, Axis, Series, plot
+from services.reporting.charts import BLUE, FULL_WIDTH, GREY, ORANGE, TEAL, Axis, Series, plot
 from services.reporting.evidence import NO_ROWS, Evidence
 from services.rules.wording import describe_size
 from services.version import library_versions
@@ -110,9 +110,9 @@ def pruning(evidence: Evidence) -> Iterator[Block]:
         f"{counted(pruned.forest.trees.n_trees, 'tree')}, using training rows only. Together they "
         f"reach an AUC of {figure(pruned.training_auc[kept - 1])} on training rows{on_test}."
     )
-    series = [Series("Training rows", sizes, pruned.training_auc, BLUE)]
+    series = [Series("Training rows", sizes, pruned.training_auc, GREY)]
     if pruned.test_auc:
-        series.append(Series("Test rows", sizes, pruned.test_auc, ORANGE))
+        series.append(Series("Test rows", sizes, pruned.test_auc, BLUE))
     series.append(Series("Kept", [kept], [pruned.training_auc[kept - 1]], TEAL, "ring"))
     trees = Axis("Trees, in the pruner's order", is_whole=True)
     yield Charts([plot("AUC as trees are added", trees, Axis("AUC"), series, FULL_WIDTH)])

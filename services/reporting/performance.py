@@ -13,7 +13,12 @@ from services.metrics import roc_curve, wilson_interval
 from services.phrases import NO_FIGURE, figure, percent, whole
 from services.policy.curves import Band, Group, approval_curve, decision_groups, score_bands
 from services.policy.samples import TEST
-from services.policy.swaps import LEAST_ROWS_TO_SET_THE_MARK, approval_by_group, protected_columns
+from services.policy.swaps import (
+    LEAST_ROWS_TO_SET_THE_MARK,
+    GroupApproval,
+    approval_by_group,
+    protected_columns,
+)
 from services.reporting.blocks import Block, Charts, Grid, Text, small, subheading
 from services.reporting.charts import BLUE, FULL_WIDTH, GREY, ORANGE, TEAL, Axis, Series, plot
 from services.reporting.evidence import NO_ROWS, Evidence
@@ -137,13 +142,17 @@ def decisions(evidence: Evidence) -> Iterator[Block]:
     for column in protected_columns(evidence.project):
         yield subheading(f"Approval by {column}")
         rows = [
-            [g.name, whole(g.rows), percent(g.approved.share), figure(g.ratio, 2)]
+            [g.name, whole(g.rows), percent(g.approved.share), _ratio(g)]
             for g in approval_by_group(decided, sample, column)
         ]
         yield Grid(["Group", sample.name.capitalize(), "Approved", "Ratio to the highest"], rows)
-        yield small(f"The highest among groups of {LEAST_ROWS_TO_SET_THE_MARK} rows or more.")
+        yield small(f"Only groups of {LEAST_ROWS_TO_SET_THE_MARK} rows or more are compared.")
     if not protected_columns(evidence.project):
         yield small("No column is marked as protected, so approval rates by group are not shown.")
+
+
+def _ratio(group: GroupApproval) -> str:
+    return figure(group.ratio, 2) if group.rows >= LEAST_ROWS_TO_SET_THE_MARK else "too few rows"
 
 
 def _measures(figures: RuleSetFigures) -> dict[str, str]:

@@ -6,7 +6,8 @@ import numpy as np
 
 from services.deciding.decisions import decide
 from services.deciding.wording import describe_cutoffs
-from services.monitoring.monitor import PSI_SHIFT
+from services.metrics import wilson_interval
+from services.monitoring.monitor import LEAST_PSI_CASES, PSI_SHIFT
 from services.phrases import counted, figure, listing, percent, quoted
 from services.policy.curves import decision_groups
 from services.policy.samples import TEST, TRAINING
@@ -14,10 +15,12 @@ from services.preparing.leakage import find_leaks
 from services.preparing.roles import looks_protected
 from services.reporting.blocks import Block, Bullets, Headlines, Text, subheading, warning
 from services.reporting.evidence import Evidence
+from services.rules.scoring import probability
 
 FEW_BAD_ROWS = 100
 WIDE_AUC_GAP = 0.05
 MANY_WITHOUT_A_VOTE = 0.05
+WIDE_RATE_GAP = 0.1  # As a share of the observed bad rate.
 
 
 def summary(evidence: Evidence) -> Iterator[Block]:
@@ -42,7 +45,8 @@ def summary(evidence: Evidence) -> Iterator[Block]:
         f"These figures are from {found.confusion.rows:,} {rows}. " if evidence.figures else ""
     )
     yield Text(measured + describe_cutoffs(policy.cutoffs))
-    if concerns := [*_about_testing(evidence), *_about_columns(evidence), *_about_use(evidence)]:
+    checks = (_about_testing, _about_calibration, _about_columns, _about_use)
+    if concerns := [concern for check in checks for concern in check(evidence)]:
         yield subheading("Points for attention")
         yield from map(warning, concerns)
 
@@ -75,6 +79,20 @@ def _about_testing(evidence: Evidence) -> Iterator[str]:
         yield "The search was stopped early. A full one might have found better rules."
 
 
+def _about_calibration(evidence: Evidence) -> Iterator[str]:
+    sample, policy = evidence.sample, evidence.policy
+    if sample is None or not policy.is_points:
+        return
+    predicted = float(probability(sample.scores(policy.rule_set)).mean())
+    observed = float(sample.bad.mean())
+    low, high = wilson_interval(int(sample.bad.sum()), len(sample))
+    if not low <= predicted <= high and abs(predicted - observed) > WIDE_RATE_GAP * observed:
+        yield (
+            f"The points predict a bad rate of {percent(predicted)} on the {sample.name}, where "
+            f"{percent(observed)} are bad. If rules were edited, refit the points."
+        )
+
+
 def _about_columns(evidence: Evidence) -> Iterator[str]:
     tested, project = evidence.policy.conditions, evidence.project
     if protected := [f"{quoted(c)} ({trait})" for c in tested if (trait := looks_protected(c))]:
@@ -100,7 +118,7 @@ def _about_use(evidence: Evidence) -> Iterator[str]:
         return
     if decayed := [rule.id for rule in live.rules if rule.enabled and rule.id in live.decayed]:
         yield f"Decayed on live cases, but still switched on: {listing(decayed)}."
-    if live.total.psi > PSI_SHIFT:
+    if live.total.cases >= LEAST_PSI_CASES and live.total.psi > PSI_SHIFT:
         yield f"Live scores have shifted since training (PSI {figure(live.total.psi)})."
 
 

@@ -6,9 +6,11 @@ import sys
 from base64 import b64decode
 from dataclasses import replace
 from html import unescape
+from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 from scipy.stats import ks_2samp
 from sklearn.metrics import roc_auc_score
@@ -23,7 +25,7 @@ from services.policy.editing import edit_project
 from services.progress import Progress
 from services.projects.grove import save_project
 from services.projects.stripping import without_customer_data
-from services.reporting.charts import Axis, bars
+from services.reporting.charts import BLUE, Axis, Series, bars, plot
 from services.reporting.report import SECTIONS, report_html, write_report
 from services.rules.scoring import score_rows
 from tests.data_files import GERMAN
@@ -83,6 +85,29 @@ def test_outcomes_that_were_fed_back_are_reported(german_points):
     file = read_outcome_file(GERMAN, german_points.table)
     fed = feed_back(german_points, file, usual_choices(german_points, file), Progress()).project
     assert "All live cases 1,000 1,000 30.0%" in words(fed)
+
+
+def test_a_few_live_cases_are_not_called_a_shift(german_points, tmp_path):
+    scores = score_rows(german_points.working_rules.rule_set, german_points.table.frame).score
+    pd.read_csv(GERMAN).iloc[scores.argsort()[-40:]].to_csv(few := tmp_path / "40.csv", index=False)
+    file = read_outcome_file(few, german_points.table)
+    fed = feed_back(german_points, file, usual_choices(german_points, file), Progress()).project
+    text = words(fed)
+    assert "too few to judge" in text and "Live scores have shifted" not in text
+
+
+def test_points_that_miss_the_bad_rate_are_pointed_out(german_points):
+    rule = replace(german_points.working_rules.rule_set.rules[0], weight=90.0, predicts_bad=True)
+    assert "refit the points" in words(edit_project(german_points, edits.ChangeRule(rule)))
+    assert "refit the points" not in words(german_points)
+
+
+def test_month_names_on_an_axis_keep_apart():
+    months = [f"2011-{month:02}" for month in range(1, 13)]
+    series = [Series("", range(12), range(12), BLUE)]
+    drawn = ElementTree.fromstring(plot("", Axis("", names=months), Axis(""), series).svg)
+    places = [float(part.get("x")) for part in drawn.iter() if part.text in months]
+    assert len(places) > 2 and all(right - left > 55 for left, right in pairwise(places))
 
 
 def test_without_test_rows_it_says_so(german):
