@@ -33,19 +33,24 @@ def build(
     **watch: Any,
 ) -> None:
     """`step` is a function of services.pipeline; `watch` holds further fields of its Job."""
-    if building_job(session):
-        return
-    project = session.project
-    checked = project.settings.data
 
     def run() -> None:
         before = session.project
         keep = partial(_keep_results, session, before, undo_text)
         session.run(TITLE, partial(step, before), keep, **watch)
 
+    if not building_job(session):
+        when_leaks_are_settled(session, parent, run)
+
+
+def when_leaks_are_settled(session: Session, parent: QWidget, run: Callable[[], None]) -> None:
+    """Whatever trains a forest comes through here, as a forest's data is not checked again."""
+    project = session.project
+    checked = project.settings.data
+
     def after_check(leaks: dict[str, str]) -> None:
         if session.project.settings.data != checked:
-            build(session, parent, step, undo_text, **watch)
+            when_leaks_are_settled(session, parent, run)
         elif _settle_leaks(session, parent, unconfirmed(leaks, checked), checked):
             run()
 

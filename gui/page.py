@@ -1,6 +1,7 @@
 """What every page has: a banner, its content or a hint at what to do, and a side panel."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import Qt
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
 from gui.session import Session
 from gui.widgets.messages import Banner, EmptyState
 from gui.worker import Job
+from models.project import RulesInContext
 from services.progress import Progress
 
 T = TypeVar("T")
@@ -80,6 +82,16 @@ class Page(QWidget):
     ) -> None:
         self.empty.show_message(message, button, action)
         self._stack.setCurrentIndex(0)
+
+    def ask_for_outcome(self) -> None:
+        self.show_empty("Choose the outcome column first.", "Go to Data", self.go_to_data)
+
+    def go_to_data(self) -> None:
+        self.session.page_requested.emit("Data")
+
+    def announce_guest(self, guest: RulesInContext) -> None:
+        back = partial(self.session.show_rules, None)
+        self.banner.show_message(guest.title, "Back to the project's rules", back, warning=False)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

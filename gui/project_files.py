@@ -36,10 +36,14 @@ def _remember(path: Path) -> None:
     QSettings().setValue(RECENT_FILES, [str(path) for path in paths][:MAX_RECENT])
 
 
-def ask_read_options(session: Session, path: Path, parent: QWidget) -> ReadOptions | None:
+def ask_read_options(
+    session: Session, path: Path, parent: QWidget, offers_kinds: bool = True
+) -> ReadOptions | None:
+    """A file that is scored takes its columns' kinds from the project, so none are offered."""
     from gui.dialogs.import_dialog import ImportDialog  # Tables would delay the first window.
 
     dialog = ImportDialog(session, path, ReadOptions(), parent)
+    dialog.columns.setVisible(offers_kinds)
     accepted = dialog.exec() == QDialog.DialogCode.Accepted
     dialog.deleteLater()
     return dialog.options if accepted else None

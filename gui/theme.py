@@ -24,6 +24,7 @@ COLOURS = {  # light, dark
     Role.ToolTipText: ("#1d2228", "#e6e8eb"),
     Role.PlaceholderText: ("#626b76", "#a0a7b1"),
     Role.Mid: ("#d3d8de", "#444a53"),
+    Role.Dark: ("#b4bac2", "#5b626d"),
     Role.Highlight: ("#cfe8e4", "#1f5750"),
     Role.HighlightedText: ("#10201e", "#ffffff"),
     Role.Link: ("#14685e", "#5ccabb"),
@@ -32,6 +33,16 @@ COLOURS = {  # light, dark
 
 STYLE = f"""
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
+/* Fusion outlines these in a darker shade of the window, which a dark window swallows. */
+QLineEdit {{ border: 1px solid palette(dark); border-radius: 2px; padding: 2px 1px; }}
+QLineEdit:focus {{ border-color: {ACCENT}; }}
+QAbstractSpinBox QLineEdit {{ border: none; padding: 0; }}
+QCheckBox::indicator:unchecked, QAbstractItemView::indicator:unchecked {{ width: 12px;
+    height: 12px; border: 1px solid {NEUTRAL}; background: palette(base); }}
+QTabWidget::pane {{ border: none; border-top: 1px solid palette(mid); }}
+QTabBar::tab {{ padding: 4px 12px; border-bottom: 3px solid transparent; }}
+QTabBar::tab:selected {{ background: palette(highlight); border-bottom-color: {ACCENT}; }}
+QTabBar::tab:selected:focus {{ border-bottom-color: palette(text); }}
 #side {{ border-left: 1px solid palette(mid); }}
 #navigation {{ border: none; border-right: 1px solid palette(mid); outline: none; }}
 #navigation::item {{ padding: 0 6px; border-left: 3px solid transparent; }}

@@ -1,17 +1,23 @@
 """How a table draws and edits its cells."""
 
-from PySide6.QtCore import QAbstractItemModel, Qt, QTimer
-from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QComboBox, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtCore import QAbstractItemModel, QPointF, QSize, Qt, QTimer
+from PySide6.QtGui import QPainter, QTextLayout, QTextOption
+from PySide6.QtWidgets import QComboBox, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from gui.widgets.table_model import PADDING, FieldsModel, Index
 from gui.widgets.text import breakable
 
 NEW_LINE = "\N{LINE SEPARATOR}"  # What Qt makes of a newline in a cell.
+ENCODED_NEW_LINE = NEW_LINE.encode("utf-16-le")
+INDENT, MARGIN, ARROW_WIDTH = 16, 3, 14
 
 
 class CellDelegate(QStyledItemDelegate):
-    """Lets long names wrap, and edits a field that has choices in a drop-down list."""
+    """Lets long names wrap, and edits a field that has choices in a drop-down list.
+
+    Where a wrapping cell has several lines, such as a rule's conditions, what runs over is
+    indented, so that each line's start stands out.
+    """
 
     def __init__(self, rows: FieldsModel) -> None:
         super().__init__(rows)
@@ -47,11 +53,57 @@ class CellDelegate(QStyledItemDelegate):
 
         QTimer.singleShot(0, self, commit)
 
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        if layout := self._hanging_text(option, index):
+            return layout.boundingRect().toAlignedRect().size()
+        return super().sizeHint(option, index)
+
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        super().paint(painter, option, index)
+        if layout := self._hanging_text(option, index):
+            self._paint_hanging(painter, option, index, layout)
+        else:
+            super().paint(painter, option, index)
         if self._rows.choices_at(index) is not None:
             painter.save()
             painter.setPen(option.palette.placeholderText().color())
             right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
             painter.drawText(option.rect.adjusted(0, 0, -6, 0), right, "▾")
             painter.restore()
+
+    def _hanging_text(self, option: QStyleOptionViewItem, index: Index) -> QTextLayout | None:
+        may_wrap = option.features & QStyleOptionViewItem.ViewItemFeature.WrapText
+        if not (may_wrap and self._rows.fields[index.column()].wraps):
+            return None
+        arrow = 0 if self._rows.choices_at(index) is None else ARROW_WIDTH
+        if not arrow and "\n" not in index.data():
+            return None
+        text = breakable(index.data()).replace("\n", NEW_LINE)
+        units = text.encode("utf-16-le", "replace")  # Qt counts in these, Python in characters.
+        layout, wrapping = QTextLayout(text, option.font), QTextOption()
+        wrapping.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        layout.setTextOption(wrapping)
+        layout.beginLayout()
+        top = 0.0
+        while (line := layout.createLine()).isValid():
+            runs_over = top and not units.endswith(ENCODED_NEW_LINE, 0, 2 * line.textStart())
+            indent = INDENT if runs_over else 0
+            line.setLineWidth(option.rect.width() - 2 * MARGIN - indent - arrow)
+            line.setPosition(QPointF(indent, top))
+            top += line.height()
+        layout.endLayout()
+        return layout
+
+    def _paint_hanging(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: Index, layout: QTextLayout
+    ) -> None:
+        blank = QStyleOptionViewItem(option)
+        self.initStyleOption(blank, index)
+        blank.text = ""
+        view = option.widget
+        view.style().drawControl(QStyle.ControlElement.CE_ItemViewItem, blank, painter, view)
+        spare = max(option.rect.height() - layout.boundingRect().height(), 0)
+        painter.save()
+        painter.setClipRect(option.rect)
+        painter.setPen(option.palette.text().color())
+        layout.draw(painter, QPointF(option.rect.left() + MARGIN, option.rect.top() + spare // 2))
+        painter.restore()

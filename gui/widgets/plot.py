@@ -9,12 +9,12 @@ import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QFrame, QLabel, QToolTip
+from PySide6.QtWidgets import QFrame, QLabel, QToolTip, QWidget
 
 from gui.theme import NEUTRAL, tinted
 from gui.widgets.images import save_image_button
-from gui.widgets.layouts import lay_out, row
-from gui.widgets.text import heading, tooltip
+from gui.widgets.layouts import lay_out
+from gui.widgets.text import heading, shortened, tooltip
 from models.arrays import Numbers
 
 HOVER_PIXELS = 24
@@ -50,12 +50,16 @@ class Plot(QFrame):
         self._hovers: list[tuple[Numbers, Numbers, str, Sequence[str] | None]] = []
         self._labels = ("", "")
         self.save_button = save_image_button(self, self.title.text)
-        header = row((self.title, 1), self.save_button)
+        header = QWidget()
+        self._header = lay_out(header, (self.title, 1), self.save_button, across=True)
         lay_out(self, header, (self.view, 1), self._legend, margin=6).setSpacing(0)
         self.setMinimumHeight(170)
         self.set_labels(x_label, y_label)
         self.view.scene().sigMouseMoved.connect(self._hover)
         self._follow_palette()
+
+    def add_to_header(self, control: QWidget) -> None:
+        self._header.insertWidget(1, control)
 
     def set_labels(self, x_label: str, y_label: str) -> None:
         self._labels = (x_label, y_label)
@@ -65,7 +69,7 @@ class Plot(QFrame):
     def set_ticks(self, side: str, names: Sequence[str] | None) -> None:
         """Name the positions 0, 1, ... of the "left" or "bottom" axis; None returns to numbers."""
         axis = self.item.getAxis(side)
-        short = [n if len(n) <= LONGEST_TICK else f"{n[: LONGEST_TICK - 1]}…" for n in names or ()]
+        short = [shortened(name, LONGEST_TICK) for name in names or ()]
         axis.setTicks(None if names is None else [list(enumerate(short))])
         if side == "left":
             widest = max(map(self.fontMetrics().horizontalAdvance, short), default=0)

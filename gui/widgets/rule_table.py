@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from gui.theme import BAD, GOOD, tinted
-from gui.widgets.table_model import Field
+from gui.widgets.table_model import Field, interval
 from models.figures import Assessment, RuleRecord
 from models.rules import Combination, Rule, RuleSet
 from services.metrics import wilson_interval
@@ -21,9 +21,9 @@ def rule_fields(rule_set: RuleSet, assessment: Assessment | None) -> list[Field]
         Field("IF", [rule_lines(rule) for rule in rules], wraps=True, tip="The rule in words."),
         effect_field(rules, rule_set.combination),
         Field(
-            "Condi-\ntions",
+            "Length",
             np.array([len(rule.conditions) for rule in rules]),
-            tip="How many columns the rule tests.",
+            tip="How many conditions the rule has.",
         ),
     ]
     if assessment:
@@ -63,12 +63,12 @@ def record_fields(part: str, records: Sequence[RuleRecord]) -> list[Field]:
             notes=[percent(record.coverage) for record in records],
         ),
         Field(
-            f"{part}\nprecision,\n95% range",
+            f"{part}\nprecision,\n95% interval",
             np.array([record.precision for record in records]),
             percent,
             f"Of the {rows} it matches, the share that is bad (or good, if the rule speaks for "
             "good), and below that the 95% interval.",
-            notes=[f"{low * 100:.0f}–{high:.0%}" if low <= high else "" for low, high in intervals],
+            notes=[interval(bounds, 0) for bounds in intervals],
         ),
         Field(
             f"{part}\nlift",

@@ -25,6 +25,11 @@ def plain(value: Any) -> str:
     return "" if pd.isna(value) else describe_value(value)
 
 
+def interval(bounds: tuple[float, float], digits: int = 1) -> str:
+    low, high = bounds
+    return f"{100 * low:.{digits}f}–{high:.{digits}%}" if low <= high else ""
+
+
 @dataclass(frozen=True, eq=False)
 class Field:
     """One column. It sorts and exports by `values`, and shows each as `text` words it."""

@@ -6,7 +6,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QLabel, QPushButton
+from PySide6.QtWidgets import QComboBox, QLabel, QPushButton, QStyleOptionComboBox
+
+ARROW_WIDTH = 24
 
 
 def label(text: str = "", *, muted: bool = False, wraps: bool = True) -> QLabel:
@@ -39,6 +41,10 @@ def breakable(text: str) -> str:
     return re.sub(r"\S{13,}", loosened, text)
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def button(
     text: str, action: Callable[[], object], tip: str = "", *, primary: bool = False
 ) -> QPushButton:
@@ -69,6 +75,14 @@ def fill(box: QComboBox, entries: Mapping[Any, str], current: object = None) -> 
 
 
 class _Chooser(QComboBox):
+    def initStyleOption(self, option: QStyleOptionComboBox) -> None:
+        """Qt would cut a long entry off in mid-letter."""
+        super().initStyleOption(option)
+        room = self.width() - ARROW_WIDTH
+        option.currentText = self.fontMetrics().elidedText(
+            option.currentText, Qt.TextElideMode.ElideRight, room
+        )
+
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 40, 700))
         super().showPopup()

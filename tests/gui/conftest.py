@@ -53,6 +53,7 @@ class Driver:
 
         def answer(dialog):
             dialog.show()
+            self.settle()
             for option, value in options.items():
                 dialog.controls[option].setCurrentIndex(dialog.controls[option].findData(value))
             self.settle()

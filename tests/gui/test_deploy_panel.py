@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from PySide6.QtWidgets import QFileDialog
 
 from models.settings import ForestSettings
 from tests.data_files import GERMAN
@@ -15,26 +14,34 @@ def opened(app, project):
     return page.deploy
 
 
-def choose(monkeypatch, source, target):
-    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(source), ""))
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(target), ""))
-
-
 @pytest.mark.parametrize("name", ["german_points", "german_vote"])
-def test_a_file_is_scored_and_its_first_rows_shown(app, request, monkeypatch, tmp_path, name):
+def test_a_file_is_scored_and_its_first_rows_shown(app, request, tmp_path, name):
     panel = opened(app, request.getfixturevalue(name))
-    choose(monkeypatch, GERMAN, target := tmp_path / "scored.csv")
+    app.choose_file(GERMAN, target := tmp_path / "scored.csv")
     app.click(panel.score_button)
     declined = (pd.read_csv(target)["decision"] == "decline").sum()
     assert f"decline {declined}" in panel.outcome.label.text()
     assert panel.preview.model().rowCount() == 200
 
 
-def test_a_missing_column_is_named(app, german_points, monkeypatch, tmp_path):
+def test_a_file_is_scored_as_the_preview_was_told_to_read_it(app, german_points, tmp_path):
+    loans, source = pd.read_csv(GERMAN), tmp_path / "in.xlsx"
+    with pd.ExcelWriter(source, engine="xlsxwriter") as book:
+        loans[:30].to_excel(book, sheet_name="May", index=False)
+        loans[30:37].to_excel(book, sheet_name="June", index=False)
+    panel = opened(app, german_points)
+    panel.ask_options.setChecked(True)
+    app.accept_next_import(sheet="June")
+    app.choose_file(source, target := tmp_path / "scored.csv")
+    app.click(panel.score_button)
+    assert pd.read_csv(target)["credit_amount"].tolist() == loans["credit_amount"][30:37].tolist()
+
+
+def test_a_missing_column_is_named(app, german_points, tmp_path):
     needed = german_points.working_rules.rule_set.columns[0]
     pd.read_csv(GERMAN).drop(columns=needed).to_csv(source := tmp_path / "in.csv", index=False)
     panel = opened(app, german_points)
-    choose(monkeypatch, source, tmp_path / "scored.csv")
+    app.choose_file(source, tmp_path / "scored.csv")
     app.click(panel.score_button)
     assert needed in str(app.failures.pop())
     assert not panel.outcome.isVisible()

@@ -42,7 +42,7 @@ def test_a_run_fills_the_table_is_kept_and_exports(app, page, tmp_path):
     mean, spread = mean_and_spread(result.files[0].methods[0], "auc")
     assert page.view.summary.table.rows.cell_text(0, 2) == f"{mean:.3f}\n± {spread:.3f}"
     assert "750 rows" in page.view.summary.caption.text()
-    assert visit_every_tab(page) == ["Table", "Folds", "Ranks"]
+    assert visit_every_tab(page) == ["Table", "Folds", "Ranks", "Notes"]
     app.choose_file(tmp_path / "r.csv")
     app.click(page.export_button)
     assert pd.read_csv(tmp_path / "r.csv", encoding="utf-8-sig").auc[0] == pytest.approx(mean)

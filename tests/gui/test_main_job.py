@@ -8,9 +8,13 @@ from PySide6.QtWidgets import QApplication
 
 from gui import project_files
 from gui.building import SET_ASIDE
+from gui.widgets.table_model import Field
+from models.cutoffs import Cutoffs
+from models.edits import SetCutoffs
 from models.project import Project
 from models.settings import DataSettings, ForestSettings, Settings
 from models.table import ReadOptions, describe_columns
+from services.policy.editing import edit_project
 from services.progress import Progress
 from services.projects.stripping import without_customer_data
 from services.rules.scoring import score_rows
@@ -149,6 +153,22 @@ def test_a_case_shows_the_rules_that_fired_and_a_path(app, request, built):
     assert "This applicant" in page.path.diagram.root.children[0].text
 
 
+def test_a_case_gets_the_decision_of_the_policy(app, german_points):
+    score = score_rows(german_points.chosen_rules.rule_set, german_points.table.frame).score[0]
+    project = edit_project(german_points, SetCutoffs(Cutoffs(score - 1, score + 1)))
+    card = app.open(project, "Cases").cards.cards[0]
+    assert (card.title, card.value) == ("The policy", "Refer")
+
+
+def test_a_rule_gets_the_height_that_its_wrapped_conditions_need(app, german_points):
+    table = app.open(german_points, "Rules").table
+    line = table.fontMetrics().height()
+    table.show_fields([Field("IF", ["a\nb", "a\n" + "long " * 200], wraps=True)])
+    assert 2 * line <= table.rowHeight(0) < 3 * line
+    needed = table.fontMetrics().horizontalAdvance("long " * 200) / table.columnWidth(0)
+    assert table.rowHeight(1) > (1 + needed) * line
+
+
 def test_what_if_rescores_without_touching_the_data(app, german_points):
     page = app.open(german_points, "Cases")
     page.list.search.setText("1169")
@@ -199,10 +219,21 @@ def test_a_second_file_becomes_the_test_rows(app, german):
     assert len(app.session.project.table) == 1000
 
 
-def test_a_leak_is_pointed_out_before_training(app, german):
+@pytest.fixture
+def leaking(german):
     frame = german.table.frame.assign(later=(german.table.frame["creditability"] == "bad") * 1.0)
     table = replace(german.table, frame=frame, columns=describe_columns(frame))
-    page = app.open(Project(table, german.settings))
+    return Project(table, german.settings.changed(forest=ForestSettings(n_trees=10)))
+
+
+def test_training_from_the_explain_page_asks_about_leaks_too(app, leaking):
+    app.answer(SET_ASIDE)
+    app.click(app.open(leaking, "Explain").empty.button)
+    assert "later" not in app.session.project.forest.dataset.columns
+
+
+def test_a_leak_is_pointed_out_before_training(app, leaking):
+    page = app.open(leaking)
     assert "later" in page.banner.label.text()
     app.answer(SET_ASIDE)
     app.click(page.build_button)

@@ -30,7 +30,7 @@ class CaseEditor(QWidget):
         self.names: list[str] = []
         self.table = Table(session, "Applicant")
         self.table.narrowest_wrapping_column = 80
-        lay_out(self, heading("What if? Click a value to change it"), self.table)
+        lay_out(self, heading("What if? Click a value to change it; empty is missing"), self.table)
 
     def show_case(
         self, case: pd.DataFrame, original: pd.DataFrame, dataset: Dataset, rule_set: RuleSet | None

@@ -7,6 +7,7 @@ import pandas as pd
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from gui.page import Derived
+from gui.pages.cases.verdict import VERDICTS
 from gui.session import Session
 from gui.widgets.layouts import lay_out, row
 from gui.widgets.row_fields import identity_fields
@@ -104,9 +105,10 @@ class CaseListView(QWidget):
 def _rule_fields(rule_set: RuleSet | None, cases: CaseList) -> list[Field]:
     if rule_set is None or cases.scores is None:
         return []
+    said = verdicts(rule_set, cases.scores)
     title = "Points" if rule_set.combination is Combination.POINTS else "Score"
     return [
-        Field("Rules", verdicts(rule_set, cases.scores), tip="Bad means that the rules flag it."),
+        Field("Rules", said.rename_categories(VERDICTS), tip="Flagged: the rules expect bad."),
         Field(title, cases.scores.score, "{:.3g}".format, "The rules' score. Higher is riskier."),
     ]
 

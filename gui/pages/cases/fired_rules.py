@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from gui.session import Session
 from gui.widgets.layouts import lay_out, row
-from gui.widgets.rule_table import effect_field, rule_lines
+from gui.widgets.rule_table import effect_field
 from gui.widgets.table import Table
 from gui.widgets.table_model import Field
 from gui.widgets.text import label
 from models.rules import Condition, RuleSet
 from services.rules.scoring import score_rows
-from services.rules.wording import describe_value
+from services.rules.wording import describe_condition, describe_value
 from services.rules.working import describe_working
 
 
@@ -35,19 +35,19 @@ class FiredRulesView(QWidget):
         ]
         others = [rule for rule in rule_set.active if rule not in fired and self.others.isChecked()]
         rules = fired + others
-        values = ["\n".join(_value(test, case) for test in rule.conditions) for rule in rules]
+        checks = ["\n".join(_check(test, case) for test in rule.conditions) for rule in rules]
         applies = np.where(np.arange(len(rules)) < len(fired), "yes", "no")
         self.table.show_fields(
             [
                 Field("Rule", [rule.id for rule in rules]),
-                Field("IF", [rule_lines(rule) for rule in rules], wraps=True),
-                Field("This applicant", values, tip="One line per condition.", wraps=True),
+                Field("IF all of these hold  [this applicant's value]", checks, wraps=True),
                 effect_field(rules, rule_set.combination),
                 *([Field("Applies", applies)] if others else []),
             ]
         )
 
 
-def _value(condition: Condition, case: pd.DataFrame) -> str:
+def _check(condition: Condition, case: pd.DataFrame) -> str:
     values = case[condition.column]
-    return f"{'✓' if condition.covers(values)[0] else '✗'} {describe_value(values.iloc[0])}"
+    mark = "✓" if condition.covers(values)[0] else "✗"
+    return f"{mark} {describe_condition(condition)}  [{describe_value(values.iloc[0])}]"

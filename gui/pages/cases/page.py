@@ -1,7 +1,5 @@
 """Pick an applicant, and see why the rules and the forest decide as they do."""
 
-from functools import partial
-
 import pandas as pd
 from PySide6.QtWidgets import QTabWidget
 
@@ -11,7 +9,7 @@ from gui.pages.cases.case_editor import CaseEditor
 from gui.pages.cases.case_list import CaseListView
 from gui.pages.cases.fired_rules import FiredRulesView
 from gui.pages.cases.tree_path import TreePathView
-from gui.pages.cases.verdict import verdict_cards
+from gui.pages.cases.verdict import decision_card, verdict_cards
 from gui.pages.cases.waterfall import WaterfallView
 from gui.session import Session
 from gui.widgets.cards import Cards
@@ -40,7 +38,7 @@ class CasesPage(Page):
             "New applicant", self.show_new, "Type in someone who is not listed."
         )
         self.title, self.warning = heading(scale=1.2), label(muted=True)
-        self.cards = Cards(per_row=3)
+        self.cards = Cards()
         self.fired, self.path = FiredRulesView(session), TreePathView()
         self.waterfall = WaterfallView(session)
         self.tabs = QTabWidget()
@@ -117,10 +115,7 @@ class CasesPage(Page):
         project, guest = self.session.project, self.session.guest
         source = project.working_front if self._rules else project.forest
         if guest is not None:
-            back = partial(self.session.show_rules, None)
-            self.banner.show_message(
-                guest.title, "Back to the project's rules", back, warning=False
-            )
+            self.announce_guest(guest)
         elif source is not None and not source.is_current(project.settings):
             self.banner.show_message(building.OUT_OF_DATE)
         elif self._rules and project.policy:
@@ -140,9 +135,10 @@ class CasesPage(Page):
         self.reset_button.setVisible(is_altered)
         rule_set = rules.rule_set if rules else None
         before = original if is_altered else None
-        self.cards.show_cards(
-            verdict_cards(case, before, self.row, dataset, rule_set, self._forest)
-        )
+        cards = verdict_cards(case, before, self.row, dataset, rule_set, self._forest)
+        if rules and self.session.guest is None and (policy := self.session.project.policy):
+            cards.insert(0, decision_card(case, before, policy))
+        self.cards.show_cards(cards)
         is_known = (
             not is_altered and self.row is not None and dataset.parts[self.row] == Part.TRAINING
         )

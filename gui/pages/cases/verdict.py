@@ -6,15 +6,17 @@ from gui.widgets.cards import Card
 from models.arrays import Numbers
 from models.dataset import Dataset
 from models.forest import TrainedForest
+from models.policy import Policy
 from models.rules import Combination, RuleSet
+from services.deciding.decisions import decide
+from services.deciding.wording import describe_cutoffs
 from services.forest.routing import predict
-from services.phrases import percent
+from services.phrases import figure, percent
 from services.preparing.overview import PART_NAMES
 from services.rules.cases import predicted_classes
 from services.rules.scoring import count_votes, probability, score_rows, verdicts
-from services.rules.wording import describe_value
 
-VERDICTS = {"bad": "Flagged", "good": "Not flagged"}
+VERDICTS = {"bad": "flagged", "good": "not flagged"}
 
 
 def verdict_cards(
@@ -44,17 +46,32 @@ def verdict_cards(
     if row is not None:
         part, outcome = f"{PART_NAMES[dataset.parts[row]]} row", dataset.outcome[row]
         is_class = bool(dataset.classes) and not pd.isna(outcome)
-        text = dataset.classes[int(outcome)] if is_class else describe_value(float(outcome))
+        text = dataset.classes[int(outcome)] if is_class else _number(outcome)
         cards.append(Card("What happened", "unknown" if pd.isna(outcome) else text, part))
     return cards
+
+
+def decision_card(case: pd.DataFrame, before: pd.DataFrame | None, policy: Policy) -> Card:
+    """The policy's cut-offs need not lie where the rules start to flag."""
+
+    def decision(values: pd.DataFrame) -> str:
+        return str(decide(score_rows(policy.rule_set, values).score, policy.cutoffs)[0])
+
+    was = "" if before is None else f"\nwas {decision(before)}"
+    tip = describe_cutoffs(policy.cutoffs)
+    return Card("The policy", decision(case).capitalize(), f"by its cut-offs{was}", tip)
 
 
 def describe_output(output: Numbers, dataset: Dataset) -> str:
     """A forest's or a node's output in a few words."""
     if not dataset.classes:
-        return f"{output[0]:,.{0 if abs(output[0]) >= 1000 else 3}f}"
+        return _number(output[0])
     shown = 1 if dataset.settings.bad else int(output.argmax())
     return f"{percent(output[shown])} {dataset.classes[shown]}"
+
+
+def _number(value: float) -> str:
+    return figure(value, 0 if abs(value) >= 1000 else 3)
 
 
 def _by_rules(rule_set: RuleSet, case: pd.DataFrame) -> tuple[str, str]:
@@ -66,7 +83,7 @@ def _by_rules(rule_set: RuleSet, case: pd.DataFrame) -> tuple[str, str]:
     elif rule_set.combination is Combination.VOTE:
         bad, good = count_votes(rule_set, scores.matches)
         detail = f"{bad[0]:.3g} for bad, {good[0]:.3g} for good"
-    return VERDICTS.get(verdict, verdict.capitalize()), detail
+    return VERDICTS.get(verdict, verdict).capitalize(), detail
 
 
 def _by_forest(forest: TrainedForest, case: pd.DataFrame) -> tuple[str, str]:
@@ -74,4 +91,5 @@ def _by_forest(forest: TrainedForest, case: pd.DataFrame) -> tuple[str, str]:
     if not dataset.classes:
         return describe_output(outputs[0], dataset), f"predicted {dataset.settings.target}"
     name = dataset.classes[predicted_classes(forest, outputs)[0]]
-    return VERDICTS[name] if forest.has_two_classes else name, describe_output(outputs[0], dataset)
+    verdict = VERDICTS[name].capitalize() if forest.has_two_classes else name
+    return verdict, describe_output(outputs[0], dataset)

@@ -1,7 +1,5 @@
 """How each column moved the forest's output for one case."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from PySide6.QtCore import QEvent, Qt
@@ -43,8 +41,7 @@ class WaterfallView(Plot):
         self.classes.setAccessibleName("Class")
         self.classes.hide()
         self.classes.currentIndexChanged.connect(self._explain)
-        header: Any = self.title.parentWidget()
-        header.layout().insertWidget(1, self.classes)
+        self.add_to_header(self.classes)
         self.title.setToolTip(tooltip(MEANING))
         self.item.invertY()
         self.item.showGrid(y=False)

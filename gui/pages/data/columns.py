@@ -19,7 +19,10 @@ from services.preparing.overview import Overview
 from services.preparing.roles import looks_protected
 from services.preparing.special_codes import parse_special_codes
 
-ROLE_NAMES = {role: role.value for role in Role} | {Role.AMOUNT: "amount at risk"}
+ROLE_NAMES = {role: role.value for role in Role} | {
+    Role.AMOUNT: "amount at risk",
+    Role.TARGET: "outcome",
+}
 ROLE_TIP = (
     "Click to change. Rules may use a feature and the amount at risk. An identifier joins "
     "outcomes back later, a date can split by time, and a protected column is kept for audit "
@@ -99,7 +102,7 @@ class ColumnsView(QWidget):
         assert overview is not None
         name = self._session.project.table.columns[position].name
         profile, target = overview.profiles[name], self._session.project.settings.data.target
-        places, means = np.arange(len(profile.names)), profile.means
+        places, means = np.arange(len(profile.names)), None if name == target else profile.means
         for plot, names in ((self.histogram, profile.names), (self.rates, [""] * len(places))):
             plot.clear()
             plot.set_ticks("left", names)

@@ -1,24 +1,17 @@
 """Which column is the outcome, and which of its values are bad."""
 
-import numpy as np
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from gui.session import Session
-from gui.theme import BAD as BAD_COLOUR
-from gui.theme import GOOD as GOOD_COLOUR
-from gui.theme import tinted
 from gui.widgets.layouts import lay_out
+from gui.widgets.outcome_fields import outcome_fields
 from gui.widgets.table import Table
-from gui.widgets.table_model import Field
 from gui.widgets.text import button, chooser, fill, heading, label, tooltip
-from models.errors import InputError
 from models.settings import DataSettings
 from models.table import Kind
-from services.phrases import whole
-from services.preparing.marking import BAD, GOOD, LEFT_OUT, mark_of, with_mark, with_target
+from services.preparing.marking import with_target
 from services.preparing.outcome import MAX_CLASSES, value_counts
 
-TINTS = {BAD: tinted(BAD_COLOUR, 0.25), GOOD: tinted(GOOD_COLOUR, 0.25)}
 TALLEST_LIST = 250
 
 
@@ -80,34 +73,14 @@ class OutcomePanel(QWidget):
         table = self._session.project.table
         if self._counted != (table, name):
             self._counted, self._counts = (table, name), value_counts(table.frame[name])
-        marks = [mark_of(value, self._settings) for value in self._counts]
-        self.values.show_fields(
-            [
-                Field("Value", list(self._counts), wraps=True),
-                Field("Rows", np.array(list(self._counts.values())), whole),
-                Field(
-                    "Counts as",
-                    marks,
-                    tip="Leave out loans that have not ended: a current loan is not a good one.",
-                    colours=[TINTS.get(mark) for mark in marks],
-                    on_edit=self._mark,
-                    choices=[BAD, GOOD, LEFT_OUT],
-                ),
-            ]
-        )
+        refuse = self._session.worker.failed.emit
+        self.values.show_fields(outcome_fields(self._counts, self._settings, self._change, refuse))
         self.values.fit_height(TALLEST_LIST)
 
     def _choose_target(self) -> None:
         if self.target.currentData() != self._settings.target:
             table = self._session.project.table
             self._change(with_target(table, self._settings, self.target.currentData()))
-
-    def _mark(self, position: int, mark: str) -> None:
-        labels = list(self._counts)
-        try:
-            self._change(with_mark(labels, self._settings, labels[position], mark))
-        except InputError as error:
-            self._session.worker.failed.emit(error)
 
     def _compare(self) -> None:
         if self.comparison.isModified():

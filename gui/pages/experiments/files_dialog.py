@@ -11,6 +11,7 @@ from gui.project_files import ask_read_options
 from gui.session import Session
 from gui.widgets.layouts import column, lay_out, row, split
 from gui.widgets.messages import Banner
+from gui.widgets.outcome_fields import outcome_fields
 from gui.widgets.table import Table
 from gui.widgets.table_model import Field
 from gui.widgets.text import button, chooser, fill, heading, label
@@ -20,13 +21,13 @@ from models.table import ReadOptions
 from services.experiments.plan import Source
 from services.experiments.revisit import read_source
 from services.failures import explain_failure
+from services.phrases import whole
 from services.preparing.leakage import with_role, without_leaks
+from services.preparing.marking import with_target
 from services.preparing.outcome import MAX_CLASSES, value_counts
 from services.preparing.roles import assign_roles
 from services.projects.grove import SUFFIX
 from services.reading.tables import FILE_PATTERNS
-
-BAD, GOOD, LEFT_OUT, OWN_CLASS = "bad", "good", "left out", "its own class"
 
 
 class FilesDialog(QDialog):
@@ -101,7 +102,7 @@ class FilesDialog(QDialog):
         self.files.show_fields(
             [
                 Field("File", [source.table.name for source in self.sources], wraps=True),
-                Field("Rows", [len(source.table) for source in self.sources], "{:,}".format),
+                Field("Rows", [len(source.table) for source in self.sources], whole),
                 Field("Outcome", [own.target or "not chosen yet" for own in data]),
                 Field("Bad values", [", ".join(own.bad) for own in data], wraps=True),
             ]
@@ -142,35 +143,13 @@ class FilesDialog(QDialog):
     def _value_fields(self, position: int) -> list[Field]:
         table, data = self.sources[position].table, self.sources[position].settings.data
         counts = value_counts(table.frame[data.target])
-        meanings = {value: _meaning(value, data) for value in counts}
-
-        def mark(place: int, meaning: str) -> None:
-            marked = {**meanings, list(counts)[place]: meaning}
-            bad = [value for value, own in marked.items() if own == BAD]
-            good = [value for value, own in marked.items() if own in (GOOD, OWN_CLASS)]
-            is_partial = bad and LEFT_OUT in marked.values()
-            self._change(position, data.changed(bad=bad, good=good if is_partial else ()))
-
-        tip = "Click to change. With no bad value, every value is a class of its own."
-        return [
-            Field("Value", list(counts), wraps=True),
-            Field("Rows", list(counts.values()), "{:,}".format),
-            Field(
-                "Counts as",
-                list(meanings.values()),
-                tip=tip,
-                on_edit=mark,
-                choices=[BAD, GOOD, LEFT_OUT] if data.bad else [BAD, OWN_CLASS],
-            ),
-        ]
+        return outcome_fields(counts, data, partial(self._change, position), self._show_failure)
 
     def _choose_target(self) -> None:
         if (position := self.files.selected_row) is not None:
-            data = self.sources[position].settings.data
-            target = self.target.currentData()
-            self._change(
-                position, data.changed(target=target, bad=(), good=(), target_as_classes=True)
-            )
+            source = self.sources[position]
+            data = with_target(source.table, source.settings.data, self.target.currentData())
+            self._change(position, data.changed(target_as_classes=True))
 
     def _drop_leaks(self) -> None:
         if (position := self.files.selected_row) is None:
@@ -192,11 +171,3 @@ class FilesDialog(QDialog):
         source = self.sources[position]
         self.sources[position] = replace(source, settings=source.settings.changed(data=data))
         self._show(position)
-
-
-def _meaning(value: str, data: DataSettings) -> str:
-    if not data.bad:
-        return OWN_CLASS
-    if value in data.bad:
-        return BAD
-    return GOOD if value in data.good or not data.good else LEFT_OUT

@@ -10,6 +10,7 @@ from gui.session import Session
 from gui.theme import ACCENT, NEUTRAL, SERIES
 from gui.widgets.layouts import column, lay_out, row, split
 from gui.widgets.plot import Plot
+from gui.widgets.rule_table import rule_lines
 from gui.widgets.table import Table
 from gui.widgets.table_model import Field
 from gui.widgets.text import button, chooser, fill, label
@@ -24,7 +25,7 @@ from services.experiments.summary import (
     rank_methods,
 )
 from services.experiments.tables import file_caption, mean_with_spread, worded
-from services.rules.wording import describe_combination, describe_effect, describe_rule
+from services.rules.wording import describe_combination, describe_effect
 
 
 class FigureTab(QWidget):
@@ -36,7 +37,7 @@ class FigureTab(QWidget):
         self.figure.setAccessibleName("Figure")
         self.figure.currentIndexChanged.connect(self._redraw)
         self.plot = Plot("", "", "")
-        self.plot.title.parentWidget().layout().insertWidget(1, self.figure)  # type: ignore[union-attr]
+        self.plot.add_to_header(self.figure)
         self._shown: tuple[ExperimentResult, FileResult] | None = None
 
     def show_result(self, result: ExperimentResult, file: FileResult) -> None:
@@ -60,7 +61,7 @@ class SummaryTab(FigureTab):
         super().__init__()
         self.caption = label()
         self.table = Table(session, "Experiment")
-        parts = split((column(self.caption, (self.table, 1)), 7), (self.plot, 3))
+        parts = split((column(self.caption, (self.table, 1)), 5), (self.plot, 3))
         lay_out(self, parts, margin=6)
 
     def draw(self, result: ExperimentResult, file: FileResult, figure: str) -> None:
@@ -126,7 +127,7 @@ class RanksTab(QWidget):
         }
         self.captions = {name: label() for name in RANKED_FIGURES}
         halves = [(column((self.plots[n], 1), self.captions[n]), 1) for n in RANKED_FIGURES]
-        lay_out(self, *halves, across=True, margin=6)
+        lay_out(self, *halves, across=True, margin=6).setSpacing(16)
 
     def show_result(self, result: ExperimentResult, _: FileResult) -> None:
         for figure, plot in self.plots.items():
@@ -203,7 +204,7 @@ class RulesTab(QWidget):
         if method is None or (rule_set := method.rule_set) is None:
             return
         lines = [
-            (rule.id, describe_rule(rule), describe_effect(rule, rule_set.combination))
+            (rule.id, rule_lines(rule), describe_effect(rule, rule_set.combination))
             for rule in rule_set.rules
         ]
         lines += [
@@ -214,7 +215,7 @@ class RulesTab(QWidget):
             )
             for term in rule_set.linear_terms
         ]
-        titles = enumerate(("Rule", "If", "Then"))
+        titles = enumerate(("Rule", "IF", "THEN"))
         self.table.show_fields(
             [Field(t, [line[i] for line in lines], wraps=i == 1) for i, t in titles]
         )

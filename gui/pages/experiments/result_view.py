@@ -9,10 +9,13 @@ from gui.pages.experiments.result_tabs import CurvesTab, FoldsTab, RanksTab, Rul
 from gui.session import Session
 from gui.widgets.layouts import lay_out
 from gui.widgets.messages import Banner
+from gui.widgets.text import label, shortened
 from models.experiments import ExperimentResult, FileResult
 from services.experiments.catalogue import EXPERIMENTS
 from services.experiments.runner import short_name
 from services.experiments.summary import failure_text
+
+LONGEST_FOOTNOTE = 360  # The Notes tab has them whole.
 
 
 class ResultView(QWidget):
@@ -34,18 +37,21 @@ class ResultView(QWidget):
             (self.rules, "Rule sets"),
         ):
             self.tabs.addTab(view, title)
+        self.guide = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.guide.setAccessibleName("Notes")
+        self.guide.document().setDocumentMargin(12)
+        self.tabs.addTab(self.guide, "Notes")
         self.tabs.currentChanged.connect(self._show_tab)
-        self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.notes.setAccessibleName("Notes")
-        self.notes.setObjectName("muted")
-        self.notes.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 12)
+        self.notes = label(muted=True)
         lay_out(self, self.failures, (self.tabs, 1), self.notes)
 
     def show_result(self, result: ExperimentResult, file: FileResult) -> None:
         if self._shown == (result, file):
             return
         self._shown = None  # Hiding a tab brings up another, which must not draw the old result.
+        notes = [*file.notes, *EXPERIMENTS[result.experiment].notes]
         offered: dict[QWidget, bool] = {
+            self.guide: bool(notes),
             self.curves: any(method.parameter is not None for method in file.methods),
             self.rules: any(method.rule_set for method in file.methods),
         }
@@ -60,9 +66,9 @@ class ResultView(QWidget):
             failed.setdefault(failure_text(method), []).append(short_name(method.method))
         lines = [f"{', '.join(names)}: {reason}" for reason, names in failed.items() if reason]
         self.failures.show_message("\n".join(lines))
-        notes = [*file.notes, *EXPERIMENTS[result.experiment].notes]
-        self.notes.setPlainText(" ".join(notes))
-        self.notes.setVisible(bool(notes))
+        self.notes.setText(shortened(" ".join(file.notes), LONGEST_FOOTNOTE))
+        self.notes.setVisible(bool(file.notes))
+        self.guide.setPlainText("\n\n".join(notes))
         self._shown = result, file
         self._show_tab()
 
@@ -70,5 +76,5 @@ class ResultView(QWidget):
         view: Any = self.tabs.currentWidget()
         if self._shown and view in self.details.values():
             view.show_result(self._shown[1])
-        elif self._shown:
+        elif self._shown and view is not self.guide:
             view.show_result(*self._shown)

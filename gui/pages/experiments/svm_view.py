@@ -7,9 +7,10 @@ from gui.theme import ACCENT, BAD, NEUTRAL, tinted
 from gui.widgets.cards import Card, Cards
 from gui.widgets.layouts import lay_out, split
 from gui.widgets.plot import Plot
+from gui.widgets.rule_table import rule_lines
 from gui.widgets.table import Table
 from gui.widgets.table_model import Field
-from gui.widgets.text import chooser, fill
+from gui.widgets.text import chooser, fill, shortened
 from models.experiments import FileResult
 from models.svm import PruningStep, Ranking, SvmDetail, SvmFold
 from services.experiments.figures import FIGURES
@@ -59,7 +60,7 @@ class SvmView(QWidget):
         self.ranking.clear()
         part = f", first {len(names)} of {len(ranking.columns)}" * (names != ranking.columns)
         self.ranking.title.setText(f"Column ranking{part} (training rows)")
-        short = [n if len(n) <= LONGEST_NAME else f"{n[: LONGEST_NAME - 1]}…" for n in names]
+        short = [shortened(name, LONGEST_NAME) for name in names]
         self.ranking.set_ticks("left", short)
         places = range(len(names))
         tips = [f"{place + 1}. {names[place]}\nWeight {weights[place]:.3f}" for place in places]
@@ -128,7 +129,7 @@ def _rule_fields(steps: tuple[PruningStep, ...]) -> list[Field]:
             notes=["kept" if step.kept else "cut" for step in steps],
             colours=[None if step.kept else tinted(BAD, 0.25) for step in steps],
         ),
-        Field("Bad if", [describe_rule(step.rule) for step in steps], wraps=True),
+        Field("Bad if", [rule_lines(step.rule) for step in steps], wraps=True),
         Field(
             "AUC",
             [step.auc for step in steps],

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
+from gui.building import when_leaks_are_settled
 from gui.page import NO_CUSTOMER_DATA, Page
 from gui.pages.explain.confidence import ConfidenceView
 from gui.pages.explain.dependence import DependenceView
@@ -116,16 +117,13 @@ class ExplainPage(Page):
         if not len(project.table):
             self.show_empty(NO_CUSTOMER_DATA)
         elif project.settings.data.target is None:
-            self.show_empty("Choose the outcome first.", "Go to Data", self._go_to_data)
+            self.ask_for_outcome()
         else:
-            self.show_empty("There is no forest to explain yet.", "Train the forest", self._train)
+            self.show_empty("There is no forest to explain yet.", "Train forest", self._train)
 
     def _train(self) -> None:
         self.tabs.setCurrentIndex(0)
         self.run()
-
-    def _go_to_data(self) -> None:
-        self.session.page_requested.emit("Data")
 
     def _obstacle(self, project: Project) -> tuple[Any, ...] | None:
         """Why the view on show cannot be worked out, and perhaps a button that helps."""
@@ -135,12 +133,15 @@ class ExplainPage(Page):
         if self.view is not self.disagreement or forest is None:
             return None
         if not project.settings.data.bad:
-            return TWO_CLASSES_ONLY, "Define two classes", self._go_to_data
+            return TWO_CLASSES_ONLY, "Define bad and good", self.go_to_data
         if not forest.is_current(project.settings) or rules_of(project, forest) is None:
             return NEEDS_RULES, "Build rules", self.session.build_requested.emit
         return None
 
     def _start(self, title: str, work: Work, data: DataSettings | None) -> None:
+        when_leaks_are_settled(self.session, self, lambda: self._submit(title, work, data))
+
+    def _submit(self, title: str, work: Work, data: DataSettings | None) -> None:
         """Train first if the forest is out of date, or `data` brings other settings."""
         before = self.session.project
         if data is not None:

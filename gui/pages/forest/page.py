@@ -1,7 +1,5 @@
 """Train and prune the forest, and see how good it is."""
 
-from functools import partial
-
 from PySide6.QtWidgets import QWidget
 
 from gui import building
@@ -23,6 +21,7 @@ from services.pipeline import build_forest
 from services.progress import Progress
 
 ROWS = {True: "Test rows", False: "Training rows (out of bag)"}
+NO_LIMIT = 100_000
 
 
 class ForestPage(Page):
@@ -40,10 +39,8 @@ class ForestPage(Page):
         )
         self.curves = Plot("", "", "")
         self.pruning = Plot("Pruning", "Trees kept", "AUC")
-        self._body = column(
-            (row((self.measures, 1), (self._confusion_box, 1)), 0),
-            (row((self.curves, 1), (self.pruning, 1)), 1),
-        )
+        self._right = column(self._confusion_box, (self.pruning, 1))
+        self._body = row((column(self.measures, (self.curves, 1)), 1), (self._right, 1))
         self.set_content(column(row((self.title, 1), self.rows), self.remark, (self._body, 1)))
 
         self.forest_form, self.pruning_form = (
@@ -79,8 +76,7 @@ class ForestPage(Page):
                 self.banner.show_message(building.OUT_OF_DATE, "Train again", self.build)
             self._show_forest(forest)
         elif settings.data.target is None:
-            to_data = partial(self.session.page_requested.emit, "Data")
-            self.show_empty("Choose the outcome column first.", "Go to Data", to_data)
+            self.ask_for_outcome()
         else:
             hint = "No forest yet. It learns from the training rows, and supplies the rules."
             self.show_empty(hint, "Train forest", self.build)
@@ -126,7 +122,10 @@ class ForestPage(Page):
             ]
         )
         self.measures.fit_height(300)
-        self._confusion_box.setFixedHeight(max(self.measures.height(), 100))
+        self._right.setVisible(task is not Task.REGRESSION)
+        self._confusion_box.setMaximumHeight(
+            self.measures.height() if task is Task.TWO_CLASSES else NO_LIMIT
+        )
         fill(self.model, {"forest": "Forest", "linear": rival}, self.model.currentData())
         self._show_confusion()
         draw_curves(self.curves, figures, forest.dataset)
@@ -134,13 +133,14 @@ class ForestPage(Page):
 
     def _show_confusion(self) -> None:
         matrix = getattr(self._figures, self.model.currentData()).confusion
-        self._confusion_box.setVisible(matrix is not None)
         if matrix is None:
             return
-        fields = [Field("Actually", list(self._classes), wraps=len(self._classes) == 2)]
+        # Many classes' names would not fit side by side, so the header refers to their numbers.
+        numbered = [f"{k}. {name}" for k, name in enumerate(self._classes, start=1)]
+        fields = [Field("Actually", self._classes if len(matrix) == 2 else numbered, wraps=True)]
         for k, name in enumerate(self._classes):
             right = [tinted(GOOD, 0.25) if k == actual else None for actual in range(len(matrix))]
-            title = f"Predicted {name}" if len(matrix) == 2 else f"as {name}"
+            title = f"Predicted {name}" if len(matrix) == 2 else f"as\n{k + 1}"
             fields.append(Field(title, matrix[:, k], whole, f"Predicted as {name}.", colours=right))
         self.confusion.show_fields(fields)
 

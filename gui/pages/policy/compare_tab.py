@@ -4,10 +4,10 @@ import pandas as pd
 
 from gui.page import Derived
 from gui.pages.policy.condition_editor import TickList
-from gui.pages.policy.desk import Desk, Tab, interval
+from gui.pages.policy.desk import Desk, Tab
 from gui.widgets.layouts import column, lay_out, row, split
 from gui.widgets.table import Table
-from gui.widgets.table_model import Field, frame_fields
+from gui.widgets.table_model import Field, frame_fields, interval
 from gui.widgets.text import chooser, fill, heading, label
 from models.cutoffs import Cutoffs
 from models.rules import RuleSet
@@ -53,7 +53,7 @@ class CompareTab(Tab):
     def refresh(self) -> None:
         sample = self.desk.sample
         assert sample is not None
-        versions: dict[object, str] = {START: "The rule set as taken over"}
+        versions: dict[object, str] = {START: "The rule set before any edit"}
         versions |= {VERSION + v.name: f"Version: {v.name}" for v in self.desk.policy.versions}
         names = decision_columns(self.session.project)
         columns: dict[object, str] = {COLUMN + name: f"Past decisions in: {name}" for name in names}

@@ -8,13 +8,13 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDoubleSpinBox
 
 from gui.page import Derived
-from gui.pages.policy.desk import Desk, Tab, interval
+from gui.pages.policy.desk import Desk, Tab
 from gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES
 from gui.widgets.cards import Card, Cards
 from gui.widgets.layouts import column, lay_out, row, split
 from gui.widgets.plot import Plot
 from gui.widgets.table import Table
-from gui.widgets.table_model import Field
+from gui.widgets.table_model import Field, interval
 from gui.widgets.text import label, tooltip
 from models.cutoffs import Cutoffs
 from models.edits import SetCutoffs
@@ -44,7 +44,7 @@ class CutoffsTab(Tab):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self.cards = Cards(per_row=3)
-        self.curve_plot = Plot("Drag the lines to set the cut-offs", "Approval rate, %", "%")
+        self.curve_plot = Plot("Drag the lines to set the cut-offs", "Approval rate (%)", "%")
         self.calibration = Plot("Calibration", "", "")
         self.bands = Table(self.session, "Score bands")
         self.boxes = {side: self._box(side) for side in LINES}
@@ -205,7 +205,9 @@ class CutoffsTab(Tab):
             plot.points(rates, 100 * curve.bad_rate, GOOD, size=7)
         if has_loss:
             plot.line(rates, 100 * curve.loss_rate, ACCENT, "Loss", dashed=True, tips=tips)
-        plot.set_labels("Approval rate, %", "Bad rate and loss, %" if has_loss else "Bad rate, %")
+        plot.set_labels(
+            "Approval rate (%)", "Bad rate and loss (%)" if has_loss else "Bad rate (%)"
+        )
         for side, line in self.lines.items():
             line.setValue(100 * curve.rate_at(getattr(cutoffs, side)))
             plot.item.addItem(line)
@@ -218,7 +220,9 @@ class CutoffsTab(Tab):
         plot.clear()
         title = "Calibration" if is_points else "Bad rate by vote share"
         plot.title.setText(f"{title}, {self.desk.rows.currentData()}")
-        plot.set_labels("Predicted bad rate, %" if is_points else "Vote share", "Observed, %")
+        plot.set_labels(
+            "Predicted bad rate (%)" if is_points else "Vote share", "Observed bad rate (%)"
+        )
         across = [100 * band.predicted if is_points else band.mean_score for band in bands]
         if is_points and bands:
             reach = [0, 1.05 * max(across)]

@@ -5,9 +5,10 @@ from pathlib import Path
 import pandas as pd
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QWidget
 
 from gui.dialogs import files
+from gui.project_files import ask_read_options
 from gui.report_pdf import pdf_of
 from gui.session import Session
 from gui.widgets.layouts import Entry, lay_out, row
@@ -15,6 +16,7 @@ from gui.widgets.messages import Banner
 from gui.widgets.table import Table
 from gui.widgets.table_model import Field
 from gui.widgets.text import button, chooser, fill, heading, label, tooltip
+from models.table import ReadOptions
 from services.deciding.deployed import obstacle
 from services.deciding.reasons import BETWEEN_REASONS
 from services.deciding.score_file import ScoredFile, score_file
@@ -29,8 +31,9 @@ from services.reporting.report import write_report
 SCORED_KINDS = {"csv": "CSV file", "xlsx": "Excel workbook"}
 REPORT_KINDS = {"pdf": "PDF", "html": "Web page"}
 SHORT_TEXT = 45
-FOREST_ONLY = "Without rules a file is scored by the forest, and there is nothing to export."
-NO_PREVIEW = "The first rows of a file that you score appear here, with their reasons."
+BY_RULES = "Adds a score, a decision, up to four reasons and any warnings to every row."
+BY_FOREST = "Adds the forest's prediction and any warnings to every row."
+NO_PREVIEW = "The first rows of a file that you score appear here."
 
 
 class DeployPanel(QWidget):
@@ -38,6 +41,11 @@ class DeployPanel(QWidget):
         super().__init__()
         self._session = session
         self.score_button = button("Score a file…", self._score)
+        self._adds = label(muted=True)
+        self.ask_options = QCheckBox("Preview it first")
+        self.ask_options.setToolTip(
+            tooltip("To choose the file's sheet, encoding, separator, header row or decimal mark.")
+        )
         self.export_button = button("Export…", self._export)
         self.pdf_button = button("Save as PDF…", lambda: self._report("pdf"))
         self.html_button = button("Save as HTML…", lambda: self._report("html"))
@@ -65,27 +73,20 @@ class DeployPanel(QWidget):
     def refresh(self) -> None:
         project = self._session.project
         reason, cannot_score = obstacle(project), scoring_obstacle(project)
-        self.blocked.show_message(cannot_score or (reason and FOREST_ONLY))
+        self.blocked.show_message(cannot_score)
+        self._adds.setText(BY_FOREST if reason and not cannot_score else BY_RULES)
         self.score_button.setEnabled(not cannot_score)
         for pushed in (self.export_button, self.pdf_button, self.html_button):
             pushed.setEnabled(not reason)
 
     def _cards(self) -> QWidget:
-        scoring = "Adds a score, a decision, up to four reasons and any warnings to every row."
+        scoring = row(self.score_button, self.ask_options, None)
         reporting = "Data, settings, rules, figures, monitoring and change log, ready to file."
         options = row((self._sql_options, 1), self.export_button)
         export = (self.format, self._purpose, None, options)
         reports = row(self.pdf_button, self.html_button, None)
         return row(
-            (
-                _card(
-                    "Score new applicants",
-                    label(scoring, muted=True),
-                    None,
-                    row(self.score_button, None),
-                ),
-                3,
-            ),
+            (_card("Score new applicants", self._adds, None, scoring), 3),
             (_card("Export the rules", *export), 4),
             (_card("Validation report", label(reporting, muted=True), None, reports), 3),
         )
@@ -100,6 +101,11 @@ class DeployPanel(QWidget):
         source = files.ask_open_path(self, "Score a file", "Tables", FILE_PATTERNS)
         if source is None:
             return
+        options: ReadOptions | None = ReadOptions()
+        if self.ask_options.isChecked():
+            options = ask_read_options(self._session, source, self, offers_kinds=False)
+        if options is None:
+            return
         target = files.ask_save_path(self, "Save the scores", f"{source.stem} scored", SCORED_KINDS)
         if target is None:
             return
@@ -107,7 +113,7 @@ class DeployPanel(QWidget):
         self.outcome.show_message("")
         self._session.run(
             f"Scoring {source.name}",
-            lambda progress: score_file(project, source, target, progress),
+            lambda progress: score_file(project, source, target, progress, options),
             lambda scored: self._show_scores(scored, target),
         )
 
@@ -115,7 +121,7 @@ class DeployPanel(QWidget):
         doubtful = bool(scored.notes or scored.rows_with_warnings)
         self._tell(target, "\n".join([scored.summary, *scored.notes]), doubtful)
         rows = scored.preview
-        fields = [Field("Row", range(1, len(rows) + 1))]
+        fields = [Field("Row", range(1, len(rows) + 1), tip="Counted from 1, below the header.")]
         fields += [_field(str(n), v) for n, v in rows.items() if (v.notna() & (v != "")).any()]
         self.preview.show_fields(fields)
         self._preview_title.setText(

@@ -1,6 +1,5 @@
 """What the tabs of the Policy page share: the policy, the rows on show, and the way to edit."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -137,7 +136,3 @@ class Tab(QWidget):
     def wait(self) -> None:
         """The figures on show are about to be replaced by the worker's."""
         self.session.announced.emit("Working out the figures…")
-
-
-def interval(bounds: tuple[float, float]) -> str:
-    return "" if math.isnan(bounds[0]) else f"{100 * bounds[0]:.1f} to {bounds[1]:.1%}"

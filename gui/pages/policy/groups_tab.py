@@ -11,7 +11,13 @@ from gui.widgets.table_model import Field
 from gui.widgets.text import chooser, fill, label
 from services.deciding.decisions import decide
 from services.phrases import figure, percent, whole
-from services.policy.swaps import FOUR_FIFTHS, GroupApproval, approval_by_group, protected_columns
+from services.policy.swaps import (
+    FOUR_FIFTHS,
+    LEAST_ROWS_TO_SET_THE_MARK,
+    GroupApproval,
+    approval_by_group,
+    protected_columns,
+)
 
 MOST_BARS = 25
 
@@ -21,7 +27,7 @@ class GroupsTab(Tab):
         super().__init__(desk)
         self.column = chooser("The columns marked as protected on the Data page.", 26)
         self.table = Table(self.session, "Approval by group")
-        self.plot = Plot("Approval rate by group", "Approved, %", "")
+        self.plot = Plot("", "Approved (%)", "")
         self.empty = EmptyState()
         hint = label(
             "Other columns can stand in for a protected one. A ratio below 0.8 is a sign to look "
@@ -71,16 +77,17 @@ class GroupsTab(Tab):
                     "Ratio to\nhighest",
                     [group.ratio for group in groups],
                     lambda ratio: figure(ratio, 2),
-                    "Its approval rate over the highest of any group with at least 30 rows.",
+                    "Its approval rate over the highest of any group with at least "
+                    f"{LEAST_ROWS_TO_SET_THE_MARK} rows.",
                 ),
-                Field(
-                    "Note", ["below four fifths" * (group.ratio < FOUR_FIFTHS) for group in groups]
-                ),
+                Field("Note", [_note(group) for group in groups]),
             ]
         )
         largest = sorted(groups, key=lambda group: -group.rows)[:MOST_BARS]
         drawn = [group for group in reversed(groups) if group in largest]
         self.plot.clear()
+        some = f": the {len(drawn)} largest of {len(groups)}" * (len(drawn) < len(groups))
+        self.plot.title.setText(f"Approval rate by group{some}")
         self.plot.set_ticks("left", [group.name for group in drawn])
         self.plot.bars(
             range(len(drawn)),
@@ -93,3 +100,9 @@ class GroupsTab(Tab):
         if marks := [group.approved.share / group.ratio for group in groups if group.ratio > 0]:
             name = "Four fifths of the highest"
             self.plot.level(100 * FOUR_FIFTHS * marks[0], BAD, name, upright=True)
+
+
+def _note(group: GroupApproval) -> str:
+    if group.rows < LEAST_ROWS_TO_SET_THE_MARK:
+        return "too few rows"
+    return "below four fifths" if group.ratio < FOUR_FIFTHS else ""

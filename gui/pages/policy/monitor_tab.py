@@ -7,16 +7,16 @@ from PySide6.QtWidgets import QTabWidget
 
 from gui.dialogs import files
 from gui.page import Derived
-from gui.pages.policy.desk import Desk, Tab, interval
+from gui.pages.policy.desk import Desk, Tab
 from gui.pages.policy.feedback_dialog import FeedbackDialog
 from gui.pages.policy.result_dialogs import UpdateDialog
-from gui.pages.policy.rules_tab import rule_fields
+from gui.pages.policy.rules_tab import switch_fields
 from gui.pages.policy.trends import Trends, period_fields
 from gui.theme import BAD, tinted
 from gui.widgets.layouts import lay_out, row, split
 from gui.widgets.messages import Banner, EmptyState
 from gui.widgets.table import Table
-from gui.widgets.table_model import Field
+from gui.widgets.table_model import Field, interval
 from gui.widgets.text import button, chooser, fill, label
 from models.edits import CountBatch
 from models.live import LiveRecord
@@ -110,7 +110,7 @@ class MonitorTab(Tab):
             + (f"Consider switching off {listing(decayed, most=5)}." if decayed else "")
         )
         rule_set = replace(self.desk.policy.rule_set, rules=record.rules)
-        self.table.show_fields([*rule_fields(self.desk, rule_set), *_record_fields(record)])
+        self.table.show_fields([*switch_fields(self.desk, rule_set), *_record_fields(record)])
         if self.table.selected_row is None:
             self.table.select_row(0, quietly=True)
         self._show_rule(self.table.selected_row or 0)
@@ -198,7 +198,7 @@ def _record_fields(record: Monitoring) -> list[Field]:
         Field(
             "State",
             [
-                "decayed" if why else "not flagged" if one.matched >= LEAST_HITS else "few hits"
+                "decayed" if why else "no decay" if one.matched >= LEAST_HITS else "too few hits"
                 for why, one in zip(flags, live, strict=True)
             ],
             tip="Decayed: it surely parts bad from good less than half as well as in training, "

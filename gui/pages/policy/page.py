@@ -72,7 +72,8 @@ class PolicyPage(Page):
         self.tabs.tabBar().setVisible(has_rules)
         if not has_rules and not scoring_obstacle(self.session.project):
             self.banner.show_message(
-                "There are no rules, so there is no policy. The forest can still score a file.",
+                "Without rules there is no policy and nothing to export. The forest can still "
+                "score a file.",
                 "Build rules" if self.session.project.settings.data.bad else "",
                 self.session.build_requested.emit,
                 warning=False,

@@ -63,7 +63,7 @@ class RuleDialog(QDialog):
                 self._add(condition)
         if not self.editors:
             self._add_free_column()
-        self.resize(900, 560)
+        self.resize(900, min(660, self.screen().availableSize().height() - 70))
         self._preview()
 
     def accept(self) -> None:

@@ -5,7 +5,7 @@ from gui.pages.policy.desk import Desk, Tab
 from gui.pages.policy.rule_dialog import RuleDialog
 from gui.widgets.cards import Card, Cards
 from gui.widgets.layouts import lay_out, row
-from gui.widgets.rule_table import rule_lines
+from gui.widgets.rule_table import effect_field, rule_lines
 from gui.widgets.table import Table
 from gui.widgets.table_model import Field
 from gui.widgets.text import button, label
@@ -15,7 +15,6 @@ from services.deciding.wording import describe_score
 from services.phrases import counted, figure, percent, whole
 from services.policy.editing import edit_project
 from services.policy.worth import RuleWorth, Standing, rule_worths, standing
-from services.rules.wording import describe_effect
 
 Figures = tuple[RuleSet, str, Standing, list[RuleWorth]]
 
@@ -77,7 +76,7 @@ class RulesTab(Tab):
 
     def _show_rules(self, rule_set: RuleSet, more: list[Field]) -> None:
         self._rules = rule_set.rules
-        self.table.show_fields([*rule_fields(self.desk, rule_set), *more])
+        self.table.show_fields([*switch_fields(self.desk, rule_set), *more])
         self._enable_buttons()
 
     def _selected(self) -> Rule | None:
@@ -113,18 +112,13 @@ class RulesTab(Tab):
         )
 
 
-def rule_fields(desk: Desk, rule_set: RuleSet) -> list[Field]:
+def switch_fields(desk: Desk, rule_set: RuleSet) -> list[Field]:
     """The switch, name, words and effect of each rule."""
-    rules, is_points = rule_set.rules, rule_set.combination is Combination.POINTS
+    rules = rule_set.rules
 
     def switch(position: int, enabled: bool) -> None:
         desk.edit(SwitchRule(rules[position].id, enabled))
 
-    if is_points:
-        tip = "Added to the score of a row that the rule matches. More is riskier."
-        effect = Field("Points", [rule.weight for rule in rules], "{:+.4g}".format, tip)
-    else:
-        effect = Field("Votes", [describe_effect(rule, rule_set.combination) for rule in rules])
     wording = [f"Reason given: {rule.reason}" if rule.reason else "" for rule in rules]
     return [
         Field(
@@ -140,7 +134,7 @@ def rule_fields(desk: Desk, rule_set: RuleSet) -> list[Field]:
             wraps=True,
             notes=wording if any(wording) else None,
         ),
-        effect,
+        effect_field(rules, rule_set.combination),
     ]
 
 

@@ -5,16 +5,15 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from gui.theme import BAD, GOOD, NEUTRAL
+from gui.theme import BAD, GOOD, NEUTRAL, SERIES
 from gui.widgets.layouts import lay_out
 from gui.widgets.plot import Plot
 from gui.widgets.table_model import Field
 from models.monitoring import Monitoring
-from services.monitoring.monitor import PSI_SHIFT, PSI_WATCH, describe_psi
+from services.monitoring.monitor import LEAST_PSI_CASES, PSI_SHIFT, PSI_WATCH, describe_psi
 from services.phrases import figure, percent, whole
 
-MOST_TICKS = 4
-LONGEST_TICK = 14
+MOST_MONTH_TICKS, MOST_BATCH_TICKS = 4, 10
 
 
 class Trends(QWidget):
@@ -32,7 +31,12 @@ class Trends(QWidget):
             return
         _series(self.auc, record, [period.auc for period in record.periods], GOOD, "Live", figure)
         self.auc.level(record.training.auc, NEUTRAL, "Training")
-        _series(self.psi, record, [period.psi for period in record.periods], GOOD, "Live", figure)
+        for is_large, colour, name in ((True, GOOD, "Live"), (False, NEUTRAL, "Too few cases")):
+            values = [
+                period.psi if (period.cases >= LEAST_PSI_CASES) == is_large else math.nan
+                for period in record.periods
+            ]
+            _series(self.psi, record, values, colour, name, figure)
         self.psi.level(PSI_WATCH, NEUTRAL, "Watch")
         self.psi.level(PSI_SHIFT, BAD, "Shifted")
         _label(self.auc, record, "AUC")
@@ -45,10 +49,10 @@ class Trends(QWidget):
         precision = [100 * period.records[position].precision for period in periods]
         coverage = [100 * period.coverage[position] for period in periods]
         _series(plot, record, precision, GOOD, "Precision", "{:.1f}%".format)
-        _series(plot, record, coverage, BAD, "Coverage", "{:.1f}%".format)
+        _series(plot, record, coverage, SERIES[3], "Coverage", "{:.1f}%".format)
         if not math.isnan(trained := record.training.records[position].precision):
             plot.level(100 * trained, NEUTRAL, "Training precision")
-        _label(plot, record, "%")
+        _label(plot, record, "Share (%)")
 
 
 def period_fields(record: Monitoring, position: int) -> list[Field]:
@@ -89,9 +93,9 @@ def _series(
 
 
 def _label(plot: Plot, record: Monitoring, unit: str) -> None:
-    names = [period.name for period in record.periods]
-    names = [n if len(n) <= LONGEST_TICK else f"{n[: LONGEST_TICK - 1]}…" for n in names]
-    step = math.ceil(len(names) / MOST_TICKS)
+    # File names would run into each other, so a batch goes by the number before its name.
+    names = [period.name.partition(".")[0] for period in record.periods]
+    step = math.ceil(len(names) / (MOST_MONTH_TICKS if record.by_month else MOST_BATCH_TICKS))
     plot.item.getAxis("bottom").setTicks([list(enumerate(names))[step // 2 :: step]])
     plot.item.setXRange(-0.5, len(names) - 0.5, padding=0)
-    plot.set_labels("Month" if record.by_month else "Batch", unit)
+    plot.set_labels("Month" if record.by_month else "Batch (No. under Files)", unit)

@@ -49,7 +49,7 @@ class RulesPage(Page):
         self.rule_rows = RuleRowsView(session)
         self._listing = column(row((self.remark, 1), self.filter), (self.table, 1))
         top = row((self.plot, 1), self._summary)
-        self.set_content(split((top, 7), (self._listing, 13), (self.rule_rows, 7)))
+        self.set_content(split((top, 6), (self._listing, 13), (self.rule_rows, 7)))
 
         self.settings = RuleSettingsPanel(session)
         self.stability_button = button(
@@ -109,10 +109,7 @@ class RulesPage(Page):
 
     def _show_banner(self, project: Project, guest: RulesInContext | None) -> None:
         if guest is not None:
-            back = partial(self.session.show_rules, None)
-            self.banner.show_message(
-                guest.title, "Back to the project's rules", back, warning=False
-            )
+            self.announce_guest(guest)
         elif project.front and not project.front.is_current(project.settings):
             self.banner.show_message(building.OUT_OF_DATE, "Build again", self.build)
         elif project.front and project.front.stopped_early:
@@ -124,14 +121,14 @@ class RulesPage(Page):
             )
 
     def _say_what_to_do(self, project: Project) -> None:
-        data, to_data = project.settings.data, partial(self.session.page_requested.emit, "Data")
+        data = project.settings.data
         if building.building_job(self.session):
             self.show_empty("Growing the forest. The search for rules will be shown here.")
         elif data.target is None:
-            self.show_empty("Choose the outcome column first.", "Go to Data", to_data)
+            self.ask_for_outcome()
         elif not data.bad:
             hint = f"Rules need two classes. Say which values of {data.target} count as bad."
-            self.show_empty(hint, "Define bad and good", to_data)
+            self.show_empty(hint, "Define bad and good", self.go_to_data)
         else:
             hint = "No rules yet. One click trains the forest, prunes it and searches for rules."
             self.show_empty(hint, "Build rules", self.build)

@@ -5,7 +5,6 @@ import math
 from gui.widgets.cards import Card
 from models.figures import Assessment
 from models.project import RulesInContext
-from models.rules import Combination
 from services.phrases import counted, figure, percent
 
 
@@ -14,8 +13,9 @@ def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[
     size = Card(
         "Size",
         counted(len(rule_set.active), "rule"),
-        counted(rule_set.n_conditions, "condition"),
-        f"The forest has {forest.trees.n_leaves:,} leaves, each a rule." if forest else "",
+        counted(rule_set.n_conditions, "condition")
+        + (f"\nforest: {forest.trees.n_leaves:,} rules" if forest else ""),
+        "Every leaf of the forest is a rule." if forest else "",
     )
     if assessment is None:
         return [size]
@@ -28,25 +28,28 @@ def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[
     own = Card(
         f"Rules' AUC, {rows} rows",
         figure(figures.classification.auc),
-        f"95%: {figure(low)} to {figure(high)}" if low <= high else "",
-        "The chance that a bad row scores higher than a good one. 0.5 is guessing, 1 is perfect. "
-        f"Gini {figure(figures.classification.gini)}, KS {figure(figures.classification.ks)}.",
+        f"95%: {figure(low)} to {figure(high)}\n" * (low <= high)
+        + f"Gini {figure(figures.classification.gini)}, KS {figure(figures.classification.ks)}",
+        "The chance that a bad row scores higher than a good one. 0.5 is guessing, 1 is perfect.",
     )
     covered = f"a rule applies to {percent(figures.covered, 0)}"
     if math.isnan(figures.forest_auc):
         accuracy = percent(figures.classification.confusion.accuracy)
         return [own, Card(f"Accuracy, {rows} rows", accuracy, covered), size]
+    lead = "rules ahead" if least > 0 else "forest ahead" if most < 0 else "no clear difference"
     rival = Card(
         f"Forest's AUC, {rows} rows",
         figure(figures.forest_auc),
-        f"rules {excess:+.3f} ± {(most - least) / 2:.3f}" if least <= most else "out of bag",
+        f"rules {excess:+z.3f} ± {(most - least) / 2:.3f}\n{lead}"
+        if least <= most
+        else "out of bag",
         "Below it: how far the rules are ahead (+) or behind (−), with the 95% margin. If the "
         "margin is the larger, these rows cannot tell the two apart.",
     )
     agreement = Card(
         f"They agree, {rows} rows",
         percent(figures.agreement),
-        "on whom to flag" if rule_set.combination is Combination.POINTS else covered,
+        f"on whom to flag\n{covered}",
         "The share of rows that rules and forest both flag, or both pass.",
     )
     return [own, rival, size, agreement]

@@ -1,0 +1,47 @@
+"""The columns in which an outcome's values are marked as bad, good or left out."""
+
+from collections.abc import Callable
+
+from gui import theme
+from gui.widgets.table_model import Field
+from models.errors import InputError
+from models.settings import DataSettings
+from services.phrases import whole
+from services.preparing.marking import BAD, GOOD, LEFT_OUT, mark_of, with_mark
+
+TINTS = {BAD: theme.tinted(theme.BAD, 0.25), GOOD: theme.tinted(theme.GOOD, 0.25)}
+TIP = (
+    "Click to change. Leave out loans that have not ended: a current loan is not a good one. "
+    "With no bad value, every value is a class of its own."
+)
+
+
+def outcome_fields(
+    counts: dict[str, int],
+    settings: DataSettings,
+    on_changed: Callable[[DataSettings], None],
+    on_refused: Callable[[InputError], None],
+) -> list[Field]:
+    labels = list(counts)
+    marks = [mark_of(label, settings) for label in labels]
+
+    def mark(position: int, chosen: str) -> None:
+        try:
+            changed = with_mark(labels, settings, labels[position], chosen)
+        except InputError as error:
+            on_refused(error)
+        else:
+            on_changed(changed)
+
+    return [
+        Field("Value", labels, wraps=True),
+        Field("Rows", list(counts.values()), whole),
+        Field(
+            "Counts as",
+            marks,
+            tip=TIP,
+            colours=[TINTS.get(own) for own in marks],
+            on_edit=mark,
+            choices=[BAD, GOOD, LEFT_OUT],
+        ),
+    ]
