@@ -1,5 +1,6 @@
 """A table as read from a file: typed columns under the user's own names."""
 
+import unicodedata
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
@@ -81,8 +82,8 @@ def kind_of(values: pd.Series) -> Kind:
 
 
 def label_key(label: str) -> str:
-    """Labels compare without regard to letter case or outer spaces."""
-    return label.strip().lower()
+    """Labels compare without regard to letter case, outer spaces or how an accent is stored."""
+    return unicodedata.normalize("NFC", label.strip().lower())
 
 
 def number_label(value: float) -> str:

@@ -39,6 +39,17 @@ def replacing(path: Path) -> Iterator[Path]:
             temporary.unlink()
 
 
+def refuse_overwriting(source: Path, target: Path) -> None:
+    if target.exists() and source.exists() and target.samefile(source):
+        raise InputError(f"The output would overwrite {source.name}. Choose another name for it.")
+
+
+def require_folder(target: Path) -> None:
+    """Before long work, whose result could not be written."""
+    if not target.parent.is_dir():
+        raise InputError(f"There is no folder {target.parent}. Create it, or choose another.")
+
+
 def stamp_of(path: Path) -> Stamp | None:
     """Differs once the file has been written again. None if there is no such file."""
     try:

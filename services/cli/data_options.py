@@ -38,7 +38,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("split and settings")
     group.add_argument("--holdout", type=float, metavar="SHARE", help="0 trains on all rows")
     group.add_argument("--split-by", metavar="COL", help="test on the latest rows by this date")
-    group.add_argument("--test-from", type=date.fromisoformat, metavar="YYYY-MM-DD")
+    group.add_argument("--test-from", type=_day, metavar="YYYY-MM-DD")
     group.add_argument("--undersample", action="store_true", help="balance the training rows")
     group.add_argument("--as-published", action="store_true", help="prepare as the paper does")
     group.add_argument("--seed", type=int, metavar="N")
@@ -52,11 +52,7 @@ def settings_from(options: argparse.Namespace, table: Table, **named: object) ->
         bad=tuple(options.bad),
         good=tuple(options.good),
         target_as_classes=options.classes,
-        roles={
-            require_column(table, name).name: role
-            for flag, (role, _) in ROLE_FLAGS.items()
-            for name in getattr(options, flag)
-        },
+        roles=_roles(options, table),
         special_codes=dict(_special_codes(text, table) for text in options.special),
         undersample=options.undersample,
         split="file" if table.second_file_rows else "random",
@@ -76,7 +72,7 @@ def settings_from(options: argparse.Namespace, table: Table, **named: object) ->
     }
     for text in options.set:
         name, value = split_assignment(text, "--set", at_last=False)
-        named[name] = json.loads(value) if value.startswith(("[", "{")) else value
+        named[name] = _setting_value(name, value)
     for name, given in named.items():
         if given is not None:
             settings = with_setting(settings, name.split("."), given)
@@ -85,6 +81,36 @@ def settings_from(options: argparse.Namespace, table: Table, **named: object) ->
 
         settings = settings.changed(data=without_leaks(table, settings.data))
     return settings
+
+
+def _roles(options: argparse.Namespace, table: Table) -> dict[str, Role]:
+    roles: dict[str, Role] = {}
+    for flag, (role, _) in ROLE_FLAGS.items():
+        for given in getattr(options, flag):
+            is_amount = role is Role.AMOUNT
+            name = (
+                require_number_column(table, given)
+                if is_amount
+                else require_column(table, given).name
+            )
+            if roles.get(name, role).is_input != role.is_input:
+                raise InputError(f"{quoted(name)} cannot be both used and left out of the rules.")
+            roles[name] = role
+    return roles
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"needs a date like 2021-03-31, not {text!r}") from None
+
+
+def _setting_value(name: str, text: str) -> object:
+    try:
+        return json.loads(text) if text.startswith(("[", "{")) else text
+    except ValueError as error:
+        raise InputError(f"The value of {name} is not valid JSON: {error}.") from error
 
 
 def split_assignment(text: str, flag: str, at_last: bool = True) -> tuple[str, str]:
@@ -111,7 +137,8 @@ def _special_codes(text: str, table: Table) -> tuple[str, tuple[float, ...]]:
 def with_setting(options: Any, path: list[str], value: object) -> Any:
     known = list(type(options).model_fields) if isinstance(options, Options) else []
     if path[0] not in known:
-        raise InputError(f"There is no setting {quoted(path[0])} here, only {listing(known)}.")
+        others = f", only {listing(known)}" if known else ""
+        raise InputError(f"There is no setting {quoted(path[0])} here{others}.")
     if len(path) > 1:
         value = with_setting(getattr(options, path[0]), path[1:], value)
     return options.changed(**{path[0]: value})

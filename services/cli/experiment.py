@@ -14,6 +14,7 @@ from models.experiments import ExperimentResult
 from services.cli.data_options import add_data_options
 from services.cli.output import print_json, print_table
 from services.cli.read_options import add_read_options
+from services.files import refuse_overwriting
 from services.progress import Progress
 
 NAMES = ("pruners", "baselines", "phi", "fuzzy", "svm")
@@ -61,8 +62,8 @@ def run(options: Namespace) -> None:
     settings = experiment_settings(experiment, options)
     if options.out:
         check_export_path(options.out)
-        if options.out.resolve() in [path.resolve() for path in options.data]:
-            raise InputError("--out names a data file. Choose another name for the results.")
+        for path in options.data:
+            refuse_overwriting(path, options.out)
     sources = read_sources(options)
     with _interruptible() as progress:
         result = run_experiment(experiment, sources, settings, progress)

@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from models.errors import InputError
 from services.exporting.options import DIALECTS, USUAL, ExportOptions, find_dialect
 
 
@@ -24,12 +25,14 @@ def register(commands: Any) -> None:
 
 
 def run(args: Namespace) -> None:
-    from services.deciding.targets import refuse_overwriting
     from services.exporting.formats import export_policy
+    from services.files import refuse_overwriting
     from services.progress import Progress
-    from services.projects.grove import open_project
+    from services.projects.grove import SUFFIX, open_project
 
     refuse_overwriting(args.project, args.out)
+    if args.out.suffix.lower() == SUFFIX:
+        raise InputError(f"{args.out.name} is the name of a project. Give the export another.")
     options = ExportOptions(find_dialect(args.dialect), args.table)
     format_key = (args.format or args.out.suffix.removeprefix(".")).lower()
     proof = export_policy(open_project(args.project), format_key, args.out, Progress(), options)

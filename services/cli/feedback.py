@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from services.cli.output import print_json, print_table, warn
+from services.cli.output import check_project_path, print_json, print_table, warn
 from services.cli.read_options import add_read_options, read_options
 
 if TYPE_CHECKING:
@@ -44,10 +44,10 @@ def register(commands: Any) -> None:
 def _run(options: Namespace) -> None:
     from models.errors import InputError
     from services.monitoring.monitor import monitor
-    from services.projects.grove import SUFFIX, open_project, save_project
+    from services.projects.grove import open_project, save_project
 
-    if options.out and options.out.suffix.lower() != SUFFIX:
-        raise InputError(f"--out names a project, so it must end in {SUFFIX}.")
+    if options.out:
+        check_project_path(options.out)
     project, fed = open_project(options.project), None
     if options.outcomes:
         fed = _feed(project, options)

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from models.errors import InputError
+from models.dataset import Dataset
 from models.project import Project
 from models.rule_settings import Method
 from models.settings import Pruner
@@ -14,8 +14,9 @@ from services.cli.data_options import (
     settings_from,
     split_assignment,
 )
-from services.cli.output import warn
+from services.cli.output import check_project_path, warn
 from services.cli.read_options import add_read_options, read_options
+from services.files import refuse_overwriting
 from services.progress import Progress
 
 
@@ -52,37 +53,40 @@ def register(commands: Any) -> None:
 def run_demo(options: argparse.Namespace) -> None:
     from services.sample import sample_project
 
+    if options.out:
+        check_project_path(options.out)
     _build_and_print(sample_project(), options.out)
 
 
 def run_fit(options: argparse.Namespace) -> None:
+    from services.cli.summary import outcome_doubts
     from services.preparing.leakage import find_leaks, unconfirmed
+    from services.preparing.outcome import require_column
     from services.reading.against import append_test_file
     from services.reading.tables import read_table
 
-    sources = [path.resolve() for path in (options.data, options.test_file) if path]
-    if options.out.resolve() in sources:
-        raise InputError("--out names the data file itself. Give the project another name.")
-    if not options.out.parent.is_dir():
-        raise InputError(f"The folder {options.out.parent} does not exist.")
+    for path in filter(None, (options.data, options.test_file)):
+        refuse_overwriting(path, options.out)
+    check_project_path(options.out)
     table = read_table(options.data, read_options(options))
     if options.test_file:
-        table = append_test_file(table, options.test_file)
+        unused = [require_column(table, name).name for name in options.drop]
+        table = append_test_file(table, options.test_file, unused=unused)
     directions = (split_assignment(text, "--direction") for text in options.direction)
     named = ("method", "pick", "max_rules", "max_conditions", "max_rule_length", "min_coverage")
     flags = {f"rules.{name}": getattr(options, name) for name in named}
     flags["rules.directions"] = {require_number_column(table, c): d for c, d in directions} or None
     settings = settings_from(options, table, **flags, **{"pruning.pruner": options.pruner})
     leaks = unconfirmed(find_leaks(table, settings.data, Progress()), settings.data)
-    _build_and_print(Project(table, settings), options.out, options.without_customer_data)
+    dataset = _build_and_print(Project(table, settings), options.out, options.without_customer_data)
     # After the work, so that a failure stays the only line on standard error.
-    for note in table.notes:
+    for note in (*table.notes, *outcome_doubts(table, dataset)):
         warn(note)
     for name, reason in leaks.items():
         warn(f'"{name}" may leak the outcome: {reason}. See --drop, --drop-leaks and --use.')
 
 
-def _build_and_print(project: Project, out: Path | None, without_rows: bool = False) -> None:
+def _build_and_print(project: Project, out: Path | None, without_rows: bool = False) -> Dataset:
     from services.cli.summary import print_data, print_forest, print_rules
     from services.pipeline import build_forest, build_rules
     from services.projects.grove import save_project
@@ -98,6 +102,7 @@ def _build_and_print(project: Project, out: Path | None, without_rows: bool = Fa
         print_rules(project)
     if out:
         print(f"\nSaved {out}")
+    return project.forest.dataset
 
 
 def _at_least_one(text: str) -> int:

@@ -1,11 +1,24 @@
-"""Printing for people and for programs."""
+"""Where results go: printed for people and for programs, or saved as a project."""
 
 import json
 import math
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from pydantic_core import to_jsonable_python
+
+from models.errors import InputError
+from services.files import require_folder
+
+
+def check_project_path(path: Path) -> None:
+    """Under another suffix it could replace a data file, and the window would not open it."""
+    from services.projects.grove import SUFFIX
+
+    if path.suffix.lower() != SUFFIX:
+        raise InputError(f"--out names a project, so it must end in {SUFFIX}.")
+    require_folder(path)
 
 
 def print_json(value: object) -> None:

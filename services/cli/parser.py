@@ -60,6 +60,9 @@ def run_command(arguments: Sequence[str], to_pdf: Callable[..., bytes] | None = 
         options.run(options)
     except BrokenPipeError:
         return 0
+    except KeyboardInterrupt:
+        print("rulegrove: Interrupted. No file was left half written.", file=sys.stderr)
+        return 2
     except Exception as error:
         from services.failures import explain_failure
 

@@ -14,7 +14,7 @@ def register(commands: Any) -> None:
 
 def run(args: Namespace) -> None:
     """`args.to_pdf` is no flag: the entry point supplies it, as only that may reach Qt."""
-    from services.deciding.targets import refuse_overwriting
+    from services.files import refuse_overwriting
     from services.progress import Progress
     from services.projects.grove import open_project
     from services.reporting.report import write_report

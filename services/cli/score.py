@@ -24,7 +24,7 @@ def register(commands: Any) -> None:
 
 def run(args: Namespace) -> None:
     from services.deciding.score_file import score_file
-    from services.deciding.targets import refuse_overwriting
+    from services.files import refuse_overwriting
     from services.progress import Progress
     from services.projects.grove import open_project
 

@@ -6,10 +6,12 @@ from models.dataset import Dataset
 from models.figures import RuleRecord, RuleSetFigures
 from models.forest import TrainedForest
 from models.project import Project
+from models.settings import Task
 from models.table import Table
 from services.cli.output import print_table
 from services.forest.figures import forest_figures, linear_name
-from services.phrases import counted, figure, listing, percent
+from services.phrases import counted, figure, listing, percent, quoted
+from services.preparing.outcome import split_comparison, value_counts
 from services.preparing.overview import describe_parts
 from services.rules.assessment import assess_in
 from services.rules.wording import (
@@ -18,6 +20,27 @@ from services.rules.wording import (
     describe_effect,
     describe_size,
 )
+
+FEW_CASES = 20
+
+
+def outcome_doubts(table: Table, dataset: Dataset) -> list[str]:
+    """What the window shows before training, and flags alone would hide."""
+    if dataset.task is not Task.TWO_CLASSES:
+        return []
+    doubts, settings = [], dataset.settings
+    good = value_counts(table.frame[settings.target][dataset.outcome == 0])
+    is_compared = any(split_comparison(label)[0] for label in settings.bad)
+    if len(good) > 1 and not settings.good and not is_compared:
+        values = listing([f"{quoted(value)} ({rows:,})" for value, rows in good.items()], most=8)
+        doubts.append(
+            f"Counted as good: {values}. If any is bad, or has not ended, see --bad and --good."
+        )
+    for position, name in enumerate(dataset.classes):
+        rows = int((dataset.outcome[dataset.training_rows] == position).sum())
+        if rows < FEW_CASES:
+            doubts.append(f"Training had only {counted(rows, f'{name} row')}: too few to rely on.")
+    return doubts
 
 
 def print_data(table: Table, dataset: Dataset) -> None:

@@ -14,7 +14,7 @@ from services.deciding.decisions import DECISIONS
 from services.deciding.reference import reference_table
 from services.deciding.scorers import scorer_for
 from services.deciding.surprises import joined
-from services.deciding.targets import refuse_overwriting
+from services.files import refuse_overwriting
 from services.phrases import counted, listing, quoted
 from services.progress import Progress
 from services.reading.against import read_against
@@ -23,7 +23,8 @@ from services.tables_out import table_writer
 
 PREVIEW_ROWS = 200
 CELLS_PER_STEP = 4_000_000  # Rows x rules, which bounds the memory for hundreds of rules.
-OTHER_FORMATS = (".parquet", ".xls", ".json", ".zip", ".gz", ".grove")
+OTHER_FORMATS = {".xls", ".xlsm", ".xlsb", ".ods", ".tsv", ".parquet", ".sas7bdat", ".arff"}
+OTHER_FORMATS |= {".json", ".pdf", ".zip", ".gz", ".grove"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from models.experiments import ExperimentResult, FileResult, MethodResult
 from services.experiments.catalogue import EXPERIMENTS
 from services.experiments.figures import FIGURES
 from services.experiments.summary import failure_text, mean_and_spread, rankings
+from services.files import require_folder
 from services.phrases import counted, listing, quoted
 from services.progress import Progress
 from services.tables_out import write_table, write_workbook
@@ -81,8 +82,7 @@ def fold_records(result: ExperimentResult) -> list[dict[str, object]]:
 def check_export_path(path: Path) -> None:
     if path.suffix.lower() not in (".xlsx", ".csv"):
         raise InputError(f"Results are written as .xlsx or .csv, and {path.name} is neither.")
-    if not path.parent.is_dir():
-        raise InputError(f"There is no folder {path.parent}. Create it, or choose another.")
+    require_folder(path)
 
 
 def export_result(result: ExperimentResult, path: Path, progress: Progress) -> None:

@@ -1,6 +1,7 @@
 """The target column as numbers to learn."""
 
 import operator
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,10 +14,13 @@ from models.errors import InputError
 from models.settings import DataSettings, Task
 from models.table import Column, Kind, Table, as_labels, kind_of, label_key, number_label
 from services.phrases import listing, quoted
+from services.reading.labels import WHOLE_NUMBER
+from services.typed_values import typed_number
 
 TWO_CLASSES = ("good", "bad")
 MAX_CLASSES = 50
 COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+COMPARISONS |= {"≥": operator.ge, "≤": operator.le}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +47,11 @@ def read_outcome(table: Table, settings: DataSettings) -> Outcome:
     values, name = table.frame[column.name], quoted(column.name)
     if column.distinct < 2:
         found = "is empty" if column.distinct == 0 else "holds only one value"
-        raise InputError(f"The outcome column {name} {found}; it needs at least two classes.")
+        hint = " An empty cell is an unknown outcome, so write the other class out."
+        raise InputError(
+            f"The outcome column {name} {found}; it needs at least two classes."
+            + hint * bool(column.distinct and column.missing)
+        )
     gaps = (RowExclusion(column.missing, f"{name} is empty"),) if column.missing else ()
     if settings.bad:
         return _two_classes(values, settings, gaps)
@@ -80,7 +88,12 @@ def bad_or_good(values: pd.Series, settings: DataSettings) -> Numbers:
 
 def _keys(labels: Sequence[str], values: pd.Series) -> set[str]:
     if kind_of(values) is not Kind.NUMBER:
-        return {label_key(label) for label in labels}
+        # The reader makes one label of 1 and 1.0, unless the column is free text.
+        is_category = kind_of(values) is Kind.CATEGORY
+        return {
+            re.sub(WHOLE_NUMBER, r"\1", key) if is_category else key
+            for key in map(label_key, labels)
+        }
     return {number_label(number) for label in labels for number in _numbers_named(label, values)}
 
 
@@ -107,6 +120,9 @@ def _two_classes(
     for label in (*settings.bad, *settings.good):
         key = _keys([label], values)
         if not key <= occurring:
+            sign, limit = split_comparison(label)
+            if sign and kind_of(values) is Kind.NUMBER:
+                typed_number(limit, str(values.name))  # Says how to write it, if that is the cause.
             known = listing([quoted(value) for value in counts], "and", most=12)
             raise InputError(f"{quoted(label)} does not occur in {name}. Its values are {known}.")
         if key & bad & good:

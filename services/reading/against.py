@@ -22,7 +22,7 @@ from services.reading.layout import Layout
 from services.reading.matching import later_layout, match_columns
 from services.reading.source import Batch, merged
 from services.reading.stacking import stacked
-from services.reading.wording import listed, quoted
+from services.reading.wording import excerpt, listed
 
 _TEST_FILE = "Test file: "  # Begins each note about it.
 
@@ -131,8 +131,8 @@ def _new_labels(table: Table, whole: pd.DataFrame, columns: Sequence[str]) -> li
         if kind_of(whole[name]) is not Kind.CATEGORY:
             continue
         new = whole[name].cat.categories.difference(table.frame[name].cat.categories)
-        if shown := listed([quoted(label) for label in new]):
-            notes.append(f"Column {quoted(name)} has labels that {table.name} lacks: {shown}.")
+        if shown := listed([excerpt(label) for label in new]):
+            notes.append(f"Column {excerpt(name)} has labels that {table.name} lacks: {shown}.")
     return notes
 
 
@@ -203,5 +203,5 @@ def _doubts(
     for chosen, remark in cases:
         texts = column.cells.text.filter(chosen).to_pylist()
         for place, text in zip(np.flatnonzero(chosen).tolist(), texts, strict=True):
-            doubts[place] = f"{quoted(text, 30)} {remark}"
+            doubts[place] = f"{excerpt(text, 30)} {remark}"
     return doubts

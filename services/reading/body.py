@@ -16,7 +16,7 @@ from services.reading import limits
 from services.reading.cells import mask, tidy
 from services.reading.layout import Layout, no_rows
 from services.reading.source import Batch, Source
-from services.reading.wording import SHOWN, cure, listed, quoted
+from services.reading.wording import SHOWN, cure, excerpt, listed
 
 _TOTAL = (
     r"(?:grand |sub-?)?totals?|totale|sum|summe|gesamt|gesamtsumme|gesamtergebnis"
@@ -97,7 +97,7 @@ class Body:
                 keep[place] = False
                 self._skipped_count += 1
                 if len(self._skipped) < SHOWN:
-                    self._skipped.append(f"row {batch.rows[place]:,} ({quoted(' '.join(row))})")
+                    self._skipped.append(f"row {batch.rows[place]:,} ({excerpt(' '.join(row))})")
             elif place in batch.misfits:
                 raise self._ragged(int(batch.rows[place]), len(batch.misfits[place]))
         return keep

@@ -11,7 +11,7 @@ from services.phrases import counted
 from services.reading.cells import matches
 from services.reading.columns import ColumnReader, Typed
 from services.reading.dates import LAST_SHORT_YEAR
-from services.reading.wording import SHOWN, cure, listed, quoted
+from services.reading.wording import SHOWN, cure, excerpt, listed
 
 
 class ColumnNotes:
@@ -25,7 +25,7 @@ class ColumnNotes:
         if typed.unreadable.any():
             self._unreadable.append(_unreadable(column, kind, typed, rows))
         for remark in _remarks(column, kind):
-            self._columns[remark].append(quoted(column.name))
+            self._columns[remark].append(excerpt(column.name))
 
     def all(self) -> list[str]:
         return self._unreadable + [
@@ -38,11 +38,11 @@ def _unreadable(column: ColumnReader, kind: Kind, typed: Typed, rows: Integers) 
     cells = column.cells
     places = np.flatnonzero(typed.unreadable[cells.codes])
     shown = [
-        f"row {rows[place]:,} ({quoted(cells.text[cells.codes[place]].as_py(), 30)})"
+        f"row {rows[place]:,} ({excerpt(cells.text[cells.codes[place]].as_py(), 30)})"
         for place in places[:SHOWN]
     ]
     return (
-        f"Column {quoted(column.name)}: {counted(len(places), 'cell')} could not be read as a "
+        f"Column {excerpt(column.name)}: {counted(len(places), 'cell')} could not be read as a "
         f"{kind} and will count as missing: {listed(shown, len(places))}."
     )
 
@@ -57,12 +57,12 @@ def _remarks(column: ColumnReader, kind: Kind) -> list[str]:
         )
         signs = sorted(unit for unit in units.to_pylist() if unit)
         if len(signs) > 1 or ("%" in signs and len(units) > 1):
-            found = listed([quoted(sign) for sign in signs])
+            found = listed([excerpt(sign) for sign in signs])
             remarks.append(f"only some values have {found}; the signs were dropped, not converted")
         elif column.unit == "%":
             remarks.append("percentages keep their face value, so 13.5% is 13.5")
         elif column.has_unit_word:
-            remarks.append(f"the unit {quoted(column.unit)} was dropped")
+            remarks.append(f"the unit {excerpt(column.unit)} was dropped")
     elif kind is Kind.DATE:
         if (column.dates.short_year & column.dates.readable).any():
             first = LAST_SHORT_YEAR - 99

@@ -8,7 +8,7 @@ import numpy as np
 from models.table import Kind, ReadOptions
 from services.reading.cells import matches
 from services.reading.columns import ColumnReader
-from services.reading.wording import cure, quoted
+from services.reading.wording import cure, excerpt
 
 OPTION_OF = {Kind.NUMBER: "decimal", Kind.DATE: "date_order"}
 
@@ -109,7 +109,7 @@ class Conventions:
         readings = _readings(column, kind)
         answers = {choice: _said(readings[choice][evidence.example]) for choice in evidence.choices}
         text = (
-            f"{quoted(example)} in column {quoted(column.name)} is ambiguous: "
+            f"{excerpt(example)} in column {excerpt(column.name)} is ambiguous: "
             f"{' or '.join(dict.fromkeys(answers.values()))}."
         )
         self.questions[column.name] = Question(OPTION_OF[kind], text, answers, assumed)

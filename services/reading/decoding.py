@@ -9,7 +9,7 @@ from charset_normalizer import from_bytes
 
 from models.errors import InputError
 from services.reading.unpacking import Content
-from services.reading.wording import cure, quoted
+from services.reading.wording import cure, excerpt
 
 _USUAL_ENCODINGS = ["utf_16", "utf_32", "cp1252", "gb18030"]
 _WORD_BREAKS = bytes.maketrans(b',;"', b"   ")
@@ -51,7 +51,7 @@ class Text:
         if not self.encoding.startswith("utf"):
             self.note = (
                 f"The text was taken to be in the encoding {self.encoding}, which gives "
-                f"{quoted(sample.decode(self.encoding), 30)}; if garbled, {cure('encoding')}."
+                f"{excerpt(sample.decode(self.encoding), 30)}; if garbled, {cure('encoding')}."
             )
 
     def _not_text(self) -> InputError:
@@ -76,6 +76,6 @@ def known_encoding(name: str) -> str:
         "a".encode(name)
     except (LookupError, ValueError) as error:
         raise InputError(
-            f"{quoted(name)} is no encoding. Usual ones are utf-8, utf-16, cp1252 and gbk."
+            f"{excerpt(name)} is no encoding. Usual ones are utf-8, utf-16, cp1252 and gbk."
         ) from error
     return codecs.lookup(name).name

@@ -19,7 +19,7 @@ from services.reading.delimited import DelimitedText
 from services.reading.source import Source
 from services.reading.typed_files import Parquet, Sas
 from services.reading.unpacking import Content, find_content
-from services.reading.wording import cure, damaged, quoted
+from services.reading.wording import cure, damaged, excerpt
 from services.reading.workbooks import Workbook
 
 _SAS = bytes(12) + bytes.fromhex("c2ea8160")
@@ -45,7 +45,7 @@ def open_source(path: Path, options: ReadOptions, saved: ReadOptions = ReadOptio
         source.sheets, source.sheet = content.members, content.member
         if not options.sheet:
             source.notes.append(
-                f"{quoted(str(content.member))} was read, the largest "
+                f"{excerpt(str(content.member))} was read, the largest "
                 f"file in the archive; to change that, {cure('sheet')}."
             )
     return source

@@ -11,6 +11,7 @@ from models.arrays import Mask
 from models.table import label_key
 from services.reading.cells import GAPS, Cells, mask
 
+WHOLE_NUMBER = r"^(-?\d+)[.,]0{1,2}$"
 # Beside these, NA is North America or Namibia.
 _PLACES = ("eu", "emea", "apac", "latam", "us", "gb", "za", "bw")
 
@@ -35,7 +36,7 @@ def to_labels(cells: Cells, known: Sequence[str] | None = None) -> pd.Series:
     """One spelling for each label: the one already known, or else the commonest."""
     gaps = label_gaps(cells, known)
     spaced = pc.replace_substring(cells.text, "\xa0", " ")
-    spellings = pc.replace_substring_regex(spaced, r"^(-?\d+)[.,]0{1,2}$", r"\1").to_pylist()
+    spellings = pc.replace_substring_regex(spaced, WHOLE_NUMBER, r"\1").to_pylist()
     rows: dict[str, int] = {}
     for spelling, count, gap in zip(spellings, cells.counts.tolist(), gaps, strict=True):
         if not gap:

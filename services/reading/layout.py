@@ -17,7 +17,7 @@ from services.reading.cells import GAPS_AMONG_VALUES, distinct_cells, tidy
 from services.reading.dates import read_dates
 from services.reading.numbers import read_numbers
 from services.reading.source import Source
-from services.reading.wording import cure, listed, quoted
+from services.reading.wording import cure, excerpt, listed
 
 GAP, WORD, NUMBER, DATE = range(4)
 _UNIT = re.compile(
@@ -169,7 +169,7 @@ class _Head:
     def _notes(self, header: int | None, first: int, guessed: bool) -> tuple[str, ...]:
         notes = []
         if skipped := [
-            f"row {place + 1} ({quoted(' '.join(row), 40)})"
+            f"row {place + 1} ({excerpt(' '.join(row), 40)})"
             for place, row in enumerate(self.rows[:first])
             if any(row) and place != header
         ]:

@@ -8,7 +8,7 @@ from models.errors import InputError
 from models.table import Column, ReadOptions, Table, label_key
 from services.reading.layout import Layout, find_layout
 from services.reading.source import Source
-from services.reading.wording import cure, listed, quoted
+from services.reading.wording import cure, excerpt, listed
 from services.result_names import name_in_scored_file
 
 
@@ -46,7 +46,7 @@ def match_columns(
             if column not in places and free.get(key(name)):
                 places[column] = free[key(name)].pop(0)
     found = {column.name for column in places}
-    if missing := [quoted(name) for name in required if name not in found]:
+    if missing := [excerpt(name) for name in required if name not in found]:
         raise InputError(
             f"{file} lacks the column{'s' if len(missing) > 1 else ''} {listed(missing)}, which "
             f"the project needs. Add or rename it; or if the names were not found, "
@@ -57,7 +57,7 @@ def match_columns(
     needed = {label_key(wanted[column]) for column in places if column.name in required}
     for place in written.keys() - places.values():
         if label_key(written[place]) in needed:
-            raise InputError(f"{file} has two columns {quoted(written[place])}. Remove one.")
+            raise InputError(f"{file} has two columns {excerpt(written[place])}. Remove one.")
     return {column: places[column] for column in reference.columns if column in places}
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from itertools import islice
 
 from models.errors import InputError
-from services.reading.wording import quoted
+from services.reading.wording import excerpt
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 _SAMPLE_ROWS = 60
@@ -18,7 +18,7 @@ def find_separator(start: str, given: str | None) -> str:
     if given is not None:
         if len(given) != 1 or given in '"\r\n' or not given.isascii():
             raise InputError(
-                f"{quoted(given)} cannot separate cells. Give one plain character, such as ; or ,"
+                f"{excerpt(given)} cannot separate cells. Give one plain character, such as ; or ,"
             )
         return given
     if declared := re.match(r'"?sep=([\t -~])"?\n', start):

@@ -21,7 +21,7 @@ from services.reading.formats import open_source, plain_errors
 from services.reading.layout import Layout, find_layout
 from services.reading.source import Batch, Source
 from services.reading.unpacking import BLOCK_BYTES
-from services.reading.wording import listed, quoted
+from services.reading.wording import excerpt, listed
 
 FILE_PATTERNS = (
     *("*.csv", "*.tsv", "*.txt", "*.dat", "*.data", "*.gz", "*.zip"),
@@ -139,15 +139,15 @@ def _given_kinds(file: str, names: list[str], options: ReadOptions) -> dict[str,
     for name in options.kinds:
         if label_key(name) not in by_key:
             raise InputError(
-                f"{file} has no column {quoted(name)} to set the kind of. "
-                f"It has {listed([quoted(name) for name in names])}."
+                f"{file} has no column {excerpt(name)} to set the kind of. "
+                f"It has {listed([excerpt(name) for name in names])}."
             )
     return {by_key[label_key(name)]: kind for name, kind in options.kinds.items()}
 
 
 def _renamed(layout: Layout) -> list[str]:
     pairs = zip(layout.header, layout.names, strict=True)
-    renamed = [quoted(name) for written, name in pairs if written and written != name]
+    renamed = [excerpt(name) for written, name in pairs if written and written != name]
     return [f"Repeated column names were numbered: {listed(renamed)}."] if renamed else []
 
 

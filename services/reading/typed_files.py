@@ -18,7 +18,7 @@ from services.reading.cells import as_written
 from services.reading.decoding import known_encoding
 from services.reading.source import CELLS_PER_BATCH, HEAD_ROWS, Batch, Source
 from services.reading.unpacking import Content
-from services.reading.wording import damaged, listed, quoted
+from services.reading.wording import damaged, excerpt, listed
 
 
 class _TypedFile(Source):
@@ -53,7 +53,7 @@ class Parquet(_TypedFile):
             facts, schema = file.metadata, file.schema_arrow
         groups = (facts.row_group(group) for group in range(facts.num_row_groups))
         limits.check_bytes(self.name, sum(group.total_byte_size for group in groups))
-        if nested := [quoted(f.name) for f in schema if not _is_plain(f.type)]:
+        if nested := [excerpt(f.name) for f in schema if not _is_plain(f.type)]:
             self.notes.append(f"Left out, as their cells are no single values: {listed(nested)}.")
         self._fields = {
             place: field

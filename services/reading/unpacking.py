@@ -12,7 +12,7 @@ from typing import IO, cast
 from models.errors import InputError
 from models.table import label_key
 from services.reading import limits
-from services.reading.wording import cure, listed, quoted
+from services.reading.wording import cure, excerpt, listed
 
 BLOCK_BYTES = 1 << 21
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -81,8 +81,8 @@ def choose_part(name: str, wanted: str, parts: Sequence[str], noun: str) -> str:
     for part in sorted(parts, key=lambda part: part != wanted):
         if label_key(part) == label_key(wanted):
             return part
-    choices = listed([quoted(part) for part in parts])
-    raise InputError(f"{name} has no {noun} {quoted(wanted)}. It has {choices}: {cure('sheet')}.")
+    choices = listed([excerpt(part) for part in parts])
+    raise InputError(f"{name} has no {noun} {excerpt(wanted)}. It has {choices}: {cure('sheet')}.")
 
 
 def _gzip_size(path: Path, packed: int) -> int:

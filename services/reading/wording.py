@@ -16,7 +16,7 @@ def _flag(option: str) -> str:
     )
 
 
-def quoted(text: str, longest: int = 60) -> str:
+def excerpt(text: str, longest: int = 60) -> str:
     """Users' text, fit for a message of one line."""
     line = "".join(filter(str.isprintable, " ".join(text[: longest * 4].split())))
     return f'"{line}"' if len(line) <= longest else f'"{line[: longest - 3]}..."'

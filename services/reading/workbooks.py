@@ -14,7 +14,7 @@ from services.reading import limits
 from services.reading.cells import STORED
 from services.reading.source import HEAD_ROWS, Batch, Source, batch_of_rows
 from services.reading.unpacking import BLOCK_BYTES, Content, choose_part
-from services.reading.wording import cure, listed, quoted
+from services.reading.wording import cure, excerpt, listed
 
 _SURELY_DATA = 5_000  # A sheet with so many cells is no cover sheet or list of columns.
 _CELLS_PER_BATCH = 50_000  # Few enough for the window to get its turn between batches.
@@ -44,13 +44,13 @@ class Workbook(Source):
         self.sheet = self._cells.name
         if not self._cells.height:
             raise InputError(
-                f"Sheet {quoted(self.sheet)} of {self.name} is empty: {cure('sheet')}."
+                f"Sheet {excerpt(self.sheet)} of {self.name} is empty: {cure('sheet')}."
             )
         limits.check_columns(self.name, self._cells.width)
         if len(self.sheets) > 1 and not wanted:
-            others = listed([quoted(sheet) for sheet in self.sheets if sheet != self.sheet])
+            others = listed([excerpt(sheet) for sheet in self.sheets if sheet != self.sheet])
             self.notes.append(
-                f"Sheet {quoted(self.sheet)} was read, and not {others}; to change that, "
+                f"Sheet {excerpt(self.sheet)} was read, and not {others}; to change that, "
                 f"{cure('sheet')}."
             )
         above = self._cells.start[0] if self._cells.start else 0

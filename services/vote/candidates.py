@@ -13,7 +13,8 @@ from services.progress import Progress
 from services.vote.rows import RowBits
 
 NO_RULES = (
-    "The trees give no rule. Loosen the limits on the rules, or allow smaller leaves in the forest."
+    "The trees give no rule. Loosen the limits on the rules, or give the forest more rows or "
+    "smaller leaves."
 )
 
 

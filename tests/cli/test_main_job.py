@@ -81,12 +81,17 @@ def test_without_bad_values_fit_trains_only_a_forest(run, tmp_path, name, flags,
     [
         ("", [], "empty"),
         ("x,y\n" + "1,bad\n2,bad\n" * 9, [], "only one value"),
+        ("x,y\n" + "1,bad\n2,\n" * 9, [], "An empty cell is an unknown outcome"),
         ("x,y\n" + "1,bad\n1,good\n" * 9, [], "No column is usable"),
         ("x,y\n" + "1,no\n2,yes\n" * 9, [], '"bad" does not occur'),
         ("x,y\n" + "1,bad\n2,good\n" * 9, ["--holdout", "1.5"], "holdout"),
         ("x,y\n" + "1,bad\n2,good\n" * 9, ["--drop", "z"], 'no column "z"'),
         ("x,y\n" + "1,bad\n2,good\n" * 9, ["--max-rules", "0"], "at least 1"),
         ("x,y\n" + "1,bad\n2,good\n" * 9, ["--set", "forest.trees=3"], 'no setting "trees"'),
+        ("x,y\n" + "1,bad\n2,good\n" * 9, ["--set", "rules.directions={"], "not valid JSON"),
+        ("x,y\n" + "1,bad\n2,good\n" * 9, ["--drop", "x", "--amount", "x"], "both used and left"),
+        ("x,y\n" + "a,bad\nb,good\n" * 9, ["--amount", "x"], "not a number column"),
+        ("x,y\n" + "1,bad\n2,good\n" * 9, ["--test-from", "1.1.2021"], "a date like"),
     ],
 )
 def test_bad_input_gets_one_plain_line_and_no_file(run, tmp_path, content, flags, cause):
@@ -101,8 +106,37 @@ def test_bad_input_gets_one_plain_line_and_no_file(run, tmp_path, content, flags
 def test_fit_never_writes_over_its_data(run, tmp_path):
     data = tmp_path / "a.csv"
     data.write_bytes(GERMAN.read_bytes())
-    assert "data file itself" in run("fit", data, *FIT[2:], "--out", data, expecting=2)
+    assert "would overwrite" in run("fit", data, *FIT[2:], "--out", data, expecting=2)
     assert data.read_bytes() == GERMAN.read_bytes()
+
+
+def test_an_output_cannot_replace_a_file_of_another_kind(run, tmp_path):
+    data, project = tmp_path / "other.csv", tmp_path / "other.grove"
+    for path in (data, project):
+        path.write_bytes(b"kept")
+    assert "must end in .grove" in run(*FIT, "--out", data, expecting=2)
+    assert "name of a project" in run(
+        "export", "p.grove", "--format", "sql", "--out", project, expecting=2
+    )
+    assert data.read_bytes() == project.read_bytes() == b"kept"
+
+
+def test_fit_tells_what_it_took_for_good_and_that_bad_rows_are_few(tmp_path, capsys):
+    data = tmp_path / "a.csv"
+    data.write_text("x,y\n" + "1,yes\n1,Y\n2,no\n3,no\n" * 16, encoding="utf-8")
+    fit = ["fit", data, "--target", "y", "--bad", "yes", *SMALL, "--out", tmp_path / "p.grove"]
+    assert run_command([str(argument) for argument in fit]) == 0
+    warnings = capsys.readouterr().err
+    assert 'Counted as good: "no" (32) and "Y" (16).' in warnings
+    assert "only 12 bad rows" in warnings
+
+
+def test_an_interruption_gets_one_line(run, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("services.pipeline.build_rules", interrupt)
+    assert run("demo", expecting=2).startswith("rulegrove: Interrupted.")
 
 
 def test_a_scored_file_is_read_back_by_its_inputs_and_not_by_its_results(run, tmp_path):

@@ -83,7 +83,7 @@ def test_a_bad_flag_gets_one_plain_line(capsys, two_files, flags, message):
 def test_results_never_replace_the_data(capsys, two_files):
     data = two_files[0]
     assert run_command(["experiment", "pruners", data, "--target", "y", "--out", data]) == 2
-    assert "names a data file" in capsys.readouterr().err
+    assert "would overwrite" in capsys.readouterr().err
 
 
 def test_a_run_in_which_everything_fails_ends_with_the_reason(capsys):

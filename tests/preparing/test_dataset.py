@@ -170,3 +170,16 @@ def test_a_profile_keeps_gaps_and_special_codes_apart():
     profile = profile_column(values, np.array([0, 1, 0, 1, 1.0]), (-9.0,))
     assert profile.names == ("1", "2", "missing", "code -9")
     assert profile.means.tolist() == [0.5, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("values", "typed"),
+    [
+        (["1", "0", "open"], "1.0"),
+        (["défaut", "sain", "sain"], "de\u0301faut"),
+        ([90, 0, 30], "≥ 90"),
+    ],
+)
+def test_a_bad_value_is_found_however_it_is_typed(values, typed):
+    table = table_of(amount=np.arange(30) % 7, status=values * 10)
+    assert prepared(table, bad=(typed,)).outcome[:3].tolist() == [1, 0, 0]

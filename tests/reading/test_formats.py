@@ -17,7 +17,7 @@ from services.progress import Cancelled, Progress
 from services.reading import limits
 from services.reading.against import read_against
 from services.reading.tables import preview, read_table
-from tests.data_files import GERMAN, data_file
+from tests.data_files import GERMAN, ROOT, data_file
 
 LOANS = [["amount", "home"], *([100 * n + 0.5, "own"] for n in range(9))]
 
@@ -98,6 +98,22 @@ def test_a_file_cut_short_is_refused(tmp_path, form):
 def test_a_sas_file_cut_short_is_refused(write, size):
     with pytest.raises(InputError, match="cut short"):
         read_table(write(data_file("as-saved/hmeq.sas7bdat").read_bytes()[:size]))
+
+
+def test_a_binary_workbook_of_excel_97_is_read_and_refused_if_cut_short(write):
+    path = ROOT / "tests/reading/fixtures/loans.xls"
+    frame = read_table(path).frame
+    assert list(frame) == ["loan id", "收入", "rate", "opened", "home"]
+    assert frame.iloc[0].tolist() == [
+        "007",
+        1200.5,
+        0.135,
+        pd.Timestamp("2017-03-04"),
+        "Eigentümer",
+    ]
+    assert frame["收入"].isna().tolist() == [False, True, False]
+    with pytest.raises(InputError, match="cut short"):
+        read_table(write(path.read_bytes()[:2000]))
 
 
 def test_the_sheet_with_the_data_is_found_and_another_can_be_chosen(tmp_path):
