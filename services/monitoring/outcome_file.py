@@ -1,6 +1,7 @@
 """Read a file of outcomes against the project's columns."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +15,10 @@ from models.settings import DataSettings
 from models.table import Kind, ReadOptions, Table, label_key, number_label
 from services.phrases import counted, listing, quoted
 from services.preparing.outcome import bad_or_good, value_counts
-from services.preparing.roles import name_words
 from services.progress import Progress
 from services.reading.against import read_against
+from services.reading.labels import WHOLE_NUMBER
+from services.reading.matching import loose_key
 from services.reading.stacking import stacked
 from services.reading.tables import preview, read_table
 
@@ -33,8 +35,9 @@ class OutcomeFile:
     notes: tuple[str, ...]
 
     def find_column(self, name: str) -> str | None:
-        alike = [str(column) for column in self.raw if label_key(str(column)) == label_key(name)]
-        return name if name in alike else next(iter(alike), None)
+        names = [str(column) for column in self.raw]
+        keys = (str, label_key, loose_key)
+        return next((own for key in keys for own in names if key(own) == key(name)), None)
 
     def text(self, name: str) -> pd.Series:
         found = self.find_column(name)
@@ -89,7 +92,7 @@ def usual_statuses(table: Table, settings: DataSettings) -> tuple[tuple[str, ...
 def status_key(label: str) -> str:
     """1 and 1.0 are one status, as are Bad and bad."""
     try:
-        return number_label(float(label))
+        return number_label(float(re.sub(WHOLE_NUMBER, r"\1", label)))
     except ValueError:
         return label_key(label)
 
@@ -109,7 +112,7 @@ def dates(file: OutcomeFile, column: str, progress: Progress) -> pd.Series:
     file.text(column)
     name = file.find_column(column) or column
     for known, values in file.frame.items():
-        if label_key(str(known)) == label_key(name) and values.dtype.kind == "M":
+        if loose_key(str(known)) == loose_key(name) and values.dtype.kind == "M":
             return values
     # The project has no such date column, so the file alone must show how it writes dates.
     options = file.options.changed(kinds={**file.options.kinds, name: Kind.DATE})
@@ -125,4 +128,4 @@ def _status_values(file: OutcomeFile, column: str) -> pd.Series:
 
 
 def _loose_names(table: Table) -> set[str]:
-    return {"".join(name_words(column.name)) for column in table.columns}
+    return {loose_key(column.name) for column in table.columns}

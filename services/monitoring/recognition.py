@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from models.arrays import Integers, Mask
 from models.errors import InputError
@@ -14,6 +15,8 @@ from models.table import Kind, Table, as_labels, kind_of, label_key
 from services.monitoring.cases import live_cases
 from services.monitoring.outcome_file import OutcomeFile
 from services.phrases import counted, listing, quoted
+from services.reading.cells import distinct_cells
+from services.reading.labels import to_text
 from services.reading.stacking import stacked
 
 MOST_LOOKALIKES = 0.01
@@ -75,12 +78,14 @@ def by_identifier(
     if (keys == "").all():
         raise InputError(f"{name} is empty in {file.path.name}. Use another identifier, or none.")
     own_keys = _plain(pd.Series(as_labels(own)).astype("str").fillna(""), as_numbers)
+    told = (b.cases[KEY] for b in policy.live.batches if b.recognised_by == BY_IDENTIFIER)
+    keys = _spelled_as(pd.concat([own_keys, *told]), keys)
     project_rows = _positions(own_keys, keys)
     sources: list[tuple[pd.DataFrame, Integers]] = []
     if applications is not None:
         if missing := _missing(applications.frame, policy):
             raise InputError(f"{applications.path.name} lacks {listing(missing, most=6)}.")
-        listed = _plain(applications.text(column), as_numbers)
+        listed = _spelled_as(keys, _plain(applications.text(column), as_numbers))
         sources.append((applications.frame, _positions(listed, keys)))
     elif not _missing(file.frame, policy):
         sources.append((file.frame, np.where(keys == "", -1, np.arange(len(keys)))))
@@ -152,8 +157,22 @@ def _positions(known: pd.Series, keys: pd.Series) -> Integers:
 
 def _plain(text: pd.Series, as_numbers: bool) -> pd.Series:
     """Spreadsheets write 17 as 17.0; and where identifiers are numbers, 0017 is 17 too."""
-    text = text.str.strip().str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    text = to_text(distinct_cells(pa.array(text, pa.string()))).fillna("")
+    text = text.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
     return text.str.replace(r"^0+(\d+)$", r"\1", regex=True) if as_numbers else text
+
+
+def _spelled_as(known: pd.Series, keys: pd.Series) -> pd.Series:
+    """Undo lost leading zeros and another letter case, unless either tells identifiers apart."""
+    distinct, own = known.drop_duplicates(), keys.drop_duplicates()
+    if not _loose(distinct).is_unique or not _loose(own).is_unique:
+        return keys
+    places = pd.Index(_loose(distinct)).get_indexer(_loose(keys))
+    return keys.where(places < 0, distinct.array.take(places, allow_fill=True))
+
+
+def _loose(keys: pd.Series) -> pd.Series:
+    return keys.str.lower().str.replace(r"^0+(\d+)$", r"\1", regex=True)
 
 
 def _fingerprints(frame: pd.DataFrame, columns: Sequence[str]) -> pd.Series:

@@ -18,7 +18,7 @@ def check_rows(name: str, rows: int) -> None:
 def check_columns(name: str, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(
-            f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            f"{name} has more columns than the limit of {MAX_COLUMNS:,}. "
             "Leave out those that you do not need."
         )
 

@@ -14,7 +14,7 @@ from services.reading import limits
 from services.reading.cells import STORED
 from services.reading.source import HEAD_ROWS, Batch, Source, batch_of_rows
 from services.reading.unpacking import BLOCK_BYTES, Content, choose_part
-from services.reading.wording import cure, excerpt, listed
+from services.reading.wording import cure, damaged, excerpt, listed
 
 _SURELY_DATA = 5_000  # A sheet with so many cells is no cover sheet or list of columns.
 _CELLS_PER_BATCH = 50_000  # Few enough for the window to get its turn between batches.
@@ -25,11 +25,13 @@ class Workbook(Source):
     def __init__(self, content: Content, options: ReadOptions, saved: ReadOptions) -> None:
         super().__init__(content.name)
         self._file = content.seekable()
-        self._parts = self._sheet_parts()
         try:
+            self._parts = self._sheet_parts()
             # From an open file, the format is told by the content and not by the extension.
             with content.open() as file:
                 book = CalamineWorkbook.from_filelike(file)
+        except KeyError as error:  # The workbook names a part that it lacks.
+            raise InputError(damaged(self.name)) from error
         except PasswordError as error:
             raise InputError(
                 f"{self.name} is protected by a password. Save a copy without one."
@@ -84,6 +86,8 @@ class Workbook(Source):
     def _load(self, book: CalamineWorkbook, sheet: str) -> CalamineSheet:
         if sheet in self._parts:
             with zipfile.ZipFile(self._file) as archive:
+                if self._parts[sheet] not in archive.namelist():
+                    raise InputError(damaged(self.name))
                 rows, columns = _extent(archive, self._parts[sheet])
             limits.check_columns(self.name, columns)
             limits.check_bytes(self.name, rows * columns * _BYTES_PER_CELL)

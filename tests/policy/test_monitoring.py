@@ -78,6 +78,30 @@ def test_gaps_and_new_statuses_are_unknown_not_good(points, later, feed):
     assert any('"Current" (50)' in note for note in result.notes)
 
 
+@pytest.mark.parametrize(
+    ("first", "again"), [("9a{}", "9A{}"), ("009{}", "9{}"), ("09{}", '="09{}"')]
+)
+def test_an_identifier_is_known_however_a_spreadsheet_saves_it(points, later, feed, first, again):
+    rows = later.head(20)
+    fed = feed(points, rows.assign(loan_id=rows.index.map(first.format))).project
+    resaved = rows.assign(loan_id=rows.index.map(again.format)).rename(
+        columns={"loan_id": "Loan ID"}
+    )
+    assert feed(fed, resaved, "again.csv").project is fed
+
+
+def test_letter_case_may_tell_identifiers_apart_and_na_is_none(points, later, feed):
+    result = feed(points, later.head(4).assign(loan_id=["l0001", "L0001", "NA", "NA"]))
+    assert result.new == 2
+    assert 'Left out 2 rows whose "loan_id" is empty.' in result.notes
+
+
+def test_an_outcome_with_a_decimal_comma_is_its_whole_number(points, later, feed):
+    rows = later.head(3).assign(**{TARGET: ["1,0", "0,0", "0,0"]})
+    total = monitor(feed(points, rows, bad=("1",), good=("0",)).project).total
+    assert (total.known, total.bad) == (3, 1)
+
+
 def test_applicants_who_are_alike_stay_two_cases(points, later, feed):
     rows = later.drop(columns="loan_id").iloc[[0, 0, 1]]
     assert feed(points, rows).new == 3

@@ -116,6 +116,14 @@ def test_a_binary_workbook_of_excel_97_is_read_and_refused_if_cut_short(write):
         read_table(write(path.read_bytes()[:2000]))
 
 
+@pytest.mark.parametrize("lost", ["xl/_rels/workbook.xml.rels", "xl/worksheets/sheet1.xml"])
+def test_a_workbook_that_lacks_a_part_is_refused(tmp_path, lost):
+    with zipfile.ZipFile(workbook(tmp_path / "a.xlsx", {"Loans": LOANS})) as whole:
+        parts = {name: whole.read(name) for name in whole.namelist() if name != lost}
+    with pytest.raises(InputError, match="damaged"):
+        read_table(archive(tmp_path / "b.xlsx", parts))
+
+
 def test_the_sheet_with_the_data_is_found_and_another_can_be_chosen(tmp_path):
     sheets = {"Cover": [["Loan book"]], "Empty": [], "2019": LOANS[:-2], "2020": LOANS}
     path = workbook(tmp_path / "book.xlsx", sheets, corner=(2, 1))
