@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView
 from gui.theme import ACCENT, NEUTRAL, tinted
 from gui.widgets.images import SCALE, save_image_button
 from gui.widgets.layouts import lay_out, row
-from gui.widgets.text import heading, tooltip
+from gui.widgets.text import breakable, heading, tooltip
 
 GAP = 12
 LEVEL_GAP = 22
@@ -58,8 +58,10 @@ class TreeDiagram(QFrame):
 
     def _draw(self, node: TreeNode, left: float, top: float) -> tuple[float, QRectF]:
         """Draw a subtree from this corner. Gives its right edge, and the node's own box."""
-        text = self.scene.addText(node.text, self.font())
-        text.document().setDefaultTextOption(QTextOption(Qt.AlignmentFlag.AlignHCenter))
+        text = self.scene.addText(breakable(node.text), self.font())
+        centred = QTextOption(Qt.AlignmentFlag.AlignHCenter)
+        centred.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        text.document().setDefaultTextOption(centred)
         text.setTextWidth(self._box_width)
         text.setDefaultTextColor(self.palette().text().color())
         text.setToolTip(tooltip(node.tip))

@@ -2,7 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QGraphicsTextItem
 
+from gui.widgets.tree_diagram import TreeDiagram, TreeNode
 from models.experiment_settings import ExperimentSettings
 from models.fuzzy import FuzzySettings
 from models.project import Project
@@ -60,7 +62,7 @@ def test_the_tree_shows_its_cuts_and_follows_the_chosen_row(app):
     for number in file.test_rows[:12]:
         tree.row_box.setValue(int(number))
         bold = [box for box in boxes(tree.diagram.root) if box.on_path]
-        assert tree.story.text().startswith(f"Row {number} is a test row")
+        assert tree.story.text().startswith(f"Row {number} is a held-out row")
         assert len(bold) == tree.steps.rows.rowCount()
         _, shares, weights, fuzzy = (field.values for field in tree.probabilities.rows.fields)
         assert np.multiply(shares, weights) == pytest.approx(fuzzy)
@@ -97,3 +99,10 @@ def test_the_svm_view_copes_with_a_fold_that_has_no_rule(app):
     view, file = run_in_window(app, "svm", table=table)
     assert view.rules.rows.rowCount() == 0
     assert any("has no SVM rule" in note for note in file.notes)
+
+
+def test_a_long_column_name_stays_inside_its_box(qtbot):
+    qtbot.addWidget(diagram := TreeDiagram("", box_width=100))
+    diagram.show_tree(TreeNode(f"oldest_credit_line_months_{'x' * 40} > 139"))
+    (text,) = (item for item in diagram.scene.items() if isinstance(item, QGraphicsTextItem))
+    assert text.document().idealWidth() <= 100

@@ -86,7 +86,7 @@ class FuzzyTreeView(QWidget):
 
 def _part(file: FileResult, number: int) -> str:
     if number in file.test_rows:
-        return "is a test row of fold 1"
+        return "is a held-out row of fold 1"
     return "is a training row of fold 1" if number in file.training_rows else "took no part"
 
 

@@ -14,16 +14,16 @@ from services.experiments.runner import short_name
 
 SWEEP_CAUTION = (
     "Each point cuts the same trees at one threshold; a higher one cuts more. The figures are "
-    "means over the folds' test rows, so a threshold picked here will look better than it is."
+    "means over the folds' held-out rows, so a threshold picked here will look better than it is."
 )
 
 
 class FuzzyView(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.accuracy = Plot("Accuracy per fold (test rows)", "Fold", "Accuracy")
-        self.curves = Plot("Precision and recall (pooled test rows)", "Recall", "Precision")
-        self.sweep = Plot("Fuzzy forest by threshold", "Importance threshold", "On test rows")
+        self.accuracy = Plot("Accuracy per fold (held-out rows)", "Fold", "Accuracy")
+        self.curves = Plot("Precision and recall (pooled held-out rows)", "Recall", "Precision")
+        self.sweep = Plot("Fuzzy forest by threshold", "Importance threshold", "On held-out rows")
         self.leaves = Plot("Tree size by threshold", "Importance threshold", "Leaves per tree")
         self.tree = FuzzyTreeView(session)
         self._averaging = label(muted=True)

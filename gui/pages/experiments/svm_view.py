@@ -104,7 +104,7 @@ def _tips(steps: list[PruningStep]) -> list[str]:
 
 
 def _cards(fold: SvmFold) -> list[Card]:
-    found, rows = fold.derivation, f"test rows of fold {fold.number}"
+    found, rows = fold.derivation, f"held-out rows of fold {fold.number}"
     accuracy = FIGURES["accuracy"].meaning
     tuning = f"Penalty {found.penalty:g}, kernel width (gamma) {found.gamma:g}."
     return [

@@ -101,6 +101,8 @@ class MonitorTab(Tab):
             for table in (self.table, self.periods):
                 table.show_fields([])
             return
+        # Cases without dates come by batch whatever is asked for, so there is no choice.
+        self.period.setVisible(record.by_month == self.period.currentData())
         total = record.total
         decayed = [rule.id for rule in record.rules if rule.enabled and rule.id in record.decayed]
         self.summary.setText(
