@@ -108,33 +108,47 @@ def _break_pages_well(document: QTextDocument, progress: Progress) -> None:
             return layout.frameBoundingRect(part)
         return layout.blockBoundingRect(part)
 
+    def opening(part: QTextBlock | QTextTable) -> float:
+        """How much of it must fit on the page where it starts."""
+        height = box(part).height()
+        if height <= KEPT_WHOLE:
+            return height
+        if not isinstance(part, QTextTable):
+            return FIRST_ROWS
+        rows = range(min(part.rows(), 2))
+        return max(FIRST_ROWS, sum(_row_box(part, row).height() + CELL_PADDING for row in rows))
+
     for position, part in enumerate(parts):
         progress.raise_if_cancelled()
         place = box(part)
         room = PAGE.height() - place.top() % PAGE.height()
         if _is_heading(part):
-            first = box(next((p for p in parts[position:] if _ends_opening(p)), parts[-1]))
-            needed = first.bottom() - place.top()
-            if first.height() > KEPT_WHOLE:
-                needed = first.top() - place.top() + FIRST_ROWS
+            first = next((p for p in parts[position:] if _ends_opening(p)), parts[-1])
+            needed = box(first).top() - place.top() + opening(first)
         elif isinstance(part, QTextTable):
-            needed = place.height() if place.height() <= KEPT_WHOLE else FIRST_ROWS
+            needed = opening(part)
         else:
             continue
         if room < needed and room < PAGE.height() / 2:
             _start_new_page(part)
         if isinstance(part, QTextTable) and place.height() > KEPT_WHOLE:
-            _keep_rows_whole(document, part, progress)
+            _keep_rows_whole(part, progress)
 
 
-def _keep_rows_whole(document: QTextDocument, table: QTextTable, progress: Progress) -> None:
-    for row in range(1, table.rows()):
+def _row_box(table: QTextTable, row: int) -> QRectF:
+    """That of the row's tallest cell."""
+    document = table.document()
+    document.pageCount()
+    cells = [table.cellAt(row, i).firstCursorPosition().block() for i in range(table.columns())]
+    return max(map(document.documentLayout().blockBoundingRect, cells), key=QRectF.height)
+
+
+def _keep_rows_whole(table: QTextTable, progress: Progress) -> None:
+    for row in range(2, table.rows()):  # The header is never padded, as every page repeats it.
         progress.raise_if_cancelled()
-        cells = [table.cellAt(row, i).firstCursorPosition().block() for i in range(table.columns())]
-        document.pageCount()
-        boxes = [document.documentLayout().blockBoundingRect(cell) for cell in cells]
-        room = PAGE.height() - boxes[0].top() % PAGE.height()
-        if room < max(box.height() for box in boxes) and room < PAGE.height() / 2:
+        box = _row_box(table, row)
+        room = PAGE.height() - box.top() % PAGE.height()
+        if room < box.height() and room < PAGE.height() / 2:
             # A row takes no page break, so let the one above fill the page.
             for column in range(table.columns()):
                 above = table.cellAt(row - 1, column)

@@ -99,7 +99,7 @@ class Plot(QFrame):
         if len(xs) > MAX_LINE_POINTS:  # Wide antialiased lines are slow to draw.
             kept = np.linspace(0, len(xs) - 1, MAX_LINE_POINTS).astype(int)
             xs, ys = xs[kept], ys[kept]
-        return self.item.plot(xs, ys, pen=_pen(colour, width, dashed), **style)
+        return self.item.plot(xs, ys, pen=self.pen(colour, width, dashed), **style)
 
     def points(
         self,
@@ -148,7 +148,12 @@ class Plot(QFrame):
     ) -> Any:
         """A dashed line right across the plot."""
         self.add_to_legend(name, colour, "┅")
-        return self._add(pg.InfiniteLine(value, 90 if upright else 0, _pen(colour, 1.5, True)))
+        return self._add(pg.InfiniteLine(value, 90 if upright else 0, self.pen(colour, 1.5, True)))
+
+    def pen(self, colour: str, width: float, dashed: bool = False) -> Any:
+        """pyqtgraph counts a width in the screen's own pixels, which at 200% are half as wide."""
+        style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        return pg.mkPen(colour, width=width * self.devicePixelRatioF(), style=style)
 
     def add_to_legend(self, name: str, colour: str, symbol: str = "■") -> None:
         if name:
@@ -208,8 +213,3 @@ def _tick_texts(values: list[float], scale: float, spacing: float) -> list[str]:
     largest = max(map(abs, values), default=0)
     unit, suffix = next(((u, s) for least, u, s in UNITS if largest >= least), (1, ""))
     return [f"{round(value / unit, 12):.12g}{suffix}" if value else "0" for value in values]
-
-
-def _pen(colour: str, width: float, dashed: bool) -> Any:
-    style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-    return pg.mkPen(colour, width=width, style=style)

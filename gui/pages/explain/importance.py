@@ -96,7 +96,7 @@ class ImportanceView(View):
         means, spreads = np.array([(c.mean, c.spread) for c in shown]).T
         tips = [f"{c.column}\n{harm}: {text(c.mean)} ± {text(c.spread)}" for c in shown]
         plot.bars(places, means, ACCENT, f"Mean on {result.rows_used}", across=True, tips=tips)
-        pen = pg.mkPen(BAD, width=1.5)
+        pen = plot.pen(BAD, 1.5)
         plot.item.addItem(pg.ErrorBarItem(x=means, y=places, width=2 * spreads, beam=0.3, pen=pen))
         plot.add_to_legend("± one standard deviation", BAD, "━")
 

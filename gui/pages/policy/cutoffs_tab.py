@@ -109,8 +109,8 @@ class CutoffsTab(Tab):
     def _line(self, side: str) -> Any:
         word, colour, height = LINES[side]
         line = pg.InfiniteLine(
-            pen=pg.mkPen(colour, width=3),
-            hoverPen=pg.mkPen(colour, width=6),
+            pen=self.curve_plot.pen(colour, 3),
+            hoverPen=self.curve_plot.pen(colour, 6),
             movable=True,
             bounds=(0, 100),
             label=f"{word} →",
