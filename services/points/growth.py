@@ -87,7 +87,7 @@ class Growth:
         """The candidate that adds most to these rules, if there is one."""
         pool = self._pool
         gains = gains_of_adding(rules, pool.gram_rows(rules), pool.spreads, pool.pulls, pool.signs)
-        gains -= self._charge * pool.lengths
+        gains -= self._charge * pool.lengths + pool.label_charges
         room = self._limits.room(pool.lengths[rules].sum(), len(rules) + 1)
         possible = np.flatnonzero((gains > -np.inf) & (pool.lengths <= room))
         best = possible[np.argsort(-gains[possible], kind="stable")[:RUNNERS_UP]].tolist()

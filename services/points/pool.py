@@ -28,6 +28,7 @@ class Pool:
         self.boxes: list[Box] = []
         self.signs = np.empty(0)
         self.lengths = np.empty(0, dtype=np.int64)
+        self.label_charges = np.empty(0)
         self.masses = np.empty(0)  # The weight of a candidate's rows.
         self.pulls = np.empty(0)  # Their weighted response.
         self._store: Bits = np.empty((0, len(problem.word_weights)), dtype=np.uint64)
@@ -98,6 +99,10 @@ class Pool:
     def _shorten(self, position: int, box: Box, sign: int) -> None:
         if sign == self.signs[position]:
             self.boxes[position], self.lengths[position] = box, len(box)
+            self.label_charges[position] = self._label_charge(box)
+
+    def _label_charge(self, box: Box) -> float:
+        return float(sum(self.problem.label_charges[column] for column, _ in box))
 
     def _products(self, rule: int, bits: Bits, masses: Numbers) -> Numbers:
         self._progress.raise_if_cancelled()
@@ -113,7 +118,9 @@ class Pool:
         self.pulls = np.concatenate([self.pulls, *pulls])
         self.masses = np.append(self.masses, np.bitwise_count(bits) @ self.problem.word_weights)
         self.signs = np.append(self.signs, signs)
-        self.lengths = np.append(self.lengths, [len(box) for box in self.boxes[n_old:]])
+        new = self.boxes[n_old:]
+        self.lengths = np.append(self.lengths, [len(box) for box in new])
+        self.label_charges = np.append(self.label_charges, [self._label_charge(box) for box in new])
         if len(self) > len(self._store):
             self._store = np.pad(self._store, ((0, len(self)), (0, 0)))
         self._store[n_old : len(self)] = bits

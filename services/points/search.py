@@ -24,8 +24,8 @@ from services.rules.nsga2 import evolve
 from services.rules.snapping import snapped_box
 
 NO_CANDIDATE = (
-    "The forest holds no rule that keeps the limits. Lower the least coverage, remove a "
-    "direction, or give it more rows or smaller leaves."
+    "The forest holds no rule that keeps the limits. Give it more rows or smaller leaves, lower "
+    "the least coverage, or remove a direction."
 )
 NO_POINTS = "No rule is worth a whole point. Use more rows or columns, or less shrinkage."
 

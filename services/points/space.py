@@ -22,7 +22,7 @@ class RuleSpace:
         self._gram = pool.gram(shortlist)
         self._pulls, self._signs = pool.pulls[shortlist], pool.signs[shortlist]
         self._lengths = pool.lengths[shortlist]
-        self._charges = charge * (self._lengths - 1)
+        self._charges = charge * (self._lengths - 1) + pool.label_charges[shortlist]
 
     def subset_of(self, candidates: Iterable[int]) -> Subset:
         return self._within_limits([self.shortlist.index(candidate) for candidate in candidates])

@@ -6,15 +6,19 @@ import numpy as np
 from scipy.special import logit
 
 from models.arrays import Integers, Numbers
+from models.bins import LabelBins
 from models.forest import TrainedForest
 from models.points_settings import PointsSettings
 from services.points.row_bits import ROWS_PER_WORD, RowBits
 
 SHRINKAGE = 0.2  # Of the teacher's probabilities towards the bad rate, so none is 0 or 1.
 ROWS_TO_TRUST_OUTCOME = 6000
-OUTCOME_SHARES = (0.3, 0.8)
+OUTCOME_SHARES = (0.3, 0.55)
 NOISE_CHARGE = 4.0  # In units of what a useless rule gains by chance.
 SIGNAL_CHARGE = 0.001  # A share of what the teacher explains.
+# Labels are ordered by their training outcome, so a long list of them fits noise, and the teacher
+# with it. Each label beyond these costs about what it gains by chance: 1.
+FREE_LABELS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,7 @@ class LeastSquares:
     response: Numbers
     total_weight: float
     charge: float  # The fall in loss that an extra condition has to bring.
+    label_charges: Numbers  # Per column, what a condition on it has to bring beyond that.
 
     @property
     def word_weights(self) -> Numbers:
@@ -61,6 +66,8 @@ def least_squares(forest: TrainedForest, settings: PointsSettings) -> LeastSquar
     noise = np.sum(slope**2) / curvature.sum()
     signal = curvature.sum() * np.cov(logit(around), aweights=curvature)
     charge = settings.condition_cost * float(NOISE_CHARGE * noise + SIGNAL_CHARGE * signal)
+    n_labels = np.array([bins.n_codes * isinstance(bins, LabelBins) for bins in dataset.bins])
+    label_charges = settings.condition_cost * np.maximum(n_labels - FREE_LABELS, 0)
 
     importance = np.abs(slope) + curvature
     drawn, stands_for = _draw(importance, settings.search_rows, dataset.settings.seed)
@@ -71,7 +78,7 @@ def least_squares(forest: TrainedForest, settings: PointsSettings) -> LeastSquar
     response = logit(around[drawn]) + slope[drawn] * stands_for / weights
     response -= np.average(response, weights=weights)
     sample = RowBits(dataset.codes, rows[drawn])
-    return LeastSquares(sample, weights, response, float(weights.sum()), charge)
+    return LeastSquares(sample, weights, response, float(weights.sum()), charge, label_charges)
 
 
 def _draw(importance: Numbers, n_rows: int, seed: int) -> tuple[Integers, Numbers]:

@@ -9,6 +9,7 @@ from services.forest.boxes import box_conditions, node_boxes
 from services.progress import Cancelled, Progress
 from services.rules.scoring import probability, score_rows
 from tests.points.loans import loans, rule_sets, search, with_forest
+from tests.tables import table_of
 
 
 def training(project):
@@ -131,3 +132,13 @@ def test_given_rules_join_the_search_on_the_present_cuts(lending):
     stopped = Progress()
     stopped.stop()  # So the search can build no set of three by itself.
     assert search(lending, stopped, [given], max_rules=3).members[-1].rule_set == good
+
+
+def test_a_meaningless_column_of_many_labels_earns_no_place():
+    """Sorted by their training bad rate, forty random branches look like a strong signal."""
+    frame = loans(4000).frame
+    branches = np.random.default_rng(1).integers(0, 40, len(frame))
+    project = with_forest(table_of(frame.assign(branch=[f"b{n}" for n in branches])))
+    rule_set = search(project, max_rules=6, pick="best").members[-1].rule_set
+    assert {"debt", "region", "income", "age"} <= set(rule_set.columns)
+    assert "branch" not in rule_set.columns
