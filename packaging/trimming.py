@@ -15,6 +15,8 @@ EXCLUDED_MODULES = [
     *("pydantic.mypy", "pydantic.v1", "readline", "curses", "fontTools", "pyqtgraph.examples"),
     *(f"pyarrow.{name}" for name in ("flight", "_flight", "substrait", "_substrait", "tests")),
     *(f"pyarrow._{name}" for name in ("azurefs", "gcsfs", "hdfs", "s3fs", "pyarrow_cpp_tests")),
+    *(f"pyarrow._{name}" for name in ("acero", "dataset", "feather", "json", "orc")),
+    *(f"pyarrow._dataset_{name}" for name in ("orc", "parquet", "parquet_encryption")),
     *(f"PySide6.Qt{name}" for name in ("Network", "Qml", "Quick", "DBus", "UiTools", "Sql")),
 ]
 UNUSED_FILES = re.compile(
@@ -37,10 +39,6 @@ SHARED_LIBRARY = re.compile(r"lib(?!.*cpython).*\.so[.\d]*$|.*\.dll$", re.IGNORE
 # Python itself, plugins and what is opened by name are needed although nothing links to them.
 OPENED_BY_NAME = re.compile(
     r"plugins/|^(lib)?python3|^(ucrtbase|api-ms|vcruntime|libgcc_s)|\.libs/|moocore", re.IGNORECASE
-)
-WITH_SYMBOLS = re.compile(
-    r"libpython3|(python3[.\d]*/)?lib-dynload/|_cffi|(moocore|pyarrow|pymoo|python_calamine)/"
-    r"|scipy/(optimize/_highspy|sparse/_sparsetools)"
 )
 
 
@@ -65,15 +63,19 @@ def without_unused(binaries, datas):
 
 
 def without_debug_symbols(binaries, folder):
-    """Only where the symbols are bulky: stripping can break a library that a wheel has patched."""
     folder.mkdir(parents=True, exist_ok=True)
     stripped = []
     for number, (name, source, kind) in enumerate(binaries):
-        if WITH_SYMBOLS.match(name):
+        if kind != "SYMLINK" and not _is_patched(name, source):
             source = shutil.copyfile(source, folder / str(number))
             subprocess.run(["strip", "--strip-unneeded", source], check=True)
         stripped.append((name, str(source), kind))
     return stripped
+
+
+def _is_patched(name, source):
+    """Stripping can break a library whose search path was rewritten for its wheel."""
+    return name.startswith("PySide6/") or ".libs/" in name or b".libs" in Path(source).read_bytes()
 
 
 def _name(entry):

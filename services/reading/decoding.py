@@ -5,13 +5,14 @@ import io
 from collections.abc import Iterator
 from itertools import chain, islice, pairwise
 
-from charset_normalizer import from_bytes
+import chardet
 
 from models.errors import InputError
 from services.reading.unpacking import Content
 from services.reading.wording import cure, excerpt
 
-_USUAL_ENCODINGS = ["utf_16", "utf_32", "cp1252", "gb18030"]
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
+_USUAL_OTHERS = ("cp1252", "gb18030")
 _WORD_BREAKS = bytes.maketrans(b',;"', b"   ")
 
 
@@ -20,7 +21,7 @@ class Text:
 
     def __init__(self, content: Content, encoding: str | None, saved: str | None) -> None:
         self._content = content
-        self._saved = saved
+        self._possible = _UNICODE + ((saved,) if saved and saved not in _UNICODE else _USUAL_OTHERS)
         self.encoding = encoding and known_encoding(encoding)
         self.note = ""
 
@@ -41,13 +42,10 @@ class Text:
             raise self._not_text() from error
 
     def _detect(self, sample: bytes) -> None:
-        preferred = ["utf-8", *([self._saved] if self._saved else [])]
-        # The library weighs only texts of some length, and is to rank them however odd they are.
-        found = from_bytes(sample * 8, cp_isolation=preferred + _USUAL_ENCODINGS, threshold=10)
-        fitting = [known_encoding(name) for match in found for name in match.could_be_from_charset]
-        if not fitting:
+        found = chardet.detect(sample, include_encodings=self._possible, no_match_encoding=None)
+        if not found["encoding"]:
             raise self._not_text()
-        self.encoding = next(name for name in preferred + fitting if name in fitting)
+        self.encoding = known_encoding(found["encoding"])
         if not self.encoding.startswith("utf"):
             self.note = (
                 f"The text was taken to be in the encoding {self.encoding}, which gives "
