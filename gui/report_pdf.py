@@ -5,7 +5,7 @@ import sys
 from base64 import b64decode
 from collections.abc import Iterator
 
-from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSizeF, Qt, QUrl
+from PySide6.QtCore import QBuffer, QEventLoop, QMarginsF, QPointF, QRectF, QSizeF, Qt, QUrl
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -48,6 +48,7 @@ def pdf_of(html: str, progress: Progress) -> bytes:
     if not QFontDatabase.families():
         raise InputError("This computer has no fonts for a PDF. Write the report as .html.")
     progress.report("Laying out the pages")
+    QEventLoop()  # Gives the worker what the layout's timer needs, or Qt warns.
     document, content = _laid_out(html, progress), QBuffer()
     content.open(QBuffer.OpenModeFlag.WriteOnly)
     title = document.metaInformation(QTextDocument.MetaInformation.DocumentTitle)

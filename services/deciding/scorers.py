@@ -18,6 +18,7 @@ from services.forest.routing import predict
 from services.progress import Progress
 from services.rules.scoring import probability, score_rows, verdicts
 
+DECIMALS = 12  # Of a probability. Further ones differ between Windows and Linux.
 UNDECIDED = {"tied": "the votes are tied", "no rule applies": "no rule applies"}
 
 
@@ -37,7 +38,7 @@ class RuleScorer:
         decisions = decide(scores.score, policy.cutoffs)
         added = pd.DataFrame({"score": scores.score})
         if policy.is_points:
-            added["probability"] = probability(scores.score)
+            added["probability"] = probability(scores.score).round(DECIMALS)
         added["decision"] = decisions
         added["rules"] = self._reasons.rules_met(scores.matches)
         undecided = (
