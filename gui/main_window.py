@@ -1,6 +1,5 @@
 """The window: menus, the start page or a project's workspace, and the status bar."""
 
-import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +17,7 @@ from gui.session import Session
 from gui.start_page import StartPage
 from gui.status_bar import StatusBar
 from gui.theme import apply_theme
+from gui.warming_up import warm_up
 from gui.widgets.layouts import column
 from services.logs import log_failure
 
@@ -50,12 +50,7 @@ class MainWindow(QMainWindow):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_theme)
         self._show_title()
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
-        # scikit-learn takes seconds to load, so do that while the user reads the start page.
-        self.session.run(
-            "Getting ready",
-            lambda _: importlib.import_module("services.pipeline"),
-            lambda _: None,
-        )
+        warm_up(self.session)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._may_close or not self.session.is_modified:

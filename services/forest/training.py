@@ -58,7 +58,8 @@ def fit_estimator(dataset: Dataset, settings: ForestSettings, progress: Progress
         warm_start=True,
     )
     tried = matrix.shape[1] * (settings.column_share or 1 / 3)
-    batch = CORES * int(np.clip(CELLS_PER_BATCH / (drawn * max(tried, 1)), 1, 25))
+    cells = drawn * max(tried, 1) + len(rows) / 2  # A tree also passes over the rows not drawn.
+    batch = CORES * int(np.clip(CELLS_PER_BATCH / cells, 1, 25))
     for grown in range(0, settings.n_trees, batch):
         progress.report("Growing trees", grown, settings.n_trees)
         estimator.set_params(n_estimators=min(grown + batch, settings.n_trees))

@@ -92,6 +92,7 @@ def _typed_table(
     units: dict[str, str] = {}
 
     def convert(column: ColumnReader, kind: Kind, evidence: Evidence | None) -> None:
+        progress.raise_if_cancelled()
         typed = column.as_kind(kind, conventions.choose(column, kind, evidence) if evidence else "")
         values[column.name] = typed.values
         notes.add(column, kind, typed, rows)
@@ -103,6 +104,7 @@ def _typed_table(
         progress.report(f"Reading the columns of {source.name}", place, len(names))
         column = ColumnReader(name, distinct_cells(pa.chunked_array(chunks[place])))
         chunks[place] = []
+        progress.raise_if_cancelled()  # Each step is slow for a million identifiers.
         if place in layout.spare and not column.filled.any():
             continue
         kind = given.get(name) or source.kinds.get(place) or column.kind()
