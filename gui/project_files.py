@@ -39,7 +39,7 @@ def _remember(path: Path) -> None:
 def ask_read_options(
     session: Session, path: Path, parent: QWidget, offers_kinds: bool = True
 ) -> ReadOptions | None:
-    """A file that is scored takes its columns' kinds from the project, so none are offered."""
+    """A later file takes its columns' kinds from the project, so none are offered for it."""
     from gui.dialogs.import_dialog import ImportDialog  # Tables would delay the first window.
 
     dialog = ImportDialog(session, path, ReadOptions(), parent)

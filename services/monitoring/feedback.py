@@ -94,7 +94,7 @@ def feed_back(
     status_notes = _check_statuses(file, choices)
     progress.report("Recognising the cases")
     found = _recognise(project, policy, file, choices, applications)
-    months = _months(project, found, file, choices.date, progress)
+    months, date_notes = _months(project, found, file, choices.date, progress)
     told = {KEY: found.keys, BAD: outcomes[found.file_rows], MONTH: months, ROW: found.project_rows}
     cases = pd.DataFrame(told)
     cases[BAD] = cases.groupby(KEY)[BAD].transform("last")  # The last outcome that is known.
@@ -105,7 +105,7 @@ def feed_back(
     batch = Batch(file.path.name, file.checksum, found.recognised_by, cases, frame)
 
     notes = [*file.notes, *(applications.notes if applications else ()), *found.notes]
-    notes += status_notes + _check_against_earlier(batch, policy.live)
+    notes += status_notes + date_notes + _check_against_earlier(batch, policy.live)
     if repeats := int((~kept).sum()):
         notes.append(f"{counted(repeats, 'row')} repeated an identifier; the last outcome counts.")
     progress.report("Adding the outcomes")
@@ -149,16 +149,18 @@ def _months(
     file: OutcomeFile,
     column: str,
     progress: Progress,
-) -> pd.Series:
+) -> tuple[pd.Series, list[str]]:
     own = project.table.find_column(column) if column else None
     if not column:
-        return pd.Series("", index=found.keys.index, dtype="str")
+        return pd.Series("", index=found.keys.index, dtype="str"), []
     if not file.find_column(column) and own and own.kind is Kind.DATE and own.name in found.frame:
-        dates = found.frame[own.name]  # Joined from the applications or the project's rows.
+        # Joined from the applications or the project's rows.
+        dates, notes = found.frame[own.name], list[str]()
     else:
-        dates = outcome_file.dates(file, column, progress).take(found.file_rows)
+        every_date, notes = outcome_file.dates(file, column, progress)
+        dates = every_date.take(found.file_rows)
     months = np.datetime_as_string(dates.to_numpy().astype("datetime64[M]"))
-    return pd.Series(np.where(dates.isna(), "", months), dtype="str")
+    return pd.Series(np.where(dates.isna(), "", months), dtype="str"), notes
 
 
 def _check_statuses(file: OutcomeFile, choices: FeedbackChoices) -> list[str]:

@@ -21,6 +21,7 @@ from services.reading.labels import WHOLE_NUMBER
 from services.reading.matching import loose_key
 from services.reading.stacking import stacked
 from services.reading.tables import preview, read_table
+from services.reading.wording import excerpt
 
 MOST_CASES = 2_000_000
 
@@ -108,18 +109,20 @@ def outcomes(file: OutcomeFile, column: str, bad: Sequence[str], good: Sequence[
     return found if good_keys else np.where(found == 1, 1.0, np.nan)
 
 
-def dates(file: OutcomeFile, column: str, progress: Progress) -> pd.Series:
+def dates(file: OutcomeFile, column: str, progress: Progress) -> tuple[pd.Series, list[str]]:
+    """The dates, and what was assumed about them beyond the file's own notes."""
     file.text(column)
     name = file.find_column(column) or column
     for known, values in file.frame.items():
         if loose_key(str(known)) == loose_key(name) and values.dtype.kind == "M":
-            return values
+            return values, []
     # The project has no such date column, so the file alone must show how it writes dates.
     options = file.options.changed(kinds={**file.options.kinds, name: Kind.DATE})
-    values = read_table(file.path, options, progress).frame[name]
+    table = read_table(file.path, options, progress)
+    values = table.frame[name]
     if values.dtype.kind != "M" or values.isna().all() or len(values) != len(file.raw):
         raise InputError(f"{quoted(name)} in {file.path.name} does not hold dates.")
-    return values
+    return values, [note for note in table.notes if excerpt(name) in note]
 
 
 def _status_values(file: OutcomeFile, column: str) -> pd.Series:

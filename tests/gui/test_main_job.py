@@ -212,6 +212,7 @@ def test_outcome_roles_and_special_codes_are_set_on_the_data_page(app, monkeypat
 def test_a_second_file_becomes_the_test_rows(app, german):
     page = app.open(german)
     app.choose_file(GERMAN)
+    app.accept_next_import()
     page.split.basic.editors["split"].setCurrentText("A second file")
     app.settle()
     assert page.summary.text().startswith("1,000 training rows (30.0% bad) and 1,000 test rows")

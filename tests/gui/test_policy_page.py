@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLabel
 
 from models.cutoffs import Cutoffs
 from models.edits import SwitchRule
+from models.live import MONTH
 from models.points_settings import PointsSettings
 from models.rule_settings import RuleSettings
 from models.rules import Interval, LabelSet
@@ -37,12 +38,15 @@ def card(tab, title):
     return next(card.value for card in tab.cards.cards if card.title.startswith(title))
 
 
-def feed(app, page, path):
+def feed(app, page, path, date=None, **read_options):
     page.go_to("Monitor")
     app.choose_file(path)
+    app.accept_next_import(**read_options)
     app.click(
         page.monitor.empty.button if page.monitor.empty.isVisible() else page.monitor.feed_button
     )
+    if date:
+        page.monitor.dialog.date.setCurrentText(date)
     app.click(page.monitor.dialog.ok_button)
 
 
@@ -250,3 +254,19 @@ def test_a_forest_without_rules_can_still_score(app, german_points):
     page = app.open(replace(german_points, front=None, chosen=0), "Policy")
     assert page.deploy.score_button.isVisible() and page.deploy.score_button.isEnabled()
     assert not page.tabs.tabBar().isVisible()
+
+
+@pytest.mark.parametrize(
+    ("order", "months"), [("dmy", {"2024-03", "2024-04"}), ("mdy", {"2024-01"}), (None, None)]
+)
+def test_ambiguous_dates_of_outcomes_are_chosen_or_named(
+    app, german_points, tmp_path, order, months
+):
+    loans = pd.read_csv(GERMAN).assign(decided=["01/03/2024", "01/04/2024"] * 500)
+    loans.to_csv(tmp_path / "outcomes.csv", index=False)
+    page = app.open(german_points, "Policy")
+    feed(app, page, tmp_path / "outcomes.csv", "decided", date_order=order)
+    is_named = 'in column "decided" is ambiguous' in page.monitor.message.label.text()
+    assert is_named == (order is None)
+    if order:
+        assert set(app.session.project.policy.live.batches[0].cases[MONTH]) == months

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from gui.dialogs import files, questions
+from gui.project_files import ask_read_options
 from gui.session import Session
 from gui.widgets.form import Folded, OptionsForm, add_row, form_layout
 from gui.widgets.layouts import lay_out
@@ -13,7 +14,7 @@ from gui.widgets.text import button, chooser, fill, heading
 from models.errors import InputError
 from models.project import Project
 from models.settings import DataSettings
-from models.table import Kind, ReadOptions, Table
+from models.table import Kind, Table
 from services.phrases import quoted
 from services.preparing.presets import as_published
 from services.reading.against import append_test_file, without_test_file
@@ -100,10 +101,11 @@ class SplitPanel(QWidget):
             self._change(self._settings.changed(test_from=first))
 
     def _choose_file(self) -> None:
-        if path := files.ask_open_path(self, "File with the test rows", "Tables", FILE_PATTERNS):
+        path = files.ask_open_path(self, "File with the test rows", "Tables", FILE_PATTERNS)
+        if path and (options := ask_read_options(self._session, path, self, offers_kinds=False)):
             self._session.run(
                 f"Reading {path.name}",
-                partial(append_test_file, self._session.project.table, path, ReadOptions()),
+                partial(append_test_file, self._session.project.table, path, options),
                 lambda table: self._replace_table(
                     self._settings.changed(split="file"), "Add the test file", table
                 ),

@@ -12,6 +12,7 @@ from gui.pages.policy.feedback_dialog import FeedbackDialog
 from gui.pages.policy.result_dialogs import UpdateDialog
 from gui.pages.policy.rules_tab import switch_fields
 from gui.pages.policy.trends import Trends, period_fields
+from gui.project_files import ask_read_options
 from gui.theme import BAD, tinted
 from gui.widgets.layouts import lay_out, row, split
 from gui.widgets.messages import Banner, EmptyState
@@ -147,11 +148,12 @@ class MonitorTab(Tab):
     def _feed(self) -> None:
         project = self.session.project
         path = files.ask_open_path(self, "Feed outcomes back", "Data", FILE_PATTERNS)
-        if path is None:
+        options = path and ask_read_options(self.session, path, self, offers_kinds=False)
+        if path is None or options is None:
             return
 
         def read(progress: Progress) -> tuple[OutcomeFile, FeedbackChoices]:
-            file = read_outcome_file(path, project.table, progress=progress)
+            file = read_outcome_file(path, project.table, options, progress)
             return file, usual_choices(project, file)
 
         self.session.run(f"Reading {path.name}", read, self._ask_choices)
