@@ -26,6 +26,7 @@ class NumberBins:
     cuts: tuple[float, ...]
     has_gaps: bool = False
     special_codes: tuple[float, ...] = ()
+    plausible: tuple[float, float] = (-math.inf, math.inf)  # A later value outside gets a warning.
     kind: Literal["number"] = "number"
 
     def __post_init__(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from models.bins import Bins, LabelBins
+from models.bins import Bins, LabelBins, NumberBins
 from models.table import label_key
 from services.phrases import quoted
 
@@ -20,6 +20,8 @@ def surprises(frame: pd.DataFrame, bins: Iterable[Bins]) -> pd.Series:
         values = frame[column.column]
         if isinstance(column, LabelBins):
             warnings = joined(warnings, _unseen_labels(values, column))
+        else:
+            warnings = joined(warnings, _implausible_numbers(values, column))
         if not column.has_gaps and values.hasnans:
             gap = f"{column.column} is missing, which it never was in training"
             warnings = joined(warnings, _texts(["", gap], values.isna().to_numpy(np.int8)))
@@ -43,6 +45,14 @@ def _unseen_labels(values: pd.Series, bins: LabelBins) -> pd.Series:
         for label in found.categories
     ]
     return _texts([*texts, ""], found.codes)  # A gap's code is -1.
+
+
+def _implausible_numbers(values: pd.Series, bins: NumberBins) -> pd.Series:
+    """Such as an amount in cents, or a new code for "unknown"."""
+    low, high = bins.plausible
+    is_outside = ((values < low) | (values > high)) & ~values.isin(bins.special_codes)
+    text = f"{bins.column} is well outside the values seen in training"
+    return _texts(["", text], is_outside.to_numpy(np.int8))
 
 
 def _texts(texts: list[str], codes: np.ndarray) -> pd.Series:

@@ -12,6 +12,7 @@ from models.table import label_key
 MAX_GROUPS = 64
 REGRESSION_CUTS = 128
 PRIOR_ROWS = 20  # A label's outcome is pulled to the overall one as if by so many rows.
+PLAUSIBLE_FACTOR = 4
 SLACK = 0.3  # A cut may move this share of a bin from its quantile, to find a round number.
 
 
@@ -24,8 +25,19 @@ def automatic_cuts(n_rows: int, is_regression: bool) -> int:
 def bin_numbers(values: pd.Series, n_cuts: int, special_codes: tuple[float, ...]) -> NumberBins:
     numbers = values.to_numpy()
     gaps = np.isnan(numbers)
-    cuts = round_cuts(numbers[~gaps & ~np.isin(numbers, special_codes)], n_cuts)
-    return NumberBins(str(values.name), cuts, bool(gaps.any()), tuple(sorted(set(special_codes))))
+    ordinary = numbers[~gaps & ~np.isin(numbers, special_codes)]
+    return NumberBins(
+        str(values.name),
+        round_cuts(ordinary, n_cuts),
+        bool(gaps.any()),
+        tuple(sorted(set(special_codes))),
+        (_far_beyond(ordinary.min(initial=0)), _far_beyond(ordinary.max(initial=0))),
+    )
+
+
+def _far_beyond(extreme: float) -> float:
+    """To one digit, so that it gives away no customer's value."""
+    return float(f"{PLAUSIBLE_FACTOR * float(extreme):.1g}")
 
 
 def round_cuts(numbers: Numbers, n_cuts: int) -> tuple[float, ...]:

@@ -77,6 +77,13 @@ def test_odd_cells_are_warned_of_on_their_own_row(two_rules, rows, scored):
     assert (done.rows_with_warnings, done.decisions) == (3, {"approve": 3, "decline": 1})
 
 
+def test_a_number_well_outside_the_training_values_is_warned_of(two_rules, rows, scored):
+    rows["duration_in_month"] = ["0", "120", "999", "-9"]  # The sample's run from 4 to 72.
+    out, _ = scored(two_rules, rows)
+    warning = "duration_in_month is well outside the values seen in training"
+    assert out["warnings"].tolist() == ["", "", warning, warning]
+
+
 def test_a_vote_shows_ties_and_silence_and_no_probability(german_points, rows, scored):
     vote = RuleSet((replace(LONG, weight=1), replace(CAR, weight=1)), Combination.VOTE)
     rows["duration_in_month"] = ["30", "6", "30", "6"]

@@ -88,6 +88,7 @@ def test_rules_from_2010_are_edited_deployed_and_monitored_on_2011(app, tmp_path
 
     page.go_to("Monitor")
     app.choose_file(scored)
+    app.accept_next_import()
     app.click(page.monitor.empty.button)
     choose(page.monitor.dialog.date, "issue_d")
     app.click(page.monitor.dialog.ok_button)

@@ -148,8 +148,10 @@ class MonitorTab(Tab):
     def _feed(self) -> None:
         project = self.session.project
         path = files.ask_open_path(self, "Feed outcomes back", "Data", FILE_PATTERNS)
-        options = path and ask_read_options(self.session, path, self, offers_kinds=False)
-        if path is None or options is None:
+        if path is None:
+            return
+        options = ask_read_options(self.session, path, self, offers_kinds=False)
+        if options is None:
             return
 
         def read(progress: Progress) -> tuple[OutcomeFile, FeedbackChoices]:
