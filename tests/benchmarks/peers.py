@@ -27,13 +27,18 @@ TABLES = {
 
 def cross_validated(name, method, budget, seed):
     table, data, bad = SETS[name].load()
+    names = ("auc", "rules", "conditions", "seconds", "cpu_seconds")
     figures = []
     for training, test in folds(bad, seed):
         trial = Trial(table, data, bad, training)
-        fitted = METHODS[method](trial, budget)
+        try:
+            fitted = METHODS[method](trial, budget)
+        except IndexError:  # RuleFit's, when even its strongest penalty keeps too many rules.
+            if method != "RuleFit":
+                raise
+            return dict.fromkeys((*names, "megabytes"), np.nan)
         area = roc_auc_score(bad[test], fitted.scores[test])
         figures.append((area, fitted.rules, fitted.conditions, trial.seconds, trial.cpu_seconds))
-    names = ("auc", "rules", "conditions", "seconds", "cpu_seconds")
     means = dict(zip(names, np.mean(figures, axis=0).tolist(), strict=True))
     return means | {"megabytes": peak_megabytes()}
 
@@ -44,7 +49,7 @@ def print_leads(results, names):
 
     leads = {
         f"Over the best peer, {budget} rules": aucs("RuleGrove", budget)
-        - np.max([aucs(peer, budget) for peer in PEERS], axis=0)
+        - np.nanmax([aucs(peer, budget) for peer in PEERS], axis=0)
         for budget in (10, 20)
     }
     by_conditions = aucs("RuleGrove, by conditions", 20)
