@@ -1,10 +1,12 @@
 """Load the libraries while the user reads the start page, so that the first click is quick."""
 
 import gc
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 
 from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QLineEdit
 
 from gui.session import Session
 from services.progress import Progress
@@ -20,7 +22,8 @@ IN_THE_WINDOW = ("qtawesome", "pyqtgraph", "gui.workspace")  # These make Qt obj
 
 
 def warm_up(session: Session) -> None:
-    session.run("Getting ready", _load_services, lambda _: _load_in_turn(session, IN_THE_WINDOW))
+    steps = [*(partial(import_module, module) for module in IN_THE_WINDOW), _load_icons]
+    session.run("Getting ready", _load_services, lambda _: _take_in_turn(session, steps))
 
 
 def _load_services(progress: Progress) -> None:
@@ -29,9 +32,15 @@ def _load_services(progress: Progress) -> None:
         import_module(module)
 
 
-def _load_in_turn(session: Session, modules: Sequence[str]) -> None:
-    if modules:
-        import_module(modules[0])
-        QTimer.singleShot(0, session, lambda: _load_in_turn(session, modules[1:]))
+def _load_icons() -> None:
+    """The first icon loads the icon fonts, and the first clear button Qt's image plugins."""
+    import_module("qtawesome").icon("mdi6.table")
+    QLineEdit(clearButtonEnabled=True).deleteLater()
+
+
+def _take_in_turn(session: Session, steps: Sequence[Callable[[], object]]) -> None:
+    if steps:
+        steps[0]()
+        QTimer.singleShot(0, session, lambda: _take_in_turn(session, steps[1:]))
     elif not session.has_project and not gc.get_freeze_count():
         gc.freeze()  # Or each full collection would walk through all the libraries.
