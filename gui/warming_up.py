@@ -22,7 +22,8 @@ IN_THE_WINDOW = ("qtawesome", "pyqtgraph", "gui.workspace")  # These make Qt obj
 
 
 def warm_up(session: Session) -> None:
-    steps = [*(partial(import_module, module) for module in IN_THE_WINDOW), _load_icons]
+    steps: list[Callable[[], object]] = [partial(import_module, name) for name in IN_THE_WINDOW]
+    steps.append(_load_icons)
     session.run("Getting ready", _load_services, lambda _: _take_in_turn(session, steps))
 
 
