@@ -1,7 +1,6 @@
 """Read a file of outcomes against the project's columns."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,8 +16,8 @@ from services.phrases import counted, listing, quoted
 from services.preparing.outcome import bad_or_good, value_counts
 from services.progress import Progress
 from services.reading.against import read_against
-from services.reading.labels import WHOLE_NUMBER
-from services.reading.matching import loose_key
+from services.reading.labels import without_zero_decimals
+from services.reading.matching import NAME_KEYS, loose_key
 from services.reading.stacking import stacked
 from services.reading.tables import preview, read_table
 from services.reading.wording import excerpt
@@ -37,8 +36,7 @@ class OutcomeFile:
 
     def find_column(self, name: str) -> str | None:
         names = [str(column) for column in self.raw]
-        keys = (str, label_key, loose_key)
-        return next((own for key in keys for own in names if key(own) == key(name)), None)
+        return next((own for key in NAME_KEYS for own in names if key(own) == key(name)), None)
 
     def text(self, name: str) -> pd.Series:
         found = self.find_column(name)
@@ -93,7 +91,7 @@ def usual_statuses(table: Table, settings: DataSettings) -> tuple[tuple[str, ...
 def status_key(label: str) -> str:
     """1 and 1.0 are one status, as are Bad and bad."""
     try:
-        return number_label(float(re.sub(WHOLE_NUMBER, r"\1", label)))
+        return number_label(float(without_zero_decimals(label)))
     except ValueError:
         return label_key(label)
 

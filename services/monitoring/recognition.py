@@ -159,20 +159,25 @@ def _plain(text: pd.Series, as_numbers: bool) -> pd.Series:
     """Spreadsheets write 17 as 17.0; and where identifiers are numbers, 0017 is 17 too."""
     text = to_text(distinct_cells(pa.array(text, pa.string()))).fillna("")
     text = text.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
-    return text.str.replace(r"^0+(\d+)$", r"\1", regex=True) if as_numbers else text
+    return _without_leading_zeros(text) if as_numbers else text
 
 
 def _spelled_as(known: pd.Series, keys: pd.Series) -> pd.Series:
     """Undo lost leading zeros and another letter case, unless either tells identifiers apart."""
-    distinct, own = known.drop_duplicates(), keys.drop_duplicates()
-    if not _loose(distinct).is_unique or not _loose(own).is_unique:
+    distinct = known.drop_duplicates()
+    loose_known, loose_keys = pd.Index(_loose(distinct)), _loose(keys)
+    if not loose_known.is_unique or loose_keys.nunique() < keys.nunique():
         return keys
-    places = pd.Index(_loose(distinct)).get_indexer(_loose(keys))
+    places = loose_known.get_indexer(loose_keys)
     return keys.where(places < 0, distinct.array.take(places, allow_fill=True))
 
 
 def _loose(keys: pd.Series) -> pd.Series:
-    return keys.str.lower().str.replace(r"^0+(\d+)$", r"\1", regex=True)
+    return _without_leading_zeros(keys.str.lower())
+
+
+def _without_leading_zeros(keys: pd.Series) -> pd.Series:
+    return keys.str.replace(r"^0+(\d+)$", r"\1", regex=True)
 
 
 def _fingerprints(frame: pd.DataFrame, columns: Sequence[str]) -> pd.Series:

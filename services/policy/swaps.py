@@ -42,6 +42,10 @@ class GroupApproval:
     approved: Group  # Its share is of this group's rows.
     ratio: float  # Its approval rate over the highest of any group that is not tiny.
 
+    @property
+    def is_tiny(self) -> bool:
+        return self.rows < LEAST_ROWS_TO_SET_THE_MARK
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:

@@ -1,7 +1,6 @@
 """The target column as numbers to learn."""
 
 import operator
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,7 +13,7 @@ from models.errors import InputError
 from models.settings import DataSettings, Task
 from models.table import Column, Kind, Table, as_labels, kind_of, label_key, number_label
 from services.phrases import listing, quoted
-from services.reading.labels import WHOLE_NUMBER
+from services.reading.labels import without_zero_decimals
 from services.typed_values import typed_number
 
 TWO_CLASSES = ("good", "bad")
@@ -88,12 +87,9 @@ def bad_or_good(values: pd.Series, settings: DataSettings) -> Numbers:
 
 def _keys(labels: Sequence[str], values: pd.Series) -> set[str]:
     if kind_of(values) is not Kind.NUMBER:
+        keys = set(map(label_key, labels))
         # The reader makes one label of 1 and 1.0, unless the column is free text.
-        is_category = kind_of(values) is Kind.CATEGORY
-        return {
-            re.sub(WHOLE_NUMBER, r"\1", key) if is_category else key
-            for key in map(label_key, labels)
-        }
+        return set(map(without_zero_decimals, keys)) if kind_of(values) is Kind.CATEGORY else keys
     return {number_label(number) for label in labels for number in _numbers_named(label, values)}
 
 

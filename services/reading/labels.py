@@ -1,5 +1,6 @@
 """Category labels and free text."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from models.arrays import Mask
 from models.table import label_key
 from services.reading.cells import GAPS, Cells, mask
 
-WHOLE_NUMBER = r"^(-?\d+)[.,]0{1,2}$"
+_WHOLE_NUMBER = r"^(-?\d+)[.,]0{1,2}$"
 # Beside these, NA is North America or Namibia.
 _PLACES = ("eu", "emea", "apac", "latam", "us", "gb", "za", "bw")
 
@@ -32,11 +33,16 @@ def to_text(cells: Cells) -> pd.Series:
     return pd.Series(pd.array(text.take(cells.codes), dtype="str"))
 
 
+def without_zero_decimals(label: str) -> str:
+    """A typed 1.0 or 1,00 as `to_labels` spells it: 1."""
+    return re.sub(_WHOLE_NUMBER, r"\1", label)
+
+
 def to_labels(cells: Cells, known: Sequence[str] | None = None) -> pd.Series:
     """One spelling for each label: the one already known, or else the commonest."""
     gaps = label_gaps(cells, known)
     spaced = pc.replace_substring(cells.text, "\xa0", " ")
-    spellings = pc.replace_substring_regex(spaced, WHOLE_NUMBER, r"\1").to_pylist()
+    spellings = pc.replace_substring_regex(spaced, _WHOLE_NUMBER, r"\1").to_pylist()
     rows: dict[str, int] = {}
     for spelling, count, gap in zip(spellings, cells.counts.tolist(), gaps, strict=True):
         if not gap:

@@ -38,7 +38,7 @@ def match_columns(
         for column in reference.columns
     }
     places: dict[Column, int] = {}
-    for key in (str, label_key, loose_key):
+    for key in NAME_KEYS:
         free: dict[str, list[int]] = {}
         for place in sorted(written.keys() - places.values()):
             free.setdefault(key(written[place]), []).append(place)
@@ -70,3 +70,6 @@ def _as_first_written(name: str, reference: Table) -> str:
 def loose_key(name: str) -> str:
     """An apostrophe is what keeps a name like =x from being a formula in a scored file."""
     return re.sub(r"[\s_.-]+", "", label_key(name).removeprefix("'"))
+
+
+NAME_KEYS = (str, label_key, loose_key)  # How column names are compared, the strictest first.

@@ -152,7 +152,7 @@ def decisions(evidence: Evidence) -> Iterator[Block]:
 
 
 def _ratio(group: GroupApproval) -> str:
-    return figure(group.ratio, 2) if group.rows >= LEAST_ROWS_TO_SET_THE_MARK else "too few rows"
+    return "too few rows" if group.is_tiny else figure(group.ratio, 2)
 
 
 def _measures(figures: RuleSetFigures) -> dict[str, str]:

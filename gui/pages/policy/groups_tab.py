@@ -103,6 +103,6 @@ class GroupsTab(Tab):
 
 
 def _note(group: GroupApproval) -> str:
-    if group.rows < LEAST_ROWS_TO_SET_THE_MARK:
+    if group.is_tiny:
         return "too few rows"
     return "below four fifths" if group.ratio < FOUR_FIFTHS else ""
