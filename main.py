@@ -1,40 +1,12 @@
-"""RuleGrove: opens the window, or runs a command."""
+"""RuleGrove from a checkout: opens the window, or runs a command."""
 
 import sys
-import warnings
 from pathlib import Path
-from typing import Any
 
+# The root of the package `rulegrove` lies there, because the top level of the checkout is fixed.
+sys.path.insert(0, str(Path(__file__).resolve().parent / "packaging"))
 
-def main() -> int:
-    # Installed, this folder is the package `rulegrove`; its parts import each other directly.
-    sys.path.insert(0, str(Path(__file__).resolve().parent))
-    if not sys.warnoptions:
-        # Libraries' warnings are for programmers. No filter would do: scikit-learn's threads race
-        # over the list of filters, and then warn about that.
-        warnings.showwarning = lambda *_, **__: None
-    arguments = sys.argv[1:]
-    if arguments[:1] == ["self-test"]:
-        from gui.self_test.command import run_self_test
-
-        return run_self_test(arguments[1:])
-
-    from services.cli.parser import opens_window, run_command
-
-    if not opens_window(arguments):
-        return run_command(arguments, _to_pdf)
-
-    from gui.application import run_window
-
-    return run_window(Path(arguments[0]) if arguments else None)
-
-
-def _to_pdf(html: str, progress: Any) -> bytes:
-    """For the report command. Qt loads only if it is called."""
-    from gui.report_pdf import pdf_without_window
-
-    return pdf_without_window(html, progress)
-
+from rulegrove.main import main
 
 if __name__ == "__main__":
     sys.exit(main())

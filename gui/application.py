@@ -11,10 +11,10 @@ from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from gui.splash import show_splash
-from services.embedded import RESOURCES
-from services.logs import keeping_log
-from services.user_folders import settings_folder
+from rulegrove.gui.splash import show_splash
+from rulegrove.services.runtime.embedded import RESOURCES
+from rulegrove.services.runtime.logs import keeping_log
+from rulegrove.services.runtime.user_folders import settings_folder
 
 SWITCH_SECONDS = 0.0002
 NO_DISPLAY = "rulegrove: There is no display for the window. For commands, see: rulegrove --help"
@@ -54,7 +54,7 @@ def run_window(path: Path | None) -> int:
         splash = show_splash(application)
         gc.disable()  # The libraries load faster so, and the window collects for itself.
 
-        from gui.main_window import MainWindow
+        from rulegrove.gui.main_window import MainWindow
 
         window = MainWindow()
 

@@ -8,12 +8,12 @@ from threading import Event
 
 from PySide6.QtCore import QLockFile, QObject, QSettings, QTimer
 
-from gui.session import Session
-from gui.worker import Job
-from models.project import Project
-from services.logs import log_failure
-from services.progress import Progress
-from services.projects.recovery import Origin, Slot, all_slots, new_slot
+from rulegrove.gui.session import Session
+from rulegrove.gui.worker import Job
+from rulegrove.models.project import Project
+from rulegrove.services.projects.recovery import Origin, Slot, all_slots, new_slot
+from rulegrove.services.runtime.logs import log_failure
+from rulegrove.services.runtime.progress import Progress
 
 AUTOSAVE = "autosave"
 MILLISECONDS_AFTER_CHANGE = 3000

@@ -6,14 +6,14 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from gui.dialogs import questions
-from gui.session import Session
-from gui.worker import Job
-from models.project import Project
-from models.settings import DataSettings, Role
-from services.phrases import counted
-from services.preparing.leakage import find_leaks, unconfirmed, with_role
-from services.progress import Progress
+from rulegrove.gui.dialogs import questions
+from rulegrove.gui.session import Session
+from rulegrove.gui.worker import Job
+from rulegrove.models.project import Project
+from rulegrove.models.settings import DataSettings, Role
+from rulegrove.services.data.preparing.leakage import find_leaks, unconfirmed, with_role
+from rulegrove.services.runtime.phrases import counted
+from rulegrove.services.runtime.progress import Progress
 
 TITLE = "Building"
 LEAKS_LISTED = 8

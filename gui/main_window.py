@@ -7,22 +7,22 @@ from PySide6.QtCore import QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from gui.dialogs.questions import show_failure
-from gui.garbage import GarbageCollector
-from gui.help.actions import Help
-from gui.menus import THEME, build_menus
-from gui.project_files import ProjectFiles
-from gui.recovery_offer import RecoveryOffer
-from gui.session import Session
-from gui.start_page import StartPage
-from gui.status_bar import StatusBar
-from gui.theme import apply_theme
-from gui.warming_up import warm_up
-from gui.widgets.layouts import column
-from services.logs import log_failure
+from rulegrove.gui.dialogs.questions import show_failure
+from rulegrove.gui.garbage import GarbageCollector
+from rulegrove.gui.help.actions import Help
+from rulegrove.gui.menus import THEME, build_menus
+from rulegrove.gui.project_files import ProjectFiles
+from rulegrove.gui.recovery_offer import RecoveryOffer
+from rulegrove.gui.session import Session
+from rulegrove.gui.start_page import StartPage
+from rulegrove.gui.status_bar import StatusBar
+from rulegrove.gui.theme import apply_theme
+from rulegrove.gui.warming_up import warm_up
+from rulegrove.gui.widgets.layouts import column
+from rulegrove.services.runtime.logs import log_failure
 
 if TYPE_CHECKING:
-    from gui.workspace import Workspace
+    from rulegrove.gui.workspace import Workspace
 
 
 class MainWindow(QMainWindow):
@@ -77,7 +77,7 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(0, self, lambda: self.files.open_any(path))
 
     def _show_project(self) -> None:
-        from gui.workspace import Workspace
+        from rulegrove.gui.workspace import Workspace
 
         if self.workspace is not None:
             self._stack.removeWidget(self.workspace)

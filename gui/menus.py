@@ -7,11 +7,11 @@ from PySide6.QtCore import QSettings
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
-from gui.autosave import is_autosave_on
-from gui.help.actions import Help
-from gui.project_files import ProjectFiles, recent_files
-from gui.session import Session
-from gui.theme import apply_theme
+from rulegrove.gui.autosave import is_autosave_on
+from rulegrove.gui.help.actions import Help
+from rulegrove.gui.project_files import ProjectFiles, recent_files
+from rulegrove.gui.session import Session
+from rulegrove.gui.theme import apply_theme
 
 THEME = "theme"
 THEMES = {"system": "As the system", "light": "Light", "dark": "Dark"}

@@ -16,11 +16,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gui.session import Session
-from gui.widgets.messages import Banner, EmptyState
-from gui.worker import Job
-from models.project import RulesInContext
-from services.progress import Progress
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.messages import Banner, EmptyState
+from rulegrove.gui.worker import Job
+from rulegrove.models.project import RulesInContext
+from rulegrove.services.runtime.progress import Progress
 
 T = TypeVar("T")
 SIDE_WIDTH = 264

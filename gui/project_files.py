@@ -8,17 +8,17 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
-from gui.autosave import Autosave, HeldSlot
-from gui.dialogs import files, questions
-from gui.session import Session
-from models.project import Project
-from models.table import ReadOptions, Table
-from services.files import Stamp, stamp_of
-from services.progress import Progress
-from services.projects.grove import SUFFIX, open_project, save_project
-from services.projects.recovery import Origin
-from services.reading.tables import FILE_PATTERNS, read_table
-from services.sample import sample_project
+from rulegrove.gui.autosave import Autosave, HeldSlot
+from rulegrove.gui.dialogs import files, questions
+from rulegrove.gui.session import Session
+from rulegrove.models.project import Project
+from rulegrove.models.table import ReadOptions, Table
+from rulegrove.services.data.reading.tables import FILE_PATTERNS, read_table
+from rulegrove.services.data.sample import sample_project
+from rulegrove.services.projects.grove import SUFFIX, open_project, save_project
+from rulegrove.services.projects.recovery import Origin
+from rulegrove.services.runtime.files import Stamp, stamp_of
+from rulegrove.services.runtime.progress import Progress
 
 T = TypeVar("T")
 RECENT_FILES = "recent_files"
@@ -40,7 +40,7 @@ def ask_read_options(
     session: Session, path: Path, parent: QWidget, offers_kinds: bool = True
 ) -> ReadOptions | None:
     """A later file takes its columns' kinds from the project, so none are offered for it."""
-    from gui.dialogs.import_dialog import ImportDialog  # Tables would delay the first window.
+    from rulegrove.gui.import_dialog import ImportDialog  # Tables would delay the first window.
 
     dialog = ImportDialog(session, path, ReadOptions(), parent)
     dialog.columns.setVisible(offers_kinds)
@@ -146,7 +146,7 @@ class ProjectFiles(QObject):
         self._session.run("Saving", work, finish, keeps_result_on_cancel=True, is_precious=True)
 
     def save_without_customer_data(self) -> None:
-        from services.projects.stripping import save_without_customer_data
+        from rulegrove.services.projects.stripping import save_without_customer_data
 
         name, title = f"{self.project_name} (no customer data)", "Save without customer data"
         path = files.ask_save_path(self._window, title, name, PROJECT_KIND)

@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QFrame
 
-from gui.autosave import HeldSlot, hold_abandoned
-from gui.dialogs import questions
-from gui.project_files import ProjectFiles
-from gui.widgets.layouts import lay_out
-from gui.widgets.text import button, label
+from rulegrove.gui.autosave import HeldSlot, hold_abandoned
+from rulegrove.gui.dialogs import questions
+from rulegrove.gui.project_files import ProjectFiles
+from rulegrove.gui.widgets.layouts import lay_out
+from rulegrove.gui.widgets.text import button, label
 
 
 class RecoveryOffer(QFrame):

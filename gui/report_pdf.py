@@ -23,8 +23,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtSvg import QSvgRenderer
 
-from models.errors import InputError
-from services.progress import Progress
+from rulegrove.models.errors import InputError
+from rulegrove.services.runtime.progress import Progress
 
 # In the HTML's pixels, so that the pages come out the same on any screen.
 PAPER_WIDTH, MARGIN = 794, 57

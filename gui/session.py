@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from gui.worker import Job, Worker
-from models.options import Options
-from models.project import Project, RulesInContext
-from services.progress import Progress
+from rulegrove.gui.worker import Job, Worker
+from rulegrove.models.options import Options
+from rulegrove.models.project import Project, RulesInContext
+from rulegrove.services.runtime.progress import Progress
 
 T = TypeVar("T")
 UNDO_STEPS = 100

@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from gui.project_files import ProjectFiles, recent_files
-from gui.widgets.layouts import column, lay_out, row
-from gui.widgets.text import button, heading, label, tooltip
+from rulegrove.gui.project_files import ProjectFiles, recent_files
+from rulegrove.gui.widgets.layouts import column, lay_out, row
+from rulegrove.gui.widgets.text import button, heading, label, tooltip
 
 
 class StartPage(QWidget):

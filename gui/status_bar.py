@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
-from gui.session import Session
-from gui.widgets.text import button, label
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.text import button, label
 
 
 class StatusBar(QStatusBar):

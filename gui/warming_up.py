@@ -8,17 +8,21 @@ from importlib import import_module
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLineEdit
 
-from gui.session import Session
-from services.progress import Progress
+from rulegrove.gui.session import Session
+from rulegrove.services.runtime.progress import Progress
 
 ON_THE_WORKER = (
-    "services.pipeline",
-    "services.experiments.catalogue",
-    "services.exporting.formats",
-    "services.reporting.report",
-    "services.tables_out",
+    "rulegrove.services.pipeline",
+    "rulegrove.services.research.experiments.catalogue",
+    "rulegrove.services.policy.exporting.formats",
+    "rulegrove.services.validation.reporting.report",
+    "rulegrove.services.data.tables_out",
 )
-IN_THE_WINDOW = ("qtawesome", "pyqtgraph", "gui.workspace")  # These make Qt objects as they load.
+IN_THE_WINDOW = (
+    "qtawesome",
+    "pyqtgraph",
+    "rulegrove.gui.workspace",
+)  # These make Qt objects as they load.
 
 
 def warm_up(session: Session) -> None:

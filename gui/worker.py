@@ -9,7 +9,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from services.progress import Cancelled, Progress
+from rulegrove.services.runtime.progress import Cancelled, Progress
 
 SECONDS_BETWEEN_REPORTS = 0.05
 

@@ -7,17 +7,17 @@ import qtawesome
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
-from gui.page import Page
-from gui.pages.cases.page import CasesPage
-from gui.pages.data.page import DataPage
-from gui.pages.experiments.page import ExperimentsPage
-from gui.pages.explain.page import ExplainPage
-from gui.pages.forest.page import ForestPage
-from gui.pages.policy.page import PolicyPage
-from gui.pages.rules.page import RulesPage
-from gui.session import Session
-from gui.theme import ACCENT
-from gui.widgets.layouts import lay_out
+from rulegrove.gui.page import Page
+from rulegrove.gui.pages.cases.page import CasesPage
+from rulegrove.gui.pages.data.page import DataPage
+from rulegrove.gui.pages.experiments.page import ExperimentsPage
+from rulegrove.gui.pages.explain.page import ExplainPage
+from rulegrove.gui.pages.forest.page import ForestPage
+from rulegrove.gui.pages.policy.page import PolicyPage
+from rulegrove.gui.pages.rules.page import RulesPage
+from rulegrove.gui.session import Session
+from rulegrove.gui.theme import ACCENT
+from rulegrove.gui.widgets.layouts import lay_out
 
 PAGES: dict[str, tuple[Callable[[Session], Page], str]] = {
     "Data": (DataPage, "mdi6.table"),

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from pydantic import Discriminator
 
-from models.arrays import Codes, Mask, require
-from models.rules import Interval, LabelSet
-from models.table import label_key
+from rulegrove.models.arrays import Codes, Mask, require
+from rulegrove.models.rules import Interval, LabelSet
+from rulegrove.models.table import label_key
 
 MAX_CODES = 256
 

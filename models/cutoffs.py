@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-from models.arrays import require
-from models.rules import RuleSet
+from rulegrove.models.arrays import require
+from rulegrove.models.rules import RuleSet
 
 
 @dataclass(frozen=True, slots=True)

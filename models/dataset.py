@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Codes, Integers, Numbers, require
-from models.bins import Bins
-from models.settings import DataSettings, Task
+from rulegrove.models.arrays import Codes, Integers, Numbers, require
+from rulegrove.models.bins import Bins
+from rulegrove.models.settings import DataSettings, Task
 
 
 class Part(IntEnum):

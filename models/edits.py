@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Discriminator
 
-from models.cutoffs import Cutoffs
-from models.rules import Rule, RuleSet
-from models.settings import Settings
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.rules import Rule, RuleSet
+from rulegrove.models.settings import Settings
 
 
 @dataclass(frozen=True, slots=True)

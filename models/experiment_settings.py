@@ -1,8 +1,8 @@
 """What the user asks of an experiment. Data, forest and rule settings are the project's."""
 
-from models.fuzzy import FuzzySettings
-from models.options import NO_LIMIT, Options, setting
-from models.svm import SvmSettings
+from rulegrove.models.fuzzy import FuzzySettings
+from rulegrove.models.options import NO_LIMIT, Options, setting
+from rulegrove.models.svm import SvmSettings
 
 
 class BaselineSettings(Options):

@@ -7,13 +7,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import Discriminator
 
-from models.arrays import Integers, require
-from models.experiment_settings import ExperimentSettings
-from models.fuzzy import FuzzyDetail
-from models.rules import RuleSet
-from models.settings import Settings
-from models.svm import SvmDetail
-from models.table import ReadOptions, Table
+from rulegrove.models.arrays import Integers, require
+from rulegrove.models.experiment_settings import ExperimentSettings
+from rulegrove.models.fuzzy import FuzzyDetail
+from rulegrove.models.rules import RuleSet
+from rulegrove.models.settings import Settings
+from rulegrove.models.svm import SvmDetail
+from rulegrove.models.table import ReadOptions, Table
 
 # What one experiment shows beyond the common figures. Holds no customer's row.
 Detail = Annotated[FuzzyDetail | SvmDetail, Discriminator("kind")] | None

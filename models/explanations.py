@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, Self
 
-from models.arrays import Integers, Mask, Numbers, require
-from models.figures import Confusion
-from models.forest import TrainedForest
-from models.options import Options, setting
-from models.rules import Condition, RuleSet
-from models.settings import DataSettings, ForestSettings, Settings, Task
+from rulegrove.models.arrays import Integers, Mask, Numbers, require
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.metrics import Confusion
+from rulegrove.models.options import Options, setting
+from rulegrove.models.rules import Condition, RuleSet
+from rulegrove.models.settings import DataSettings, ForestSettings, Settings, Task
 
 
 @dataclass(frozen=True, slots=True)

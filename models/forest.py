@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Integers, Mask, Numbers, require
-from models.dataset import Dataset
-from models.settings import ForestSettings, PruningSettings, Settings, Task
+from rulegrove.models.arrays import Integers, Mask, Numbers, require
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.settings import ForestSettings, PruningSettings, Settings, Task
 
 LEAF = -1
 

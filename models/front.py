@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from models.arrays import require
-from models.dataset import Dataset
-from models.forest import PrunedForest, TrainedForest
-from models.rule_settings import RuleSettings
-from models.rules import RuleSet
-from models.settings import Settings
+from rulegrove.models.arrays import require
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.forest import PrunedForest, TrainedForest
+from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.rules import RuleSet
+from rulegrove.models.settings import Settings
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-from models.arrays import require
-from models.options import Options, setting
-from models.rules import Condition
+from rulegrove.models.arrays import require
+from rulegrove.models.options import Options, setting
+from rulegrove.models.rules import Condition
 
 
 class Voting(StrEnum):

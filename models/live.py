@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from models.arrays import Frame, require
+from rulegrove.models.arrays import Frame, require
 
 # The columns of `Batch.cases`.
 KEY = "key"  # Text that is the same whenever the same case comes again.

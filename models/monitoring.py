@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from models.figures import RuleRecord
-from models.rules import Rule
+from rulegrove.models.metrics import RuleRecord
+from rulegrove.models.rules import Rule
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """The settings of the Points method."""
 
-from models.options import Options, setting
+from rulegrove.models.options import Options, setting
 
 
 class PointsSettings(Options):

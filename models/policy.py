@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from models.arrays import require
-from models.cutoffs import Cutoffs
-from models.edits import (
+from rulegrove.models.arrays import require
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.edits import (
     AddRule,
     Adopt,
     ChangeRule,
@@ -15,10 +15,10 @@ from models.edits import (
     RestoreVersion,
     SwitchRule,
 )
-from models.front import Front
-from models.live import LiveRecord
-from models.rules import RuleSet
-from models.settings import DataSettings
+from rulegrove.models.front import Front
+from rulegrove.models.live import LiveRecord
+from rulegrove.models.rules import RuleSet
+from rulegrove.models.settings import DataSettings
 
 BY_HAND = (SwitchRule, AddRule, ChangeRule, RemoveRule, Import, RestoreVersion)
 

@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass, field
 
-from models.arrays import require
-from models.bins import Bins
-from models.dataset import Dataset
-from models.experiments import ExperimentResult
-from models.explanations import Explanations
-from models.figures import KeptFigures
-from models.forest import PrunedForest, TrainedForest
-from models.front import Front
-from models.policy import Policy
-from models.rules import Condition, RuleSet
-from models.settings import Settings
-from models.stability import Stability
-from models.table import Kind, Table
+from rulegrove.models.arrays import require
+from rulegrove.models.bins import Bins
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.experiments import ExperimentResult
+from rulegrove.models.explanations import Explanations
+from rulegrove.models.forest import PrunedForest, TrainedForest
+from rulegrove.models.front import Front
+from rulegrove.models.metrics import KeptFigures
+from rulegrove.models.policy import Policy
+from rulegrove.models.rules import Condition, RuleSet
+from rulegrove.models.settings import Settings
+from rulegrove.models.stability import Stability
+from rulegrove.models.table import Kind, Table
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from models.options import NO_LIMIT, Options, setting
-from models.points_settings import PointsSettings
-from models.vote_settings import VoteSettings
+from rulegrove.models.options import NO_LIMIT, Options, setting
+from rulegrove.models.points_settings import PointsSettings
+from rulegrove.models.vote_settings import VoteSettings
 
 
 class Method(StrEnum):

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Discriminator
 
-from models.arrays import Mask, require
-from models.table import label_key
+from rulegrove.models.arrays import Mask, require
+from rulegrove.models.table import label_key
 
 POINTS_TO_DOUBLE_ODDS = 20
 

@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from models.options import NO_LIMIT, Options, setting
-from models.rule_settings import RuleSettings
+from rulegrove.models.options import NO_LIMIT, Options, setting
+from rulegrove.models.rule_settings import RuleSettings
 
 
 class Role(StrEnum):

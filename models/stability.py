@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from models.arrays import require
-from models.rules import RuleSet
+from rulegrove.models.arrays import require
+from rulegrove.models.rules import RuleSet
 
 DEFAULT_RESAMPLES = 20
 MAX_RESAMPLES = 1000

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from models.arrays import require
-from models.options import Options, setting
-from models.rules import Rule
+from rulegrove.models.arrays import require
+from rulegrove.models.options import Options, setting
+from rulegrove.models.rules import Rule
 
 
 class SvmSettings(Options):

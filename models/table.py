@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from models.arrays import Frame, require
-from models.options import Options
+from rulegrove.models.arrays import Frame, require
+from rulegrove.models.options import Options
 
 
 class Kind(StrEnum):

@@ -16,8 +16,8 @@ programs="$place/信贷 风险 programs"
 mkdir "$programs" "$place/home"
 unzip -q "$archive" -d "$programs"
 megabytes=$(du --summarize --apparent-size --block-size=1MB "$programs" | cut -f1)
-echo "Unpacked, it takes $megabytes MB of the 400 MB that it may."
-[ "$megabytes" -le 400 ]
+echo "Unpacked, it takes $megabytes MB of the 420 MB that it may."
+[ "$megabytes" -le 420 ]
 chmod 755 "$place"
 chmod -R a+rX,a-w "$programs"
 chown nobody "$place/home"

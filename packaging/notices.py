@@ -10,7 +10,7 @@ from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
-from services.licences import Licence, licences_of
+from rulegrove.services.runtime.licences import Licence, licences_of
 
 
 def write_licences(entries, path):

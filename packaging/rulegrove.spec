@@ -5,23 +5,25 @@ from pathlib import Path
 from PyInstaller.utils.hooks import collect_submodules, copy_metadata
 
 ROOT = Path(SPECPATH).parent
-sys.path[:0] = [str(ROOT), SPECPATH]
+sys.path.insert(0, SPECPATH)
 
+from assembling import assemble_package
 from branding import write_icon, windows_version
 from notices import write_licences
 from trimming import EXCLUDED_MODULES, without_debug_symbols, without_unused
 
-from services.version import LIBRARIES
+from rulegrove.services.runtime.version import LIBRARIES
 
 ON_WINDOWS = sys.platform == "win32"
 WORK = Path(workpath)
+SOURCE = assemble_package(WORK / "source")
 
 analysis = Analysis(
-    [str(ROOT / "main.py")],
-    pathex=[str(ROOT)],
+    [str(SOURCE / "rulegrove" / "main.py")],
+    pathex=[str(SOURCE)],
     datas=[
-        (str(ROOT / "resources"), "resources"),
-        (str(ROOT / "docs"), "docs"),
+        (str(ROOT / "resources"), "rulegrove/resources"),
+        (str(ROOT / "docs"), "rulegrove/docs"),
         *(entry for name in (*LIBRARIES, "moocore") for entry in copy_metadata(name)),
     ],
     # These are imported by name while the program runs.
@@ -30,16 +32,15 @@ analysis = Analysis(
         *collect_submodules("pymoo.functions"),
         *collect_submodules("sqlglot"),
         *(
-            ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
-            for layer in ("gui", "services", "models")
-            for path in (ROOT / layer).rglob("*.py")
+            ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__")
+            for path in SOURCE.rglob("*.py")
         ),
     ],
     excludes=EXCLUDED_MODULES,
 )
 binaries, datas = without_unused(analysis.binaries, analysis.datas)
 licences = write_licences([*analysis.pure, *binaries], WORK / "build.json")
-datas.append(("resources/licences/build.json", str(licences), "DATA"))
+datas.append(("rulegrove/resources/licences/build.json", str(licences), "DATA"))
 modules = PYZ(analysis.pure)
 
 

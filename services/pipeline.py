@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from models.errors import InputError
-from models.forest import PrunedForest, TrainedForest
-from models.front import Front
-from models.project import Project
-from models.rule_settings import Method, RuleSettings
-from models.rules import RuleSet
-from models.settings import Settings
-from models.table import Table
-from services.forest.training import train_forest
-from services.points.search import search_points
-from services.preparing.dataset import prepare
-from services.progress import Progress
-from services.pruning.prune import prune
-from services.vote.search import search_vote
+from rulegrove.models.errors import InputError
+from rulegrove.models.forest import PrunedForest, TrainedForest
+from rulegrove.models.front import Front
+from rulegrove.models.project import Project
+from rulegrove.models.rule_settings import Method, RuleSettings
+from rulegrove.models.rules import RuleSet
+from rulegrove.models.settings import Settings
+from rulegrove.models.table import Table
+from rulegrove.services.data.preparing.dataset import prepare
+from rulegrove.services.methods.points.search import search_points
+from rulegrove.services.methods.vote.search import search_vote
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.forest.training import train_forest
+from rulegrove.services.teachers.pruning.prune import prune
 
 SEARCHES = {Method.POINTS: search_points, Method.VOTE: search_vote}
 NEEDS_TWO_CLASSES = "Rules need two classes. Say which values of the outcome are bad."

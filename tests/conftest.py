@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 from hypothesis import settings
 
-from models.rule_settings import RuleSettings
-from models.vote_settings import VoteSettings
-from services.pipeline import build_rules
-from services.progress import Progress
-from services.sample import sample_project
+from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.vote_settings import VoteSettings
+from rulegrove.services.data.sample import sample_project
+from rulegrove.services.pipeline import build_rules
+from rulegrove.services.runtime.progress import Progress
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from models.settings import DataSettings, Role
-from services.preparing.dataset import prepare
-from services.preparing.raw_inputs import raw_inputs
-from services.progress import Progress
+from rulegrove.models.settings import DataSettings, Role
+from rulegrove.services.data.preparing.dataset import prepare
+from rulegrove.services.data.preparing.raw_inputs import raw_inputs
+from rulegrove.services.runtime.progress import Progress
 from tests.tables import table_of
 
 WEATHER = pd.DataFrame(

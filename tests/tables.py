@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from models.table import Table, describe_columns
+from rulegrove.models.table import Table, describe_columns
 
 
 def table_of(columns=None, /, **named):

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QDir, QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from gui.dialogs.questions import confirm
+from rulegrove.gui.dialogs.questions import confirm
 
 LAST_FOLDER = "last_folder"
 

@@ -5,8 +5,8 @@ import traceback
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from models.errors import InputError
-from services.failures import explain_failure
+from rulegrove.models.errors import InputError
+from rulegrove.services.runtime.failures import explain_failure
 
 
 def ask(parent: QWidget, question: str, *answers: str) -> str | None:

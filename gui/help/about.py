@@ -10,10 +10,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gui.widgets.layouts import column, lay_out, row, split
-from gui.widgets.text import heading, label
-from services.licences import third_party_licences
-from services.version import VERSION
+from rulegrove.gui.widgets.layouts import column, lay_out, row, split
+from rulegrove.gui.widgets.text import heading, label
+from rulegrove.services.runtime.licences import third_party_licences
+from rulegrove.services.runtime.version import VERSION
 
 
 class AboutBox(QDialog):

@@ -4,10 +4,10 @@ from PySide6.QtCore import QObject, Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
-from gui.help.about import AboutBox
-from gui.help.manual_window import ManualWindow
-from services.manual import manual_pages
-from services.user_folders import log_folder
+from rulegrove.gui.help.about import AboutBox
+from rulegrove.gui.help.manual_window import ManualWindow
+from rulegrove.services.runtime.manual import manual_pages
+from rulegrove.services.runtime.user_folders import log_folder
 
 
 class Help(QObject):

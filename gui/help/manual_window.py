@@ -6,11 +6,11 @@ from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
-from gui.help.markdown_view import MarkdownView
-from gui.widgets.layouts import column, lay_out, row, split
-from gui.widgets.messages import Banner
-from gui.widgets.text import button, label
-from services.manual import ManualPage
+from rulegrove.gui.help.markdown_view import MarkdownView
+from rulegrove.gui.widgets.layouts import column, lay_out, row, split
+from rulegrove.gui.widgets.messages import Banner
+from rulegrove.gui.widgets.text import button, label
+from rulegrove.services.runtime.manual import ManualPage
 
 
 class ManualWindow(QWidget):

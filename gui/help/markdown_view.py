@@ -16,7 +16,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QTextBrowser
 
-from services.manual import ManualPage, anchor_of
+from rulegrove.services.runtime.manual import ManualPage, anchor_of
 
 MARGIN = 20
 

@@ -9,8 +9,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from services.user_folders import HOME_VARIABLE
-from services.version import VERSION
+from rulegrove.services.runtime.user_folders import HOME_VARIABLE
+from rulegrove.services.runtime.version import VERSION
 
 
 def run_self_test(arguments: Sequence[str]) -> int:
@@ -31,8 +31,8 @@ def run_self_test(arguments: Sequence[str]) -> int:
             folder = (keep or Path(home, "files")).absolute()
             folder.mkdir(parents=True, exist_ok=True)
 
-            from gui.self_test.robot import robot_at_window
-            from gui.self_test.steps import STEPS
+            from rulegrove.gui.self_test.robot import robot_at_window
+            from rulegrove.gui.self_test.steps import STEPS
 
             with robot_at_window(folder) as robot:
                 for step, run in STEPS.items():

@@ -12,9 +12,9 @@ from unittest.mock import patch
 from PySide6.QtCore import QEventLoop, QSettings, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog
 
-from gui.application import create_application, has_display, keep_settings_in_user_folder
-from gui.dialogs.import_dialog import ImportDialog
-from gui.main_window import MainWindow
+from rulegrove.gui.application import create_application, has_display, keep_settings_in_user_folder
+from rulegrove.gui.import_dialog import ImportDialog
+from rulegrove.gui.main_window import MainWindow
 
 MILLISECONDS_BETWEEN_LOOKS = 20
 MOST_SECONDS = 600  # For any one wait.

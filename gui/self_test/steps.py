@@ -12,15 +12,15 @@ from xml.etree import ElementTree
 import pandas as pd
 from PySide6.QtWidgets import QTabBar
 
-from gui.menus import PAGE_TITLES
-from gui.pages.policy.deploy_panel import DeployPanel
-from gui.self_test.robot import Robot, expect
-from services.cli.parser import run_command
-from services.embedded import RESOURCES
-from services.experiments.catalogue import EXPERIMENTS
-from services.experiments.quick import quick_options
-from services.phrases import counted
-from services.rules.assessment import assess_in
+from rulegrove.gui.menus import PAGE_TITLES
+from rulegrove.gui.pages.policy.deploy_panel import DeployPanel
+from rulegrove.gui.self_test.robot import Robot, expect
+from rulegrove.services.cli.parser import run_command
+from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
+from rulegrove.services.research.experiments.quick import quick_options
+from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.runtime.embedded import RESOURCES
+from rulegrove.services.runtime.phrases import counted
 
 SAMPLE = RESOURCES / "german_credit.csv"
 LEAST_AUC = 0.65  # Well below what the sample gives, and well above guessing.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
-from gui.widgets.layouts import lay_out
-from gui.widgets.text import heading, label, tooltip
+from rulegrove.gui.widgets.layouts import lay_out
+from rulegrove.gui.widgets.text import heading, label, tooltip
 
 
 @dataclass(frozen=True, slots=True)

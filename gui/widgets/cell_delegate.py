@@ -4,8 +4,8 @@ from PySide6.QtCore import QAbstractItemModel, QPointF, QSize, Qt, QTimer
 from PySide6.QtGui import QPainter, QTextLayout, QTextOption
 from PySide6.QtWidgets import QComboBox, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from gui.widgets.table_model import PADDING, FieldsModel, Index
-from gui.widgets.text import breakable
+from rulegrove.gui.widgets.table_model import PADDING, FieldsModel, Index
+from rulegrove.gui.widgets.text import breakable
 
 NEW_LINE = "\N{LINE SEPARATOR}"  # What Qt makes of a newline in a cell.
 ENCODED_NEW_LINE = NEW_LINE.encode("utf-16-le")

@@ -18,9 +18,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gui.widgets.layouts import lay_out
-from gui.widgets.text import chooser, fill, label, tooltip
-from models.options import Options
+from rulegrove.gui.widgets.layouts import lay_out
+from rulegrove.gui.widgets.text import chooser, fill, label, tooltip
+from rulegrove.models.options import Options
 
 
 class OptionsForm(QWidget):

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QToolButton, QWidget
 
-from gui.dialogs.files import ask_save_path
-from gui.dialogs.questions import show_failure
-from models.errors import InputError
-from services.files import replacing
+from rulegrove.gui.dialogs.files import ask_save_path
+from rulegrove.gui.dialogs.questions import show_failure
+from rulegrove.models.errors import InputError
+from rulegrove.services.runtime.files import replacing
 
 SCALE = 2  # Sharp enough for a printed page.
 

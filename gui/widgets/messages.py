@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
-from gui.widgets.layouts import lay_out, row
-from gui.widgets.text import button, label
+from rulegrove.gui.widgets.layouts import lay_out, row
+from rulegrove.gui.widgets.text import button, label
 
 Action = Callable[[], object] | None
 

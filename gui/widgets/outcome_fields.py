@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from gui import theme
-from gui.widgets.table_model import Field
-from models.errors import InputError
-from models.settings import DataSettings
-from services.phrases import whole
-from services.preparing.marking import BAD, GOOD, LEFT_OUT, mark_of, with_mark
+from rulegrove.gui import theme
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.models.errors import InputError
+from rulegrove.models.settings import DataSettings
+from rulegrove.services.data.preparing.marking import BAD, GOOD, LEFT_OUT, mark_of, with_mark
+from rulegrove.services.runtime.phrases import whole
 
 TINTS = {BAD: theme.tinted(theme.BAD, 0.25), GOOD: theme.tinted(theme.GOOD, 0.25)}
 TIP = (

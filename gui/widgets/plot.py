@@ -11,11 +11,11 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QFrame, QLabel, QToolTip, QWidget
 
-from gui.theme import NEUTRAL, tinted
-from gui.widgets.images import save_image_button
-from gui.widgets.layouts import lay_out
-from gui.widgets.text import heading, shortened, tooltip
-from models.arrays import Numbers
+from rulegrove.gui.theme import NEUTRAL, tinted
+from rulegrove.gui.widgets.images import save_image_button
+from rulegrove.gui.widgets.layouts import lay_out
+from rulegrove.gui.widgets.text import heading, shortened, tooltip
+from rulegrove.models.arrays import Numbers
 
 HOVER_PIXELS = 24
 MAX_LINE_POINTS = 1500

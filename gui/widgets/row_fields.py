@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from gui.widgets.table_model import Field
-from models.dataset import Dataset
-from services.preparing.overview import part_labels
-from services.rules.cases import outcome_values
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.models.dataset import Dataset
+from rulegrove.services.data.preparing.overview import part_labels
+from rulegrove.services.rules.cases import outcome_values
 
 
 def identity_fields(dataset: Dataset) -> list[Field]:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtGui import QColor
 
-from gui.theme import BAD, GOOD, tinted
-from gui.widgets.table_model import Field, interval
-from models.figures import Assessment, RuleRecord
-from models.rules import Combination, Rule, RuleSet
-from services.metrics import wilson_interval
-from services.phrases import figure, percent, whole
-from services.rules.wording import describe_condition, describe_effect
+from rulegrove.gui.theme import BAD, GOOD, tinted
+from rulegrove.gui.widgets.table_model import Field, interval
+from rulegrove.models.metrics import Assessment, RuleRecord
+from rulegrove.models.rules import Combination, Rule, RuleSet
+from rulegrove.services.data.metrics import wilson_interval
+from rulegrove.services.rules.wording import describe_condition, describe_effect
+from rulegrove.services.runtime.phrases import figure, percent, whole
 
 
 def rule_fields(rule_set: RuleSet, assessment: Assessment | None) -> list[Field]:

@@ -14,13 +14,13 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from gui.dialogs.files import ask_save_path
-from gui.session import Session
-from gui.widgets.cell_delegate import CellDelegate
-from gui.widgets.table_model import Field, FieldsModel
-from models.arrays import Integers
-from services.phrases import counted
-from services.tables_out import delimited, write_table
+from rulegrove.gui.dialogs.files import ask_save_path
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.cell_delegate import CellDelegate
+from rulegrove.gui.widgets.table_model import Field, FieldsModel
+from rulegrove.models.arrays import Integers
+from rulegrove.services.data.tables_out import delimited, write_table
+from rulegrove.services.runtime.phrases import counted
 
 MAX_FITTED_ROWS = 400  # Only so many rows get a height of their own.
 MAX_COPIED_CELLS = 500_000

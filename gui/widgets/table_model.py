@@ -9,9 +9,9 @@ import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
 
-from gui.widgets.text import tooltip
-from models.arrays import Integers
-from services.rules.wording import describe_value
+from rulegrove.gui.widgets.text import tooltip
+from rulegrove.models.arrays import Integers
+from rulegrove.services.rules.wording import describe_value
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()

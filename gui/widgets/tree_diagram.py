@@ -6,10 +6,10 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QTextOption
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView
 
-from gui.theme import ACCENT, NEUTRAL, tinted
-from gui.widgets.images import SCALE, save_image_button
-from gui.widgets.layouts import lay_out, row
-from gui.widgets.text import breakable, heading, tooltip
+from rulegrove.gui.theme import ACCENT, NEUTRAL, tinted
+from rulegrove.gui.widgets.images import SCALE, save_image_button
+from rulegrove.gui.widgets.layouts import lay_out, row
+from rulegrove.gui.widgets.text import breakable, heading, tooltip
 
 GAP = 12
 LEVEL_GAP = 22

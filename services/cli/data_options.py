@@ -5,13 +5,13 @@ import json
 from datetime import date
 from typing import Any
 
-from models.errors import InputError
-from models.options import Options
-from models.settings import DataSettings, Role, Settings
-from models.table import Kind, Table
-from services.phrases import listing, quoted
-from services.preparing.outcome import require_column
-from services.preparing.presets import as_published
+from rulegrove.models.errors import InputError
+from rulegrove.models.options import Options
+from rulegrove.models.settings import DataSettings, Role, Settings
+from rulegrove.models.table import Kind, Table
+from rulegrove.services.data.preparing.outcome import require_column
+from rulegrove.services.data.preparing.presets import as_published
+from rulegrove.services.runtime.phrases import listing, quoted
 
 ROLE_FLAGS = {
     "use": (Role.FEATURE, "use a column that is set aside by default"),
@@ -77,7 +77,7 @@ def settings_from(options: argparse.Namespace, table: Table, **named: object) ->
         if given is not None:
             settings = with_setting(settings, name.split("."), given)
     if options.drop_leaks:
-        from services.preparing.leakage import without_leaks
+        from rulegrove.services.data.preparing.leakage import without_leaks
 
         settings = settings.changed(data=without_leaks(table, settings.data))
     return settings
@@ -128,7 +128,7 @@ def require_number_column(table: Table, name: str) -> str:
 
 
 def _special_codes(text: str, table: Table) -> tuple[str, tuple[float, ...]]:
-    from services.preparing.special_codes import parse_special_codes
+    from rulegrove.services.data.preparing.special_codes import parse_special_codes
 
     name, codes = split_assignment(text, "--special")
     return require_number_column(table, name), parse_special_codes(codes)

@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from models.errors import InputError
-from models.experiments import ExperimentResult
-from services.cli.data_options import add_data_options
-from services.cli.output import print_json, print_table
-from services.cli.read_options import add_read_options
-from services.files import refuse_overwriting
-from services.progress import Progress
+from rulegrove.models.errors import InputError
+from rulegrove.models.experiments import ExperimentResult
+from rulegrove.services.cli.data_options import add_data_options
+from rulegrove.services.cli.output import print_json, print_table
+from rulegrove.services.cli.read_options import add_read_options
+from rulegrove.services.runtime.files import refuse_overwriting
+from rulegrove.services.runtime.progress import Progress
 
 NAMES = ("pruners", "baselines", "phi", "fuzzy", "svm")
 
@@ -53,10 +53,10 @@ def register(commands: Any) -> None:
 
 
 def run(options: Namespace) -> None:
-    from services.cli.experiment_options import experiment_settings, read_sources
-    from services.experiments.catalogue import EXPERIMENTS
-    from services.experiments.runner import run_experiment
-    from services.experiments.tables import check_export_path, export_result
+    from rulegrove.services.cli.experiment_options import experiment_settings, read_sources
+    from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
+    from rulegrove.services.research.experiments.runner import run_experiment
+    from rulegrove.services.research.experiments.tables import check_export_path, export_result
 
     experiment = EXPERIMENTS[options.name]
     settings = experiment_settings(experiment, options)
@@ -99,9 +99,9 @@ def _show_activity(activity: str, *_: int) -> None:
 
 
 def _print_as_json(result: ExperimentResult) -> None:
-    from services.experiments.catalogue import EXPERIMENTS
-    from services.experiments.summary import rankings
-    from services.experiments.tables import fold_records, summary_records
+    from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
+    from rulegrove.services.research.experiments.summary import rankings
+    from rulegrove.services.research.experiments.tables import fold_records, summary_records
 
     shown = ("name", "rows", "n_folds", "finished_folds", "notes", "detail")
     print_json(
@@ -117,10 +117,10 @@ def _print_as_json(result: ExperimentResult) -> None:
 
 
 def _print_as_text(result: ExperimentResult, as_markdown: bool) -> None:
-    from services.experiments.catalogue import EXPERIMENTS
-    from services.experiments.figures import FIGURES
-    from services.experiments.summary import failure_text, rankings
-    from services.experiments.tables import file_caption, mean_with_spread
+    from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
+    from rulegrove.services.research.experiments.metrics import FIGURES
+    from rulegrove.services.research.experiments.summary import failure_text, rankings
+    from rulegrove.services.research.experiments.tables import file_caption, mean_with_spread
 
     experiment, show = EXPERIMENTS[result.experiment], _markdown if as_markdown else print_table
     for file in result.files:

@@ -5,19 +5,24 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from models.errors import InputError
-from models.experiment_settings import ExperimentSettings
-from models.settings import DataSettings
-from models.table import Table
-from services.cli.data_options import ROLE_FLAGS, settings_from, split_assignment, with_setting
-from services.cli.output import warn
-from services.cli.read_options import read_options
-from services.experiments.entry import Experiment
-from services.experiments.plan import Source
-from services.experiments.quick import QUICK_SETTINGS, quick_options
-from services.phrases import listing, quoted
-from services.preparing.outcome import bad_or_good, require_column
-from services.reading.tables import read_table
+from rulegrove.models.errors import InputError
+from rulegrove.models.experiment_settings import ExperimentSettings
+from rulegrove.models.settings import DataSettings
+from rulegrove.models.table import Table
+from rulegrove.services.cli.data_options import (
+    ROLE_FLAGS,
+    settings_from,
+    split_assignment,
+    with_setting,
+)
+from rulegrove.services.cli.output import warn
+from rulegrove.services.cli.read_options import read_options
+from rulegrove.services.data.preparing.outcome import bad_or_good, require_column
+from rulegrove.services.data.reading.tables import read_table
+from rulegrove.services.research.experiments.entry import Experiment
+from rulegrove.services.research.experiments.plan import Source
+from rulegrove.services.research.experiments.quick import QUICK_SETTINGS, quick_options
+from rulegrove.services.runtime.phrases import listing, quoted
 
 Flags = list[list[str]]  # One flag's values, per file.
 

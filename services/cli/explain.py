@@ -6,14 +6,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from models.errors import InputError
-from services.cli.output import print_json, print_table
+from rulegrove.models.errors import InputError
+from rulegrove.services.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from models.forest import TrainedForest
-    from models.project import Project
+    from rulegrove.models.forest import TrainedForest
+    from rulegrove.models.project import Project
 
 # What --json prints, and for people a sentence and tables.
 Answer = tuple[Mapping[str, object], str, list["pd.DataFrame"]]
@@ -44,8 +44,8 @@ def register(commands: Any) -> None:
 
 
 def run(options: Namespace) -> None:
-    from services.explaining.scope import require_rows
-    from services.projects.grove import open_project
+    from rulegrove.services.projects.grove import open_project
+    from rulegrove.services.teachers.explaining.scope import require_rows
 
     if options.top < 0:
         raise InputError("--top takes a number of rows, or 0 for all.")
@@ -70,9 +70,9 @@ def run(options: Namespace) -> None:
 def _contributions(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
     import pandas as pd
 
-    from services.explaining.contributions import explain_case
-    from services.explaining.scope import NOT_CAUSES
-    from services.explaining.wording import rounded
+    from rulegrove.services.teachers.explaining.contributions import explain_case
+    from rulegrove.services.teachers.explaining.scope import NOT_CAUSES
+    from rulegrove.services.teachers.explaining.wording import rounded
 
     row, last, classes = options.row, len(project.table) - 1, forest.dataset.classes
     if not 0 <= row <= last:
@@ -96,9 +96,12 @@ def _contributions(project: "Project", forest: "TrainedForest", options: Namespa
 
 
 def _importance(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
-    from services.explaining.importance import importance_table, permutation_importance
-    from services.explaining.wording import describe_importance
-    from services.progress import Progress
+    from rulegrove.services.runtime.progress import Progress
+    from rulegrove.services.teachers.explaining.importance import (
+        importance_table,
+        permutation_importance,
+    )
+    from rulegrove.services.teachers.explaining.wording import describe_importance
 
     found = permutation_importance(forest, Progress(), _importance_settings(options))
     record = {
@@ -111,9 +114,12 @@ def _importance(project: "Project", forest: "TrainedForest", options: Namespace)
 
 
 def _drop_useless(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
-    from services.explaining.reduction import comparison_table, drop_useless_columns
-    from services.explaining.wording import describe_reduction
-    from services.progress import Progress
+    from rulegrove.services.runtime.progress import Progress
+    from rulegrove.services.teachers.explaining.reduction import (
+        comparison_table,
+        drop_useless_columns,
+    )
+    from rulegrove.services.teachers.explaining.wording import describe_reduction
 
     found = drop_useless_columns(project.table, forest, _importance_settings(options), Progress())
     record = {name: getattr(found, name) for name in ("rows_used", "dropped", "figures", "notes")}
@@ -121,11 +127,11 @@ def _drop_useless(project: "Project", forest: "TrainedForest", options: Namespac
 
 
 def _confidence(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
-    from models.explanations import ConfidenceSettings
-    from services.explaining import confidence
-    from services.explaining.wording import describe_confidence
-    from services.preparing.outcome import require_column
-    from services.progress import Progress
+    from rulegrove.models.explanations import ConfidenceSettings
+    from rulegrove.services.data.preparing.outcome import require_column
+    from rulegrove.services.runtime.progress import Progress
+    from rulegrove.services.teachers.explaining import confidence
+    from rulegrove.services.teachers.explaining.wording import describe_confidence
 
     column = options.group_by and require_column(project.table, options.group_by).name
     settings = ConfidenceSettings(
@@ -147,10 +153,13 @@ def _confidence(project: "Project", forest: "TrainedForest", options: Namespace)
 
 
 def _dependence(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
-    from services.explaining.dependence import dependence_table, partial_dependence
-    from services.explaining.scope import rules_of
-    from services.explaining.wording import describe_dependence
-    from services.progress import Progress
+    from rulegrove.services.runtime.progress import Progress
+    from rulegrove.services.teachers.explaining.dependence import (
+        dependence_table,
+        partial_dependence,
+    )
+    from rulegrove.services.teachers.explaining.scope import rules_of
+    from rulegrove.services.teachers.explaining.wording import describe_dependence
 
     output, rules = _output(forest, options), rules_of(project, forest)
     found = partial_dependence(project.table, forest, options.dependence, Progress(), output, rules)
@@ -165,10 +174,10 @@ def _dependence(project: "Project", forest: "TrainedForest", options: Namespace)
 
 
 def _disagreement(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
-    from services.explaining import disagreement
-    from services.explaining.scope import rules_of
-    from services.explaining.wording import describe_disagreement
-    from services.progress import Progress
+    from rulegrove.services.runtime.progress import Progress
+    from rulegrove.services.teachers.explaining import disagreement
+    from rulegrove.services.teachers.explaining.scope import rules_of
+    from rulegrove.services.teachers.explaining.wording import describe_disagreement
 
     found = disagreement.find_disagreement(project.table, rules_of(project, forest), Progress())
     segments = disagreement.segments_table(found)
@@ -198,13 +207,13 @@ VIEWS: dict[str, Callable[["Project", "TrainedForest", Namespace], Answer]] = {
 
 
 def _output(forest: "TrainedForest", options: Namespace) -> int | None:
-    from services.explaining.scope import find_class
+    from rulegrove.services.teachers.explaining.scope import find_class
 
     return None if options.label is None else find_class(forest.dataset, options.label)
 
 
 def _importance_settings(options: Namespace) -> Any:
-    from models.explanations import ImportanceSettings
+    from rulegrove.models.explanations import ImportanceSettings
 
     return ImportanceSettings(
         **_given(
@@ -222,7 +231,7 @@ def _records(table: "pd.DataFrame") -> object:
 
 
 def _texts(values: "pd.Series") -> list[str]:
-    from services.explaining.wording import rounded
+    from rulegrove.services.teachers.explaining.wording import rounded
 
     if values.dtype != float:
         return list(values.astype("str").fillna(""))

@@ -4,8 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from models.errors import InputError
-from services.exporting.options import DIALECTS, USUAL, ExportOptions, find_dialect
+from rulegrove.models.errors import InputError
+from rulegrove.services.policy.exporting.options import DIALECTS, USUAL, ExportOptions, find_dialect
 
 
 def register(commands: Any) -> None:
@@ -25,10 +25,10 @@ def register(commands: Any) -> None:
 
 
 def run(args: Namespace) -> None:
-    from services.exporting.formats import export_policy
-    from services.files import refuse_overwriting
-    from services.progress import Progress
-    from services.projects.grove import SUFFIX, open_project
+    from rulegrove.services.policy.exporting.formats import export_policy
+    from rulegrove.services.projects.grove import SUFFIX, open_project
+    from rulegrove.services.runtime.files import refuse_overwriting
+    from rulegrove.services.runtime.progress import Progress
 
     refuse_overwriting(args.project, args.out)
     if args.out.suffix.lower() == SUFFIX:

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from services.cli.output import check_project_path, print_json, print_table, warn
-from services.cli.read_options import add_read_options, read_options
+from rulegrove.services.cli.output import check_project_path, print_json, print_table, warn
+from rulegrove.services.cli.read_options import add_read_options, read_options
 
 if TYPE_CHECKING:
-    from models.monitoring import Monitoring
-    from models.project import Project
-    from services.monitoring.feedback import Feedback
+    from rulegrove.models.monitoring import Monitoring
+    from rulegrove.models.project import Project
+    from rulegrove.services.policy.monitoring.feedback import Feedback
 
 
 def register(commands: Any) -> None:
@@ -42,9 +42,9 @@ def register(commands: Any) -> None:
 
 
 def _run(options: Namespace) -> None:
-    from models.errors import InputError
-    from services.monitoring.monitor import monitor
-    from services.projects.grove import open_project, save_project
+    from rulegrove.models.errors import InputError
+    from rulegrove.services.policy.monitoring.monitor import monitor
+    from rulegrove.services.projects.grove import open_project, save_project
 
     if options.out:
         check_project_path(options.out)
@@ -69,9 +69,9 @@ def _run(options: Namespace) -> None:
 
 
 def _feed(project: "Project", options: Namespace) -> "Feedback":
-    from services.monitoring.feedback import feed_back, usual_choices
-    from services.monitoring.outcome_file import read_outcome_file, status_key
-    from services.progress import Progress
+    from rulegrove.services.policy.monitoring.feedback import feed_back, usual_choices
+    from rulegrove.services.policy.monitoring.outcome_file import read_outcome_file, status_key
+    from rulegrove.services.runtime.progress import Progress
 
     file = read_outcome_file(options.outcomes, project.table, read_options(options))
     applications = options.applications and read_outcome_file(options.applications, project.table)
@@ -123,7 +123,7 @@ def _plain(record: "Monitoring") -> dict[str, object]:
 
 
 def _print_record(record: "Monitoring") -> None:
-    from services.phrases import figure, percent
+    from rulegrove.services.runtime.phrases import figure, percent
 
     print_table(
         ("Month" if record.by_month else "Batch", "Cases", "Known", "Bad rate", "AUC", "PSI"),

@@ -4,20 +4,20 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from models.dataset import Dataset
-from models.project import Project
-from models.rule_settings import Method
-from models.settings import Pruner
-from services.cli.data_options import (
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.project import Project
+from rulegrove.models.rule_settings import Method
+from rulegrove.models.settings import Pruner
+from rulegrove.services.cli.data_options import (
     add_data_options,
     require_number_column,
     settings_from,
     split_assignment,
 )
-from services.cli.output import check_project_path, warn
-from services.cli.read_options import add_read_options, read_options
-from services.files import refuse_overwriting
-from services.progress import Progress
+from rulegrove.services.cli.output import check_project_path, warn
+from rulegrove.services.cli.read_options import add_read_options, read_options
+from rulegrove.services.runtime.files import refuse_overwriting
+from rulegrove.services.runtime.progress import Progress
 
 
 def register(commands: Any) -> None:
@@ -51,7 +51,7 @@ def register(commands: Any) -> None:
 
 
 def run_demo(options: argparse.Namespace) -> None:
-    from services.sample import sample_project
+    from rulegrove.services.data.sample import sample_project
 
     if options.out:
         check_project_path(options.out)
@@ -59,11 +59,11 @@ def run_demo(options: argparse.Namespace) -> None:
 
 
 def run_fit(options: argparse.Namespace) -> None:
-    from services.cli.summary import outcome_doubts
-    from services.preparing.leakage import find_leaks, unconfirmed
-    from services.preparing.outcome import require_column
-    from services.reading.against import append_test_file
-    from services.reading.tables import read_table
+    from rulegrove.services.cli.summary import outcome_doubts
+    from rulegrove.services.data.preparing.leakage import find_leaks, unconfirmed
+    from rulegrove.services.data.preparing.outcome import require_column
+    from rulegrove.services.data.reading.tables import read_table
+    from rulegrove.services.data.reading.with_schema import append_test_file
 
     for path in filter(None, (options.data, options.test_file)):
         refuse_overwriting(path, options.out)
@@ -87,10 +87,10 @@ def run_fit(options: argparse.Namespace) -> None:
 
 
 def _build_and_print(project: Project, out: Path | None, without_rows: bool = False) -> Dataset:
-    from services.cli.summary import print_data, print_forest, print_rules
-    from services.pipeline import build_forest, build_rules
-    from services.projects.grove import save_project
-    from services.projects.stripping import save_without_customer_data
+    from rulegrove.services.cli.summary import print_data, print_forest, print_rules
+    from rulegrove.services.pipeline import build_forest, build_rules
+    from rulegrove.services.projects.grove import save_project
+    from rulegrove.services.projects.stripping import save_without_customer_data
 
     project = (build_rules if project.settings.data.bad else build_forest)(project, Progress())
     if out:

@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from models.settings import DataSettings
-from services.cli.output import print_json, print_table
-from services.cli.read_options import add_read_options, read_options
-from services.phrases import counted
+from rulegrove.models.settings import DataSettings
+from rulegrove.services.cli.output import print_json, print_table
+from rulegrove.services.cli.read_options import add_read_options, read_options
+from rulegrove.services.runtime.phrases import counted
 
 
 def register(commands: Any) -> None:
@@ -19,8 +19,8 @@ def register(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from services.preparing.roles import assign_roles
-    from services.reading.tables import read_table
+    from rulegrove.services.data.preparing.roles import assign_roles
+    from rulegrove.services.data.reading.tables import read_table
 
     table = read_table(options.data, read_options(options))
     roles = assign_roles(table, DataSettings())

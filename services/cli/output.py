@@ -8,13 +8,13 @@ from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
-from models.errors import InputError
-from services.files import require_folder
+from rulegrove.models.errors import InputError
+from rulegrove.services.runtime.files import require_folder
 
 
 def check_project_path(path: Path) -> None:
     """Under another suffix it could replace a data file, and the window would not open it."""
-    from services.projects.grove import SUFFIX
+    from rulegrove.services.projects.grove import SUFFIX
 
     if path.suffix.lower() != SUFFIX:
         raise InputError(f"--out names a project, so it must end in {SUFFIX}.")

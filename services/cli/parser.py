@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from models.errors import InputError
-from services.version import VERSION
+from rulegrove.models.errors import InputError
+from rulegrove.services.runtime.version import VERSION
 
 
 class _Parser(argparse.ArgumentParser):
@@ -22,7 +22,7 @@ def opens_window(arguments: Sequence[str]) -> bool:
 
 
 def build_parser() -> argparse.ArgumentParser:
-    from services.cli import (
+    from rulegrove.services.cli import (
         experiment,
         explain,
         export,
@@ -64,7 +64,7 @@ def run_command(arguments: Sequence[str], to_pdf: Callable[..., bytes] | None = 
         print("rulegrove: Interrupted. No file was left half written.", file=sys.stderr)
         return 2
     except Exception as error:
-        from services.failures import explain_failure
+        from rulegrove.services.runtime.failures import explain_failure
 
         print(f"rulegrove: {' '.join(explain_failure(error).split())}", file=sys.stderr)
         return 2

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from models.table import Kind, ReadOptions
+from rulegrove.models.table import Kind, ReadOptions
 
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 DECIMAL_NAMES = {"point": ".", "comma": ","}

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from models.errors import InputError
+from rulegrove.models.errors import InputError
 
 
 def register(commands: Any) -> None:
@@ -20,11 +20,11 @@ def register(commands: Any) -> None:
 
 
 def _run(options: Namespace) -> None:
-    from services.cli.output import print_json, print_table
-    from services.phrases import listing
-    from services.progress import Progress
-    from services.projects.grove import open_project
-    from services.replay import replay
+    from rulegrove.services.cli.output import print_json, print_table
+    from rulegrove.services.projects.grove import open_project
+    from rulegrove.services.runtime.phrases import listing
+    from rulegrove.services.runtime.progress import Progress
+    from rulegrove.services.validation.replay import replay
 
     result = replay(open_project(options.project), Progress())
     checks = result.checks

@@ -5,14 +5,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from models.errors import InputError
-from models.figures import RuleRecord, RuleSetFigures
-from models.project import Project, RulesInContext
-from models.rules import Combination
-from services.cli.output import print_json, warn
-from services.metrics import wilson_interval
-from services.rules.assessment import assess_in
-from services.rules.wording import describe_condition, describe_rule
+from rulegrove.models.errors import InputError
+from rulegrove.models.metrics import RuleRecord, RuleSetFigures
+from rulegrove.models.project import Project, RulesInContext
+from rulegrove.models.rules import Combination
+from rulegrove.services.cli.output import print_json, warn
+from rulegrove.services.data.metrics import wilson_interval
+from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.rules.wording import describe_condition, describe_rule
 
 
 def register(commands: Any) -> None:
@@ -23,8 +23,8 @@ def register(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from services.cli.summary import print_rules
-    from services.projects.grove import open_project
+    from rulegrove.services.cli.summary import print_rules
+    from rulegrove.services.projects.grove import open_project
 
     project = open_project(options.project)
     rules = project.working_rules

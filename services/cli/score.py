@@ -4,8 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from services.cli.output import warn
-from services.cli.read_options import add_read_options, read_options
+from rulegrove.services.cli.output import warn
+from rulegrove.services.cli.read_options import add_read_options, read_options
 
 
 def register(commands: Any) -> None:
@@ -23,10 +23,10 @@ def register(commands: Any) -> None:
 
 
 def run(args: Namespace) -> None:
-    from services.deciding.score_file import score_file
-    from services.files import refuse_overwriting
-    from services.progress import Progress
-    from services.projects.grove import open_project
+    from rulegrove.services.policy.deciding.score_file import score_file
+    from rulegrove.services.projects.grove import open_project
+    from rulegrove.services.runtime.files import refuse_overwriting
+    from rulegrove.services.runtime.progress import Progress
 
     refuse_overwriting(args.project, args.out)
     project, options = open_project(args.project), read_options(args)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from models.stability import DEFAULT_RESAMPLES
+from rulegrove.models.stability import DEFAULT_RESAMPLES
 
 
 def register(commands: Any) -> None:
@@ -28,11 +28,11 @@ def register(commands: Any) -> None:
 
 
 def run(options: Namespace) -> None:
-    from services.cli.output import print_json, print_table
-    from services.progress import Progress
-    from services.projects.grove import open_project, save_project
-    from services.rules.stability import describe_stability, measure_stability
-    from services.rules.wording import describe_rule
+    from rulegrove.services.cli.output import print_json, print_table
+    from rulegrove.services.projects.grove import open_project, save_project
+    from rulegrove.services.rules.wording import describe_rule
+    from rulegrove.services.runtime.progress import Progress
+    from rulegrove.services.validation.stability import describe_stability, measure_stability
 
     project = open_project(options.project)
     stability = measure_stability(project, options.resamples, Progress())

@@ -2,24 +2,24 @@
 
 from collections import defaultdict
 
-from models.dataset import Dataset
-from models.figures import RuleRecord, RuleSetFigures
-from models.forest import TrainedForest
-from models.project import Project
-from models.settings import Task
-from models.table import Table
-from services.cli.output import print_table
-from services.forest.figures import forest_figures, linear_name
-from services.phrases import counted, figure, listing, percent, quoted
-from services.preparing.outcome import split_comparison, value_counts
-from services.preparing.overview import describe_parts
-from services.rules.assessment import assess_in
-from services.rules.wording import (
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.metrics import RuleRecord, RuleSetFigures
+from rulegrove.models.project import Project
+from rulegrove.models.settings import Task
+from rulegrove.models.table import Table
+from rulegrove.services.cli.output import print_table
+from rulegrove.services.data.preparing.outcome import split_comparison, value_counts
+from rulegrove.services.data.preparing.overview import describe_parts
+from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.rules.wording import (
     describe_combination,
     describe_condition,
     describe_effect,
     describe_size,
 )
+from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted
+from rulegrove.services.teachers.forest.performance import forest_figures, linear_name
 
 FEW_CASES = 20
 

@@ -1,1 +1,1 @@
-"""Adjusting a rule set by hand, and the figures that guide it."""
+"""A rule set at work: deciding, adjusting, monitoring and exporting."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from services.progress import Progress
+from rulegrove.services.runtime.progress import Progress
 
 BYTES_PER_STEP = 4 << 20  # Between two looks at Cancel.
 MAX_DIRECTORY_BYTES = 16 << 20  # The list of members: about 200,000 of ours.

@@ -5,7 +5,7 @@ import struct
 import pandas as pd
 import pyarrow as pa
 
-from models.arrays import require
+from rulegrove.models.arrays import require
 
 MAGIC_BYTES = 8  # After them, an Arrow file is an Arrow stream.
 MAX_MESSAGES = 10_000  # We write the schema, one dictionary per category column and one batch.

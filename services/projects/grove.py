@@ -8,11 +8,9 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
 
-from models.errors import InputError
-from models.project import Project
-from services.files import replacing
-from services.progress import Cancelled, Progress
-from services.projects.archive import (
+from rulegrove.models.errors import InputError
+from rulegrove.models.project import Project
+from rulegrove.services.projects.archive import (
     TooLargeError,
     is_within_limits,
     open_file,
@@ -20,8 +18,10 @@ from services.projects.archive import (
     read_member,
     write_member,
 )
-from services.projects.members import MemberReader, MemberWriter
-from services.version import VERSION, library_versions
+from rulegrove.services.projects.members import MemberReader, MemberWriter
+from rulegrove.services.runtime.files import replacing
+from rulegrove.services.runtime.progress import Cancelled, Progress
+from rulegrove.services.runtime.version import VERSION, library_versions
 
 SUFFIX = ".grove"
 FORMAT = "RuleGrove project"

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import require
-from services.progress import Progress
-from services.projects.archive import read_member, write_member
-from services.projects.arrow_tables import read_table, table_bytes
+from rulegrove.models.arrays import require
+from rulegrove.services.projects.archive import read_member, write_member
+from rulegrove.services.projects.arrow_tables import read_table, table_bytes
+from rulegrove.services.runtime.progress import Progress
 
 MAX_ARRAY_HEADER_BYTES = 4096
 

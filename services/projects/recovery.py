@@ -8,11 +8,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from models.project import Project
-from services.files import Stamp, replacing
-from services.progress import Progress
-from services.projects.grove import SUFFIX, save_project
-from services.user_folders import recovery_folder
+from rulegrove.models.project import Project
+from rulegrove.services.projects.grove import SUFFIX, save_project
+from rulegrove.services.runtime.files import Stamp, replacing
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.runtime.user_folders import recovery_folder
 
 
 class Origin(BaseModel):

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-from models.figures import KeptFigures
-from models.forest import PrunedForest, TrainedForest
-from models.front import Front
-from models.project import Project
-from models.table import Kind, Table
-from services.progress import Progress
-from services.projects.grove import save_project
-from services.rules.assessment import assess_in
+from rulegrove.models.forest import PrunedForest, TrainedForest
+from rulegrove.models.front import Front
+from rulegrove.models.metrics import KeptFigures
+from rulegrove.models.project import Project
+from rulegrove.models.table import Kind, Table
+from rulegrove.services.projects.grove import save_project
+from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.runtime.progress import Progress
 
 
 def save_without_customer_data(project: Project, path: Path, progress: Progress) -> None:

@@ -1,1 +1,1 @@
-"""What all rule methods share: wording, scoring, figures and the search."""
+"""What all rule methods share: boxes, wording, scoring, assessment and NSGA-II."""

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from models.arrays import Integers, Mask
-from models.dataset import Dataset
-from models.figures import Assessment, RuleRecord, RuleSetFigures
-from models.forest import TrainedForest
-from models.project import Project, RulesInContext
-from models.rules import Rule, RuleSet
-from services.metrics import auc, auc_interval, classification
-from services.rules.scoring import Scores, covered_rows, score_rows
+from rulegrove.models.arrays import Integers, Mask
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.metrics import Assessment, RuleRecord, RuleSetFigures
+from rulegrove.models.project import Project, RulesInContext
+from rulegrove.models.rules import Rule, RuleSet
+from rulegrove.services.data.metrics import auc, auc_interval, classification
+from rulegrove.services.rules.scoring import Scores, covered_rows, score_rows
 
 NO_INTERVAL = (np.nan, np.nan, np.nan)
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from models.arrays import Integers, Mask, Numbers
-from models.dataset import Dataset, Part
-from models.forest import TrainedForest
-from models.rules import RuleSet
-from models.settings import Task
-from models.table import Kind, Table, label_key
-from services.phrases import counted, percent
-from services.progress import Progress
-from services.rules.scoring import Scores, score_rows
+from rulegrove.models.arrays import Integers, Mask, Numbers
+from rulegrove.models.dataset import Dataset, Part
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.rules import RuleSet
+from rulegrove.models.settings import Task
+from rulegrove.models.table import Kind, Table, label_key
+from rulegrove.services.rules.scoring import Scores, score_rows
+from rulegrove.services.runtime.phrases import counted, percent
+from rulegrove.services.runtime.progress import Progress
 
 FLAGGED, WRONG, DISAGREE, TEST = "Flagged", "Wrong", "Rules disagree with forest", "Test rows"
 

@@ -16,8 +16,8 @@ from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 from pymoo.operators.survival.rank_and_crowding import RankAndCrowding
 
-from models.arrays import Mask, Numbers
-from services.progress import Progress
+from rulegrove.models.arrays import Mask, Numbers
+from rulegrove.services.runtime.progress import Progress
 
 Config.warnings["not_compiled"] = False
 

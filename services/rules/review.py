@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from models.figures import Assessment
-from models.project import Project, RulesInContext
-from services.metrics import auc
-from services.rules.assessment import assess, assess_in
-from services.rules.scoring import Scores, score_rows
+from rulegrove.models.metrics import Assessment
+from rulegrove.models.project import Project, RulesInContext
+from rulegrove.services.data.metrics import auc
+from rulegrove.services.rules.assessment import assess, assess_in
+from rulegrove.services.rules.scoring import Scores, score_rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from models.arrays import Mask, Numbers
-from models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
+from rulegrove.models.arrays import Mask, Numbers
+from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
 
 
 @dataclass(frozen=True, eq=False)

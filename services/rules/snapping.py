@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from models.arrays import Mask
-from models.bins import Bins, LabelBins, NumberBins
-from models.rules import Interval, LabelSet, Rule
-from services.forest.boxes import Box, code_set
+from rulegrove.models.arrays import Mask
+from rulegrove.models.bins import Bins, LabelBins, NumberBins
+from rulegrove.models.rules import Interval, LabelSet, Rule
+from rulegrove.services.rules.boxes import Box, code_set
 
 
 def snapped_box(rule: Rule, bins: Sequence[Bins]) -> Box | None:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from models.dataset import Dataset
-from models.table import Kind, Table, kind_of
-from services.typed_values import typed_number
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.table import Kind, Table, kind_of
+from rulegrove.services.data.typed_values import typed_number
 
 
 def case_of(table: Table, row: int) -> pd.DataFrame:

@@ -4,9 +4,9 @@ import math
 
 import pandas as pd
 
-from models.rules import Combination, Condition, Interval, LabelSet, Rule, RuleSet
-from models.table import number_label
-from services.phrases import counted, listing, quoted
+from rulegrove.models.rules import Combination, Condition, Interval, LabelSet, Rule, RuleSet
+from rulegrove.models.table import number_label
+from rulegrove.services.runtime.phrases import counted, listing, quoted
 
 
 def describe_rule(rule: Rule) -> str:

@@ -1,8 +1,8 @@
 """How one case's points or votes add up, written out."""
 
-from models.rules import Combination, RuleSet
-from services.phrases import listing, percent
-from services.rules.scoring import Scores, count_votes, probability, verdicts
+from rulegrove.models.rules import Combination, RuleSet
+from rulegrove.services.rules.scoring import Scores, count_votes, probability, verdicts
+from rulegrove.services.runtime.phrases import listing, percent
 
 
 def describe_working(rule_set: RuleSet, scores: Scores, row: int = 0) -> str:

@@ -3,18 +3,18 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from models.experiment_settings import BaselineSettings
-from models.rule_settings import RuleSettings
-from models.settings import DataSettings
-from models.table import Table, describe_columns
-from services.baselines.evolving import AccuracySpace, irfre, tsrem
-from services.baselines.hill_climbing import Hill, climbed_rules, rule_score
-from services.baselines.rulefit import rule_importance, rulefit
-from services.preparing.dataset import prepare
-from services.progress import Progress
-from services.rules.scoring import probability, score_rows
-from services.vote.candidates import leaf_candidates, ways
-from services.vote.rows import RowBits, search_rows
+from rulegrove.models.experiment_settings import BaselineSettings
+from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.settings import DataSettings
+from rulegrove.models.table import Table, describe_columns
+from rulegrove.services.data.preparing.dataset import prepare
+from rulegrove.services.methods.vote.candidates import leaf_candidates, ways
+from rulegrove.services.methods.vote.rows import SearchRows, search_rows
+from rulegrove.services.research.baselines.evolving import AccuracySpace, irfre, tsrem
+from rulegrove.services.research.baselines.hill_climbing import Hill, climbed_rules, rule_score
+from rulegrove.services.research.baselines.rulefit import rule_importance, rulefit
+from rulegrove.services.rules.scoring import probability, score_rows
+from rulegrove.services.runtime.progress import Progress
 
 SMALL = BaselineSettings(repeats=2, steps=400)
 
@@ -24,7 +24,7 @@ def searched(german_vote):
     dataset = german_vote.forest.dataset
     rows = search_rows(dataset, german_vote.settings.rules.vote)
     nodes = list(ways(german_vote.forest, range(20), Progress()))
-    return nodes, RowBits.of(dataset, rows), german_vote.table.frame.iloc[rows], dataset
+    return nodes, SearchRows.of(dataset, rows), german_vote.table.frame.iloc[rows], dataset
 
 
 def test_worked_rule_scores():

@@ -12,10 +12,10 @@ from time import process_time
 
 import pandas as pd
 
-from services.cli.parser import run_command
-from services.pipeline import grow
-from services.progress import Progress
-from services.sample import sample_project
+from rulegrove.services.cli.parser import run_command
+from rulegrove.services.data.sample import sample_project
+from rulegrove.services.pipeline import grow
+from rulegrove.services.runtime.progress import Progress
 from tests.data_files import GERMAN, data_file
 
 # Known only after the decision to lend, or no more than a name for the loan.

@@ -10,16 +10,16 @@ import tracemalloc
 import numpy as np
 from treeinterpreter import treeinterpreter
 
-from gui.application import create_application
-from gui.main_window import MainWindow
-from models.project import Project
-from models.settings import DataSettings, ForestSettings, Settings
-from services.explaining.contributions import contributions
-from services.forest.axes import axes_of
-from services.forest.training import fit_estimator
-from services.pipeline import grow
-from services.progress import Progress
-from services.reading.tables import read_table
+from rulegrove.gui.application import create_application
+from rulegrove.gui.main_window import MainWindow
+from rulegrove.models.project import Project
+from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.services.data.reading.tables import read_table
+from rulegrove.services.pipeline import grow
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.explaining.contributions import contributions
+from rulegrove.services.teachers.forest.axes import axes_of
+from rulegrove.services.teachers.forest.training import fit_estimator
 from tests.data_files import DATA
 
 TREES, TRAINING_ROWS, EXPLAINED_ROWS = 500, 25_000, 10_000

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
-from models.project import Project
-from models.rule_settings import RuleSettings
-from models.settings import Settings
-from models.table import describe_columns
-from services.pipeline import build_rules
-from services.progress import Progress
-from services.rules.scoring import score_rows
+from rulegrove.models.project import Project
+from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.settings import Settings
+from rulegrove.models.table import describe_columns
+from rulegrove.services.pipeline import build_rules
+from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.runtime.progress import Progress
 
 SIRUS_TESTS = {"<": operator.lt, ">=": operator.ge, "in": pd.Series.isin}
 

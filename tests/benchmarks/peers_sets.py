@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from sklearn.model_selection import StratifiedKFold
 
-from models.settings import DataSettings, Role
-from models.table import as_labels, describe_columns
-from services.reading.tables import read_table
+from rulegrove.models.settings import DataSettings, Role
+from rulegrove.models.table import as_labels, describe_columns
+from rulegrove.services.data.reading.tables import read_table
 from tests.data_files import DATA
 
 ONE_FOLD_ABOVE = 10_000  # Rows.

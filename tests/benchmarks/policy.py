@@ -12,17 +12,17 @@ from time import perf_counter, process_time
 
 from PySide6.QtCore import Qt
 
-from gui.application import create_application
-from gui.pages.policy.page import PolicyPage
-from gui.session import Session
-from models.project import Project
-from models.rule_settings import RuleSettings
-from models.settings import DataSettings, Settings
-from services.pipeline import build_rules
-from services.progress import Progress
-from services.reading.tables import read_table
-from services.rules.assessment import assess
-from services.rules.scoring import score_rows
+from rulegrove.gui.application import create_application
+from rulegrove.gui.pages.policy.page import PolicyPage
+from rulegrove.gui.session import Session
+from rulegrove.models.project import Project
+from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.settings import DataSettings, Settings
+from rulegrove.services.data.reading.tables import read_table
+from rulegrove.services.pipeline import build_rules
+from rulegrove.services.rules.assessment import assess
+from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.runtime.progress import Progress
 from tests.data_files import data_file
 
 SWITCHES = 20

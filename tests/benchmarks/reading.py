@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from services.reading.against import read_against
-from services.reading.tables import preview, read_table
+from rulegrove.services.data.reading.tables import preview, read_table
+from rulegrove.services.data.reading.with_schema import read_against
 from tests.data_files import DATA
 
 SOURCE = DATA / "credit" / "lending_club_2007_2011.csv.gz"

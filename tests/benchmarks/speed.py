@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from models.project import Project
-from models.settings import Settings
-from services.pipeline import build_rules
-from services.progress import Progress
-from services.reading.tables import read_table
-from services.rules.scoring import score_rows
+from rulegrove.models.project import Project
+from rulegrove.models.settings import Settings
+from rulegrove.services.data.reading.tables import read_table
+from rulegrove.services.pipeline import build_rules
+from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.runtime.progress import Progress
 from tests.benchmarks.peers_methods import METHODS, Trial
 from tests.benchmarks.peers_runs import in_fresh_process, print_markdown
 from tests.benchmarks.peers_sets import CREDIT

@@ -8,7 +8,7 @@ from itertools import permutations
 
 import numpy as np
 
-from services.rules.stability import LEAST_OVERLAP, best_overlaps
+from rulegrove.services.validation.stability import LEAST_OVERLAP, best_overlaps
 from tests.benchmarks.peers_methods import METHODS, Trial
 from tests.benchmarks.peers_runs import add_cache_option, measured, print_markdown
 from tests.benchmarks.peers_sets import SETS, folds

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-from gui.application import create_application, keep_settings_in_user_folder
-from gui.main_window import MainWindow
-from models.project import Project
-from models.settings import Settings
-from models.table import ReadOptions
-from services.preparing.marking import with_target
-from services.reading.tables import read_table
+from rulegrove.gui.application import create_application, keep_settings_in_user_folder
+from rulegrove.gui.main_window import MainWindow
+from rulegrove.models.project import Project
+from rulegrove.models.settings import Settings
+from rulegrove.models.table import ReadOptions
+from rulegrove.services.data.preparing.marking import with_target
+from rulegrove.services.data.reading.tables import read_table
 from tests.data_files import DATA
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from services.cli.parser import run_command
-from services.projects.grove import open_project
+from rulegrove.services.cli.parser import run_command
+from rulegrove.services.projects.grove import open_project
 from tests.data_files import GERMAN, ROOT, data_file
 
 FIT = ["fit", GERMAN, "--target", "creditability", "--bad", "bad"]
@@ -135,7 +135,7 @@ def test_an_interruption_gets_one_line(run, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("services.pipeline.build_rules", interrupt)
+    monkeypatch.setattr("rulegrove.services.pipeline.build_rules", interrupt)
     assert run("demo", expecting=2).startswith("rulegrove: Interrupted.")
 
 

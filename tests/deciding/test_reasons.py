@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from models.cutoffs import Cutoffs
-from models.rules import Combination, Interval, LabelSet, Rule, RuleSet
-from services.deciding.decisions import decide
-from services.deciding.reasons import Reasons
-from services.rules.scoring import score_rows
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.rules import Combination, Interval, LabelSet, Rule, RuleSet
+from rulegrove.services.policy.deciding.decisions import decide
+from rulegrove.services.policy.deciding.reasons import Reasons
+from rulegrove.services.rules.scoring import score_rows
 
 
 def above(name, points, **more):

@@ -5,17 +5,17 @@ import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
 
-from models.errors import InputError
-from models.rules import Combination, Interval, LabelSet, Rule, RuleSet
-from models.settings import DataSettings, ForestSettings, Settings
-from services.cli.parser import run_command
-from services.deciding import score_file as module
-from services.deciding.score_file import score_file
-from services.pipeline import build_forest
-from services.progress import Cancelled, Progress
-from services.projects.grove import save_project
-from services.projects.stripping import without_customer_data
-from services.rules.scoring import score_rows
+from rulegrove.models.errors import InputError
+from rulegrove.models.rules import Combination, Interval, LabelSet, Rule, RuleSet
+from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.services.cli.parser import run_command
+from rulegrove.services.pipeline import build_forest
+from rulegrove.services.policy.deciding import score_file as module
+from rulegrove.services.policy.deciding.score_file import score_file
+from rulegrove.services.projects.grove import save_project
+from rulegrove.services.projects.stripping import without_customer_data
+from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.runtime.progress import Cancelled, Progress
 from tests.data_files import GERMAN
 from tests.exporting.awkward import with_rules
 

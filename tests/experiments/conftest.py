@@ -1,6 +1,6 @@
 import pytest
 
-from services.experiments.plan import Source
+from rulegrove.services.research.experiments.plan import Source
 
 
 @pytest.fixture(scope="session")

@@ -4,10 +4,10 @@ import shlex
 import pandas as pd
 import pytest
 
-from services.cli.experiment import NAMES
-from services.cli.experiment_options import read_sources
-from services.cli.parser import build_parser, run_command
-from services.experiments.catalogue import EXPERIMENTS
+from rulegrove.services.cli.experiment import NAMES
+from rulegrove.services.cli.experiment_options import read_sources
+from rulegrove.services.cli.parser import build_parser, run_command
+from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from tests.data_files import GERMAN
 
 ON_GERMAN = [str(GERMAN), "--target", "creditability", "--bad", "bad", "--quick"]

@@ -7,25 +7,30 @@ from numpy.testing import assert_allclose
 from scipy.stats import friedmanchisquare
 from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
-from models.dataset import Part
-from models.errors import InputError
-from models.experiment_settings import ExperimentSettings, PhiSettings
-from models.project import Project
-from models.settings import DataSettings, Settings
-from models.table import Table, describe_columns
-from services.experiments.catalogue import EXPERIMENTS
-from services.experiments.entry import Contender, Trial
-from services.experiments.figures import FIGURES, trial_figures
-from services.experiments.plan import Source, plan_folds
-from services.experiments.quick import quick_options
-from services.experiments.revisit import rules_in_context
-from services.experiments.runner import run_experiment
-from services.experiments.summary import failure_text, friedman, mean_and_spread, rank_methods
-from services.experiments.tables import export_result, summary_records
-from services.preparing.dataset import select
-from services.progress import Progress
-from services.projects.grove import open_project, save_project
-from services.rules.scoring import score_rows
+from rulegrove.models.dataset import Part
+from rulegrove.models.errors import InputError
+from rulegrove.models.experiment_settings import ExperimentSettings, PhiSettings
+from rulegrove.models.project import Project
+from rulegrove.models.settings import DataSettings, Settings
+from rulegrove.models.table import Table, describe_columns
+from rulegrove.services.data.preparing.dataset import select
+from rulegrove.services.projects.grove import open_project, save_project
+from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
+from rulegrove.services.research.experiments.entry import Contender, Trial
+from rulegrove.services.research.experiments.metrics import FIGURES, trial_figures
+from rulegrove.services.research.experiments.plan import Source, plan_folds
+from rulegrove.services.research.experiments.quick import quick_options
+from rulegrove.services.research.experiments.restoring import rules_in_context
+from rulegrove.services.research.experiments.runner import run_experiment
+from rulegrove.services.research.experiments.summary import (
+    failure_text,
+    friedman,
+    mean_and_spread,
+    rank_methods,
+)
+from rulegrove.services.research.experiments.tables import export_result, summary_records
+from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.runtime.progress import Progress
 
 PRUNERS, BASELINES = EXPERIMENTS["pruners"], EXPERIMENTS["baselines"]
 
@@ -124,7 +129,9 @@ def test_ending_early_keeps_the_finished_folds(small, ending):
 
 def test_shared_work_is_done_once_and_charged_to_all_who_use_it(small, monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr("services.experiments.fold.perf_counter", lambda: clock[0])
+    monkeypatch.setattr(
+        "rulegrove.services.research.experiments.fold.perf_counter", lambda: clock[0]
+    )
 
     def spend(seconds, *_):
         clock[0] += seconds

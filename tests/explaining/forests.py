@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeRegressor
 
-from models.forest import TrainedForest
-from models.settings import DataSettings, ForestSettings, Settings
-from models.table import Table, describe_columns
-from services.forest.axes import axes_of, to_forest
-from services.forest.routing import mean_outputs
-from services.forest.training import fit_estimator
-from services.pipeline import grow
-from services.preparing.dataset import prepare
-from services.progress import Progress
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.models.table import Table, describe_columns
+from rulegrove.services.data.preparing.dataset import prepare
+from rulegrove.services.pipeline import grow
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.forest.axes import axes_of, to_forest
+from rulegrove.services.teachers.forest.routing import mean_outputs
+from rulegrove.services.teachers.forest.training import fit_estimator
 
 TARGETS = {
     "two classes": {"target": "status", "bad": ("late",)},

@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from models.project import Project
-from models.settings import Settings
-from services.cli.parser import run_command
-from services.projects.grove import save_project
+from rulegrove.models.project import Project
+from rulegrove.models.settings import Settings
+from rulegrove.services.cli.parser import run_command
+from rulegrove.services.projects.grove import save_project
 
 VIEWS = [
     ["--row", "0"],

@@ -4,17 +4,17 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.datasets import load_diabetes
 
-from models.explanations import ConfidenceSettings, Ranking
-from models.settings import DataSettings, ForestSettings, Settings
-from services.explaining.confidence import (
+from rulegrove.models.explanations import ConfidenceSettings, Ranking
+from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.services.pipeline import grow
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.explaining.confidence import (
     confidence_by_group,
     relative_width,
     share_inside,
     spread_bounds,
     tree_spread,
 )
-from services.pipeline import grow
-from services.progress import Progress
 from tests.explaining.forests import table_of, twin
 
 

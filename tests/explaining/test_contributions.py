@@ -2,9 +2,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from services.explaining.contributions import Term, contributions, explain_case, waterfall
-from services.forest.routing import predict
-from services.progress import Cancelled, Progress
+from rulegrove.services.runtime.progress import Cancelled, Progress
+from rulegrove.services.teachers.explaining.contributions import (
+    Term,
+    contributions,
+    explain_case,
+    waterfall,
+)
+from rulegrove.services.teachers.forest.routing import predict
 from tests.explaining.forests import TARGETS, twin, worked_example
 
 

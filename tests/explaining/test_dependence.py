@@ -4,12 +4,12 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 from sklearn import inspection
 
-from models.errors import InputError
-from models.project import RulesInContext
-from models.rules import Combination, Interval, LabelSet, Rule, RuleSet
-from services.explaining.dependence import partial_dependence
-from services.forest.routing import predict
-from services.progress import Progress
+from rulegrove.models.errors import InputError
+from rulegrove.models.project import RulesInContext
+from rulegrove.models.rules import Combination, Interval, LabelSet, Rule, RuleSet
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.explaining.dependence import partial_dependence
+from rulegrove.services.teachers.forest.routing import predict
 from tests.explaining.forests import TARGETS, twin, worked_example
 
 

@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models.rules import Rule
-from services.explaining.disagreement import find_disagreement, straying_boxes
-from services.explaining.scope import rules_of
-from services.forest.boxes import box_covers
-from services.forest.routing import predict
-from services.progress import Progress
-from services.rules.scoring import score_rows
+from rulegrove.models.rules import Rule
+from rulegrove.services.rules.boxes import box_covers
+from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.explaining.disagreement import find_disagreement, straying_boxes
+from rulegrove.services.teachers.explaining.scope import rules_of
+from rulegrove.services.teachers.forest.routing import predict
 
 
 def test_a_planted_segment_is_found_and_noise_is_not(forests):

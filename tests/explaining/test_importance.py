@@ -7,12 +7,15 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import inspection, metrics
 
-from models.explanations import ImportanceSettings, Loss
-from models.settings import Role, Settings
-from services.explaining.importance import harm_of_shuffles, permutation_importance
-from services.explaining.reduction import drop_useless_columns
-from services.pipeline import grow
-from services.progress import Progress
+from rulegrove.models.explanations import ImportanceSettings, Loss
+from rulegrove.models.settings import Role, Settings
+from rulegrove.services.pipeline import grow
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.explaining.importance import (
+    harm_of_shuffles,
+    permutation_importance,
+)
+from rulegrove.services.teachers.explaining.reduction import drop_useless_columns
 from tests.explaining.forests import loans, table_of, trained, twin, worked_example
 
 SCORES = {

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from models.cutoffs import Cutoffs
-from models.policy import Policy
-from models.rules import Combination, Interval, LabelSet, Rule, RuleSet
-from models.table import Table, describe_columns
-from services.deciding.deployed import deployed
-from services.exporting.proof import edge_rows
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.policy import Policy
+from rulegrove.models.rules import Combination, Interval, LabelSet, Rule, RuleSet
+from rulegrove.models.table import Table, describe_columns
+from rulegrove.services.policy.deciding.deployed import deployed
+from rulegrove.services.policy.exporting.proof import edge_rows
 
 DPD, ORDER, INCOME, NAME, TOWN = "30+ DPD", "order", "收入", 'the "name" [x]', "Town's <&>"
 LABELS = {

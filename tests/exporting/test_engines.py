@@ -11,9 +11,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from services.exporting.options import ExportOptions
-from services.exporting.proof import count_mismatches
-from services.exporting.sql import policy_sql
+from rulegrove.services.policy.exporting.options import ExportOptions
+from rulegrove.services.policy.exporting.proof import count_mismatches
+from rulegrove.services.policy.exporting.sql import policy_sql
 
 pytestmark = pytest.mark.engines
 LOOPBACK = "127.0.0.1"

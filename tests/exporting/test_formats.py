@@ -5,14 +5,14 @@ from dataclasses import replace
 import pytest
 from python_calamine import CalamineWorkbook
 
-from models.errors import InputError
-from models.settings import ForestSettings
-from services.cli.parser import run_command
-from services.exporting.formats import FORMATS, export_policy
-from services.exporting.rules_json import read_rules_json
-from services.progress import Progress
-from services.projects.grove import save_project
-from services.projects.stripping import without_customer_data
+from rulegrove.models.errors import InputError
+from rulegrove.models.settings import ForestSettings
+from rulegrove.services.cli.parser import run_command
+from rulegrove.services.policy.exporting.formats import FORMATS, export_policy
+from rulegrove.services.policy.exporting.rules_json import read_rules_json
+from rulegrove.services.projects.grove import save_project
+from rulegrove.services.projects.stripping import without_customer_data
+from rulegrove.services.runtime.progress import Progress
 from tests.exporting.awkward import CASES, POINTS, awkward_project, with_rules
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from pypmml import Model
 
-from services.exporting.pmml import policy_pmml
-from services.exporting.proof import count_mismatches
+from rulegrove.services.policy.exporting.pmml import policy_pmml
+from rulegrove.services.policy.exporting.proof import count_mismatches
 
 pytestmark = pytest.mark.skipif(not shutil.which("java"), reason="pypmml needs Java")
 

@@ -8,15 +8,15 @@ import pytest
 import sqlglot
 from sqlglot import exp
 
-from models.errors import InputError
-from models.rules import Combination, Interval, LabelSet, Rule, RuleSet
-from services.deciding.deployed import deployed
-from services.exporting import proof
-from services.exporting.formats import export_policy
-from services.exporting.options import DIALECTS, ExportOptions, find_dialect
-from services.exporting.proof import count_mismatches, prove, run_on_sqlite
-from services.exporting.sql import policy_sql
-from services.progress import Progress
+from rulegrove.models.errors import InputError
+from rulegrove.models.rules import Combination, Interval, LabelSet, Rule, RuleSet
+from rulegrove.services.policy.deciding.deployed import deployed
+from rulegrove.services.policy.exporting import proof
+from rulegrove.services.policy.exporting.formats import export_policy
+from rulegrove.services.policy.exporting.options import DIALECTS, ExportOptions, find_dialect
+from rulegrove.services.policy.exporting.proof import count_mismatches, prove, run_on_sqlite
+from rulegrove.services.policy.exporting.sql import policy_sql
+from rulegrove.services.runtime.progress import Progress
 from tests.exporting.awkward import awkward_project, trial, with_columns, with_rules
 
 AMOUNT = RuleSet(

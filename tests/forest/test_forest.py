@@ -6,15 +6,15 @@ from numpy.testing import assert_allclose
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.metrics import f1_score, r2_score, roc_auc_score
 
-from models.rules import Rule
-from models.settings import DataSettings, ForestSettings, Settings
-from services.forest.axes import axes_of
-from services.forest.boxes import box_conditions, box_covers, node_boxes
-from services.forest.decision_path import decision_path
-from services.forest.figures import forest_figures
-from services.forest.routing import leaves_in_chunks, predict
-from services.pipeline import grow
-from services.progress import Cancelled, Progress
+from rulegrove.models.rules import Rule
+from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.services.pipeline import grow
+from rulegrove.services.rules.boxes import box_conditions, box_covers, node_boxes
+from rulegrove.services.runtime.progress import Cancelled, Progress
+from rulegrove.services.teachers.forest.axes import axes_of
+from rulegrove.services.teachers.forest.decision_path import decision_path
+from rulegrove.services.teachers.forest.performance import forest_figures
+from rulegrove.services.teachers.forest.routing import leaves_in_chunks, predict
 from tests.tables import table_of
 
 

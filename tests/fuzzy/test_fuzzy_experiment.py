@@ -4,15 +4,20 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer, load_iris
 
-from models.experiment_settings import ExperimentSettings
-from models.fuzzy import FuzzySettings
-from models.project import Project
-from models.settings import DataSettings, Settings
-from services.experiments.fuzzy import CREDAL_FOREST, FUZZY, FUZZY_FOREST, PLAIN_FOREST
-from services.experiments.plan import Source
-from services.experiments.runner import run_experiment
-from services.progress import Progress
-from services.projects.grove import open_project, save_project
+from rulegrove.models.experiment_settings import ExperimentSettings
+from rulegrove.models.fuzzy import FuzzySettings
+from rulegrove.models.project import Project
+from rulegrove.models.settings import DataSettings, Settings
+from rulegrove.services.projects.grove import open_project, save_project
+from rulegrove.services.research.experiments.fuzzy import (
+    CREDAL_FOREST,
+    FUZZY,
+    FUZZY_FOREST,
+    PLAIN_FOREST,
+)
+from rulegrove.services.research.experiments.plan import Source
+from rulegrove.services.research.experiments.runner import run_experiment
+from rulegrove.services.runtime.progress import Progress
 from tests.small_tables import mean_figures, mixed_table
 from tests.tables import table_of
 

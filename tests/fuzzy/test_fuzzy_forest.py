@@ -5,14 +5,14 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import average_precision_score
 
-from models.fuzzy import FuzzyNode, FuzzySettings, FuzzyTree, Voting
-from services.fuzzy.forests import FuzzyForest, class_weights, grow_fuzzy_forest
-from services.fuzzy.grower import LEAF, Trees
-from services.fuzzy.one_tree import example_tree, follow_row
-from services.fuzzy.precision_recall import precision_recall
-from services.preparing.raw_inputs import raw_values
-from services.progress import Progress
-from services.rules.wording import describe_condition
+from rulegrove.models.fuzzy import FuzzyNode, FuzzySettings, FuzzyTree, Voting
+from rulegrove.services.data.preparing.raw_inputs import raw_values
+from rulegrove.services.research.fuzzy.forests import FuzzyForest, class_weights, grow_fuzzy_forest
+from rulegrove.services.research.fuzzy.one_tree import example_tree, follow_row
+from rulegrove.services.research.fuzzy.precision_recall import precision_recall
+from rulegrove.services.research.trees.grower import LEAF, Trees
+from rulegrove.services.rules.wording import describe_condition
+from rulegrove.services.runtime.progress import Progress
 from tests.small_tables import inputs_of, mixed_table, weather_inputs
 from tests.tables import table_of
 

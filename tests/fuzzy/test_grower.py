@@ -4,12 +4,17 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import entropy
 
-from models.fuzzy import FuzzySettings
-from services.fuzzy.entropy import total_entropy, total_upper_entropy
-from services.fuzzy.forests import CREDAL, grow_credal_forest, grow_fuzzy_forest, importance
-from services.fuzzy.grower import LEAF, bootstrap, grow_trees
-from services.fuzzy.splits import Members, measure_splits
-from services.progress import Cancelled, Progress
+from rulegrove.models.fuzzy import FuzzySettings
+from rulegrove.services.research.fuzzy.forests import (
+    CREDAL,
+    grow_credal_forest,
+    grow_fuzzy_forest,
+    importance,
+)
+from rulegrove.services.research.trees.entropy import total_entropy, total_upper_entropy
+from rulegrove.services.research.trees.grower import LEAF, bootstrap, grow_trees
+from rulegrove.services.research.trees.splits import Members, measure_splits
+from rulegrove.services.runtime.progress import Cancelled, Progress
 from tests.small_tables import inputs_of, mixed_table, weather_inputs
 from tests.tables import table_of
 
@@ -77,7 +82,9 @@ def plain_tree(inputs, rows, path=()):
 
 
 def test_trees_grown_together_equal_trees_grown_one_node_at_a_time(monkeypatch):
-    monkeypatch.setattr("services.fuzzy.grower.CELLS_PER_BATCH", 1500)  # Two trees a batch.
+    monkeypatch.setattr(
+        "rulegrove.services.research.trees.grower.CELLS_PER_BATCH", 1500
+    )  # Two trees a batch.
     frame = mixed_table(60).frame
     frame["y"] = pd.Categorical(np.where(frame["noise"] > 7, "c", frame["y"].astype(str)))
     inputs = inputs_of(table_of(frame), bad=())

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.settings import DataSettings
-from services.preparing.dataset import prepare
-from services.preparing.raw_inputs import raw_values, sample_rows, short_cuts
-from services.progress import Progress
+from rulegrove.models.settings import DataSettings
+from rulegrove.services.data.preparing.dataset import prepare
+from rulegrove.services.data.preparing.raw_inputs import raw_values, sample_rows, short_cuts
+from rulegrove.services.runtime.progress import Progress
 from tests.small_tables import inputs_of, mixed_table
 from tests.tables import table_of
 

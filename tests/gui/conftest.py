@@ -4,10 +4,10 @@ import pytest
 from PySide6.QtCore import QSettings, QStandardPaths
 from PySide6.QtWidgets import QFileDialog
 
-from gui.application import create_application
-from gui.dialogs import questions
-from gui.dialogs.import_dialog import ImportDialog
-from gui.main_window import MainWindow
+from rulegrove.gui.application import create_application
+from rulegrove.gui.dialogs import questions
+from rulegrove.gui.import_dialog import ImportDialog
+from rulegrove.gui.main_window import MainWindow
 
 
 class Driver:

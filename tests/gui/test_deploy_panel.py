@@ -3,7 +3,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from models.settings import ForestSettings
+from rulegrove.models.settings import ForestSettings
 from tests.data_files import GERMAN
 
 

@@ -5,10 +5,10 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from gui.pages.experiments import files_dialog
-from models.table import ReadOptions
-from services.experiments import runner
-from services.experiments.summary import mean_and_spread
+from rulegrove.gui.pages.experiments import files_dialog
+from rulegrove.models.table import ReadOptions
+from rulegrove.services.research.experiments import runner
+from rulegrove.services.research.experiments.summary import mean_and_spread
 from tests.data_files import GERMAN
 
 
@@ -128,7 +128,7 @@ def test_other_files_get_their_own_outcome_and_their_rules_open(app, page, tmp_p
     assert "over 2 files" in page.view.ranks.captions["auc"].text()
 
     page.view.tabs.setCurrentWidget(page.view.rules)
-    monkeypatch.setattr("gui.dialogs.questions.ask", lambda _, __, *answers: answers[-1])
+    monkeypatch.setattr("rulegrove.gui.dialogs.questions.ask", lambda _, __, *answers: answers[-1])
     app.click(page.view.rules.open_button)
     assert app.session.project.table.name == "other.csv" and app.session.guest.title.startswith(
         "Vote"

@@ -5,10 +5,10 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 
-from gui.pages.cases.waterfall import WaterfallView
-from models.project import Project
-from models.settings import Role, Settings
-from services.projects.grove import open_project, save_project
+from rulegrove.gui.pages.cases.waterfall import WaterfallView
+from rulegrove.models.project import Project
+from rulegrove.models.settings import Role, Settings
+from rulegrove.services.projects.grove import open_project, save_project
 from tests.explaining.forests import loans, trained
 
 

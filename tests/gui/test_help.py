@@ -4,10 +4,10 @@ import pytest
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QAction, QImage, QTextDocument
 
-from gui.help.manual_window import ManualWindow
-from services.licences import third_party_licences
-from services.manual import anchor_of, manual_pages
-from services.version import VERSION
+from rulegrove.gui.help.manual_window import ManualWindow
+from rulegrove.services.runtime.licences import third_party_licences
+from rulegrove.services.runtime.manual import anchor_of, manual_pages
+from rulegrove.services.runtime.version import VERSION
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from gui.dialogs.import_dialog import ImportDialog
-from models.table import Kind, ReadOptions
-from services.reading.tables import read_table
+from rulegrove.gui.import_dialog import ImportDialog
+from rulegrove.models.table import Kind, ReadOptions
+from rulegrove.services.data.reading.tables import read_table
 
 LOANS = "Loan book\namount;opened;branch\n1,234;03/04/2017;1\n5,678;05/06/2017;2\n"
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QGraphicsTextItem
 
-from gui.widgets.tree_diagram import TreeDiagram, TreeNode
-from models.experiment_settings import ExperimentSettings
-from models.fuzzy import FuzzySettings
-from models.project import Project
-from models.settings import DataSettings, Settings
-from models.svm import SvmSettings
-from services.experiments.fuzzy import CREDAL_FOREST
+from rulegrove.gui.widgets.tree_diagram import TreeDiagram, TreeNode
+from rulegrove.models.experiment_settings import ExperimentSettings
+from rulegrove.models.fuzzy import FuzzySettings
+from rulegrove.models.project import Project
+from rulegrove.models.settings import DataSettings, Settings
+from rulegrove.models.svm import SvmSettings
+from rulegrove.services.research.experiments.fuzzy import CREDAL_FOREST
 from tests.small_tables import mixed_table
 from tests.tables import table_of
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy.stats import mannwhitneyu
 
-from models.dataset import Part
-from models.rules import Interval
+from rulegrove.models.dataset import Part
+from rulegrove.models.rules import Interval
 from tests.data_files import data_file
 from tests.gui.gestures import choose, column, drag, edit, type_in
 

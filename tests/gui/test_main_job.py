@@ -6,18 +6,18 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from gui import project_files
-from gui.building import SET_ASIDE
-from gui.widgets.table_model import Field
-from models.cutoffs import Cutoffs
-from models.edits import SetCutoffs
-from models.project import Project
-from models.settings import DataSettings, ForestSettings, Settings
-from models.table import ReadOptions, describe_columns
-from services.policy.editing import edit_project
-from services.progress import Progress
-from services.projects.stripping import without_customer_data
-from services.rules.scoring import score_rows
+from rulegrove.gui import project_files
+from rulegrove.gui.building import SET_ASIDE
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.edits import SetCutoffs
+from rulegrove.models.project import Project
+from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.models.table import ReadOptions, describe_columns
+from rulegrove.services.policy.adjusting.editing import edit_project
+from rulegrove.services.projects.stripping import without_customer_data
+from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.runtime.progress import Progress
 from tests.data_files import GERMAN, data_file
 from tests.gui.gestures import cells, choose, edit
 from tests.tables import table_of

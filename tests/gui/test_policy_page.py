@@ -6,18 +6,18 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
-from models.cutoffs import Cutoffs
-from models.edits import SwitchRule
-from models.live import MONTH
-from models.points_settings import PointsSettings
-from models.rule_settings import RuleSettings
-from models.rules import Interval, LabelSet
-from models.settings import ForestSettings, Role
-from services.pipeline import build_rules
-from services.policy.editing import edit_project
-from services.progress import Progress
-from services.projects.grove import open_project
-from services.projects.stripping import save_without_customer_data
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.edits import SwitchRule
+from rulegrove.models.live import MONTH
+from rulegrove.models.points_settings import PointsSettings
+from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.rules import Interval, LabelSet
+from rulegrove.models.settings import ForestSettings, Role
+from rulegrove.services.pipeline import build_rules
+from rulegrove.services.policy.adjusting.editing import edit_project
+from rulegrove.services.projects.grove import open_project
+from rulegrove.services.projects.stripping import save_without_customer_data
+from rulegrove.services.runtime.progress import Progress
 from tests.data_files import GERMAN
 from tests.gui.gestures import column, drag
 
@@ -69,7 +69,7 @@ def test_from_rules_to_a_monitored_exported_and_reported_policy(app, project, tm
     scored, paths = tmp_path / "scored.csv", iter([GERMAN, tmp_path / "scored.csv"])
     with pytest.MonkeyPatch.context() as patch:
         for name in ("ask_open_path", "ask_save_path"):
-            patch.setattr(f"gui.dialogs.files.{name}", lambda *_: next(paths))
+            patch.setattr(f"rulegrove.gui.dialogs.files.{name}", lambda *_: next(paths))
         app.click(page.deploy.score_button)
     rows = pd.read_csv(scored)
     assert set(rows["decision"]) == {"approve", "refer", "decline"}

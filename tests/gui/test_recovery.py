@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import pytest
 
-from gui import autosave
-from gui.main_window import MainWindow
-from services.logs import keeping_log
-from services.projects import recovery
-from services.projects.grove import open_project, save_project
-from services.user_folders import log_folder, recovery_folder
+from rulegrove.gui import autosave
+from rulegrove.gui.main_window import MainWindow
+from rulegrove.services.projects import recovery
+from rulegrove.services.projects.grove import open_project, save_project
+from rulegrove.services.runtime.logs import keeping_log
+from rulegrove.services.runtime.user_folders import log_folder, recovery_folder
 from tests.data_files import ROOT
 
 # Another copy of the program: it changes a project, and says when it has kept a copy.
@@ -21,9 +21,9 @@ OTHER_COPY = """
 import sys
 from pathlib import Path
 from PySide6.QtCore import QTimer
-from gui.application import create_application, keep_settings_in_user_folder
-from gui.main_window import MainWindow
-from services.user_folders import recovery_folder
+from rulegrove.gui.application import create_application, keep_settings_in_user_folder
+from rulegrove.gui.main_window import MainWindow
+from rulegrove.services.runtime.user_folders import recovery_folder
 
 application = create_application()
 keep_settings_in_user_folder()

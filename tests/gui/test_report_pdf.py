@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from gui.report_pdf import pdf_of
-from services.progress import Progress
+from rulegrove.gui.report_pdf import pdf_of
+from rulegrove.services.runtime.progress import Progress
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler to read the PDF")

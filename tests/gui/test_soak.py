@@ -10,18 +10,18 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QPushButton, QTabBar
 
-from gui.dialogs import questions
-from gui.menus import PAGE_TITLES
-from gui.pages.rules.summary import summary_cards
-from gui.widgets.table import Table
-from models.errors import InputError
-from services.experiments.catalogue import EXPERIMENTS
-from services.experiments.quick import quick_options
-from services.pipeline import build_rules
-from services.progress import Progress
-from services.projects.grove import save_project
-from services.projects.stripping import without_customer_data
-from services.rules.assessment import assess_in
+from rulegrove.gui.dialogs import questions
+from rulegrove.gui.menus import PAGE_TITLES
+from rulegrove.gui.pages.rules.summary import summary_cards
+from rulegrove.gui.widgets.table import Table
+from rulegrove.models.errors import InputError
+from rulegrove.services.pipeline import build_rules
+from rulegrove.services.projects.grove import save_project
+from rulegrove.services.projects.stripping import without_customer_data
+from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
+from rulegrove.services.research.experiments.quick import quick_options
+from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.runtime.progress import Progress
 from tests.data_files import GERMAN
 
 SEEDS = int(os.environ.get("RULEGROVE_SOAK_SEEDS", "3"))

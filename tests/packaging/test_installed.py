@@ -47,14 +47,15 @@ def git_url(source):
         pytest.skip("git is not installed")
     git = ("git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@localhost")
     run(*git, "init")
-    run(*git, "add", "pyproject.toml", "README.md", "main.py", *SHIPPED)
+    run(*git, "add", "pyproject.toml", "README.md", "packaging", *SHIPPED)
     run(*git, "commit", "--no-gpg-sign", "--message", "Everything")
     return f"git+{source.as_uri()}"
 
 
 def test_the_wheel_holds_the_whole_program_under_one_name(source, wheel):
     files = [path for folder in SHIPPED for path in (source / folder).rglob("*") if path.is_file()]
-    wanted = {path.relative_to(source.parent).as_posix() for path in (*files, source / "main.py")}
+    wanted = {path.relative_to(source.parent).as_posix() for path in files}
+    wanted |= {f"rulegrove/{path.name}" for path in (source / "packaging/rulegrove").iterdir()}
     with zipfile.ZipFile(wheel) as archive:
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == wanted
 

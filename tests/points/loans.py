@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from models.points_settings import PointsSettings
-from models.project import Project
-from models.rule_settings import RuleSettings
-from models.settings import DataSettings, ForestSettings, Settings
-from services.pipeline import build_forest
-from services.points.search import search_points
-from services.progress import Progress
+from rulegrove.models.points_settings import PointsSettings
+from rulegrove.models.project import Project
+from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.services.methods.points.search import search_points
+from rulegrove.services.pipeline import build_forest
+from rulegrove.services.runtime.progress import Progress
 from tests.tables import table_of
 
 

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from models.rule_settings import RuleSettings
-from services.forest.boxes import box_covers
-from services.points.candidates import ForestCandidates
-from services.points.gains import gains_of_adding
-from services.points.limits import Limits
-from services.points.pool import Pool
-from services.points.row_bits import RowBits
-from services.points.scorecard import fit_scorecard
-from services.points.target import least_squares
-from services.progress import Progress
+from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.services.methods.points.candidates import ForestCandidates
+from rulegrove.services.methods.points.gains import gains_of_adding
+from rulegrove.services.methods.points.limits import Limits
+from rulegrove.services.methods.points.pool import Pool
+from rulegrove.services.methods.points.scorecard import fit_scorecard
+from rulegrove.services.methods.points.target import least_squares
+from rulegrove.services.rules.boxes import box_covers
+from rulegrove.services.rules.row_bits import RowBits
+from rulegrove.services.runtime.progress import Progress
 
 
 def test_bits_match_the_rows_of_any_box():

@@ -1,6 +1,6 @@
 import numpy as np
 
-from services.preparing.binning import round_cuts
+from rulegrove.services.data.preparing.binning import round_cuts
 
 
 def test_a_common_value_with_many_digits_does_not_become_a_threshold():

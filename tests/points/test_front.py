@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from models.rules import Interval, Rule
-from services.forest.boxes import box_conditions, node_boxes
-from services.progress import Cancelled, Progress
-from services.rules.scoring import probability, score_rows
+from rulegrove.models.rules import Interval, Rule
+from rulegrove.services.rules.boxes import box_conditions, node_boxes
+from rulegrove.services.rules.scoring import probability, score_rows
+from rulegrove.services.runtime.progress import Cancelled, Progress
 from tests.points.loans import loans, rule_sets, search, with_forest
 from tests.tables import table_of
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models.errors import InputError
-from models.rule_settings import Direction
-from services.rules.scoring import score_rows
+from rulegrove.models.errors import InputError
+from rulegrove.models.rule_settings import Direction
+from rulegrove.services.rules.scoring import score_rows
 from tests.points.loans import rule_sets, search, with_forest
 from tests.small_tables import WEATHER
 from tests.tables import table_of

@@ -4,14 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models.errors import InputError
-from models.rule_settings import RuleSettings
-from models.vote_settings import VoteSettings
-from services.cli.parser import run_command
-from services.pipeline import build_rules
-from services.progress import Cancelled, Progress
-from services.projects.grove import open_project, save_project
-from services.rules.stability import best_overlaps, measure_stability
+from rulegrove.models.errors import InputError
+from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.vote_settings import VoteSettings
+from rulegrove.services.cli.parser import run_command
+from rulegrove.services.pipeline import build_rules
+from rulegrove.services.projects.grove import open_project, save_project
+from rulegrove.services.runtime.progress import Cancelled, Progress
+from rulegrove.services.validation.stability import best_overlaps, measure_stability
 from tests.points.loans import loans, search, with_forest
 
 

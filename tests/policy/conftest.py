@@ -3,16 +3,16 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from models.points_settings import PointsSettings
-from models.project import Project
-from models.rule_settings import RuleSettings
-from models.settings import DataSettings, ForestSettings, Role, Settings
-from models.vote_settings import VoteSettings
-from services.monitoring.feedback import feed_back, usual_choices
-from services.monitoring.outcome_file import read_outcome_file
-from services.pipeline import build_rules
-from services.progress import Progress
-from services.reading.tables import read_table
+from rulegrove.models.points_settings import PointsSettings
+from rulegrove.models.project import Project
+from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.settings import DataSettings, ForestSettings, Role, Settings
+from rulegrove.models.vote_settings import VoteSettings
+from rulegrove.services.data.reading.tables import read_table
+from rulegrove.services.pipeline import build_rules
+from rulegrove.services.policy.monitoring.feedback import feed_back, usual_choices
+from rulegrove.services.policy.monitoring.outcome_file import read_outcome_file
+from rulegrove.services.runtime.progress import Progress
 from tests.data_files import GERMAN
 
 QUICK = RuleSettings(

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from models import edits
-from models.cutoffs import Cutoffs
-from models.errors import InputError
-from models.rules import Interval, LabelSet, Rule
-from models.settings import Role
-from services.policy.conditions import offered_columns, typed_bounds
-from services.policy.edit_wording import differences
-from services.policy.editing import (
+from rulegrove.models import edits
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.errors import InputError
+from rulegrove.models.rules import Interval, LabelSet, Rule
+from rulegrove.models.settings import Role
+from rulegrove.services.policy.adjusting.conditions import offered_columns, typed_bounds
+from rulegrove.services.policy.adjusting.edit_wording import differences
+from rulegrove.services.policy.adjusting.editing import (
     adopt_choice,
     edit_project,
     free_rule_id,
@@ -20,9 +20,9 @@ from services.policy.editing import (
     policy_of,
     user_name,
 )
-from services.policy.refit import refit_points
-from services.projects.grove import open_project, save_project
-from services.rules.scoring import score_rows
+from rulegrove.services.policy.adjusting.refit import refit_points
+from rulegrove.services.projects.grove import open_project, save_project
+from rulegrove.services.rules.scoring import score_rows
 
 LONG = Rule("U1", (Interval("duration_in_month", low=40.5),), True, 1)
 

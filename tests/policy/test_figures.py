@@ -5,13 +5,18 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from models.cutoffs import Cutoffs
-from services.deciding.decisions import decide
-from services.policy.curves import approval_curve, decision_groups, score_bands, score_counts
-from services.policy.samples import ALL, TRAINING, Sample, project_samples
-from services.policy.swaps import approval_by_group, compare
-from services.policy.worth import rule_worths, standing
-from services.rules.scoring import score_rows
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.services.policy.adjusting.curves import (
+    approval_curve,
+    decision_groups,
+    score_bands,
+    score_counts,
+)
+from rulegrove.services.policy.adjusting.impact import rule_worths, standing
+from rulegrove.services.policy.adjusting.samples import ALL, TRAINING, Sample, project_samples
+from rulegrove.services.policy.adjusting.swaps import approval_by_group, compare
+from rulegrove.services.policy.deciding.decisions import decide
+from rulegrove.services.rules.scoring import score_rows
 
 
 def sample_of(project, name=TRAINING):

@@ -7,17 +7,17 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from models import edits
-from models.errors import InputError
-from models.figures import RuleRecord
-from models.rules import Combination, Interval, Rule
-from services.monitoring.monitor import decay, monitor, psi
-from services.monitoring.update import propose_update, search_with_live_cases
-from services.policy.editing import as_new_version, edit_project
-from services.progress import Progress
-from services.projects.grove import save_project
-from services.reading.tables import read_table
-from services.rules.scoring import score_rows
+from rulegrove.models import edits
+from rulegrove.models.errors import InputError
+from rulegrove.models.metrics import RuleRecord
+from rulegrove.models.rules import Combination, Interval, Rule
+from rulegrove.services.data.reading.tables import read_table
+from rulegrove.services.policy.adjusting.editing import as_new_version, edit_project
+from rulegrove.services.policy.monitoring.monitor import decay, monitor, psi
+from rulegrove.services.policy.monitoring.update import propose_update, search_with_live_cases
+from rulegrove.services.projects.grove import save_project
+from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.runtime.progress import Progress
 from tests.data_files import GERMAN
 
 TARGET = "creditability"

@@ -3,18 +3,18 @@ from dataclasses import replace
 
 import pytest
 
-from models import edits
-from models.cutoffs import Cutoffs
-from models.front import Generation
-from models.rules import Interval, Rule
-from services.cli.parser import run_command
-from services.monitoring.update import propose_update
-from services.pipeline import build_rules
-from services.policy.editing import adopt_choice, as_new_version, edit_project
-from services.progress import Progress
-from services.projects.grove import open_project, save_project
-from services.replay import replay
-from services.rules.stability import measure_stability
+from rulegrove.models import edits
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.front import Generation
+from rulegrove.models.rules import Interval, Rule
+from rulegrove.services.cli.parser import run_command
+from rulegrove.services.pipeline import build_rules
+from rulegrove.services.policy.adjusting.editing import adopt_choice, as_new_version, edit_project
+from rulegrove.services.policy.monitoring.update import propose_update
+from rulegrove.services.projects.grove import open_project, save_project
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.validation.replay import replay
+from rulegrove.services.validation.stability import measure_stability
 
 OWN = Rule("U1", (Interval("duration_in_month", low=40.5),), True, 1)
 

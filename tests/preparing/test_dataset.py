@@ -5,18 +5,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from models.dataset import Part
-from models.errors import InputError
-from models.project import Project
-from models.settings import DataSettings, Role, Task
-from services.pipeline import build_rules
-from services.preparing.dataset import prepare
-from services.preparing.marking import LEFT_OUT, with_mark, with_target
-from services.preparing.outcome import require_column
-from services.preparing.presets import as_published
-from services.preparing.profile import profile_column
-from services.preparing.roles import assign_roles, looks_protected
-from services.progress import Progress
+from rulegrove.models.dataset import Part
+from rulegrove.models.errors import InputError
+from rulegrove.models.project import Project
+from rulegrove.models.settings import DataSettings, Role, Task
+from rulegrove.services.data.preparing.dataset import prepare
+from rulegrove.services.data.preparing.marking import LEFT_OUT, with_mark, with_target
+from rulegrove.services.data.preparing.outcome import require_column
+from rulegrove.services.data.preparing.presets import as_published
+from rulegrove.services.data.preparing.profile import profile_column
+from rulegrove.services.data.preparing.roles import assign_roles, looks_protected
+from rulegrove.services.pipeline import build_rules
+from rulegrove.services.runtime.progress import Progress
 from tests.tables import table_of
 
 STATUSES = ["Fully Paid", "Fully Paid", "Charged Off", "Current", None] * 20

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from models.settings import DataSettings
-from services.preparing.dataset import select
-from services.preparing.leakage import find_leaks, without_leaks
-from services.preparing.marking import with_target
-from services.progress import Progress
-from services.reading.tables import read_table
+from rulegrove.models.settings import DataSettings
+from rulegrove.services.data.preparing.dataset import select
+from rulegrove.services.data.preparing.leakage import find_leaks, without_leaks
+from rulegrove.services.data.preparing.marking import with_target
+from rulegrove.services.data.reading.tables import read_table
+from rulegrove.services.runtime.progress import Progress
 from tests.data_files import data_file
 from tests.tables import table_of
 

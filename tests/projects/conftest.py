@@ -1,6 +1,6 @@
 import pytest
 
-from services.projects.grove import save_project
+from rulegrove.services.projects.grove import save_project
 from tests.projects.full_project import full_project
 from tests.projects.tampering import members_of
 

@@ -4,27 +4,27 @@ from dataclasses import replace
 
 import pandas as pd
 
-from models import edits
-from models.cutoffs import Cutoffs
-from models.explanations import ConfidenceSettings, Explanations, ImportanceSettings
-from models.rules import Interval, LabelSet, Rule
-from services.deciding.score_file import score_file
-from services.experiments.catalogue import EXPERIMENTS
-from services.experiments.plan import Source
-from services.experiments.quick import quick_options
-from services.experiments.runner import run_experiment
-from services.explaining.confidence import tree_spread
-from services.explaining.dependence import partial_dependence
-from services.explaining.disagreement import find_disagreement
-from services.explaining.importance import permutation_importance
-from services.explaining.reduction import drop_useless_columns
-from services.monitoring.feedback import feed_back, usual_choices
-from services.monitoring.outcome_file import read_outcome_file
-from services.pipeline import build_rules
-from services.policy.editing import edit_project
-from services.progress import Progress
-from services.rules.stability import measure_stability
-from services.sample import sample_project
+from rulegrove.models import edits
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.explanations import ConfidenceSettings, Explanations, ImportanceSettings
+from rulegrove.models.rules import Interval, LabelSet, Rule
+from rulegrove.services.data.sample import sample_project
+from rulegrove.services.pipeline import build_rules
+from rulegrove.services.policy.adjusting.editing import edit_project
+from rulegrove.services.policy.deciding.score_file import score_file
+from rulegrove.services.policy.monitoring.feedback import feed_back, usual_choices
+from rulegrove.services.policy.monitoring.outcome_file import read_outcome_file
+from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
+from rulegrove.services.research.experiments.plan import Source
+from rulegrove.services.research.experiments.quick import quick_options
+from rulegrove.services.research.experiments.runner import run_experiment
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.explaining.confidence import tree_spread
+from rulegrove.services.teachers.explaining.dependence import partial_dependence
+from rulegrove.services.teachers.explaining.disagreement import find_disagreement
+from rulegrove.services.teachers.explaining.importance import permutation_importance
+from rulegrove.services.teachers.explaining.reduction import drop_useless_columns
+from rulegrove.services.validation.stability import measure_stability
 from tests.data_files import GERMAN
 
 RESULTS = ["score", "probability", "decision", "rules", "forest_probability"]

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from services.projects.grove import FORMAT_VERSION, save_project
+from rulegrove.services.projects.grove import FORMAT_VERSION, save_project
 from tests.projects.full_project import full_project, scores_of
 
 FIXTURES = Path(__file__).resolve().parent / "fixtures"

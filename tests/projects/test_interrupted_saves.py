@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from models.errors import InputError
-from services.files import SECONDS_UNTIL_ABANDONED, replacing
-from services.projects.grove import open_project, save_project
+from rulegrove.models.errors import InputError
+from rulegrove.services.projects.grove import open_project, save_project
+from rulegrove.services.runtime.files import SECONDS_UNTIL_ABANDONED, replacing
 from tests.data_files import ROOT
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs the limits and users of POSIX")
@@ -23,9 +23,9 @@ SAVER = """
 import os, sys, time
 from dataclasses import replace
 from pathlib import Path
-from models.errors import InputError
-from services.progress import Progress
-from services.projects.grove import open_project, save_project
+from rulegrove.models.errors import InputError
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.projects.grove import open_project, save_project
 
 path = Path(sys.argv[1])
 project = open_project(path)

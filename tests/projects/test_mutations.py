@@ -8,11 +8,11 @@ from operator import getitem
 import numpy as np
 import pytest
 
-from models.errors import InputError
-from services.exporting.formats import export_policy
-from services.progress import Progress
-from services.projects.grove import open_project, save_project
-from services.rules.assessment import assess_in
+from rulegrove.models.errors import InputError
+from rulegrove.services.policy.exporting.formats import export_policy
+from rulegrove.services.projects.grove import open_project, save_project
+from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.runtime.progress import Progress
 from tests.data_files import GERMAN
 from tests.projects.full_project import scores_of
 from tests.projects.tampering import (

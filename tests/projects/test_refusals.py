@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from models.errors import InputError
-from services.projects.grove import FORMAT_VERSION, open_project
+from rulegrove.models.errors import InputError
+from rulegrove.services.projects.grove import FORMAT_VERSION, open_project
 from tests.projects.tampering import (
     array_bytes,
     array_of,

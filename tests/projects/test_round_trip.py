@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from models.errors import InputError
-from models.project import Project
-from models.table import Table, describe_columns
-from services.progress import Cancelled, Progress
-from services.projects import archive, grove
-from services.projects.grove import FORMAT_VERSION, open_project, save_project
-from services.projects.stripping import without_customer_data
+from rulegrove.models.errors import InputError
+from rulegrove.models.project import Project
+from rulegrove.models.table import Table, describe_columns
+from rulegrove.services.projects import archive, grove
+from rulegrove.services.projects.grove import FORMAT_VERSION, open_project, save_project
+from rulegrove.services.projects.stripping import without_customer_data
+from rulegrove.services.runtime.progress import Cancelled, Progress
 from tests.projects.full_project import scores_of
 from tests.projects.make_fixture import FIXTURES
 from tests.projects.tampering import members_of

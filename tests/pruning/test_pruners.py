@@ -3,11 +3,11 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import mutual_info_score, roc_auc_score
 
-from models.settings import Pruner, PruningSettings
-from services.forest.routing import mean_outputs
-from services.progress import Progress
-from services.pruning import orders
-from services.pruning.prune import prune, ranked_trees
+from rulegrove.models.settings import Pruner, PruningSettings
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.forest.routing import mean_outputs
+from rulegrove.services.teachers.pruning import orders
+from rulegrove.services.teachers.pruning.prune import prune, ranked_trees
 
 
 def bits(text):

@@ -1,7 +1,7 @@
 import pytest
 
-from models.table import ReadOptions
-from services.reading.tables import read_table
+from rulegrove.models.table import ReadOptions
+from rulegrove.services.data.reading.tables import read_table
 
 
 @pytest.fixture
@@ -32,5 +32,5 @@ def column(read):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr("services.reading.unpacking.BLOCK_BYTES", 256)
-    monkeypatch.setattr("services.reading.source.MERGED_ROWS", 40)
+    monkeypatch.setattr("rulegrove.services.data.reading.unpacking.BLOCK_BYTES", 256)
+    monkeypatch.setattr("rulegrove.services.data.reading.source.MERGED_ROWS", 40)

@@ -11,12 +11,12 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 
-from models.errors import InputError
-from models.table import Kind, ReadOptions
-from services.progress import Cancelled, Progress
-from services.reading import limits
-from services.reading.against import read_against
-from services.reading.tables import preview, read_table
+from rulegrove.models.errors import InputError
+from rulegrove.models.table import Kind, ReadOptions
+from rulegrove.services.data.reading import limits
+from rulegrove.services.data.reading.tables import preview, read_table
+from rulegrove.services.data.reading.with_schema import read_against
+from rulegrove.services.runtime.progress import Cancelled, Progress
 from tests.data_files import GERMAN, ROOT, data_file
 
 LOANS = [["amount", "home"], *([100 * n + 0.5, "own"] for n in range(9))]

@@ -4,10 +4,14 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from models.errors import InputError
-from models.table import Kind, ReadOptions
-from services.cli.read_options import add_read_options, read_options
-from services.reading.against import append_test_file, read_against, without_test_file
+from rulegrove.models.errors import InputError
+from rulegrove.models.table import Kind, ReadOptions
+from rulegrove.services.cli.read_options import add_read_options, read_options
+from rulegrove.services.data.reading.with_schema import (
+    append_test_file,
+    read_against,
+    without_test_file,
+)
 
 PROJECT = "amount,Grade,home,opened\n1200.5,01,Own,12/25/2016\n950,02,Rent,01/13/2017\n"
 

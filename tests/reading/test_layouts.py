@@ -6,9 +6,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from models.errors import InputError
-from models.table import Kind
-from services.reading.tables import preview, read_table
+from rulegrove.models.errors import InputError
+from rulegrove.models.table import Kind
+from rulegrove.services.data.reading.tables import preview, read_table
 
 HEADER = "amount,rate,home,bad\n"
 ROWS = "1200,0.5,own,no\n950,1.25,rent,yes\n30000,12,own,no\n4000,7.5,rent,no\n700,3,own,yes\n"

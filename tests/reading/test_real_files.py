@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
-from models.table import Kind
-from services.reading.against import read_against
-from services.reading.tables import preview, read_table
+from rulegrove.models.table import Kind
+from rulegrove.services.data.reading.tables import preview, read_table
+from rulegrove.services.data.reading.with_schema import read_against
 from tests.data_files import GERMAN, data_file
 
 # Name, shape, number columns, missing cells, and an outcome with its count.

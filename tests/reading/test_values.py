@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from models.table import Kind
-from services.reading.tables import preview
+from rulegrove.models.table import Kind
+from rulegrove.services.data.reading.tables import preview
 
 NAN = np.nan
 

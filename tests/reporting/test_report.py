@@ -15,19 +15,19 @@ import pytest
 from scipy.stats import ks_2samp
 from sklearn.metrics import roc_auc_score
 
-from models import edits
-from models.errors import InputError
-from models.settings import ForestSettings
-from services.monitoring.feedback import feed_back, usual_choices
-from services.monitoring.outcome_file import read_outcome_file
-from services.pipeline import build_rules
-from services.policy.editing import edit_project
-from services.progress import Progress
-from services.projects.grove import save_project
-from services.projects.stripping import without_customer_data
-from services.reporting.charts import BLUE, Axis, Series, bars, plot
-from services.reporting.report import SECTIONS, report_html, write_report
-from services.rules.scoring import score_rows
+from rulegrove.models import edits
+from rulegrove.models.errors import InputError
+from rulegrove.models.settings import ForestSettings
+from rulegrove.services.pipeline import build_rules
+from rulegrove.services.policy.adjusting.editing import edit_project
+from rulegrove.services.policy.monitoring.feedback import feed_back, usual_choices
+from rulegrove.services.policy.monitoring.outcome_file import read_outcome_file
+from rulegrove.services.projects.grove import save_project
+from rulegrove.services.projects.stripping import without_customer_data
+from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.validation.reporting.charts import BLUE, Axis, Series, bars, plot
+from rulegrove.services.validation.reporting.report import SECTIONS, report_html, write_report
 from tests.data_files import GERMAN
 
 MAIN = Path(__file__).parents[2] / "main.py"

@@ -1,7 +1,7 @@
 import numpy as np
 
-from services.progress import Progress
-from services.rules.nsga2 import evolve
+from rulegrove.services.rules.nsga2 import evolve
+from rulegrove.services.runtime.progress import Progress
 
 
 class LargestNumbers:

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from models.rules import Combination, Interval, LabelSet, Rule, RuleSet
-from services.rules.assessment import assess_in
-from services.rules.scoring import probability, score_rows, verdicts
-from services.rules.wording import describe_condition
-from services.rules.working import describe_working
+from rulegrove.models.rules import Combination, Interval, LabelSet, Rule, RuleSet
+from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.rules.scoring import probability, score_rows, verdicts
+from rulegrove.services.rules.wording import describe_condition
+from rulegrove.services.rules.working import describe_working
 from tests.tables import table_of
 
 NUMBERS = pd.Series([-9, 0, 5, 999, np.nan])

@@ -3,15 +3,15 @@ import zipfile
 import numpy as np
 import pytest
 
-from models.errors import InputError
-from models.project import Project
-from models.settings import DataSettings, ForestSettings, Settings
-from services.forest.routing import predict
-from services.pipeline import build_rules, grow
-from services.progress import Progress
-from services.projects.grove import open_project
-from services.projects.stripping import save_without_customer_data
-from services.rules.assessment import assess_in
+from rulegrove.models.errors import InputError
+from rulegrove.models.project import Project
+from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.services.pipeline import build_rules, grow
+from rulegrove.services.projects.grove import open_project
+from rulegrove.services.projects.stripping import save_without_customer_data
+from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.forest.routing import predict
 from tests.tables import table_of
 
 

@@ -4,11 +4,24 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.svm import SVC
 
-from models.svm import SvmSettings
-from services.progress import Progress
-from services.svm import ranking
-from services.svm.machine import GAMMAS, PENALTIES, Sample, Tuning, fit_machine, solve, tune
-from services.svm.ranking import eliminate, rank_columns, removal_costs, stable_weights
+from rulegrove.models.svm import SvmSettings
+from rulegrove.services.research.svm import ranking
+from rulegrove.services.research.svm.machine import (
+    GAMMAS,
+    PENALTIES,
+    Sample,
+    Tuning,
+    fit_machine,
+    solve,
+    tune,
+)
+from rulegrove.services.research.svm.ranking import (
+    eliminate,
+    rank_columns,
+    removal_costs,
+    stable_weights,
+)
+from rulegrove.services.runtime.progress import Progress
 from tests.small_tables import inputs_of, mixed_table
 
 SQUARE = Sample(

@@ -3,17 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models.experiment_settings import ExperimentSettings
-from models.project import Project
-from models.settings import DataSettings, Settings
-from models.svm import SvmSettings
-from services.experiments.fold import Fold
-from services.experiments.plan import Source
-from services.experiments.runner import run_experiment
-from services.experiments.svm import MACHINE, SVM, SVM_RULES
-from services.progress import Progress
-from services.projects.grove import open_project, save_project
-from services.reading.tables import read_table
+from rulegrove.models.experiment_settings import ExperimentSettings
+from rulegrove.models.project import Project
+from rulegrove.models.settings import DataSettings, Settings
+from rulegrove.models.svm import SvmSettings
+from rulegrove.services.data.reading.tables import read_table
+from rulegrove.services.projects.grove import open_project, save_project
+from rulegrove.services.research.experiments.fold import Fold
+from rulegrove.services.research.experiments.plan import Source
+from rulegrove.services.research.experiments.runner import run_experiment
+from rulegrove.services.research.experiments.svm import MACHINE, SVM, SVM_RULES
+from rulegrove.services.runtime.progress import Progress
 from tests.data_files import data_file
 from tests.small_tables import mean_figures, mixed_table
 from tests.tables import table_of

@@ -3,17 +3,21 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from models.rules import Interval, LabelSet, Rule
-from models.svm import SvmSettings
-from services.progress import Progress
-from services.reading.tables import read_table
-from services.rules.scoring import score_rows
-from services.rules.wording import describe_rule
-from services.svm.covering import cover, foil_gain, quality
-from services.svm.extraction import cleaned_support_vectors, extract_rules, select_and_fit
-from services.svm.machine import Tuning, fit_machine
-from services.svm.prototypes import build_prototypes
-from services.svm.pruning import prune_by_auc
+from rulegrove.models.rules import Interval, LabelSet, Rule
+from rulegrove.models.svm import SvmSettings
+from rulegrove.services.data.reading.tables import read_table
+from rulegrove.services.research.svm.covering import cover, foil_gain, quality
+from rulegrove.services.research.svm.extraction import (
+    cleaned_support_vectors,
+    extract_rules,
+    select_and_fit,
+)
+from rulegrove.services.research.svm.machine import Tuning, fit_machine
+from rulegrove.services.research.svm.prototypes import build_prototypes
+from rulegrove.services.research.svm.pruning import prune_by_auc
+from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.rules.wording import describe_rule
+from rulegrove.services.runtime.progress import Progress
 from tests.data_files import data_file
 from tests.small_tables import inputs_of, mixed_table
 from tests.tables import table_of

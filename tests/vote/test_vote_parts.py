@@ -4,15 +4,11 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import roc_auc_score
 
-from models.bins import LabelBins, NumberBins
-from models.rule_settings import RuleSettings
-from models.rules import Interval, LabelSet, Rule
-from models.vote_settings import VoteSettings
-from services.forest.boxes import box_conditions, code_set
-from services.progress import Progress
-from services.rules.scoring import vote_score
-from services.rules.snapping import snapped_box
-from services.vote.candidates import (
+from rulegrove.models.bins import LabelBins, NumberBins
+from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.rules import Interval, LabelSet, Rule
+from rulegrove.models.vote_settings import VoteSettings
+from rulegrove.services.methods.vote.candidates import (
     Candidate,
     as_rules,
     candidate,
@@ -20,9 +16,13 @@ from services.vote.candidates import (
     smoothed_precision,
     ways,
 )
-from services.vote.preselection import count_marks, preselect
-from services.vote.rows import RowBits, search_rows
-from services.vote.space import VoteSpace
+from rulegrove.services.methods.vote.preselection import count_marks, preselect
+from rulegrove.services.methods.vote.rows import SearchRows, search_rows
+from rulegrove.services.methods.vote.space import VoteSpace
+from rulegrove.services.rules.boxes import box_conditions, code_set
+from rulegrove.services.rules.scoring import vote_score
+from rulegrove.services.rules.snapping import snapped_box
+from rulegrove.services.runtime.progress import Progress
 
 
 def rule(correct=1, matched=1, length=1, says_bad=True, rows=1):
@@ -30,7 +30,7 @@ def rule(correct=1, matched=1, length=1, says_bad=True, rows=1):
 
 
 def space_of(rules, bad, **settings):
-    rows = RowBits(np.zeros((len(bad), 1), dtype=np.uint8), np.array(bad, dtype=bool))
+    rows = SearchRows(np.zeros((len(bad), 1), dtype=np.uint8), np.array(bad, dtype=bool))
     return VoteSpace(rules, rows, RuleSettings(**settings), Progress())
 
 
@@ -43,7 +43,7 @@ WORKED = [
 def leaves(german_vote):
     forest = german_vote.forest
     nodes = [node for node in ways(forest, range(5), Progress()) if node.is_leaf]
-    return nodes, RowBits.of(forest.dataset, forest.dataset.training_rows)
+    return nodes, SearchRows.of(forest.dataset, forest.dataset.training_rows)
 
 
 def test_worked_marks_and_size():

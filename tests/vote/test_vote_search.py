@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from models.errors import InputError
-from models.rule_settings import RuleSettings
-from models.settings import ForestSettings, PruningSettings
-from services.experiments.fold import Fold
-from services.pipeline import grow
-from services.progress import Cancelled, Progress
-from services.pruning.prune import prune
-from services.rules.scoring import score_rows
-from services.vote.search import search_vote
+from rulegrove.models.errors import InputError
+from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.settings import ForestSettings, PruningSettings
+from rulegrove.services.methods.vote.search import search_vote
+from rulegrove.services.pipeline import grow
+from rulegrove.services.research.experiments.fold import Fold
+from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.runtime.progress import Cancelled, Progress
+from rulegrove.services.teachers.pruning.prune import prune
 
 SMALL = {"population": 20, "generations": 8}
 

@@ -6,18 +6,18 @@ import pandas as pd
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from gui.session import Session
-from gui.theme import ACCENT, tinted
-from gui.widgets.layouts import lay_out
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field, plain
-from gui.widgets.text import heading
-from models.bins import LabelBins
-from models.dataset import Dataset
-from models.errors import InputError
-from models.rules import RuleSet
-from models.table import label_key
-from services.rules.what_if import with_typed_value
+from rulegrove.gui.session import Session
+from rulegrove.gui.theme import ACCENT, tinted
+from rulegrove.gui.widgets.layouts import lay_out
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field, plain
+from rulegrove.gui.widgets.text import heading
+from rulegrove.models.bins import LabelBins
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.errors import InputError
+from rulegrove.models.rules import RuleSet
+from rulegrove.models.table import label_key
+from rulegrove.services.rules.what_if import with_typed_value
 
 
 class CaseEditor(QWidget):

@@ -6,24 +6,24 @@ import numpy as np
 import pandas as pd
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from gui.page import Derived
-from gui.pages.cases.verdict import VERDICTS
-from gui.session import Session
-from gui.widgets.layouts import lay_out, row
-from gui.widgets.row_fields import identity_fields
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from gui.widgets.text import chooser, fill, label, tooltip
-from models.arrays import Mask
-from models.dataset import Dataset
-from models.forest import TrainedForest
-from models.rules import Combination, RuleSet
-from models.settings import Role
-from services.phrases import counted, percent
-from services.preparing.roles import columns_with_role
-from services.progress import Progress
-from services.rules.cases import CaseList, list_cases, predicted_classes, search_rows
-from services.rules.scoring import verdicts
+from rulegrove.gui.page import Derived
+from rulegrove.gui.pages.cases.verdict import VERDICTS
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.layouts import lay_out, row
+from rulegrove.gui.widgets.row_fields import identity_fields
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import chooser, fill, label, tooltip
+from rulegrove.models.arrays import Mask
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.rules import Combination, RuleSet
+from rulegrove.models.settings import Role
+from rulegrove.services.data.preparing.roles import columns_with_role
+from rulegrove.services.rules.cases import CaseList, list_cases, predicted_classes, search_rows
+from rulegrove.services.rules.scoring import verdicts
+from rulegrove.services.runtime.phrases import counted, percent
+from rulegrove.services.runtime.progress import Progress
 
 COST_PER_ROW = 20
 

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from gui.session import Session
-from gui.widgets.layouts import lay_out, row
-from gui.widgets.rule_table import effect_field
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from gui.widgets.text import label
-from models.rules import Condition, RuleSet
-from services.rules.scoring import score_rows
-from services.rules.wording import describe_condition, describe_value
-from services.rules.working import describe_working
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.layouts import lay_out, row
+from rulegrove.gui.widgets.rule_table import effect_field
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import label
+from rulegrove.models.rules import Condition, RuleSet
+from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.rules.wording import describe_condition, describe_value
+from rulegrove.services.rules.working import describe_working
 
 
 class FiredRulesView(QWidget):

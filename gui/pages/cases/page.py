@@ -3,23 +3,23 @@
 import pandas as pd
 from PySide6.QtWidgets import QTabWidget
 
-from gui import building
-from gui.page import Page
-from gui.pages.cases.case_editor import CaseEditor
-from gui.pages.cases.case_list import CaseListView
-from gui.pages.cases.fired_rules import FiredRulesView
-from gui.pages.cases.tree_path import TreePathView
-from gui.pages.cases.verdict import decision_card, verdict_cards
-from gui.pages.cases.waterfall import WaterfallView
-from gui.session import Session
-from gui.widgets.cards import Cards
-from gui.widgets.layouts import column, row, split
-from gui.widgets.text import button, heading, label
-from models.dataset import Dataset, Part
-from models.forest import PrunedForest, TrainedForest
-from models.project import RulesInContext
-from services.deciding.surprises import surprises
-from services.rules.what_if import case_of, new_applicant
+from rulegrove.gui import building
+from rulegrove.gui.page import Page
+from rulegrove.gui.pages.cases.case_editor import CaseEditor
+from rulegrove.gui.pages.cases.case_list import CaseListView
+from rulegrove.gui.pages.cases.fired_rules import FiredRulesView
+from rulegrove.gui.pages.cases.tree_path import TreePathView
+from rulegrove.gui.pages.cases.verdict import decision_card, verdict_cards
+from rulegrove.gui.pages.cases.waterfall import WaterfallView
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.cards import Cards
+from rulegrove.gui.widgets.layouts import column, row, split
+from rulegrove.gui.widgets.text import button, heading, label
+from rulegrove.models.dataset import Dataset, Part
+from rulegrove.models.forest import PrunedForest, TrainedForest
+from rulegrove.models.project import RulesInContext
+from rulegrove.services.policy.deciding.range_warnings import surprises
+from rulegrove.services.rules.what_if import case_of, new_applicant
 
 
 class CasesPage(Page):

@@ -3,15 +3,15 @@
 import pandas as pd
 from PySide6.QtWidgets import QWidget
 
-from gui.pages.cases.verdict import describe_output
-from gui.theme import ACCENT, BAD, GOOD
-from gui.widgets.layouts import lay_out, row
-from gui.widgets.text import chooser, fill, label
-from gui.widgets.tree_diagram import TreeDiagram, TreeNode
-from models.forest import PrunedForest, TrainedForest
-from services.forest.decision_path import Branch, decision_path
-from services.phrases import counted
-from services.rules.wording import describe_condition, describe_value
+from rulegrove.gui.pages.cases.verdict import describe_output
+from rulegrove.gui.theme import ACCENT, BAD, GOOD
+from rulegrove.gui.widgets.layouts import lay_out, row
+from rulegrove.gui.widgets.text import chooser, fill, label
+from rulegrove.gui.widgets.tree_diagram import TreeDiagram, TreeNode
+from rulegrove.models.forest import PrunedForest, TrainedForest
+from rulegrove.services.rules.wording import describe_condition, describe_value
+from rulegrove.services.runtime.phrases import counted
+from rulegrove.services.teachers.forest.decision_path import Branch, decision_path
 
 
 class TreePathView(QWidget):

@@ -2,19 +2,19 @@
 
 import pandas as pd
 
-from gui.widgets.cards import Card
-from models.arrays import Numbers
-from models.dataset import Dataset
-from models.forest import TrainedForest
-from models.policy import Policy
-from models.rules import Combination, RuleSet
-from services.deciding.decisions import decide
-from services.deciding.wording import describe_cutoffs
-from services.forest.routing import predict
-from services.phrases import figure, percent
-from services.preparing.overview import PART_NAMES
-from services.rules.cases import predicted_classes
-from services.rules.scoring import count_votes, probability, score_rows, verdicts
+from rulegrove.gui.widgets.cards import Card
+from rulegrove.models.arrays import Numbers
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.policy import Policy
+from rulegrove.models.rules import Combination, RuleSet
+from rulegrove.services.data.preparing.overview import PART_NAMES
+from rulegrove.services.policy.deciding.decisions import decide
+from rulegrove.services.policy.deciding.wording import describe_cutoffs
+from rulegrove.services.rules.cases import predicted_classes
+from rulegrove.services.rules.scoring import count_votes, probability, score_rows, verdicts
+from rulegrove.services.runtime.phrases import figure, percent
+from rulegrove.services.teachers.forest.routing import predict
 
 VERDICTS = {"bad": "flagged", "good": "not flagged"}
 

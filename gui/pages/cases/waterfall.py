@@ -5,22 +5,22 @@ import pandas as pd
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QResizeEvent
 
-from gui.pages.explain.scales import Scale
-from gui.session import Session
-from gui.theme import ACCENT, BAD, GOOD, NEUTRAL
-from gui.widgets.plot import Plot
-from gui.widgets.text import chooser, fill, tooltip
-from models.forest import TrainedForest
-from models.settings import Task
-from services.explaining.contributions import (
+from rulegrove.gui.pages.explain.scales import Scale
+from rulegrove.gui.session import Session
+from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.text import chooser, fill, tooltip
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.settings import Task
+from rulegrove.services.runtime.phrases import percent
+from rulegrove.services.teachers.explaining.contributions import (
     MOST_BARS,
     CaseExplanation,
     Step,
     explain_case,
     waterfall,
 )
-from services.explaining.scope import NOT_CAUSES
-from services.phrases import percent
+from rulegrove.services.teachers.explaining.scope import NOT_CAUSES
 
 LABEL_SHARE = 0.56  # Of the width, at most.
 FRAME_LINES = 6.5  # What title, axis and legend take of the height, in lines of text.

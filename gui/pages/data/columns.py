@@ -3,21 +3,21 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from gui.session import Session
-from gui.theme import BAD, GOOD, NEUTRAL, tinted
-from gui.widgets.layouts import lay_out, row, split
-from gui.widgets.plot import Plot
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from models.errors import InputError
-from models.settings import Role, Task
-from models.table import Kind, number_label
-from services.phrases import figure, percent, quoted, whole
-from services.preparing.leakage import with_role
-from services.preparing.marking import with_target
-from services.preparing.overview import Overview
-from services.preparing.roles import looks_protected
-from services.preparing.special_codes import parse_special_codes
+from rulegrove.gui.session import Session
+from rulegrove.gui.theme import BAD, GOOD, NEUTRAL, tinted
+from rulegrove.gui.widgets.layouts import lay_out, row, split
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.models.errors import InputError
+from rulegrove.models.settings import Role, Task
+from rulegrove.models.table import Kind, number_label
+from rulegrove.services.data.preparing.leakage import with_role
+from rulegrove.services.data.preparing.marking import with_target
+from rulegrove.services.data.preparing.overview import Overview
+from rulegrove.services.data.preparing.roles import looks_protected
+from rulegrove.services.data.preparing.special_codes import parse_special_codes
+from rulegrove.services.runtime.phrases import figure, percent, quoted, whole
 
 ROLE_NAMES = {role: role.value for role in Role} | {
     Role.AMOUNT: "amount at risk",

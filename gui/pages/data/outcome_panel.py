@@ -2,15 +2,15 @@
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from gui.session import Session
-from gui.widgets.layouts import lay_out
-from gui.widgets.outcome_fields import outcome_fields
-from gui.widgets.table import Table
-from gui.widgets.text import button, chooser, fill, heading, label, tooltip
-from models.settings import DataSettings
-from models.table import Kind
-from services.preparing.marking import with_target
-from services.preparing.outcome import MAX_CLASSES, value_counts
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.layouts import lay_out
+from rulegrove.gui.widgets.outcome_fields import outcome_fields
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.text import button, chooser, fill, heading, label, tooltip
+from rulegrove.models.settings import DataSettings
+from rulegrove.models.table import Kind
+from rulegrove.services.data.preparing.marking import with_target
+from rulegrove.services.data.preparing.outcome import MAX_CLASSES, value_counts
 
 TALLEST_LIST = 250
 

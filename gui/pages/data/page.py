@@ -4,20 +4,20 @@ from functools import partial
 
 from PySide6.QtWidgets import QTabWidget
 
-from gui.page import NO_CUSTOMER_DATA, Derived, Page
-from gui.pages.data.account import AccountView
-from gui.pages.data.columns import ColumnsView
-from gui.pages.data.outcome_panel import OutcomePanel
-from gui.pages.data.split_panel import SplitPanel
-from gui.session import Session
-from gui.widgets.layouts import column
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field, frame_fields
-from gui.widgets.text import button, heading, label
-from models.settings import Role
-from services.phrases import counted, listing
-from services.preparing.leakage import unconfirmed, with_role
-from services.preparing.overview import Overview, describe_parts, part_labels, survey
+from rulegrove.gui.page import NO_CUSTOMER_DATA, Derived, Page
+from rulegrove.gui.pages.data.columns import ColumnsView
+from rulegrove.gui.pages.data.exclusions import AccountView
+from rulegrove.gui.pages.data.outcome_panel import OutcomePanel
+from rulegrove.gui.pages.data.split_panel import SplitPanel
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.layouts import column
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field, frame_fields
+from rulegrove.gui.widgets.text import button, heading, label
+from rulegrove.models.settings import Role
+from rulegrove.services.data.preparing.leakage import unconfirmed, with_role
+from rulegrove.services.data.preparing.overview import Overview, describe_parts, part_labels, survey
+from rulegrove.services.runtime.phrases import counted, listing
 
 SURVEY_COST_PER_CELL = 20  # Profiling and the leak check read each cell many times.
 

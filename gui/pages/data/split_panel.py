@@ -5,20 +5,20 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from gui.dialogs import files, questions
-from gui.project_files import ask_read_options
-from gui.session import Session
-from gui.widgets.form import Folded, OptionsForm, add_row, form_layout
-from gui.widgets.layouts import lay_out
-from gui.widgets.text import button, chooser, fill, heading
-from models.errors import InputError
-from models.project import Project
-from models.settings import DataSettings
-from models.table import Kind, Table
-from services.phrases import quoted
-from services.preparing.presets import as_published
-from services.reading.against import append_test_file, without_test_file
-from services.reading.tables import FILE_PATTERNS
+from rulegrove.gui.dialogs import files, questions
+from rulegrove.gui.project_files import ask_read_options
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.form import Folded, OptionsForm, add_row, form_layout
+from rulegrove.gui.widgets.layouts import lay_out
+from rulegrove.gui.widgets.text import button, chooser, fill, heading
+from rulegrove.models.errors import InputError
+from rulegrove.models.project import Project
+from rulegrove.models.settings import DataSettings
+from rulegrove.models.table import Kind, Table
+from rulegrove.services.data.preparing.presets import as_published
+from rulegrove.services.data.reading.tables import FILE_PATTERNS
+from rulegrove.services.data.reading.with_schema import append_test_file, without_test_file
+from rulegrove.services.runtime.phrases import quoted
 
 
 class SplitPanel(QWidget):

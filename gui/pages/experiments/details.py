@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from gui.pages.experiments.fuzzy_view import FuzzyView
-from gui.pages.experiments.svm_view import SvmView
-from gui.session import Session
+from rulegrove.gui.pages.experiments.fuzzy_view import FuzzyView
+from rulegrove.gui.pages.experiments.svm_view import SvmView
+from rulegrove.gui.session import Session
 
 DETAIL_VIEWS: dict[str, Callable[[Session], Any]] = {"fuzzy": FuzzyView, "svm": SvmView}

@@ -6,28 +6,28 @@ from functools import partial
 
 from PySide6.QtWidgets import QDialog, QWidget
 
-from gui.dialogs import files
-from gui.project_files import ask_read_options
-from gui.session import Session
-from gui.widgets.layouts import column, lay_out, row, split
-from gui.widgets.messages import Banner
-from gui.widgets.outcome_fields import outcome_fields
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from gui.widgets.text import button, chooser, fill, heading, label
-from gui.worker import Job
-from models.settings import DataSettings, Role
-from models.table import ReadOptions
-from services.experiments.plan import Source
-from services.experiments.revisit import read_source
-from services.failures import explain_failure
-from services.phrases import whole
-from services.preparing.leakage import with_role, without_leaks
-from services.preparing.marking import with_target
-from services.preparing.outcome import MAX_CLASSES, value_counts
-from services.preparing.roles import assign_roles
-from services.projects.grove import SUFFIX
-from services.reading.tables import FILE_PATTERNS
+from rulegrove.gui.dialogs import files
+from rulegrove.gui.project_files import ask_read_options
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.layouts import column, lay_out, row, split
+from rulegrove.gui.widgets.messages import Banner
+from rulegrove.gui.widgets.outcome_fields import outcome_fields
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
+from rulegrove.gui.worker import Job
+from rulegrove.models.settings import DataSettings, Role
+from rulegrove.models.table import ReadOptions
+from rulegrove.services.data.preparing.leakage import with_role, without_leaks
+from rulegrove.services.data.preparing.marking import with_target
+from rulegrove.services.data.preparing.outcome import MAX_CLASSES, value_counts
+from rulegrove.services.data.preparing.roles import assign_roles
+from rulegrove.services.data.reading.tables import FILE_PATTERNS
+from rulegrove.services.projects.grove import SUFFIX
+from rulegrove.services.projects.sources import read_source
+from rulegrove.services.research.experiments.plan import Source
+from rulegrove.services.runtime.failures import explain_failure
+from rulegrove.services.runtime.phrases import whole
 
 
 class FilesDialog(QDialog):

@@ -2,18 +2,18 @@
 
 from PySide6.QtWidgets import QSpinBox, QWidget
 
-from gui.session import Session
-from gui.theme import BAD, GOOD, SERIES
-from gui.widgets.layouts import lay_out, row, split
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from gui.widgets.text import label, tooltip
-from gui.widgets.tree_diagram import TreeDiagram, TreeNode
-from models.experiments import FileResult
-from models.fuzzy import FuzzyDetail, FuzzyNode, FuzzyTree
-from services.fuzzy.one_tree import describe_path, follow_row
-from services.phrases import counted
-from services.rules.wording import describe_condition
+from rulegrove.gui.session import Session
+from rulegrove.gui.theme import BAD, GOOD, SERIES
+from rulegrove.gui.widgets.layouts import lay_out, row, split
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import label, tooltip
+from rulegrove.gui.widgets.tree_diagram import TreeDiagram, TreeNode
+from rulegrove.models.experiments import FileResult
+from rulegrove.models.fuzzy import FuzzyDetail, FuzzyNode, FuzzyTree
+from rulegrove.services.research.fuzzy.one_tree import describe_path, follow_row
+from rulegrove.services.rules.wording import describe_condition
+from rulegrove.services.runtime.phrases import counted
 
 NO_ROWS = "Only the open project's own rows can be followed through the tree."
 LEVELS_AT_FIRST = 2

@@ -2,15 +2,15 @@
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from gui.pages.experiments.fuzzy_tree import FuzzyTreeView
-from gui.session import Session
-from gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES
-from gui.widgets.layouts import column, lay_out, split
-from gui.widgets.plot import Plot
-from gui.widgets.text import label
-from models.experiments import FileResult
-from models.fuzzy import FuzzyDetail
-from services.experiments.runner import short_name
+from rulegrove.gui.pages.experiments.fuzzy_tree import FuzzyTreeView
+from rulegrove.gui.session import Session
+from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES
+from rulegrove.gui.widgets.layouts import column, lay_out, split
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.text import label
+from rulegrove.models.experiments import FileResult
+from rulegrove.models.fuzzy import FuzzyDetail
+from rulegrove.services.research.experiments.runner import short_name
 
 SWEEP_CAUTION = (
     "Each point cuts the same trees at one threshold; a higher one cuts more. The figures are "

@@ -3,25 +3,26 @@
 from functools import partial
 from typing import Any
 
-from gui.dialogs import files, questions
-from gui.page import Page
-from gui.pages.experiments.result_view import ResultView
-from gui.pages.experiments.setup_panel import SetupPanel
-from gui.session import Session
-from gui.widgets.layouts import column, row
-from gui.widgets.text import button, chooser, fill
-from gui.worker import Job
-from models.errors import InputError
-from models.experiments import ExperimentResult, FileResult, MethodResult
-from models.project import Project, RulesInContext
-from models.table import Table
-from services.experiments.catalogue import EXPERIMENTS
-from services.experiments.revisit import read_source, rules_in_context
-from services.experiments.runner import run_experiment
-from services.experiments.tables import export_result
-from services.phrases import counted
-from services.progress import Progress
-from services.reading.tables import FILE_PATTERNS
+from rulegrove.gui.dialogs import files, questions
+from rulegrove.gui.page import Page
+from rulegrove.gui.pages.experiments.result_view import ResultView
+from rulegrove.gui.pages.experiments.setup_panel import SetupPanel
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.layouts import column, row
+from rulegrove.gui.widgets.text import button, chooser, fill
+from rulegrove.gui.worker import Job
+from rulegrove.models.errors import InputError
+from rulegrove.models.experiments import ExperimentResult, FileResult, MethodResult
+from rulegrove.models.project import Project, RulesInContext
+from rulegrove.models.table import Table
+from rulegrove.services.data.reading.tables import FILE_PATTERNS
+from rulegrove.services.projects.sources import read_source
+from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
+from rulegrove.services.research.experiments.restoring import rules_in_context
+from rulegrove.services.research.experiments.runner import run_experiment
+from rulegrove.services.research.experiments.tables import export_result
+from rulegrove.services.runtime.phrases import counted
+from rulegrove.services.runtime.progress import Progress
 
 INVITATION = (
     "An experiment trains several methods on the same rows and tests them on the same held-out "

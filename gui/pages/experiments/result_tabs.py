@@ -6,26 +6,26 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from gui.session import Session
-from gui.theme import ACCENT, NEUTRAL, SERIES
-from gui.widgets.layouts import column, lay_out, row, split
-from gui.widgets.plot import Plot
-from gui.widgets.rule_table import rule_lines
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from gui.widgets.text import button, chooser, fill, label
-from models.experiments import ExperimentResult, FileResult, MethodResult
-from services.experiments.catalogue import EXPERIMENTS
-from services.experiments.figures import FIGURES
-from services.experiments.runner import short_name
-from services.experiments.summary import (
+from rulegrove.gui.session import Session
+from rulegrove.gui.theme import ACCENT, NEUTRAL, SERIES
+from rulegrove.gui.widgets.layouts import column, lay_out, row, split
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.rule_table import rule_lines
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import button, chooser, fill, label
+from rulegrove.models.experiments import ExperimentResult, FileResult, MethodResult
+from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
+from rulegrove.services.research.experiments.metrics import FIGURES
+from rulegrove.services.research.experiments.runner import short_name
+from rulegrove.services.research.experiments.summary import (
     RANKED_FIGURES,
     fold_values,
     mean_and_spread,
     rank_methods,
 )
-from services.experiments.tables import file_caption, mean_with_spread, worded
-from services.rules.wording import describe_combination, describe_effect
+from rulegrove.services.research.experiments.tables import file_caption, mean_with_spread, worded
+from rulegrove.services.rules.wording import describe_combination, describe_effect
 
 
 class FigureTab(QWidget):

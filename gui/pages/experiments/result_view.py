@@ -4,16 +4,22 @@ from typing import Any
 
 from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
 
-from gui.pages.experiments.details import DETAIL_VIEWS
-from gui.pages.experiments.result_tabs import CurvesTab, FoldsTab, RanksTab, RulesTab, SummaryTab
-from gui.session import Session
-from gui.widgets.layouts import lay_out
-from gui.widgets.messages import Banner
-from gui.widgets.text import label, shortened
-from models.experiments import ExperimentResult, FileResult
-from services.experiments.catalogue import EXPERIMENTS
-from services.experiments.runner import short_name
-from services.experiments.summary import failure_text
+from rulegrove.gui.pages.experiments.details import DETAIL_VIEWS
+from rulegrove.gui.pages.experiments.result_tabs import (
+    CurvesTab,
+    FoldsTab,
+    RanksTab,
+    RulesTab,
+    SummaryTab,
+)
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.layouts import lay_out
+from rulegrove.gui.widgets.messages import Banner
+from rulegrove.gui.widgets.text import label, shortened
+from rulegrove.models.experiments import ExperimentResult, FileResult
+from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
+from rulegrove.services.research.experiments.runner import short_name
+from rulegrove.services.research.experiments.summary import failure_text
 
 LONGEST_FOOTNOTE = 360  # The Notes tab has them whole.
 

@@ -5,18 +5,18 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QDialog, QVBoxLayout, QWidget
 
-from gui.pages.experiments.files_dialog import FilesDialog
-from gui.session import Session
-from gui.widgets.form import Folded, OptionsForm
-from gui.widgets.layouts import lay_out
-from gui.widgets.text import button, chooser, fill, heading, label, tooltip
-from models.errors import InputError
-from models.experiment_settings import ExperimentSettings
-from services.experiments.catalogue import EXPERIMENTS
-from services.experiments.entry import Experiment
-from services.experiments.plan import Source
-from services.experiments.runner import short_name
-from services.phrases import listing
+from rulegrove.gui.pages.experiments.files_dialog import FilesDialog
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.form import Folded, OptionsForm
+from rulegrove.gui.widgets.layouts import lay_out
+from rulegrove.gui.widgets.text import button, chooser, fill, heading, label, tooltip
+from rulegrove.models.errors import InputError
+from rulegrove.models.experiment_settings import ExperimentSettings
+from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
+from rulegrove.services.research.experiments.entry import Experiment
+from rulegrove.services.research.experiments.plan import Source
+from rulegrove.services.research.experiments.runner import short_name
+from rulegrove.services.runtime.phrases import listing
 
 DATA_CHOICES: dict[object, str] = {
     "project": "The open project",

@@ -2,19 +2,19 @@
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from gui.session import Session
-from gui.theme import ACCENT, BAD, NEUTRAL, tinted
-from gui.widgets.cards import Card, Cards
-from gui.widgets.layouts import lay_out, split
-from gui.widgets.plot import Plot
-from gui.widgets.rule_table import rule_lines
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from gui.widgets.text import chooser, fill, shortened
-from models.experiments import FileResult
-from models.svm import PruningStep, Ranking, SvmDetail, SvmFold
-from services.experiments.figures import FIGURES
-from services.rules.wording import describe_rule
+from rulegrove.gui.session import Session
+from rulegrove.gui.theme import ACCENT, BAD, NEUTRAL, tinted
+from rulegrove.gui.widgets.cards import Card, Cards
+from rulegrove.gui.widgets.layouts import lay_out, split
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.rule_table import rule_lines
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import chooser, fill, shortened
+from rulegrove.models.experiments import FileResult
+from rulegrove.models.svm import PruningStep, Ranking, SvmDetail, SvmFold
+from rulegrove.services.research.experiments.metrics import FIGURES
+from rulegrove.services.rules.wording import describe_rule
 
 MOST_BARS = 20
 LONGEST_NAME = 30

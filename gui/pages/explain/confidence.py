@@ -6,27 +6,27 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from gui.pages.explain.view import View, Work, frame_as_fields
-from gui.session import Session
-from gui.theme import ACCENT, NEUTRAL
-from gui.widgets.form import OptionsForm, add_row, form_layout
-from gui.widgets.layouts import lay_out, split
-from gui.widgets.plot import Plot
-from gui.widgets.table import Table
-from gui.widgets.text import button, chooser, fill
-from models.explanations import Confidence, ConfidenceSettings, Ranking
-from models.forest import TrainedForest
-from models.project import Project
-from services.explaining.confidence import (
+from rulegrove.gui.pages.explain.view import View, Work, frame_as_fields
+from rulegrove.gui.session import Session
+from rulegrove.gui.theme import ACCENT, NEUTRAL
+from rulegrove.gui.widgets.form import OptionsForm, add_row, form_layout
+from rulegrove.gui.widgets.layouts import lay_out, split
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.text import button, chooser, fill
+from rulegrove.models.explanations import Confidence, ConfidenceSettings, Ranking
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.project import Project
+from rulegrove.services.runtime.phrases import counted, percent, whole
+from rulegrove.services.teachers.explaining.confidence import (
     MEASURE_MEANINGS,
     MEASURE_NAMES,
     confidence_by_group,
     confidence_table,
     tree_spread,
 )
-from services.explaining.scope import leading_column
-from services.explaining.wording import describe_confidence, rounded
-from services.phrases import counted, percent, whole
+from rulegrove.services.teachers.explaining.scope import leading_column
+from rulegrove.services.teachers.explaining.wording import describe_confidence, rounded
 
 MOST_BARS = 10
 

@@ -3,22 +3,22 @@
 import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
-from gui.pages.explain.dependence_plots import DependencePlots
-from gui.pages.explain.scales import Scale
-from gui.pages.explain.view import View, Work, frame_as_fields
-from gui.session import Session
-from gui.widgets.form import add_row, form_layout
-from gui.widgets.layouts import lay_out, split
-from gui.widgets.table import Table
-from gui.widgets.text import chooser, fill
-from models.explanations import Dependence
-from models.forest import TrainedForest
-from models.project import Project
-from models.settings import Task
-from services.explaining.dependence import dependence_table, partial_dependence
-from services.explaining.scope import default_output, leading_column, rules_of
-from services.explaining.wording import describe_dependence
-from services.progress import Progress
+from rulegrove.gui.pages.explain.dependence_plots import DependencePlots
+from rulegrove.gui.pages.explain.scales import Scale
+from rulegrove.gui.pages.explain.view import View, Work, frame_as_fields
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.form import add_row, form_layout
+from rulegrove.gui.widgets.layouts import lay_out, split
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.text import chooser, fill
+from rulegrove.models.explanations import Dependence
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.project import Project
+from rulegrove.models.settings import Task
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.explaining.dependence import dependence_table, partial_dependence
+from rulegrove.services.teachers.explaining.scope import default_output, leading_column, rules_of
+from rulegrove.services.teachers.explaining.wording import describe_dependence
 
 
 class DependenceView(View):

@@ -5,13 +5,13 @@ from itertools import cycle
 import numpy as np
 import pyqtgraph as pg
 
-from gui.pages.explain.scales import Scale
-from gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES, tinted
-from gui.widgets.plot import Plot
-from gui.widgets.text import tooltip
-from models.arrays import Numbers
-from models.explanations import Band, Dependence
-from services.phrases import counted
+from rulegrove.gui.pages.explain.scales import Scale
+from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES, tinted
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.text import tooltip
+from rulegrove.models.arrays import Numbers
+from rulegrove.models.explanations import Band, Dependence
+from rulegrove.services.runtime.phrases import counted
 
 MOST_LABELS = 20
 AXIS_WIDTH = 72  # The same for the curve and the distribution below it, so that they line up.

@@ -1,25 +1,25 @@
 """The segments and rows on which the rules are no faithful account of the forest."""
 
-from gui.pages.explain.view import Looks, View, Work, frame_as_fields
-from gui.session import Session
-from gui.theme import BAD, GOOD, NEUTRAL
-from gui.widgets.layouts import column, lay_out, split
-from gui.widgets.plot import Plot
-from gui.widgets.table import Table
-from gui.widgets.text import button, heading, label
-from models.explanations import Disagreement
-from models.forest import TrainedForest
-from models.project import Project
-from models.rules import Combination
-from services.explaining.disagreement import (
+from rulegrove.gui.pages.explain.view import Looks, View, Work, frame_as_fields
+from rulegrove.gui.session import Session
+from rulegrove.gui.theme import BAD, GOOD, NEUTRAL
+from rulegrove.gui.widgets.layouts import column, lay_out, split
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.text import button, heading, label
+from rulegrove.models.explanations import Disagreement
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.project import Project
+from rulegrove.models.rules import Combination
+from rulegrove.services.runtime.phrases import percent, whole
+from rulegrove.services.teachers.explaining.disagreement import (
     differing_rows_table,
     find_disagreement,
     rows_in_segment,
     segments_table,
 )
-from services.explaining.scope import rules_of
-from services.explaining.wording import describe_disagreement
-from services.phrases import percent, whole
+from rulegrove.services.teachers.explaining.scope import rules_of
+from rulegrove.services.teachers.explaining.wording import describe_disagreement
 
 ROW_LOOKS: Looks = {
     "Row": (str, "Counted from 0. Double-click to open it in Cases."),

@@ -6,23 +6,31 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QFrame
 
-from gui.pages.explain.view import View, Work, allow_export, frame_as_fields
-from gui.session import Session
-from gui.theme import ACCENT, BAD
-from gui.widgets.form import OptionsForm
-from gui.widgets.layouts import column, lay_out, row, split
-from gui.widgets.plot import Plot
-from gui.widgets.table import Table
-from gui.widgets.text import button, heading, label, tooltip
-from models.explanations import Importance, ImportanceSettings
-from models.forest import TrainedForest
-from models.project import Project
-from models.settings import Task
-from services.explaining.importance import HARM_NAMES, importance_table, permutation_importance
-from services.explaining.reduction import comparison_table, drop_useless_columns
-from services.explaining.wording import describe_importance, describe_reduction, rounded
-from services.phrases import counted
-from services.progress import Progress
+from rulegrove.gui.pages.explain.view import View, Work, allow_export, frame_as_fields
+from rulegrove.gui.session import Session
+from rulegrove.gui.theme import ACCENT, BAD
+from rulegrove.gui.widgets.form import OptionsForm
+from rulegrove.gui.widgets.layouts import column, lay_out, row, split
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.text import button, heading, label, tooltip
+from rulegrove.models.explanations import Importance, ImportanceSettings
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.project import Project
+from rulegrove.models.settings import Task
+from rulegrove.services.runtime.phrases import counted
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.explaining.importance import (
+    HARM_NAMES,
+    importance_table,
+    permutation_importance,
+)
+from rulegrove.services.teachers.explaining.reduction import comparison_table, drop_useless_columns
+from rulegrove.services.teachers.explaining.wording import (
+    describe_importance,
+    describe_reduction,
+    rounded,
+)
 
 MOST_BARS = 25
 DROP = "Drop the useless columns and retrain"

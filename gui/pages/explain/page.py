@@ -6,24 +6,24 @@ from typing import Any
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
-from gui.building import when_leaks_are_settled
-from gui.page import NO_CUSTOMER_DATA, Page
-from gui.pages.explain.confidence import ConfidenceView
-from gui.pages.explain.dependence import DependenceView
-from gui.pages.explain.disagreement import DisagreementView
-from gui.pages.explain.importance import ImportanceView
-from gui.pages.explain.view import View, Work, allow_export
-from gui.session import Session
-from gui.widgets.layouts import column
-from gui.widgets.messages import EmptyState
-from gui.widgets.text import button, label
-from gui.worker import Job
-from models.project import Project
-from models.settings import DataSettings
-from services.explaining.disagreement import NEEDS_RULES
-from services.explaining.scope import rules_of
-from services.pipeline import build_forest
-from services.progress import Progress
+from rulegrove.gui.building import when_leaks_are_settled
+from rulegrove.gui.page import NO_CUSTOMER_DATA, Page
+from rulegrove.gui.pages.explain.confidence import ConfidenceView
+from rulegrove.gui.pages.explain.dependence import DependenceView
+from rulegrove.gui.pages.explain.disagreement import DisagreementView
+from rulegrove.gui.pages.explain.importance import ImportanceView
+from rulegrove.gui.pages.explain.view import View, Work, allow_export
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.layouts import column
+from rulegrove.gui.widgets.messages import EmptyState
+from rulegrove.gui.widgets.text import button, label
+from rulegrove.gui.worker import Job
+from rulegrove.models.project import Project
+from rulegrove.models.settings import DataSettings
+from rulegrove.services.pipeline import build_forest
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.explaining.disagreement import NEEDS_RULES
+from rulegrove.services.teachers.explaining.scope import rules_of
 
 MOST_CELLS_UNASKED = 1_000_000  # A larger table's views wait for a click, as they take a while.
 TWO_CLASSES_ONLY = "Rules need two classes, so there are none to compare with this forest."

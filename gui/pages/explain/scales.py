@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from models.arrays import Numbers
-from services.explaining.wording import rounded
-from services.phrases import percent
+from rulegrove.models.arrays import Numbers
+from rulegrove.services.runtime.phrases import percent
+from rulegrove.services.teachers.explaining.wording import rounded
 
 
 @dataclass(frozen=True, slots=True)

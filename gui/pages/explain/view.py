@@ -8,14 +8,14 @@ import pandas as pd
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from gui.session import Session
-from gui.widgets.plot import Plot
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field, plain
-from gui.widgets.text import label
-from models.forest import TrainedForest
-from models.project import Project
-from services.progress import Progress
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field, plain
+from rulegrove.gui.widgets.text import label
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.project import Project
+from rulegrove.services.runtime.progress import Progress
 
 WIDEST_TITLE = 20
 

@@ -2,23 +2,28 @@
 
 from PySide6.QtWidgets import QWidget
 
-from gui import building
-from gui.page import NO_CUSTOMER_DATA, Derived, Page
-from gui.pages.forest.plots import draw_curves, draw_pruning
-from gui.session import Session
-from gui.theme import GOOD, tinted
-from gui.widgets.form import OptionsForm
-from gui.widgets.layouts import column, row
-from gui.widgets.plot import Plot
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from gui.widgets.text import button, chooser, fill, heading, label
-from models.forest import TrainedForest
-from models.settings import ForestSettings, PruningSettings, Task
-from services.forest.figures import MEANINGS, ForestFigures, forest_figures, linear_name
-from services.phrases import counted, figure, percent, whole
-from services.pipeline import build_forest
-from services.progress import Progress
+from rulegrove.gui import building
+from rulegrove.gui.page import NO_CUSTOMER_DATA, Derived, Page
+from rulegrove.gui.pages.forest.plots import draw_curves, draw_pruning
+from rulegrove.gui.session import Session
+from rulegrove.gui.theme import GOOD, tinted
+from rulegrove.gui.widgets.form import OptionsForm
+from rulegrove.gui.widgets.layouts import column, row
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.settings import ForestSettings, PruningSettings, Task
+from rulegrove.services.pipeline import build_forest
+from rulegrove.services.runtime.phrases import counted, figure, percent, whole
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.forest.performance import (
+    MEANINGS,
+    ForestFigures,
+    forest_figures,
+    linear_name,
+)
 
 ROWS = {True: "Test rows", False: "Training rows (out of bag)"}
 NO_LIMIT = 100_000

@@ -2,14 +2,14 @@
 
 from itertools import cycle
 
-from gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES
-from gui.widgets.plot import Plot
-from models.dataset import Dataset
-from models.forest import PrunedForest
-from models.settings import PRUNER_NAMES, Task
-from services.forest.figures import ForestFigures, linear_name
-from services.phrases import figure
-from services.pruning.prune import MAX_ROWS
+from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.forest import PrunedForest
+from rulegrove.models.settings import PRUNER_NAMES, Task
+from rulegrove.services.runtime.phrases import figure
+from rulegrove.services.teachers.forest.performance import ForestFigures, linear_name
+from rulegrove.services.teachers.pruning.prune import MAX_ROWS
 
 
 def draw_curves(plot: Plot, figures: ForestFigures, dataset: Dataset) -> None:

@@ -2,21 +2,26 @@
 
 import pandas as pd
 
-from gui.page import Derived
-from gui.pages.policy.condition_editor import TickList
-from gui.pages.policy.desk import Desk, Tab
-from gui.widgets.layouts import column, lay_out, row, split
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field, frame_fields, interval
-from gui.widgets.text import chooser, fill, heading, label
-from models.cutoffs import Cutoffs
-from models.rules import RuleSet
-from services.failures import explain_failure
-from services.phrases import figure, percent, whole
-from services.policy.edit_wording import Difference, differences
-from services.policy.editing import find_version
-from services.policy.swaps import Comparison, compare, decision_columns, looks_approving
-from services.preparing.outcome import value_counts
+from rulegrove.gui.page import Derived
+from rulegrove.gui.pages.policy.condition_editor import TickList
+from rulegrove.gui.pages.policy.controller import Desk, Tab
+from rulegrove.gui.widgets.layouts import column, lay_out, row, split
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field, frame_fields, interval
+from rulegrove.gui.widgets.text import chooser, fill, heading, label
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.rules import RuleSet
+from rulegrove.services.data.preparing.outcome import value_counts
+from rulegrove.services.policy.adjusting.edit_wording import Difference, differences
+from rulegrove.services.policy.adjusting.editing import find_version
+from rulegrove.services.policy.adjusting.swaps import (
+    Comparison,
+    compare,
+    decision_columns,
+    looks_approving,
+)
+from rulegrove.services.runtime.failures import explain_failure
+from rulegrove.services.runtime.phrases import figure, percent, whole
 
 NOW, START, VERSION, COLUMN = "now", "start", "version:", "column:"
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QListView, QListWidget, QListWidgetItem
 
-from gui.widgets.layouts import column, lay_out, row
-from gui.widgets.text import button, chooser, fill, label, tooltip
-from models.bins import Bins, LabelBins, NumberBins
-from models.rules import Condition, Interval, LabelSet
-from models.table import label_key, number_label
-from services.policy.conditions import typed_bounds
+from rulegrove.gui.widgets.layouts import column, lay_out, row
+from rulegrove.gui.widgets.text import button, chooser, fill, label, tooltip
+from rulegrove.models.bins import Bins, LabelBins, NumberBins
+from rulegrove.models.rules import Condition, Interval, LabelSet
+from rulegrove.models.table import label_key, number_label
+from rulegrove.services.policy.adjusting.conditions import typed_bounds
 
 TICKED, CLEAR = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 

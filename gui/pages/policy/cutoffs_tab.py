@@ -7,20 +7,19 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDoubleSpinBox
 
-from gui.page import Derived
-from gui.pages.policy.desk import Desk, Tab
-from gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES
-from gui.widgets.cards import Card, Cards
-from gui.widgets.layouts import column, lay_out, row, split
-from gui.widgets.plot import Plot
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field, interval
-from gui.widgets.text import label, tooltip
-from models.cutoffs import Cutoffs
-from models.edits import SetCutoffs
-from models.rules import Combination
-from services.phrases import percent, whole
-from services.policy.curves import (
+from rulegrove.gui.page import Derived
+from rulegrove.gui.pages.policy.controller import Desk, Tab
+from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES
+from rulegrove.gui.widgets.cards import Card, Cards
+from rulegrove.gui.widgets.layouts import column, lay_out, row, split
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field, interval
+from rulegrove.gui.widgets.text import label, tooltip
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.edits import SetCutoffs
+from rulegrove.models.rules import Combination
+from rulegrove.services.policy.adjusting.curves import (
     ApprovalCurve,
     Band,
     ScoreCounts,
@@ -31,6 +30,7 @@ from services.policy.curves import (
     score_bands,
     score_counts,
 )
+from rulegrove.services.runtime.phrases import percent, whole
 
 REFER, DECLINE = "refer_above", "decline_above"
 TYPING_PAUSE_MS = 600

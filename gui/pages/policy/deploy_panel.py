@@ -7,26 +7,26 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QWidget
 
-from gui.dialogs import files
-from gui.project_files import ask_read_options
-from gui.report_pdf import pdf_of
-from gui.session import Session
-from gui.widgets.layouts import Entry, lay_out, row
-from gui.widgets.messages import Banner
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from gui.widgets.text import button, chooser, fill, heading, label, tooltip
-from models.table import ReadOptions
-from services.deciding.deployed import obstacle
-from services.deciding.reasons import BETWEEN_REASONS
-from services.deciding.score_file import ScoredFile, score_file
-from services.deciding.scorers import scoring_obstacle
-from services.exporting.formats import FORMATS, export_policy
-from services.exporting.options import DIALECTS, USUAL, ExportOptions
-from services.exporting.proof import Proof
-from services.phrases import figure, percent
-from services.reading.tables import FILE_PATTERNS
-from services.reporting.report import write_report
+from rulegrove.gui.dialogs import files
+from rulegrove.gui.project_files import ask_read_options
+from rulegrove.gui.report_pdf import pdf_of
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.layouts import Entry, lay_out, row
+from rulegrove.gui.widgets.messages import Banner
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import button, chooser, fill, heading, label, tooltip
+from rulegrove.models.table import ReadOptions
+from rulegrove.services.data.reading.tables import FILE_PATTERNS
+from rulegrove.services.policy.deciding.deployed import obstacle
+from rulegrove.services.policy.deciding.reasons import BETWEEN_REASONS
+from rulegrove.services.policy.deciding.score_file import ScoredFile, score_file
+from rulegrove.services.policy.deciding.scorers import scoring_obstacle
+from rulegrove.services.policy.exporting.formats import FORMATS, export_policy
+from rulegrove.services.policy.exporting.options import DIALECTS, USUAL, ExportOptions
+from rulegrove.services.policy.exporting.proof import Proof
+from rulegrove.services.runtime.phrases import figure, percent
+from rulegrove.services.validation.reporting.report import write_report
 
 SCORED_KINDS = {"csv": "CSV file", "xlsx": "Excel workbook"}
 REPORT_KINDS = {"pdf": "PDF", "html": "Web page"}

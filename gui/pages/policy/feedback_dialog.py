@@ -5,21 +5,26 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
-from gui.dialogs import files
-from gui.pages.policy.desk import Desk
-from gui.widgets.form import add_row, form_layout
-from gui.widgets.layouts import lay_out, row
-from gui.widgets.messages import Banner
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from gui.widgets.text import button, chooser, fill, heading, label
-from gui.worker import Job
-from services.failures import explain_failure
-from services.monitoring.feedback import Feedback, FeedbackChoices, feed_back
-from services.monitoring.outcome_file import OutcomeFile, read_outcome_file, status_key, statuses
-from services.phrases import counted, whole
-from services.progress import Progress
-from services.reading.tables import FILE_PATTERNS
+from rulegrove.gui.dialogs import files
+from rulegrove.gui.pages.policy.controller import Desk
+from rulegrove.gui.widgets.form import add_row, form_layout
+from rulegrove.gui.widgets.layouts import lay_out, row
+from rulegrove.gui.widgets.messages import Banner
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
+from rulegrove.gui.worker import Job
+from rulegrove.services.data.reading.tables import FILE_PATTERNS
+from rulegrove.services.policy.monitoring.feedback import Feedback, FeedbackChoices, feed_back
+from rulegrove.services.policy.monitoring.outcome_file import (
+    OutcomeFile,
+    read_outcome_file,
+    status_key,
+    statuses,
+)
+from rulegrove.services.runtime.failures import explain_failure
+from rulegrove.services.runtime.phrases import counted, whole
+from rulegrove.services.runtime.progress import Progress
 
 BAD, GOOD, UNKNOWN = MEANINGS = ("bad", "good", "not known yet")
 MOST_STATUSES = 100

@@ -1,23 +1,23 @@
 """Approval rates by protected group."""
 
-from gui.page import Derived
-from gui.pages.policy.desk import Desk, Tab
-from gui.theme import BAD, GOOD
-from gui.widgets.layouts import column, lay_out, row, split
-from gui.widgets.messages import EmptyState
-from gui.widgets.plot import Plot
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from gui.widgets.text import chooser, fill, label
-from services.deciding.decisions import decide
-from services.phrases import figure, percent, whole
-from services.policy.swaps import (
+from rulegrove.gui.page import Derived
+from rulegrove.gui.pages.policy.controller import Desk, Tab
+from rulegrove.gui.theme import BAD, GOOD
+from rulegrove.gui.widgets.layouts import column, lay_out, row, split
+from rulegrove.gui.widgets.messages import EmptyState
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import chooser, fill, label
+from rulegrove.services.policy.adjusting.swaps import (
     FOUR_FIFTHS,
     LEAST_ROWS_TO_SET_THE_MARK,
     GroupApproval,
     approval_by_group,
     protected_columns,
 )
+from rulegrove.services.policy.deciding.decisions import decide
+from rulegrove.services.runtime.phrases import figure, percent, whole
 
 MOST_BARS = 25
 

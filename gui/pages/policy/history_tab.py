@@ -5,26 +5,26 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
-from gui.dialogs import files
-from gui.pages.policy.desk import Desk, Tab
-from gui.pages.policy.result_dialogs import ReplayDialog
-from gui.widgets.layouts import column, lay_out, row, split
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from gui.widgets.text import button, heading
-from models.edits import Import, RestoreVersion, SaveVersion
-from models.policy import Change, Policy, Version
-from models.project import Project
-from services.exporting.rules_json import read_rules_json
-from services.policy.edit_wording import describe_cutoffs
-from services.policy.editing import (
+from rulegrove.gui.dialogs import files
+from rulegrove.gui.pages.policy.controller import Desk, Tab
+from rulegrove.gui.pages.policy.result_dialogs import ReplayDialog
+from rulegrove.gui.widgets.layouts import column, lay_out, row, split
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import button, heading
+from rulegrove.models.edits import Import, RestoreVersion, SaveVersion
+from rulegrove.models.policy import Change, Policy, Version
+from rulegrove.models.project import Project
+from rulegrove.services.policy.adjusting.edit_wording import describe_cutoffs
+from rulegrove.services.policy.adjusting.editing import (
     as_new_version,
     edit_project,
     free_version_name,
     with_state_kept,
 )
-from services.replay import Replay, replay
-from services.rules.wording import describe_size
+from rulegrove.services.policy.exporting.rules_json import read_rules_json
+from rulegrove.services.rules.wording import describe_size
+from rulegrove.services.validation.replay import Replay, replay
 
 
 class HistoryTab(Tab):

@@ -5,34 +5,34 @@ from functools import partial
 
 from PySide6.QtWidgets import QTabWidget
 
-from gui.dialogs import files
-from gui.page import Derived
-from gui.pages.policy.desk import Desk, Tab
-from gui.pages.policy.feedback_dialog import FeedbackDialog
-from gui.pages.policy.result_dialogs import UpdateDialog
-from gui.pages.policy.rules_tab import switch_fields
-from gui.pages.policy.trends import Trends, period_fields
-from gui.project_files import ask_read_options
-from gui.theme import BAD, tinted
-from gui.widgets.layouts import lay_out, row, split
-from gui.widgets.messages import Banner, EmptyState
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field, interval
-from gui.widgets.text import button, chooser, fill, label
-from models.edits import CountBatch
-from models.live import LiveRecord
-from models.monitoring import Monitoring
-from models.project import Project
-from services.metrics import wilson_interval
-from services.monitoring.feedback import Feedback, FeedbackChoices, usual_choices
-from services.monitoring.monitor import LEAST_HITS, describe_psi, monitor
-from services.monitoring.outcome_file import OutcomeFile, read_outcome_file
-from services.monitoring.update import Proposal, propose_update
-from services.phrases import counted, figure, listing, percent, whole
-from services.policy.editing import as_new_version
-from services.policy.samples import TEST
-from services.progress import Progress
-from services.reading.tables import FILE_PATTERNS
+from rulegrove.gui.dialogs import files
+from rulegrove.gui.page import Derived
+from rulegrove.gui.pages.policy.controller import Desk, Tab
+from rulegrove.gui.pages.policy.feedback_dialog import FeedbackDialog
+from rulegrove.gui.pages.policy.result_dialogs import UpdateDialog
+from rulegrove.gui.pages.policy.rules_tab import switch_fields
+from rulegrove.gui.pages.policy.trends import Trends, period_fields
+from rulegrove.gui.project_files import ask_read_options
+from rulegrove.gui.theme import BAD, tinted
+from rulegrove.gui.widgets.layouts import lay_out, row, split
+from rulegrove.gui.widgets.messages import Banner, EmptyState
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field, interval
+from rulegrove.gui.widgets.text import button, chooser, fill, label
+from rulegrove.models.edits import CountBatch
+from rulegrove.models.live import LiveRecord
+from rulegrove.models.monitoring import Monitoring
+from rulegrove.models.project import Project
+from rulegrove.services.data.metrics import wilson_interval
+from rulegrove.services.data.reading.tables import FILE_PATTERNS
+from rulegrove.services.policy.adjusting.editing import as_new_version
+from rulegrove.services.policy.adjusting.samples import TEST
+from rulegrove.services.policy.monitoring.feedback import Feedback, FeedbackChoices, usual_choices
+from rulegrove.services.policy.monitoring.monitor import LEAST_HITS, describe_psi, monitor
+from rulegrove.services.policy.monitoring.outcome_file import OutcomeFile, read_outcome_file
+from rulegrove.services.policy.monitoring.update import Proposal, propose_update
+from rulegrove.services.runtime.phrases import counted, figure, listing, percent, whole
+from rulegrove.services.runtime.progress import Progress
 
 NOTHING_YET = (
     "Once you know how loans turned out, feed the outcomes back to see whether each rule still "

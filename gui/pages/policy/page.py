@@ -2,22 +2,22 @@
 
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
-from gui.page import NO_CUSTOMER_DATA, Page
-from gui.pages.policy.compare_tab import CompareTab
-from gui.pages.policy.cutoffs_tab import CutoffsTab
-from gui.pages.policy.deploy_panel import DeployPanel
-from gui.pages.policy.desk import Desk, Tab
-from gui.pages.policy.groups_tab import GroupsTab
-from gui.pages.policy.history_tab import HistoryTab
-from gui.pages.policy.monitor_tab import MonitorTab
-from gui.pages.policy.rules_tab import RulesTab
-from gui.session import Session
-from gui.widgets.layouts import column, row
-from gui.widgets.messages import EmptyState
-from gui.widgets.text import button, label
-from services.deciding.scorers import scoring_obstacle
-from services.policy.editing import adopt_choice, has_other_choice
-from services.rules.wording import describe_size
+from rulegrove.gui.page import NO_CUSTOMER_DATA, Page
+from rulegrove.gui.pages.policy.compare_tab import CompareTab
+from rulegrove.gui.pages.policy.controller import Desk, Tab
+from rulegrove.gui.pages.policy.cutoffs_tab import CutoffsTab
+from rulegrove.gui.pages.policy.deploy_panel import DeployPanel
+from rulegrove.gui.pages.policy.groups_tab import GroupsTab
+from rulegrove.gui.pages.policy.history_tab import HistoryTab
+from rulegrove.gui.pages.policy.monitor_tab import MonitorTab
+from rulegrove.gui.pages.policy.rules_tab import RulesTab
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.layouts import column, row
+from rulegrove.gui.widgets.messages import EmptyState
+from rulegrove.gui.widgets.text import button, label
+from rulegrove.services.policy.adjusting.editing import adopt_choice, has_other_choice
+from rulegrove.services.policy.deciding.scorers import scoring_obstacle
+from rulegrove.services.rules.wording import describe_size
 
 
 class PolicyPage(Page):

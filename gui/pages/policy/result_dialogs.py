@@ -5,17 +5,17 @@ import math
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from gui.pages.policy.compare_tab import difference_fields
-from gui.session import Session
-from gui.theme import BAD, tinted
-from gui.widgets.cards import Card, Cards
-from gui.widgets.layouts import lay_out, row
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from gui.widgets.text import button, heading, label
-from services.monitoring.update import Proposal, Trial
-from services.phrases import figure, listing
-from services.replay import Replay
+from rulegrove.gui.pages.policy.compare_tab import difference_fields
+from rulegrove.gui.session import Session
+from rulegrove.gui.theme import BAD, tinted
+from rulegrove.gui.widgets.cards import Card, Cards
+from rulegrove.gui.widgets.layouts import lay_out, row
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import button, heading, label
+from rulegrove.services.policy.monitoring.update import Proposal, Trial
+from rulegrove.services.runtime.phrases import figure, listing
+from rulegrove.services.validation.replay import Replay
 
 
 class UpdateDialog(QDialog):

@@ -5,21 +5,21 @@ from dataclasses import replace
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDialog, QFrame, QLineEdit, QScrollArea, QSpinBox, QWidget
 
-from gui.pages.policy.condition_editor import ConditionEditor
-from gui.pages.policy.desk import Desk
-from gui.widgets.form import add_row, form_layout
-from gui.widgets.layouts import lay_out, row
-from gui.widgets.messages import Banner
-from gui.widgets.text import button, chooser, fill, heading, label
-from models.edits import AddRule, ChangeRule
-from models.errors import InputError
-from models.rules import Combination, Condition, Rule
-from services.deciding.reasons import reason_text
-from services.phrases import figure, percent, quoted
-from services.policy.conditions import MOST_POINTS, check_rule, offered_columns
-from services.policy.editing import free_rule_id
-from services.policy.worth import try_rule
-from services.rules.wording import describe_effect, describe_rule
+from rulegrove.gui.pages.policy.condition_editor import ConditionEditor
+from rulegrove.gui.pages.policy.controller import Desk
+from rulegrove.gui.widgets.form import add_row, form_layout
+from rulegrove.gui.widgets.layouts import lay_out, row
+from rulegrove.gui.widgets.messages import Banner
+from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
+from rulegrove.models.edits import AddRule, ChangeRule
+from rulegrove.models.errors import InputError
+from rulegrove.models.rules import Combination, Condition, Rule
+from rulegrove.services.policy.adjusting.conditions import MOST_POINTS, check_rule, offered_columns
+from rulegrove.services.policy.adjusting.editing import free_rule_id
+from rulegrove.services.policy.adjusting.impact import try_rule
+from rulegrove.services.policy.deciding.reasons import reason_text
+from rulegrove.services.rules.wording import describe_effect, describe_rule
+from rulegrove.services.runtime.phrases import figure, percent, quoted
 
 TYPING_PAUSE_MS = 120
 

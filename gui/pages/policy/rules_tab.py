@@ -1,20 +1,20 @@
 """The policy's rules, each with what it is worth, and the buttons that change them."""
 
-from gui.page import Derived
-from gui.pages.policy.desk import Desk, Tab
-from gui.pages.policy.rule_dialog import RuleDialog
-from gui.widgets.cards import Card, Cards
-from gui.widgets.layouts import lay_out, row
-from gui.widgets.rule_table import effect_field, rule_lines
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from gui.widgets.text import button, label
-from models.edits import RefitPoints, RemoveRule, SwitchRule
-from models.rules import Combination, Rule, RuleSet
-from services.deciding.wording import describe_score
-from services.phrases import counted, figure, percent, whole
-from services.policy.editing import edit_project
-from services.policy.worth import RuleWorth, Standing, rule_worths, standing
+from rulegrove.gui.page import Derived
+from rulegrove.gui.pages.policy.controller import Desk, Tab
+from rulegrove.gui.pages.policy.rule_dialog import RuleDialog
+from rulegrove.gui.widgets.cards import Card, Cards
+from rulegrove.gui.widgets.layouts import lay_out, row
+from rulegrove.gui.widgets.rule_table import effect_field, rule_lines
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import button, label
+from rulegrove.models.edits import RefitPoints, RemoveRule, SwitchRule
+from rulegrove.models.rules import Combination, Rule, RuleSet
+from rulegrove.services.policy.adjusting.editing import edit_project
+from rulegrove.services.policy.adjusting.impact import RuleWorth, Standing, rule_worths, standing
+from rulegrove.services.policy.deciding.wording import describe_score
+from rulegrove.services.runtime.phrases import counted, figure, percent, whole
 
 Figures = tuple[RuleSet, str, Standing, list[RuleWorth]]
 

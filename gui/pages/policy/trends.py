@@ -5,13 +5,18 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from gui.theme import BAD, GOOD, NEUTRAL, SERIES
-from gui.widgets.layouts import lay_out
-from gui.widgets.plot import Plot
-from gui.widgets.table_model import Field
-from models.monitoring import Monitoring
-from services.monitoring.monitor import LEAST_PSI_CASES, PSI_SHIFT, PSI_WATCH, describe_psi
-from services.phrases import figure, percent, whole
+from rulegrove.gui.theme import BAD, GOOD, NEUTRAL, SERIES
+from rulegrove.gui.widgets.layouts import lay_out
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.models.monitoring import Monitoring
+from rulegrove.services.policy.monitoring.monitor import (
+    LEAST_PSI_CASES,
+    PSI_SHIFT,
+    PSI_WATCH,
+    describe_psi,
+)
+from rulegrove.services.runtime.phrases import figure, percent, whole
 
 MOST_MONTH_TICKS, MOST_BATCH_TICKS = 4, 10
 

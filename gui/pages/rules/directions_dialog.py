@@ -2,14 +2,14 @@
 
 from PySide6.QtWidgets import QDialog, QWidget
 
-from gui.session import Session
-from gui.widgets.layouts import lay_out, row
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from gui.widgets.text import button, label
-from models.rule_settings import Direction
-from models.table import Kind
-from services.preparing.roles import input_columns
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.layouts import lay_out, row
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import button, label
+from rulegrove.models.rule_settings import Direction
+from rulegrove.models.table import Kind
+from rulegrove.services.data.preparing.roles import input_columns
 
 DIRECTIONS = {
     None: "may do either",

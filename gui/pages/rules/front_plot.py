@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Qt, QTimer, Signal
 
-from gui.theme import ACCENT, BAD, GOOD, NEUTRAL
-from gui.widgets.plot import Plot
-from models.front import Front, Generation
-from services.phrases import figure
-from services.rules.wording import describe_size
+from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.models.front import Front, Generation
+from rulegrove.services.rules.wording import describe_size
+from rulegrove.services.runtime.phrases import figure
 
 MILLISECONDS_BETWEEN_FRAMES = 80
 

@@ -5,27 +5,27 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QLineEdit
 
-from gui import building
-from gui.page import Derived, Page
-from gui.pages.rules.front_plot import FrontPlot
-from gui.pages.rules.rule_rows import RuleRowsView
-from gui.pages.rules.settings_panel import RuleSettingsPanel
-from gui.pages.rules.summary import summary_cards
-from gui.session import Session
-from gui.widgets.cards import Cards
-from gui.widgets.layouts import column, row, split
-from gui.widgets.rule_table import rule_fields
-from gui.widgets.table import Table
-from gui.widgets.table_model import Field
-from gui.widgets.text import button, chooser, fill, label
-from models.front import Generation
-from models.project import Project, RulesInContext
-from models.stability import DEFAULT_RESAMPLES
-from services.phrases import figure, percent
-from services.pipeline import build_rules
-from services.rules.review import Review, review
-from services.rules.stability import describe_stability, measure_stability
-from services.rules.wording import describe_combination, describe_rule, describe_size
+from rulegrove.gui import building
+from rulegrove.gui.page import Derived, Page
+from rulegrove.gui.pages.rules.front_plot import FrontPlot
+from rulegrove.gui.pages.rules.rule_rows import RuleRowsView
+from rulegrove.gui.pages.rules.settings_panel import RuleSettingsPanel
+from rulegrove.gui.pages.rules.summary import summary_cards
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.cards import Cards
+from rulegrove.gui.widgets.layouts import column, row, split
+from rulegrove.gui.widgets.rule_table import rule_fields
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import button, chooser, fill, label
+from rulegrove.models.front import Generation
+from rulegrove.models.project import Project, RulesInContext
+from rulegrove.models.stability import DEFAULT_RESAMPLES
+from rulegrove.services.pipeline import build_rules
+from rulegrove.services.rules.review import Review, review
+from rulegrove.services.rules.wording import describe_combination, describe_rule, describe_size
+from rulegrove.services.runtime.phrases import figure, percent
+from rulegrove.services.validation.stability import describe_stability, measure_stability
 
 COST_PER_ROW = 100
 

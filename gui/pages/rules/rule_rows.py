@@ -3,15 +3,15 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from gui.session import Session
-from gui.widgets.layouts import lay_out, row
-from gui.widgets.row_fields import identity_fields
-from gui.widgets.table import Table
-from gui.widgets.table_model import frame_fields
-from gui.widgets.text import button, label
-from models.project import RulesInContext
-from services.rules.cases import describe_matches
-from services.rules.scoring import Scores
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.layouts import lay_out, row
+from rulegrove.gui.widgets.row_fields import identity_fields
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import frame_fields
+from rulegrove.gui.widgets.text import button, label
+from rulegrove.models.project import RulesInContext
+from rulegrove.services.rules.cases import describe_matches
+from rulegrove.services.rules.scoring import Scores
 
 MOST_COLUMNS = 60
 

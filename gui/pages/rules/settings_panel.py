@@ -2,12 +2,12 @@
 
 from PySide6.QtWidgets import QDialog, QWidget
 
-from gui.pages.rules.directions_dialog import DirectionsDialog
-from gui.session import Session
-from gui.widgets.form import Folded, OptionsForm
-from gui.widgets.layouts import lay_out
-from gui.widgets.text import button, heading
-from models.rule_settings import Method, RuleSettings
+from rulegrove.gui.pages.rules.directions_dialog import DirectionsDialog
+from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.form import Folded, OptionsForm
+from rulegrove.gui.widgets.layouts import lay_out
+from rulegrove.gui.widgets.text import button, heading
+from rulegrove.models.rule_settings import Method, RuleSettings
 
 
 class RuleSettingsPanel(QWidget):

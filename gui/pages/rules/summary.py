@@ -2,10 +2,10 @@
 
 import math
 
-from gui.widgets.cards import Card
-from models.figures import Assessment
-from models.project import RulesInContext
-from services.phrases import counted, figure, percent
+from rulegrove.gui.widgets.cards import Card
+from rulegrove.models.metrics import Assessment
+from rulegrove.models.project import RulesInContext
+from rulegrove.services.runtime.phrases import counted, figure, percent
 
 
 def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[Card]:

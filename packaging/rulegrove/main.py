@@ -1,0 +1,38 @@
+"""RuleGrove: opens the window, or runs a command."""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+
+def main() -> int:
+    if not sys.warnoptions:
+        # Libraries' warnings are for programmers. No filter would do: scikit-learn's threads race
+        # over the list of filters, and then warn about that.
+        warnings.showwarning = lambda *_, **__: None
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["self-test"]:
+        from rulegrove.gui.self_test.command import run_self_test
+
+        return run_self_test(arguments[1:])
+
+    from rulegrove.services.cli.parser import opens_window, run_command
+
+    if not opens_window(arguments):
+        return run_command(arguments, _to_pdf)
+
+    from rulegrove.gui.application import run_window
+
+    return run_window(Path(arguments[0]) if arguments else None)
+
+
+def _to_pdf(html: str, progress: Any) -> bytes:
+    """For the report command. Qt loads only if it is called."""
+    from rulegrove.gui.report_pdf import pdf_without_window
+
+    return pdf_without_window(html, progress)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

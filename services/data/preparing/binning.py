@@ -1,0 +1,124 @@
+"""Round thresholds for numbers and an order for labels, from training rows alone."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from rulegrove.models.arrays import Numbers
+from rulegrove.models.bins import LabelBins, NumberBins
+from rulegrove.models.table import label_key
+
+MAX_GROUPS = 64
+REGRESSION_CUTS = 128
+PRIOR_ROWS = 20  # A label's outcome is pulled to the overall one as if by so many rows.
+PLAUSIBLE_FACTOR = 4
+SLACK = 0.3  # A cut may move this share of a bin from its quantile, to find a round number.
+
+
+def automatic_cuts(n_rows: int, is_regression: bool) -> int:
+    if is_regression:
+        return REGRESSION_CUTS
+    return int(np.clip(round(math.sqrt(n_rows) / 3), 20, 64))
+
+
+def bin_numbers(values: pd.Series, n_cuts: int, special_codes: tuple[float, ...]) -> NumberBins:
+    numbers = values.to_numpy()
+    gaps = np.isnan(numbers)
+    ordinary = numbers[~gaps & ~np.isin(numbers, special_codes)]
+    return NumberBins(
+        str(values.name),
+        round_cuts(ordinary, n_cuts),
+        bool(gaps.any()),
+        tuple(sorted(set(special_codes))),
+        (_far_beyond(ordinary.min(initial=0)), _far_beyond(ordinary.max(initial=0))),
+    )
+
+
+def _far_beyond(extreme: float) -> float:
+    """To one digit, so that it gives away no customer's value."""
+    return float(f"{PLAUSIBLE_FACTOR * float(extreme):.1g}")
+
+
+def round_cuts(numbers: Numbers, n_cuts: int) -> tuple[float, ...]:
+    distinct, counts = np.unique(numbers, return_counts=True)
+    if len(distinct) <= n_cuts + 1:
+        pairs = zip(distinct[:-1].tolist(), distinct[1:].tolist(), strict=True)
+        return tuple(low if _is_short(low) else _roundest(low, high, low) for low, high in pairs)
+    # A value that fills most of a column, such as 0, must not use up the cuts of the others.
+    weights = counts.astype(float)
+    for _ in range(20):
+        weights = np.minimum(weights, max(weights.sum() / (n_cuts + 1), 1.0))
+    reached = np.cumsum(weights)
+    step = reached[-1] / (n_cuts + 1)
+    cuts = set()
+    for quantile in step * np.arange(1, n_cuts + 1):
+        window = quantile + step * np.array([-SLACK, 0, SLACK])
+        found = np.searchsorted(reached, window)
+        # A common value such as 0.9999 can fill the window. A few rows beyond it may then join it.
+        beyond = np.searchsorted(reached, reached[found[1]] + SLACK * step, "right") - 1
+        found[2] = max(found[2], beyond)
+        first, middle, last = np.minimum(found, len(distinct) - 2)
+        cuts.add(_roundest(distinct[first], distinct[last + 1], distinct[middle]))
+    # Two cuts with no value between them would leave an empty bin.
+    by_position = {int(np.searchsorted(distinct, cut, "right")): cut for cut in sorted(cuts)}
+    return tuple(by_position.values())
+
+
+def _is_short(number: float) -> bool:
+    return float(f"{number:.2g}") == number
+
+
+def _roundest(low: float, high: float, wanted: float) -> float:
+    """The number with the fewest digits in [low, high), and of those the nearest to `wanted`."""
+    top = math.floor(math.log10(max(abs(low), abs(high)))) + 1
+    for exponent in range(min(top, 300), max(top - 16, -300), -1):
+        for step in (5, 1):
+            nearest = round(wanted / (step * 10.0**exponent))
+            options = [float(f"{(nearest + k) * step}e{exponent}") for k in (0, -1, 1)]
+            inside = [option for option in options if low <= option < high]
+            if inside:
+                return min(inside, key=lambda option: abs(option - wanted))
+    return float(low)
+
+
+def bin_labels(values: pd.Series, response: Numbers) -> LabelBins:
+    """Order labels by their smoothed outcome, with the rare ones pooled.
+
+    `response` is rows x 1, or rows x classes of 0 and 1.
+    """
+    labels = pd.Categorical(values).remove_unused_categories()
+    labels = labels.reorder_categories(sorted(labels.categories, key=label_key))
+    gap = len(labels.categories)
+    codes = np.where(labels.codes < 0, gap, labels.codes.astype(np.int64))
+    counts = np.bincount(codes, minlength=gap + 1)
+    centred = response - response.mean(axis=0)
+    sums = np.column_stack([np.bincount(codes, column, gap + 1) for column in centred.T])
+
+    least_rows = int(np.clip(len(values) // 100, 1, 30))
+    commonest = np.argsort(-counts[:gap], kind="stable")[: MAX_GROUPS - 2]
+    own = sorted(int(code) for code in commonest if counts[code] >= least_rows)
+    rare = sorted(set(range(gap)) - set(own))
+    members = [[code] for code in own] + [rare] * bool(rare) + [[gap]] * bool(counts[gap])
+    sizes = np.array([counts[group].sum() for group in members])
+    means = np.array([sums[group].sum(axis=0) for group in members]) / (sizes + PRIOR_ROWS)[:, None]
+    order = np.argsort(_main_direction(means, sizes), kind="stable")
+    ordered = [members[position] for position in order]
+
+    unseen = ordered.index(rare) if rare else int(np.argmax(sizes[order]))
+    names = list(labels.categories)
+    return LabelBins(
+        str(values.name),
+        tuple(tuple(names[code] for code in group if code != gap) for group in ordered),
+        gap_code=ordered.index([gap]) if counts[gap] else unseen,
+        unseen_code=unseen,
+        has_gaps=bool(counts[gap]),
+    )
+
+
+def _main_direction(means: Numbers, sizes: Numbers) -> Numbers:
+    """Many classes have no one rate to sort by, so take the axis on which labels differ most."""
+    if means.shape[1] == 1:
+        return means[:, 0]
+    axis = np.linalg.svd(means * np.sqrt(sizes)[:, None], full_matrices=False)[2][0]
+    return np.round(means @ axis * np.sign(axis[np.argmax(np.abs(axis))]), 12)

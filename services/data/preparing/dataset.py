@@ -1,0 +1,140 @@
+"""Put outcome, split and bins together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulegrove.models.arrays import Codes, Integers, Numbers
+from rulegrove.models.bins import Bins, encode
+from rulegrove.models.dataset import ColumnExclusion, Dataset, Part, RowExclusion
+from rulegrove.models.errors import InputError
+from rulegrove.models.settings import DataSettings, Role, Task
+from rulegrove.models.table import Kind, Table
+from rulegrove.services.data.preparing.binning import automatic_cuts, bin_labels, bin_numbers
+from rulegrove.services.data.preparing.outcome import Outcome, read_outcome
+from rulegrove.services.data.preparing.roles import assign_roles
+from rulegrove.services.data.preparing.split import choose_test_rows, split_dates, undersampled
+from rulegrove.services.runtime.phrases import counted, quoted
+from rulegrove.services.runtime.progress import Progress
+
+LEAST_TRAINING_ROWS = 5
+MAX_SPECIAL_CODES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The rows and columns that the settings choose, before any binning."""
+
+    outcome: Outcome
+    parts: Codes
+    inputs: tuple[str, ...]
+    rows_left_out: tuple[RowExclusion, ...]
+    columns_left_out: tuple[ColumnExclusion, ...]
+
+
+def select(table: Table, settings: DataSettings, test_rows: Integers | None = None) -> Selection:
+    """`test_rows` replaces the settings' own split, as a fold of a cross-validation does."""
+    outcome = read_outcome(table, settings)
+    roles = assign_roles(table, settings)
+    inputs = tuple(name for name, given in roles.items() if given.role.is_input)
+    set_aside = tuple(
+        ColumnExclusion(name, given.reason)
+        for name, given in roles.items()
+        if not given.role.is_input and given.role is not Role.TARGET
+    )
+    usable, left_out = ~np.isnan(outcome.values), list(outcome.left_out)
+    needs = {}
+    if settings.drop_incomplete_rows:
+        needs["a column in use has a gap"] = table.frame[list(inputs)].notna().all(axis=1)
+    if settings.split == "date":
+        dates = split_dates(table, settings)
+        needs[f"{quoted(dates.name)} is empty"] = dates.notna()
+    for reason, met in needs.items():
+        if lost := int(np.count_nonzero(usable & ~met.to_numpy())):
+            left_out.append(RowExclusion(lost, reason))
+            usable &= met.to_numpy()
+    if not usable.any():
+        raise InputError(f"No row is left to learn from: in the last ones, {left_out[-1].reason}.")
+
+    if test_rows is None:
+        test = choose_test_rows(table, outcome, usable, settings)
+    else:
+        test = np.isin(np.arange(len(table)), test_rows)
+    parts = np.where(usable, np.where(test, Part.TEST, Part.TRAINING), 0).astype(np.uint8)
+    _check_training_rows(outcome, parts)
+    if settings.undersample and outcome.task is Task.TWO_CLASSES:
+        parts = undersampled(parts, outcome, settings.seed)
+        if unused := int(np.count_nonzero(parts == Part.UNDERSAMPLED)):
+            left_out.append(RowExclusion(unused, "undersampling balanced the training rows"))
+    return Selection(outcome, parts, inputs, tuple(left_out), set_aside)
+
+
+def prepare(
+    table: Table, settings: DataSettings, progress: Progress, test_rows: Integers | None = None
+) -> Dataset:
+    chosen = select(table, settings, test_rows)
+    if not chosen.inputs:
+        why = "; ".join(f"{quoted(c.column)}: {c.reason}" for c in chosen.columns_left_out[:5])
+        raise InputError(
+            f"No column is usable for learning ({why or 'there is only the outcome'})."
+        )
+    outcome = chosen.outcome
+    training = np.flatnonzero(chosen.parts == Part.TRAINING)
+    response = _response(outcome, training)
+    n_cuts = settings.max_cuts or automatic_cuts(len(training), outcome.task is Task.REGRESSION)
+    kinds = {column.name: column.kind for column in table.columns}
+    bins: list[Bins] = []
+    codes = np.empty((len(table), len(chosen.inputs)), dtype=np.uint8)
+    for position, name in enumerate(chosen.inputs):
+        progress.report("Preparing columns", position, len(chosen.inputs))
+        values = table.frame[name].iloc[training]
+        if kinds[name] is Kind.NUMBER:
+            bins.append(bin_numbers(values, n_cuts, _special_codes(name, settings)))
+        else:
+            bins.append(bin_labels(values, response))
+        codes[:, [position]] = encode(table.frame, (bins[-1],))
+    return Dataset(
+        settings,
+        outcome.task,
+        outcome.classes,
+        outcome.values,
+        chosen.parts,
+        tuple(bins),
+        codes,
+        _odds_correction(outcome.values, chosen.parts),
+        chosen.rows_left_out,
+        chosen.columns_left_out,
+    )
+
+
+def _special_codes(name: str, settings: DataSettings) -> tuple[float, ...]:
+    codes = settings.special_codes.get(name, ())
+    if len(codes) > MAX_SPECIAL_CODES:
+        raise InputError(f"{quoted(name)} can have at most {MAX_SPECIAL_CODES} special codes.")
+    return codes
+
+
+def _response(outcome: Outcome, rows: Integers) -> Numbers:
+    values = outcome.values[rows, None]
+    if outcome.task is Task.MANY_CLASSES:
+        return (values == np.arange(len(outcome.classes))).astype(float)
+    return values
+
+
+def _check_training_rows(outcome: Outcome, parts: Codes) -> None:
+    values = outcome.values[parts == Part.TRAINING]
+    if len(values) < LEAST_TRAINING_ROWS:
+        raise InputError(
+            f"Only {counted(len(values), 'row')} would be left for training; "
+            f"at least {LEAST_TRAINING_ROWS} are needed."
+        )
+    if values.min() == values.max():
+        raise InputError("All training rows have the same outcome; at least two must occur.")
+
+
+def _odds_correction(values: Numbers, parts: Codes) -> float:
+    unused = values[parts == Part.UNDERSAMPLED]
+    if not unused.size:
+        return 1.0
+    per_class = np.count_nonzero(parts == Part.TRAINING) / 2
+    return float((per_class + np.sum(unused == 1)) / (per_class + np.sum(unused == 0)))

@@ -1,0 +1,140 @@
+"""Spot columns that were filled in after the outcome, and so would be unknown at the decision.
+
+These are suspicions for the user to judge, and rest on training rows and on names alone.
+"""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from rulegrove.models.arrays import Integers, Mask
+from rulegrove.models.dataset import Part
+from rulegrove.models.settings import DataSettings, Role, Task
+from rulegrove.models.table import Kind, Table, kind_of
+from rulegrove.services.data.metrics import auc, auc_of_counts
+from rulegrove.services.data.preparing.dataset import Selection, select
+from rulegrove.services.data.preparing.profile import profile_column
+from rulegrove.services.data.preparing.roles import name_words
+from rulegrove.services.runtime.phrases import quoted
+from rulegrove.services.runtime.progress import Progress
+
+MAX_ROWS = 20_000
+LEAST_ROWS_OF_A_CLASS = 20
+TELLING_AUC = 0.9  # The best honest application scores reach about 0.85.
+TELLING_RATIO_AUC = 0.93
+PURE = 0.97
+TELLING_SHARE_OF_BAD = 0.2
+RELATED = 0.9  # The rank correlation from which two amounts are compared with each other.
+MAX_COMPARED_COLUMNS = 200
+MAX_PAIRS = 500
+
+LATER_EVENTS = {
+    "repayments": r"\b(total|last|next|customer|amount) (principal )?(pymnt|payments?|rec|repaid)\b"
+    r"|\b(out|outstanding|remaining) (prncp|principal)\b|\b(pymnt|payment) plan\b",
+    "collection or loss": r"recover(y|ies)|\b(collection|late) fees?\b|\bwrit(e|ten) ?off"
+    r"|\b(gross|net|actual|realised|realized) (\w+ )?loss\b|\bfirst default",
+    "a restructuring": r"\b(settlement|hardship|deferral|forbearance|accrued)\b",
+    "the loan's later state": r"\bsince origination\b|\bon book\b|\bcurrent days\b"
+    r"|\blast (fico|credit pull)\b",
+    "funding, which follows the decision": r"\b(funded|investors)\b|\binvestment from\b",
+}
+
+
+def find_leaks(
+    table: Table, settings: DataSettings, progress: Progress, chosen: Selection | None = None
+) -> dict[str, str]:
+    """Column: why it is suspected. Covers the columns in use, for a bad-or-good outcome."""
+    chosen = chosen or select(table, settings)
+    if chosen.outcome.task is not Task.TWO_CLASSES:
+        return {}
+    rows = training_sample(chosen, MAX_ROWS)
+    frame, bad = table.frame[list(chosen.inputs)].take(rows), chosen.outcome.values[rows] == 1
+    found: dict[str, str] = {}
+    if min(bad.sum(), (~bad).sum()) >= LEAST_ROWS_OF_A_CLASS:
+        for done, name in enumerate(chosen.inputs):
+            progress.report("Looking for leaks", done, len(chosen.inputs))
+            if reason := _gives_away(frame[name], bad):
+                found[name] = reason
+        found = _telling_ratios(frame, bad, progress) | found
+    found = _telling_names(chosen.inputs) | found
+    found = _relatives(chosen.inputs, found) | found
+    return {name: found[name] for name in chosen.inputs if name in found}
+
+
+def unconfirmed(leaks: dict[str, str], settings: DataSettings) -> dict[str, str]:
+    """Without those that the user has chosen to use all the same."""
+    return {name: reason for name, reason in leaks.items() if name not in settings.roles}
+
+
+def with_role(settings: DataSettings, names: list[str], role: Role) -> DataSettings:
+    return settings.changed(roles=settings.roles | dict.fromkeys(names, role))
+
+
+def without_leaks(table: Table, settings: DataSettings) -> DataSettings:
+    leaks = unconfirmed(find_leaks(table, settings, Progress()), settings)
+    return with_role(settings, list(leaks), Role.IGNORED)
+
+
+def training_sample(chosen: Selection, most: int) -> Integers:
+    """Evenly spaced among the training rows as they were before undersampling."""
+    rows = np.flatnonzero(np.isin(chosen.parts, (Part.TRAINING, Part.UNDERSAMPLED)))
+    return rows[:: -(-len(rows) // most)]
+
+
+def _gives_away(values: pd.Series, bad: Mask) -> str:
+    n_cuts = int(np.clip(len(values) // 50, 3, 30))
+    profile = profile_column(values, bad.astype(float), n_cuts=n_cuts)
+    bads, rows = profile.outcome_sums, profile.rows
+    assert bads is not None
+    order = np.argsort(bads / rows)
+    area = auc_of_counts((rows - bads)[order], bads[order])
+    pure = (bads >= PURE * rows) & (rows >= 5)
+    share = bads[pure].sum() / bads.sum()
+    present = values.notna().to_numpy()
+    for state, marked in (("filled in", present), ("empty", ~present)):
+        if (marked & bad).sum() >= max(TELLING_SHARE_OF_BAD * bad.sum(), PURE * marked.sum()):
+            return f"{bad[marked].mean():.0%} of the rows where it is {state} are bad"
+    if share >= TELLING_SHARE_OF_BAD:
+        return f"some of its values occur almost only in bad rows, and mark {share:.0%} of them"
+    return f"alone it nearly gives the outcome (AUC {area:.2f})" if area >= TELLING_AUC else ""
+
+
+def _telling_ratios(frame: pd.DataFrame, bad: Mask, progress: Progress) -> dict[str, str]:
+    """Principal repaid says little alone, but everything beside the amount that was lent."""
+    names = [name for name, values in frame.items() if kind_of(values) is Kind.NUMBER]
+    amounts = frame[names[:MAX_COMPARED_COLUMNS]].fillna(0.0)
+    amounts = amounts.loc[:, (amounts[~bad] > 0).mean() > 0.9]
+    related = np.triu(amounts[~bad].head(2000).rank().corr().to_numpy() >= RELATED, 1)
+    found: dict[str, str] = {}
+    for pair in np.argwhere(related)[:MAX_PAIRS]:
+        progress.raise_if_cancelled()
+        columns = [amounts.iloc[:, position] for position in pair]
+        other, suspect = sorted(columns, key=lambda c: abs(auc(bad, c.to_numpy()) - 0.5))
+        area = auc(bad, np.arctan2(suspect.to_numpy(), other.to_numpy()))
+        if max(area, 1 - area) >= TELLING_RATIO_AUC:
+            reason = f"divided by {quoted(str(other.name))} it nearly gives the outcome"
+            found.setdefault(str(suspect.name), f"{reason} (AUC {max(area, 1 - area):.2f})")
+    return found
+
+
+def _telling_names(names: tuple[str, ...]) -> dict[str, str]:
+    return {
+        name: f"its name speaks of {event}"
+        for name in names
+        for event, pattern in LATER_EVENTS.items()
+        if re.search(pattern, " ".join(name_words(name)))
+    }
+
+
+def _relatives(names: tuple[str, ...], found: dict[str, str]) -> dict[str, str]:
+    """Columns from one source system often share a short prefix, and are filled in at one time."""
+    prefixes = {name: name.partition("_")[0] for name in names if "_" in name[1:4]}
+    sizes = Counter(prefixes.values())
+    suspects = Counter(prefixes[name] for name in found if name in prefixes)
+    return {
+        name: f"most other columns that begin with {prefix}_ are suspected"
+        for name, prefix in prefixes.items()
+        if suspects[prefix] >= max(3, 0.7 * sizes[prefix])
+    }

@@ -1,0 +1,77 @@
+"""All that the Data page says about a table under the present settings."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rulegrove.models.arrays import Integers
+from rulegrove.models.dataset import Part
+from rulegrove.models.errors import InputError
+from rulegrove.models.settings import DataSettings, Task
+from rulegrove.models.table import Kind, Table
+from rulegrove.services.data.preparing.dataset import Selection, select
+from rulegrove.services.data.preparing.leakage import find_leaks, training_sample
+from rulegrove.services.data.preparing.profile import Profile, profile_column
+from rulegrove.services.data.preparing.roles import Assignment, assign_roles
+from rulegrove.services.runtime.phrases import counted, percent
+from rulegrove.services.runtime.progress import Progress
+
+MAX_PROFILED_ROWS = 100_000
+PART_NAMES = ("left out", "training", "test", "undersampled")
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    roles: dict[str, Assignment]
+    profiles: dict[str, Profile]
+    profiled_rows: str  # Which rows the profiles describe.
+    leaks: dict[str, str]
+    selection: Selection | None
+    problem: str = ""  # Why there is no selection.
+
+    @property
+    def task(self) -> Task | None:
+        return self.selection.outcome.task if self.selection else None
+
+    def information_value(self, name: str) -> float:
+        known = self.task is Task.TWO_CLASSES and self.roles[name].role != "target"
+        return self.profiles[name].information_value if known else math.nan
+
+
+def survey(table: Table, settings: DataSettings, progress: Progress) -> Overview:
+    chosen, problem, outcome = None, "", None
+    rows: Integers = np.arange(len(table))[:: -(-len(table) // MAX_PROFILED_ROWS)]
+    described = "rows"
+    try:
+        chosen = select(table, settings)
+    except InputError as error:
+        problem = str(error)
+    else:
+        rows, described = training_sample(chosen, MAX_PROFILED_ROWS), "training rows"
+        outcome = None if chosen.outcome.task is Task.MANY_CLASSES else chosen.outcome.values[rows]
+    profiles = {}
+    for done, column in enumerate(table.columns):
+        progress.report("Profiling columns", done, len(table.columns))
+        codes = settings.special_codes.get(column.name, ()) if column.kind is Kind.NUMBER else ()
+        profiles[column.name] = profile_column(table.frame[column.name].take(rows), outcome, codes)
+    leaks = find_leaks(table, settings, progress, chosen) if chosen else {}
+    roles = assign_roles(table, settings)
+    return Overview(roles, profiles, f"{len(rows):,} {described}", leaks, chosen, problem)
+
+
+def describe_parts(parts: np.ndarray, outcome: np.ndarray, task: Task) -> list[str]:
+    """Such as "750 training rows (30.0% bad)"."""
+    texts = []
+    for part in (Part.TRAINING, Part.TEST):
+        values = outcome[parts == part]
+        rate = (
+            f" ({percent(values.mean())} bad)" if task is Task.TWO_CLASSES and len(values) else ""
+        )
+        texts.append(counted(len(values), f"{PART_NAMES[part]} row") + rate)
+    return texts
+
+
+def part_labels(parts: np.ndarray) -> pd.Categorical:
+    return pd.Categorical.from_codes(parts.astype(np.int8), PART_NAMES)

@@ -1,0 +1,66 @@
+"""Which rows train and which are sealed away."""
+
+import numpy as np
+import pandas as pd
+
+from rulegrove.models.arrays import Codes, Mask
+from rulegrove.models.dataset import Part
+from rulegrove.models.errors import InputError
+from rulegrove.models.settings import DataSettings
+from rulegrove.models.table import Kind, Table
+from rulegrove.services.data.preparing.outcome import Outcome, require_column
+from rulegrove.services.runtime.phrases import quoted
+
+
+def choose_test_rows(table: Table, outcome: Outcome, usable: Mask, settings: DataSettings) -> Mask:
+    if settings.split == "date":
+        dates = split_dates(table, settings)
+        start = settings.test_from
+        if start is None and settings.holdout == 0:
+            return np.zeros(len(table), dtype=bool)
+        first = start or dates[usable].quantile(1 - settings.holdout, interpolation="higher")
+        test = usable & (dates >= pd.Timestamp(first)).to_numpy()
+        if not test.any() or test[usable].all():
+            raise InputError(
+                f"Testing from {first:%Y-%m-%d} leaves no rows on one side: {quoted(dates.name)} "
+                f"runs from {dates[usable].min():%Y-%m-%d} to {dates[usable].max():%Y-%m-%d}."
+            )
+        return test
+    if settings.split == "file":
+        if not table.second_file_rows:
+            raise InputError("Choose the second file, which holds the test rows.")
+        return usable & (np.arange(len(table)) >= len(table) - table.second_file_rows)
+    return _stratified(outcome, usable, settings.holdout, settings.seed)
+
+
+def split_dates(table: Table, settings: DataSettings) -> pd.Series:
+    if settings.split_column is None:
+        raise InputError("Choose the date column to split by.")
+    column = require_column(table, settings.split_column)
+    if column.kind is not Kind.DATE:
+        raise InputError(f"{quoted(column.name)} does not hold dates, so it cannot split by date.")
+    return table.frame[column.name]
+
+
+def undersampled(parts: Codes, outcome: Outcome, seed: int) -> Codes:
+    """Leave only as many training rows in each class as the rarest has."""
+    rng = np.random.default_rng(seed)
+    training = parts == Part.TRAINING
+    members = [np.flatnonzero(training & (outcome.values == k)) for k in range(2)]
+    fewest = min(len(rows) for rows in members)
+    parts = parts.copy()
+    for rows in members:
+        parts[rng.permutation(rows)[fewest:]] = Part.UNDERSAMPLED
+    return parts
+
+
+def _stratified(outcome: Outcome, usable: Mask, share: float, seed: int) -> Mask:
+    # One draw per row, whatever its class, so that correcting a label hardly moves the split.
+    shuffled = np.random.default_rng(seed).permutation(len(usable))
+    shuffled = shuffled[usable[shuffled]]
+    strata = outcome.values[shuffled] if outcome.classes else np.zeros(len(shuffled))
+    test = np.zeros(len(usable), dtype=bool)
+    for stratum in np.unique(strata):
+        rows = shuffled[strata == stratum]
+        test[rows[: min(round(share * len(rows)), len(rows) - 1)]] = True
+    return test

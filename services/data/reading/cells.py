@@ -1,0 +1,108 @@
+"""The text of a column's cells, kept once for each distinct value."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegrove.models.arrays import Integers, Mask, Numbers
+
+# Precedes the text of a number that the file stored as a number, so no decimal mark is in doubt.
+STORED = "\x01"
+GAPS = frozenset(
+    {"", "?", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "nat", "null", "(null)"}
+    | {"<null>", "[null]", "\\n", "#null!", "#nv", "(blank)"}
+)
+# These can be labels, but among numbers or dates they can only mean a gap.
+GAPS_AMONG_VALUES = GAPS | {"none", "missing", "unknown", "nil", "n/d", "k.a.", "not available"}
+GAPS_AMONG_VALUES |= {".", "..", "-", "--", "---", "–", "—", "$-", "$ -", "0000-00-00"}
+_PADDING = " \t\r\n\x00\xa0\u2007\u202f\u200b\u3000\ufeff"
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    text: pa.Array  # The distinct values, trimmed; "" for an empty cell.
+    stored: Mask  # Which of them the file held as numbers.
+    counts: Integers  # The rows that have each.
+    codes: np.ndarray  # For each row, its place in `text`.
+
+    def among(self, spellings: Collection[str]) -> Mask:
+        return mask(pc.is_in(pc.utf8_lower(self.text), pa.array(list(spellings), pa.string())))
+
+    @cached_property
+    def may_be_values(self) -> Mask:
+        """Short and with a digit: only these are worth trying as numbers or dates."""
+        short = pc.less(pc.binary_length(self.text), 60)
+        return mask(pc.and_(short, pc.match_substring_regex(self.text, "[0-9０-９]")))
+
+    def rows(self, chosen: Mask) -> int:
+        return int(self.counts[chosen].sum())
+
+
+def distinct_cells(column: pa.Array | pa.ChunkedArray) -> Cells:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_null(column.type):
+        column = column.cast(pa.string())
+    encoded = pc.dictionary_encode(column, null_encoding="encode")
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    text = as_text(encoded.dictionary)
+    if _holds_numbers(column.type):
+        stored = np.ones(len(text), bool)
+    else:
+        stored = mask(pc.starts_with(text, STORED))
+    text = pc.utf8_trim(text, _PADDING + STORED)
+    if mask(pc.starts_with(text, '="')).any():  # How exports keep leading zeros in Excel.
+        text = pc.replace_substring_regex(text, '^="(.*)"$', r"\1")
+    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        text = pc.utf8_normalize(text, "NFC")
+    codes = encoded.indices.to_numpy()
+    return Cells(text, stored, np.bincount(codes, minlength=len(text)), codes)
+
+
+def as_text(values: pa.Array) -> pa.Array:
+    """Any plain column as text, with "" for a gap."""
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    if pa.types.is_timestamp(values.type):
+        clock = pc.local_timestamp(values).cast(pa.timestamp("s"), safe=False)
+        return pc.replace_substring(clock.cast(pa.string()), " 00:00:00", "").fill_null("")
+    text = values.cast(pa.string())
+    if pa.types.is_float64(values.type):
+        # A long account number is to be written in full, not as 1.2e+11.
+        whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 1e15))
+        digits = pc.if_else(whole, values, 0.0).cast(pa.int64()).cast(pa.string())
+        text = pc.if_else(whole, digits, text)
+    return text.fill_null("")
+
+
+def as_written(values: pa.Array) -> pa.Array:
+    return pc.utf8_ltrim(as_text(values), STORED)
+
+
+def tidy(cell: str) -> str:
+    return cell.strip(_PADDING + STORED)
+
+
+def mask(flags: pa.Array) -> Mask:
+    return np.array(flags.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def matches(text: pa.Array, pattern: str) -> Mask:
+    return mask(pc.match_substring_regex(text, f"^(?:{pattern})$"))
+
+
+def floats(text: pa.Array, readable: Mask) -> Numbers:
+    """The chosen values as numbers, and NaN for the others."""
+    values = np.full(len(text), np.nan)
+    values[readable] = text.filter(readable).cast(pa.float64()).to_numpy()
+    return values
+
+
+def _holds_numbers(stored_as: pa.DataType) -> bool:
+    tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+    return any(test(stored_as) for test in tests)

@@ -1,0 +1,87 @@
+"""Telling a file's format by its content, since its extension is often wrong."""
+
+import csv
+import gzip
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+
+import pyarrow as pa
+from python_calamine import CalamineError
+
+from rulegrove.models.errors import InputError
+from rulegrove.models.table import ReadOptions
+from rulegrove.services.data.reading.arff import Arff, is_arff
+from rulegrove.services.data.reading.delimited import DelimitedText
+from rulegrove.services.data.reading.source import Source
+from rulegrove.services.data.reading.typed_files import Parquet, Sas
+from rulegrove.services.data.reading.unpacking import Content, find_content
+from rulegrove.services.data.reading.wording import cure, damaged, excerpt
+from rulegrove.services.data.reading.workbooks import Workbook
+
+_SAS = bytes(12) + bytes.fromhex("c2ea8160")
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_FOREIGN: tuple[bytes, ...] = (
+    b"%PDF",
+    b"\x89PNG",
+    b"\xff\xd8\xff",
+    b"7z\xbc\xaf",
+    b"Rar!",
+    b"BZh9",
+    b"\xfd7zXZ",
+)
+_FOREIGN += (b"\x1f\x8b", b"SQLite format", b"$FL2", b"<stata_dta>", b"\x28\xb5\x2f\xfd")
+_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, csv.Error, ParseError)
+
+
+def open_source(path: Path, options: ReadOptions, saved: ReadOptions = ReadOptions()) -> Source:
+    """`saved` holds a project's choices, which settle only what the file leaves open."""
+    content = find_content(path, options.sheet)
+    source = _source_of(content, options, saved)
+    if len(content.members) > 1 and not source.sheets:
+        source.sheets, source.sheet = content.members, content.member
+        if not options.sheet:
+            source.notes.append(
+                f"{excerpt(str(content.member))} was read, the largest "
+                f"file in the archive; to change that, {cure('sheet')}."
+            )
+    return source
+
+
+def _source_of(content: Content, options: ReadOptions, saved: ReadOptions) -> Source:
+    start = content.start(1 << 17)
+    if start.startswith(_WORKBOOKS):
+        return Workbook(content, options, saved)
+    if start.startswith(b"PAR1\x15"):
+        return Parquet(content)
+    if start.startswith(_SAS):
+        return Sas(content, options)
+    if start.startswith(_FOREIGN):
+        raise InputError(
+            f"{content.name} is not a table in a format that can be read. Save it as CSV or xlsx."
+        )
+    return (Arff if is_arff(start) else DelimitedText)(content, options, saved)
+
+
+@contextmanager
+def plain_errors(path: Path) -> Iterator[None]:
+    """Words the many complaints of the readers as one line for the user."""
+    try:
+        yield
+    except PermissionError as error:
+        raise InputError(
+            f"{path.name} may not be read. Close it in other programs, or ask for access to it."
+        ) from error
+    except MemoryError as error:
+        raise InputError(
+            f"There is too little memory for {path.name}. Close other programs or take a sample."
+        ) from error
+    except UnicodeError as error:
+        raise InputError(
+            f"{path.name} has text that cannot be read: {cure('encoding')}."
+        ) from error
+    except (*_DAMAGE, CalamineError, pa.ArrowException, OSError, NotImplementedError) as error:
+        raise InputError(damaged(path.name)) from error

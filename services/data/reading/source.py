@@ -1,0 +1,80 @@
+"""What every file format offers: its first rows, and then all rows in batches."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from rulegrove.models.arrays import Integers
+from rulegrove.models.table import Kind
+from rulegrove.services.runtime.progress import Progress
+
+HEAD_ROWS = 200
+CELLS_PER_BATCH = 250_000
+MERGED_ROWS = 30_000
+MERGED_BYTES = 32 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    columns: list[pa.Array]
+    rows: Integers  # Each row's number in the file, from 1, as a spreadsheet would show it.
+    done: float = 0.0  # The share of the file read so far.
+    misfits: dict[int, list[str]] = field(default_factory=dict)  # Rows of another length, by place.
+
+
+class Source(ABC):
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.head: list[list[str]] = []  # The first rows as they stand, any title included.
+        self.names: list[str] | None = None  # Set by formats that declare their columns.
+        self.kinds: dict[int, Kind] = {}  # Declared kinds, by position.
+        self.sheets: tuple[str, ...] = ()
+        self.sheet: str | None = None
+        self.encoding: str | None = None
+        self.separator: str | None = None
+        self.notes: list[str] = []
+
+    @abstractmethod
+    def batches(self, skip: int, width: int, lengths: Sequence[int]) -> Iterator[Batch]:
+        """The rows after the first `skip`. A sound row has one of `lengths`, the first usually."""
+
+    def may_pass_row_limit(self, progress: Progress) -> bool:
+        """True if only counting the rows can tell. Refuses a file that unpacks to too much."""
+        return False
+
+
+def batch_of_rows(
+    rows: list[list[str]], first: int, width: int, lengths: Sequence[int], done: float
+) -> Batch:
+    misfits = {}
+    for place, row in enumerate(rows):
+        if len(row) not in lengths or any(cell.strip() for cell in row[width:]):
+            misfits[place] = row
+        if len(row) != width:
+            rows[place] = (row + [""] * width)[:width]
+    columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
+    return Batch(columns, first + np.arange(len(rows)), done, misfits)
+
+
+def merged(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Longer batches, since converting a column costs much the same for few rows as for many."""
+    waiting: list[Batch] = []
+    rows = size = 0
+    for batch in batches:
+        waiting.append(batch)
+        rows += len(batch.rows)
+        size += sum(column.nbytes for column in batch.columns)
+        if rows >= MERGED_ROWS or size >= MERGED_BYTES:
+            yield _joined(waiting)
+            waiting, rows, size = [], 0, 0
+    if waiting:
+        yield _joined(waiting)
+
+
+def _joined(batches: list[Batch]) -> Batch:
+    columns = zip(*(batch.columns for batch in batches), strict=True)
+    rows = np.concatenate([batch.rows for batch in batches])
+    return Batch([pa.concat_arrays(parts) for parts in columns], rows, batches[-1].done)

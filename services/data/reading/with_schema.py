@@ -1,0 +1,207 @@
+"""Reading a later file against the columns of a project's table."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegrove.models.table import Column, Kind, ReadOptions, Table, describe_columns, kind_of
+from rulegrove.services.data.reading import limits
+from rulegrove.services.data.reading.body import Body, refuse_too_many_rows
+from rulegrove.services.data.reading.cells import as_written, distinct_cells, mask
+from rulegrove.services.data.reading.columns import ColumnReader, Typed
+from rulegrove.services.data.reading.conventions import OPTION_OF, Conventions, evidence_of
+from rulegrove.services.data.reading.formats import open_source, plain_errors
+from rulegrove.services.data.reading.layout import Layout
+from rulegrove.services.data.reading.matching import later_layout, match_columns
+from rulegrove.services.data.reading.source import Batch, merged
+from rulegrove.services.data.reading.stacking import stacked
+from rulegrove.services.data.reading.wording import excerpt, listed
+from rulegrove.services.runtime.phrases import counted
+from rulegrove.services.runtime.progress import Progress
+
+_TEST_FILE = "Test file: "  # Begins each note about it.
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """Some consecutive rows of a later file. All three parts are indexed from 0."""
+
+    raw: pd.DataFrame  # Every column of the file as text, "" for an empty cell.
+    frame: pd.DataFrame  # Typed, under the reference's names.
+    warnings: pd.Series  # Text for each row, "" if there is nothing to say.
+    notes: tuple[str, ...] = ()  # About the file as a whole; each comes with one chunk only.
+
+
+def read_against(
+    path: Path,
+    reference: Table,
+    required: Sequence[str],
+    options: ReadOptions = ReadOptions(),
+    progress: Progress | None = None,
+    *,
+    also_checked: Sequence[str] = (),
+) -> Iterator[Chunk]:
+    """The file's rows in order, in chunks of a size that does not grow with the file.
+
+    Warnings are about the columns that are `required` or `also_checked`; if none is, about all.
+    """
+    progress = progress or Progress()
+    with plain_errors(path):
+        source = open_source(path, options, reference.options)
+        layout = later_layout(source, reference, options)
+        places = match_columns(source.name, layout, reference, required)
+        refuse_too_many_rows(source, layout, progress)
+        conventions = Conventions(options, source.separator, reference.options)
+        body = Body(source, layout)
+        checked = {*required, *also_checked} or {column.name for column in places}
+        held = None
+        for batch in merged(body.batches(progress)):
+            if held:
+                yield held
+            frame, warnings = _convert(batch, places, reference, checked, conventions)
+            held = Chunk(_raw(batch, layout), frame, warnings)
+        assert held is not None
+        questions = [question.note for question in conventions.questions.values()]
+        yield replace(held, notes=(*questions, *source.notes, *layout.notes, *body.notes()))
+
+
+def append_test_file(
+    table: Table,
+    path: Path,
+    options: ReadOptions = ReadOptions(),
+    progress: Progress | None = None,
+    unused: Collection[str] = (),
+) -> Table:
+    """The table with a second file's rows below its own, in place of any earlier second file.
+
+    The file may lack the columns that are `unused`.
+    """
+    table = without_test_file(table)
+    required = [name for name in _needed_for_testing(table) if name not in unused]
+    frames, warned = [], []
+    notes: list[str] = []
+    rows = 0
+    for chunk in read_against(path, table, required, options, progress):
+        frames.append(chunk.frame)
+        notes += chunk.notes
+        warnings = chunk.warnings[chunk.warnings != ""]
+        warned += [f"data row {rows + place + 1:,} ({text})" for place, text in warnings.items()]
+        rows += len(chunk.frame)
+        limits.check_rows(f"{table.name} with {path.name}", len(table) + rows)
+    if warned:
+        notes.append(f"{counted(len(warned), 'row')} with doubtful cells: {listed(warned)}.")
+    frame = stacked([table.frame, *frames])
+    notes += _new_labels(table, frame, required)
+    said = (f"{counted(rows, 'row')} from {path.name}.", *notes)
+    return replace(
+        table,
+        frame=frame,
+        columns=describe_columns(frame),
+        notes=(*table.notes, *(_TEST_FILE + note for note in said)),
+        second_file_rows=rows,
+    )
+
+
+def without_test_file(table: Table) -> Table:
+    if not table.second_file_rows:
+        return table
+    frame = table.frame.iloc[: len(table) - table.second_file_rows].copy()
+    for column in table.columns:
+        if column.kind is Kind.CATEGORY:
+            frame[column.name] = frame[column.name].cat.remove_unused_categories()
+    notes = tuple(note for note in table.notes if not note.startswith(_TEST_FILE))
+    columns = describe_columns(frame)
+    return replace(table, frame=frame, columns=columns, notes=notes, second_file_rows=0)
+
+
+def _needed_for_testing(table: Table) -> list[str]:
+    """A column that a test file lacked would pass for a column of gaps, and spoil the figures."""
+    return [c.name for c in table.columns if c.kind in (Kind.NUMBER, Kind.CATEGORY) and c.distinct]
+
+
+def _new_labels(table: Table, whole: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    """Another spelling, above all of the outcome, would spoil the test figures unnoticed."""
+    notes = []
+    for name in columns:
+        if kind_of(whole[name]) is not Kind.CATEGORY:
+            continue
+        new = whole[name].cat.categories.difference(table.frame[name].cat.categories)
+        if shown := listed([excerpt(label) for label in new]):
+            notes.append(f"Column {excerpt(name)} has labels that {table.name} lacks: {shown}.")
+    return notes
+
+
+def _raw(batch: Batch, layout: Layout) -> pd.DataFrame:
+    columns = enumerate(zip(layout.names, batch.columns, strict=True))
+    return pd.DataFrame(
+        {
+            name: pd.array(as_written(column), dtype="str")
+            for place, (name, column) in columns
+            if place not in layout.spare
+        }
+    )
+
+
+def _convert(
+    batch: Batch,
+    places: dict[Column, int],
+    reference: Table,
+    checked: set[str],
+    conventions: Conventions,
+) -> tuple[pd.DataFrame, pd.Series]:
+    readers = {c: ColumnReader(c.name, distinct_cells(batch.columns[i])) for c, i in places.items()}
+    evidence = {c: evidence_of(readers[c], c.kind) for c in readers if c.kind in OPTION_OF}
+    for column, shown in evidence.items():
+        conventions.observe(column.name, column.kind, shown)
+    values = {}
+    warnings = pa.repeat("", len(batch.rows))
+    for column, reader in readers.items():
+        choice, known = "", None
+        if column in evidence:
+            choice = conventions.choose(reader, column.kind, evidence[column])
+        elif column.kind is Kind.CATEGORY:
+            known = reference.frame[column.name].cat.categories.tolist()
+        typed = reader.as_kind(column.kind, choice, known)
+        values[column.name] = typed.values
+        if column in evidence and column.name in checked:
+            unit = reference.units.get(column.name, "")
+            if doubts := _doubts(reader, column.kind, typed, unit, conventions):
+                said = np.full(len(typed.unreadable), "", object)
+                said[list(doubts)] = [f"; {column.name}: {text}" for text in doubts.values()]
+                added = pa.array(said, pa.string()).take(reader.cells.codes)
+                warnings = pc.binary_join_element_wise(warnings, added, "")
+    warnings = pc.utf8_slice_codeunits(warnings, len("; "))
+    return pd.DataFrame(values, copy=False), pd.Series(pd.array(warnings, dtype="str"))
+
+
+def _doubts(
+    column: ColumnReader, kind: Kind, typed: Typed, unit: str, conventions: Conventions
+) -> dict[int, str]:
+    """What to say about the distinct values that may not mean what they were read as."""
+    cases = []
+    if kind is Kind.NUMBER:
+        numbers = column.numbers
+        percent = mask(pc.equal(numbers.units, "%"))
+        if unit == "%":
+            size = np.abs(typed.values)
+            if size.max() <= 1 and (size > 0).any():
+                cases.append((numbers.readable & ~percent, "may be a fraction; the project has %"))
+        else:
+            cases.append((percent, "was read at face value; the project has no % here"))
+        if column.has_unit_word and column.unit.rstrip("s") != unit.rstrip("s"):
+            cases.append((numbers.worded, "was read without its unit"))
+        if column.name in conventions.questions:
+            mark = {".": "point", ",": "comma"}[conventions.questions[column.name].assumed]
+            cases.append((numbers.either_way, f"is ambiguous, and was read with a decimal {mark}"))
+    cases.append((typed.unreadable, f"is not a {kind}, and counts as missing"))
+    doubts = {}
+    for chosen, remark in cases:
+        texts = column.cells.text.filter(chosen).to_pylist()
+        for place, text in zip(np.flatnonzero(chosen).tolist(), texts, strict=True):
+            doubts[place] = f"{excerpt(text, 30)} {remark}"
+    return doubts

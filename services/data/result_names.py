@@ -1,0 +1,35 @@
+"""Keep an input column apart from a result of the same name."""
+
+from collections.abc import Iterable, Sequence
+
+from rulegrove.models.table import Table, label_key
+
+PREFIX = "input_"
+_RESULTS = {"score", "probability", "decision", "rules", "reasons", "forest_probability"}
+_RESULTS |= {"prediction", "warnings"}
+
+
+def names_beside(inputs: Sequence[str], results: Iterable[str], prefix: str = PREFIX) -> list[str]:
+    """The inputs' names, with a prefix before any that a result takes.
+
+    Letter case is ignored, as it is by databases and by a spreadsheet's look-ups.
+    """
+    reserved = {label_key(name) for name in results}
+    taken = reserved | {label_key(name) for name in inputs}
+    names = []
+    for name in inputs:
+        if label_key(name) in reserved:
+            while label_key(name) in taken:
+                name = prefix + name
+            taken.add(label_key(name))
+        names.append(name)
+    return names
+
+
+def name_in_scored_file(name: str, table: Table, header: Iterable[str]) -> str | None:
+    """What a scored file calls the table's column, if a result has taken that column's name."""
+    if label_key(name) not in _RESULTS:
+        return None
+    while table.find_column(name):
+        name = PREFIX + name
+    return next((written for written in header if label_key(written) == label_key(name)), None)

@@ -1,0 +1,1 @@
+"""The ways to build a rule set from a teacher."""

@@ -1,0 +1,100 @@
+"""Search a front of rule sets."""
+
+from collections.abc import Sequence
+
+from threadpoolctl import threadpool_limits
+
+from rulegrove.models.errors import InputError
+from rulegrove.models.forest import PrunedForest
+from rulegrove.models.front import Front
+from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.rules import RuleSet
+from rulegrove.models.table import Table
+from rulegrove.services.methods.points.candidates import ForestCandidates
+from rulegrove.services.methods.points.growth import Growth
+from rulegrove.services.methods.points.limits import LONGEST_RULE, Limits
+from rulegrove.services.methods.points.members import front_members, knee
+from rulegrove.services.methods.points.neighbours import Narrower
+from rulegrove.services.methods.points.pool import Pool
+from rulegrove.services.methods.points.space import RuleSpace
+from rulegrove.services.methods.points.target import least_squares
+from rulegrove.services.methods.points.watching import Watcher
+from rulegrove.services.rules.nsga2 import evolve
+from rulegrove.services.rules.snapping import snapped_box
+from rulegrove.services.runtime.progress import Progress
+
+NO_CANDIDATE = (
+    "The forest holds no rule that keeps the limits. Give it more rows or smaller leaves, lower "
+    "the least coverage, or remove a direction."
+)
+NO_POINTS = "No rule is worth a whole point. Use more rows or columns, or less shrinkage."
+
+
+def search_points(
+    table: Table,
+    pruned: PrunedForest,
+    settings: RuleSettings,
+    progress: Progress,
+    start_from: Sequence[RuleSet] = (),
+) -> Front:
+    if not len(table):
+        raise InputError("This project was saved without customer data, so it cannot be trained.")
+    # Sums that are split over threads round differently, which could change a close choice.
+    with threadpool_limits(1, "blas"):
+        return _search(table, pruned, settings, progress, start_from)
+
+
+def _search(
+    table: Table,
+    pruned: PrunedForest,
+    settings: RuleSettings,
+    progress: Progress,
+    start_from: Sequence[RuleSet],
+) -> Front:
+    forest, dataset, options = pruned.forest, pruned.forest.dataset, settings.points
+    progress.report("Collecting candidate rules")
+    limits = Limits(dataset, settings)
+    problem = least_squares(forest, options)
+    pool = Pool(problem, limits, options.ridge, progress)
+    candidates = ForestCandidates(pruned, pool, progress)
+    if not len(candidates):
+        raise InputError(NO_CANDIDATE)
+    given = [
+        pool.add(snapped_box(rule, dataset.bins) or () for rule in rule_set.active)
+        for rule_set in start_from
+    ]
+    narrower = None
+    if options.refine:
+        narrower = Narrower(problem, dataset.bins, candidates.columns, options.ridge)
+    growth = Growth(pool, narrower, problem.charge, progress)
+    seeds = [rules for rules in (*given, *growth.path()) if rules]
+    if not seeds:
+        raise InputError(NO_CANDIDATE)
+
+    shortlist = sorted(growth.shortlist.union(*seeds))
+    space = RuleSpace(pool, shortlist, problem.charge, options.crossover)
+    watcher = Watcher(dataset, pool, space)
+    last = evolve(
+        space,
+        map(space.subset_of, seeds),
+        population=options.population,
+        generations=options.generations,
+        seed=dataset.settings.seed,
+        progress=progress,
+        watch=lambda evolution: progress.publish(watcher.generation(evolution)),
+    )
+    subsets = [[shortlist[rule] for rule in subset] for subset in last.front]
+    members = front_members(subsets, table, forest, pool, candidates, options, progress)
+    if not members:
+        raise InputError(NO_POINTS)
+    too_long = settings.max_rule_length > LONGEST_RULE
+    return Front(
+        pruned,
+        settings,
+        members,
+        default=knee(members, options.knee_share) if settings.pick == "knee" else len(members) - 1,
+        n_candidates=len(pool),
+        generations=last.number,
+        stopped_early=last.number < options.generations,
+        notes=(f"A Points rule has at most {LONGEST_RULE} conditions.",) if too_long else (),
+    )

@@ -1,0 +1,1 @@
+"""Adjusting a rule set by hand, and the metrics that guide it."""

@@ -1,0 +1,238 @@
+"""The one function that applies an edit, and the log that it leaves."""
+
+import getpass
+from dataclasses import replace
+from datetime import datetime
+
+from rulegrove.models import edits
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.errors import InputError
+from rulegrove.models.front import Front
+from rulegrove.models.policy import Change, Policy, Version
+from rulegrove.models.project import Project
+from rulegrove.models.rules import Combination, Rule, RuleSet
+from rulegrove.models.settings import Settings
+from rulegrove.models.table import Table, label_key
+from rulegrove.services.policy.adjusting.conditions import check_columns, check_rule
+from rulegrove.services.policy.adjusting.edit_wording import describe_edit
+from rulegrove.services.policy.adjusting.refit import refit_points
+from rulegrove.services.policy.deciding.decisions import NO_RULES
+from rulegrove.services.runtime.phrases import quoted
+
+
+def apply_edit(policy: Policy, edit: edits.Edit, table: Table) -> Policy:
+    """The policy after the edit, which is about to become the next line of its log."""
+    rules, live = policy.rule_set.rules, policy.live
+    match edit:
+        case edits.Adopt():
+            return _with_found_rules(policy, edit)
+        case edits.Update():
+            learnt = replace(live, learnt_from=live.counted)
+            policy = replace(_with_found_rules(policy, edit), live=learnt)
+            return replace(policy, learnt_with=policy.front.dataset.settings)
+        case edits.Import():
+            return replace(policy, rule_set=edit.rule_set, cutoffs=edit.cutoffs, learnt_with=None)
+        case edits.SwitchRule():
+            switched = replace(find_rule(policy.rule_set, edit.rule_id), enabled=edit.enabled)
+            return apply_edit(policy, edits.ChangeRule(switched), table)
+        case edits.AddRule():
+            return _with_rules(policy, (*rules, edit.rule))
+        case edits.ChangeRule():
+            old = find_rule(policy.rule_set, edit.rule.id)
+            return _with_rules(policy, tuple(edit.rule if r is old else r for r in rules))
+        case edits.RemoveRule():
+            old = find_rule(policy.rule_set, edit.rule_id)
+            if len(rules) == 1:
+                raise InputError("A policy needs at least one rule. Switch this one off instead.")
+            return _with_rules(policy, tuple(rule for rule in rules if rule is not old))
+        case edits.RefitPoints():
+            refitted = refit_points(policy.rule_set, table, policy.front)
+            return replace(policy, rule_set=refitted)
+        case edits.SetCutoffs():
+            return replace(policy, cutoffs=edit.cutoffs)
+        case edits.SaveVersion():
+            return policy  # The version points into the log, so `logged` adds both together.
+        case edits.RestoreVersion():
+            saved = find_version(policy, edit.name)
+            policy = replace(policy, rule_set=saved.rule_set, cutoffs=saved.cutoffs)
+            return replace(policy, learnt_with=saved.learnt_with)
+        case edits.CountBatch():
+            counted = [batch for batch in live.counted if batch != edit.batch]
+            counted += [edit.batch] * edit.counts
+            return replace(policy, live=replace(live, counted=tuple(counted)))
+
+
+def logged(policy: Policy, change: Change) -> Policy:
+    """The policy with one more line in its log."""
+    versions = policy.versions
+    if isinstance(change.edit, edits.SaveVersion):
+        state = (policy.rule_set, policy.cutoffs, len(policy.log), policy.learnt_with)
+        versions = (*versions, Version(change.edit.name, *state))
+    return replace(policy, log=(*policy.log, change), versions=versions)
+
+
+def edit_project(
+    project: Project, edit: edits.Edit, reason: str = "", test_visible: bool = False
+) -> Project:
+    """Check, apply and log an edit. The first one starts the policy from the chosen rule set."""
+    before = policy_of(project)
+    _check(project, before, edit)
+    after = apply_edit(before, edit, project.table)
+    text = describe_edit(edit, before, after)
+    change = Change(edit, text, _now(), user_name(), reason.strip(), test_visible)
+    return replace(project, policy=logged(after, change))
+
+
+def policy_of(project: Project) -> Policy:
+    """The project's policy, or the one that its first edit would start from."""
+    if project.policy is not None:
+        return project.policy
+    if project.front is None:
+        raise InputError(NO_RULES)
+    adopt = adoption(project.front, project.chosen)
+    policy = first_policy(project.front, adopt)
+    text = describe_edit(adopt, policy, policy)
+    return logged(policy, Change(adopt, text, _now(), user_name()))
+
+
+def first_policy(front: Front, adopt: edits.Adopt) -> Policy:
+    cutoffs = Cutoffs.of(adopt.rule_set)
+    return Policy(front, adopt.rule_set, cutoffs, learnt_with=adopt.search.settings.data)
+
+
+def adoption(front: Front, member: int) -> edits.Adopt:
+    search = edits.Search(settings_of(front), front.generations, front.stopped_early, member)
+    return edits.Adopt(search, front.members[member].rule_set)
+
+
+def settings_of(front: Front) -> Settings:
+    return Settings(
+        data=front.dataset.settings,
+        forest=front.forest.settings,
+        pruning=front.pruned.settings,
+        rules=front.settings,
+    )
+
+
+def has_other_choice(project: Project) -> bool:
+    """Whether the Rules page has moved on from the rule set that the policy was taken from."""
+    if project.policy is None or project.front is None:
+        return False
+    return project.policy.adopted != adoption(project.front, project.chosen)
+
+
+def adopt_choice(project: Project, reason: str = "", test_visible: bool = False) -> Project:
+    """Make the Rules page's choice the policy, as a new version."""
+    if project.front is None:
+        raise InputError(NO_RULES)
+    adopt = adoption(project.front, project.chosen)
+    moved = replace(project, policy=replace(policy_of(project), front=project.front))
+    return as_new_version(moved, adopt, "Adopted", reason, test_visible)
+
+
+def as_new_version(
+    project: Project, edit: edits.Edit, stem: str, reason: str = "", test_visible: bool = False
+) -> Project:
+    """Replace all rules, with a named version on either side so that nothing is lost."""
+    project = edit_project(with_state_kept(project), edit, reason, test_visible)
+    return edit_project(project, edits.SaveVersion(free_version_name(policy_of(project), stem)))
+
+
+def with_state_kept(project: Project) -> Project:
+    """Save the rules and cut-offs as a version, unless one holds them already."""
+    policy = policy_of(project)
+    if current_version(policy) is not None:
+        return project
+    return edit_project(project, edits.SaveVersion(free_version_name(policy)))
+
+
+def current_version(policy: Policy) -> Version | None:
+    state = (policy.rule_set, policy.cutoffs)
+    return next((v for v in reversed(policy.versions) if (v.rule_set, v.cutoffs) == state), None)
+
+
+def free_version_name(policy: Policy, stem: str = "Version") -> str:
+    taken, number = {label_key(v.name) for v in policy.versions}, len(policy.versions) + 1
+    while label_key(f"{stem} {number}") in taken:
+        number += 1
+    return f"{stem} {number}"
+
+
+def free_rule_id(policy: Policy, stem: str = "U") -> str:
+    """A name that no rule of this policy has ever had, so that the log stays unambiguous."""
+    taken, number = rule_ids_ever_used(policy), 1
+    while f"{stem}{number}" in taken:
+        number += 1
+    return f"{stem}{number}"
+
+
+def rule_ids_ever_used(policy: Policy) -> set[str]:
+    rules = list(policy.rule_set.rules)
+    for change in policy.log:
+        if isinstance(change.edit, edits.Adopt | edits.Update | edits.Import):
+            rules += change.edit.rule_set.rules
+        elif isinstance(change.edit, edits.AddRule):
+            rules.append(change.edit.rule)
+    return {rule.id for rule in rules}
+
+
+def find_rule(rule_set: RuleSet, rule_id: str) -> Rule:
+    for rule in rule_set.rules:
+        if rule.id == rule_id:
+            return rule
+    raise InputError(f"The policy has no rule {quoted(rule_id)}.")
+
+
+def find_version(policy: Policy, name: str) -> Version:
+    for version in policy.versions:
+        if version.name == name:
+            return version
+    raise InputError(f"The policy has no version {quoted(name)}.")
+
+
+def user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # An account without a name, as in a container.
+        return "unknown"
+
+
+def _now() -> datetime:
+    return datetime.now().astimezone().replace(microsecond=0)
+
+
+def _check(project: Project, policy: Policy, edit: edits.Edit) -> None:
+    match edit:
+        case edits.AddRule() | edits.ChangeRule():
+            is_taken = any(rule.id == edit.rule.id for rule in policy.rule_set.rules)
+            if is_taken and isinstance(edit, edits.AddRule):
+                raise InputError(f"There is a rule {quoted(edit.rule.id)} already.")
+            check_rule(edit.rule, project, policy)
+        case edits.Import():
+            if edit.rule_set.combination is Combination.FIRST_MATCH or edit.rule_set.linear_terms:
+                raise InputError(f"{edit.file_name} holds neither Points nor Vote rules.")
+            check_columns(edit.rule_set.rules, project, policy)
+        case edits.RestoreVersion():
+            check_columns(find_version(policy, edit.name).rule_set.active, project, policy)
+        case edits.SwitchRule(enabled=True):
+            check_columns([find_rule(policy.rule_set, edit.rule_id)], project, policy)
+        case edits.SaveVersion():
+            if not edit.name.strip():
+                raise InputError("Give the version a name.")
+            if label_key(edit.name) in {label_key(v.name) for v in policy.versions}:
+                raise InputError(
+                    f"There is a version {quoted(edit.name)} already. Rename this one."
+                )
+
+
+def _with_rules(policy: Policy, rules: tuple[Rule, ...]) -> Policy:
+    return replace(policy, rule_set=replace(policy.rule_set, rules=rules))
+
+
+def _with_found_rules(policy: Policy, edit: edits.Adopt | edits.Update) -> Policy:
+    """Cut-offs that the user set stay if the scale does: a total of points keeps its odds."""
+    was_set = policy.cutoffs != Cutoffs.of(policy.rule_set)
+    stays = was_set and edit.rule_set.combination is policy.rule_set.combination
+    cutoffs = policy.cutoffs if stays else Cutoffs.of(edit.rule_set)
+    learnt_with = edit.search.settings.data
+    return replace(policy, rule_set=edit.rule_set, cutoffs=cutoffs, learnt_with=learnt_with)

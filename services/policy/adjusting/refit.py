@@ -1,0 +1,37 @@
+"""Give edited rules their points again, as the search would, from the training rows alone."""
+
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from rulegrove.models.errors import InputError
+from rulegrove.models.front import Front
+from rulegrove.models.rules import Combination, RuleSet
+from rulegrove.models.table import Table
+from rulegrove.services.methods.points.scorecard import fit_scorecard
+from rulegrove.services.methods.points.target import smoothed_outcome
+from rulegrove.services.policy.adjusting.samples import training_sample
+from rulegrove.services.runtime.progress import Progress
+
+
+def refit_points(rule_set: RuleSet, table: Table, front: Front) -> RuleSet:
+    """A rule gets 0 points if the rows speak against its direction. Rules that are off stay."""
+    if rule_set.combination is not Combination.POINTS:
+        raise InputError("Only Points rules can be refitted. In a vote every rule has one voice.")
+    active, sample = rule_set.active, training_sample(table, front.dataset)
+    if not active:
+        raise InputError("Switch at least one rule on before refitting.")
+    matches = [sample.matched(rule) for rule in active]
+    signs = np.array([1.0 if rule.predicts_bad else -1.0 for rule in active])
+    excess_bads = np.array(
+        [sample.bad[own].sum() - own.sum() * sample.bad.mean() for own in matches]
+    )
+    signs[excess_bads * signs <= 0] = 0
+    settings = front.settings.points
+    target, n_bad = smoothed_outcome(front.forest, settings), int(sample.bad.sum())
+    with threadpool_limits(1, "blas"):  # Sums split over threads round differently.
+        card = fit_scorecard(matches, signs, target, n_bad, settings.ridge, Progress())
+    new = {rule.id: float(value) for rule, value in zip(active, card.points, strict=True)}
+    rules = tuple(replace(rule, weight=new.get(rule.id, rule.weight)) for rule in rule_set.rules)
+    return replace(rule_set, rules=rules, base=card.base)

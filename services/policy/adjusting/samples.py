@@ -1,0 +1,94 @@
+"""Sets of rows to judge a policy on. Each remembers which rows a rule matched."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from rulegrove.models.arrays import Integers, Mask, Numbers
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.errors import InputError
+from rulegrove.models.rules import Condition, Rule, RuleSet
+from rulegrove.models.table import Table
+from rulegrove.services.rules.scoring import combine
+from rulegrove.services.runtime.phrases import quoted
+
+TRAINING, TEST, ALL, LIVE = "training rows", "test rows", "all rows", "live cases"
+NEEDS_ROWS = "This project was saved without customer data. Open the copy that holds its rows."
+MOST_REMEMBERED = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    name: str
+    frame: pd.DataFrame
+    rows: Integers  # Positions in the frame.
+    outcome: Numbers  # One for each of `rows`: 1 for bad, 0 for good, NaN if unknown.
+    has_test_rows: bool = False
+    identifiers: tuple[str, ...] = ()  # The columns that say who a row is.
+    _matched: dict[tuple[Condition, ...], Mask] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def bad(self) -> Mask:
+        return np.asarray(self.outcome == 1)
+
+    @cached_property
+    def good(self) -> Mask:
+        return np.asarray(self.outcome == 0)
+
+    @cached_property
+    def known(self) -> Mask:
+        return self.bad | self.good
+
+    def values(self, column: str) -> pd.Series:
+        if column not in self.frame:
+            raise InputError(f"The {self.name} have no column {quoted(column)}.")
+        return self.frame[column].take(self.rows)
+
+    def matched(self, rule: Rule) -> Mask:
+        if rule.conditions not in self._matched:
+            if len(self._matched) >= MOST_REMEMBERED:
+                self._matched.clear()
+            passes = [
+                condition.covers(self.values(condition.column)) for condition in rule.conditions
+            ]
+            self._matched[rule.conditions] = np.logical_and.reduce(passes)
+        return self._matched[rule.conditions]
+
+    def matches(self, rule_set: RuleSet) -> Mask:
+        """Rules x rows, switched-off rules included."""
+        matched = [self.matched(rule) for rule in rule_set.rules]
+        return np.array(matched, dtype=bool).reshape(len(matched), len(self))
+
+    def scores(self, rule_set: RuleSet) -> Numbers:
+        return combine(rule_set, self.matches(rule_set))
+
+
+def project_samples(
+    table: Table, dataset: Dataset, identifiers: tuple[str, ...] = ()
+) -> dict[str, Sample]:
+    """Training rows first. Only "all rows" has those without an outcome, such as refusals."""
+    if not len(table) or len(table) != len(dataset.outcome):
+        raise InputError(NEEDS_ROWS)
+    parts = {TRAINING: dataset.unsealed_rows, TEST: dataset.test_rows, ALL: np.arange(len(table))}
+    has_test = dataset.test_rows.size > 0
+    return {
+        name: Sample(
+            name,
+            table.frame,
+            rows,
+            dataset.outcome[rows],
+            has_test and name != TRAINING,
+            identifiers,
+        )
+        for name, rows in parts.items()
+        if rows.size
+    }
+
+
+def training_sample(table: Table, dataset: Dataset) -> Sample:
+    return project_samples(table, dataset)[TRAINING]

@@ -1,0 +1,159 @@
+"""Who fares differently under two policies, and how protected groups fare under one."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from rulegrove.models.arrays import Integers, Mask
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.project import Project
+from rulegrove.models.rules import RuleSet
+from rulegrove.models.settings import Role
+from rulegrove.models.table import Kind, as_labels, kind_of, label_key, number_label
+from rulegrove.services.data.metrics import auc
+from rulegrove.services.data.preparing.outcome import TWO_CLASSES
+from rulegrove.services.policy.adjusting.curves import Group, group_of
+from rulegrove.services.policy.adjusting.samples import Sample
+from rulegrove.services.policy.deciding.decisions import APPROVE, DECISIONS, DECLINE, REFER, decide
+
+MOST_DECISION_VALUES = 20
+MOST_NUMBER_GROUPS = 8
+MOST_LABEL_GROUPS = 100
+FOUR_FIFTHS = 0.8
+LEAST_ROWS_TO_SET_THE_MARK = 30
+_PAST = {APPROVE: "approved", REFER: "referred", DECLINE: "declined"}
+_APPROVING = {"approve", "approved", "accept", "accepted", "granted", "yes", "y", "true", "1"}
+
+
+@dataclass(frozen=True, eq=False)
+class Swap:
+    group: Group
+    rows: Integers  # Positions in the sample.
+
+
+@dataclass(frozen=True, slots=True)
+class GroupApproval:
+    name: str
+    rows: int
+    approved: Group  # Its share is of this group's rows.
+    ratio: float  # Its approval rate over the highest of any group that is not tiny.
+
+    @property
+    def is_tiny(self) -> bool:
+        return self.rows < LEAST_ROWS_TO_SET_THE_MARK
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Pairs are (before, after)."""
+
+    swaps: list[Swap]
+    approved: tuple[Group, Group]
+    auc: tuple[float, float] | None  # None against past decisions, which have no score.
+    rows: pd.DataFrame  # The sample's rows, led by both decisions and the outcome.
+
+
+def compare(
+    before: tuple[RuleSet, Cutoffs] | tuple[str, tuple[str, ...]],
+    after: tuple[RuleSet, Cutoffs],
+    sample: Sample,
+) -> Comparison:
+    """`before` is another version, or a column with its values that mean approved."""
+    scores, known, areas = sample.scores(after[0]), sample.known, None
+    now = decide(scores, after[1])
+    if isinstance(before[0], str):
+        then = past_decisions(sample.values(before[0]), before[1])
+    else:
+        old_scores = sample.scores(before[0])
+        then = decide(old_scores, before[1])
+        areas = (auc(sample.bad[known], old_scores[known]), auc(sample.bad[known], scores[known]))
+    old, new = (group_of(APPROVE, d.codes == 0, sample, len(sample)) for d in (then, now))
+    outcome = pd.Categorical.from_codes(np.where(known, sample.bad, -1), TWO_CLASSES)
+    lead = {"Row": sample.rows, "Before": then, "After": now, "Score": scores, "Outcome": outcome}
+    tested = [name for name in after[0].columns if name in sample.frame]
+    naming = [name for name in sample.identifiers if name not in tested]
+    values = sample.frame[naming + tested].take(sample.rows).reset_index(drop=True)
+    rows = pd.concat([pd.DataFrame(lead), values], axis=1)
+    return Comparison(swap_set(then, now, sample), (old, new), areas, rows)
+
+
+def swap_set(before: pd.Categorical, now: pd.Categorical, sample: Sample) -> list[Swap]:
+    """Every row is in one group: newly or still approved, referred or declined."""
+    had_one = before.codes >= 0
+    groups: dict[str, Mask] = {}
+    for word, moved in (("Newly", True), ("Still", False)):
+        for code, decision in enumerate(DECISIONS):
+            fits = had_one & (now.codes == code) & ((before.codes != code) == moved)
+            groups[f"{word} {_PAST[decision]}"] = fits
+    if not had_one.all():
+        groups["No past decision"] = ~had_one
+    return [
+        Swap(group_of(name, chosen, sample, len(sample)), np.flatnonzero(chosen))
+        for name, chosen in groups.items()
+    ]
+
+
+def decision_columns(project: Project) -> list[str]:
+    """The columns with few enough values to be past decisions."""
+    return [
+        column.name
+        for column in project.table.columns
+        if 1 <= column.distinct <= MOST_DECISION_VALUES
+        and column.kind is not Kind.DATE
+        and column.name != project.settings.data.target
+    ]
+
+
+def looks_approving(label: str) -> bool:
+    return label_key(label) in _APPROVING
+
+
+def past_decisions(values: pd.Series, approving: Collection[str]) -> pd.Categorical:
+    """Any other value declined, unless it says "refer". A gap is no decision."""
+    labels, approved = as_labels(values), {label_key(label) for label in approving}
+    keys = [label_key(label) for label in labels.categories]
+    codes = [0 if key in approved else 1 if key.startswith(REFER) else 2 for key in keys]
+    return pd.Categorical.from_codes(np.array([*codes, -1])[labels.codes], DECISIONS)
+
+
+def protected_columns(project: Project) -> list[str]:
+    roles = project.settings.data.roles
+    return [c.name for c in project.table.columns if roles.get(c.name) is Role.PROTECTED]
+
+
+def approval_by_group(
+    decisions: pd.Categorical, sample: Sample, column: str
+) -> list[GroupApproval]:
+    groups = _groups_of(sample.values(column))
+    names = {code: str(name) for code, name in enumerate(groups.categories)} | {-1: "(missing)"}
+    approved, found = np.asarray(decisions == APPROVE), []
+    for code, name in names.items():
+        members = groups.codes == code
+        if rows := int(np.count_nonzero(members)):
+            found.append((rows, group_of(name, members & approved, sample, rows)))
+    large = [pair for pair in found if pair[0] >= LEAST_ROWS_TO_SET_THE_MARK] or found
+    best = max(group.share for _, group in large)
+    return [GroupApproval(g.name, n, g, g.share / best if best else math.nan) for n, g in found]
+
+
+def _groups_of(values: pd.Series) -> pd.Categorical:
+    """Labels as they are, and many-valued columns in fifths."""
+    kind = kind_of(values)
+    if kind is Kind.DATE:
+        values = values.dt.year.astype(float)
+    elif kind is not Kind.NUMBER and values.nunique() > MOST_LABEL_GROUPS:
+        commonest = values.value_counts().index[:MOST_LABEL_GROUPS]
+        return pd.Categorical(
+            values.astype("str").where(values.isin(commonest) | values.isna(), "(other)")
+        )
+    if kind_of(values) is not Kind.NUMBER or values.nunique() <= MOST_NUMBER_GROUPS:
+        return as_labels(values)
+    cuts = np.unique(np.nanquantile(values, [0.2, 0.4, 0.6, 0.8], method="lower"))
+    words = [number_label(cut) for cut in cuts]
+    between = [f"above {low}, up to {high}" for low, high in pairwise(words)]
+    names = [f"up to {words[0]}", *between, f"above {words[-1]}"]
+    return pd.Categorical(pd.cut(values, [-math.inf, *cuts, math.inf], labels=names))

@@ -1,0 +1,34 @@
+"""The values of a column at which its conditions can change their answer."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from rulegrove.models.rules import Condition, Interval, LabelSet, Rule
+
+UNSEEN_LABEL = "a label never seen before"
+
+
+def edge_values(conditions: Sequence[Condition]) -> pd.Series:
+    """For conditions on one column: a value for every combination of answers, a gap among them."""
+    labels = [label for c in conditions if isinstance(c, LabelSet) for label in c.labels]
+    intervals = [c for c in conditions if isinstance(c, Interval)]
+    if not intervals:
+        return pd.Series([*dict.fromkeys(labels), UNSEEN_LABEL, None], dtype="str")
+    bounds = [bound for c in intervals for bound in (c.low, c.high, *c.also, *c.never)]
+    edges = np.array([0.0, *filter(math.isfinite, bounds)])
+    beside = [np.nextafter(edges, -math.inf), np.nextafter(edges, math.inf)]
+    return pd.Series(np.unique(np.concatenate([edges, *beside, [math.nan]])))
+
+
+def exclude_each_other(first: Rule, second: Rule) -> bool:
+    """Whether no applicant can meet both rules."""
+    for one in first.conditions:
+        for other in second.conditions:
+            if one.column == other.column:
+                values = edge_values([one, other])
+                if not np.any(one.covers(values) & other.covers(values)):
+                    return True
+    return False

@@ -1,0 +1,109 @@
+"""Score a file of any length, chunk by chunk."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from rulegrove.models.errors import InputError
+from rulegrove.models.project import Project
+from rulegrove.models.table import ReadOptions
+from rulegrove.services.data.reading.with_schema import read_against
+from rulegrove.services.data.result_names import names_beside
+from rulegrove.services.data.tables_out import table_writer
+from rulegrove.services.policy.deciding.decisions import DECISIONS
+from rulegrove.services.policy.deciding.range_warnings import joined
+from rulegrove.services.policy.deciding.reference import reference_table
+from rulegrove.services.policy.deciding.scorers import scorer_for
+from rulegrove.services.runtime.files import refuse_overwriting
+from rulegrove.services.runtime.phrases import counted, listing, quoted
+from rulegrove.services.runtime.progress import Progress
+
+PREVIEW_ROWS = 200
+CELLS_PER_STEP = 4_000_000  # Rows x rules, which bounds the memory for hundreds of rules.
+OTHER_FORMATS = {".xls", ".xlsm", ".xlsb", ".ods", ".tsv", ".parquet", ".sas7bdat", ".arff"}
+OTHER_FORMATS |= {".json", ".pdf", ".zip", ".gz", ".grove"}
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredFile:
+    rows: int
+    decisions: dict[str, int]  # Empty where the forest predicts a number or one of many classes.
+    rows_with_warnings: int
+    notes: tuple[str, ...]  # About the file as a whole.
+    preview: pd.DataFrame  # The added columns of the first rows.
+
+    @property
+    def summary(self) -> str:
+        shares = [f"{name} {n:,} ({n / self.rows:.1%})" for name, n in self.decisions.items()]
+        text = f"Scored {counted(self.rows, 'row')}{': ' * bool(shares)}{', '.join(shares)}."
+        if self.rows_with_warnings:
+            text += f" The warnings column is filled in {counted(self.rows_with_warnings, 'row')}."
+        return text
+
+
+def score_file(
+    project: Project,
+    source: Path,
+    target: Path,
+    progress: Progress,
+    options: ReadOptions = ReadOptions(),
+    with_forest: bool = True,
+) -> ScoredFile:
+    """Write one row for each of the source's: its cells as they were, then the results."""
+    refuse_overwriting(source, target)
+    if target.suffix.lower() in OTHER_FORMATS:
+        raise InputError(f"Scores are written as .csv or .xlsx, not as {target.suffix}.")
+    scorer = scorer_for(project, with_forest)
+    n_rules = len(project.working_rules.rule_set.active) if project.working_rules else 0
+    step = CELLS_PER_STEP // max(n_rules, 1)
+    reference = reference_table(project.table, scorer.dataset)
+    chunks = read_against(
+        source, reference, scorer.required, options, progress, also_checked=scorer.optional
+    )
+    rows = warned = 0
+    decisions: Counter[str] = Counter()
+    notes: list[str] = []
+    preview = pd.DataFrame()
+    with table_writer(target, progress) as write:
+        for chunk in chunks:
+            parts = (scorer.score(part, progress) for part in _steps(chunk.frame, step))
+            added = pd.concat(parts, ignore_index=True)
+            added["warnings"] = joined(chunk.warnings, added["warnings"])
+            names = names_beside(list(chunk.raw), added)
+            write(pd.concat([chunk.raw.set_axis(names, axis=1), added], axis=1))
+            if not rows:
+                preview = added.head(PREVIEW_ROWS).copy()
+                notes += _renamed(list(chunk.raw), names)
+                notes += _forest_left_out([c for c in scorer.optional if c not in chunk.frame])
+            rows += len(added)
+            warned += int((added["warnings"] != "").sum())
+            if "decision" in added:
+                decisions.update(added["decision"].value_counts().to_dict())
+            notes += chunk.notes
+    counts = {name: decisions[name] for name in DECISIONS if decisions[name]}
+    return ScoredFile(rows, counts, warned, tuple(notes), preview)
+
+
+def _steps(frame: pd.DataFrame, size: int) -> Iterator[pd.DataFrame]:
+    for start in range(0, max(len(frame), 1), size):
+        yield frame.iloc[start : start + size].reset_index(drop=True)
+
+
+def _renamed(before: list[str], after: list[str]) -> list[str]:
+    return [
+        f"The file's own column {quoted(old)} is written as {quoted(new)}."
+        for old, new in zip(before, after, strict=True)
+        if old != new
+    ]
+
+
+def _forest_left_out(absent: list[str]) -> list[str]:
+    if not absent:
+        return []
+    return [
+        f"forest_probability is empty: the forest needs {listing([*map(quoted, absent)], most=8)}, "
+        "which the file lacks. The rules do not, so scores and decisions are complete."
+    ]

@@ -1,0 +1,51 @@
+"""The batches that count, merged so that each case occurs once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from rulegrove.models.arrays import Integers, Numbers
+from rulegrove.models.live import BAD, KEY, MONTH, ROW, LiveRecord
+from rulegrove.services.data.reading.stacking import stacked
+
+
+@dataclass(frozen=True, eq=False)
+class LiveCases:
+    """A case keeps the batch it first came in, and takes its latest known outcome."""
+
+    keys: pd.Index
+    outcome: Numbers
+    months: pd.Series
+    project_rows: Integers
+    batches: Integers
+    frame: pd.DataFrame
+    left_out: int  # Cases that no batch gives all the columns asked for.
+
+    def __len__(self) -> int:
+        return len(self.outcome)
+
+
+def live_cases(live: LiveRecord, columns: Sequence[str] = ()) -> LiveCases | None:
+    """None if no case has these columns. A column that a file lacked is never read as gaps."""
+    batches = {n: live.batches[n] for n in live.counted if len(live.batches[n].cases)}
+    complete = [n for n, batch in batches.items() if set(columns) <= set(batch.frame.columns)]
+    if not complete:
+        return None
+    told = pd.concat([b.cases.assign(batch=n) for n, b in batches.items()], ignore_index=True)
+    told[MONTH] = told[MONTH].where(told[MONTH] != "")
+    # Both skip gaps, so an outcome that is unknown in a later file erases nothing.
+    merged = told.groupby(KEY, sort=False).agg({BAD: "last", MONTH: "first", "batch": "first"})
+    usable = told[told["batch"].isin(complete)]
+    latest = ~usable[KEY].duplicated(keep="last").to_numpy()
+    frame = stacked([batches[n].frame[list(columns)] for n in complete])[latest]
+    chosen = merged.loc[usable[KEY][latest]]
+    return LiveCases(
+        chosen.index,
+        chosen[BAD].to_numpy(),
+        chosen[MONTH].fillna("").reset_index(drop=True),
+        usable[ROW].to_numpy()[latest],
+        chosen["batch"].to_numpy(),
+        frame.reset_index(drop=True),
+        len(merged) - len(chosen),
+    )

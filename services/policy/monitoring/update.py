@@ -1,0 +1,169 @@
+"""Search again from the policy's rules, on its training rows and the live cases together."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from rulegrove.models import edits
+from rulegrove.models.arrays import Mask
+from rulegrove.models.dataset import Part
+from rulegrove.models.errors import InputError
+from rulegrove.models.front import Front
+from rulegrove.models.policy import Policy
+from rulegrove.models.project import Project
+from rulegrove.models.rule_settings import Method
+from rulegrove.models.rules import RuleSet
+from rulegrove.models.settings import DataSettings, Role, Settings
+from rulegrove.models.table import Table, describe_columns
+from rulegrove.services.data.metrics import auc, auc_interval
+from rulegrove.services.data.reading.stacking import stacked
+from rulegrove.services.pipeline import grow, search_rules
+from rulegrove.services.policy.adjusting.conditions import barred
+from rulegrove.services.policy.adjusting.edit_wording import Difference, differences
+from rulegrove.services.policy.adjusting.editing import (
+    apply_edit,
+    policy_of,
+    rule_ids_ever_used,
+    settings_of,
+)
+from rulegrove.services.policy.adjusting.samples import TEST, Sample, project_samples
+from rulegrove.services.policy.monitoring.cases import live_cases
+from rulegrove.services.runtime.phrases import listing, quoted
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.pruning.prune import prune
+
+LEAST_NEW_CASES = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """Both rule sets on rows that neither learnt from."""
+
+    name: str
+    rows: int
+    auc_before: float
+    auc_after: float
+    gain_interval: tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    edit: edits.Update
+    differences: tuple[Difference, ...]
+    trials: tuple[Trial, ...]
+    notes: tuple[str, ...]
+
+
+def propose_update(project: Project, progress: Progress) -> Proposal:
+    """What an update would change. The project itself stays as it is."""
+    policy = policy_of(project)
+    samples = project_samples(project.table, policy.front.dataset)
+    settings = _update_settings(project, policy)
+    table, front = search_with_live_cases(project.table, policy, settings, progress)
+    # The most accurate rule set that is no longer than the present one.
+    limit = len(policy.rule_set.active)
+    fitting = [i for i, member in enumerate(front.members) if len(member.rule_set.rules) <= limit]
+    member = max(fitting, key=lambda i: front.members[i].training_auc, default=0)
+    search = edits.Search(settings, front.generations, front.stopped_early, member)
+    edit = edits.Update(search, inherit(front.members[member].rule_set, policy))
+    after = apply_edit(policy, edit, project.table)
+
+    held = front.dataset.test_rows
+    fair = [Sample("live cases held back", table.frame, held, front.dataset.outcome[held])]
+    fair += [samples[TEST]] if TEST in samples else []
+    tested = {condition.column for rule in policy.rule_set.active for condition in rule.conditions}
+    fair = [sample for sample in fair if len(sample) and tested <= set(sample.frame.columns)]
+    n_old = len(policy.front.dataset.unsealed_rows)
+    notes = [f"The new rules learnt from {len(table) - len(held):,} rows, not just {n_old:,}."]
+    was_off = {rule.id for rule in policy.rule_set.rules if not rule.enabled}
+    if revived := [rule.id for rule in edit.rule_set.active if rule.id in was_off]:
+        notes.append(f"The search switches {listing(revived)} on again.")
+    if lacking := [
+        quoted(name) for name in policy.front.dataset.columns if name not in table.frame
+    ]:
+        notes.append(f"Not used, as barred or not in every file: {listing(lacking, most=6)}.")
+    return Proposal(
+        edit,
+        tuple(differences(policy.rule_set, policy.cutoffs, after.rule_set, after.cutoffs)),
+        tuple(_trial(sample, policy.rule_set, edit.rule_set) for sample in fair),
+        (*notes, *front.notes),
+    )
+
+
+def search_with_live_cases(
+    table: Table, policy: Policy, settings: Settings, progress: Progress
+) -> tuple[Table, Front]:
+    joined = _joined_table(table, policy, settings.data)
+    inputs = {c.name: Role.FEATURE for c in joined.columns if c.name != settings.data.target}
+    data = settings.data.changed(
+        bad=("1",),
+        good=("0",),
+        roles=inputs,
+        split="file" if joined.second_file_rows else "random",
+        holdout=0,
+    )
+    forest = grow(joined, settings.changed(data=data), progress)
+    pruned = prune(forest, settings.pruning, progress)
+    return joined, search_rules(joined, pruned, settings.rules, progress, [policy.rule_set])
+
+
+def inherit(found: RuleSet, policy: Policy) -> RuleSet:
+    """Rules that stay keep their name and wording. Those that go stay on record, switched off."""
+    old = {frozenset(rule.conditions): rule for rule in policy.rule_set.rules}
+    taken = rule_ids_ever_used(policy)
+    free = (f"R{n}" for n in range(1, len(taken) + len(found.rules) + 1) if f"R{n}" not in taken)
+    rules = []
+    for rule in found.rules:
+        same = old.pop(frozenset(rule.conditions), None)
+        reason = same.reason if same and same.predicts_bad == rule.predicts_bad else ""
+        # Its tree belongs to a forest that is not kept.
+        rule = replace(rule, id=same.id if same else next(free), reason=reason, source_tree=None)
+        rules.append(replace(rule, conditions=same.conditions) if same else rule)
+    return replace(found, rules=(*rules, *(replace(rule, enabled=False) for rule in old.values())))
+
+
+def _update_settings(project: Project, policy: Policy) -> Settings:
+    settings, columns = settings_of(policy.front), policy.front.dataset.columns
+    protected = {name: Role.PROTECTED for name in columns if barred(name, project, policy)}
+    return settings.changed(
+        data=settings.data.changed(roles=settings.data.roles | protected),
+        rules=settings.rules.changed(method=Method(policy.rule_set.combination.value)),
+    )
+
+
+def _joined_table(table: Table, policy: Policy, settings: DataSettings) -> Table:
+    """Training rows, then live cases, and last the live cases that are held back.
+
+    The project's test rows stay sealed, even if their outcomes were fed back.
+    """
+    dataset, live = policy.front.dataset, policy.live
+    allowed = [n for n in dataset.columns if settings.roles.get(n) is not Role.PROTECTED]
+    columns = [n for n in allowed if all(n in live.batches[b].frame for b in live.counted)]
+    cases = live_cases(live, columns) if columns else None
+    if cases is None:
+        raise InputError("Feed outcomes back first: an update learns from them.")
+    parts = np.where(cases.project_rows < 0, Part.LEFT_OUT, dataset.parts[cases.project_rows])
+    usable = ~np.isnan(cases.outcome) & (parts != Part.TEST)
+    if np.count_nonzero(usable) < LEAST_NEW_CASES:
+        raise InputError(
+            f"An update needs at least {LEAST_NEW_CASES} live cases with a known outcome that are "
+            f"not test rows, and there are {np.count_nonzero(usable)}. Feed more outcomes back."
+        )
+    held = usable & (parts == Part.LEFT_OUT) & _drawn(cases.keys, settings.holdout)
+    old = np.setdiff1d(dataset.unsealed_rows, cases.project_rows[usable])
+    new = np.concatenate([np.flatnonzero(usable & ~held), np.flatnonzero(held)])
+    frame = stacked([table.frame[columns].take(old), cases.frame.take(new)])
+    frame[settings.target] = np.concatenate([dataset.outcome[old], cases.outcome[new]])
+    return Table(table.name, frame, describe_columns(frame), second_file_rows=int(held.sum()))
+
+
+def _drawn(keys: pd.Index, share: float) -> Mask:
+    """By the key alone, so that a case held back once is held back from every update."""
+    return np.asarray(pd.util.hash_array(keys.to_numpy(dtype=object)) % 1000 < 1000 * share)
+
+
+def _trial(sample: Sample, before: RuleSet, after: RuleSet) -> Trial:
+    old, new = (sample.scores(replace(rules, rules=rules.active)) for rules in (before, after))
+    gain = auc_interval(sample.bad, new, old)[1:]
+    return Trial(sample.name, len(sample), auc(sample.bad, old), auc(sample.bad, new), gain)

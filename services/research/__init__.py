@@ -1,0 +1,1 @@
+"""Experiments, and the learners that only they use."""

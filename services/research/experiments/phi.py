@@ -1,0 +1,31 @@
+"""What the share of rules that pre-selection keeps does to Vote's accuracy and size."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from rulegrove.models.experiment_settings import ExperimentSettings
+from rulegrove.models.rule_settings import Method
+from rulegrove.services.research.experiments.baselines import searched_trial
+from rulegrove.services.research.experiments.entry import Contender, Experiment, Trial
+from rulegrove.services.research.experiments.fold import Fold
+
+
+def _vote(phi: float, fold: Fold) -> Trial:
+    rules = fold.settings.rules
+    return searched_trial(fold, rules.changed(method=Method.VOTE, vote=rules.vote.changed(phi=phi)))
+
+
+def _contenders(options: ExperimentSettings) -> Sequence[Contender]:
+    return [Contender(f"phi {phi:g}", partial(_vote, phi), phi) for phi in options.phi.grid]
+
+
+PHI = Experiment(
+    "phi",
+    "Pre-selection share (phi)",
+    "Vote with ever more candidate rules, on the same folds and pruned forests.",
+    _contenders,
+    ("accuracy", "precision", "recall", "f1", "auc", "rules", "conditions_per_rule", "candidates"),
+    depends_on=("forest", "pruning", "rules"),
+    quick={"lowest": 0.1, "step": 0.1},
+    parameter="phi",
+)

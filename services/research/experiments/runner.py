@@ -1,0 +1,151 @@
+"""The one runner: every method of an experiment on every fold of every file."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from rulegrove.models.errors import InputError
+from rulegrove.models.experiment_settings import ExperimentSettings
+from rulegrove.models.experiments import Detail, ExperimentResult, FileResult, MethodResult
+from rulegrove.models.table import label_key
+from rulegrove.services.research.experiments.entry import Contender, Experiment, FinishedFold, Trial
+from rulegrove.services.research.experiments.fold import Fold
+from rulegrove.services.research.experiments.metrics import trial_figures
+from rulegrove.services.research.experiments.plan import Plan, Source, plan_folds
+from rulegrove.services.runtime.failures import explain_failure
+from rulegrove.services.runtime.phrases import listing, quoted
+from rulegrove.services.runtime.progress import Cancelled, Progress
+
+
+def run_experiment(
+    experiment: Experiment,
+    sources: Sequence[Source],
+    options: ExperimentSettings,
+    progress: Progress,
+) -> ExperimentResult:
+    """Publishes the result after each fold. Cancelled or stopped, it gives the finished folds."""
+    contenders = chosen_contenders(experiment, options)
+    plans = [_plan(experiment, source, options, len(sources) > 1, progress) for source in sources]
+    files = [
+        _unstarted(plan, source, contenders) for plan, source in zip(plans, sources, strict=True)
+    ]
+    result = ExperimentResult(experiment.name, options, tuple(files), experiment.depends_on)
+    progress.publish(result)
+    with suppress(Cancelled):
+        for position, plan in enumerate(plans):
+            finished: list[FinishedFold] = []
+            for number, rows in enumerate(plan.splits):
+                fold = Fold(plan.table, plan.settings, options, rows, number, progress.silent())
+                file, outcome = _run_fold(fold, plan, contenders, files[position], result, progress)
+                if experiment.summarise:
+                    finished.append(outcome)
+                    file = _with_detail(file, experiment.summarise, finished)
+                files[position] = file
+                result = replace(result, files=tuple(files))
+                progress.publish(result)
+    return result
+
+
+def chosen_contenders(experiment: Experiment, options: ExperimentSettings) -> list[Contender]:
+    """A method may be named without what follows its name in brackets."""
+    contenders = experiment.contenders(options)
+    keys = [{label_key(c.name), label_key(short_name(c.name))} for c in contenders]
+    for name in options.methods:
+        if not any(label_key(name) in own for own in keys):
+            known = listing([quoted(short_name(c.name)) for c in contenders])
+            raise InputError(f"This experiment has no method {quoted(name)}, only {known}.")
+    wanted = set(map(label_key, options.methods))
+    return [c for c, own in zip(contenders, keys, strict=True) if not wanted or own & wanted]
+
+
+def short_name(method: str) -> str:
+    return method.partition(" (after")[0]
+
+
+def _plan(
+    experiment: Experiment,
+    source: Source,
+    options: ExperimentSettings,
+    one_of_several: bool,
+    progress: Progress,
+) -> Plan:
+    progress.report(f"Drawing the folds of {source.table.name}")
+    try:
+        return plan_folds(experiment, source, options)
+    except InputError as error:
+        raise InputError(
+            f"{source.table.name}: {error}" if one_of_several else str(error)
+        ) from None
+
+
+def _unstarted(plan: Plan, source: Source, contenders: Sequence[Contender]) -> FileResult:
+    return FileResult(
+        plan.table.name,
+        plan.table.checksum,
+        plan.table.options,
+        source.is_project,
+        source.settings,
+        len(plan.table),
+        plan.n_rows,
+        len(plan.splits),
+        tuple(
+            MethodResult(contender.name, parameter=contender.parameter) for contender in contenders
+        ),
+        *plan.splits[0],
+        notes=plan.notes,
+    )
+
+
+def _run_fold(
+    fold: Fold,
+    plan: Plan,
+    contenders: Sequence[Contender],
+    file: FileResult,
+    so_far: ExperimentResult,
+    progress: Progress,
+) -> tuple[FileResult, FinishedFold]:
+    truth = plan.outcome[fold.test_rows].astype(np.int64)
+    trials: dict[str, Trial] = {}
+    methods, notes = list[MethodResult](), list(file.notes)
+    for contender, method in zip(contenders, file.methods, strict=True):
+        progress.report(
+            f"{file.name}, fold {fold.number + 1} of {file.n_folds}: {short_name(contender.name)}",
+            so_far.finished_folds * len(contenders) + len(methods),
+            so_far.planned_folds * len(contenders),
+        )
+        if progress.is_stopped:
+            raise Cancelled
+        try:
+            trial, seconds = fold.timed(partial(contender.run, fold))
+            figures = {**trial_figures(trial, truth, len(plan.classes)), "seconds": seconds}
+        except Cancelled:
+            raise
+        except Exception as error:  # One method's failure is a result; the others go on.
+            methods.append(_extended(method, {}, explain_failure(error)))
+            continue
+        trials[contender.name] = trial
+        notes += trial.notes
+        if fold.number == 0 and not fold.options.shuffle_labels:
+            method = replace(method, rule_set=trial.rule_set)
+        methods.append(_extended(method, figures, ""))
+    file = replace(file, methods=tuple(methods), notes=tuple(dict.fromkeys(notes)))
+    return file, FinishedFold(plan.classes, fold.test_rows, truth, trials)
+
+
+def _with_detail(
+    file: FileResult,
+    summarise: Callable[[Sequence[FinishedFold]], Detail],
+    finished: Sequence[FinishedFold],
+) -> FileResult:
+    try:
+        return replace(file, detail=summarise(finished))
+    except Exception as error:  # The figures are worth keeping without it.
+        note = f"The detail view is incomplete: {explain_failure(error)}"
+        return replace(file, notes=tuple(dict.fromkeys([*file.notes, note])))
+
+
+def _extended(method: MethodResult, figures: dict[str, float], failure: str) -> MethodResult:
+    return replace(method, figures=(*method.figures, figures), failures=(*method.failures, failure))

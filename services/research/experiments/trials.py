@@ -1,0 +1,49 @@
+"""Rule sets and forests as trials."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rulegrove.models.arrays import Mask
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.rules import RuleSet
+from rulegrove.services.research.experiments.entry import Trial
+from rulegrove.services.research.experiments.fold import Fold
+from rulegrove.services.rules.scoring import covered_rows, score_rows
+from rulegrove.services.teachers.forest.routing import corrected, mean_outputs
+
+SAME_CUTOFF = (
+    "Forests, Points and RuleFit flag a row whose risk is above the training rows' bad rate. That "
+    "is the cut-off of a vote learnt on balanced rows, though a vote also passes every row that is "
+    "tied or that no rule matches. AUC needs no cut-off."
+)
+
+
+def rule_trial(
+    fold: Fold, rule_set: RuleSet, model_flags: Mask | None = None, **figures: float
+) -> Trial:
+    """`model_flags` are the test rows that the model behind the rules flags, for fidelity."""
+    scores = score_rows(rule_set, fold.table.frame[list(rule_set.columns)].iloc[fold.test_rows])
+    n_rules = len(rule_set.active) + len(rule_set.linear_terms)
+    figures["rules"] = n_rules
+    figures["conditions_per_rule"] = rule_set.n_conditions / max(n_rules, 1)
+    figures["covered"] = float(covered_rows(rule_set, scores.matches).mean())
+    if model_flags is not None:
+        figures["fidelity"] = float(np.mean(scores.flagged == model_flags))
+    return Trial(scores.flagged.astype(np.int64), scores.score, figures, rule_set)
+
+
+def trees_trial(fold: Fold, trees: Sequence[int], **figures: float) -> Trial:
+    dataset = fold.dataset
+    outputs = mean_outputs(fold.forest.trees, dataset.codes[fold.test_rows], trees, fold.progress)
+    risk = corrected(outputs, dataset)[:, 1]
+    flagged = risk > bad_rate(dataset)
+    return Trial(flagged.astype(np.int64), risk, {"trees": len(trees), **figures})
+
+
+def forest_flags(fold: Fold) -> Mask:
+    return fold.forest.outputs[fold.test_rows, 1] > bad_rate(fold.dataset)
+
+
+def bad_rate(dataset: Dataset) -> float:
+    return float(dataset.outcome[dataset.unsealed_rows].mean())

@@ -1,0 +1,1 @@
+"""The fuzzy-decision and credal forests."""

@@ -1,0 +1,1 @@
+"""The tree grower that the fuzzy, credal, C4.5 and SVM learners share."""

@@ -1,0 +1,1 @@
+"""What every part needs: progress, files, logs, folders, the version and small phrases."""

@@ -1,0 +1,208 @@
+"""Partial dependence: set one column to a value in every row, predict, and average."""
+
+import numpy as np
+import pandas as pd
+
+from rulegrove.models.arrays import Integers, Mask, Numbers
+from rulegrove.models.bins import Bins, NumberBins
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.errors import InputError
+from rulegrove.models.explanations import Band, Dependence, DependencePoint, Origin
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.project import RulesInContext
+from rulegrove.models.rules import Combination, RuleSet
+from rulegrove.models.settings import Task
+from rulegrove.models.table import Table, label_key, number_label
+from rulegrove.services.data.preparing.outcome import require_column
+from rulegrove.services.rules.scoring import probability, score_rows
+from rulegrove.services.rules.wording import describe_value
+from rulegrove.services.runtime.phrases import counted, quoted
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.explaining.scope import (
+    default_output,
+    output_name,
+    require_rows,
+    sampled,
+    shortened,
+)
+from rulegrove.services.teachers.explaining.walking import AlteredOutputs
+
+MOST_VALUES = 50
+MOST_ROWS = 1000
+MOST_CURVES = 50
+MOST_BANDS = 15
+
+
+def partial_dependence(
+    table: Table,
+    forest: TrainedForest,
+    column: str,
+    progress: Progress,
+    output: int | None = None,
+    rules: RulesInContext | None = None,
+) -> Dependence:
+    """On training rows. `output` is a class's position; by default bad, or the commonest class."""
+    dataset, seed = forest.dataset, forest.dataset.settings.seed
+    require_rows(dataset)
+    column = require_column(table, column).name
+    if column not in dataset.columns:
+        raise InputError(f"The forest does not use {quoted(column)}. Choose a column that it uses.")
+    position = dataset.columns.index(column)
+    output = default_output(dataset) if output is None else output
+    bins, values = dataset.bins[position], table.frame[column].iloc[dataset.unsealed_rows]
+    grid, notes = _grid(values, bins)
+    rows, rows_used = sampled(dataset.unsealed_rows, "training row", MOST_ROWS, seed)
+
+    progress.report("Trying each value")
+    codes, code_of_point = np.unique(bins.encode(grid), return_inverse=True)
+    altered = AlteredOutputs(forest, dataset.codes[rows], progress)
+    by_code = np.empty((len(rows), len(codes)))
+    replacements = (np.full(len(rows), code) for code in codes)
+    for done, outputs in enumerate(altered.with_column(position, replacements)):
+        progress.report("Trying each value", done, len(codes))
+        by_code[:, done] = outputs[:, output]
+    curves = by_code[:, code_of_point]
+
+    by_rules = _rules_curve(rules.rule_set, table, rows, grid, output, progress) if rules else None
+    on_axis = _is_ordinary(grid, bins)
+    points = tuple(
+        DependencePoint(
+            describe_value(value),
+            float(value) if on_axis[k] else None,
+            float(curves[:, k].mean()),
+            by_rules[k] if by_rules else None,
+        )
+        for k, value in enumerate(grid)
+    )
+    shown = np.random.default_rng(seed).permutation(len(rows))[:MOST_CURVES]
+    return Dependence(
+        Origin.of(forest),
+        column,
+        output,
+        output_name(dataset, output),
+        _outcome_name(dataset, output),
+        bool(dataset.classes),
+        rows_used,
+        points,
+        curves[shown],
+        _bands(values, _outcome(dataset, output), grid, bins),
+        rules.rule_set if rules else None,
+        _rules_name(rules) if rules else "",
+        notes,
+    )
+
+
+def dependence_table(dependence: Dependence) -> pd.DataFrame:
+    """One line per value tried. A change is measured from the first."""
+    points = dependence.points
+    frame = pd.DataFrame({"Value": [p.label for p in points], "Forest": [p.forest for p in points]})
+    frame["Change"] = frame["Forest"] - points[0].forest
+    if dependence.rule_set is not None:
+        frame["Rules"] = [point.rules for point in points]
+        frame["Rules change"] = frame["Rules"] - points[0].rules
+    return frame
+
+
+def _is_ordinary(values: pd.Series, bins: Bins) -> Mask:
+    """Which values have a place on a number axis: no labels, gaps or special codes."""
+    if isinstance(bins, NumberBins):
+        return bins.encode(values) < bins.gap_code
+    return np.zeros(len(values), dtype=bool)
+
+
+def _grid(values: pd.Series, bins: Bins) -> tuple[pd.Series, tuple[str, ...]]:
+    """The values to try, and what that leaves out."""
+    gap, notes = [np.nan] * bool(values.isna().any()), []
+    if isinstance(bins, NumberBins):
+        numbers = values.to_numpy()[_is_ordinary(values, bins)]
+        tried = np.unique(numbers)
+        if len(tried) > MOST_VALUES:
+            # Quantiles that are values of the column read better than those in between.
+            shares = np.linspace(0.05, 0.95, MOST_VALUES)
+            tried = np.unique(np.quantile(numbers, shares, method="inverted_cdf"))
+            if len(tried) == 1:  # One value fills the column, so the others tell the story.
+                others = np.quantile(numbers[numbers != tried[0]], shares, method="inverted_cdf")
+                tried = np.union1d(tried, others)
+            if len(tried) > 2:
+                tried = np.setdiff1d(shortened(tried), bins.special_codes)
+            notes.append("The rarest values at either end are left out.")
+        specials = [code for code in bins.special_codes if (values == code).any()]
+        return pd.Series([*tried, *specials, *gap], dtype=float, name=values.name), tuple(notes)
+    counts = values.value_counts().sort_values(ascending=False, kind="stable")
+    labels = list(counts.index[counts > 0])
+    if len(labels) > MOST_VALUES:
+        notes.append(f"Only the commonest {MOST_VALUES} of {counted(len(labels), 'label')} show.")
+    by_outcome = {label_key(label): rank for rank, label in enumerate(bins.labels)}
+    ordered = sorted(labels[:MOST_VALUES], key=lambda name: by_outcome.get(label_key(name), -1))
+    return pd.Series([*ordered, *gap], dtype="str", name=values.name), tuple(notes)
+
+
+def _rules_curve(
+    rule_set: RuleSet,
+    table: Table,
+    rows: Integers,
+    grid: pd.Series,
+    output: int,
+    progress: Progress,
+) -> list[float]:
+    frame, curve = table.frame[list(rule_set.columns)].iloc[rows], []
+    for value in grid:
+        progress.raise_if_cancelled()
+        frame[grid.name] = pd.Series(value, index=frame.index, dtype=grid.dtype)
+        score = score_rows(rule_set, frame).score
+        bad = float(np.mean(probability(score) if _is_points(rule_set) else score))
+        curve.append(bad if output else 1 - bad)
+    return curve
+
+
+def _is_points(rule_set: RuleSet) -> bool:
+    return rule_set.combination is Combination.POINTS
+
+
+def _rules_name(rules: RulesInContext) -> str:
+    return rules.title if _is_points(rules.rule_set) else f"{rules.title} (share of votes)"
+
+
+def _outcome_name(dataset: Dataset, output: int) -> str:
+    if not dataset.classes:
+        return f"Mean {dataset.settings.target}"
+    label = dataset.classes[output]
+    return f"{label.title()} rate" if dataset.task is Task.TWO_CLASSES else f"Share {quoted(label)}"
+
+
+def _outcome(dataset: Dataset, output: int) -> Numbers:
+    outcome = dataset.outcome[dataset.unsealed_rows]
+    return (outcome == output).astype(float) if dataset.classes else outcome
+
+
+def _bands(values: pd.Series, outcome: Numbers, grid: pd.Series, bins: Bins) -> tuple[Band, ...]:
+    """Where the rows lie and how they turned out: per value tried, or in ranges of equal width."""
+    bands: list[tuple[str, Mask, float | None]] = []
+    on_axis = _is_ordinary(grid, bins)
+    numbers = grid[on_axis].to_numpy()
+    ordinary = _is_ordinary(values, bins)
+    in_ranges = len(numbers) > 2 and values[ordinary].nunique() > MOST_BANDS
+    if in_ranges:
+        edges = _round_edges(numbers[0], numbers[-1])
+        place = np.searchsorted(edges, values.to_numpy(), side="right") - 1
+        for k in range(len(edges) - 1):
+            label = f"{number_label(edges[k])} to under {number_label(edges[k + 1])}"
+            bands.append((label, ordinary & (place == k), float(edges[k : k + 2].mean())))
+    for value, is_number in zip(grid, on_axis, strict=True):
+        if not (is_number and in_ranges):
+            inside = values.isna() if pd.isna(value) else values == value
+            bands.append((describe_value(value), inside.to_numpy(), value if is_number else None))
+    return tuple(
+        Band(label, int(inside.sum()), float(outcome[inside].mean()), centre)
+        for label, inside, centre in bands
+        if inside.any()
+    )
+
+
+def _round_edges(low: float, high: float) -> Numbers:
+    least = (high - low) / MOST_BANDS
+    exponent = int(np.floor(np.log10(least)))
+    factor = next(factor for factor in (1, 2, 5, 10) if factor * 10.0**exponent >= least)
+    width = factor * 10.0**exponent
+    steps = range(int(np.floor(low / width)), int(np.floor(high / width)) + 2)
+    return np.array([float(f"{step * factor}e{exponent}") for step in steps])

@@ -1,0 +1,174 @@
+"""The segments and rows on which a rule set is no faithful account of its forest.
+
+Segments are found on training rows, and their figures are then taken on test rows.
+"""
+
+import numpy as np
+import pandas as pd
+from sklearn.tree import DecisionTreeRegressor
+
+from rulegrove.models.arrays import Codes, Integers, Numbers
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.errors import InputError
+from rulegrove.models.explanations import Disagreement, Origin, Segment
+from rulegrove.models.project import RulesInContext
+from rulegrove.models.rules import Combination
+from rulegrove.models.table import Table
+from rulegrove.services.data.metrics import confusion
+from rulegrove.services.rules.boxes import Box, box_conditions, box_covers, node_boxes
+from rulegrove.services.rules.scoring import probability, score_rows
+from rulegrove.services.rules.wording import describe_condition
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.explaining.scope import held_out_rows, sampled
+from rulegrove.services.teachers.forest.axes import axes_of, to_forest
+
+MOST_SEGMENTS = 5  # For the gap in decisions, and as many for that in probabilities.
+MOST_PLOTTED_ROWS = 1000
+MOST_SEARCH_ROWS = 30_000
+SEARCH_TREES = 6
+LEAST_EVIDENCE = 4.0  # Standard errors; high, because the best of many segments is taken.
+LEANINGS = {True: ("flag more", "flag fewer"), False: ("see more risk", "see less risk")}
+NEEDS_RULES = "There are no rules from this forest to compare it with. Build the rules first."
+
+
+def find_disagreement(
+    table: Table, rules: RulesInContext | None, progress: Progress
+) -> Disagreement:
+    if rules is None or rules.forest is None:
+        raise InputError(NEEDS_RULES)
+    forest, dataset = rules.forest, rules.dataset
+    rows, rows_used = held_out_rows(dataset)
+    progress.report("Comparing rules and forest")
+    scores = score_rows(rules.rule_set, table.frame)
+    # Out of bag, so that what the forest has learnt by heart is no fault of the rules.
+    by_forest = forest.out_of_bag[:, 1]
+    forest_flags = by_forest > forest.cutoff
+    flag_gap = forest_flags.astype(float) - scores.flagged
+    differs, is_bad = flag_gap != 0, dataset.outcome == 1
+    if rules.rule_set.combination is Combination.POINTS:
+        by_rules = probability(scores.score)
+        views, distance = (by_forest, by_rules), np.abs(by_forest - by_rules)
+        gaps = [flag_gap, by_forest - by_rules]
+    else:  # A vote has no probability, so only its decisions compare.
+        by_rules, distance = scores.score, np.abs(by_forest - forest.cutoff)
+        views, gaps = (forest_flags.astype(float), scores.flagged.astype(float)), [flag_gap]
+
+    segments: dict[Box, Segment] = {}
+    codes = dataset.codes[rows]
+    for gap in gaps:
+        for box, milder in straying_boxes(dataset, gap, progress):
+            inside = rows[box_covers(box, codes)]
+            holds = bool(gap[inside].sum() * (1 if milder else -1) > 0)
+            means = [_mean(per_row, inside) for per_row in (differs, *views, is_bad)]
+            conditions = box_conditions(box, dataset.bins)
+            found = Segment(conditions, gap is flag_gap, milder, holds, len(inside), *means)
+            segments.setdefault(box, found)
+    plotted, _ = sampled(rows, "row", MOST_PLOTTED_ROWS, dataset.settings.seed)
+    apart = rows[differs[rows]]
+    apart = apart[np.argsort(-distance[apart], kind="stable")]
+    return Disagreement(
+        Origin.of(forest),
+        rules.rule_set,
+        rules.title,
+        rows_used,
+        confusion(forest_flags[rows], scores.flagged[rows]),
+        tuple(sorted(segments.values(), key=lambda segment: not segment.is_confirmed)),
+        apart,
+        by_forest[apart],
+        by_rules[apart],
+        forest_flags[apart],
+        is_bad[apart],
+        np.column_stack([by_forest[plotted], by_rules[plotted], flag_gap[plotted]]),
+    )
+
+
+def straying_boxes(dataset: Dataset, gap: Numbers, progress: Progress) -> list[tuple[Box, bool]]:
+    """Boxes of one or two columns where the gap stands out, and whether it is high there.
+
+    The clearest comes first. Its rows are then set aside, so that the next is a new finding.
+    """
+    seed = dataset.settings.seed
+    rows, _ = sampled(dataset.unsealed_rows, "row", MOST_SEARCH_ROWS, seed)
+    codes, gap = dataset.codes[rows], gap[rows]
+    least_rows = max(20, len(rows) // 100)
+    found: list[tuple[Box, bool]] = []
+    left = np.ones(len(rows), dtype=bool)
+    while len(found) < MOST_SEGMENTS and left.sum() >= 2 * least_rows and np.ptp(gap[left]):
+        progress.report("Looking for segments", len(found), MOST_SEGMENTS)
+        own_codes, own_gap = codes[left], gap[left]
+        evidence = {}
+        for box in _candidates(dataset, own_codes, own_gap, least_rows):
+            inside, whole = own_gap[box_covers(box, own_codes)], gap[box_covers(box, codes)]
+            excess = inside.mean() - own_gap.mean()
+            # It must stray from zero as a whole, and not just from the other rows.
+            if excess * inside.mean() > 0 and excess * whole.mean() > 0:
+                size = min(abs(excess), abs(inside.mean()), abs(whole.mean()))
+                evidence[box, bool(excess > 0)] = size * len(inside) ** 0.5 / own_gap.std()
+        best = max(evidence, key=evidence.__getitem__, default=None)
+        if best is None or evidence[best] < LEAST_EVIDENCE:
+            break
+        found.append(best)
+        left &= ~box_covers(best[0], codes)
+    return found
+
+
+def rows_in_segment(disagreement: Disagreement, segment: int, table: Table) -> Integers:
+    """Which of the rows decided differently lie in it, as positions among those."""
+    conditions = disagreement.segments[segment].conditions
+    inside = [c.covers(table.frame[c.column].iloc[disagreement.rows]) for c in conditions]
+    return np.flatnonzero(np.all(inside, axis=0))
+
+
+def segments_table(disagreement: Disagreement) -> pd.DataFrame:
+    lines = [
+        (
+            " AND ".join(map(describe_condition, segment.conditions)),
+            LEANINGS[segment.in_decisions][segment.rules_are_milder]
+            + ("" if segment.is_confirmed else " (unconfirmed)"),
+            segment.rows,
+            segment.forest,
+            segment.rules,
+            segment.bad_rate,
+            segment.decided_differently,
+        )
+        for segment in disagreement.segments
+    ]
+    shares = ["Forest", "Rules", "Bad rate", "Decided differently"]
+    frame = pd.DataFrame(lines, columns=["Segment", "The rules", "Rows", *shares])
+    return frame.astype(dict.fromkeys(shares, float))
+
+
+def differing_rows_table(disagreement: Disagreement) -> pd.DataFrame:
+    """`Row` counts from 0."""
+    is_points = disagreement.rule_set.combination is Combination.POINTS
+    return pd.DataFrame(
+        {
+            "Row": disagreement.rows,
+            "Flagged by": np.where(disagreement.forest_flags, "forest only", "rules only"),
+            "Forest probability": disagreement.forest_probability,
+            "Rules probability" if is_points else "Rules vote": disagreement.rules_output,
+            "Actual": np.where(disagreement.is_bad, "bad", "good"),
+        }
+    )
+
+
+def _candidates(dataset: Dataset, codes: Codes, gap: Numbers, least_rows: int) -> list[Box]:
+    """The nodes of small trees fitted to the gap: one from all columns, the rest from a half."""
+    axes = axes_of(dataset.bins)
+    matrix = axes.matrix(codes)
+    trees = [
+        DecisionTreeRegressor(
+            max_depth=3,
+            min_samples_leaf=least_rows,
+            max_features=0.5 if k else None,
+            random_state=dataset.settings.seed + k,
+        ).fit(matrix, gap)
+        for k in range(SEARCH_TREES)
+    ]
+    forest = to_forest(trees, axes, np.zeros(1, dtype=np.int64), 1)
+    nodes = node_boxes(forest, dataset.bins, range(SEARCH_TREES), max_columns=2)
+    return list(dict.fromkeys(tuple(sorted(node.box)) for node in nodes))
+
+
+def _mean(per_row: np.ndarray, rows: Integers) -> float | None:
+    return float(per_row[rows].mean()) if rows.size else None

@@ -1,0 +1,127 @@
+"""Drop the useless columns and retrain. Test rows have no part in the choice."""
+
+import numpy as np
+import pandas as pd
+
+from rulegrove.models.arrays import Integers
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.errors import InputError
+from rulegrove.models.explanations import (
+    ComparedFigure,
+    Importance,
+    ImportanceSettings,
+    Loss,
+    Origin,
+    Reduction,
+)
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.settings import DataSettings, Role, Task
+from rulegrove.models.table import Kind, Table
+from rulegrove.services.data.metrics import classification
+from rulegrove.services.data.preparing.dataset import prepare
+from rulegrove.services.data.preparing.outcome import Outcome
+from rulegrove.services.data.preparing.split import choose_test_rows
+from rulegrove.services.runtime.phrases import counted, listing, quoted
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.explaining.importance import MOST_ROWS, importance_on, measure_loss
+from rulegrove.services.teachers.explaining.scope import require_rows, sampled
+from rulegrove.services.teachers.forest.training import train_forest
+
+VALIDATION_SHARE = 0.25
+LEAST_ROWS = 20
+TWIN_CORRELATION = 0.9
+
+
+def drop_useless_columns(
+    table: Table, forest: TrainedForest, settings: ImportanceSettings, progress: Progress
+) -> Reduction:
+    dataset = forest.dataset
+    validation = _validation_importance(table, forest, settings, progress)
+    # The most important column always stays.
+    useless = [c.column for c in validation.columns[1:] if c.mean <= settings.drop_threshold]
+    amounts = [name for name in useless if dataset.settings.roles.get(name) is Role.AMOUNT]
+    dropped = tuple(name for name in useless if name not in amounts)
+    reduced = forest
+    if dropped:
+        roles = {**dataset.settings.roles, **dict.fromkeys(dropped, Role.IGNORED)}
+        narrower = prepare(table, dataset.settings.changed(roles=roles), progress)
+        reduced = train_forest(table, narrower, forest.settings, progress)
+
+    # Leaving out rows with gaps makes the split depend on the columns.
+    rows = np.intersect1d(dataset.test_rows, reduced.dataset.test_rows)
+    rows_used = counted(len(rows), "test row")
+    if not rows.size:
+        rows = dataset.unsealed_rows
+        rows_used = f"{counted(len(rows), 'training row')}, out of bag (there are no test rows)"
+    before, after = _figures(forest, rows), _figures(reduced, rows)
+    figures = tuple(
+        ComparedFigure(name, value, after[name])
+        for name, value in before.items()
+        if np.isfinite(value)
+    )
+    notes = [f"{quoted(name)} stays because it is the amount at risk." for name in amounts]
+    notes += _twin_warnings(table, dataset, dropped)
+    origins = Origin.of(forest), Origin.of(reduced)
+    return Reduction(*origins, validation, dropped, rows_used, figures, tuple(notes))
+
+
+def comparison_table(reduction: Reduction) -> pd.DataFrame:
+    """A line for each of the two forests."""
+    n_columns = len(reduction.validation.columns)
+    return pd.DataFrame(
+        {
+            "Forest": ["Before", "After"],
+            "Columns": [n_columns, n_columns - len(reduction.dropped)],
+            **{figure.name: [figure.full, figure.reduced] for figure in reduction.figures},
+        }
+    )
+
+
+def _validation_importance(
+    table: Table, forest: TrainedForest, settings: ImportanceSettings, progress: Progress
+) -> Importance:
+    dataset = forest.dataset
+    require_rows(dataset)
+    if len(dataset.unsealed_rows) < LEAST_ROWS:
+        raise InputError(f"Finding useless columns takes at least {LEAST_ROWS} training rows.")
+    usable = np.isin(np.arange(len(table)), dataset.unsealed_rows)
+    outcome = Outcome(dataset.task, dataset.classes, dataset.outcome, ())
+    split = DataSettings(holdout=VALIDATION_SHARE, seed=dataset.settings.seed)
+    validation = np.flatnonzero(choose_test_rows(table, outcome, usable, split))
+    if not validation.size:
+        raise InputError("Every class has too few training rows to set some aside for checking.")
+    inner = prepare(table, dataset.settings, progress, np.union1d(validation, dataset.test_rows))
+    trial = train_forest(table, inner, forest.settings, progress)
+    rows, words = sampled(validation, "training row", MOST_ROWS, split.seed)
+    return importance_on(trial, rows, f"{words} set aside", settings, progress)
+
+
+def _figures(forest: TrainedForest, rows: Integers) -> dict[str, float]:
+    dataset = forest.dataset
+    actual, outputs = dataset.outcome[rows], forest.out_of_bag[rows]
+    if dataset.task is Task.REGRESSION:
+        return {
+            "R²": 1 - measure_loss(Loss.R2, actual, outputs),
+            "RMSE": measure_loss(Loss.RMSE, actual, outputs),
+        }
+    if dataset.task is Task.MANY_CLASSES:
+        return {"Accuracy": 1 - measure_loss(Loss.ERROR_RATE, actual, outputs)}
+    found = classification(actual == 1, outputs[:, 1], outputs[:, 1] > forest.cutoff)
+    return {"AUC": found.auc, "KS": found.ks, "Accuracy": found.confusion.accuracy}
+
+
+def _twin_warnings(table: Table, dataset: Dataset, dropped: tuple[str, ...]) -> list[str]:
+    numbers = [c.name for c in table.columns if c.name in dropped and c.kind is Kind.NUMBER]
+    rows, _ = sampled(dataset.unsealed_rows, "row", 5000, dataset.settings.seed)
+    # Ranked once, as pandas' own Spearman ranks again for every pair that has gaps.
+    correlation = table.frame[numbers].iloc[rows].rank().corr().abs().to_numpy()
+    pairs = [
+        f"{quoted(numbers[first])} with {quoted(numbers[second])}"
+        for first, second in np.argwhere(np.triu(correlation > TWIN_CORRELATION, 1))
+    ]
+    if not pairs:
+        return []
+    return [
+        f"Dropped columns that move together can hide each other's importance: "
+        f"{listing(pairs, most=4)}. Consider keeping one of each pair."
+    ]

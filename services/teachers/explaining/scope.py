@@ -1,0 +1,88 @@
+"""Which rows, which class and which rules an explanation is about."""
+
+import numpy as np
+
+from rulegrove.models.arrays import Integers, Numbers
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.errors import InputError
+from rulegrove.models.explanations import Origin
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.project import Project, RulesInContext
+from rulegrove.models.settings import Task
+from rulegrove.models.table import label_key
+from rulegrove.services.runtime.phrases import counted, listing, quoted
+
+NOT_CAUSES = "This describes the model, not cause and effect."
+NEEDS_ROWS = "This project was saved without customer data, so there are no rows to explain."
+
+
+def require_rows(dataset: Dataset) -> None:
+    if not len(dataset.outcome):
+        raise InputError(NEEDS_ROWS)
+
+
+def held_out_rows(dataset: Dataset, most: int | None = None) -> tuple[Integers, str]:
+    """The test rows or, failing those, the training rows; and the words that say which."""
+    require_rows(dataset)
+    if dataset.test_rows.size:
+        return sampled(dataset.test_rows, "test row", most, dataset.settings.seed)
+    rows, words = sampled(dataset.unsealed_rows, "training row", most, dataset.settings.seed)
+    return rows, f"{words} (there are no test rows)"
+
+
+def sampled(rows: Integers, noun: str, most: int | None, seed: int) -> tuple[Integers, str]:
+    if most is None or len(rows) <= most:
+        return rows, counted(len(rows), noun)
+    drawn = np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+    return drawn, f"a random {most:,} of the {counted(len(rows), noun)}"
+
+
+def shortened(quantiles: Numbers) -> Numbers:
+    """Distinct numbers with few decimals, as long as those still tell them apart."""
+    for decimals in range(12):
+        short = quantiles.round(decimals)
+        is_near = np.allclose(short, quantiles, rtol=0, atol=np.ptp(quantiles) / 500)
+        if is_near and len(np.unique(short)) == len(quantiles):
+            return short
+    return quantiles
+
+
+def default_output(dataset: Dataset) -> int:
+    """The number, bad, or the commonest of many classes."""
+    if dataset.task is not Task.MANY_CLASSES:
+        return int(dataset.task is Task.TWO_CLASSES)
+    return int(np.bincount(dataset.outcome[dataset.unsealed_rows].astype(int), None, 1).argmax())
+
+
+def find_class(dataset: Dataset, label: str) -> int:
+    if not dataset.classes:
+        raise InputError("This forest predicts a number, so it has no classes to choose from.")
+    keys = [label_key(name) for name in dataset.classes]
+    if label_key(label) not in keys:
+        known = listing([quoted(name) for name in dataset.classes])
+        raise InputError(f"There is no class {quoted(label)}. The classes are {known}.")
+    return keys.index(label_key(label))
+
+
+def output_name(dataset: Dataset, output: int) -> str:
+    if dataset.task is Task.REGRESSION:
+        return f"Predicted {dataset.settings.target}"
+    label = dataset.classes[output]
+    return f"Probability of {label if dataset.task is Task.TWO_CLASSES else quoted(label)}"
+
+
+def leading_column(project: Project, forest: TrainedForest) -> str:
+    """The most important column if that is known, else the forest's first."""
+    importance = project.explanations.importance
+    ranked = [found.column for found in importance.columns] if importance else []
+    return next(
+        name for name in (*ranked, *forest.dataset.columns) if name in forest.dataset.columns
+    )
+
+
+def rules_of(project: Project, forest: TrainedForest | None) -> RulesInContext | None:
+    """The policy or else the chosen rule set, provided that it was drawn from this forest."""
+    for rules in (project.working_rules, project.chosen_rules):
+        if forest and rules and rules.forest and Origin.of(rules.forest) == Origin.of(forest):
+            return rules
+    return None

@@ -1,0 +1,98 @@
+"""How good the forest is, beside the plain regression."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulegrove.models.arrays import Integers, Numbers
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.settings import Task
+from rulegrove.services.data import metrics
+
+MEANINGS = {
+    "AUC": "The chance that a row of a class scores higher for it than a row of another. "
+    "0.5 is guessing, 1 is perfect.",
+    "Gini": "2 × AUC − 1.",
+    "KS": "The widest gap between the shares of bad and of good rows that any cut-off flags.",
+    "Accuracy": "The share of rows put in the right class.",
+    "Precision": "Of the rows flagged, the share that is bad. With many classes, their mean.",
+    "Recall": "Of the bad rows, the share that is flagged. With many classes, their mean.",
+    "F1": "The harmonic mean of precision and recall.",
+    "R²": "The share of the target's variance that is explained. 1 is perfect.",
+    "RMSE": "The root of the mean squared error, in the target's units.",
+    "MAE": "The mean size of an error, in the target's units.",
+}
+MAX_PLOTTED_ROWS = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFigures:
+    measures: dict[str, float]
+    confusion: Integers | None  # True class x predicted class.
+    curves: dict[str, tuple[Numbers, Numbers]]  # ROC per class, or (actual, predicted).
+
+
+@dataclass(frozen=True, eq=False)
+class ForestFigures:
+    rows: int
+    forest: ModelFigures
+    linear: ModelFigures
+
+
+def linear_name(task: Task) -> str:
+    return "Linear regression" if task is Task.REGRESSION else "Logistic regression"
+
+
+def forest_figures(forest: TrainedForest, on_test: bool) -> ForestFigures:
+    """On training rows the forest is judged out of bag."""
+    data = forest.dataset
+    rows, known = data.test_rows if on_test else data.unsealed_rows, data.unsealed_rows
+    truth, own, linear = data.outcome[rows], forest.out_of_bag[rows], forest.linear_outputs[rows]
+    if data.task is Task.REGRESSION:
+        pair = _regression(truth, own[:, 0]), _regression(truth, linear[:, 0])
+    elif data.task is Task.MANY_CLASSES:
+        pair = _many_classes(truth, own, data.classes), _many_classes(truth, linear, data.classes)
+    else:
+        cutoff = metrics.flagging_cutoff(data.outcome[known] == 1, forest.linear_outputs[known, 1])
+        pair = (
+            _two_classes(truth, own[:, 1], forest.cutoff),
+            _two_classes(truth, linear[:, 1], cutoff),
+        )
+    return ForestFigures(len(rows), *pair)
+
+
+def _two_classes(truth: Numbers, risk: Numbers, cutoff: float) -> ModelFigures:
+    figures = metrics.classification(truth == 1, risk, risk > cutoff)
+    c = figures.confusion
+    measures = {"AUC": figures.auc, "Gini": figures.gini, "KS": figures.ks, "Accuracy": c.accuracy}
+    measures |= {"Precision": c.precision, "Recall": c.recall, "F1": c.f1}
+    matrix = np.array([[c.cleared, c.false_alarms], [c.missed, c.caught]])
+    return ModelFigures(measures, matrix, {"bad": metrics.roc_curve(truth == 1, risk)})
+
+
+def _many_classes(truth: Numbers, shares: Numbers, classes: tuple[str, ...]) -> ModelFigures:
+    predicted, size = shares.argmax(axis=1), len(classes)
+    present = np.unique(truth).astype(int)
+    each = [metrics.classification(truth == k, shares[:, k], predicted == k) for k in present]
+    measures = {
+        "AUC": float(np.mean([one.auc for one in each])),
+        "Accuracy": float(np.mean(predicted == truth)),
+        "Precision": float(np.mean([one.confusion.precision for one in each])),
+        "Recall": float(np.mean([one.confusion.recall for one in each])),
+        "F1": float(np.mean([one.confusion.f1 for one in each])),
+    }
+    matrix = np.bincount(truth.astype(int) * size + predicted, minlength=size**2)
+    curves = {classes[k]: metrics.roc_curve(truth == k, shares[:, k]) for k in present}
+    return ModelFigures(measures, matrix.reshape(size, size), curves)
+
+
+def _regression(truth: Numbers, predicted: Numbers) -> ModelFigures:
+    squared = float(np.mean((predicted - truth) ** 2))
+    measures = {
+        "R²": 1 - squared / float(truth.var()) if truth.var() else math.nan,
+        "RMSE": math.sqrt(squared),
+        "MAE": float(np.mean(np.abs(predicted - truth))),
+    }
+    step = -(-len(truth) // MAX_PLOTTED_ROWS)
+    return ModelFigures(measures, None, {"": (truth[::step], predicted[::step])})

@@ -1,0 +1,104 @@
+"""Grow the forest with scikit-learn, and keep it as our own arrays."""
+
+import os
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+from rulegrove.models.arrays import Numbers
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.forest import Forest, TrainedForest
+from rulegrove.models.settings import ForestSettings, Task
+from rulegrove.models.table import Table
+from rulegrove.services.data.metrics import flagging_cutoff
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.forest.axes import axes_of, to_forest
+from rulegrove.services.teachers.forest.linear_baseline import linear_outputs
+from rulegrove.services.teachers.forest.routing import corrected
+
+CORES = os.cpu_count() or 1
+CELLS_PER_BATCH = 1_500_000  # Per core: about a third of a second, so that Cancel is prompt.
+ROWS_PER_CHUNK = 16_384
+
+
+def train_forest(
+    table: Table, dataset: Dataset, settings: ForestSettings, progress: Progress
+) -> TrainedForest:
+    estimator = fit_estimator(dataset, settings, progress)
+    classes = getattr(estimator, "classes_", np.zeros(1)).astype(np.int64)
+    n_outputs = max(len(dataset.classes), 1)
+    trees = to_forest(estimator.estimators_, axes_of(dataset.bins), classes, n_outputs)
+    outputs, out_of_bag = _outputs(estimator, trees, dataset, progress)
+    linear = linear_outputs(table, dataset, progress)
+    outputs, out_of_bag, linear = (corrected(o, dataset) for o in (outputs, out_of_bag, linear))
+    cutoff = 0.5
+    if dataset.task is Task.TWO_CLASSES:
+        rows = dataset.unsealed_rows
+        cutoff = flagging_cutoff(dataset.outcome[rows] == 1, out_of_bag[rows, 1])
+    return TrainedForest(dataset, settings, trees, outputs, out_of_bag, linear, cutoff)
+
+
+def fit_estimator(dataset: Dataset, settings: ForestSettings, progress: Progress) -> Any:
+    """Grow in batches that can be cancelled. Their size does not affect the trees."""
+    rows = dataset.training_rows
+    matrix = np.asfortranarray(axes_of(dataset.bins).matrix(dataset.codes[rows]))
+    is_regression = dataset.task is Task.REGRESSION
+    target = dataset.outcome[rows] if is_regression else dataset.outcome[rows].astype(np.int8)
+    drawn = min(settings.max_rows_per_tree or len(rows), len(rows))
+    estimator = (RandomForestRegressor if is_regression else RandomForestClassifier)(
+        max_depth=settings.max_depth or None,
+        min_samples_leaf=settings.min_leaf_rows,
+        max_features=settings.column_share or (1 / 3 if is_regression else "sqrt"),
+        max_samples=drawn if drawn < len(rows) else None,
+        random_state=dataset.settings.seed,
+        n_jobs=CORES,
+        warm_start=True,
+    )
+    tried = matrix.shape[1] * (settings.column_share or 1 / 3)
+    cells = drawn * max(tried, 1) + len(rows) / 2  # A tree also passes over the rows not drawn.
+    batch = CORES * int(np.clip(CELLS_PER_BATCH / cells, 1, 25))
+    for grown in range(0, settings.n_trees, batch):
+        progress.report("Growing trees", grown, settings.n_trees)
+        estimator.set_params(n_estimators=min(grown + batch, settings.n_trees))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The number of unique classes")  # Tiny tables.
+            estimator.fit(matrix, target)
+    return estimator
+
+
+def _outputs(
+    estimator: Any, trees: Forest, dataset: Dataset, progress: Progress
+) -> tuple[Numbers, Numbers]:
+    """The output for every row: by all trees, and by those that did not draw the row."""
+    n_rows, axes = len(dataset.codes), axes_of(dataset.bins)
+    drawn = np.zeros((trees.n_trees, (n_rows + 7) // 8), dtype=np.uint8)
+    for tree, sample in enumerate(estimator.estimators_samples_):
+        progress.raise_if_cancelled()
+        seen = np.zeros(n_rows, dtype=bool)
+        seen[dataset.training_rows[sample]] = True
+        drawn[tree] = np.packbits(seen)
+
+    def chunk_outputs(start: int) -> tuple[Numbers, Numbers]:
+        progress.report("Scoring all rows with the forest", start, n_rows)
+        matrix = axes.matrix(dataset.codes[start : start + ROWS_PER_CHUNK])
+        total = np.zeros((trees.value.shape[1], len(matrix)))
+        unseen_total, unseen_trees = np.zeros_like(total), np.zeros(len(matrix))
+        for tree, root in enumerate(trees.roots):
+            leaves = estimator.estimators_[tree].apply(matrix, check_input=False)
+            values = values_by_output.take(leaves + root, axis=1)
+            unseen = 1.0 - np.unpackbits(drawn[tree, start // 8 :], count=len(matrix))
+            total += values
+            unseen_total += values * unseen
+            unseen_trees += unseen
+        mean = total / trees.n_trees
+        return mean.T, np.where(unseen_trees, unseen_total / np.maximum(unseen_trees, 1), mean).T
+
+    values_by_output = np.ascontiguousarray(trees.value.T)
+    with ThreadPoolExecutor(CORES) as pool:
+        means, unseen_means = zip(
+            *pool.map(chunk_outputs, range(0, n_rows, ROWS_PER_CHUNK)), strict=True
+        )
+    return np.concatenate(means), np.concatenate(unseen_means)

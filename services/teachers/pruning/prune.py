@@ -1,0 +1,84 @@
+"""Order the trees by a pruner, and keep the first of them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rulegrove.models.arrays import Integers, Mask, Numbers
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.forest import PrunedForest, TrainedForest
+from rulegrove.models.settings import Pruner, PruningSettings
+from rulegrove.services.data.metrics import auc
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.forest.routing import tree_outputs
+from rulegrove.services.teachers.pruning.orders import (
+    TIE,
+    auc_greedy_order,
+    disc_order,
+    mdep_order,
+    mrmr_order,
+)
+
+MAX_ROWS = 10_000  # Of the training rows that order the trees, and of each curve.
+PLOTTED_TREES = 200  # The order goes on to this many trees, or to those kept if they are more.
+
+
+def prune(forest: TrainedForest, settings: PruningSettings, progress: Progress) -> PrunedForest:
+    dataset, trees = forest.dataset, forest.trees
+    progress.report("Pruning the forest")
+    rows = _sample(dataset.training_rows, dataset)
+    shares, bad = tree_outputs(trees, dataset.codes[rows], 1), dataset.outcome[rows] == 1
+    order: list[int] = []
+    n_kept = 0
+    for tree, is_kept in ranked_trees(shares, bad, settings):
+        if not is_kept and len(order) >= PLOTTED_TREES:
+            break
+        progress.report("Pruning the forest", len(order), trees.n_trees)
+        order.append(tree)
+        n_kept += is_kept
+
+    test_auc: tuple[float, ...] = ()
+    rows = _sample(dataset.test_rows, dataset)
+    if len(np.unique(dataset.outcome[rows])) == 2:
+        test_shares = tree_outputs(trees, dataset.codes[rows], 1, order)
+        test_auc = _running_auc(test_shares, dataset.outcome[rows] == 1)
+    training_auc = _running_auc(shares[order], bad)
+    return PrunedForest(forest, settings, tuple(order), n_kept, training_auc, test_auc)
+
+
+def ranked_trees(
+    shares: Numbers, bad: Mask, settings: PruningSettings
+) -> Iterator[tuple[int, bool]]:
+    """Each tree in the pruner's order, and whether it is kept."""
+    if settings.pruner is Pruner.AUC:
+        keeping, last = True, -np.inf
+        for position, (tree, area) in enumerate(auc_greedy_order(shares, bad)):
+            keeping = keeping and (area > last + TIE or position < settings.min_trees)
+            last = area
+            yield tree, keeping
+        return
+    votes = shares > 0.5
+    if settings.pruner is Pruner.MDEP:
+        order = mdep_order(votes, bad, settings.mdep_margin_weight)
+    else:
+        order = (disc_order if settings.pruner is Pruner.DISC else mrmr_order)(votes, bad)
+    for position, tree in enumerate(order):
+        yield tree, position < trees_kept(len(shares), settings)
+
+
+def trees_kept(n_trees: int, settings: PruningSettings) -> int:
+    """How many trees every pruner but AUC-greedy keeps."""
+    return max(1, round(settings.keep_share * n_trees))
+
+
+def _sample(rows: Integers, dataset: Dataset) -> Integers:
+    """At most MAX_ROWS rows, with each class in its true share and none left out."""
+    if len(rows) <= MAX_ROWS:
+        return rows
+    shuffled = np.random.default_rng(dataset.settings.seed).permutation(rows)
+    classes = [shuffled[dataset.outcome[shuffled] == k] for k in range(2)]
+    return np.sort(np.concatenate([c[: max(MAX_ROWS * len(c) // len(rows), 1)] for c in classes]))
+
+
+def _running_auc(shares: Numbers, bad: Mask) -> tuple[float, ...]:
+    return tuple(auc(bad, total) for total in np.cumsum(shares, axis=0))

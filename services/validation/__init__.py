@@ -1,0 +1,1 @@
+"""Checks of a finished project: stability, replay and the report."""

@@ -1,0 +1,189 @@
+"""The sections on how the rules came about: data, settings, forest, pruning and front."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from rulegrove.models.dataset import Dataset, Part
+from rulegrove.models.options import Options
+from rulegrove.models.settings import PRUNER_NAMES
+from rulegrove.models.table import number_label
+from rulegrove.services.policy.adjusting.samples import TEST, TRAINING
+from rulegrove.services.rules.wording import describe_size
+from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted, whole
+from rulegrove.services.runtime.version import library_versions
+from rulegrove.services.teachers.forest.performance import forest_figures
+from rulegrove.services.validation.reporting.blocks import (
+    Block,
+    Bullets,
+    Charts,
+    Facts,
+    Grid,
+    Text,
+    small,
+    subheading,
+)
+from rulegrove.services.validation.reporting.charts import (
+    BLUE,
+    FULL_WIDTH,
+    GREY,
+    ORANGE,
+    TEAL,
+    Axis,
+    Series,
+    plot,
+)
+from rulegrove.services.validation.reporting.evidence import NO_ROWS, Evidence
+
+PART_TITLES = {
+    Part.TRAINING: "Training",
+    Part.UNDERSAMPLED: "Training, unused after balancing",
+    Part.TEST: "Test (sealed)",
+}
+
+
+def data(evidence: Evidence) -> Iterator[Block]:
+    table, dataset = evidence.project.table, evidence.front.dataset
+    settings, rows = dataset.settings, len(table) + table.rows_removed
+    codes = [
+        f"{name}: {', '.join(map(number_label, values))}"
+        for name, values in settings.special_codes.items()
+        if values
+    ]
+    yield Facts(
+        [
+            (
+                "File",
+                f"{table.name}: {counted(rows, 'row')}, {counted(len(table.columns), 'column')}",
+            ),
+            ("SHA-256", table.checksum or "not recorded"),
+            ("Outcome", str(settings.target)),
+            ("Bad", listing([*map(quoted, settings.bad)], "or")),
+            ("Good", listing([*map(quoted, settings.good)], "or") or "every other value"),
+            ("Test rows", _split(evidence)),
+            (f"Columns offered ({len(dataset.columns)})", ", ".join(dataset.columns)),
+            *([("Special codes", "; ".join(codes))] if codes else []),
+        ]
+    )
+    if len(table):
+        yield Grid(["Part", "Rows", "Bad", "Bad rate"], list(_parts(dataset)))
+    yield subheading("Exclusions")
+    by_reason: dict[str, list[str]] = {}
+    for left_out in dataset.columns_left_out:
+        by_reason.setdefault(left_out.reason, []).append(left_out.column)
+    excluded = [(counted(gone.rows, "row"), gone.reason) for gone in dataset.rows_left_out]
+    excluded += [(", ".join(names), reason) for reason, names in by_reason.items()]
+    if excluded:
+        yield Grid(["Rows or columns left out", "Why"], excluded, (0, 1))
+    else:
+        yield Text("No row or column was left out.")
+    if table.notes:
+        yield subheading("Noted when the file was read")
+        yield Bullets(table.notes)
+
+
+def settings(evidence: Evidence) -> Iterator[Block]:
+    used = evidence.project.settings
+    steps = {"Data": used.data, "Forest": used.forest, "Pruning": used.pruning, "Rules": used.rules}
+    rows = [row for name, options in steps.items() for row in _settings(name, options)]
+    rows += _settings("Search", getattr(used.rules, used.rules.method))
+    half = (len(rows) + 1) // 2
+    pairs = zip_longest(rows[:half], rows[half:], fillvalue=("", ""))
+    yield Grid(["Setting", "Value"] * 2, [[*left, *right] for left, right in pairs], range(4))
+    if directions := used.rules.directions:
+        held = [f"a higher {name} only {way} the risk" for name, way in directions.items()]
+        yield Text(f"The search was told that {listing(held)}.")
+    libraries = ", ".join(f"{name} {version}" for name, version in library_versions().items())
+    yield small(f"* Not the default. This report was made with {libraries}.")
+
+
+def forest(evidence: Evidence) -> Iterator[Block]:
+    trained = evidence.front.forest
+    yield Text(
+        f"A random forest of {counted(trained.trees.n_trees, 'tree')} with "
+        f"{trained.trees.n_leaves:,} leaves supplied the candidate rules. It and a logistic "
+        "regression on the same columns are the yardsticks for the rules."
+    )
+    if evidence.sample is None:
+        yield NO_ROWS
+        return
+    measures, rows = ["AUC", "Gini", "KS"], []
+    for part in evidence.figures:
+        both = forest_figures(trained, part == TEST)
+        name = "Forest, out of bag" if part == TRAINING else "Forest"
+        for model, found in ((name, both.forest), ("Logistic regression", both.linear)):
+            figures = [figure(found.measures[measure]) for measure in measures]
+            rows.append([model, f"{both.rows:,} {part}", *figures])
+    yield Grid(["Model", "Measured on", *measures], rows, (0, 1))
+
+
+def pruning(evidence: Evidence) -> Iterator[Block]:
+    pruned = evidence.front.pruned
+    kept, sizes = pruned.n_kept, np.arange(1, len(pruned.order) + 1)
+    on_test = f" and {figure(pruned.test_auc[kept - 1])} on test rows" if pruned.test_auc else ""
+    yield Text(
+        f"The {PRUNER_NAMES[pruned.settings.pruner]} pruner kept {kept:,} of "
+        f"{counted(pruned.forest.trees.n_trees, 'tree')}, using training rows only. Together they "
+        f"reach an AUC of {figure(pruned.training_auc[kept - 1])} on training rows{on_test}."
+    )
+    series = [Series("Training rows", sizes, pruned.training_auc, GREY)]
+    if pruned.test_auc:
+        series.append(Series("Test rows", sizes, pruned.test_auc, BLUE))
+    series.append(Series("Kept", [kept], [pruned.training_auc[kept - 1]], TEAL, "ring"))
+    trees = Axis("Trees, in the pruner's order", is_whole=True)
+    yield Charts([plot("AUC as trees are added", trees, Axis("AUC"), series, FULL_WIDTH)])
+
+
+def front(evidence: Evidence) -> Iterator[Block]:
+    found, policy = evidence.front, evidence.project.policy
+    taken = policy.adopted.rule_set if policy and policy.adopted else evidence.policy.rule_set
+    chosen = next((member for member in found.members if member.rule_set == taken), None)
+    text = (
+        f"NSGA-II searched {counted(found.n_candidates, 'candidate rule')} for "
+        f"{counted(found.generations, 'generation')}, trading size against fit, and left "
+        f"{counted(len(found.members), 'rule set')} to choose from."
+    )
+    sizes = [len(member.rule_set.active) for member in found.members]
+    aucs = [member.training_auc for member in found.members]
+    series = [Series("Rule sets on the front", sizes, aucs, BLUE, "dots")]
+    if chosen is not None:
+        is_default = chosen is found.members[found.default]
+        by = "the default, picked on training rows" if is_default else "the user's own choice"
+        text += f" The one taken has {describe_size(taken)}; it is {by}."
+        series.append(Series("Taken", [len(taken.active)], [chosen.training_auc], ORANGE, "ring"))
+    yield Text(text)
+    axes = Axis("Rules", is_whole=True), Axis("AUC on training rows")
+    yield Charts([plot("Size against accuracy", *axes, series, FULL_WIDTH)])
+    yield from map(small, found.notes)
+
+
+def _split(evidence: Evidence) -> str:
+    used = evidence.front.dataset.settings
+    if evidence.figures and TEST not in evidence.figures:
+        return "none"
+    if used.split == "file":
+        return "a second file"
+    if used.split == "random":
+        return f"{percent(used.holdout, 0)} at random"
+    start = f"from {used.test_from}" if used.test_from else f"the latest {percent(used.holdout, 0)}"
+    return f"out of time: {start}, by {used.split_column}"
+
+
+def _parts(dataset: Dataset) -> Iterator[list[str]]:
+    for part, title in PART_TITLES.items():
+        outcome = dataset.outcome[dataset.parts == part]
+        if outcome.size:
+            yield [title, whole(outcome.size), whole(outcome.sum()), percent(outcome.mean())]
+
+
+def _settings(step: str, options: Options) -> Iterator[tuple[str, str]]:
+    """Those that the window's forms show, worded as there."""
+    for name, field in type(options).model_fields.items():
+        extra: Any = field.json_schema_extra
+        if field.title and extra:
+            value = getattr(options, name)
+            plain = ("no", "yes")[value] if isinstance(value, bool) else str(value)
+            mark = "" if value == field.default else " *"
+            yield f"{step}: {field.title}", extra["labels"].get(value, plain) + mark

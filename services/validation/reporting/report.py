@@ -1,0 +1,76 @@
+"""Put the report together, and write it as HTML or PDF."""
+
+from base64 import b64encode
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+from rulegrove.models.errors import InputError
+from rulegrove.models.project import Project
+from rulegrove.services.runtime.files import replacing
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.runtime.version import VERSION
+from rulegrove.services.validation.reporting import checks, origin, performance, verdict
+from rulegrove.services.validation.reporting.blocks import Chart
+from rulegrove.services.validation.reporting.evidence import gather
+from rulegrove.services.validation.reporting.templates import render
+
+# From the report's HTML to a PDF's bytes. It needs Qt, so the caller supplies it.
+PdfRenderer = Callable[[str, Progress], bytes]
+
+SECTIONS = {
+    "Data and exclusions": origin.data,
+    "Settings": origin.settings,
+    "Forest": origin.forest,
+    "Pruning": origin.pruning,
+    "Front": origin.front,
+    "Rules": performance.rules,
+    "Gini and KS": performance.discrimination,
+    "Calibration": performance.calibration,
+    "Decisions": performance.decisions,
+    "Importance": checks.importance,
+    "Stability": checks.stability,
+    "Experiments": checks.experiments,
+    "Monitoring": checks.monitoring,
+    "Change log": checks.change_log,
+    "Limitations": verdict.limitations,
+}
+
+
+def write_report(
+    project: Project, target: Path, progress: Progress, to_pdf: PdfRenderer | None = None
+) -> None:
+    """The target's suffix says in which form."""
+    suffix = target.suffix.lower()
+    if suffix not in (".pdf", ".html", ".htm"):
+        raise InputError(f"A report is written as .pdf or .html, and {target.name} is neither.")
+    if suffix != ".pdf":
+        content = report_html(project, progress).encode()
+    elif to_pdf is None:
+        raise InputError("A PDF cannot be made from here. Write the report as .html.")
+    else:
+        content = to_pdf(report_html(project, progress, for_browser=False), progress)
+    progress.raise_if_cancelled()
+    with replacing(target) as temporary:
+        temporary.write_bytes(content)
+
+
+def report_html(project: Project, progress: Progress, for_browser: bool = True) -> str:
+    """One file that refers to no other."""
+    evidence, sections = gather(project, progress), []
+    for number, (title, blocks) in enumerate(SECTIONS.items(), start=1):
+        progress.report("Writing the report", number - 1, len(SECTIONS))
+        sections.append((number, title, list(blocks(evidence))))
+    return render(
+        "report.html",
+        subject=f"Rules for {project.settings.data.target}, from {project.table.name}",
+        made=f"Made {datetime.now().astimezone():{checks.WHEN}} by RuleGrove {VERSION}.",
+        summary=list(verdict.summary(evidence)),
+        sections=sections,
+        as_url=_as_url,
+        for_browser=for_browser,
+    )
+
+
+def _as_url(chart: Chart) -> str:
+    return f"data:image/svg+xml;base64,{b64encode(chart.svg.encode()).decode()}"

@@ -1,0 +1,116 @@
+"""Build the rules again on resampled rows, and see which of them come back."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rulegrove.models.arrays import Integers, Mask, Numbers
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.errors import InputError
+from rulegrove.models.front import Front
+from rulegrove.models.project import Project
+from rulegrove.models.rules import Combination, RuleSet
+from rulegrove.models.stability import MAX_RESAMPLES, Stability
+from rulegrove.models.table import Table
+from rulegrove.services.data.preparing.dataset import prepare
+from rulegrove.services.pipeline import search_rules
+from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.runtime.phrases import counted
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.forest.training import train_forest
+from rulegrove.services.teachers.pruning.prune import prune
+
+ROW_SHARE = 0.8  # Drawn without replacement: a row drawn twice would spoil the out-of-bag figures.
+LEAST_OVERLAP = 0.7
+COMPARED_ROWS = 50_000
+
+
+def measure_stability(project: Project, n_resamples: int, progress: Progress) -> Stability:
+    """For the chosen rule set, with the settings it was built with. Test rows take no part."""
+    front, chosen = project.front, project.chosen_rules
+    if front is None or chosen is None:
+        raise InputError("This project has no rules yet. Build them first.")
+    if not len(project.table):
+        raise InputError("This project was saved without customer data, so it cannot be refitted.")
+    if not 1 <= n_resamples <= MAX_RESAMPLES:
+        raise InputError(f"The number of resamples must be from 1 to {MAX_RESAMPLES:,}.")
+    rule_set, rng = chosen.rule_set, np.random.default_rng(front.dataset.settings.seed)
+    compared = project.table.frame.iloc[
+        rng.permutation(front.dataset.unsealed_rows)[:COMPARED_ROWS]
+    ]
+    matches = score_rows(rule_set, compared).matches
+    found = []
+    for done in range(n_resamples):
+        progress.report(f"Refitting, resample {done + 1} of {n_resamples}", done, n_resamples)
+        try:
+            refit = _refit(project.table, front, len(rule_set.rules), rng, progress.silent())
+        except InputError as error:
+            raise InputError(f"A resample of the training rows is too small. {error}") from error
+        found.append(
+            best_overlaps(
+                matches,
+                [rule.predicts_bad for rule in rule_set.rules],
+                score_rows(refit, compared).matches,
+                [rule.predicts_bad for rule in refit.rules],
+                with_opposites=rule_set.combination is Combination.POINTS,
+            )
+        )
+        if progress.is_stopped:
+            break
+    overlaps = tuple(map(tuple, np.transpose(found).tolist()))
+    return Stability(rule_set, overlaps, LEAST_OVERLAP, ROW_SHARE)
+
+
+def describe_stability(stability: Stability) -> str:
+    return (
+        f"The forest and the rules were built again on {counted(stability.n_resamples, 'resample')}"
+        f" of {stability.row_share:.0%} of the training rows. A rule comes back when one of the "
+        f"same class overlaps it by {stability.least_overlap:.0%} or more. On average a rule "
+        f"came back in {stability.mean_share:.0%} of the refits."
+    )
+
+
+def best_overlaps(
+    matches: Mask,
+    classes: Sequence[bool],
+    other_matches: Mask,
+    other_classes: Sequence[bool],
+    *,
+    with_opposites: bool,
+) -> Numbers:
+    """Per rule, its highest overlap with one of the other rules of its class.
+
+    Overlap is the rows that both match over those that either matches. It is also taken for the
+    rows they miss, and the lower counts, or any two broad rules would look alike. Where weights
+    add up, "A is bad" and "not A is good" are one rule, which `with_opposites` allows for.
+    """
+    if with_opposites:
+        other_matches = np.concatenate([other_matches, ~other_matches])
+        other_classes = [*other_classes, *(not bad for bad in other_classes)]
+    best, n_rows = np.zeros(len(matches)), matches.shape[1]
+    for position, (matched, bad) in enumerate(zip(matches, classes, strict=True)):
+        rivals = other_matches[np.equal(other_classes, bad)]
+        both = np.count_nonzero(rivals & matched, axis=1)
+        either = np.count_nonzero(rivals | matched, axis=1)
+        of_missed = (n_rows - either) / np.maximum(n_rows - both, 1)
+        best[position] = np.minimum(both / np.maximum(either, 1), of_missed).max(initial=0)
+    return best
+
+
+def _refit(
+    table: Table, front: Front, n_rules: int, rng: np.random.Generator, progress: Progress
+) -> RuleSet:
+    """The rule set of nearest size, from new bins, a new forest and a new search."""
+    data = front.dataset.settings.changed(seed=int(rng.integers(2**31)))
+    unused = np.setdiff1d(np.arange(len(table)), _resample(front.dataset, rng), assume_unique=True)
+    dataset = prepare(table, data, progress, test_rows=unused)
+    forest = train_forest(table, dataset, front.forest.settings, progress)
+    pruned = prune(forest, front.pruned.settings, progress)
+    members = search_rules(table, pruned, front.settings, progress).members
+    return min((m.rule_set for m in members), key=lambda found: abs(len(found.rules) - n_rules))
+
+
+def _resample(dataset: Dataset, rng: np.random.Generator) -> Integers:
+    rows = rng.permutation(dataset.unsealed_rows)
+    classes = [rows[dataset.outcome[rows] == outcome] for outcome in (0, 1)]
+    return np.concatenate([own[: round(ROW_SHARE * len(own))] for own in classes])
