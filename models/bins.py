@@ -12,19 +12,19 @@ import pandas as pd
 from pydantic import Discriminator
 
 from rulegrove.models.arrays import Codes, Mask, require
-from rulegrove.models.rules import Interval, LabelSet
-from rulegrove.models.table import label_key
+from rulegrove.models.rules import CategorySet, Interval
+from rulegrove.models.table import category_key
 
 MAX_CODES = 256
 
 
 @dataclass(frozen=True, slots=True)
 class NumberBins:
-    """Code i holds cuts[i-1] < value <= cuts[i]. Then come the gap, and each special code."""
+    """Code i holds cuts[i-1] < value <= cuts[i]. Then come missing, and each special code."""
 
     column: str
     cuts: tuple[float, ...]
-    has_gaps: bool = False
+    has_missing: bool = False
     special_codes: tuple[float, ...] = ()
     plausible: tuple[float, float] = (-math.inf, math.inf)  # A later value outside gets a warning.
     kind: Literal["number"] = "number"
@@ -34,55 +34,55 @@ class NumberBins:
         require(self.n_codes <= MAX_CODES, f"at most {MAX_CODES} bins")
 
     @property
-    def gap_code(self) -> int:
+    def missing_code(self) -> int:
         return len(self.cuts) + 1
 
     @property
     def n_codes(self) -> int:
-        return self.gap_code + 1 + len(self.special_codes)
+        return self.missing_code + 1 + len(self.special_codes)
 
     def encode(self, values: pd.Series) -> Codes:
         numbers = values.to_numpy()
         codes = np.searchsorted(self.cuts, numbers).astype(np.uint8)
-        codes[np.isnan(numbers)] = self.gap_code
-        for code, special in enumerate(self.special_codes, start=self.gap_code + 1):
+        codes[np.isnan(numbers)] = self.missing_code
+        for code, special in enumerate(self.special_codes, start=self.missing_code + 1):
             codes[numbers == special] = code
         return codes
 
     def condition(self, allowed: Mask) -> Interval:
         """The condition that passes the allowed codes, whose ordinary bins must be adjacent."""
-        ordinary = np.flatnonzero(allowed[: self.gap_code])
+        ordinary = np.flatnonzero(allowed[: self.missing_code])
         edges = (-math.inf, *self.cuts, math.inf)
         low, high = edges[0], edges[-1]
         if ordinary.size:
             low, high = edges[ordinary[0]], edges[ordinary[-1] + 1]
         also, never = [], []
-        for code, special in enumerate(self.special_codes, start=self.gap_code + 1):
+        for code, special in enumerate(self.special_codes, start=self.missing_code + 1):
             inside = ordinary.size > 0 and low < special <= high
             if allowed[code] and not inside:
                 also.append(special)
             elif inside and not allowed[code]:
                 never.append(special)
-        gap_passes = self.has_gaps and bool(allowed[self.gap_code])
+        missing_passes = self.has_missing and bool(allowed[self.missing_code])
         return Interval(
-            self.column, low, high, gap_passes, ordinary.size > 0, tuple(also), tuple(never)
+            self.column, low, high, missing_passes, ordinary.size > 0, tuple(also), tuple(never)
         )
 
 
 @dataclass(frozen=True, slots=True)
-class LabelBins:
+class CategoryBins:
     """Code i holds the labels of groups[i]. Groups are ordered by their training outcome."""
 
     column: str
     groups: tuple[tuple[str, ...], ...]
-    gap_code: int
+    missing_code: int
     unseen_code: int  # Where the forest sends a label that training never saw.
-    has_gaps: bool = False
+    has_missing: bool = False
     kind: Literal["labels"] = "labels"
 
     def __post_init__(self) -> None:
         require(self.n_codes <= MAX_CODES, f"at most {MAX_CODES} groups of labels")
-        require({self.gap_code, self.unseen_code} <= set(range(self.n_codes)), "known groups")
+        require({self.missing_code, self.unseen_code} <= set(range(self.n_codes)), "known groups")
 
     @property
     def n_codes(self) -> int:
@@ -93,22 +93,22 @@ class LabelBins:
         return tuple(label for group in self.groups for label in group)
 
     def encode(self, values: pd.Series) -> Codes:
-        code_of = {label_key(name): i for i, group in enumerate(self.groups) for name in group}
+        code_of = {category_key(name): i for i, group in enumerate(self.groups) for name in group}
         found = pd.Categorical(values)
-        codes = [code_of.get(label_key(label), self.unseen_code) for label in found.categories]
-        return np.array([*codes, self.gap_code], dtype=np.uint8)[found.codes]
+        codes = [code_of.get(category_key(label), self.unseen_code) for label in found.categories]
+        return np.array([*codes, self.missing_code], dtype=np.uint8)[found.codes]
 
-    def condition(self, allowed: Mask) -> LabelSet:
+    def condition(self, allowed: Mask) -> CategorySet:
         """The condition that passes the allowed codes, by the shorter of its two lists."""
         inside = {name for i, group in enumerate(self.groups) if allowed[i] for name in group}
         outside = set(self.labels) - inside
         negated = len(outside) < len(inside)
-        listed = tuple(sorted(outside if negated else inside, key=label_key))
-        gap_passes = self.has_gaps and bool(allowed[self.gap_code])
-        return LabelSet(self.column, listed, gap_passes, negated)
+        listed = tuple(sorted(outside if negated else inside, key=category_key))
+        missing_passes = self.has_missing and bool(allowed[self.missing_code])
+        return CategorySet(self.column, listed, missing_passes, negated)
 
 
-Bins = Annotated[NumberBins | LabelBins, Discriminator("kind")]
+Bins = Annotated[NumberBins | CategoryBins, Discriminator("kind")]
 
 
 def encode(frame: pd.DataFrame, bins: tuple[Bins, ...]) -> Codes:

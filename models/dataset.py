@@ -12,7 +12,7 @@ from rulegrove.models.settings import DataSettings, Task
 
 
 class Part(IntEnum):
-    LEFT_OUT = 0  # No usable outcome, or dropped for a gap or an empty date.
+    LEFT_OUT = 0  # No usable outcome, or dropped for a missing value or an empty date.
     TRAINING = 1
     TEST = 2
     UNDERSAMPLED = 3  # A training row that balancing left unused.
@@ -62,7 +62,7 @@ class Dataset:
         return np.flatnonzero(self.parts == Part.TRAINING)
 
     @cached_property
-    def unsealed_rows(self) -> Integers:
+    def development_rows(self) -> Integers:
         """The training rows before any undersampling, which have the true bad rate."""
         return np.flatnonzero((self.parts == Part.TRAINING) | (self.parts == Part.UNDERSAMPLED))
 

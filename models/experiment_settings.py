@@ -47,7 +47,7 @@ class ExperimentSettings(Options):
     )
     max_rows: int = setting(
         0,
-        "Most rows per file",
+        "Maximum rows per file",
         "A larger file is represented by a random draw of about this many rows.",
         advanced=True,
         labels=NO_LIMIT,

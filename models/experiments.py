@@ -24,13 +24,13 @@ class MethodResult:
     """One method on one file. Both tuples have an entry per finished fold."""
 
     method: str
-    figures: tuple[dict[str, float], ...] = ()  # Empty where the method failed.
+    metrics: tuple[dict[str, float], ...] = ()  # Empty where the method failed.
     failures: tuple[str, ...] = ()  # Empty text where it did not.
     parameter: float | None = None  # Its place on the experiment's curves, such as phi.
     rule_set: RuleSet | None = None  # As learnt in the first fold.
 
     def __post_init__(self) -> None:
-        require(len(self.figures) == len(self.failures), "figures or a failure for every fold")
+        require(len(self.metrics) == len(self.failures), "figures or a failure for every fold")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +50,11 @@ class FileResult:
     detail: Detail = None
 
     def __post_init__(self) -> None:
-        require(len({len(m.figures) for m in self.methods}) == 1, "the same folds for all methods")
+        require(len({len(m.metrics) for m in self.methods}) == 1, "the same folds for all methods")
 
     @property
     def finished_folds(self) -> int:
-        return len(self.methods[0].figures)
+        return len(self.methods[0].metrics)
 
     def is_of(self, table: Table) -> bool:
         return (

@@ -73,7 +73,7 @@ class Importance:
 
 
 @dataclass(frozen=True, slots=True)
-class ComparedFigure:
+class ComparedMetric:
     name: str
     full: float
     reduced: float
@@ -88,7 +88,7 @@ class Reduction:
     validation: Importance  # What the choice was made from: a part of the training rows.
     dropped: tuple[str, ...]
     rows_used: str  # For the comparison.
-    figures: tuple[ComparedFigure, ...]
+    metrics: tuple[ComparedMetric, ...]
     notes: tuple[str, ...] = ()
 
     def is_current(self, settings: Settings) -> bool:

@@ -61,7 +61,7 @@ class TrainedForest:
     trees: Forest
     outputs: Numbers  # For every row of the table.
     out_of_bag: Numbers  # The same, but each training row only by the trees that did not see it.
-    linear_outputs: Numbers  # The logistic (or linear) regression that serves as a yardstick.
+    linear_outputs: Numbers  # The logistic (or linear) regression that serves as a baseline.
     cutoff: float = 0.5  # Two classes: a row is flagged when its probability of bad is above it.
 
     def __post_init__(self) -> None:

@@ -12,30 +12,35 @@ def _share(part: float, whole: float, if_empty: float = 0.0) -> float:
 
 @dataclass(frozen=True, slots=True)
 class Confusion:
-    caught: int  # Bad and flagged.
-    missed: int
-    false_alarms: int
-    cleared: int  # Good and not flagged.
+    true_positives: int  # Bad and flagged.
+    false_negatives: int
+    false_positives: int
+    true_negatives: int  # Good and not flagged.
 
     @property
     def rows(self) -> int:
-        return self.caught + self.missed + self.false_alarms + self.cleared
+        return (
+            self.true_positives + self.false_negatives + self.false_positives + self.true_negatives
+        )
 
     @property
     def accuracy(self) -> float:
-        return _share(self.caught + self.cleared, self.rows)
+        return _share(self.true_positives + self.true_negatives, self.rows)
 
     @property
     def precision(self) -> float:
-        return _share(self.caught, self.caught + self.false_alarms)
+        return _share(self.true_positives, self.true_positives + self.false_positives)
 
     @property
     def recall(self) -> float:
-        return _share(self.caught, self.caught + self.missed)
+        return _share(self.true_positives, self.true_positives + self.false_negatives)
 
     @property
     def f1(self) -> float:
-        return _share(2 * self.caught, 2 * self.caught + self.missed + self.false_alarms)
+        return _share(
+            2 * self.true_positives,
+            2 * self.true_positives + self.false_negatives + self.false_positives,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +77,7 @@ class RuleRecord:
 
 
 @dataclass(frozen=True, slots=True)
-class RuleSetFigures:
+class RuleSetMetrics:
     """A rule set on one set of rows. Intervals are (value, lower, upper) at 95%."""
 
     classification: Classification
@@ -86,12 +91,12 @@ class RuleSetFigures:
 
 @dataclass(frozen=True, slots=True)
 class Assessment:
-    training: RuleSetFigures
-    test: RuleSetFigures | None
+    training: RuleSetMetrics
+    test: RuleSetMetrics | None
 
 
 @dataclass(frozen=True, slots=True)
-class KeptFigures:
+class KeptMetrics:
     """Stands in for the rows in a project that was saved without them."""
 
     rule_set: RuleSet

@@ -46,7 +46,7 @@ class PointsSettings(Options):
     )
     min_rows: int = setting(
         20,
-        "Least rows per rule",
+        "Minimum rows per rule",
         "A rule matches, and misses, at least this many training rows and 0.3% of them. "
         "A tenth of the rows is always enough.",
         advanced=True,
@@ -65,7 +65,7 @@ class PointsSettings(Options):
     )
     regression_share: float = setting(
         0.5,
-        "Most weight of the regression",
+        "Maximum weight of the regression",
         "Where the logistic regression fits better than the forest, it makes up at most this "
         "share of that smoother opinion. 0 is the forest alone.",
         advanced=True,
@@ -82,7 +82,7 @@ class PointsSettings(Options):
     )
     search_rows: int = setting(
         32_000,
-        "Most rows in the search",
+        "Maximum rows in the search",
         "A larger table is searched on a weighted sample that favours the rarer outcome. "
         "Limits, points and figures still use all training rows.",
         advanced=True,

@@ -9,7 +9,7 @@ from rulegrove.models.experiments import ExperimentResult
 from rulegrove.models.explanations import Explanations
 from rulegrove.models.forest import PrunedForest, TrainedForest
 from rulegrove.models.front import Front
-from rulegrove.models.metrics import KeptFigures
+from rulegrove.models.metrics import KeptMetrics
 from rulegrove.models.policy import Policy
 from rulegrove.models.rules import Condition, RuleSet
 from rulegrove.models.settings import Settings
@@ -45,15 +45,15 @@ class Project:
     policy: Policy | None = None
     explanations: Explanations = field(default_factory=Explanations)
     experiments: tuple[ExperimentResult, ...] = ()
-    kept_figures: tuple[KeptFigures, ...] = ()
+    kept_metrics: tuple[KeptMetrics, ...] = ()
 
     def __post_init__(self) -> None:
         require(self.front is None or 0 <= self.chosen < len(self.front.members), "a chosen member")
         kinds = {column.name: column.kind for column in self.table.columns}
 
         def fits(test: Bins | Condition) -> bool:
-            on_labels = test.kind == "labels"
-            wanted = (Kind.CATEGORY, Kind.TEXT) if on_labels else (Kind.NUMBER,)
+            on_categories = test.kind == "labels"
+            wanted = (Kind.CATEGORY, Kind.TEXT) if on_categories else (Kind.NUMBER,)
             return kinds.get(test.column) in wanted
 
         fronts = [front for front in (self.front, self.working_front) if front is not None]

@@ -32,7 +32,7 @@ class RuleSettings(Options):
     )
     max_rules: int = setting(
         0,
-        "Most rules",
+        "Maximum rules",
         "No rule set has more rules. Automatic is 20 for Points, and no limit for Vote.",
         labels={0: "Automatic"},
         ge=0,
@@ -40,7 +40,7 @@ class RuleSettings(Options):
     )
     max_conditions: int = setting(
         0,
-        "Most conditions in all",
+        "Maximum conditions in all",
         "No rule set has more conditions, counted over all its rules.",
         labels=NO_LIMIT,
         ge=0,
@@ -48,7 +48,7 @@ class RuleSettings(Options):
     )
     max_rule_length: int = setting(
         0,
-        "Most conditions per rule",
+        "Maximum conditions per rule",
         "Automatic is 3 for Points (which allows up to 5), and no limit for Vote.",
         labels={0: "Automatic"},
         ge=0,
@@ -56,7 +56,7 @@ class RuleSettings(Options):
     )
     min_coverage: float = setting(
         0.0,
-        "Least coverage",
+        "Minimum coverage",
         "Every rule matches at least this share of the training rows.",
         labels={0: "Automatic"},
         ge=0,

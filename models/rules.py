@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import Discriminator
 
 from rulegrove.models.arrays import Mask, require
-from rulegrove.models.table import label_key
+from rulegrove.models.table import category_key
 
 POINTS_TO_DOUBLE_ODDS = 20
 
@@ -20,7 +20,7 @@ class Interval:
     """The condition low < value <= high on one number column.
 
     Special codes in `also` pass and those in `never` fail, wherever they lie. Without
-    `includes_numbers` only those in `also`, and a gap if asked for, pass.
+    `includes_numbers` only those in `also`, and a missing value if asked for, pass.
     """
 
     column: str
@@ -37,7 +37,7 @@ class Interval:
 
     def covers(self, values: pd.Series) -> Mask:
         numbers = values.to_numpy()
-        # NaN fails both comparisons, so a gap passes only when asked for.
+        # NaN fails both comparisons, so a missing value passes only when asked for.
         passes: Mask = (self.low < numbers) & (numbers <= self.high) & self.includes_numbers
         for code in self.also:
             passes |= numbers == code
@@ -47,7 +47,7 @@ class Interval:
 
 
 @dataclass(frozen=True, slots=True)
-class LabelSet:
+class CategorySet:
     """The condition that a label is one of `labels`, or with `negated` none of them.
 
     A label never seen in training is in no list, so it passes only a negated condition.
@@ -60,13 +60,15 @@ class LabelSet:
     kind: Literal["labels"] = "labels"
 
     def covers(self, values: pd.Series) -> Mask:
-        listed = {label_key(label) for label in self.labels}
+        listed = {category_key(label) for label in self.labels}
         found = pd.Categorical(values)
-        passes = [(label_key(label) in listed) != self.negated for label in found.categories]
-        return np.array([*passes, self.includes_missing])[found.codes]  # A gap's code is -1.
+        passes = [(category_key(label) in listed) != self.negated for label in found.categories]
+        return np.array([*passes, self.includes_missing])[
+            found.codes
+        ]  # A missing value's code is -1.
 
 
-Condition = Annotated[Interval | LabelSet, Discriminator("kind")]
+Condition = Annotated[Interval | CategorySet, Discriminator("kind")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +97,7 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class LinearTerm:
-    """RuleFit's slope * value, with the value clipped to [low, high] and a gap read as `fill`."""
+    """RuleFit's slope * value, with the value clipped to [low, high], or `fill` if missing."""
 
     column: str
     slope: float

@@ -41,7 +41,7 @@ class DataSettings(Options):
     split: Literal["random", "date", "file"] = setting(
         "random",
         "Test rows",
-        "Which rows are sealed away, to measure the result on rows it has not seen.",
+        "Which rows are held out, to measure the result on rows it has not seen.",
         labels={"random": "At random", "date": "By date (out of time)", "file": "A second file"},
     )
     holdout: float = setting(
@@ -57,7 +57,7 @@ class DataSettings(Options):
     )
     max_empty_share: float = setting(
         0.95,
-        "Most empty share",
+        "Maximum share missing",
         "A column with a larger share of empty cells is set aside.",
         advanced=True,
         ge=0,
@@ -65,8 +65,8 @@ class DataSettings(Options):
     )
     drop_incomplete_rows: bool = setting(
         False,
-        "Leave out rows with gaps",
-        "Normally a gap is a value like any other, and often a telling one.",
+        "Leave out rows with missing values",
+        "Normally a missing value is a value like any other, and often a telling one.",
         advanced=True,
     )
     max_cuts: int = setting(
@@ -94,7 +94,7 @@ class ForestSettings(Options):
         10, "Depth", "The most questions a tree asks of one row.", labels=NO_LIMIT, ge=0, le=100
     )
     min_leaf_rows: int = setting(
-        5, "Least rows in a leaf", "Larger leaves give smoother trees.", ge=1, le=100_000
+        5, "Minimum rows in a leaf", "Larger leaves give smoother trees.", ge=1, le=100_000
     )
     column_share: float = setting(
         0.0,
@@ -108,7 +108,7 @@ class ForestSettings(Options):
     )
     max_rows_per_tree: int = setting(
         40_000,
-        "Most rows per tree",
+        "Maximum rows per tree",
         "Each tree draws at most this many rows, which keeps very large files quick.",
         advanced=True,
         labels=NO_LIMIT,
@@ -148,7 +148,7 @@ class PruningSettings(Options):
     )
     min_trees: int = setting(
         1,
-        "Least trees (AUC-greedy)",
+        "Minimum trees (AUC-greedy)",
         "AUC-greedy goes on adding trees until it has this many.",
         advanced=True,
         ge=1,

@@ -18,7 +18,7 @@ class SvmSettings(Options):
         le=200,
     )
     max_conditions: int = setting(
-        5, "Most conditions in a rule", "Shorter rules are easier to read.", ge=1, le=10
+        5, "Maximum conditions in a rule", "Shorter rules are easier to read.", ge=1, le=10
     )
     required_accuracy: float = setting(
         0.0,

@@ -14,7 +14,7 @@ from rulegrove.models.options import Options
 
 
 class Kind(StrEnum):
-    NUMBER = "number"  # float64, NaN for a gap
+    NUMBER = "number"  # float64, NaN for a missing value
     CATEGORY = "category"  # pandas categorical of str, one spelling per label
     DATE = "date"  # datetime64
     TEXT = "text"  # pandas str
@@ -62,7 +62,7 @@ class Table:
 
     def find_column(self, name: str) -> Column | None:
         """The column of that name, or failing that of that name in another letter case."""
-        alike = [c for c in self.columns if label_key(c.name) == label_key(name)]
+        alike = [c for c in self.columns if category_key(c.name) == category_key(name)]
         return next((c for c in alike if c.name == name), alike[0] if alike else None)
 
 
@@ -81,7 +81,7 @@ def kind_of(values: pd.Series) -> Kind:
     return Kind.NUMBER if values.dtype == np.float64 else Kind.TEXT
 
 
-def label_key(label: str) -> str:
+def category_key(label: str) -> str:
     """Labels compare without regard to letter case, outer spaces or how an accent is stored."""
     return unicodedata.normalize("NFC", label.strip().lower())
 
@@ -91,7 +91,7 @@ def number_label(value: float) -> str:
     return np.format_float_positional(value + 0.0, trim="-")
 
 
-def as_labels(values: pd.Series) -> pd.Categorical:
+def as_categories(values: pd.Series) -> pd.Categorical:
     """Any column seen as labels, so that 0 and 1 can name an outcome as well as good and bad."""
     labels = pd.Categorical(values)
     word = number_label if kind_of(values) is Kind.NUMBER else str

@@ -46,7 +46,7 @@ def weather_inputs():
 
 
 def mixed_table(n_rows=300, seed=0):
-    """Bad if debt is high or the region is north, with noise, gaps and a special code."""
+    """Bad if debt is high or the region is north, with noise, missing values and a special code."""
     rng = np.random.default_rng(seed)
     debt, region = rng.normal(50, 20, n_rows), rng.choice(["north", "south", "west"], n_rows)
     bad = ((debt > 65) | (region == "north")) ^ (rng.random(n_rows) < 0.05)
@@ -61,8 +61,8 @@ def mixed_table(n_rows=300, seed=0):
     )
 
 
-def mean_figures(result):
+def mean_metrics(result):
     """{method: {figure: mean}} of an experiment's first file, on which no method may fail."""
     methods = result.files[0].methods
     assert not [failure for method in methods for failure in method.failures if failure]
-    return {method.method: dict(pd.DataFrame(method.figures).mean()) for method in methods}
+    return {method.method: dict(pd.DataFrame(method.metrics).mean()) for method in methods}

@@ -6,7 +6,7 @@ from rulegrove.models.table import Table, describe_columns
 
 
 def table_of(columns=None, /, **named):
-    """Lists of numbers become number columns, and lists of text categories; None is a gap."""
+    """Lists of numbers become number columns, and lists of text categories; None is missing."""
     frame = pd.DataFrame(named or columns).copy()
     for name, values in frame.items():
         if pd.api.types.is_numeric_dtype(values):

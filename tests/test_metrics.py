@@ -16,11 +16,11 @@ ROWS = st.lists(st.tuples(st.booleans(), st.integers(0, 6)), min_size=2, max_siz
 def test_figures_match_scikit_learn_and_scipy(rows):
     bad, scores = np.array([row[0] for row in rows]), np.array([float(row[1]) for row in rows])
     flagged = scores > 3
-    figures = metrics.classification(bad, scores, flagged)
-    own = figures.confusion
-    assert figures.auc == pytest.approx(reference.roc_auc_score(bad, scores))
+    found = metrics.classification(bad, scores, flagged)
+    own = found.confusion
+    assert found.auc == pytest.approx(reference.roc_auc_score(bad, scores))
     distance = stats.ks_2samp(scores[bad], scores[~bad]).statistic
-    assert figures.ks == pytest.approx(distance)
+    assert found.ks == pytest.approx(distance)
     assert own.accuracy == pytest.approx(reference.accuracy_score(bad, flagged))
     expected = reference.precision_recall_fscore_support(
         bad, flagged, average="binary", zero_division=0

@@ -25,7 +25,7 @@ def register(commands: Any) -> None:
         "experiment",
         help="compare methods on shared folds",
         description="Compare methods on shared folds of one or more files. Every row takes part, "
-        "unless --holdout or --split-by seals some. Ctrl+C keeps the finished folds.",
+        "unless --holdout or --split-by holds some out. Ctrl+C keeps the finished folds.",
         epilog="With several files, a flag that names a column or a value applies to each file "
         "that has it, and FILE:VALUE confines it to one. Given once per file, --target (and then "
         "--bad) is taken in the files' order.",
@@ -74,7 +74,7 @@ def run(options: Namespace) -> None:
     if options.out:
         export_result(result, options.out, Progress())
     methods = [method for file in result.files for method in file.methods]
-    if not any(any(method.figures) for method in methods):
+    if not any(any(method.metrics) for method in methods):
         reasons = (reason for method in methods for reason in method.failures)
         raise InputError(f"No method finished a fold. {next(reasons, 'The run was interrupted.')}")
 
@@ -118,7 +118,7 @@ def _print_as_json(result: ExperimentResult) -> None:
 
 def _print_as_text(result: ExperimentResult, as_markdown: bool) -> None:
     from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
-    from rulegrove.services.research.experiments.metrics import FIGURES
+    from rulegrove.services.research.experiments.metrics import METRICS
     from rulegrove.services.research.experiments.summary import failure_text, rankings
     from rulegrove.services.research.experiments.tables import file_caption, mean_with_spread
 
@@ -126,9 +126,9 @@ def _print_as_text(result: ExperimentResult, as_markdown: bool) -> None:
     for file in result.files:
         print(file_caption(result, file), *file.notes, "", sep="\n")
         show(
-            ["Method", *(FIGURES[name].title for name in experiment.figures)],
+            ["Method", *(METRICS[name].title for name in experiment.metrics)],
             [
-                [method.method, *(mean_with_spread(method, name) for name in experiment.figures)]
+                [method.method, *(mean_with_spread(method, name) for name in experiment.metrics)]
                 for method in file.methods
             ],
         )

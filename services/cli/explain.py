@@ -122,7 +122,8 @@ def _drop_useless(project: "Project", forest: "TrainedForest", options: Namespac
     from rulegrove.services.teachers.explaining.wording import describe_reduction
 
     found = drop_useless_columns(project.table, forest, _importance_settings(options), Progress())
-    record = {name: getattr(found, name) for name in ("rows_used", "dropped", "figures", "notes")}
+    record = {name: getattr(found, name) for name in ("rows_used", "dropped", "notes")}
+    record["figures"] = found.metrics
     return record, describe_reduction(found), [comparison_table(found)]
 
 
@@ -185,8 +186,8 @@ def _disagreement(project: "Project", forest: "TrainedForest", options: Namespac
     record = {
         "rows_used": found.rows_used,
         "agreement": found.decisions.accuracy,
-        "flagged_by_forest_only": found.decisions.missed,
-        "flagged_by_rules_only": found.decisions.false_alarms,
+        "flagged_by_forest_only": found.decisions.false_negatives,
+        "flagged_by_rules_only": found.decisions.false_positives,
         "segments": [
             {"text": text, **asdict(segment)}
             for text, segment in zip(segments["Segment"], found.segments, strict=True)

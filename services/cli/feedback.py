@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def register(commands: Any) -> None:
     parser = commands.add_parser(
         "feedback",
-        help="feed real outcomes back, and show each rule's live record",
+        help="import real outcomes, and show each rule's live record",
         description="Add the outcomes in a file to the project's live record, and save the "
         "project. Without a file, only show the record. Columns default to the project's own.",
     )
@@ -94,10 +94,10 @@ def _feed(project: "Project", options: Namespace) -> "Feedback":
 
 
 def _plain(record: "Monitoring") -> dict[str, object]:
-    def figures(period: Any) -> dict[str, object]:
+    def metrics(period: Any) -> dict[str, object]:
         return {n: getattr(period, n) for n in ("name", "cases", "known", "bad", "auc", "psi")}
 
-    def rule_figures(period: Any, position: int) -> dict[str, object]:
+    def rule_metrics(period: Any, position: int) -> dict[str, object]:
         own = period.records[position]
         shares = {"precision": own.precision, "coverage": period.coverage[position]}
         return {"hits": own.matched, "correct": own.correct, **shares}
@@ -106,16 +106,16 @@ def _plain(record: "Monitoring") -> dict[str, object]:
         {
             "id": rule.id,
             "enabled": rule.enabled,
-            "training": rule_figures(record.training, position),
-            "live": rule_figures(record.total, position),
-            "periods": [rule_figures(period, position) for period in record.periods],
+            "training": rule_metrics(record.training, position),
+            "live": rule_metrics(record.total, position),
+            "periods": [rule_metrics(period, position) for period in record.periods],
             "decayed": record.decayed.get(rule.id),
         }
         for position, rule in enumerate(record.rules)
     ]
-    periods = [figures(period) for period in record.periods]
+    periods = [metrics(period) for period in record.periods]
     return {
-        "live": figures(record.total),
+        "live": metrics(record.total),
         "periods": periods,
         "rules": rules,
         "notes": record.notes,
@@ -137,7 +137,7 @@ def _print_record(record: "Monitoring") -> None:
     )
     print()
     total = record.total
-    figures = zip(record.rules, record.training.records, total.records, total.coverage, strict=True)
+    metrics = zip(record.rules, record.training.records, total.records, total.coverage, strict=True)
     print_table(
         ("Rule", "On", "Training precision", "Live hits", "Live precision", "Live coverage", ""),
         [
@@ -146,7 +146,7 @@ def _print_record(record: "Monitoring") -> None:
                 *(f"{live.matched:,}", percent(live.precision), f"{coverage:.1%}"),
                 f"Decayed. {record.decayed[rule.id]}" if rule.id in record.decayed else "",
             )
-            for rule, trained, live, coverage in figures
+            for rule, trained, live, coverage in metrics
         ],
     )
     print("", *record.notes, sep="\n")

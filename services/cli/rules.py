@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.metrics import RuleRecord, RuleSetFigures
+from rulegrove.models.metrics import RuleRecord, RuleSetMetrics
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.rules import Combination
 from rulegrove.services.cli.output import print_json, warn
@@ -86,17 +86,17 @@ def _record(record: RuleRecord) -> dict[str, object]:
     }
 
 
-def _overall(figures: RuleSetFigures) -> dict[str, object]:
-    own = figures.classification
+def _overall(metrics: RuleSetMetrics) -> dict[str, object]:
+    own = metrics.classification
     return {
         "rows": own.confusion.rows,
         **{name: getattr(own, name) for name in ("auc", "gini", "ks")},
         **{
             name: getattr(own.confusion, name) for name in ("accuracy", "precision", "recall", "f1")
         },
-        "auc_interval": figures.auc_interval[1:],
-        "forest_auc": figures.forest_auc,
-        "auc_over_forest_interval": figures.auc_over_forest[1:],
-        "agreement": figures.agreement,
-        "covered": figures.covered,
+        "auc_interval": metrics.auc_interval[1:],
+        "forest_auc": metrics.forest_auc,
+        "auc_over_forest_interval": metrics.auc_over_forest[1:],
+        "agreement": metrics.agreement,
+        "covered": metrics.covered,
     }

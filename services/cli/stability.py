@@ -55,7 +55,7 @@ def run(options: Namespace) -> None:
         )
         return
     print_table(
-        ("Rule", "Comes back", "Mean overlap", "IF"),
+        ("Rule", "Selection frequency", "Mean overlap", "IF"),
         [(r.id, f"{share:.0%}", f"{overlap:.0%}", describe_rule(r)) for r, share, overlap in rules],
     )
     print(f"\n{describe_stability(stability)}")

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.forest import TrainedForest
-from rulegrove.models.metrics import RuleRecord, RuleSetFigures
+from rulegrove.models.metrics import RuleRecord, RuleSetMetrics
 from rulegrove.models.project import Project
 from rulegrove.models.settings import Task
 from rulegrove.models.table import Table
@@ -19,7 +19,7 @@ from rulegrove.services.rules.wording import (
     describe_size,
 )
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted
-from rulegrove.services.teachers.forest.performance import forest_figures, linear_name
+from rulegrove.services.teachers.forest.performance import forest_metrics, linear_name
 
 FEW_CASES = 20
 
@@ -57,11 +57,11 @@ def print_data(table: Table, dataset: Dataset) -> None:
 
 def print_forest(forest: TrainedForest) -> None:
     on_test = forest.dataset.test_rows.size > 0
-    figures = forest_figures(forest, on_test)
-    models = {"Forest": figures.forest, linear_name(forest.dataset.task): figures.linear}
+    metrics = forest_metrics(forest, on_test)
+    models = {"Forest": metrics.forest, linear_name(forest.dataset.task): metrics.linear}
     print()
     print_table(
-        ["On test rows" if on_test else "On training rows (out of bag)", *figures.forest.measures],
+        ["On test rows" if on_test else "On training rows (out of bag)", *metrics.forest.measures],
         [[name, *map(figure, model.measures.values())] for name, model in models.items()],
     )
 
@@ -71,17 +71,17 @@ def print_rules(project: Project) -> None:
     assert rules is not None
     rule_set, assessment = rules.rule_set, assess_in(project, rules)
     parts = {"training": assessment.training, "test": assessment.test} if assessment else {}
-    shown = {name: figures for name, figures in parts.items() if figures}
+    shown = {name: metrics for name, metrics in parts.items() if metrics}
     print(f"\n{rules.title}: {describe_size(rule_set)}\n{describe_combination(rule_set)}\n")
     for position, rule in enumerate(rule_set.rules):
         conditions = "\n      AND ".join(map(describe_condition, rule.conditions))
         effect = describe_effect(rule, rule_set.combination)
         print(f"{rule.id:<5} IF  {conditions}\n      THEN {effect}{' (off)' * (not rule.enabled)}")
-        for name, figures in shown.items():
-            print(f"      {name}: {_record(figures.records[position], rule.predicts_bad)}")
+        for name, metrics in shown.items():
+            print(f"      {name}: {_record(metrics.records[position], rule.predicts_bad)}")
     print()
-    for name, figures in shown.items():
-        print(f"Rules on {name} rows: {_overall(figures)}")
+    for name, metrics in shown.items():
+        print(f"Rules on {name} rows: {_overall(metrics)}")
     for note in project.front.notes if project.front else ():
         print(f"Note: {note}")
 
@@ -94,14 +94,14 @@ def _record(record: RuleRecord, predicts_bad: bool) -> str:
     )
 
 
-def _overall(figures: RuleSetFigures) -> str:
-    own, (_, low, high) = figures.classification, figures.auc_interval
-    excess, least, most = figures.auc_over_forest
+def _overall(metrics: RuleSetMetrics) -> str:
+    own, (_, low, high) = metrics.classification, metrics.auc_interval
+    excess, least, most = metrics.auc_over_forest
     interval = f" (95%: {figure(low)} to {figure(high)})" if low <= high else ""
     against = f", {excess:+.3f} ({least:+.3f} to {most:+.3f}) against it" if least <= most else ""
     return (
         f"AUC {figure(own.auc)}{interval}, Gini {figure(own.gini)}, KS {figure(own.ks)}, "
         f"accuracy {percent(own.confusion.accuracy)}\n"
-        f"  forest's AUC {figure(figures.forest_auc)}{against}; "
-        f"they agree on {percent(figures.agreement)} of rows"
+        f"  forest's AUC {figure(metrics.forest_auc)}{against}; "
+        f"they agree on {percent(metrics.agreement)} of rows"
     )

@@ -40,10 +40,15 @@ def _share_above(counts: Numbers) -> Numbers:
 
 
 def confusion(bad: Mask, flagged: Mask) -> Confusion:
-    caught = int(np.count_nonzero(bad & flagged))
-    missed = int(np.count_nonzero(bad)) - caught
-    false_alarms = int(np.count_nonzero(flagged)) - caught
-    return Confusion(caught, missed, false_alarms, len(bad) - caught - missed - false_alarms)
+    true_positives = int(np.count_nonzero(bad & flagged))
+    false_negatives = int(np.count_nonzero(bad)) - true_positives
+    false_positives = int(np.count_nonzero(flagged)) - true_positives
+    return Confusion(
+        true_positives,
+        false_negatives,
+        false_positives,
+        len(bad) - true_positives - false_negatives - false_positives,
+    )
 
 
 def classification(bad: Mask, scores: Numbers, flagged: Mask) -> Classification:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from rulegrove.models.table import Table, label_key
+from rulegrove.models.table import Table, category_key
 
 PREFIX = "input_"
 _RESULTS = {"score", "probability", "decision", "rules", "reasons", "forest_probability"}
@@ -14,22 +14,24 @@ def names_beside(inputs: Sequence[str], results: Iterable[str], prefix: str = PR
 
     Letter case is ignored, as it is by databases and by a spreadsheet's look-ups.
     """
-    reserved = {label_key(name) for name in results}
-    taken = reserved | {label_key(name) for name in inputs}
+    reserved = {category_key(name) for name in results}
+    taken = reserved | {category_key(name) for name in inputs}
     names = []
     for name in inputs:
-        if label_key(name) in reserved:
-            while label_key(name) in taken:
+        if category_key(name) in reserved:
+            while category_key(name) in taken:
                 name = prefix + name
-            taken.add(label_key(name))
+            taken.add(category_key(name))
         names.append(name)
     return names
 
 
 def name_in_scored_file(name: str, table: Table, header: Iterable[str]) -> str | None:
     """What a scored file calls the table's column, if a result has taken that column's name."""
-    if label_key(name) not in _RESULTS:
+    if category_key(name) not in _RESULTS:
         return None
     while table.find_column(name):
         name = PREFIX + name
-    return next((written for written in header if label_key(written) == label_key(name)), None)
+    return next(
+        (written for written in header if category_key(written) == category_key(name)), None
+    )

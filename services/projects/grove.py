@@ -19,13 +19,13 @@ from rulegrove.services.projects.archive import (
     write_member,
 )
 from rulegrove.services.projects.members import MemberReader, MemberWriter
+from rulegrove.services.projects.migrations import FORMAT_VERSION, migrated
 from rulegrove.services.runtime.files import replacing
 from rulegrove.services.runtime.progress import Cancelled, Progress
 from rulegrove.services.runtime.version import VERSION, library_versions
 
 SUFFIX = ".grove"
 FORMAT = "RuleGrove project"
-FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 MAX_MANIFEST_BYTES = 128 << 20
 MAX_MANIFEST_VALUES = 10_000_000  # Two bytes of JSON can take a hundred in memory.
@@ -115,7 +115,7 @@ def _read_manifest(archive: zipfile.ZipFile, name: str, progress: Progress) -> A
         raise foreign
     if manifest["format_version"] > FORMAT_VERSION:
         raise InputError(f"{name} was saved by a newer RuleGrove. Install that to open it.")
-    return manifest["project"]
+    return migrated(manifest["project"], manifest["format_version"])
 
 
 def _check_manifest_size(text: bytes) -> None:

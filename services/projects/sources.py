@@ -12,7 +12,7 @@ from rulegrove.services.runtime.progress import Progress
 
 
 def read_source(path: Path, options: ReadOptions, progress: Progress) -> Source:
-    """A project brings its outcome, columns and sealed rows. Of a plain file every row is used."""
+    """A project brings its outcome, columns and held-out rows. A plain file gives every row."""
     if path.suffix.lower() != SUFFIX:
         return Source(read_table(path, options, progress), Settings(data=DataSettings(holdout=0)))
     project = open_project(path, progress)

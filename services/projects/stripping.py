@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rulegrove.models.forest import PrunedForest, TrainedForest
 from rulegrove.models.front import Front
-from rulegrove.models.metrics import KeptFigures
+from rulegrove.models.metrics import KeptMetrics
 from rulegrove.models.project import Project
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.projects.grove import save_project
@@ -30,18 +30,18 @@ def without_customer_data(project: Project, progress: Progress) -> Project:
         policy=policy and replace(policy.without_rows(), front=_front(policy.front)),
         explanations=project.explanations.without_rows(),
         experiments=tuple(result.without_rows() for result in project.experiments),
-        kept_figures=_figures(project, progress),
+        kept_metrics=_metrics(project, progress),
     )
 
 
-def _figures(project: Project, progress: Progress) -> tuple[KeptFigures, ...]:
+def _metrics(project: Project, progress: Progress) -> tuple[KeptMetrics, ...]:
     n_members = len(project.front.members) if project.front else 0
     members = [replace(project, chosen=member).chosen_rules for member in range(n_members)]
     kept = []
     for done, rules in enumerate(filter(None, [project.working_rules, *members])):
         progress.report("Keeping the figures of each rule set", done, n_members + 1)
         if assessment := assess_in(project, rules):
-            kept.append(KeptFigures(rules.rule_set, assessment))
+            kept.append(KeptMetrics(rules.rule_set, assessment))
     return tuple(kept)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from rulegrove.models.arrays import Integers, Mask
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.forest import TrainedForest
-from rulegrove.models.metrics import Assessment, RuleRecord, RuleSetFigures
+from rulegrove.models.metrics import Assessment, RuleRecord, RuleSetMetrics
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.rules import Rule, RuleSet
 from rulegrove.services.data.metrics import auc, auc_interval, classification
@@ -21,11 +21,11 @@ def assess(
 ) -> Assessment:
     """`scores` covers every row of the table. On training rows the forest is out of bag."""
 
-    def figures(rows: Integers, with_intervals: bool) -> RuleSetFigures:
+    def metrics(rows: Integers, with_intervals: bool) -> RuleSetMetrics:
         bad, score, flagged = dataset.outcome[rows] == 1, scores.score[rows], scores.flagged[rows]
         matches = scores.matches.take(rows, axis=1)
         pairs = zip(rule_set.rules, matches, strict=True)
-        own = RuleSetFigures(
+        own = RuleSetMetrics(
             classification(bad, score, flagged),
             tuple(rule_record(rule, matched, bad) for rule, matched in pairs),
             float(covered_rows(rule_set, matches).mean()),
@@ -42,8 +42,8 @@ def assess(
         )
 
     # The rules were fitted to the training rows, so an interval there would mean nothing.
-    test = figures(dataset.test_rows, True) if dataset.test_rows.size else None
-    return Assessment(figures(dataset.unsealed_rows, False), test)
+    test = metrics(dataset.test_rows, True) if dataset.test_rows.size else None
+    return Assessment(metrics(dataset.development_rows, False), test)
 
 
 def assess_in(project: Project, rules: RulesInContext) -> Assessment | None:
@@ -51,7 +51,7 @@ def assess_in(project: Project, rules: RulesInContext) -> Assessment | None:
     if len(project.table):
         scores = score_rows(rules.rule_set, project.table.frame)
         return assess(rules.rule_set, scores, rules.dataset, rules.forest)
-    kept = (k.assessment for k in project.kept_figures if k.rule_set == rules.rule_set)
+    kept = (k.assessment for k in project.kept_metrics if k.rule_set == rules.rule_set)
     return next(kept, None)
 
 

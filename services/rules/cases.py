@@ -10,7 +10,7 @@ from rulegrove.models.dataset import Dataset, Part
 from rulegrove.models.forest import TrainedForest
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.settings import Task
-from rulegrove.models.table import Kind, Table, label_key
+from rulegrove.models.table import Kind, Table, category_key
 from rulegrove.services.rules.scoring import Scores, score_rows
 from rulegrove.services.runtime.phrases import counted, percent
 from rulegrove.services.runtime.progress import Progress
@@ -59,7 +59,7 @@ def outcome_values(dataset: Dataset) -> pd.Categorical | Numbers:
 def search_rows(table: Table, text: str, progress: Progress) -> Mask:
     """Rows with this text in a cell, or with this number as a value or as their row number."""
     found = np.zeros(len(table), dtype=bool)
-    wanted, number = label_key(text), pd.to_numeric(text.strip(), errors="coerce")
+    wanted, number = category_key(text), pd.to_numeric(text.strip(), errors="coerce")
     if wanted.isdecimal() and number < len(table):
         found[int(number)] = True
     for done, column in enumerate(table.columns):

@@ -14,7 +14,7 @@ class Review:
     rules: RulesInContext
     scores: Scores
     assessment: Assessment | None
-    yardsticks: dict[str, float]  # The AUC of other models on the training rows.
+    baselines: dict[str, float]  # The AUC of other models on the training rows.
 
 
 def review(project: Project, rules: RulesInContext) -> Review:
@@ -25,11 +25,11 @@ def review(project: Project, rules: RulesInContext) -> Review:
         if has_rows
         else assess_in(project, rules)
     )
-    yardsticks = {}
+    baselines = {}
     if forest and assessment:
-        yardsticks["Forest (out of bag)"] = assessment.training.forest_auc
+        baselines["Forest (out of bag)"] = assessment.training.forest_auc
     if forest and has_rows:
-        rows = rules.dataset.unsealed_rows
+        rows = rules.dataset.development_rows
         bad = rules.dataset.outcome[rows] == 1
-        yardsticks["Logistic regression"] = auc(bad, forest.linear_outputs[rows, 1])
-    return Review(rules, scores, assessment, yardsticks)
+        baselines["Logistic regression"] = auc(bad, forest.linear_outputs[rows, 1])
+    return Review(rules, scores, assessment, baselines)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Mask
-from rulegrove.models.bins import Bins, LabelBins, NumberBins
-from rulegrove.models.rules import Interval, LabelSet, Rule
+from rulegrove.models.bins import Bins, CategoryBins, NumberBins
+from rulegrove.models.rules import CategorySet, Interval, Rule
 from rulegrove.services.rules.boxes import Box, code_set
 
 
@@ -22,7 +22,7 @@ def snapped_box(rule: Rule, bins: Sequence[Bins]) -> Box | None:
         column = bins[position_of[condition.column]]
         if isinstance(condition, Interval) and isinstance(column, NumberBins):
             allowed = _nearest_bins(condition, column)
-        elif isinstance(condition, LabelSet) and isinstance(column, LabelBins):
+        elif isinstance(condition, CategorySet) and isinstance(column, CategoryBins):
             allowed = _nearest_groups(condition, column)
         else:
             return None
@@ -40,15 +40,15 @@ def _nearest_bins(condition: Interval, bins: NumberBins) -> Mask:
         return 1 + int(np.abs(np.array(bins.cuts) - bound).argmin())
 
     allowed = np.zeros(bins.n_codes, dtype=bool)
-    allowed[edge(condition.low, 0) : edge(condition.high, bins.gap_code)] = (
+    allowed[edge(condition.low, 0) : edge(condition.high, bins.missing_code)] = (
         condition.includes_numbers
     )
-    allowed[bins.gap_code :] = condition.covers(pd.Series([math.nan, *bins.special_codes]))
+    allowed[bins.missing_code :] = condition.covers(pd.Series([math.nan, *bins.special_codes]))
     return allowed
 
 
-def _nearest_groups(condition: LabelSet, bins: LabelBins) -> Mask:
-    """A group passes if most of its labels do. One without labels holds only the gap."""
+def _nearest_groups(condition: CategorySet, bins: CategoryBins) -> Mask:
+    """A group passes if most of its labels do. One without labels holds only the missing value."""
     return np.array(
         [
             condition.covers(pd.Series(group)).mean() > 0.5 if group else condition.includes_missing

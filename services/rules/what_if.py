@@ -13,7 +13,7 @@ def case_of(table: Table, row: int) -> pd.DataFrame:
 
 
 def new_applicant(table: Table, dataset: Dataset) -> pd.DataFrame:
-    """Starts from the training rows' medians and commonest labels, or without rows from gaps."""
+    """Starts from the training rows' medians and commonest categories, or else blank."""
     case = table.frame.iloc[:0].reindex([0])
     rows = dataset.training_rows[:20_000]
     for name in dataset.columns:
@@ -26,7 +26,7 @@ def new_applicant(table: Table, dataset: Dataset) -> pd.DataFrame:
 
 
 def with_typed_value(case: pd.DataFrame, name: str, text: str) -> pd.DataFrame:
-    """Blank text is a gap."""
+    """Blank text is a missing value."""
     is_number = kind_of(case[name]) is Kind.NUMBER
     changed = case.copy()
     changed[name] = _cell(

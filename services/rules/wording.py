@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from rulegrove.models.rules import Combination, Condition, Interval, LabelSet, Rule, RuleSet
+from rulegrove.models.rules import CategorySet, Combination, Condition, Interval, Rule, RuleSet
 from rulegrove.models.table import number_label
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 
@@ -16,7 +16,7 @@ def describe_rule(rule: Rule) -> str:
 def describe_condition(condition: Condition) -> str:
     if isinstance(condition, Interval):
         return _describe_interval(condition)
-    return _describe_labels(condition)
+    return _describe_categories(condition)
 
 
 def describe_effect(rule: Rule, combination: Combination) -> str:
@@ -75,7 +75,7 @@ def _describe_interval(interval: Interval) -> str:
     return f"{text} ({'; '.join(remarks)})" if remarks else text
 
 
-def _describe_labels(labels: LabelSet) -> str:
+def _describe_categories(labels: CategorySet) -> str:
     name, listed = labels.column, listing([quoted(label) for label in labels.labels], "or")
     if not listed and not labels.negated:
         return f"{name} is {'missing' if labels.includes_missing else 'nothing'}"

@@ -139,7 +139,7 @@ def _forest_checks(saved: TrainedForest, again: TrainedForest) -> Iterator[Check
     for name, output, tolerance in (
         ("Forest outputs", "outputs", TOLERANCE),
         ("Out-of-bag outputs", "out_of_bag", TOLERANCE),
-        ("Linear yardstick outputs", "linear_outputs", 1e-6),  # It comes from an iterative solver.
+        ("Linear baseline outputs", "linear_outputs", 1e-6),  # It comes from an iterative solver.
     ):
         one, other = getattr(saved, output), getattr(again, output)
         means = [f"mean {values[:, -1].mean():.6f}" for values in (one, other)]
@@ -167,7 +167,7 @@ def _front_checks(project: Project, saved: Front, again: Front) -> Iterator[Chec
     yield Check("Front", sizes[0], sizes[1], same and saved.default == again.default)
     chosen = [_member(front, project.chosen) for front in (saved, again)]
     yield _rules("Chosen rule set", *chosen)
-    yield from _figures("Chosen", project.table, chosen, (saved.dataset, again.dataset))
+    yield from _metrics("Chosen", project.table, chosen, (saved.dataset, again.dataset))
 
 
 def _stability_check(saved: Stability, project: Project, front: Front, progress: Progress) -> Check:
@@ -218,7 +218,7 @@ def _policy_checks(project: Project, saved: Policy, rebuilder: _Rebuilder) -> It
         size, same = describe_size(version.rule_set), version in policy.versions
         yield Check(f"Version {quoted(version.name)}", size, size if same else "differs", same)
     datasets = (saved.front.dataset, policy.front.dataset)
-    yield from _figures("Policy", table, [saved.rule_set, policy.rule_set], datasets)
+    yield from _metrics("Policy", table, [saved.rule_set, policy.rule_set], datasets)
     old, new = monitor(project), monitor(replace(project, policy=policy))
     if old and new:
         cases = [counted(one.total.cases, "case") for one in (old, new)]
@@ -230,7 +230,7 @@ def _policy_checks(project: Project, saved: Policy, rebuilder: _Rebuilder) -> It
         yield Check("Live record", "cases" if old else "none", "cases" if new else "none", False)
 
 
-def _figures(
+def _metrics(
     subject: str, table: Table, rule_sets: list[RuleSet], datasets: tuple[Dataset, Dataset]
 ) -> Iterator[Check]:
     saved, again = (project_samples(table, dataset) for dataset in datasets)
@@ -260,7 +260,7 @@ def _number(figure: str, saved: float, again: float) -> Check:
 
 
 def _split(dataset: Dataset) -> str:
-    return f"{len(dataset.unsealed_rows):,} training, {len(dataset.test_rows):,} test"
+    return f"{len(dataset.development_rows):,} training, {len(dataset.test_rows):,} test"
 
 
 def _close(one: object, other: object, tolerance: float = TOLERANCE) -> bool:

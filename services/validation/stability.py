@@ -36,7 +36,7 @@ def measure_stability(project: Project, n_resamples: int, progress: Progress) ->
         raise InputError(f"The number of resamples must be from 1 to {MAX_RESAMPLES:,}.")
     rule_set, rng = chosen.rule_set, np.random.default_rng(front.dataset.settings.seed)
     compared = project.table.frame.iloc[
-        rng.permutation(front.dataset.unsealed_rows)[:COMPARED_ROWS]
+        rng.permutation(front.dataset.development_rows)[:COMPARED_ROWS]
     ]
     matches = score_rows(rule_set, compared).matches
     found = []
@@ -111,6 +111,6 @@ def _refit(
 
 
 def _resample(dataset: Dataset, rng: np.random.Generator) -> Integers:
-    rows = rng.permutation(dataset.unsealed_rows)
+    rows = rng.permutation(dataset.development_rows)
     classes = [rows[dataset.outcome[rows] == outcome] for outcome in (0, 1)]
     return np.concatenate([own[: round(ROW_SHARE * len(own))] for own in classes])

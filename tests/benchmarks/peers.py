@@ -28,7 +28,7 @@ TABLES = {
 def cross_validated(name, method, budget, seed):
     table, data, bad = SETS[name].load()
     names = ("auc", "rules", "conditions", "seconds", "cpu_seconds")
-    figures = []
+    metrics = []
     for training, test in folds(bad, seed):
         trial = Trial(table, data, bad, training)
         try:
@@ -38,8 +38,8 @@ def cross_validated(name, method, budget, seed):
                 raise
             return dict.fromkeys((*names, "megabytes"), np.nan)
         area = roc_auc_score(bad[test], fitted.scores[test])
-        figures.append((area, fitted.rules, fitted.conditions, trial.seconds, trial.cpu_seconds))
-    means = dict(zip(names, np.mean(figures, axis=0).tolist(), strict=True))
+        metrics.append((area, fitted.rules, fitted.conditions, trial.seconds, trial.cpu_seconds))
+    means = dict(zip(names, np.mean(metrics, axis=0).tolist(), strict=True))
     return means | {"megabytes": peak_megabytes()}
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from sklearn.model_selection import StratifiedKFold
 
 from rulegrove.models.settings import DataSettings, Role
-from rulegrove.models.table import as_labels, describe_columns
+from rulegrove.models.table import as_categories, describe_columns
 from rulegrove.services.data.reading.tables import read_table
 from tests.data_files import DATA
 
@@ -32,7 +32,7 @@ class DataSet:
         return (
             replace(table, frame=frame, columns=describe_columns(frame)),
             DataSettings(target=self.target, bad=self.bad, holdout=0, roles=roles),
-            as_labels(frame[self.target]).isin(self.bad),
+            as_categories(frame[self.target]).isin(self.bad),
         )
 
 

@@ -68,7 +68,9 @@ def measure(project):
     frame, dataset = project.table.frame, project.front.dataset
     afresh = timed(lambda: assess(rule_set, score_rows(rule_set, frame), dataset))[1]
     session.worker.close()
-    print(f"{len(page.desk.sample):,} rows, {len(rule_set.rules)} {rule_set.combination} rules")
+    print(
+        f"{len(page.controller.sample):,} rows, {len(rule_set.rules)} {rule_set.combination} rules"
+    )
     print(f"Switch, wall time: median {median(walls):.0f} ms, longest {max(walls):.0f} ms")
     print(f"Processor time: median {median(processors):.0f} ms, longest {max(processors):.0f} ms")
     print(f"That is {median(processors) / afresh:.1f} times one plain scoring ({afresh:.0f} ms)")

@@ -11,14 +11,14 @@ from pathlib import Path
 import pandas as pd
 
 from rulegrove.services.data.reading.tables import preview, read_table
-from rulegrove.services.data.reading.with_schema import read_against
+from rulegrove.services.data.reading.with_schema import read_with_schema
 from tests.data_files import DATA
 
 SOURCE = DATA / "credit" / "lending_club_2007_2011.csv.gz"
 
 
 def stream(path):
-    for _ in read_against(path, preview(path).table, []):
+    for _ in read_with_schema(path, preview(path).table, []):
         pass
 
 

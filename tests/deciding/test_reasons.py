@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.cutoffs import Cutoffs
-from rulegrove.models.rules import Combination, Interval, LabelSet, Rule, RuleSet
+from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
 from rulegrove.services.policy.deciding.decisions import decide
 from rulegrove.services.policy.deciding.reasons import Reasons
 from rulegrove.services.rules.scoring import score_rows
@@ -33,8 +33,8 @@ def test_the_four_largest_losses_are_ranked_and_a_missed_safe_rule_is_one():
 
 
 def test_a_safe_rule_is_no_reason_for_someone_in_a_better_band():
-    best = Rule("R1", (LabelSet("grade", ("A",)),), False, -30)
-    second = Rule("R2", (LabelSet("grade", ("B",)),), False, -25)
+    best = Rule("R1", (CategorySet("grade", ("A",)),), False, -30)
+    second = Rule("R2", (CategorySet("grade", ("B",)),), False, -25)
     rules = [best, second, above("x", 10)]
     assert reasons(rules, grade="A", x=1.0) == ["x > 0"]
     assert reasons(rules, grade="B", x=1.0) == ["x > 0", 'Not met: grade is "A"']  # 10, then 5

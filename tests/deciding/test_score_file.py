@@ -6,7 +6,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.rules import Combination, Interval, LabelSet, Rule, RuleSet
+from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
 from rulegrove.models.settings import DataSettings, ForestSettings, Settings
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.pipeline import build_forest
@@ -20,7 +20,7 @@ from tests.data_files import GERMAN
 from tests.exporting.awkward import with_rules
 
 LONG = Rule("R1", (Interval("duration_in_month", low=24),), True, 20)
-CAR = Rule("R2", (LabelSet("purpose", ("car (used)",)),), False, -20)
+CAR = Rule("R2", (CategorySet("purpose", ("car (used)",)),), False, -20)
 ADDED = ["score", "probability", "decision", "rules", "reasons", "forest_probability", "warnings"]
 
 
@@ -70,9 +70,9 @@ def test_odd_cells_are_warned_of_on_their_own_row(two_rules, rows, scored):
     assert out["score"].tolist() == ["0", "20", "-20", "-20"]
     assert out["rules"].tolist() == ["R1; R2", "R1", "R2", "R2"]
     assert out["reasons"][1] == 'duration_in_month > 24 | Not met: purpose is "car (used)"'
-    clean, unseen, gap, unreadable = out["warnings"]
+    clean, unseen, missing, unreadable = out["warnings"]
     assert (clean, unseen) == ("", 'purpose "yacht" was not seen in training')
-    assert "duration_in_month is missing" in gap
+    assert "duration_in_month is missing" in missing
     assert '"soon" is not a number' in unreadable
     assert (done.rows_with_warnings, done.decisions) == (3, {"approve": 3, "decline": 1})
 

@@ -17,7 +17,7 @@ from rulegrove.services.data.preparing.dataset import select
 from rulegrove.services.projects.grove import open_project, save_project
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.entry import Contender, Trial
-from rulegrove.services.research.experiments.metrics import FIGURES, trial_figures
+from rulegrove.services.research.experiments.metrics import METRICS, trial_metrics
 from rulegrove.services.research.experiments.plan import Source, plan_folds
 from rulegrove.services.research.experiments.quick import quick_options
 from rulegrove.services.research.experiments.restoring import rules_in_context
@@ -77,10 +77,10 @@ def test_friedman_corrects_for_ties_as_scipy_does():
 def test_figures_for_many_classes_are_scikit_learns():
     rng = np.random.default_rng(0)
     truth, scores = rng.integers(3, size=60), rng.dirichlet([1, 1, 1], 60)
-    figures = trial_figures(Trial(scores.argmax(axis=1), scores), truth, 3)
+    metrics = trial_metrics(Trial(scores.argmax(axis=1), scores), truth, 3)
     expected = precision_recall_fscore_support(truth, scores.argmax(axis=1), average="macro")
-    assert [figures[name] for name in ("precision", "recall", "f1")] == pytest.approx(expected[:3])
-    assert figures["auc"] == pytest.approx(roc_auc_score(truth, scores, multi_class="ovr"))
+    assert [metrics[name] for name in ("precision", "recall", "f1")] == pytest.approx(expected[:3])
+    assert metrics["auc"] == pytest.approx(roc_auc_score(truth, scores, multi_class="ovr"))
 
 
 def test_folds_are_shared_prepared_inside_and_free_of_sealed_rows(small):
@@ -91,10 +91,12 @@ def test_folds_are_shared_prepared_inside_and_free_of_sealed_rows(small):
         return guess(fold)
 
     run(with_methods(a=spy, b=spy), small)
-    sealed = select(small.table, small.settings.data).parts == Part.TEST
+    held_out = select(small.table, small.settings.data).parts == Part.TEST
     assert seen[::2] == seen[1::2]
-    assert sorted(np.concatenate([d.test_rows for d in seen[::2]])) == list(np.flatnonzero(~sealed))
-    assert all(np.isnan(d.outcome[sealed]).all() and not d.parts[sealed].any() for d in seen)
+    assert sorted(np.concatenate([d.test_rows for d in seen[::2]])) == list(
+        np.flatnonzero(~held_out)
+    )
+    assert all(np.isnan(d.outcome[held_out]).all() and not d.parts[held_out].any() for d in seen)
     assert len({dataset.bins for dataset in seen}) == 5
 
 
@@ -189,7 +191,7 @@ def test_with_shuffled_labels_every_method_scores_about_a_half(small, name):
     options = quick_options(experiment).changed(shuffle_labels=True, max_rows=0, folds=3)
     result = run_experiment(experiment, [small], options, Progress())
     for record in summary_records(result):
-        assert record["failure"] is None and set(experiment.figures) <= set(FIGURES)
+        assert record["failure"] is None and set(experiment.metrics) <= set(METRICS)
         assert record["auc"] == pytest.approx(0.5, abs=0.07), record["method"]
 
 
@@ -213,7 +215,7 @@ def test_a_saved_result_gives_its_rules_and_their_rows_back(small, baselines, tm
         rows = shown.dataset.test_rows
         score = score_rows(shown.rule_set, table.frame).score[rows]
         expected = roc_auc_score(shown.dataset.outcome[rows], score)
-        assert method.figures[0]["auc"] == pytest.approx(expected)
+        assert method.metrics[0]["auc"] == pytest.approx(expected)
     bare = result.without_rows().files[0]
     assert bare.methods == file.methods and not bare.training_rows.size + bare.test_rows.size
     with pytest.raises(InputError, match="without customer data"):
@@ -232,7 +234,7 @@ def test_only_settings_that_shaped_a_result_put_it_out_of_date(small):
 def test_exports_hold_the_figures_and_keep_text_as_text(small, tmp_path):
     named = replace(small, table=replace(small.table, name="=1+1"))
     result = run(with_methods(a=guess, b=guess), named)
-    mean = np.mean([figures["auc"] for figures in result.files[0].methods[0].figures])
+    mean = np.mean([metrics["auc"] for metrics in result.files[0].methods[0].metrics])
     for name in ("r.csv", "r.xlsx"):
         export_result(result, tmp_path / name, Progress())
     first = pd.read_csv(tmp_path / "r.csv", encoding="utf-8-sig").iloc[0]

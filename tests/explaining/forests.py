@@ -28,7 +28,7 @@ def table_of(**columns):
 
 
 def loans(target, n=600):
-    """Risk rises with debt and for renters. `income` has gaps and the special code -9."""
+    """Risk rises with debt and for renters. `income` has missing values and the special code -9."""
     rng = np.random.default_rng(1)
     debt, income = rng.uniform(0, 100, n).round(1), rng.integers(10, 90, n).astype(float)
     home = rng.choice(["rent", "own", "other"], n)

@@ -66,7 +66,7 @@ def test_bias_and_terms_add_up_to_the_forests_output(forests, task, n_rows):
 
 def test_after_undersampling_the_bias_is_near_the_true_bad_rate(forests):
     table, forest = forests["undersampled"]
-    bad_rate = forest.dataset.outcome[forest.dataset.unsealed_rows].mean()
+    bad_rate = forest.dataset.outcome[forest.dataset.development_rows].mean()
     assert bad_rate < 0.35
     assert explain_case(forest, table.frame).bias == pytest.approx(bad_rate, abs=0.03)
 

@@ -6,7 +6,7 @@ from sklearn import inspection
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import RulesInContext
-from rulegrove.models.rules import Combination, Interval, LabelSet, Rule, RuleSet
+from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.dependence import partial_dependence
 from rulegrove.services.teachers.forest.routing import predict
@@ -33,7 +33,7 @@ def test_a_numbers_curve_equals_scikit_learns(forests, task):
     codes = np.searchsorted(dataset.bins[0].cuts, [point.number for point in found.points])
     expected = inspection.partial_dependence(
         estimator.set_params(n_jobs=1),
-        axes.matrix(dataset.codes[dataset.unsealed_rows]),
+        axes.matrix(dataset.codes[dataset.development_rows]),
         [0],
         custom_values={0: codes.astype(float)},
         method="brute",
@@ -45,7 +45,7 @@ def test_a_numbers_curve_equals_scikit_learns(forests, task):
 @pytest.mark.parametrize("task", TARGETS)
 def test_labels_gaps_and_special_codes_equal_scoring_the_altered_table(forests, task):
     table, forest = forests[task]
-    before, rows = table.frame.copy(), table.frame.iloc[forest.dataset.unsealed_rows]
+    before, rows = table.frame.copy(), table.frame.iloc[forest.dataset.development_rows]
     tried = {"home": {"rent": "rent", "own": "own"}, "income": {"missing": np.nan, "-9": -9.0}}
     for column, values in tried.items():
         found = partial_dependence(table, forest, column, Progress())
@@ -60,7 +60,7 @@ def test_the_rules_own_curve_steps_at_their_threshold(forests):
     table, forest = forests["two classes"]
     rules = (
         Rule("R1", (Interval("debt", low=50),), True, 20),
-        Rule("R2", (LabelSet("home", ("rent",)),), True, 20, enabled=False),
+        Rule("R2", (CategorySet("home", ("rent",)),), True, 20, enabled=False),
     )
     context = RulesInContext("Policy", RuleSet(rules, Combination.POINTS), forest.dataset)
     found = partial_dependence(table, forest, "debt", Progress(), rules=context)
@@ -70,7 +70,7 @@ def test_the_rules_own_curve_steps_at_their_threshold(forests):
 
 def test_the_raw_outcome_is_that_of_the_training_rows(forests):
     table, forest = forests["number"]
-    rows = table.frame.iloc[forest.dataset.unsealed_rows]
+    rows = table.frame.iloc[forest.dataset.development_rows]
     groups = {"home": ("own", rows["home"] == "own"), "debt": ("0 to under 10", rows["debt"] < 10)}
     for column, (label, inside) in groups.items():
         bands = partial_dependence(table, forest, column, Progress()).bands

@@ -30,7 +30,7 @@ def test_rows_and_segments_match_scoring_the_test_rows(request, built):
     by_forest = predict(forest, test)[:, 1] > forest.cutoff
     differs = by_forest != score_rows(rules.rule_set, test).flagged
     assert sorted(found.rows) == list(test.index[differs])
-    assert found.decisions.missed == np.sum(differs & by_forest)
+    assert found.decisions.false_negatives == np.sum(differs & by_forest)
     assert found.segments
     for segment in found.segments:
         inside = Rule("segment", segment.conditions, True).covers(test)

@@ -99,7 +99,7 @@ def test_the_forest_after_dropping_is_the_one_that_its_settings_train(forests):
     assert set(reduced.dataset.columns) == set(forest.dataset.columns) - set(found.dropped)
     actual = forest.dataset.outcome[rows]
     expected = [metrics.roc_auc_score(actual, f.outputs[rows, 1]) for f in (forest, reduced)]
-    assert_allclose([found.figures[0].full, found.figures[0].reduced], expected)
+    assert_allclose([found.metrics[0].full, found.metrics[0].reduced], expected)
     assert found.is_current(kept) and not found.is_current(Settings())
 
 
@@ -112,7 +112,7 @@ def test_test_rows_have_no_part_in_what_is_dropped(forests):
         for own in (table, replace(table, frame=frame))
     ]
     assert found[0].validation == found[1].validation
-    assert found[0].figures != found[1].figures
+    assert found[0].metrics != found[1].metrics
 
 
 def test_one_column_and_the_amount_at_risk_always_stay():

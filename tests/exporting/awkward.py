@@ -7,7 +7,7 @@ import pandas as pd
 
 from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.policy import Policy
-from rulegrove.models.rules import Combination, Interval, LabelSet, Rule, RuleSet
+from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.exporting.proof import edge_rows
@@ -21,13 +21,13 @@ LABELS = {
 CONDITIONS = [
     (Interval(DPD, low=2, also=(-7.0,), never=(98.0,)),),
     (Interval(DPD, includes_numbers=False, includes_missing=True, also=(98.0,)),),
-    (Interval(ORDER, -0.3, 0.1 + 0.2), LabelSet(NAME, ("O'Brien", "=1+1", "back\\slash"))),
+    (Interval(ORDER, -0.3, 0.1 + 0.2), CategorySet(NAME, ("O'Brien", "=1+1", "back\\slash"))),
     (Interval(INCOME, high=3900, includes_missing=True), Interval(ORDER)),
-    (LabelSet(NAME, ("50% [a*]?", 'say "hi"', "<b>&"), negated=True),),
-    (LabelSet(TOWN, ("École", "ΟΔΟΣ", "İzmir"), includes_missing=True),),
-    (LabelSet(TOWN, ("Москва", "北京", "Straße"), includes_missing=True, negated=True),),
-    (LabelSet(TOWN, (), negated=True), LabelSet(NAME, (), includes_missing=True)),
-    (LabelSet("code", ("1", "007", "NA")),),
+    (CategorySet(NAME, ("50% [a*]?", 'say "hi"', "<b>&"), negated=True),),
+    (CategorySet(TOWN, ("École", "ΟΔΟΣ", "İzmir"), includes_missing=True),),
+    (CategorySet(TOWN, ("Москва", "北京", "Straße"), includes_missing=True, negated=True),),
+    (CategorySet(TOWN, (), negated=True), CategorySet(NAME, (), includes_missing=True)),
+    (CategorySet("code", ("1", "007", "NA")),),
 ]
 # Powers of two, so that no two faults can cancel out.
 POINTS = RuleSet(
@@ -71,9 +71,9 @@ def awkward_project(project, case="points"):
 
 
 def trial(project):
-    """The policy, and rows for it: the project's, the edges, and a gap in each column in turn."""
+    """The policy, and rows for it: the project's, the edges, and each column missing in turn."""
     policy = deployed(project)
     edges = edge_rows(policy)
     own = project.table.frame[list(edges)].astype(edges.dtypes).head(300)
-    gaps = [own.head(20).assign(**{name: own[name].where(own.index < 0)}) for name in own]
-    return policy, pd.concat([own, edges, *gaps], ignore_index=True)
+    missing_values = [own.head(20).assign(**{name: own[name].where(own.index < 0)}) for name in own]
+    return policy, pd.concat([own, edges, *missing_values], ignore_index=True)

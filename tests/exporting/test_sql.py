@@ -9,7 +9,7 @@ import sqlglot
 from sqlglot import exp
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.rules import Combination, Interval, LabelSet, Rule, RuleSet
+from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.exporting import proof
 from rulegrove.services.policy.exporting.formats import export_policy
@@ -51,8 +51,8 @@ def test_every_dialect_parses_as_one_select(german_points, dialect):
 
 def test_a_worked_example(german_points):
     rules = (
-        Rule("R1", (LabelSet("who", ("École",)),), True, 20),
-        Rule("R2", (LabelSet("who", ("École",), negated=True),), False, -20),
+        Rule("R1", (CategorySet("who", ("École",)),), True, 20),
+        Rule("R2", (CategorySet("who", ("École",), negated=True),), False, -20),
     )
     project = with_columns(german_points, who=pd.Categorical(["École", "other"] * 500))
     project = with_rules(project, RuleSet(rules, Combination.POINTS, cutoff=0))
@@ -70,7 +70,7 @@ def test_numbers_that_sqlite_imported_as_text_are_read_as_numbers(german_points)
 
 
 def test_yes_and_no_that_a_database_loaded_as_booleans_still_match(german_points):
-    rule = Rule("R1", (LabelSet("foreign_worker", ("yes",)),), True, 10)
+    rule = Rule("R1", (CategorySet("foreign_worker", ("yes",)),), True, 10)
     policy = deployed(with_rules(german_points, replace(AMOUNT, rules=(rule,))))
     rows = pd.DataFrame({"foreign_worker": [True, False]})
     assert run_on_duckdb(policy, rows)["score"].tolist() == [10, 0]

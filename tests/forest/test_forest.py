@@ -13,7 +13,7 @@ from rulegrove.services.rules.boxes import box_conditions, box_covers, node_boxe
 from rulegrove.services.runtime.progress import Cancelled, Progress
 from rulegrove.services.teachers.forest.axes import axes_of
 from rulegrove.services.teachers.forest.decision_path import decision_path
-from rulegrove.services.teachers.forest.performance import forest_figures
+from rulegrove.services.teachers.forest.performance import forest_metrics
 from rulegrove.services.teachers.forest.routing import leaves_in_chunks, predict
 from tests.tables import table_of
 
@@ -90,7 +90,7 @@ def test_undersampled_probabilities_return_to_the_true_bad_rate(loans):
     forest = forest_for(loans, "status", bad=("bad",), undersample=True)
     data = forest.dataset
     assert data.outcome[data.training_rows].mean() == 0.5
-    true_rate = data.outcome[data.unsealed_rows].mean()
+    true_rate = data.outcome[data.development_rows].mean()
     assert true_rate < 0.35
     for outputs in (forest.outputs, forest.linear_outputs):
         assert outputs[data.test_rows, 1].mean() == pytest.approx(true_rate, abs=0.03)
@@ -100,13 +100,13 @@ def test_figures_of_many_classes_and_numbers_match_scikit_learn(loans):
     forest = forest_for(loans, "band")
     rows = forest.dataset.test_rows
     truth, shares = forest.dataset.outcome[rows], forest.outputs[rows]
-    measures = forest_figures(forest, on_test=True).forest.measures
+    measures = forest_metrics(forest, on_test=True).forest.measures
     assert measures["AUC"] == pytest.approx(roc_auc_score(truth, shares, multi_class="ovr"))
     assert measures["F1"] == pytest.approx(f1_score(truth, shares.argmax(1), average="macro"))
     forest = forest_for(loans, "loss")
     rows = forest.dataset.test_rows
     expected = r2_score(forest.dataset.outcome[rows], forest.outputs[rows, 0])
-    assert forest_figures(forest, on_test=True).forest.measures["R²"] == pytest.approx(expected)
+    assert forest_metrics(forest, on_test=True).forest.measures["R²"] == pytest.approx(expected)
 
 
 def test_cancel_ends_training_between_batches(german):

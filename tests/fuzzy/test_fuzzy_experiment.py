@@ -18,7 +18,7 @@ from rulegrove.services.research.experiments.fuzzy import (
 from rulegrove.services.research.experiments.plan import Source
 from rulegrove.services.research.experiments.runner import run_experiment
 from rulegrove.services.runtime.progress import Progress
-from tests.small_tables import mean_figures, mixed_table
+from tests.small_tables import mean_metrics, mixed_table
 from tests.tables import table_of
 
 
@@ -33,20 +33,20 @@ def run(table, data=None, folds=0, shuffle=False, methods=(), **own):
 def test_wisconsin_diagnostic():
     frame = load_breast_cancer(as_frame=True).frame
     result = run(table_of(frame), DataSettings(target="target", bad=("0",)))
-    figures = mean_figures(result)
+    metrics = mean_metrics(result)
     assert result.finished_folds == 9
-    assert all(own["accuracy"] >= 0.94 and own["auc"] > 0.98 for own in figures.values())
-    assert figures[FUZZY_FOREST]["leaves"] == pytest.approx(15.2, abs=1)
+    assert all(own["accuracy"] >= 0.94 and own["auc"] > 0.98 for own in metrics.values())
+    assert metrics[FUZZY_FOREST]["leaves"] == pytest.approx(15.2, abs=1)
     assert result.files[0].detail.sweep[0].leaves == pytest.approx(17.8, abs=1)
 
 
 def test_on_german_credit_the_weights_trade_accuracy_for_recall(german):
     asked = {"table": german.table, "data": german.settings.data, "n_trees": 50}
-    figures = mean_figures(run(**asked, methods=(PLAIN_FOREST, FUZZY_FOREST)))
-    summed = mean_figures(run(**asked, methods=(FUZZY_FOREST,), voting="sum"))[FUZZY_FOREST]
+    metrics = mean_metrics(run(**asked, methods=(PLAIN_FOREST, FUZZY_FOREST)))
+    summed = mean_metrics(run(**asked, methods=(FUZZY_FOREST,), voting="sum"))[FUZZY_FOREST]
     found = [
         [own["accuracy"], own["recall"], own["auc"]]
-        for own in (figures[PLAIN_FOREST], figures[FUZZY_FOREST], summed)
+        for own in (metrics[PLAIN_FOREST], metrics[FUZZY_FOREST], summed)
     ]
     expected = [[0.761, 0.39, 0.791], [0.718, 0.50, 0.746], [0.659, 0.71, 0.746]]
     assert np.all(np.abs(np.subtract(found, expected)) < [0.03, 0.07, 0.03])
@@ -55,19 +55,19 @@ def test_on_german_credit_the_weights_trade_accuracy_for_recall(german):
 def test_three_classes():
     settings = DataSettings(target="target", target_as_classes=True)
     result = run(table_of(load_iris(as_frame=True).frame), settings, folds=3, n_trees=20)
-    assert min(own["accuracy"] for own in mean_figures(result).values()) > 0.9
+    assert min(own["accuracy"] for own in mean_metrics(result).values()) > 0.9
     assert [curve.average_precision > 0.9 for curve in result.files[0].detail.curves] == [True] * 3
 
 
 def test_with_shuffled_labels_every_forest_is_at_chance():
-    figures = mean_figures(run(mixed_table(900), folds=3, shuffle=True, n_trees=20))
-    assert [own["auc"] for own in figures.values()] == pytest.approx([0.5] * 3, abs=0.06)
+    metrics = mean_metrics(run(mixed_table(900), folds=3, shuffle=True, n_trees=20))
+    assert [own["auc"] for own in metrics.values()] == pytest.approx([0.5] * 3, abs=0.06)
 
 
 def test_the_sweep_agrees_with_a_run_at_that_threshold():
     asked = {"table": mixed_table(), "folds": 3, "n_trees": 10, "methods": (FUZZY_FOREST,)}
     point = next(p for p in run(**asked).files[0].detail.sweep if p.threshold == -0.2)
-    fixed = mean_figures(run(**asked, fix_threshold=True, threshold=-0.2))[FUZZY_FOREST]
+    fixed = mean_metrics(run(**asked, fix_threshold=True, threshold=-0.2))[FUZZY_FOREST]
     assert (point.accuracy, point.leaves) == pytest.approx((fixed["accuracy"], fixed["leaves"]))
 
 

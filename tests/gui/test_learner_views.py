@@ -40,7 +40,7 @@ def test_the_fuzzy_view_plots_each_folds_accuracy_and_steps_of_the_right_area(ap
     view, file = run_in_window(app, "fuzzy")
     lines = [item for item in view.accuracy.item.listDataItems() if hasattr(item, "curve")]
     assert [line.yData.tolist() for line in lines] == [
-        [figures["accuracy"] for figures in method.figures] for method in file.methods
+        [metrics["accuracy"] for metrics in method.metrics] for method in file.methods
     ]
     for line, curve in zip(view.curves.item.listDataItems(), file.detail.curves, strict=True):
         path = line.curve.getPath()
@@ -87,7 +87,7 @@ def test_the_svm_view_shows_the_chosen_folds_fidelity_and_rules(app):
     for place, fold in enumerate(file.detail.folds):
         view.fold_box.setCurrentIndex(place)
         cards = {card.title: card.value for card in view.cards.cards}
-        assert cards["Fidelity"] == f"{file.methods[1].figures[place]['fidelity']:.3f}"
+        assert cards["Fidelity"] == f"{file.methods[1].metrics[place]['fidelity']:.3f}"
         steps = fold.derivation.steps
         assert view.rules.rows.rowCount() == len(steps) > 0
         crosses = view.roc.item.listDataItems()[-1]

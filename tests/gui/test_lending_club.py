@@ -46,7 +46,7 @@ def build_up_to_2010(app, path):
 
 
 def move_a_threshold(app, page):
-    rules = page.desk.policy.rule_set.rules
+    rules = page.controller.policy.rule_set.rules
     position, rule = next(
         (position, rule)
         for position, rule in enumerate(rules)
@@ -57,7 +57,7 @@ def move_a_threshold(app, page):
     type_in(page.rules.dialog.editors[0].up_to, f"{rule.conditions[0].high + 1:g}", enter=False)
     type_in(page.rules.dialog.why, "Asked for by the committee", enter=False)
     app.click(page.rules.dialog.ok_button)
-    moved = page.desk.policy.rule_set.rules[position].conditions[0]
+    moved = page.controller.policy.rule_set.rules[position].conditions[0]
     assert moved.high == pytest.approx(rule.conditions[0].high + 1)
 
 
@@ -105,7 +105,7 @@ def test_rules_from_2010_are_edited_deployed_and_monitored_on_2011(app, tmp_path
     app.click(page.deploy.export_button)
     assert "Mismatches: 0." in page.deploy.outcome.label.text()
     with closing(sqlite3.connect(":memory:")) as database:
-        tested = list(page.desk.policy.rule_set.columns)
+        tested = list(page.controller.policy.rule_set.columns)
         project.table.frame.loc[is_2011, tested].to_sql("applications", database, index=False)
         answer = pd.read_sql(sql.read_text(encoding="utf-8"), database)
     assert answer["score"].tolist() == rows["score"].tolist()

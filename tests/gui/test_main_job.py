@@ -205,8 +205,8 @@ def test_outcome_roles_and_special_codes_are_set_on_the_data_page(app, monkeypat
         roles={"age_in_years": "protected", "purpose": "ignored"},
         special_codes={"duration_in_month": (-9, 72)},
     )
-    page.tabs.setCurrentWidget(page.account)
-    assert ["Column purpose", "you marked it as ignored"] in cells(page.account.table)
+    page.tabs.setCurrentWidget(page.exclusions)
+    assert ["Column purpose", "you marked it as ignored"] in cells(page.exclusions.table)
 
 
 def test_a_second_file_becomes_the_test_rows(app, german):

@@ -11,7 +11,7 @@ from rulegrove.models.edits import SwitchRule
 from rulegrove.models.live import MONTH
 from rulegrove.models.points_settings import PointsSettings
 from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.rules import Interval, LabelSet
+from rulegrove.models.rules import CategorySet, Interval
 from rulegrove.models.settings import ForestSettings, Role
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project
@@ -98,15 +98,15 @@ def test_a_switch_updates_the_figures_is_logged_and_can_be_undone(app, project):
     page = app.open(project, "Policy")
     before, promised = card(page.rules, "AUC"), column(page.rules.table, "AUC without it")[0]
     assert app.session.project.policy is None
-    page.desk.reason.setText("<b>Audit</b>")
+    page.controller.reason.setText("<b>Audit</b>")
     switch(page.rules.table, 0, False)
     assert card(page.rules, "AUC") == f"{promised:.3f}" != before
-    page.desk.rows.setCurrentIndex(1)
+    page.controller.rows.setCurrentIndex(1)
     switch(page.rules.table, 1, False)
     first, second = app.session.project.policy.log[1:]
     assert (first.reason, first.test_visible) == ("<b>Audit</b>", False)
     assert (second.reason, second.test_visible) == ("", True)
-    page.desk.rows.setCurrentIndex(0)
+    page.controller.rows.setCurrentIndex(0)
     app.click(page.undo_button)
     app.click(page.undo_button)
     assert app.session.project is project and card(page.rules, "AUC") == before
@@ -135,7 +135,7 @@ def test_the_builder_makes_the_rule_that_was_typed(app, german_points):
     app.click(dialog.ok_button)
     assert app.session.project.policy.rule_set.rules[-1].conditions == (
         Interval("credit_amount", 7500.5, includes_missing=True),
-        LabelSet("housing", ("own",), negated=True),
+        CategorySet("housing", ("own",), negated=True),
     )
     app.click(page.rules.refit_button)
     assert app.session.project.policy.log[-1].text.startswith("Refitted")

@@ -30,7 +30,7 @@ for line in open("tests/packaging/released_names.txt").read().splitlines()[1:]:
         if len(now) < len(old) or not is_kept or any(p.default is p.empty for p in now[len(old):]):
             faults.append(f"{module}.{name} no longer takes ({parameters})")
     owners = getattr(found, "__mro__", ())
-    known = {*dir(found), *(n for owner in owners for n in inspect.get_annotations(owner))}
+    known = {n for owner in owners for n in (*vars(owner), *inspect.get_annotations(owner))}
     faults += [f"{module}.{name}.{m}" for m in members.split(",") if m and not spellings(m) & known]
 assert not faults, "\\n".join(faults)
 """

@@ -37,9 +37,11 @@ def test_a_gain_is_the_fall_in_a_ridge_regressions_loss(lending):
         errors = problem.response - model.predict(matches[:, rules])
         return problem.weights @ errors**2 + 2.0 * model.coef_ @ model.coef_
 
-    rules = [int(np.abs(pool.pulls).argmax())]
+    rules = [int(np.abs(pool.gradient_sums).argmax())]
     for _ in range(4):
-        gains = gains_of_adding(rules, pool.gram_rows(rules), pool.spreads, pool.pulls, pool.signs)
+        gains = gains_of_adding(
+            rules, pool.gram_rows(rules), pool.gram_diagonal, pool.gradient_sums, pool.signs
+        )
         rules.append(int(gains.argmax()))
         assert gains.max() == pytest.approx(loss(rules[:-1]) - loss(rules), rel=1e-3)
     assert pool.gram(rules) == pytest.approx(pool.gram_rows(rules)[:, rules])

@@ -13,7 +13,7 @@ from tests.tables import table_of
 
 
 def training(project):
-    rows = project.forest.dataset.unsealed_rows
+    rows = project.forest.dataset.development_rows
     return project.table.frame.iloc[rows], project.forest.dataset.outcome[rows] == 1
 
 

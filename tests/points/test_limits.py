@@ -20,7 +20,7 @@ from tests.tables import table_of
     min_coverage=st.sampled_from([0, 0.1, 0.3, 0.5]),
 )
 def test_every_member_keeps_every_limit(lending, **limits):
-    frame = lending.table.frame.iloc[lending.forest.dataset.unsealed_rows]
+    frame = lending.table.frame.iloc[lending.forest.dataset.development_rows]
     for rule_set in rule_sets(search(lending, **limits)):
         assert len(rule_set.rules) <= limits["max_rules"]
         assert rule_set.n_conditions <= (limits["max_conditions"] or np.inf)

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from rulegrove.models import edits
 from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.errors import InputError
-from rulegrove.models.rules import Interval, LabelSet, Rule
+from rulegrove.models.rules import CategorySet, Interval, Rule
 from rulegrove.models.settings import Role
 from rulegrove.services.policy.adjusting.conditions import offered_columns, typed_bounds
 from rulegrove.services.policy.adjusting.edit_wording import differences
@@ -90,7 +90,7 @@ def test_the_outcome_and_protected_columns_are_neither_offered_nor_accepted(poin
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"conditions": (LabelSet("purpose", ()),)}, "Nothing passes"),
+        ({"conditions": (CategorySet("purpose", ()),)}, "Nothing passes"),
         ({"conditions": (Interval("credit_amount", includes_missing=True),)}, "Everything"),
         ({"conditions": (Interval("purpose", 1),)}, "labels"),
         ({"weight": 2.5}, "whole"),
@@ -125,7 +125,7 @@ def test_refit_agrees_with_scikit_learn_on_the_training_rows(points):
     options = front.settings.points.changed(outcome_share=1.0)
     plain = replace(front, settings=front.settings.changed(points=options))
     rule_set = replace(whole, rules=whole.rules[:3])
-    rows = front.dataset.unsealed_rows
+    rows = front.dataset.development_rows
     matches = score_rows(rule_set, points.table.frame.iloc[rows]).matches.T
     model = LogisticRegression(C=1 / options.ridge, tol=1e-8).fit(
         matches, front.dataset.outcome[rows]

@@ -12,7 +12,7 @@ from rulegrove.services.policy.adjusting.curves import (
     score_bands,
     score_counts,
 )
-from rulegrove.services.policy.adjusting.impact import rule_worths, standing
+from rulegrove.services.policy.adjusting.impact import policy_metrics, rule_impacts
 from rulegrove.services.policy.adjusting.samples import ALL, TRAINING, Sample, project_samples
 from rulegrove.services.policy.adjusting.swaps import approval_by_group, compare
 from rulegrove.services.policy.deciding.decisions import decide
@@ -33,25 +33,25 @@ def switched(rule_set, position):
 def test_each_rules_worth_matches_a_plain_recount(project, rows):
     rule_set, sample = switched(project.chosen_rules.rule_set, 1), sample_of(project, rows)
     frame, known = project.table.frame.iloc[sample.rows], sample.known
-    caught = {rule: set(np.flatnonzero(rule.covers(frame))) for rule in rule_set.rules}
-    for position, worth in enumerate(rule_worths(rule_set, sample)):
-        rule = worth.rule
+    matched = {rule: set(np.flatnonzero(rule.covers(frame))) for rule in rule_set.rules}
+    for position, impact in enumerate(rule_impacts(rule_set, sample)):
+        rule = impact.rule
         others = [other for other in rule_set.active if other is not rule]
-        alike = [caught[other] for other in others if other.predicts_bad == rule.predicts_bad]
-        assert worth.only == len(caught[rule].difference(*alike))
-        shared = [len(caught[rule] & caught[o]) / len(caught[rule] | caught[o]) for o in others]
-        assert worth.overlap == pytest.approx(max(shared))
-        assert worth.bad_rate == pytest.approx(np.nanmean(sample.outcome[list(caught[rule])]))
+        alike = [matched[other] for other in others if other.predicts_bad == rule.predicts_bad]
+        assert impact.only == len(matched[rule].difference(*alike))
+        shared = [len(matched[rule] & matched[o]) / len(matched[rule] | matched[o]) for o in others]
+        assert impact.overlap == pytest.approx(max(shared))
+        assert impact.bad_rate == pytest.approx(np.nanmean(sample.outcome[list(matched[rule])]))
         scores = score_rows(switched(rule_set, position), frame).score
         expected = roc_auc_score(sample.bad[known], scores[known])
-        assert worth.auc_if_switched == pytest.approx(expected)
+        assert impact.auc_if_switched == pytest.approx(expected)
 
 
 def test_with_every_rule_off_nothing_is_ranked(project):
     rule_set = project.chosen_rules.rule_set
     off = replace(rule_set, rules=tuple(replace(rule, enabled=False) for rule in rule_set.rules))
-    assert standing(off, Cutoffs.of(off), sample_of(project)).auc == 0.5
-    assert all(worth.only == worth.matched for worth in rule_worths(off, sample_of(project)))
+    assert policy_metrics(off, Cutoffs.of(off), sample_of(project)).auc == 0.5
+    assert all(impact.only == impact.matched for impact in rule_impacts(off, sample_of(project)))
 
 
 def test_the_approval_curve_and_loss_match_a_worked_example():

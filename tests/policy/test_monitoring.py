@@ -182,7 +182,7 @@ def test_psi_matches_a_worked_example():
 
 
 def test_rules_decay_when_outcomes_turn_but_not_on_their_own_rows(points, loans, later, feed):
-    own_rows = loans.iloc[points.front.dataset.unsealed_rows]
+    own_rows = loans.iloc[points.front.dataset.development_rows]
     assert not monitor(feed(points, own_rows).project).decayed
     turned = feed(points, flipped(later)).project
     assert "R1" in monitor(turned).decayed and turned.policy.rule_set.rules[0].enabled
@@ -216,7 +216,7 @@ def test_an_update_learns_from_live_cases_but_never_from_test_rows(points, loans
     dataset = points.front.dataset
     fed = feed(feed(points, later).project, flipped(loans.iloc[dataset.test_rows]), "t.csv").project
     table, _ = search_with_live_cases(fed.table, fed.policy, points.settings, Progress())
-    assert len(table) == len(dataset.unsealed_rows) + 300
+    assert len(table) == len(dataset.development_rows) + 300
     plain = propose_update(feed(points, later).project, Progress())
     assert propose_update(fed, Progress()).edit == plain.edit
     assert propose_update(feed(points, flipped(later)).project, Progress()).edit != plain.edit

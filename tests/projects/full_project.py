@@ -7,7 +7,7 @@ import pandas as pd
 from rulegrove.models import edits
 from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.explanations import ConfidenceSettings, Explanations, ImportanceSettings
-from rulegrove.models.rules import Interval, LabelSet, Rule
+from rulegrove.models.rules import CategorySet, Interval, Rule
 from rulegrove.services.data.sample import sample_project
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project
@@ -58,7 +58,10 @@ def scores_of(project, folder, data=GERMAN):
 def _with_edits(project):
     rule_set = project.chosen_rules.rule_set
     first, second, third = rule_set.rules[:3]
-    conditions = (Interval("credit_amount", low=9000), LabelSet("purpose", ("business", "others")))
+    conditions = (
+        Interval("credit_amount", low=9000),
+        CategorySet("purpose", ("business", "others")),
+    )
     for edit in (
         edits.SaveVersion("As found"),
         edits.RemoveRule(third.id),

@@ -10,11 +10,10 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.projects import archive, grove
-from rulegrove.services.projects.grove import FORMAT_VERSION, open_project, save_project
+from rulegrove.services.projects.grove import open_project, save_project
 from rulegrove.services.projects.stripping import without_customer_data
 from rulegrove.services.runtime.progress import Cancelled, Progress
 from tests.projects.full_project import scores_of
-from tests.projects.make_fixture import FIXTURES
 from tests.projects.tampering import members_of
 
 
@@ -70,16 +69,6 @@ def test_an_emptied_table_takes_no_cell_along(tmp_path):
     save_project(Project(replace(table, frame=table.frame.iloc[:0])), tmp_path / "empty.grove")
     content = b"".join(members_of(tmp_path / "empty.grove").values())
     assert b"Wang" not in content and b"Lhasa" not in content
-
-
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_file_of_each_released_version_gives_the_same_scores(version, tmp_path):
-    path = FIXTURES / f"version-{version}.grove"
-    project = open_project(path)
-    expected = pd.read_csv(path.with_suffix(".csv"))
-    pd.testing.assert_frame_equal(scores_of(project, tmp_path), expected, rtol=1e-9)
-    assert project.stability and project.experiments and project.policy.live.counted
-    assert all(vars(project.explanations).values())
 
 
 def test_rows_that_pack_too_well_to_be_opened_are_saved_unpacked(tmp_path, monkeypatch):

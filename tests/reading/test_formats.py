@@ -15,7 +15,7 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.table import Kind, ReadOptions
 from rulegrove.services.data.reading import limits
 from rulegrove.services.data.reading.tables import preview, read_table
-from rulegrove.services.data.reading.with_schema import read_against
+from rulegrove.services.data.reading.with_schema import read_with_schema
 from rulegrove.services.runtime.progress import Cancelled, Progress
 from tests.data_files import GERMAN, ROOT, data_file
 
@@ -204,7 +204,7 @@ def test_the_limits_are_inclusive_and_come_before_any_scoring(monkeypatch, small
     assert len(table) == 1000
     monkeypatch.setattr(limits, "MAX_ROWS", 999)
     with pytest.raises(InputError, match="rows"):
-        next(read_against(path, table, []))
+        next(read_with_schema(path, table, []))
 
 
 def test_one_stray_cell_far_away_is_refused_before_memory_is_spent(tmp_path):

@@ -9,7 +9,7 @@ from rulegrove.models.table import Kind, ReadOptions
 from rulegrove.services.cli.read_options import add_read_options, read_options
 from rulegrove.services.data.reading.with_schema import (
     append_test_file,
-    read_against,
+    read_with_schema,
     without_test_file,
 )
 
@@ -24,7 +24,7 @@ def project(read):
 @pytest.fixture
 def later(write, project):
     def later(text, reference=project, required=("amount",), encoding="utf-8"):
-        (chunk,) = read_against(write(text, "later.csv", encoding), reference, required)
+        (chunk,) = read_with_schema(write(text, "later.csv", encoding), reference, required)
         return chunk
 
     return later
@@ -101,7 +101,7 @@ def test_columns_count_by_position_if_the_project_had_no_header(later, read, tex
 
 def test_a_long_file_comes_in_order_and_keeps_its_decimal_mark(write, project, small_blocks):
     rows = "".join(f"{n},000;own\n" for n in range(1, 300))
-    chunks = list(read_against(write("amount;home\n0,5;own\n" + rows), project, ["amount"]))
+    chunks = list(read_with_schema(write("amount;home\n0,5;own\n" + rows), project, ["amount"]))
     assert len(chunks) > 5
     assert [x for chunk in chunks for x in chunk.frame["amount"]] == [0.5, *range(1, 300)]
 

@@ -5,7 +5,7 @@ import pytest
 
 from rulegrove.models.table import Kind
 from rulegrove.services.data.reading.tables import preview, read_table
-from rulegrove.services.data.reading.with_schema import read_against
+from rulegrove.services.data.reading.with_schema import read_with_schema
 from tests.data_files import GERMAN, data_file
 
 # Name, shape, number columns, missing cells, and an outcome with its count.
@@ -40,7 +40,7 @@ def test_awkward_files_open_with_no_options(name, shape, numbers, missing, outco
     assert sum(column.missing for column in table.columns) == missing
     assert (table.frame[target] == bad).sum() == count
 
-    again = pd.concat([chunk.frame for chunk in read_against(path, table, [target])])
+    again = pd.concat([chunk.frame for chunk in read_with_schema(path, table, [target])])
     assert again.reset_index(drop=True).astype(object).equals(table.frame.astype(object))
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rulegrove.models.rules import Combination, Interval, LabelSet, Rule, RuleSet
+from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.rules.scoring import probability, score_rows, verdicts
 from rulegrove.services.rules.wording import describe_condition
@@ -22,10 +22,10 @@ LABELS = pd.Series([" RENT", "own", "boat", None], dtype="category")
         (Interval("x", includes_missing=True, includes_numbers=False), "x is missing", [4]),
         (Interval("x"), "x has a value", [0, 1, 2, 3]),
         (Interval("x", never=(-9.0,)), "x is not -9", [1, 2, 3]),
-        (LabelSet("x", ("Own", "rent")), 'x is "Own" or "rent"', [0, 1]),
-        (LabelSet("x", ("rent",), negated=True), 'x is not "rent"', [1, 2]),
-        (LabelSet("x", ("own",), includes_missing=True), 'x is "own" (or missing)', [1, 3]),
-        (LabelSet("x", (), includes_missing=True), "x is missing", [3]),
+        (CategorySet("x", ("Own", "rent")), 'x is "Own" or "rent"', [0, 1]),
+        (CategorySet("x", ("rent",), negated=True), 'x is not "rent"', [1, 2]),
+        (CategorySet("x", ("own",), includes_missing=True), 'x is "own" (or missing)', [1, 3]),
+        (CategorySet("x", (), includes_missing=True), "x is missing", [3]),
     ],
 )
 def test_what_is_printed_is_what_runs(condition, text, passing):

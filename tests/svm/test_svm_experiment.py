@@ -15,7 +15,7 @@ from rulegrove.services.research.experiments.runner import run_experiment
 from rulegrove.services.research.experiments.svm import MACHINE, SVM, SVM_RULES
 from rulegrove.services.runtime.progress import Progress
 from tests.data_files import data_file
-from tests.small_tables import mean_figures, mixed_table
+from tests.small_tables import mean_metrics, mixed_table
 from tests.tables import table_of
 
 SETTINGS = Settings(data=DataSettings(target="y", bad=("1",), holdout=0))
@@ -33,16 +33,16 @@ def test_statlog_heart():
     options = ExperimentSettings(
         folds=10, methods=(MACHINE, SVM_RULES), svm=SvmSettings(n_splits=10, tuning_folds=5)
     )
-    figures = mean_figures(run_experiment(SVM, [Source(table, settings)], options, Progress()))
-    rules = figures[SVM_RULES]
-    assert figures[MACHINE]["accuracy"] == pytest.approx(0.85, abs=0.05)
+    metrics = mean_metrics(run_experiment(SVM, [Source(table, settings)], options, Progress()))
+    rules = metrics[SVM_RULES]
+    assert metrics[MACHINE]["accuracy"] == pytest.approx(0.85, abs=0.05)
     assert (rules["accuracy"], rules["fidelity"]) == pytest.approx((0.81, 0.85), abs=0.05)
     assert (rules["rules"], rules["conditions_per_rule"]) == pytest.approx((4.3, 2.7), abs=1)
 
 
 def test_every_method_learns_a_planted_pattern_and_the_detail_survives_saving(tmp_path):
     result = run(mixed_table(500), folds=2, required_accuracy=0.999)
-    assert min(own["accuracy"] for own in mean_figures(result).values()) > 0.8
+    assert min(own["accuracy"] for own in mean_metrics(result).values()) > 0.8
     assert sum("below the required 0.999" in note for note in result.files[0].notes) == 2
     save_project(replace(Project(mixed_table(500)), experiments=(result,)), tmp_path / "p.grove")
     assert open_project(tmp_path / "p.grove").experiments[0].files[0].detail == (
@@ -51,8 +51,8 @@ def test_every_method_learns_a_planted_pattern_and_the_detail_survives_saving(tm
 
 
 def test_with_shuffled_labels_every_method_is_at_chance():
-    figures = mean_figures(run(mixed_table(1500), folds=2, shuffle=True, max_rows=200))
-    assert [own["auc"] for own in figures.values()] == pytest.approx([0.5] * 4, abs=0.06)
+    metrics = mean_metrics(run(mixed_table(1500), folds=2, shuffle=True, max_rows=200))
+    assert [own["auc"] for own in metrics.values()] == pytest.approx([0.5] * 4, abs=0.06)
 
 
 def test_changing_test_labels_changes_no_rule():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from rulegrove.models.rules import Interval, LabelSet, Rule
+from rulegrove.models.rules import CategorySet, Interval, Rule
 from rulegrove.models.svm import SvmSettings
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.research.svm.covering import cover, foil_gain, quality
@@ -67,9 +67,12 @@ def test_the_papers_three_rules_on_the_heart_data():
     frame = read_table(data_file("uci/heart_statlog.csv")).frame
     bad = (frame["heart_disease"] == "present").to_numpy()
     conditions = [
-        (LabelSet("thal", ("reversible defect",)), LabelSet("chest_pain_type", ("asymptomatic",))),
-        (Interval("age", low=58), LabelSet("exercise_induced_angina", ("yes",))),
-        (Interval("major_vessels", 0, 1), LabelSet("sex", ("male",))),
+        (
+            CategorySet("thal", ("reversible defect",)),
+            CategorySet("chest_pain_type", ("asymptomatic",)),
+        ),
+        (Interval("age", low=58), CategorySet("exercise_induced_angina", ("yes",))),
+        (Interval("major_vessels", 0, 1), CategorySet("sex", ("male",))),
     ]
     rules = [Rule(f"R{n}", both, True) for n, both in enumerate(conditions)]
     alone = [(np.sum(r.covers(frame) & bad), np.sum(r.covers(frame) & ~bad)) for r in rules]

@@ -4,9 +4,9 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import roc_auc_score
 
-from rulegrove.models.bins import LabelBins, NumberBins
+from rulegrove.models.bins import CategoryBins, NumberBins
 from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.rules import Interval, LabelSet, Rule
+from rulegrove.models.rules import CategorySet, Interval, Rule
 from rulegrove.models.vote_settings import VoteSettings
 from rulegrove.services.methods.vote.candidates import (
     Candidate,
@@ -133,10 +133,10 @@ def test_the_rows_searched_are_training_rows_balanced_and_capped(german_vote, se
 def test_an_old_rule_snaps_to_the_nearest_cuts():
     bins = (
         NumberBins("age", (20, 30, 40), True),
-        LabelBins("job", (("a",), ("b",), ("c",), ()), 3, 0),
+        CategoryBins("job", (("a",), ("b",), ("c",), ()), 3, 0),
     )
-    old = Rule("R9", (Interval("age", 22, 39, True), LabelSet("job", ("B", "gone"))), True)
+    old = Rule("R9", (Interval("age", 22, 39, True), CategorySet("job", ("B", "gone"))), True)
     snapped = box_conditions(snapped_box(old, bins), bins)
-    assert snapped == (Interval("age", 20, 40, True), LabelSet("job", ("b",)))
+    assert snapped == (Interval("age", 20, 40, True), CategorySet("job", ("b",)))
     for lost in (Interval("income", 1), Interval("job", 1), Interval("age", 29, 31)):
         assert snapped_box(Rule("R1", (lost,), True), bins) is None

@@ -25,7 +25,7 @@ def search(project, progress=None, start_from=(), vote=None, **limits):
 
 def test_the_front_is_what_its_rules_score(german_vote):
     front = german_vote.front
-    rows = front.dataset.unsealed_rows
+    rows = front.dataset.development_rows
     for member in front.members:
         rules = member.rule_set.rules
         scores = score_rows(member.rule_set, german_vote.table.frame.iloc[rows])
@@ -69,7 +69,7 @@ def test_stop_keeps_the_front_so_far_and_cancel_keeps_nothing(german_vote):
 def test_every_limit_holds(german_vote, shorten):
     limits = {"max_rules": 4, "max_conditions": 6, "max_rule_length": 2, "min_coverage": 0.15}
     front = search(german_vote, vote={"shorten": shorten}, **limits)
-    frame = german_vote.table.frame.iloc[front.dataset.unsealed_rows]
+    frame = german_vote.table.frame.iloc[front.dataset.development_rows]
     for rule_set in (member.rule_set for member in front.members):
         assert len(rule_set.rules) <= 4 and rule_set.n_conditions <= 6
         assert all(

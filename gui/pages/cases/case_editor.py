@@ -12,11 +12,11 @@ from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field, plain
 from rulegrove.gui.widgets.text import heading
-from rulegrove.models.bins import LabelBins
+from rulegrove.models.bins import CategoryBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.rules import RuleSet
-from rulegrove.models.table import label_key
+from rulegrove.models.table import category_key
 from rulegrove.services.rules.what_if import with_typed_value
 
 
@@ -46,13 +46,13 @@ class CaseEditor(QWidget):
         changed = [
             tinted(ACCENT, 0.3) if text != plain(before[name]) else None for name, text in pairs
         ]
-        labels = {bins.column: bins for bins in dataset.bins if isinstance(bins, LabelBins)}
+        labels = {bins.column: bins for bins in dataset.bins if isinstance(bins, CategoryBins)}
 
         def choices(position: int) -> Sequence[str] | None:
             bins = labels.get(self.names[position])
-            return None if bins is None else ["", *sorted(bins.labels, key=label_key)]
+            return None if bins is None else ["", *sorted(bins.labels, key=category_key)]
 
-        tip = "An empty value is a gap. Changes here never alter the data."
+        tip = "An empty value is a missing value. Changes here never alter the data."
         self.table.show_fields(
             [
                 Field("Column", self.names, wraps=True),

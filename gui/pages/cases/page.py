@@ -18,7 +18,7 @@ from rulegrove.gui.widgets.text import button, heading, label
 from rulegrove.models.dataset import Dataset, Part
 from rulegrove.models.forest import PrunedForest, TrainedForest
 from rulegrove.models.project import RulesInContext
-from rulegrove.services.policy.deciding.range_warnings import surprises
+from rulegrove.services.policy.deciding.range_warnings import range_warnings
 from rulegrove.services.rules.what_if import case_of, new_applicant
 
 
@@ -142,7 +142,7 @@ class CasesPage(Page):
         is_known = (
             not is_altered and self.row is not None and dataset.parts[self.row] == Part.TRAINING
         )
-        self.warning.setText("" if is_known else str(surprises(case, dataset.bins)[0]))
+        self.warning.setText("" if is_known else str(range_warnings(case, dataset.bins)[0]))
         self.warning.setVisible(bool(self.warning.text()))
         self.editor.show_case(case, original, dataset, rule_set)
         self._show_tab()

@@ -67,12 +67,12 @@ class TreePathView(QWidget):
     def _text(self, branch: Branch, is_taken: bool) -> str:
         assert self._forest is not None
         output = describe_output(branch.output, self._forest.dataset)
-        figures = f"{output}, from {counted(branch.n_rows, 'training row')}"
+        metrics = f"{output}, from {counted(branch.n_rows, 'training row')}"
         if branch.condition is None:
-            return f"Start: {figures}"
+            return f"Start: {metrics}"
         value = describe_value(self._case[branch.condition.column].iloc[0])
         own = f"\nThis applicant: {value}" if is_taken else ""
-        return f"{describe_condition(branch.condition)}{own}\n{figures}"
+        return f"{describe_condition(branch.condition)}{own}\n{metrics}"
 
     def _colour(self, branch: Branch) -> str:
         assert self._forest is not None

@@ -12,7 +12,7 @@ from rulegrove.services.data.preparing.overview import Overview
 from rulegrove.services.runtime.phrases import counted
 
 
-class AccountView(QWidget):
+class ExclusionsView(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.table = Table(

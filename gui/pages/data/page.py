@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QTabWidget
 
 from rulegrove.gui.page import NO_CUSTOMER_DATA, Derived, Page
 from rulegrove.gui.pages.data.columns import ColumnsView
-from rulegrove.gui.pages.data.exclusions import AccountView
+from rulegrove.gui.pages.data.exclusions import ExclusionsView
 from rulegrove.gui.pages.data.outcome_panel import OutcomePanel
 from rulegrove.gui.pages.data.split_panel import SplitPanel
 from rulegrove.gui.session import Session
@@ -28,11 +28,11 @@ class DataPage(Page):
         self.title, self.summary = heading(scale=1.2), label(muted=True)
         self.columns = ColumnsView(session)
         self.rows = Table(session, "Rows")
-        self.account = AccountView(session)
+        self.exclusions = ExclusionsView(session)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.columns, "Columns")
         self.tabs.addTab(self.rows, "Rows")
-        self.tabs.addTab(self.account, "Left out")
+        self.tabs.addTab(self.exclusions, "Left out")
         self.tabs.currentChanged.connect(self._show_tab)
         self.set_content(column(self.title, self.summary, (self.tabs, 1)))
         self.outcome, self.split = OutcomePanel(session), SplitPanel(session)
@@ -77,7 +77,7 @@ class DataPage(Page):
             parts = describe_parts(chosen.parts, chosen.outcome.values, chosen.outcome.task)
             in_use = f"{counted(len(chosen.inputs), 'column')} in use"
             self.summary.setText(f"{listing(parts)}; {in_use}.")
-        self.tabs.setTabText(2, self.account.title_for(table, overview))
+        self.tabs.setTabText(2, self.exclusions.title_for(table, overview))
         self._show_banner(overview)
         self._show_tab()
 
@@ -88,8 +88,8 @@ class DataPage(Page):
         if self.tabs.currentWidget() is self.rows:
             parts = [Field("Used for", part_labels(s.parts)) for s in [overview.selection] if s]
             self.rows.show_fields([*parts, *frame_fields(table.frame)])
-        elif self.tabs.currentWidget() is self.account:
-            self.account.show_overview(table, overview)
+        elif self.tabs.currentWidget() is self.exclusions:
+            self.exclusions.show_overview(table, overview)
         else:
             self.columns.show_overview(overview)
 

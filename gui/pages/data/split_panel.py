@@ -1,4 +1,4 @@
-"""Which rows are sealed for testing, and the finer points of preparing."""
+"""Which rows are held out for testing, and the finer points of preparing."""
 
 from datetime import date
 from functools import partial
@@ -45,7 +45,7 @@ class SplitPanel(QWidget):
         self.preset = button(
             "Prepare as published",
             lambda: self._change(as_published(self._settings)),
-            "As in the method's paper: drop columns over 40% empty, leave out rows with gaps, and "
+            "As in the method's paper: drop columns over 40% empty, leave out incomplete rows, and "
             "balance the training rows by undersampling. Undo takes it back.",
         )
         parts = (self.basic, self._by_date, self.file_button, self.preset)

@@ -50,8 +50,8 @@ class FuzzyView(QWidget):
         self.accuracy.clear()
         self.accuracy.set_ticks("bottom", [str(fold + 1) for fold in range(file.n_folds)])
         for method in file.methods:
-            folds = [fold for fold, figures in enumerate(method.figures) if figures]
-            values = [method.figures[fold]["accuracy"] for fold in folds]
+            folds = [fold for fold, metrics in enumerate(method.metrics) if metrics]
+            values = [method.metrics[fold]["accuracy"] for fold in folds]
             name, colour = short_name(method.method), colours[method.method]
             tips = [f"{name}, fold {n + 1}: {v:.3f}" for n, v in zip(folds, values, strict=True)]
             self.accuracy.line(folds, values, colour, name, tips=tips)

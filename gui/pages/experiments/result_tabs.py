@@ -16,10 +16,10 @@ from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.models.experiments import ExperimentResult, FileResult, MethodResult
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
-from rulegrove.services.research.experiments.metrics import FIGURES
+from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.research.experiments.runner import short_name
 from rulegrove.services.research.experiments.summary import (
-    RANKED_FIGURES,
+    RANKED_METRICS,
     fold_values,
     mean_and_spread,
     rank_methods,
@@ -28,7 +28,7 @@ from rulegrove.services.research.experiments.tables import file_caption, mean_wi
 from rulegrove.services.rules.wording import describe_combination, describe_effect
 
 
-class FigureTab(QWidget):
+class MetricTab(QWidget):
     """A tab whose plot shows the figure that the user picks."""
 
     def __init__(self) -> None:
@@ -42,9 +42,9 @@ class FigureTab(QWidget):
 
     def show_result(self, result: ExperimentResult, file: FileResult) -> None:
         self._shown = result, file
-        names = EXPERIMENTS[result.experiment].figures
+        names = EXPERIMENTS[result.experiment].metrics
         current = self.figure.currentData() or "auc"
-        fill(self.figure, {name: FIGURES[name].title for name in names}, current)
+        fill(self.figure, {name: METRICS[name].title for name in names}, current)
         self._redraw()
 
     def draw(self, result: ExperimentResult, file: FileResult, figure: str) -> None:
@@ -56,7 +56,7 @@ class FigureTab(QWidget):
             self.draw(*self._shown, self.figure.currentData())
 
 
-class SummaryTab(FigureTab):
+class SummaryTab(MetricTab):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.caption = label()
@@ -66,20 +66,20 @@ class SummaryTab(FigureTab):
 
     def draw(self, result: ExperimentResult, file: FileResult, figure: str) -> None:
         self.caption.setText(file_caption(result, file))
-        names, methods = EXPERIMENTS[result.experiment].figures, file.methods
+        names, methods = EXPERIMENTS[result.experiment].metrics, file.methods
         fields = [Field("Method", [method.method for method in methods], wraps=True)]
         for name in names:
-            means, spreads = zip(
+            means, gram_diagonal = zip(
                 *(mean_and_spread(method, name) for method in methods), strict=True
             )
-            notes = [text and f"± {text}" for text in (worded(own, name) for own in spreads)]
-            title = FIGURES[name].title.replace(" per ", "\nper ")
+            notes = [text and f"± {text}" for text in (worded(own, name) for own in gram_diagonal)]
+            title = METRICS[name].title.replace(" per ", "\nper ")
             word = partial(worded, figure=name)
-            fields.append(Field(title, means, word, FIGURES[name].meaning, notes=notes))
+            fields.append(Field(title, means, word, METRICS[name].meaning, notes=notes))
         self.table.show_fields(fields)
 
         self.plot.title.setText("Each method on held-out rows")
-        self.plot.set_labels("Method", FIGURES[figure].title)
+        self.plot.set_labels("Method", METRICS[figure].title)
         self.plot.set_ticks("bottom", [short_name(method.method) for method in methods])
         self.plot.item.setXRange(-0.5, len(methods) - 0.5, padding=0)
         for place, method in enumerate(methods):
@@ -93,7 +93,7 @@ class SummaryTab(FigureTab):
                 self.plot.points([place], [mean], ACCENT, "Mean", size=14, symbol="d", tips=[tip])
 
 
-class FoldsTab(FigureTab):
+class FoldsTab(MetricTab):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.table = Table(session, "Folds")
@@ -103,7 +103,7 @@ class FoldsTab(FigureTab):
         values = np.array([fold_values(method, figure) for method in file.methods])
         folds = [str(fold + 1) for fold in range(file.n_folds)]
         self.plot.title.setText("Fold by fold, on the held-out rows")
-        self.plot.set_labels("Fold", FIGURES[figure].title)
+        self.plot.set_labels("Fold", METRICS[figure].title)
         self.plot.set_ticks("bottom", folds)
         self.plot.item.setXRange(-0.2, file.n_folds - 0.8, padding=0)
         for place, (method, own) in enumerate(zip(file.methods, values, strict=True)):
@@ -122,11 +122,11 @@ class RanksTab(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.plots = {
-            name: Plot(f"Ranks by {FIGURES[name].title}", "Mean rank (1 is best)", "Method")
-            for name in RANKED_FIGURES
+            name: Plot(f"Ranks by {METRICS[name].title}", "Mean rank (1 is best)", "Method")
+            for name in RANKED_METRICS
         }
-        self.captions = {name: label() for name in RANKED_FIGURES}
-        halves = [(column((self.plots[n], 1), self.captions[n]), 1) for n in RANKED_FIGURES]
+        self.captions = {name: label() for name in RANKED_METRICS}
+        halves = [(column((self.plots[n], 1), self.captions[n]), 1) for n in RANKED_METRICS]
         lay_out(self, *halves, across=True, margin=6).setSpacing(16)
 
     def show_result(self, result: ExperimentResult, _: FileResult) -> None:
@@ -161,15 +161,15 @@ class CurvesTab(QWidget):
         lay_out(self, *((pair, 1) for pair in rows), margin=6)
 
     def show_result(self, result: ExperimentResult, file: FileResult) -> None:
-        for plot, (_, axis, figures) in zip(self.plots, self.PLOTS, strict=True):
+        for plot, (_, axis, metrics) in zip(self.plots, self.PLOTS, strict=True):
             plot.clear()
             plot.set_labels(EXPERIMENTS[result.experiment].parameter, axis)
-            for colour, figure in zip(SERIES, figures, strict=False):
-                methods = [m for m in file.methods if m.parameter is not None and any(m.figures)]
+            for colour, figure in zip(SERIES, metrics, strict=False):
+                methods = [m for m in file.methods if m.parameter is not None and any(m.metrics)]
                 at = np.array([method.parameter for method in methods], dtype=float)
                 means = [mean_and_spread(method, figure)[0] for method in methods]
                 tips = [_tip(method, figure) for method in methods]
-                plot.line(at, means, colour, f"{FIGURES[figure].title} (mean)", tips=tips)
+                plot.line(at, means, colour, f"{METRICS[figure].title} (mean)", tips=tips)
                 plot.points(at, means, colour)
 
 
@@ -223,4 +223,4 @@ class RulesTab(QWidget):
 
 
 def _tip(method: MethodResult, figure: str) -> str:
-    return f"{method.method}\n{FIGURES[figure].title}: {mean_with_spread(method, figure)}"
+    return f"{method.method}\n{METRICS[figure].title}: {mean_with_spread(method, figure)}"

@@ -140,7 +140,7 @@ class SetupPanel(QWidget):
 
     def _show_data(self) -> None:
         choice, names = self.data.currentData(), [source.table.name for source in self.other_files]
-        notes = [] if choice == "files" else ["The project's sealed test rows take no part."]
+        notes = [] if choice == "files" else ["The project's held-out test rows take no part."]
         if choice != "project":
             notes.append(f"Files: {listing(names, most=6)}." if names else "No file is chosen yet.")
         self._data_note.setText(" ".join(notes))

@@ -13,7 +13,7 @@ from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import chooser, fill, shortened
 from rulegrove.models.experiments import FileResult
 from rulegrove.models.svm import PruningStep, Ranking, SvmDetail, SvmFold
-from rulegrove.services.research.experiments.metrics import FIGURES
+from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.rules.wording import describe_rule
 
 MOST_BARS = 20
@@ -105,12 +105,12 @@ def _tips(steps: list[PruningStep]) -> list[str]:
 
 def _cards(fold: SvmFold) -> list[Card]:
     found, rows = fold.derivation, f"held-out rows of fold {fold.number}"
-    accuracy = FIGURES["accuracy"].meaning
+    accuracy = METRICS["accuracy"].meaning
     tuning = f"Penalty {found.penalty:g}, kernel width (gamma) {found.gamma:g}."
     return [
         Card("SVM accuracy", f"{fold.svm_accuracy:.3f}", rows, f"{accuracy} {tuning}"),
         Card("Rule accuracy", f"{fold.rule_accuracy:.3f}", rows, accuracy),
-        Card("Fidelity", f"{fold.fidelity:.3f}", rows, FIGURES["fidelity"].meaning),
+        Card("Fidelity", f"{fold.fidelity:.3f}", rows, METRICS["fidelity"].meaning),
         Card(
             "Cleaned support vectors",
             f"{found.n_cleaned:,} of {found.n_support_vectors:,}",

@@ -13,7 +13,7 @@ from rulegrove.models.arrays import Numbers
 from rulegrove.models.explanations import Band, Dependence
 from rulegrove.services.runtime.phrases import counted
 
-MOST_LABELS = 20
+MAX_CATEGORIES = 20
 AXIS_WIDTH = 72  # The same for the curve and the distribution below it, so that they line up.
 TRAINING = "Training rows"
 RAW = "What really happened. Unlike the curve, it has the effects of other columns mixed in."
@@ -80,7 +80,7 @@ class DependencePlots:
         width = 0.9 * (np.diff(centres).min() if len(bands) > 1 else np.ptp(x))
         self.rows.bars(centres, sizes, NEUTRAL, TRAINING, thickness=width, tips=tips)
 
-        # A gap or a special code has no place on the axis, so it is a level right across.
+        # A missing value or a special code has no place on the axis, so it is a level right across.
         apart = [band for band in found.bands if band.centre is None]
         others = [k for k in range(len(found.points)) if k not in on_axis]
         for k, band, colour in zip(others, apart, cycle(SERIES[3:7])):
@@ -99,7 +99,7 @@ class DependencePlots:
     ) -> None:
         found = self._found
         bands = list(found.bands)  # Without a number axis, one for each point.
-        shown = np.sort(np.argsort([-band.rows for band in bands], kind="stable")[:MOST_LABELS])
+        shown = np.sort(np.argsort([-band.rows for band in bands], kind="stable")[:MAX_CATEGORIES])
         if len(shown) < len(bands):
             self.curve.title.setText(f"{self.curve.title.text()}: commonest {len(shown)}")
         bands, places = [bands[k] for k in shown], np.arange(len(shown))

@@ -101,11 +101,13 @@ class ImportanceView(View):
         plot.title.setText("Importance" + of_all * (len(shown) < len(result.columns)))
         plot.set_labels(f"{harm} when shuffled", "")
         plot.set_ticks("left", [c.column for c in shown])
-        means, spreads = np.array([(c.mean, c.spread) for c in shown]).T
+        means, gram_diagonal = np.array([(c.mean, c.spread) for c in shown]).T
         tips = [f"{c.column}\n{harm}: {text(c.mean)} ± {text(c.spread)}" for c in shown]
         plot.bars(places, means, ACCENT, f"Mean on {result.rows_used}", across=True, tips=tips)
         pen = plot.pen(BAD, 1.5)
-        plot.item.addItem(pg.ErrorBarItem(x=means, y=places, width=2 * spreads, beam=0.3, pen=pen))
+        plot.item.addItem(
+            pg.ErrorBarItem(x=means, y=places, width=2 * gram_diagonal, beam=0.3, pen=pen)
+        )
         plot.add_to_legend("± one standard deviation", BAD, "━")
 
     def show_extras(self, project: Project) -> None:
@@ -116,7 +118,7 @@ class ImportanceView(View):
         is_current = reduction.is_current(project.settings)
         self.verdict.setText("Out of date. " * (not is_current) + describe_reduction(reduction, 6))
         self.verdict.setToolTip(tooltip("\n".join(reduction.dropped)))
-        looks = {f.name: (rounded, f"On {reduction.rows_used}.") for f in reduction.figures}
+        looks = {f.name: (rounded, f"On {reduction.rows_used}.") for f in reduction.metrics}
         compared = comparison_table(reduction)
         self.comparison.show_fields(frame_as_fields(compared, looks))
         allow_export(self.choice, is_current)

@@ -20,8 +20,8 @@ from rulegrove.services.runtime.phrases import counted, figure, percent, whole
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.performance import (
     MEANINGS,
-    ForestFigures,
-    forest_figures,
+    ForestMetrics,
+    forest_metrics,
     linear_name,
 )
 
@@ -58,7 +58,7 @@ class ForestPage(Page):
         self.train_button = button("Train forest", self.build, primary=True)
         settings = column(heading("Forest"), self.forest_form, self._pruning_box, None)
         self._side = self.set_side(settings, self.train_button)
-        self._figures: ForestFigures | None = None
+        self._metrics: ForestMetrics | None = None
         self._measuring = Derived(session, "Measuring the forest", self._show, self._body.hide)
         session.worker.jobs_changed.connect(self._enable_button)
 
@@ -102,28 +102,28 @@ class ForestPage(Page):
         if pruned:
             draw_pruning(self.pruning, pruned)
 
-        def measure(_: Progress) -> tuple[TrainedForest, bool, ForestFigures]:
-            return forest, on_test, forest_figures(forest, on_test)
+        def measure(_: Progress) -> tuple[TrainedForest, bool, ForestMetrics]:
+            return forest, on_test, forest_metrics(forest, on_test)
 
         self._measuring.request((forest, on_test), measure, 20 * forest.outputs.size)
 
-    def _show(self, measured: tuple[TrainedForest, bool, ForestFigures]) -> None:
-        forest, on_test, figures = measured
-        self._figures, self._classes = figures, forest.dataset.classes
+    def _show(self, measured: tuple[TrainedForest, bool, ForestMetrics]) -> None:
+        forest, on_test, metrics = measured
+        self._metrics, self._classes = metrics, forest.dataset.classes
         task, rival = forest.dataset.task, linear_name(forest.dataset.task)
-        remark = f"Figures on {figures.rows:,} {ROWS[on_test].lower()}, beside a {rival.lower()}."
+        remark = f"Figures on {metrics.rows:,} {ROWS[on_test].lower()}, beside a {rival.lower()}."
         if task is Task.TWO_CLASSES:
             remark += (
                 f" The forest flags a row above {percent(forest.cutoff)} probability, which on the "
                 "training rows flags as many as are bad."
             )
         self.remark.setText(remark)
-        names = list(figures.forest.measures)
+        names = list(metrics.forest.measures)
         self.measures.show_fields(
             [
                 Field("Figure", names, cell_tips=[MEANINGS[name] for name in names], wraps=True),
-                Field("Forest", list(figures.forest.measures.values()), _measure),
-                Field(rival, list(figures.linear.measures.values()), _measure),
+                Field("Forest", list(metrics.forest.measures.values()), _measure),
+                Field(rival, list(metrics.linear.measures.values()), _measure),
             ]
         )
         self.measures.fit_height(300)
@@ -133,11 +133,11 @@ class ForestPage(Page):
         )
         fill(self.model, {"forest": "Forest", "linear": rival}, self.model.currentData())
         self._show_confusion()
-        draw_curves(self.curves, figures, forest.dataset)
+        draw_curves(self.curves, metrics, forest.dataset)
         self._body.show()
 
     def _show_confusion(self) -> None:
-        matrix = getattr(self._figures, self.model.currentData()).confusion
+        matrix = getattr(self._metrics, self.model.currentData()).confusion
         if matrix is None:
             return
         # Many classes' names would not fit side by side, so the header refers to their numbers.

@@ -8,18 +8,18 @@ from rulegrove.models.dataset import Dataset
 from rulegrove.models.forest import PrunedForest
 from rulegrove.models.settings import PRUNER_NAMES, Task
 from rulegrove.services.runtime.phrases import figure
-from rulegrove.services.teachers.forest.performance import ForestFigures, linear_name
+from rulegrove.services.teachers.forest.performance import ForestMetrics, linear_name
 from rulegrove.services.teachers.pruning.prune import MAX_ROWS
 
 
-def draw_curves(plot: Plot, figures: ForestFigures, dataset: Dataset) -> None:
+def draw_curves(plot: Plot, metrics: ForestMetrics, dataset: Dataset) -> None:
     plot.clear()
     if dataset.task is Task.REGRESSION:
         target = dataset.settings.target
         plot.title.setText("Predicted against actual")
         plot.set_labels(f"Actual {target}", f"Predicted {target}")
-        actual, predicted = figures.forest.curves[""]
-        plot.points(*figures.linear.curves[""], BAD, "Linear regression", size=5, opacity=0.4)
+        actual, predicted = metrics.forest.curves[""]
+        plot.points(*metrics.linear.curves[""], BAD, "Linear regression", size=5, opacity=0.4)
         plot.points(actual, predicted, GOOD, "Forest", size=5, opacity=0.6)
         ends = [actual.min(), actual.max()]
         plot.line(ends, ends, NEUTRAL, "Perfect", dashed=True, width=1)
@@ -28,12 +28,12 @@ def draw_curves(plot: Plot, figures: ForestFigures, dataset: Dataset) -> None:
     if dataset.task is Task.MANY_CLASSES:
         plot.title.setText("ROC of the forest, each class against the rest")
         plot.set_labels("Other rows flagged (%)", "Rows of the class caught (%)")
-        for (name, (x, y)), colour in zip(figures.forest.curves.items(), cycle(SERIES)):
+        for (name, (x, y)), colour in zip(metrics.forest.curves.items(), cycle(SERIES)):
             plot.line(100 * x, 100 * y, colour, name)
         return
     plot.title.setText("ROC")
     plot.set_labels("Good rows flagged (%)", "Bad rows caught (%)")
-    models = ((linear_name(dataset.task), figures.linear, BAD), ("Forest", figures.forest, GOOD))
+    models = ((linear_name(dataset.task), metrics.linear, BAD), ("Forest", metrics.forest, GOOD))
     for name, model, colour in models:
         x, y = model.curves["bad"]
         plot.line(100 * x, 100 * y, colour, f"{name}, AUC {figure(model.measures['AUC'])}")

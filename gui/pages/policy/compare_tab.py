@@ -4,7 +4,7 @@ import pandas as pd
 
 from rulegrove.gui.page import Derived
 from rulegrove.gui.pages.policy.condition_editor import TickList
-from rulegrove.gui.pages.policy.controller import Desk, Tab
+from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field, frame_fields, interval
@@ -27,8 +27,8 @@ NOW, START, VERSION, COLUMN = "now", "start", "version:", "column:"
 
 
 class CompareTab(Tab):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, controller: PolicyController) -> None:
+        super().__init__(controller)
         self.before = chooser("A version, or a column of the data that holds past decisions.", 30)
         self.after = chooser("The policy as it stands, or another version.", 22)
         self.approving = TickList("Values that mean approved", lines=2)
@@ -41,7 +41,7 @@ class CompareTab(Tab):
         self._wanted: str | None = None
         self._ticked_for = ""
         self._comparison: Comparison | None = None
-        self._figures = Derived(self.session, "Comparing", self._show, self.wait, self._fail)
+        self._metrics = Derived(self.session, "Comparing", self._show, self.wait, self._fail)
         swaps = column(heading("Swap set"), (self.swaps, 1))
         groups = split((swaps, 1), (column(self._who, (self.members, 1)), 1), across=True)
         words = [label(text, wraps=False) for text in ("Before", "After")]
@@ -56,10 +56,12 @@ class CompareTab(Tab):
         self._wanted = VERSION + name
 
     def refresh(self) -> None:
-        sample = self.desk.sample
+        sample = self.controller.sample
         assert sample is not None
         versions: dict[object, str] = {START: "The rule set before any edit"}
-        versions |= {VERSION + v.name: f"Version: {v.name}" for v in self.desk.policy.versions}
+        versions |= {
+            VERSION + v.name: f"Version: {v.name}" for v in self.controller.policy.versions
+        }
         names = decision_columns(self.session.project)
         columns: dict[object, str] = {COLUMN + name: f"Past decisions in: {name}" for name in names}
         fill(self.before, {**versions, **columns}, self._wanted or self.before.currentData())
@@ -74,12 +76,12 @@ class CompareTab(Tab):
         else:
             before = state = self._state(chosen)
             self.changes.show_fields(difference_fields(differences(*state, *after)))
-        self._figures.request(
-            (before, after, sample), lambda _: compare(before, after, sample), self.desk.cells
+        self._metrics.request(
+            (before, after, sample), lambda _: compare(before, after, sample), self.controller.cells
         )
 
     def _state(self, key: str) -> tuple[RuleSet, Cutoffs]:
-        policy = self.desk.policy
+        policy = self.controller.policy
         if key.startswith(VERSION):
             version = find_version(policy, key.removeprefix(VERSION))
             return version.rule_set, version.cutoffs

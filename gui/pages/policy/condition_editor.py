@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QListView, QListWidg
 
 from rulegrove.gui.widgets.layouts import column, lay_out, row
 from rulegrove.gui.widgets.text import button, chooser, fill, label, tooltip
-from rulegrove.models.bins import Bins, LabelBins, NumberBins
-from rulegrove.models.rules import Condition, Interval, LabelSet
-from rulegrove.models.table import label_key, number_label
+from rulegrove.models.bins import Bins, CategoryBins, NumberBins
+from rulegrove.models.rules import CategorySet, Condition, Interval
+from rulegrove.models.table import category_key, number_label
 from rulegrove.services.policy.adjusting.conditions import typed_bounds
 
 TICKED, CLEAR = Qt.CheckState.Checked, Qt.CheckState.Unchecked
@@ -29,12 +29,12 @@ class TickList(QListWidget):
         self.setFixedHeight(lines * (self.fontMetrics().height() + 8) + 6)
 
     def show_labels(self, labels: Iterable[str], ticked: Iterable[str]) -> None:
-        keys = {label_key(text) for text in ticked}
+        keys = {category_key(text) for text in ticked}
         self.blockSignals(True)
         self.clear()
         for text in labels:
             item = QListWidgetItem(text, self)
-            item.setCheckState(TICKED if label_key(text) in keys else CLEAR)
+            item.setCheckState(TICKED if category_key(text) in keys else CLEAR)
         self.blockSignals(False)
 
     def ticked(self) -> tuple[str, ...]:
@@ -71,7 +71,7 @@ class ConditionEditor(QFrame):
         top = row(self.column, self.test, self._bounds, self.missing, None, self.remove_button)
         lay_out(self, column(top, self.labels, self._special), margin=6)
         name = condition if isinstance(condition, str) else condition.column
-        fill(self.column, {n: n for n in sorted(offered, key=label_key)}, name)
+        fill(self.column, {n: n for n in sorted(offered, key=category_key)}, name)
         self._show(None if isinstance(condition, str) else condition)
         self.column.currentIndexChanged.connect(lambda: self._show(None))
         self.test.currentIndexChanged.connect(self._follow_test)
@@ -82,11 +82,13 @@ class ConditionEditor(QFrame):
     def condition(self) -> Condition:
         """Raises InputError for a threshold that is no number."""
         name, missing = self.column.currentData(), self.missing.isChecked()
-        if isinstance(self._offered[name], LabelBins):
+        if isinstance(self._offered[name], CategoryBins):
             labels = self.labels.ticked()
-            if isinstance(self._original, LabelSet) and set(self._original.labels) == set(labels):
+            if isinstance(self._original, CategorySet) and set(self._original.labels) == set(
+                labels
+            ):
                 labels = self._original.labels
-            return LabelSet(name, labels, missing, negated=self.test.currentData())
+            return CategorySet(name, labels, missing, negated=self.test.currentData())
         has_numbers = self.test.currentData()
         texts = (self.above.text(), self.up_to.text()) if has_numbers else ("", "")
         low, high = typed_bounds(name, *texts)
@@ -103,10 +105,12 @@ class ConditionEditor(QFrame):
             given = condition if isinstance(condition, Interval) else None
             self._show_numbers(bins, given or Interval(bins.column, never=bins.special_codes))
         else:
-            listed = condition if isinstance(condition, LabelSet) else LabelSet(bins.column, ())
+            listed = (
+                condition if isinstance(condition, CategorySet) else CategorySet(bins.column, ())
+            )
             fill(self.test, {False: "is one of", True: "is none of"}, listed.negated)
-            known = {label_key(text): text for text in (*bins.labels, *listed.labels)}
-            self.labels.show_labels(sorted(known.values(), key=label_key), listed.labels)
+            known = {category_key(text): text for text in (*bins.labels, *listed.labels)}
+            self.labels.show_labels(sorted(known.values(), key=category_key), listed.labels)
             self._codes = ()
         self.missing.setChecked(condition is not None and condition.includes_missing)
         self.blockSignals(False)

@@ -23,7 +23,7 @@ RULES_PER_CELL = 4
 CHANGED_MEANWHILE = "The policy was changed while this was running, so nothing was done. Try again."
 
 
-class Desk(QObject):
+class PolicyController(QObject):
     rows_chosen = Signal()
 
     def __init__(self, session: Session, parent: QWidget) -> None:
@@ -38,7 +38,7 @@ class Desk(QObject):
         self.rows.currentIndexChanged.connect(self.rows_chosen)
         self.reason = QLineEdit(placeholderText="Reason for the next change (optional)")
         self.reason.setToolTip(tooltip("Goes into the change log with your next change."))
-        self.shows_test_figures: Callable[[], bool] = lambda: False
+        self.shows_test_metrics: Callable[[], bool] = lambda: False
         self._own: dict[str, Sample] = {}
         self._live: Sample | None = None
         self._own_key: object = None
@@ -87,7 +87,7 @@ class Desk(QObject):
     def commit(self, change: Callable[[Project, str, bool], Project]) -> bool:
         """`change` takes the project, the reason, and whether test figures are on screen."""
         try:
-            project = change(self.session.project, self.reason.text(), self.shows_test_figures())
+            project = change(self.session.project, self.reason.text(), self.shows_test_metrics())
         except InputError as error:
             self.session.worker.failed.emit(error)
             return False
@@ -126,9 +126,9 @@ class Tab(QWidget):
     needs_rows = True
     uses_chosen_rows = True
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, controller: PolicyController) -> None:
         super().__init__()
-        self.desk, self.session = desk, desk.session
+        self.controller, self.session = controller, controller.session
 
     def refresh(self) -> None:
         raise NotImplementedError

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDoubleSpinBox
 
 from rulegrove.gui.page import Derived
-from rulegrove.gui.pages.policy.controller import Desk, Tab
+from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES
 from rulegrove.gui.widgets.cards import Card, Cards
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
@@ -41,8 +41,8 @@ LINES = {REFER: ("refer", SERIES[4], 0.78), DECLINE: ("decline", BAD, 0.93)}
 class CutoffsTab(Tab):
     needs_rows = False
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, controller: PolicyController) -> None:
+        super().__init__(controller)
         self.cards = Cards(per_row=3)
         self.curve_plot = Plot("Drag the lines to set the cut-offs", "Approval rate (%)", "%")
         self.calibration = Plot("Calibration", "", "")
@@ -55,7 +55,7 @@ class CutoffsTab(Tab):
         self._pause.timeout.connect(self._commit_typed)
         self._counts: ScoreCounts | None = None
         self._curve: ApprovalCurve | None = None
-        self._figures = Derived(self.session, "Counting the scores", self._take, self.wait)
+        self._metrics = Derived(self.session, "Counting the scores", self._take, self.wait)
         typed = column(
             row(label("Refer above", wraps=False), None, self.boxes[REFER]),
             row(label("Decline above", wraps=False), None, self.boxes[DECLINE]),
@@ -67,7 +67,7 @@ class CutoffsTab(Tab):
         lay_out(self, row(typed, (self.cards, 1)), (self._body, 1), (self._no_rows, 1))
 
     def refresh(self) -> None:
-        policy, sample = self.desk.policy, self.desk.sample
+        policy, sample = self.controller.policy, self.controller.sample
         rule_set, amount = policy.rule_set, amount_column(self.session.project)
         self._pause.stop()  # After Undo, say, what was typed no longer applies.
         self._body.setVisible(sample is not None)
@@ -82,15 +82,15 @@ class CutoffsTab(Tab):
         self._show_boxes(policy.cutoffs)
         if sample is not None:
             amount = amount if amount in sample.frame else None
-            self._figures.request(
+            self._metrics.request(
                 (rule_set, policy.cutoffs, sample, amount),
                 lambda _: score_counts(sample.scores(rule_set), sample, amount),
-                self.desk.cells,
+                self.controller.cells,
             )
 
     @property
     def _is_points(self) -> bool:
-        return self.desk.policy.rule_set.combination is Combination.POINTS
+        return self.controller.policy.rule_set.combination is Combination.POINTS
 
     def _box(self, side: str) -> QDoubleSpinBox:
         box = QDoubleSpinBox()
@@ -128,7 +128,7 @@ class CutoffsTab(Tab):
         """Where both lines lie together, either can be pulled to either side."""
         assert self._curve is not None
         old, score = (
-            self.desk.policy.cutoffs,
+            self.controller.policy.cutoffs,
             self._curve.cutoff_near(self.lines[side].value() / 100),
         )
         if old.refer_above == old.decline_above:
@@ -149,20 +149,20 @@ class CutoffsTab(Tab):
         self._typed = (side, score)
         self._pause.start()
         if self._counts is not None:
-            self._show_cards(moved_cutoff(self.desk.policy.cutoffs, side, score))
+            self._show_cards(moved_cutoff(self.controller.policy.cutoffs, side, score))
 
     def _commit_typed(self) -> None:
         self._pause.stop()
-        self._commit(moved_cutoff(self.desk.policy.cutoffs, *self._typed))
+        self._commit(moved_cutoff(self.controller.policy.cutoffs, *self._typed))
 
     def _commit(self, cutoffs: Cutoffs) -> None:
-        if cutoffs != self.desk.policy.cutoffs:
-            self.desk.edit(SetCutoffs(cutoffs))
+        if cutoffs != self.controller.policy.cutoffs:
+            self.controller.edit(SetCutoffs(cutoffs))
         elif self._counts is not None:
             self._take(self._counts)
 
     def _take(self, counts: ScoreCounts) -> None:
-        policy = self.desk.policy
+        policy = self.controller.policy
         self._counts, self._curve = counts, approval_curve(counts)
         bands = score_bands(policy.rule_set, policy.cutoffs, counts)
         self._show_cards(policy.cutoffs)
@@ -180,7 +180,7 @@ class CutoffsTab(Tab):
 
     def _show_cards(self, cutoffs: Cutoffs) -> None:
         assert self._counts is not None
-        rows, cards = self.desk.rows.currentData(), []
+        rows, cards = self.controller.rows.currentData(), []
         for group in decision_groups(self._counts, cutoffs):
             detail = f"bad rate {percent(group.bad_rate)}" if group.known else "no outcomes"
             detail += "" if math.isnan(group.loss_rate) else f", loss {percent(group.loss_rate)}"
@@ -199,7 +199,7 @@ class CutoffsTab(Tab):
                 curve.scores, curve.approval_rate, curve.bad_rate, curve.loss_rate, strict=True
             )
         ]
-        name = f"Bad rate of those approved, {self.desk.rows.currentData()}"
+        name = f"Bad rate of those approved, {self.controller.rows.currentData()}"
         plot.line(rates, 100 * curve.bad_rate, GOOD, name, tips=tips)
         if len(rates) < 40:  # Only these rates can be had, which is worth seeing.
             plot.points(rates, 100 * curve.bad_rate, GOOD, size=7)
@@ -219,7 +219,7 @@ class CutoffsTab(Tab):
         plot, is_points = self.calibration, self._is_points
         plot.clear()
         title = "Calibration" if is_points else "Bad rate by vote share"
-        plot.title.setText(f"{title}, {self.desk.rows.currentData()}")
+        plot.title.setText(f"{title}, {self.controller.rows.currentData()}")
         plot.set_labels(
             "Predicted bad rate (%)" if is_points else "Vote share", "Observed bad rate (%)"
         )

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
 from rulegrove.gui.dialogs import files
-from rulegrove.gui.pages.policy.controller import Desk
+from rulegrove.gui.pages.policy.controller import PolicyController
 from rulegrove.gui.widgets.form import add_row, form_layout
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.messages import Banner
@@ -36,12 +36,16 @@ class FeedbackDialog(QDialog):
     fed = Signal(object)
 
     def __init__(
-        self, desk: Desk, file: OutcomeFile, usual: FeedbackChoices, parent: QWidget
+        self,
+        controller: PolicyController,
+        file: OutcomeFile,
+        usual: FeedbackChoices,
+        parent: QWidget,
     ) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Feed outcomes back")
-        self._desk, self._file = desk, file
+        self.setWindowTitle("Import outcomes")
+        self._controller, self._file = controller, file
         self._applications: Path | None = None
         self._meanings = {status_key(value): GOOD for value in usual.good}
         self._meanings |= {status_key(value): BAD for value in usual.bad}
@@ -69,9 +73,9 @@ class FeedbackDialog(QDialog):
             row((self._applications_name, 1), self.applications_button),
             "If the outcomes come with an identifier only, name the scored file here.",
         )
-        self.table = Table(desk.session, "Outcomes", "Choose the outcome column.")
+        self.table = Table(controller.session, "Outcomes", "Choose the outcome column.")
         self.problem = Banner()
-        self.ok_button = button("Feed back", self._feed, primary=True)
+        self.ok_button = button("Import", self._feed, primary=True)
         lay_out(
             self,
             heading(f"{file.path.name}: {counted(len(file.raw), 'row')}"),
@@ -131,23 +135,23 @@ class FeedbackDialog(QDialog):
         bad, good = (tuple(v for v in self._values if self._meaning(v) == m) for m in (BAD, GOOD))
         columns = (self.identifier.currentData(), self.date.currentData())
         choices = FeedbackChoices(self.outcome.currentData(), bad, good, *columns)
-        project, file, path = self._desk.session.project, self._file, self._applications
-        reason = self._desk.reason.text()
+        project, file, path = self._controller.session.project, self._file, self._applications
+        reason = self._controller.reason.text()
 
         def work(progress: Progress) -> Feedback:
             values = read_outcome_file(path, project.table, progress=progress) if path else None
             return feed_back(project, file, choices, progress, values, reason)
 
         def done(feedback: Feedback) -> None:
-            if self._desk.is_unchanged_since(project):
+            if self._controller.is_unchanged_since(project):
                 if feedback.project is not project:
-                    self._desk.take_from_job(project, feedback.project)
+                    self._controller.take_from_job(project, feedback.project)
                 self.fed.emit(feedback)
             self.accept()
 
         self.ok_button.setEnabled(False)
-        self._job = self._desk.session.run(
-            "Feeding outcomes back", work, done, on_failed=self._fail
+        self._job = self._controller.session.run(
+            "Importing outcomes", work, done, on_failed=self._fail
         )
 
     def _fail(self, error: Exception) -> None:

@@ -1,7 +1,7 @@
 """Approval rates by protected group."""
 
 from rulegrove.gui.page import Derived
-from rulegrove.gui.pages.policy.controller import Desk, Tab
+from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.theme import BAD, GOOD
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.messages import EmptyState
@@ -23,8 +23,8 @@ MOST_BARS = 25
 
 
 class GroupsTab(Tab):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, controller: PolicyController) -> None:
+        super().__init__(controller)
         self.column = chooser("The columns marked as protected on the Data page.", 26)
         self.table = Table(self.session, "Approval by group")
         self.plot = Plot("", "Approved (%)", "")
@@ -37,11 +37,11 @@ class GroupsTab(Tab):
         choice = row(label("Protected column", wraps=False), self.column, (hint, 1))
         self._body = column(choice, (split((self.table, 6), (self.plot, 5), across=True), 1))
         lay_out(self, (self._body, 1), (self.empty, 1))
-        self._figures = Derived(self.session, "Counting approvals", self._show, self.wait)
+        self._metrics = Derived(self.session, "Counting approvals", self._show, self.wait)
         self.column.currentIndexChanged.connect(self.refresh)
 
     def refresh(self) -> None:
-        policy, sample = self.desk.policy, self.desk.sample
+        policy, sample = self.controller.policy, self.controller.sample
         assert sample is not None
         marked = protected_columns(self.session.project)
         names = [name for name in marked if name in sample.frame]
@@ -59,10 +59,10 @@ class GroupsTab(Tab):
             return
         fill(self.column, {name: name for name in names}, self.column.currentData())
         name, rule_set, cutoffs = self.column.currentData(), policy.rule_set, policy.cutoffs
-        self._figures.request(
+        self._metrics.request(
             (rule_set, cutoffs, sample, name),
             lambda _: approval_by_group(decide(sample.scores(rule_set), cutoffs), sample, name),
-            self.desk.cells,
+            self.controller.cells,
         )
 
     def _show(self, groups: list[GroupApproval]) -> None:
@@ -93,7 +93,7 @@ class GroupsTab(Tab):
             range(len(drawn)),
             [100 * group.approved.share for group in drawn],
             GOOD,
-            f"Approved, {self.desk.rows.currentData()}",
+            f"Approved, {self.controller.rows.currentData()}",
             across=True,
             tips=[f"{g.name}: {g.approved.share:.1%} of {g.rows:,} rows" for g in drawn],
         )

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
 from rulegrove.gui.dialogs import files
-from rulegrove.gui.pages.policy.controller import Desk, Tab
+from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.result_dialogs import ReplayDialog
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.table import Table
@@ -32,8 +32,8 @@ class HistoryTab(Tab):
     needs_rows = False
     uses_chosen_rows = False
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, controller: PolicyController) -> None:
+        super().__init__(controller)
         self.versions = Table(
             self.session, "Versions", "Save a version to compare with it, or return to it, later."
         )
@@ -70,24 +70,26 @@ class HistoryTab(Tab):
         self.versions.row_selected.connect(self._enable_buttons)
 
     def refresh(self) -> None:
-        policy = self.desk.policy
+        policy = self.controller.policy
         self.name.setPlaceholderText(f"Name, such as {free_version_name(policy)}")
         self.versions.show_fields(_version_fields(policy))
         self.log.show_fields(_log_fields(policy.log if self.session.project.policy else ()))
-        self.replay_button.setEnabled(self.desk.sample is not None)
+        self.replay_button.setEnabled(self.controller.sample is not None)
         self._enable_buttons()
 
     def _selected(self) -> Version | None:
         position = self.versions.selected_row
-        return None if position is None else self.desk.policy.versions[position]
+        return None if position is None else self.controller.policy.versions[position]
 
     def _enable_buttons(self) -> None:
         self.restore_button.setEnabled(self._selected() is not None)
-        self.compare_button.setEnabled(self._selected() is not None and bool(self.desk.sample))
+        self.compare_button.setEnabled(
+            self._selected() is not None and bool(self.controller.sample)
+        )
 
     def _save(self) -> None:
-        name = self.name.text().strip() or free_version_name(self.desk.policy)
-        if self.desk.edit(SaveVersion(name)):
+        name = self.name.text().strip() or free_version_name(self.controller.policy)
+        if self.controller.edit(SaveVersion(name)):
             self.name.clear()
 
     def _compare(self) -> None:
@@ -97,7 +99,7 @@ class HistoryTab(Tab):
     def _restore(self) -> None:
         if version := self._selected():
             edit = RestoreVersion(version.name)
-            self.desk.commit(lambda now, *why: edit_project(with_state_kept(now), edit, *why))
+            self.controller.commit(lambda now, *why: edit_project(with_state_kept(now), edit, *why))
 
     def _import(self) -> None:
         path = files.ask_open_path(self, "Import rules", "RuleGrove rules", ["*.json"])
@@ -108,7 +110,7 @@ class HistoryTab(Tab):
             edit = Import(path.name, *read_rules_json(path, project.table))
             return as_new_version(project, edit, "Imported", reason, test_visible)
 
-        self.desk.commit(imported)
+        self.controller.commit(imported)
 
     def _replay(self) -> None:
         work = partial(replay, self.session.project)

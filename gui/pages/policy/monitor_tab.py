@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTabWidget
 
 from rulegrove.gui.dialogs import files
 from rulegrove.gui.page import Derived
-from rulegrove.gui.pages.policy.controller import Desk, Tab
+from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.feedback_dialog import FeedbackDialog
 from rulegrove.gui.pages.policy.result_dialogs import UpdateDialog
 from rulegrove.gui.pages.policy.rules_tab import switch_fields
@@ -35,7 +35,7 @@ from rulegrove.services.runtime.phrases import counted, figure, listing, percent
 from rulegrove.services.runtime.progress import Progress
 
 NOTHING_YET = (
-    "Once you know how loans turned out, feed the outcomes back to see whether each rule still "
+    "Once you know how loans turned out, import the outcomes to see whether each rule still "
     "holds.\nUse the scored file with an outcome column added, or a list of identifiers and "
     "outcomes."
 )
@@ -47,11 +47,11 @@ PRECISION_TIP = (
 class MonitorTab(Tab):
     uses_chosen_rows = False
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, controller: PolicyController) -> None:
+        super().__init__(controller)
         self.dialog: FeedbackDialog | UpdateDialog | None = None
         self.record: Monitoring | None = None
-        self.feed_button = button("Feed outcomes back…", self._feed, "Add a file of outcomes.")
+        self.feed_button = button("Import outcomes…", self._feed, "Add a file of outcomes.")
         self.update_button = button(
             "Update from new data…",
             self._update,
@@ -62,7 +62,7 @@ class MonitorTab(Tab):
         fill(self.period, {True: "By month", False: "By batch"})
         self.summary, self._notes = label(), label(muted=True)
         self.message, self.empty = Banner(), EmptyState()
-        self.empty.show_message(NOTHING_YET, "Feed outcomes back…", self._feed)
+        self.empty.show_message(NOTHING_YET, "Import outcomes…", self._feed)
         self.table = Table(self.session, "Live record", "No file that counts has all rule columns.")
         self.trends = Trends()
         self.periods = Table(self.session, "Figures by period")
@@ -74,12 +74,12 @@ class MonitorTab(Tab):
         self._bar = row(self.feed_button, self.update_button, self.period, (self.summary, 1))
         self._body = split((self.table, 1), (details, 1))
         lay_out(self, self._bar, self.message, (self._body, 1), self._notes, (self.empty, 1))
-        self._figures = Derived(self.session, "Following the live cases", self._show, self.wait)
+        self._metrics = Derived(self.session, "Following the live cases", self._show, self.wait)
         self.period.currentIndexChanged.connect(self.refresh)
         self.table.row_selected.connect(self._show_rule)
 
     def refresh(self) -> None:
-        project, policy = self.session.project, self.desk.policy
+        project, policy = self.session.project, self.controller.policy
         live, by_month = policy.live, self.period.currentData()
         self.message.show_message("")
         self.empty.setVisible(not live.batches)
@@ -87,10 +87,11 @@ class MonitorTab(Tab):
             part.setVisible(bool(live.batches))
         self.batches.show_fields(self._batch_fields(live))
         self.update_button.setEnabled(bool(live.counted))
-        self._figures.request(
+        self._metrics.request(
             (policy.rule_set, live, policy.front, by_month),
             lambda _: monitor(project, by_month),
-            (len(project.table) + len(self.desk.live or ())) * (1 + len(policy.rule_set.rules)),
+            (len(project.table) + len(self.controller.live or ()))
+            * (1 + len(policy.rule_set.rules)),
         )
 
     def _show(self, record: Monitoring | None) -> None:
@@ -112,8 +113,8 @@ class MonitorTab(Tab):
             f"PSI {figure(total.psi)}: {describe_psi(total.psi, total.cases)}. "
             + (f"Consider switching off {listing(decayed, most=5)}." if decayed else "")
         )
-        rule_set = replace(self.desk.policy.rule_set, rules=record.rules)
-        self.table.show_fields([*switch_fields(self.desk, rule_set), *_record_fields(record)])
+        rule_set = replace(self.controller.policy.rule_set, rules=record.rules)
+        self.table.show_fields([*switch_fields(self.controller, rule_set), *_record_fields(record)])
         if self.table.selected_row is None:
             self.table.select_row(0, quietly=True)
         self._show_rule(self.table.selected_row or 0)
@@ -130,7 +131,7 @@ class MonitorTab(Tab):
 
     def _batch_fields(self, live: LiveRecord) -> list[Field]:
         def count(position: int, counts: bool) -> None:
-            self.desk.edit(CountBatch(position, counts))
+            self.controller.edit(CountBatch(position, counts))
 
         return [
             Field(
@@ -147,7 +148,7 @@ class MonitorTab(Tab):
 
     def _feed(self) -> None:
         project = self.session.project
-        path = files.ask_open_path(self, "Feed outcomes back", "Data", FILE_PATTERNS)
+        path = files.ask_open_path(self, "Import outcomes", "Data", FILE_PATTERNS)
         if path is None:
             return
         options = ask_read_options(self.session, path, self, offers_kinds=False)
@@ -161,7 +162,7 @@ class MonitorTab(Tab):
         self.session.run(f"Reading {path.name}", read, self._ask_choices)
 
     def _ask_choices(self, read: tuple[OutcomeFile, FeedbackChoices]) -> None:
-        self.dialog = FeedbackDialog(self.desk, *read, self)
+        self.dialog = FeedbackDialog(self.controller, *read, self)
         self.dialog.fed.connect(self._report)
         self.dialog.open()
 
@@ -176,9 +177,9 @@ class MonitorTab(Tab):
 
     def _propose(self, project: Project, proposal: Proposal) -> None:
         def accept() -> None:
-            if self.desk.is_unchanged_since(project):
+            if self.controller.is_unchanged_since(project):
                 edit, seen = proposal.edit, any(trial.name == TEST for trial in proposal.trials)
-                self.desk.commit(
+                self.controller.commit(
                     lambda now, why, _: as_new_version(now, edit, "Updated", why, seen)
                 )
 

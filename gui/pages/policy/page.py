@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
 from rulegrove.gui.page import NO_CUSTOMER_DATA, Page
 from rulegrove.gui.pages.policy.compare_tab import CompareTab
-from rulegrove.gui.pages.policy.controller import Desk, Tab
+from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.cutoffs_tab import CutoffsTab
 from rulegrove.gui.pages.policy.deploy_panel import DeployPanel
 from rulegrove.gui.pages.policy.groups_tab import GroupsTab
@@ -23,10 +23,10 @@ from rulegrove.services.rules.wording import describe_size
 class PolicyPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.desk = desk = Desk(session, self)
-        self.rules, self.cutoffs = RulesTab(desk), CutoffsTab(desk)
-        self.compare, self.groups = CompareTab(desk), GroupsTab(desk)
-        self.monitor, self.history = MonitorTab(desk), HistoryTab(desk)
+        self.controller = controller = PolicyController(session, self)
+        self.rules, self.cutoffs = RulesTab(controller), CutoffsTab(controller)
+        self.compare, self.groups = CompareTab(controller), GroupsTab(controller)
+        self.monitor, self.history = MonitorTab(controller), HistoryTab(controller)
         self.deploy = DeployPanel(session)
         self.tabs = QTabWidget(documentMode=True)
         self._shown = {
@@ -52,14 +52,16 @@ class PolicyPage(Page):
         undo.canRedoChanged.connect(self.redo_button.setEnabled)
         self.undo_button.setEnabled(undo.canUndo())
         self.redo_button.setEnabled(undo.canRedo())
-        self._row_choice = row(label("Figures from", wraps=False), desk.rows)
-        sizing = desk.reason.sizePolicy()
+        self._row_choice = row(label("Figures from", wraps=False), controller.rows)
+        sizing = controller.reason.sizePolicy()
         sizing.setRetainSizeWhenHidden(True)  # The tabs stay where they are.
-        desk.reason.setSizePolicy(sizing)
-        self._bar = row(self._row_choice, (desk.reason, 1), self.undo_button, self.redo_button)
+        controller.reason.setSizePolicy(sizing)
+        self._bar = row(
+            self._row_choice, (controller.reason, 1), self.undo_button, self.redo_button
+        )
         self.set_content(column(self._bar, (self.tabs, 1)))
-        desk.shows_test_figures = self._shows_test_figures
-        desk.rows_chosen.connect(self._refresh_tab)
+        controller.shows_test_metrics = self._shows_test_metrics
+        controller.rows_chosen.connect(self._refresh_tab)
         self.tabs.currentChanged.connect(self._refresh_tab)
         self.history.comparison_requested.connect(self._compare_with)
 
@@ -91,7 +93,7 @@ class PolicyPage(Page):
                 self.session.build_requested.emit,
             )
             return
-        self.desk.follow_project()
+        self.controller.follow_project()
         self._show_banner()
         self.show_content()
         self._refresh_tab()
@@ -100,9 +102,9 @@ class PolicyPage(Page):
         return list(self._shown.values())[self.tabs.currentIndex()]
 
     def _refresh_tab(self) -> None:
-        tab, has_rows = self._tab(), self.desk.sample is not None
+        tab, has_rows = self._tab(), self.controller.sample is not None
         self._row_choice.setVisible(isinstance(tab, Tab) and tab.uses_chosen_rows and has_rows)
-        self.desk.reason.setVisible(isinstance(tab, Tab))
+        self.controller.reason.setVisible(isinstance(tab, Tab))
         if not isinstance(tab, Tab):
             self.deploy.refresh()
         else:
@@ -112,14 +114,14 @@ class PolicyPage(Page):
             if has_rows or not tab.needs_rows:
                 tab.refresh()
 
-    def _shows_test_figures(self) -> bool:
+    def _shows_test_metrics(self) -> bool:
         tab = self._tab()
-        sample = None if self._row_choice.isHidden() else self.desk.sample
-        sample = self.desk.live if tab is self.monitor else sample
+        sample = None if self._row_choice.isHidden() else self.controller.sample
+        sample = self.controller.live if tab is self.monitor else sample
         return sample is not None and sample.has_test_rows
 
     def _show_banner(self) -> None:
-        project, policy = self.session.project, self.desk.policy
+        project, policy = self.session.project, self.controller.policy
         is_current = policy.front.is_current(project.settings)
         if has_other_choice(project):
             assert project.chosen_rules is not None
@@ -129,7 +131,7 @@ class PolicyPage(Page):
                 "log, the live record and the present policy, as a version."
                 + ("" if is_current else " This policy is out of date and cannot be exported."),
                 "Adopt as a new version",
-                lambda: self.desk.commit(adopt_choice),
+                lambda: self.controller.commit(adopt_choice),
                 warning=not is_current,
             )
         elif not is_current:

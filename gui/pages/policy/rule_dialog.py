@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDialog, QFrame, QLineEdit, QScrollArea, QSpinBox, QWidget
 
 from rulegrove.gui.pages.policy.condition_editor import ConditionEditor
-from rulegrove.gui.pages.policy.controller import Desk
+from rulegrove.gui.pages.policy.controller import PolicyController
 from rulegrove.gui.widgets.form import add_row, form_layout
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.messages import Banner
@@ -25,11 +25,11 @@ TYPING_PAUSE_MS = 120
 
 
 class RuleDialog(QDialog):
-    def __init__(self, desk: Desk, rule: Rule | None, parent: QWidget) -> None:
+    def __init__(self, controller: PolicyController, rule: Rule | None, parent: QWidget) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._desk, self._original, self._policy = desk, rule, desk.policy
-        self._offered = offered_columns(desk.session.project, self._policy)
+        self._controller, self._original, self._policy = controller, rule, controller.policy
+        self._offered = offered_columns(controller.session.project, self._policy)
         self._is_points = self._policy.rule_set.combination is Combination.POINTS
         self._id = rule.id if rule else free_rule_id(self._policy)
         self.setWindowTitle(f"{'Edit' if rule else 'New'} rule {self._id}")
@@ -43,7 +43,7 @@ class RuleDialog(QDialog):
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setWidget(conditions)
         self.more_button = button("Add a condition", self._add_free_column, "All must hold.")
-        self.text, self.figures, self.problem = heading(), label(), Banner()
+        self.text, self.metrics, self.problem = heading(), label(), Banner()
         self.ok_button = button("Save rule", self.accept, primary=True)
         self.ok_button.setDefault(True)
         lay_out(
@@ -53,7 +53,7 @@ class RuleDialog(QDialog):
             row(self.more_button, None),
             self._consequences(rule),
             self.text,
-            self.figures,
+            self.metrics,
             self.problem,
             row(None, button("Cancel", self.reject), self.ok_button),
             margin=12,
@@ -68,9 +68,9 @@ class RuleDialog(QDialog):
 
     def accept(self) -> None:
         if rule := self._preview():
-            self._desk.reason.setText(self.why.text())
+            self._controller.reason.setText(self.why.text())
             edit = ChangeRule(rule) if self._original else AddRule(rule)
-            if rule == self._original or self._desk.edit(edit):
+            if rule == self._original or self._controller.edit(edit):
                 super().accept()
 
     def _consequences(self, rule: Rule | None) -> QWidget:
@@ -93,7 +93,7 @@ class RuleDialog(QDialog):
             "The reason given to a referred or declined applicant. For a safe rule it is given "
             "when the rule is not met.",
         )
-        self.why = QLineEdit(self._desk.reason.text(), placeholderText="Optional")
+        self.why = QLineEdit(self._controller.reason.text(), placeholderText="Optional")
         add_row(form, "Reason for change", self.why, "Goes into the change log.")
         self.points.valueChanged.connect(self._changed)
         self.vote.currentIndexChanged.connect(self._changed)
@@ -141,25 +141,25 @@ class RuleDialog(QDialog):
 
     def _preview(self) -> Rule | None:
         """Show the rule as it stands, and return it unless something is wrong with it."""
-        rule_set, sample = self._policy.rule_set, self._desk.sample
+        rule_set, sample = self._policy.rule_set, self._controller.sample
         self.more_button.setEnabled(len(self.editors) < len(self._offered))
         try:
             rule = self._rule()
-            check_rule(rule, self._desk.session.project, self._policy)
+            check_rule(rule, self._controller.session.project, self._policy)
         except InputError as error:
             self.problem.show_message(str(error))
             self.text.clear()
-            self.figures.clear()
+            self.metrics.clear()
             return None
         self.problem.show_message("")
         effect = describe_effect(rule, rule_set.combination)
         self.text.setText(f"IF {describe_rule(rule)} THEN {effect}")
         self.wording.setPlaceholderText(reason_text(replace(rule, reason="")))
         if sample is None or any(c.column not in sample.frame for c in rule.conditions):
-            self.figures.setText("There are no rows with these columns to try it on.")
+            self.metrics.setText("There are no rows with these columns to try it on.")
             return rule
         trial = try_rule(rule_set, rule, sample)
-        self.figures.setText(
+        self.metrics.setText(
             f"It matches {trial.matched.rows:,} of the {len(sample):,} "
             f"{sample.name.removeprefix('all ')} ({percent(trial.matched.share)}), with a bad rate "
             f"of {percent(trial.matched.bad_rate)} against {percent(trial.bad_rate)} in all. "

@@ -1,7 +1,7 @@
 """The policy's rules, each with what it is worth, and the buttons that change them."""
 
 from rulegrove.gui.page import Derived
-from rulegrove.gui.pages.policy.controller import Desk, Tab
+from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.rule_dialog import RuleDialog
 from rulegrove.gui.widgets.cards import Card, Cards
 from rulegrove.gui.widgets.layouts import lay_out, row
@@ -12,18 +12,23 @@ from rulegrove.gui.widgets.text import button, label
 from rulegrove.models.edits import RefitPoints, RemoveRule, SwitchRule
 from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.services.policy.adjusting.editing import edit_project
-from rulegrove.services.policy.adjusting.impact import RuleWorth, Standing, rule_worths, standing
+from rulegrove.services.policy.adjusting.impact import (
+    PolicyMetrics,
+    RuleImpact,
+    policy_metrics,
+    rule_impacts,
+)
 from rulegrove.services.policy.deciding.wording import describe_score
 from rulegrove.services.runtime.phrases import counted, figure, percent, whole
 
-Figures = tuple[RuleSet, str, Standing, list[RuleWorth]]
+Metrics = tuple[RuleSet, str, PolicyMetrics, list[RuleImpact]]
 
 
 class RulesTab(Tab):
     needs_rows = False
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, controller: PolicyController) -> None:
+        super().__init__(controller)
         self.cards = Cards(per_row=5)
         self.table = Table(self.session, "Policy rules")
         self.dialog: RuleDialog | None = None
@@ -43,40 +48,40 @@ class RulesTab(Tab):
         )
         buttons = (self.add_button, self.edit_button, self.remove_button, self.refit_button)
         lay_out(self, self.cards, (self.table, 1), row(*buttons, (self._how, 1)))
-        self._figures = Derived(self.session, "Weighing the rules", self._show, self.wait)
+        self._metrics = Derived(self.session, "Weighing the rules", self._show, self.wait)
         self.table.row_selected.connect(self._enable_buttons)
         self.table.row_opened.connect(self._edit)
 
     def refresh(self) -> None:
-        policy, sample = self.desk.policy, self.desk.sample
+        policy, sample = self.controller.policy, self.controller.sample
         rule_set, cutoffs = policy.rule_set, policy.cutoffs
         self._how.setText(describe_score(rule_set))
         self.refit_button.setVisible(rule_set.combination is Combination.POINTS)
         self.refit_button.setEnabled(sample is not None)
         self.cards.setVisible(sample is not None)
         if sample is None:
-            self._figures.forget()
+            self._metrics.forget()
             self._show_rules(rule_set, [])
             return
-        self._figures.request(
+        self._metrics.request(
             (rule_set, cutoffs, sample),
             lambda _: (
                 rule_set,
                 sample.name,
-                standing(rule_set, cutoffs, sample),
-                rule_worths(rule_set, sample),
+                policy_metrics(rule_set, cutoffs, sample),
+                rule_impacts(rule_set, sample),
             ),
-            self.desk.cells,
+            self.controller.cells,
         )
 
-    def _show(self, figures: Figures) -> None:
-        rule_set, rows, total, worths = figures
+    def _show(self, metrics: Metrics) -> None:
+        rule_set, rows, total, impacts = metrics
         self.cards.show_cards(_cards(rule_set, rows, total))
-        self._show_rules(rule_set, _worth_fields(worths, total))
+        self._show_rules(rule_set, _impact_fields(impacts, total))
 
     def _show_rules(self, rule_set: RuleSet, more: list[Field]) -> None:
         self._rules = rule_set.rules
-        self.table.show_fields([*switch_fields(self.desk, rule_set), *more])
+        self.table.show_fields([*switch_fields(self.controller, rule_set), *more])
         self._enable_buttons()
 
     def _selected(self) -> Rule | None:
@@ -95,29 +100,29 @@ class RulesTab(Tab):
             self._open(rule)
 
     def _open(self, rule: Rule | None) -> None:
-        self.dialog = RuleDialog(self.desk, rule, self)
+        self.dialog = RuleDialog(self.controller, rule, self)
         self.dialog.open()
 
     def _remove(self) -> None:
         if rule := self._selected():
-            self.desk.edit(RemoveRule(rule.id))
+            self.controller.edit(RemoveRule(rule.id))
 
     def _refit(self) -> None:
-        project, why = self.session.project, self.desk.reason.text()
-        test_visible = self.desk.shows_test_figures()
+        project, why = self.session.project, self.controller.reason.text()
+        test_visible = self.controller.shows_test_metrics()
         self.session.run(
             "Refitting the points",
             lambda _: edit_project(project, RefitPoints(), why, test_visible),
-            lambda refitted: self.desk.take_from_job(project, refitted),
+            lambda refitted: self.controller.take_from_job(project, refitted),
         )
 
 
-def switch_fields(desk: Desk, rule_set: RuleSet) -> list[Field]:
+def switch_fields(controller: PolicyController, rule_set: RuleSet) -> list[Field]:
     """The switch, name, words and effect of each rule."""
     rules = rule_set.rules
 
     def switch(position: int, enabled: bool) -> None:
-        desk.edit(SwitchRule(rules[position].id, enabled))
+        controller.edit(SwitchRule(rules[position].id, enabled))
 
     wording = [f"Reason given: {rule.reason}" if rule.reason else "" for rule in rules]
     return [
@@ -138,46 +143,46 @@ def switch_fields(desk: Desk, rule_set: RuleSet) -> list[Field]:
     ]
 
 
-def _worth_fields(worths: list[RuleWorth], total: Standing) -> list[Field]:
+def _impact_fields(impacts: list[RuleImpact], total: PolicyMetrics) -> list[Field]:
     def with_change(value: float) -> str:
         change = round(value, 3) - round(total.auc, 3)
         return f"{figure(value)} ({change:+.3f})" if abs(change) > 0 else figure(value)
 
     return [
-        Field("Rows", [w.matched for w in worths], whole, "The rows that the rule matches."),
+        Field("Rows", [w.matched for w in impacts], whole, "The rows that the rule matches."),
         Field(
             "Bad\nrate",
-            [w.bad_rate for w in worths],
+            [w.bad_rate for w in impacts],
             percent,
             "Among the rows that it matches and whose outcome is known.",
         ),
         Field(
             "Only\nthis rule",
-            [w.only for w in worths],
+            [w.only for w in impacts],
             whole,
             "Rows that only it catches: no other rule that is on and points the same way (risky "
             "or safe) matches them.",
         ),
         Field(
             "Overlap",
-            [w.overlap for w in worths],
+            [w.overlap for w in impacts],
             percent,
             "With the most alike rule that is on: the rows that both match, as a share of those "
             "that either matches.",
         ),
-        Field("With", [w.closest for w in worths], tip="The rule that it overlaps most."),
+        Field("With", [w.closest for w in impacts], tip="The rule that it overlaps most."),
         Field(
             "AUC\nwithout it",
-            [w.auc_if_switched if w.rule.enabled else total.auc for w in worths],
+            [w.auc_if_switched if w.rule.enabled else total.auc for w in impacts],
             with_change,
             "The policy's AUC with this rule off and all others as they are. Below a rule that "
             "is off: the AUC with it on again.",
-            notes=["" if w.rule.enabled else f"on: {figure(w.auc_if_switched)}" for w in worths],
+            notes=["" if w.rule.enabled else f"on: {figure(w.auc_if_switched)}" for w in impacts],
         ),
     ]
 
 
-def _cards(rule_set: RuleSet, rows: str, total: Standing) -> list[Card]:
+def _cards(rule_set: RuleSet, rows: str, total: PolicyMetrics) -> list[Card]:
     size = f"{len(rule_set.active)} of {len(rule_set.rules)}"
     approved = total.approved
     cards = [

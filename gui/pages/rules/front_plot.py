@@ -29,14 +29,14 @@ class FrontPlot(Plot):
         if not self._frames.isActive():
             self._frames.start()
 
-    def show_front(self, front: Front, chosen: int, yardsticks: dict[str, float]) -> None:
+    def show_front(self, front: Front, chosen: int, baselines: dict[str, float]) -> None:
         self._frames.stop()
         self.clear()
         self.title.setText("Click a point to see that rule set")
         sizes = [len(member.rule_set.rules) for member in front.members]
         areas = [member.training_auc for member in front.members]
         tips = [f"{describe_size(m.rule_set)}\nAUC {figure(m.training_auc)}" for m in front.members]
-        for (name, area), colour in zip(yardsticks.items(), (GOOD, NEUTRAL), strict=False):
+        for (name, area), colour in zip(baselines.items(), (GOOD, NEUTRAL), strict=False):
             self.level(area, colour, f"{name} {figure(area)}")
         self.members = self.points(
             sizes, areas, ACCENT, "Rule sets", size=11, tips=tips, data=np.arange(len(sizes))

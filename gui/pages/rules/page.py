@@ -170,7 +170,7 @@ class RulesPage(Page):
         self._review = found
         project, rule_set = self.session.project, found.rules.rule_set
         if project.front and self.session.guest is None:
-            self.plot.show_front(project.front, project.chosen, found.yardsticks)
+            self.plot.show_front(project.front, project.chosen, found.baselines)
             members = {
                 position: f"{describe_size(m.rule_set)}; training AUC {figure(m.training_auc)}"
                 for position, m in enumerate(project.front.members)

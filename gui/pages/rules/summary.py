@@ -19,27 +19,27 @@ def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[
     )
     if assessment is None:
         return [size]
-    figures, rows = (
+    metrics, rows = (
         assessment.test or assessment.training,
         "test" if assessment.test else "training",
     )
-    _, low, high = figures.auc_interval
-    excess, least, most = figures.auc_over_forest
+    _, low, high = metrics.auc_interval
+    excess, least, most = metrics.auc_over_forest
     own = Card(
         f"Rules' AUC, {rows} rows",
-        figure(figures.classification.auc),
+        figure(metrics.classification.auc),
         f"95%: {figure(low)} to {figure(high)}\n" * (low <= high)
-        + f"Gini {figure(figures.classification.gini)}, KS {figure(figures.classification.ks)}",
+        + f"Gini {figure(metrics.classification.gini)}, KS {figure(metrics.classification.ks)}",
         "The chance that a bad row scores higher than a good one. 0.5 is guessing, 1 is perfect.",
     )
-    covered = f"a rule applies to {percent(figures.covered, 0)}"
-    if math.isnan(figures.forest_auc):
-        accuracy = percent(figures.classification.confusion.accuracy)
+    covered = f"a rule applies to {percent(metrics.covered, 0)}"
+    if math.isnan(metrics.forest_auc):
+        accuracy = percent(metrics.classification.confusion.accuracy)
         return [own, Card(f"Accuracy, {rows} rows", accuracy, covered), size]
     lead = "rules ahead" if least > 0 else "forest ahead" if most < 0 else "no clear difference"
     rival = Card(
         f"Forest's AUC, {rows} rows",
-        figure(figures.forest_auc),
+        figure(metrics.forest_auc),
         f"rules {excess:+z.3f} ± {(most - least) / 2:.3f}\n{lead}"
         if least <= most
         else "out of bag",
@@ -48,7 +48,7 @@ def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[
     )
     agreement = Card(
         f"They agree, {rows} rows",
-        percent(figures.agreement),
+        percent(metrics.agreement),
         f"on whom to flag\n{covered}",
         "The share of rows that rules and forest both flag, or both pass.",
     )

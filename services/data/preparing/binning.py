@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Numbers
-from rulegrove.models.bins import LabelBins, NumberBins
-from rulegrove.models.table import label_key
+from rulegrove.models.bins import CategoryBins, NumberBins
+from rulegrove.models.table import category_key
 
 MAX_GROUPS = 64
 REGRESSION_CUTS = 128
@@ -24,12 +24,12 @@ def automatic_cuts(n_rows: int, is_regression: bool) -> int:
 
 def bin_numbers(values: pd.Series, n_cuts: int, special_codes: tuple[float, ...]) -> NumberBins:
     numbers = values.to_numpy()
-    gaps = np.isnan(numbers)
-    ordinary = numbers[~gaps & ~np.isin(numbers, special_codes)]
+    missing_values = np.isnan(numbers)
+    ordinary = numbers[~missing_values & ~np.isin(numbers, special_codes)]
     return NumberBins(
         str(values.name),
         round_cuts(ordinary, n_cuts),
-        bool(gaps.any()),
+        bool(missing_values.any()),
         tuple(sorted(set(special_codes))),
         (_far_beyond(ordinary.min(initial=0)), _far_beyond(ordinary.max(initial=0))),
     )
@@ -82,24 +82,24 @@ def _roundest(low: float, high: float, wanted: float) -> float:
     return float(low)
 
 
-def bin_labels(values: pd.Series, response: Numbers) -> LabelBins:
+def bin_labels(values: pd.Series, response: Numbers) -> CategoryBins:
     """Order labels by their smoothed outcome, with the rare ones pooled.
 
     `response` is rows x 1, or rows x classes of 0 and 1.
     """
     labels = pd.Categorical(values).remove_unused_categories()
-    labels = labels.reorder_categories(sorted(labels.categories, key=label_key))
-    gap = len(labels.categories)
-    codes = np.where(labels.codes < 0, gap, labels.codes.astype(np.int64))
-    counts = np.bincount(codes, minlength=gap + 1)
+    labels = labels.reorder_categories(sorted(labels.categories, key=category_key))
+    missing = len(labels.categories)
+    codes = np.where(labels.codes < 0, missing, labels.codes.astype(np.int64))
+    counts = np.bincount(codes, minlength=missing + 1)
     centred = response - response.mean(axis=0)
-    sums = np.column_stack([np.bincount(codes, column, gap + 1) for column in centred.T])
+    sums = np.column_stack([np.bincount(codes, column, missing + 1) for column in centred.T])
 
     least_rows = int(np.clip(len(values) // 100, 1, 30))
-    commonest = np.argsort(-counts[:gap], kind="stable")[: MAX_GROUPS - 2]
+    commonest = np.argsort(-counts[:missing], kind="stable")[: MAX_GROUPS - 2]
     own = sorted(int(code) for code in commonest if counts[code] >= least_rows)
-    rare = sorted(set(range(gap)) - set(own))
-    members = [[code] for code in own] + [rare] * bool(rare) + [[gap]] * bool(counts[gap])
+    rare = sorted(set(range(missing)) - set(own))
+    members = [[code] for code in own] + [rare] * bool(rare) + [[missing]] * bool(counts[missing])
     sizes = np.array([counts[group].sum() for group in members])
     means = np.array([sums[group].sum(axis=0) for group in members]) / (sizes + PRIOR_ROWS)[:, None]
     order = np.argsort(_main_direction(means, sizes), kind="stable")
@@ -107,12 +107,12 @@ def bin_labels(values: pd.Series, response: Numbers) -> LabelBins:
 
     unseen = ordered.index(rare) if rare else int(np.argmax(sizes[order]))
     names = list(labels.categories)
-    return LabelBins(
+    return CategoryBins(
         str(values.name),
-        tuple(tuple(names[code] for code in group if code != gap) for group in ordered),
-        gap_code=ordered.index([gap]) if counts[gap] else unseen,
+        tuple(tuple(names[code] for code in group if code != missing) for group in ordered),
+        missing_code=ordered.index([missing]) if counts[missing] else unseen,
         unseen_code=unseen,
-        has_gaps=bool(counts[gap]),
+        has_missing=bool(counts[missing]),
     )
 
 

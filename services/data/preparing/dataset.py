@@ -45,7 +45,7 @@ def select(table: Table, settings: DataSettings, test_rows: Integers | None = No
     usable, left_out = ~np.isnan(outcome.values), list(outcome.left_out)
     needs = {}
     if settings.drop_incomplete_rows:
-        needs["a column in use has a gap"] = table.frame[list(inputs)].notna().all(axis=1)
+        needs["a column in use has a missing value"] = table.frame[list(inputs)].notna().all(axis=1)
     if settings.split == "date":
         dates = split_dates(table, settings)
         needs[f"{quoted(dates.name)} is empty"] = dates.notna()

@@ -4,7 +4,7 @@ import re
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings import DataSettings
-from rulegrove.models.table import Kind, Table, label_key
+from rulegrove.models.table import Kind, Table, category_key
 from rulegrove.services.data.preparing.outcome import MAX_CLASSES, require_column, value_counts
 
 BAD, GOOD, LEFT_OUT, UNMARKED = "bad", "good", "left out", "–"
@@ -24,7 +24,7 @@ def with_target(table: Table, settings: DataSettings, name: str | None) -> DataS
     if not 2 <= column.distinct <= MAX_CLASSES:
         return blank
     labels = list(value_counts(table.frame[name]))
-    plain = {label: NEGATION.sub("good", label_key(label)) for label in labels}
+    plain = {label: NEGATION.sub("good", category_key(label)) for label in labels}
     bad = tuple(label for label in labels if BAD_WORDS.search(plain[label]))
     good = tuple(label for label in labels if label not in bad and GOOD_WORDS.search(plain[label]))
     if len(labels) == 2 and len(bad) != 1:
@@ -42,10 +42,12 @@ def with_target(table: Table, settings: DataSettings, name: str | None) -> DataS
 def mark_of(label: str, settings: DataSettings) -> str:
     if not settings.bad:
         return UNMARKED
-    if label_key(label) in map(label_key, settings.bad):
+    if category_key(label) in map(category_key, settings.bad):
         return BAD
     return (
-        GOOD if not settings.good or label_key(label) in map(label_key, settings.good) else LEFT_OUT
+        GOOD
+        if not settings.good or category_key(label) in map(category_key, settings.good)
+        else LEFT_OUT
     )
 
 

@@ -11,7 +11,15 @@ from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import RowExclusion
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings import DataSettings, Task
-from rulegrove.models.table import Column, Kind, Table, as_labels, kind_of, label_key, number_label
+from rulegrove.models.table import (
+    Column,
+    Kind,
+    Table,
+    as_categories,
+    category_key,
+    kind_of,
+    number_label,
+)
 from rulegrove.services.data.reading.categories import without_zero_decimals
 from rulegrove.services.data.typed_values import typed_number
 from rulegrove.services.runtime.phrases import listing, quoted
@@ -51,43 +59,43 @@ def read_outcome(table: Table, settings: DataSettings) -> Outcome:
             f"The outcome column {name} {found}; it needs at least two classes."
             + hint * bool(column.distinct and column.missing)
         )
-    gaps = (RowExclusion(column.missing, f"{name} is empty"),) if column.missing else ()
+    missing_values = (RowExclusion(column.missing, f"{name} is empty"),) if column.missing else ()
     if settings.bad:
-        return _two_classes(values, settings, gaps)
+        return _two_classes(values, settings, missing_values)
     if settings.good:
         raise InputError(f"Mark at least one value of {name} as bad.")
     if column.kind is Kind.NUMBER and not settings.target_as_classes:
-        return Outcome(Task.REGRESSION, (), values.to_numpy(), gaps)
+        return Outcome(Task.REGRESSION, (), values.to_numpy(), missing_values)
     if column.distinct > MAX_CLASSES:
         raise InputError(
             f"The outcome column {name} has {column.distinct:,} different values, and at most "
             f"{MAX_CLASSES} classes are possible. Choose another, or name its bad values."
         )
-    labels = as_labels(values)
+    labels = as_categories(values)
     labels = labels.remove_unused_categories()
-    labels = labels.reorder_categories(sorted(labels.categories, key=label_key))
+    labels = labels.reorder_categories(sorted(labels.categories, key=category_key))
     positions = np.where(labels.codes < 0, np.nan, labels.codes)
-    return Outcome(Task.MANY_CLASSES, tuple(labels.categories), positions, gaps)
+    return Outcome(Task.MANY_CLASSES, tuple(labels.categories), positions, missing_values)
 
 
 def value_counts(values: pd.Series) -> dict[str, int]:
     """Rows per label, commonest first."""
-    counts = as_labels(values).value_counts().sort_values(ascending=False, kind="stable")
+    counts = as_categories(values).value_counts().sort_values(ascending=False, kind="stable")
     return {str(label): int(rows) for label, rows in counts.items() if rows}
 
 
 def bad_or_good(values: pd.Series, settings: DataSettings) -> Numbers:
-    """1 for bad, 0 for good, and NaN for a gap or a value that is neither."""
-    labels = as_labels(values)
+    """1 for bad, 0 for good, and NaN for a missing value or a value that is neither."""
+    labels = as_categories(values)
     bad, good = _keys(settings.bad, values), _keys(settings.good, values)
-    keys = [label_key(label) for label in labels.categories]
+    keys = [category_key(label) for label in labels.categories]
     classes = [1.0 if key in bad else 0.0 if key in good or not good else np.nan for key in keys]
     return np.array([*classes, np.nan])[labels.codes]
 
 
 def _keys(labels: Sequence[str], values: pd.Series) -> set[str]:
     if kind_of(values) is not Kind.NUMBER:
-        keys = set(map(label_key, labels))
+        keys = set(map(category_key, labels))
         # The reader makes one label of 1 and 1.0, unless the column is free text.
         return set(map(without_zero_decimals, keys)) if kind_of(values) is Kind.CATEGORY else keys
     return {number_label(number) for label in labels for number in _numbers_named(label, values)}
@@ -108,10 +116,10 @@ def split_comparison(label: str) -> tuple[str, str]:
 
 
 def _two_classes(
-    values: pd.Series, settings: DataSettings, gaps: tuple[RowExclusion, ...]
+    values: pd.Series, settings: DataSettings, missing_values: tuple[RowExclusion, ...]
 ) -> Outcome:
     name, counts = quoted(str(values.name)), value_counts(values)
-    occurring = {label_key(label) for label in counts}
+    occurring = {category_key(label) for label in counts}
     bad, good = _keys(settings.bad, values), _keys(settings.good, values)
     for label in (*settings.bad, *settings.good):
         key = _keys([label], values)
@@ -126,11 +134,15 @@ def _two_classes(
     if occurring <= bad:
         raise InputError(f"Every value of {name} is marked bad; at least one must be good.")
     marked = bad | good if good else occurring
-    others = {quoted(text): rows for text, rows in counts.items() if label_key(text) not in marked}
+    others = {
+        quoted(text): rows for text, rows in counts.items() if category_key(text) not in marked
+    }
     if len(others) > MAX_CLASSES:
         others = {"another value": sum(others.values())}
     neither = tuple(
         RowExclusion(rows, f"{name} is {text}, which is neither bad nor good")
         for text, rows in others.items()
     )
-    return Outcome(Task.TWO_CLASSES, TWO_CLASSES, bad_or_good(values, settings), gaps + neither)
+    return Outcome(
+        Task.TWO_CLASSES, TWO_CLASSES, bad_or_good(values, settings), missing_values + neither
+    )

@@ -47,7 +47,9 @@ def profile_column(
     if kind is Kind.NUMBER:
         names, codes = _number_bins(values, special_codes, n_cuts)
     else:
-        names, codes = _label_bins(_periods(values) if kind is Kind.DATE else values, kind, n_cuts)
+        names, codes = _category_bins(
+            _periods(values) if kind is Kind.DATE else values, kind, n_cuts
+        )
     rows = np.bincount(codes, minlength=len(names)).astype(float)
     held = np.flatnonzero(rows)
     sums = None if outcome is None else np.bincount(codes, outcome, len(names))[held].astype(float)
@@ -67,7 +69,7 @@ def _number_bins(
         names = [f"≤ {edges[0]}", *between, f"> {edges[-1]}"]
     names += ["missing", *(f"code {number_label(code)}" for code in bins.special_codes)]
     for code, low, high in spans.itertuples():
-        if low == high and code < bins.gap_code:
+        if low == high and code < bins.missing_code:
             names[code] = number_label(low)
     return names, codes
 
@@ -82,7 +84,7 @@ def _periods(dates: pd.Series) -> pd.Series:
     return years.map({y: f"{y // span * span:.0f}{ending}" for y in years.dropna().unique()})
 
 
-def _label_bins(values: pd.Series, kind: Kind, n_cuts: int) -> tuple[list[str], Integers]:
+def _category_bins(values: pd.Series, kind: Kind, n_cuts: int) -> tuple[list[str], Integers]:
     codes, labels = pd.factorize(values)
     counts = np.bincount(codes[codes >= 0], minlength=len(labels))
     shown = np.argsort(-counts, kind="stable")[

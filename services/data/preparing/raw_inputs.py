@@ -1,4 +1,4 @@
-"""Inputs as raw values with their gaps filled, for the learners that use no bin codes."""
+"""Inputs as raw values with their missing values filled, for the learners that use no bin codes."""
 
 import math
 from collections.abc import Collection
@@ -11,8 +11,8 @@ import pandas as pd
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.bins import Bins, NumberBins
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.rules import Interval, LabelSet
-from rulegrove.models.table import Table, label_key
+from rulegrove.models.rules import CategorySet, Interval
+from rulegrove.models.table import Table, category_key
 
 UNSEEN = -1.0  # The value of a label that training never saw.
 
@@ -21,36 +21,36 @@ UNSEEN = -1.0  # The value of a label that training never saw.
 class RawColumn:
     """A number column, or with `labels` a category whose values are positions among them.
 
-    A special code is no amount, so it counts as a gap.
+    A special code is no amount, so it counts as a missing value.
     """
 
     name: str
     labels: tuple[str, ...] | None = None
     fill: float = 0.0  # The training median, or the position of the commonest label.
-    has_gaps: bool = False
+    has_missing: bool = False
     special_codes: tuple[float, ...] = ()
 
     def values(self, frame: pd.DataFrame) -> Numbers:
-        """NaN for a gap."""
+        """NaN for a missing value."""
         if self.labels is None:
             numbers = frame[self.name].to_numpy()
             return np.where(np.isin(numbers, self.special_codes), np.nan, numbers)
-        position_of = {label_key(label): i for i, label in enumerate(self.labels)}
+        position_of = {category_key(label): i for i, label in enumerate(self.labels)}
         found = pd.Categorical(frame[self.name])
-        positions = [position_of.get(label_key(label), UNSEEN) for label in found.categories]
+        positions = [position_of.get(category_key(label), UNSEEN) for label in found.categories]
         return np.array([*positions, np.nan])[found.codes]
 
     def between(self, low: float = -math.inf, high: float = math.inf) -> Interval:
-        """low < value <= high, passing gaps and special codes just when their filling does."""
+        """low < value <= high, passing missing values and special codes if their filling does."""
         filling_passes = bool(low < self.fill <= high)
         astray = tuple(c for c in self.special_codes if (low < c <= high) != filling_passes)
         also, never = (astray, ()) if filling_passes else ((), astray)
-        gap_passes = self.has_gaps and filling_passes
-        return Interval(self.name, float(low), float(high), gap_passes, True, also, never)
+        missing_passes = self.has_missing and filling_passes
+        return Interval(self.name, float(low), float(high), missing_passes, True, also, never)
 
-    def among(self, positions: Collection[int]) -> LabelSet:
+    def among(self, positions: Collection[int]) -> CategorySet:
         listed = tuple(label for i, label in enumerate(self.labels or ()) if i in positions)
-        return LabelSet(self.name, listed, self.has_gaps and int(self.fill) in positions)
+        return CategorySet(self.name, listed, self.has_missing and int(self.fill) in positions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ class RawInputs:
     """Training rows, ready to learn from."""
 
     columns: tuple[RawColumn, ...]
-    values: Numbers  # rows x columns, without gaps
+    values: Numbers  # rows x columns, without missing values
     classes: Integers
     n_classes: int
 
@@ -158,9 +158,9 @@ def _describe(frame: pd.DataFrame, bins: Bins) -> RawColumn:
         numbers = RawColumn(name, special_codes=bins.special_codes).values(frame)
         known = numbers[~np.isnan(numbers)]
         median = float(np.median(known)) if known.size else 0.0
-        return RawColumn(name, None, median, bins.has_gaps, bins.special_codes)
-    spelling = {label_key(label): label for label in frame[name].dropna().unique()}
+        return RawColumn(name, None, median, bins.has_missing, bins.special_codes)
+    spelling = {category_key(label): label for label in frame[name].dropna().unique()}
     labels = tuple(spelling[key] for key in sorted(spelling))
     positions = RawColumn(name, labels).values(frame)
     counts = np.bincount(positions[~np.isnan(positions)].astype(np.int64), minlength=1)
-    return RawColumn(name, labels, float(np.argmax(counts)), bins.has_gaps)
+    return RawColumn(name, labels, float(np.argmax(counts)), bins.has_missing)

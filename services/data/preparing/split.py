@@ -1,4 +1,4 @@
-"""Which rows train and which are sealed away."""
+"""Which rows train and which are held out."""
 
 import numpy as np
 import pandas as pd

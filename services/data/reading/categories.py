@@ -9,53 +9,57 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegrove.models.arrays import Mask
-from rulegrove.models.table import label_key
-from rulegrove.services.data.reading.cells import GAPS, Cells, mask
+from rulegrove.models.table import category_key
+from rulegrove.services.data.reading.cells import MISSING_WORDS, Cells, mask
 
 _WHOLE_NUMBER = r"^(-?\d+)[.,]0{1,2}$"
 # Beside these, NA is North America or Namibia.
 _PLACES = ("eu", "emea", "apac", "latam", "us", "gb", "za", "bw")
 
 
-def label_gaps(cells: Cells, known: Sequence[str] | None = None) -> Mask:
-    gaps = cells.among(GAPS)
+def missing_categories(cells: Cells, known: Sequence[str] | None = None) -> Mask:
+    missing_values = cells.among(MISSING_WORDS)
     if known is None:
         is_label = bool(cells.among(_PLACES).any() and mask(pc.equal(cells.text, "NA")).any())
     else:
-        is_label = "na" in map(label_key, known)
+        is_label = "na" in map(category_key, known)
     if is_label:
-        gaps &= ~cells.among(["na"])
-    return gaps
+        missing_values &= ~cells.among(["na"])
+    return missing_values
 
 
 def to_text(cells: Cells) -> pd.Series:
-    text = pc.if_else(label_gaps(cells), None, cells.text.cast(pa.large_string()))
+    text = pc.if_else(missing_categories(cells), None, cells.text.cast(pa.large_string()))
     return pd.Series(pd.array(text.take(cells.codes), dtype="str"))
 
 
 def without_zero_decimals(label: str) -> str:
-    """A typed 1.0 or 1,00 as `to_labels` spells it: 1."""
+    """A typed 1.0 or 1,00 as `to_categories` spells it: 1."""
     return re.sub(_WHOLE_NUMBER, r"\1", label)
 
 
-def to_labels(cells: Cells, known: Sequence[str] | None = None) -> pd.Series:
+def to_categories(cells: Cells, known: Sequence[str] | None = None) -> pd.Series:
     """One spelling for each label: the one already known, or else the commonest."""
-    gaps = label_gaps(cells, known)
+    missing_values = missing_categories(cells, known)
     spaced = pc.replace_substring(cells.text, "\xa0", " ")
     spellings = pc.replace_substring_regex(spaced, _WHOLE_NUMBER, r"\1").to_pylist()
     rows: dict[str, int] = {}
-    for spelling, count, gap in zip(spellings, cells.counts.tolist(), gaps, strict=True):
-        if not gap:
+    for spelling, count, missing in zip(
+        spellings, cells.counts.tolist(), missing_values, strict=True
+    ):
+        if not missing:
             rows[spelling] = rows.get(spelling, 0) + count
-    chosen = {label_key(label): label for label in known or ()}
+    chosen = {category_key(label): label for label in known or ()}
     # A scored file has an apostrophe before a label that a spreadsheet would run.
     chosen = {f"'{key}": x for key, x in chosen.items() if key.startswith(tuple("=@+-"))} | chosen
     by_value = _by_value(known or ())
     for spelling in sorted(rows, key=lambda spelling: (-rows[spelling], spelling)):
-        chosen.setdefault(label_key(spelling), by_value.get(_digits(spelling), spelling))
-    labels = pd.Index(sorted({chosen[label_key(spelling)] for spelling in rows}), dtype="str")
-    places = labels.get_indexer([chosen.get(label_key(spelling), "") for spelling in spellings])
-    return pd.Series(pd.Categorical.from_codes(np.where(gaps, -1, places)[cells.codes], labels))
+        chosen.setdefault(category_key(spelling), by_value.get(_digits(spelling), spelling))
+    labels = pd.Index(sorted({chosen[category_key(spelling)] for spelling in rows}), dtype="str")
+    places = labels.get_indexer([chosen.get(category_key(spelling), "") for spelling in spellings])
+    return pd.Series(
+        pd.Categorical.from_codes(np.where(missing_values, -1, places)[cells.codes], labels)
+    )
 
 
 def _by_value(known: Sequence[str]) -> dict[str, str]:

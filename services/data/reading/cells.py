@@ -12,13 +12,21 @@ from rulegrove.models.arrays import Integers, Mask, Numbers
 
 # Precedes the text of a number that the file stored as a number, so no decimal mark is in doubt.
 STORED = "\x01"
-GAPS = frozenset(
+MISSING_WORDS = frozenset(
     {"", "?", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "nat", "null", "(null)"}
     | {"<null>", "[null]", "\\n", "#null!", "#nv", "(blank)"}
 )
-# These can be labels, but among numbers or dates they can only mean a gap.
-GAPS_AMONG_VALUES = GAPS | {"none", "missing", "unknown", "nil", "n/d", "k.a.", "not available"}
-GAPS_AMONG_VALUES |= {".", "..", "-", "--", "---", "–", "—", "$-", "$ -", "0000-00-00"}
+# These can be labels, but among numbers or dates they can only mean a missing value.
+MISSING_AMONG_VALUES = MISSING_WORDS | {
+    "none",
+    "missing",
+    "unknown",
+    "nil",
+    "n/d",
+    "k.a.",
+    "not available",
+}
+MISSING_AMONG_VALUES |= {".", "..", "-", "--", "---", "–", "—", "$-", "$ -", "0000-00-00"}
 _PADDING = " \t\r\n\x00\xa0\u2007\u202f\u200b\u3000\ufeff"
 
 
@@ -65,7 +73,7 @@ def distinct_cells(column: pa.Array | pa.ChunkedArray) -> Cells:
 
 
 def as_text(values: pa.Array) -> pa.Array:
-    """Any plain column as text, with "" for a gap."""
+    """Any plain column as text, with "" for a missing value."""
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
     if pa.types.is_timestamp(values.type):

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from rulegrove.models.arrays import Mask
 from rulegrove.models.table import Kind
-from rulegrove.services.data.reading.categories import label_gaps, to_labels, to_text
-from rulegrove.services.data.reading.cells import GAPS_AMONG_VALUES, Cells, matches
+from rulegrove.services.data.reading.categories import missing_categories, to_categories, to_text
+from rulegrove.services.data.reading.cells import MISSING_AMONG_VALUES, Cells, matches
 from rulegrove.services.data.reading.dates import (
     DateReadings,
     compact_dates,
@@ -54,7 +54,7 @@ class ColumnReader:
 
     @cached_property
     def filled(self) -> Mask:
-        return ~self.cells.among(GAPS_AMONG_VALUES)
+        return ~self.cells.among(MISSING_AMONG_VALUES)
 
     @cached_property
     def zero_padded(self) -> Mask:
@@ -94,7 +94,9 @@ class ColumnReader:
     def as_kind(self, kind: Kind, choice: str = "", known: Sequence[str] | None = None) -> Typed:
         """`choice` is the decimal mark or the date order, and `known` the labels seen before."""
         if kind in (Kind.CATEGORY, Kind.TEXT):
-            words = to_labels(self.cells, known) if kind is Kind.CATEGORY else to_text(self.cells)
+            words = (
+                to_categories(self.cells, known) if kind is Kind.CATEGORY else to_text(self.cells)
+            )
             return Typed(words, np.zeros(len(self.cells.text), bool))
         if kind is Kind.NUMBER:
             foreign = self.numbers.worded
@@ -151,7 +153,7 @@ class ColumnReader:
         return Kind.NUMBER
 
     def _kind_of_words(self) -> Kind:
-        present = ~label_gaps(self.cells)
+        present = ~missing_categories(self.cells)
         rows = self.cells.rows(present)
         distinct = len(pc.unique(pc.utf8_lower(self.cells.text.filter(present))))
         # The more labels there are, the more often each must recur for them to be categories.

@@ -11,15 +11,15 @@ import numpy as np
 import pyarrow as pa
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.table import label_key
+from rulegrove.models.table import category_key
 from rulegrove.services.data.reading import limits
-from rulegrove.services.data.reading.cells import GAPS_AMONG_VALUES, distinct_cells, tidy
+from rulegrove.services.data.reading.cells import MISSING_AMONG_VALUES, distinct_cells, tidy
 from rulegrove.services.data.reading.dates import read_dates
 from rulegrove.services.data.reading.numbers import read_numbers
 from rulegrove.services.data.reading.source import Source
 from rulegrove.services.data.reading.wording import cure, excerpt, listed
 
-GAP, WORD, NUMBER, DATE = range(4)
+BLANK, WORD, NUMBER, DATE = range(4)
 _UNIT = re.compile(
     r"(?i)[(\[].*[)\]]|in .*|\W+|eur|usd|gbp|chf|years?|months?|days?|kg|cm|km|[mgs]|pct|percent"
     r"|text|string|char|int|integer|float|double|number|numeric|date|count|units?"
@@ -39,15 +39,15 @@ class Layout:
     @property
     def names(self) -> list[str]:
         """Unique, in any letter case."""
-        written = {label_key(name) for name in self.header}
+        written = {category_key(name) for name in self.header}
         names: dict[str, str] = {}
         for place, given in enumerate(self.header, start=1):
             name = base = given or f"column {place}"
             copy = 1
-            while label_key(name) in names or (name != given and label_key(name) in written):
+            while category_key(name) in names or (name != given and category_key(name) in written):
                 copy += 1
                 name = f"{base} ({copy})"
-            names[label_key(name)] = name
+            names[category_key(name)] = name
         return list(names.values())
 
 
@@ -107,9 +107,9 @@ class _Head:
 
     def find_header(self, expected: Collection[str]) -> tuple[int | None, int]:
         """The header's place, if there is one, and that of the first row of data."""
-        keys = {label_key(name) for name in expected}
+        keys = {category_key(name) for name in expected}
         known = [
-            len(keys.intersection(label_key(_name(cell)) for cell in row)) if keys else 0
+            len(keys.intersection(category_key(_name(cell)) for cell in row)) if keys else 0
             for row in self.rows
         ]
         if max(known) > max(1, len(keys) / 2) or max(known) == len(keys) > 0:
@@ -128,7 +128,7 @@ class _Head:
         return header, max(first + 1, self.after_units(header))
 
     def sparse_start(self, first: int) -> tuple[int | None, int]:
-        """What looked like a title right above the data may be data or names, with gaps."""
+        """What looked like a title right above the data may be data or names, with blanks."""
         while first and len(self.rows[first - 1]) == len(self.rows[first]):
             types = self.types[first - 1]
             if (types > WORD).any() and not self._votes(first - 1)[0]:
@@ -192,12 +192,12 @@ class _Head:
         types = self.types[self._below(place)]
         counts = np.stack([(types == kind).sum(axis=0) for kind in (WORD, NUMBER, DATE)])
         ties_to_values = counts + np.array([[0.0], [0.5], [0.5]])
-        return np.where(counts.any(axis=0), ties_to_values.argmax(axis=0) + 1, GAP)
+        return np.where(counts.any(axis=0), ties_to_values.argmax(axis=0) + 1, BLANK)
 
     def _votes(self, place: int) -> tuple[int, int, int]:
         """The row's cells that are unlike the values below, like them, and labels that recur."""
         own, below = self.types[place], self._column_types(place)
-        values = (below > WORD) & (own != GAP)
+        values = (below > WORD) & (own != BLANK)
         rows = [self.rows[other] for other in self._below(place)]
         recurring = sum(
             any(row[column : column + 1] == [self.rows[place][column]] for row in rows)
@@ -239,11 +239,11 @@ def _cell_types(rows: list[list[str]]) -> np.ndarray:
     cells = distinct_cells(pa.array(flat, pa.string()))
     numbers = read_numbers(cells)
     tests = [
-        cells.among(GAPS_AMONG_VALUES),
+        cells.among(MISSING_AMONG_VALUES),
         numbers.readable & ~numbers.worded,
         read_dates(cells).readable,
     ]
-    return np.select(tests, [GAP, NUMBER, DATE], WORD)[cells.codes].reshape(len(rows), -1)
+    return np.select(tests, [BLANK, NUMBER, DATE], WORD)[cells.codes].reshape(len(rows), -1)
 
 
 def _name(cell: str) -> str:

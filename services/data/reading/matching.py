@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.table import Column, ReadOptions, Table, label_key
+from rulegrove.models.table import Column, ReadOptions, Table, category_key
 from rulegrove.services.data.reading.layout import Layout, find_layout
 from rulegrove.services.data.reading.source import Source
 from rulegrove.services.data.reading.wording import cure, excerpt, listed
@@ -54,9 +54,9 @@ def match_columns(
         )
     if not places:
         raise InputError(f"{file} has none of the columns of {reference.name}. Check the file.")
-    needed = {label_key(wanted[column]) for column in places if column.name in required}
+    needed = {category_key(wanted[column]) for column in places if column.name in required}
     for place in written.keys() - places.values():
-        if label_key(written[place]) in needed:
+        if category_key(written[place]) in needed:
             raise InputError(f"{file} has two columns {excerpt(written[place])}. Remove one.")
     return {column: places[column] for column in reference.columns if column in places}
 
@@ -69,7 +69,7 @@ def _as_first_written(name: str, reference: Table) -> str:
 
 def loose_key(name: str) -> str:
     """An apostrophe is what keeps a name like =x from being a formula in a scored file."""
-    return re.sub(r"[\s_.-]+", "", label_key(name).removeprefix("'"))
+    return re.sub(r"[\s_.-]+", "", category_key(name).removeprefix("'"))
 
 
-NAME_KEYS = (str, label_key, loose_key)  # How column names are compared, the strictest first.
+NAME_KEYS = (str, category_key, loose_key)  # How column names are compared, the strictest first.

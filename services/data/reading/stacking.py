@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from rulegrove.models.table import Kind, kind_of, label_key
+from rulegrove.models.table import Kind, category_key, kind_of
 
 
 def stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """The first frame's columns, with gaps where a later one lacks a column."""
+    """The first frame's columns, with missing values where a later one lacks a column."""
     columns = {}
     for name, first in frames[0].items():
         parts = [f[name] if name in f else first[:0].reindex(range(len(f))) for f in frames]
@@ -23,7 +23,7 @@ def _one_spelling(parts: list[pd.Series]) -> pd.Series:
     spellings: dict[str, str] = {}
     respelled = [
         part.cat.rename_categories(
-            pd.Index([spellings.setdefault(label_key(x), x) for x in part.cat.categories], "str")
+            pd.Index([spellings.setdefault(category_key(x), x) for x in part.cat.categories], "str")
         )
         for part in parts
     ]

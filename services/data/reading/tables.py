@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from rulegrove.models.arrays import Integers
 from rulegrove.models.errors import InputError
-from rulegrove.models.table import Kind, ReadOptions, Table, describe_columns, label_key
+from rulegrove.models.table import Kind, ReadOptions, Table, category_key, describe_columns
 from rulegrove.services.data.reading.body import Body, refuse_too_many_rows
 from rulegrove.services.data.reading.cells import STORED, distinct_cells
 from rulegrove.services.data.reading.column_notes import ColumnNotes
@@ -143,14 +143,14 @@ def _as_opened(source: Source, options: ReadOptions) -> ReadOptions:
 
 
 def _given_kinds(file: str, names: list[str], options: ReadOptions) -> dict[str, Kind]:
-    by_key = {label_key(name): name for name in names}
+    by_key = {category_key(name): name for name in names}
     for name in options.kinds:
-        if label_key(name) not in by_key:
+        if category_key(name) not in by_key:
             raise InputError(
                 f"{file} has no column {excerpt(name)} to set the kind of. "
                 f"It has {listed([excerpt(name) for name in names])}."
             )
-    return {by_key[label_key(name)]: kind for name, kind in options.kinds.items()}
+    return {by_key[category_key(name)]: kind for name, kind in options.kinds.items()}
 
 
 def _renamed(layout: Layout) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.table import label_key
+from rulegrove.models.table import category_key
 from rulegrove.services.data.reading import limits
 from rulegrove.services.data.reading.wording import cure, excerpt, listed
 
@@ -79,7 +79,7 @@ def find_content(path: Path, member: str | None) -> Content:
 
 def choose_part(name: str, wanted: str, parts: Sequence[str], noun: str) -> str:
     for part in sorted(parts, key=lambda part: part != wanted):
-        if label_key(part) == label_key(wanted):
+        if category_key(part) == category_key(wanted):
             return part
     choices = listed([excerpt(part) for part in parts])
     raise InputError(f"{name} has no {noun} {excerpt(wanted)}. It has {choices}: {cure('sheet')}.")

@@ -37,7 +37,7 @@ class Chunk:
     notes: tuple[str, ...] = ()  # About the file as a whole; each comes with one chunk only.
 
 
-def read_against(
+def read_with_schema(
     path: Path,
     reference: Table,
     required: Sequence[str],
@@ -86,7 +86,7 @@ def append_test_file(
     frames, warned = [], []
     notes: list[str] = []
     rows = 0
-    for chunk in read_against(path, table, required, options, progress):
+    for chunk in read_with_schema(path, table, required, options, progress):
         frames.append(chunk.frame)
         notes += chunk.notes
         warnings = chunk.warnings[chunk.warnings != ""]
@@ -96,7 +96,7 @@ def append_test_file(
     if warned:
         notes.append(f"{counted(len(warned), 'row')} with doubtful cells: {listed(warned)}.")
     frame = stacked([table.frame, *frames])
-    notes += _new_labels(table, frame, required)
+    notes += _new_categories(table, frame, required)
     said = (f"{counted(rows, 'row')} from {path.name}.", *notes)
     return replace(
         table,
@@ -120,11 +120,11 @@ def without_test_file(table: Table) -> Table:
 
 
 def _needed_for_testing(table: Table) -> list[str]:
-    """A column that a test file lacked would pass for a column of gaps, and spoil the figures."""
+    """A column that a test file lacked would pass for an empty one, and spoil the metrics."""
     return [c.name for c in table.columns if c.kind in (Kind.NUMBER, Kind.CATEGORY) and c.distinct]
 
 
-def _new_labels(table: Table, whole: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+def _new_categories(table: Table, whole: pd.DataFrame, columns: Sequence[str]) -> list[str]:
     """Another spelling, above all of the outcome, would spoil the test figures unnoticed."""
     notes = []
     for name in columns:

@@ -40,5 +40,5 @@ class ForestCandidates:
         """The tree that holds the rule or, for a refined rule, the node most like it."""
         if rule < len(self):
             return int(self._trees[rule])
-        likeness = self._pool.gram_rows([rule])[0] ** 2 / self._pool.spreads
+        likeness = self._pool.gram_rows([rule])[0] ** 2 / self._pool.gram_diagonal
         return int(self._trees[likeness[: len(self)].argmax()])

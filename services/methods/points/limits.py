@@ -19,12 +19,12 @@ TINY_TABLE_SHARE = 0.1  # The least rows of a rule never exceed this share, or n
 
 
 class Limits:
-    """The user's limits, checked on all unsealed rows."""
+    """The user's limits, checked on all development rows."""
 
     def __init__(self, dataset: Dataset, settings: RuleSettings) -> None:
         self.bins = dataset.bins
-        self.rows = RowBits(dataset.codes, dataset.unsealed_rows)
-        self.bad = dataset.outcome[dataset.unsealed_rows] == 1
+        self.rows = RowBits(dataset.codes, dataset.development_rows)
+        self.bad = dataset.outcome[dataset.development_rows] == 1
         self.max_rules = settings.max_rules or AUTOMATIC_RULES
         self._max_conditions = settings.max_conditions or self.max_rules * LONGEST_RULE
         self.max_length = min(
@@ -93,13 +93,13 @@ class Limits:
 
 def ordered_codes(bins: Bins) -> int:
     """How many of a column's codes lie in an order. Gaps and special codes follow them."""
-    return bins.gap_code if isinstance(bins, NumberBins) else bins.n_codes
+    return bins.missing_code if isinstance(bins, NumberBins) else bins.n_codes
 
 
 def _possible_codes(bins: Bins) -> int:
     every = (1 << bins.n_codes) - 1
-    never_empty = isinstance(bins, NumberBins) and not bins.has_gaps
-    return every ^ (1 << bins.gap_code) if never_empty else every
+    never_empty = isinstance(bins, NumberBins) and not bins.has_missing
+    return every ^ (1 << bins.missing_code) if never_empty else every
 
 
 def _directions_by_position(dataset: Dataset, settings: RuleSettings) -> dict[int, Direction]:

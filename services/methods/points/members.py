@@ -40,7 +40,7 @@ def front_members(
         conditions = box_conditions(pool.boxes[candidate], limits.bins)
         tree = candidates.source_tree(candidate)
         rule = Rule("", conditions, bool(pool.signs[candidate] > 0), source_tree=tree)
-        return rule, pack(rule.covers(table.frame)[forest.dataset.unsealed_rows])
+        return rule, pack(rule.covers(table.frame)[forest.dataset.development_rows])
 
     members = []
     for done, subset in enumerate(subsets):

@@ -17,7 +17,7 @@ LONGEST_SHIFT = 2  # Cuts.
 
 
 def shifted(box: Box, bins: Sequence[Bins]) -> list[Box]:
-    """With one bound moved a little or opened, a gap let in or out, or one condition dropped."""
+    """With one bound moved a little or opened, missing let in or out, or a condition dropped."""
     found = []
     for position, (column, codes) in enumerate(box):
         before, after = box[:position], box[position + 1 :]
@@ -65,19 +65,21 @@ class Narrower:
         self._passes = csr_array(
             (np.ones(ends[-1]), np.concatenate(cells), ends), shape=(len(cells), starts[-1])
         )
-        self._masses: dict[Box, tuple[Numbers, float]] = {}
+        self._weight_sums: dict[Box, tuple[Numbers, float]] = {}
 
-    def narrowed(self, box: Box, pulls: Numbers, *, may_lengthen: bool, stays: bool) -> list[Box]:
-        """`pulls` are the weighted residuals. If the box `stays` as a rule, either part will do."""
+    def narrowed(
+        self, box: Box, gradient_sums: Numbers, *, may_lengthen: bool, stays: bool
+    ) -> list[Box]:
+        """The gradients are weighted residuals. If the box `stays`, either part will do."""
         problem = self._problem
         rows = np.flatnonzero(problem.rows.masks(problem.rows.of(box)))
         cells = self._cells.take(rows, axis=0)
-        if box not in self._masses:
+        if box not in self._weight_sums:
             weights = problem.weights.take(rows)
-            self._masses[box] = self._sums(cells, weights), weights.sum()
-        mass, whole = self._masses[box]
+            self._weight_sums[box] = self._sums(cells, weights), weights.sum()
+        mass, whole = self._weight_sums[box]
         spread = mass * (1 - mass / (whole if stays else problem.total_weight)) + self._ridge
-        gains = self._sums(cells, pulls.take(rows)) ** 2 / spread
+        gains = self._sums(cells, gradient_sums.take(rows)) ** 2 / spread
         by_column = np.maximum.reduceat(gains, self._first_test[:-1])
         if not may_lengthen:
             by_column[[column not in dict(box) for column in self._columns.tolist()]] = 0
@@ -101,8 +103,10 @@ class Narrower:
 def _tests(bins: Bins) -> list[int]:
     """The sets of codes that one split can make, each followed by its opposite."""
     if isinstance(bins, NumberBins):
-        apart = [1 << code for code in range(bins.gap_code + (not bins.has_gaps), bins.n_codes)]
-        lows = [(1 << n) - 1 for n in range(1, bins.gap_code + 1)]
+        apart = [
+            1 << code for code in range(bins.missing_code + (not bins.has_missing), bins.n_codes)
+        ]
+        lows = [(1 << n) - 1 for n in range(1, bins.missing_code + 1)]
         sets = [*lows, *apart, *(low | sum(apart) for low in lows if apart)]
     else:
         sets = [(1 << n) - 1 for n in range(1, bins.n_codes)]

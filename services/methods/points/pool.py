@@ -28,11 +28,11 @@ class Pool:
         self.boxes: list[Box] = []
         self.signs = np.empty(0)
         self.lengths = np.empty(0, dtype=np.int64)
-        self.label_charges = np.empty(0)
-        self.masses = np.empty(0)  # The weight of a candidate's rows.
-        self.pulls = np.empty(0)  # Their weighted response.
+        self.category_penalties = np.empty(0)
+        self.weight_sums = np.empty(0)  # The weight of a candidate's rows.
+        self.gradient_sums = np.empty(0)  # Their weighted response.
         self._store: Bits = np.empty((0, len(problem.word_weights)), dtype=np.uint64)
-        self._row_pulls = (problem.weights * problem.response).astype(np.float32)
+        self._row_gradients = (problem.weights * problem.response).astype(np.float32)
         self._gram_rows: dict[int, Numbers] = {}
         self._by_box: dict[Box, int | None] = {}
         self._by_rows: dict[bytes, int] = {}
@@ -45,9 +45,9 @@ class Pool:
         return self._store[: len(self)]
 
     @property
-    def spreads(self) -> Numbers:
+    def gram_diagonal(self) -> Numbers:
         """The diagonal of the Gram matrix."""
-        return self.masses * (1 - self.masses / self.problem.total_weight) + self._ridge
+        return self.weight_sums * (1 - self.weight_sums / self.problem.total_weight) + self._ridge
 
     def add(self, boxes: Iterable[Box]) -> list[int]:
         """The positions of those that are allowed. Of equivalent boxes the shortest is kept."""
@@ -83,7 +83,7 @@ class Pool:
             known = self._gram_rows.get(rule, np.empty(0))
             if len(known) < len(self):
                 rest = slice(len(known), len(self))
-                products = self._products(rule, self._store[rest], self.masses[rest])
+                products = self._products(rule, self._store[rest], self.weight_sums[rest])
                 known = self._gram_rows[rule] = np.concatenate([known, products])
             row[:] = known
             row[rule] += self._ridge
@@ -91,36 +91,46 @@ class Pool:
 
     def gram(self, rules: list[int]) -> Numbers:
         """These rules against each other."""
-        bits, masses, lower = self._store[rules], self.masses[rules], np.zeros((len(rules),) * 2)
+        bits, weight_sums, lower = (
+            self._store[rules],
+            self.weight_sums[rules],
+            np.zeros((len(rules),) * 2),
+        )
         for row, rule in enumerate(rules):
-            lower[row, :row] = self._products(rule, bits[:row], masses[:row])
-        return lower + lower.T + np.diag(self.spreads[rules])
+            lower[row, :row] = self._products(rule, bits[:row], weight_sums[:row])
+        return lower + lower.T + np.diag(self.gram_diagonal[rules])
 
     def _shorten(self, position: int, box: Box, sign: int) -> None:
         if sign == self.signs[position]:
             self.boxes[position], self.lengths[position] = box, len(box)
-            self.label_charges[position] = self._label_charge(box)
+            self.category_penalties[position] = self._category_penalty(box)
 
-    def _label_charge(self, box: Box) -> float:
-        return float(sum(self.problem.label_charges[column] for column, _ in box))
+    def _category_penalty(self, box: Box) -> float:
+        return float(sum(self.problem.category_penalties[column] for column, _ in box))
 
-    def _products(self, rule: int, bits: Bits, masses: Numbers) -> Numbers:
+    def _products(self, rule: int, bits: Bits, weight_sums: Numbers) -> Numbers:
         self._progress.raise_if_cancelled()
         shared = np.bitwise_count(bits & self._store[rule]) @ self.problem.word_weights
-        return np.asarray(shared - self.masses[rule] * masses / self.problem.total_weight)
+        return np.asarray(shared - self.weight_sums[rule] * weight_sums / self.problem.total_weight)
 
     def _extend(self, bits: Bits, signs: list[int]) -> None:
-        pulls, n_old = [], len(self.signs)
-        step = max(CELLS_PER_CHUNK // len(self._row_pulls), 1)
+        gradient_sums, n_old = [], len(self.signs)
+        step = max(CELLS_PER_CHUNK // len(self._row_gradients), 1)
         for start in range(0, len(bits), step):
             self._progress.raise_if_cancelled()
-            pulls.append(self.problem.rows.masks(bits[start : start + step]) @ self._row_pulls)
-        self.pulls = np.concatenate([self.pulls, *pulls])
-        self.masses = np.append(self.masses, np.bitwise_count(bits) @ self.problem.word_weights)
+            gradient_sums.append(
+                self.problem.rows.masks(bits[start : start + step]) @ self._row_gradients
+            )
+        self.gradient_sums = np.concatenate([self.gradient_sums, *gradient_sums])
+        self.weight_sums = np.append(
+            self.weight_sums, np.bitwise_count(bits) @ self.problem.word_weights
+        )
         self.signs = np.append(self.signs, signs)
         new = self.boxes[n_old:]
         self.lengths = np.append(self.lengths, [len(box) for box in new])
-        self.label_charges = np.append(self.label_charges, [self._label_charge(box) for box in new])
+        self.category_penalties = np.append(
+            self.category_penalties, [self._category_penalty(box) for box in new]
+        )
         if len(self) > len(self._store):
             self._store = np.pad(self._store, ((0, len(self)), (0, 0)))
         self._store[n_old : len(self)] = bits

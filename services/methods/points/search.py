@@ -25,7 +25,7 @@ from rulegrove.services.runtime.progress import Progress
 
 NO_CANDIDATE = (
     "The forest holds no rule that keeps the limits. Give it more rows or smaller leaves, lower "
-    "the least coverage, or remove a direction."
+    "the minimum coverage, or remove a direction."
 )
 NO_POINTS = "No rule is worth a whole point. Use more rows or columns, or less shrinkage."
 
@@ -66,13 +66,13 @@ def _search(
     narrower = None
     if options.refine:
         narrower = Narrower(problem, dataset.bins, candidates.columns, options.ridge)
-    growth = Growth(pool, narrower, problem.charge, progress)
+    growth = Growth(pool, narrower, problem.penalty, progress)
     seeds = [rules for rules in (*given, *growth.path()) if rules]
     if not seeds:
         raise InputError(NO_CANDIDATE)
 
     shortlist = sorted(growth.shortlist.union(*seeds))
-    space = RuleSpace(pool, shortlist, problem.charge, options.crossover)
+    space = RuleSpace(pool, shortlist, problem.penalty, options.crossover)
     watcher = Watcher(dataset, pool, space)
     last = evolve(
         space,

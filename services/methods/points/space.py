@@ -16,13 +16,13 @@ BEST_CHANCE = 0.5  # That a mutation adds the best rule; else likewise the next 
 class RuleSpace:
     """Objectives: the loss plus a charge per extra condition, and the number of rules."""
 
-    def __init__(self, pool: Pool, shortlist: list[int], charge: float, crossover: float) -> None:
+    def __init__(self, pool: Pool, shortlist: list[int], penalty: float, crossover: float) -> None:
         self.shortlist = shortlist
         self._limits, self._crossover = pool.limits, crossover
         self._gram = pool.gram(shortlist)
-        self._pulls, self._signs = pool.pulls[shortlist], pool.signs[shortlist]
+        self._gradient_sums, self._signs = pool.gradient_sums[shortlist], pool.signs[shortlist]
         self._lengths = pool.lengths[shortlist]
-        self._charges = charge * (self._lengths - 1) + pool.label_charges[shortlist]
+        self._penalties = penalty * (self._lengths - 1) + pool.category_penalties[shortlist]
 
     def subset_of(self, candidates: Iterable[int]) -> Subset:
         return self._within_limits([self.shortlist.index(candidate) for candidate in candidates])
@@ -36,7 +36,7 @@ class RuleSpace:
         used = np.arange(len(subset))
         while used.size:
             some = rules[used]
-            fitted = np.linalg.solve(self._gram[some[:, None], some], self._pulls[some])
+            fitted = np.linalg.solve(self._gram[some[:, None], some], self._gradient_sums[some])
             agreement = fitted * self._signs[some]
             if agreement.min() >= 0:
                 weights[used] = fitted
@@ -60,10 +60,12 @@ class RuleSpace:
 
     def _addition(self, rules: list[int], rank: int) -> list[int]:
         gram = self._gram
-        gains = gains_of_adding(rules, gram[rules], gram.diagonal(), self._pulls, self._signs)
+        gains = gains_of_adding(
+            rules, gram[rules], gram.diagonal(), self._gradient_sums, self._signs
+        )
         room = self._limits.room(self._lengths[rules].sum(), len(rules) + 1)
         possible = np.flatnonzero((gains > -np.inf) & (self._lengths <= max(room, 1)))
-        ranking = possible[np.argsort((self._charges - gains)[possible], kind="stable")]
+        ranking = possible[np.argsort((self._penalties - gains)[possible], kind="stable")]
         return list(ranking[rank : rank + 1].tolist())
 
     def _within_limits(self, rules: list[int]) -> Subset:
@@ -71,9 +73,11 @@ class RuleSpace:
         rules = sorted(rules)
         while not self._limits.allows(self._lengths[rules].sum(), len(rules)):
             inverse = np.linalg.inv(self._gram[np.ix_(rules, rules)])
-            missed = (inverse @ self._pulls[rules]) ** 2 / inverse.diagonal()
-            rules.pop(int((missed - self._charges[rules]).argmin()))
+            false_negatives = (inverse @ self._gradient_sums[rules]) ** 2 / inverse.diagonal()
+            rules.pop(int((false_negatives - self._penalties[rules]).argmin()))
         return tuple(rules)
 
     def _loss(self, rules: list[int]) -> float:
-        return float(self._charges[rules].sum() - self.weights(rules) @ self._pulls[rules])
+        return float(
+            self._penalties[rules].sum() - self.weights(rules) @ self._gradient_sums[rules]
+        )

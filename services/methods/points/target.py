@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logit
 
 from rulegrove.models.arrays import Integers, Numbers
-from rulegrove.models.bins import LabelBins
+from rulegrove.models.bins import CategoryBins
 from rulegrove.models.forest import TrainedForest
 from rulegrove.models.points_settings import PointsSettings
 from rulegrove.services.rules.row_bits import ROWS_PER_WORD, RowBits
@@ -14,11 +14,11 @@ from rulegrove.services.rules.row_bits import ROWS_PER_WORD, RowBits
 SHRINKAGE = 0.2  # Of the teacher's probabilities towards the bad rate, so none is 0 or 1.
 ROWS_TO_TRUST_OUTCOME = 6000
 OUTCOME_SHARES = (0.3, 0.55)
-NOISE_CHARGE = 4.0  # In units of what a useless rule gains by chance.
-SIGNAL_CHARGE = 0.001  # A share of what the teacher explains.
+NOISE_PENALTY = 4.0  # In units of what a useless rule gains by chance.
+SIGNAL_PENALTY = 0.001  # A share of what the teacher explains.
 # Labels are ordered by their training outcome, so a long list of them fits noise, and the teacher
 # with it. Each label beyond these costs about what it gains by chance: 1.
-FREE_LABELS = 10
+FREE_CATEGORIES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +33,8 @@ class LeastSquares:
     weights: Numbers
     response: Numbers
     total_weight: float
-    charge: float  # The fall in loss that an extra condition has to bring.
-    label_charges: Numbers  # Per column, what a condition on it has to bring beyond that.
+    penalty: float  # The fall in loss that an extra condition has to bring.
+    category_penalties: Numbers  # Per column, what a condition on it has to bring beyond that.
 
     @property
     def word_weights(self) -> Numbers:
@@ -42,8 +42,8 @@ class LeastSquares:
 
 
 def smoothed_outcome(forest: TrainedForest, settings: PointsSettings) -> Numbers:
-    """Per unsealed row, a blend of its outcome and the teacher's probability."""
-    outcome = forest.dataset.outcome[forest.dataset.unsealed_rows]
+    """Per development row, a blend of its outcome and the teacher's probability."""
+    outcome = forest.dataset.outcome[forest.dataset.development_rows]
     automatic = float(np.clip(len(outcome) / ROWS_TO_TRUST_OUTCOME, *OUTCOME_SHARES))
     share = settings.outcome_share or automatic
     return share * outcome + (1 - share) * _teacher(forest, settings)
@@ -51,7 +51,7 @@ def smoothed_outcome(forest: TrainedForest, settings: PointsSettings) -> Numbers
 
 def _teacher(forest: TrainedForest, settings: PointsSettings) -> Numbers:
     """The forest out of bag, moved towards the logistic regression as far as that fits better."""
-    rows = forest.dataset.unsealed_rows
+    rows = forest.dataset.development_rows
     own = forest.out_of_bag[rows, 1]
     towards, error = forest.linear_outputs[rows, 1] - own, forest.dataset.outcome[rows] - own
     best_share = np.sum(towards * error) / max(np.sum(towards**2), 1e-12)
@@ -60,14 +60,16 @@ def _teacher(forest: TrainedForest, settings: PointsSettings) -> Numbers:
 
 def least_squares(forest: TrainedForest, settings: PointsSettings) -> LeastSquares:
     dataset = forest.dataset
-    rows = dataset.unsealed_rows
+    rows = dataset.development_rows
     around = (1 - SHRINKAGE) * _teacher(forest, settings) + SHRINKAGE * dataset.outcome[rows].mean()
     curvature, slope = around * (1 - around), smoothed_outcome(forest, settings) - around
     noise = np.sum(slope**2) / curvature.sum()
     signal = curvature.sum() * np.cov(logit(around), aweights=curvature)
-    charge = settings.condition_cost * float(NOISE_CHARGE * noise + SIGNAL_CHARGE * signal)
-    n_labels = np.array([bins.n_codes * isinstance(bins, LabelBins) for bins in dataset.bins])
-    label_charges = settings.condition_cost * np.maximum(n_labels - FREE_LABELS, 0)
+    penalty = settings.condition_cost * float(NOISE_PENALTY * noise + SIGNAL_PENALTY * signal)
+    n_categories = np.array(
+        [bins.n_codes * isinstance(bins, CategoryBins) for bins in dataset.bins]
+    )
+    category_penalties = settings.condition_cost * np.maximum(n_categories - FREE_CATEGORIES, 0)
 
     importance = np.abs(slope) + curvature
     drawn, stands_for = _draw(importance, settings.search_rows, dataset.settings.seed)
@@ -78,7 +80,9 @@ def least_squares(forest: TrainedForest, settings: PointsSettings) -> LeastSquar
     response = logit(around[drawn]) + slope[drawn] * stands_for / weights
     response -= np.average(response, weights=weights)
     sample = RowBits(dataset.codes, rows[drawn])
-    return LeastSquares(sample, weights, response, float(weights.sum()), charge, label_charges)
+    return LeastSquares(
+        sample, weights, response, float(weights.sum()), penalty, category_penalties
+    )
 
 
 def _draw(importance: Numbers, n_rows: int, seed: int) -> tuple[Integers, Numbers]:

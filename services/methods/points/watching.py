@@ -19,7 +19,7 @@ class Watcher:
     """Estimates training AUCs on a fixed sample of the rows. The search never sees them."""
 
     def __init__(self, dataset: Dataset, pool: Pool, space: RuleSpace) -> None:
-        shuffled = np.random.default_rng(0).permutation(dataset.unsealed_rows)
+        shuffled = np.random.default_rng(0).permutation(dataset.development_rows)
         bad = dataset.outcome[shuffled] == 1
         rows = np.concatenate([shuffled[bad][:ROWS_PER_CLASS], shuffled[~bad][:ROWS_PER_CLASS]])
         sample = RowBits(dataset.codes, rows)

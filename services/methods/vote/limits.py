@@ -15,10 +15,10 @@ class RuleLimits:
             settings.max_rule_length or math.inf, settings.max_conditions or math.inf
         )
         # Coverage is promised on all training rows, not on the balanced draw that is searched.
-        self._least_rows = settings.min_coverage * len(dataset.unsealed_rows)
-        self._rows = SearchRows.of(dataset, dataset.unsealed_rows) if self._least_rows else None
+        self._least_rows = settings.min_coverage * len(dataset.development_rows)
+        self._rows = SearchRows.of(dataset, dataset.development_rows) if self._least_rows else None
         self._directed = {
-            position: (settings.directions[bins.column] is Direction.RAISES_RISK, bins.gap_code)
+            position: (settings.directions[bins.column] is Direction.RAISES_RISK, bins.missing_code)
             for position, bins in enumerate(dataset.bins)
             if isinstance(bins, NumberBins) and bins.column in settings.directions
         }

@@ -92,7 +92,7 @@ def front_members(
     progress: Progress,
 ) -> tuple[FrontMember, ...]:
     """Scored on all training rows, where a rule set no better than a smaller one is dropped."""
-    rows = dataset.unsealed_rows
+    rows = dataset.development_rows
     bad = dataset.outcome[rows] == 1
     column = cache(lambda name: table.frame[name].iloc[rows])
     passing: Callable[[Condition], Mask] = cache(lambda test: test.covers(column(test.column)))

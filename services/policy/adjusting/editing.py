@@ -12,7 +12,7 @@ from rulegrove.models.policy import Change, Policy, Version
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.models.settings import Settings
-from rulegrove.models.table import Table, label_key
+from rulegrove.models.table import Table, category_key
 from rulegrove.services.policy.adjusting.conditions import check_columns, check_rule
 from rulegrove.services.policy.adjusting.edit_wording import describe_edit
 from rulegrove.services.policy.adjusting.refit import refit_points
@@ -152,8 +152,8 @@ def current_version(policy: Policy) -> Version | None:
 
 
 def free_version_name(policy: Policy, stem: str = "Version") -> str:
-    taken, number = {label_key(v.name) for v in policy.versions}, len(policy.versions) + 1
-    while label_key(f"{stem} {number}") in taken:
+    taken, number = {category_key(v.name) for v in policy.versions}, len(policy.versions) + 1
+    while category_key(f"{stem} {number}") in taken:
         number += 1
     return f"{stem} {number}"
 
@@ -219,7 +219,7 @@ def _check(project: Project, policy: Policy, edit: edits.Edit) -> None:
         case edits.SaveVersion():
             if not edit.name.strip():
                 raise InputError("Give the version a name.")
-            if label_key(edit.name) in {label_key(v.name) for v in policy.versions}:
+            if category_key(edit.name) in {category_key(v.name) for v in policy.versions}:
                 raise InputError(
                     f"There is a version {quoted(edit.name)} already. Rename this one."
                 )

@@ -1,4 +1,4 @@
-"""What each rule is worth to the policy, quickly enough to follow every click."""
+"""Each rule's impact on the policy, quickly enough to follow every click."""
 
 import math
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ from rulegrove.services.rules.scoring import combine, count_votes, probability, 
 
 
 @dataclass(frozen=True, slots=True)
-class RuleWorth:
+class RuleImpact:
     rule: Rule
     matched: int  # With or without a known outcome.
     record: RuleRecord  # On the rows whose outcome is known.
@@ -37,7 +37,7 @@ class RuleWorth:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class PolicyMetrics:
     """A whole policy on one set of rows."""
 
     auc: float
@@ -57,7 +57,7 @@ class RuleTrial:
     auc_after: float
 
 
-def standing(rule_set: RuleSet, cutoffs: Cutoffs, sample: Sample) -> Standing:
+def policy_metrics(rule_set: RuleSet, cutoffs: Cutoffs, sample: Sample) -> PolicyMetrics:
     counts = score_counts(sample.scores(rule_set), sample)
     known, bad_rate, predicted = counts.goods + counts.bads, math.nan, math.nan
     if known.any():
@@ -65,14 +65,14 @@ def standing(rule_set: RuleSet, cutoffs: Cutoffs, sample: Sample) -> Standing:
         if rule_set.combination is Combination.POINTS:
             predicted = float(np.average(probability(counts.scores), weights=known))
     area = auc_of_counts(counts.goods, counts.bads)
-    return Standing(area, bad_rate, predicted, decision_groups(counts, cutoffs)[0])
+    return PolicyMetrics(area, bad_rate, predicted, decision_groups(counts, cutoffs)[0])
 
 
 def try_rule(rule_set: RuleSet, rule: Rule, sample: Sample) -> RuleTrial:
     """The rule takes the place of the one with its name, if there is one."""
     others = tuple(other for other in rule_set.rules if other.id != rule.id)
     before, after = (
-        standing(rules, Cutoffs.of(rules), sample)
+        policy_metrics(rules, Cutoffs.of(rules), sample)
         for rules in (rule_set, replace(rule_set, rules=(*others, rule)))
     )
     matched = group_of(rule.id, sample.matched(rule), sample, len(sample))
@@ -80,7 +80,7 @@ def try_rule(rule_set: RuleSet, rule: Rule, sample: Sample) -> RuleTrial:
     return RuleTrial(matched, before.bad_rate, excess < 0, before.auc, after.auc)
 
 
-def rule_worths(rule_set: RuleSet, sample: Sample) -> list[RuleWorth]:
+def rule_impacts(rule_set: RuleSet, sample: Sample) -> list[RuleImpact]:
     rules, matches = rule_set.rules, sample.matches(rule_set)
     by_class = np.zeros((2, len(sample)), dtype=np.int16)
     for rule, matched in zip(rules, matches, strict=True):
@@ -90,14 +90,14 @@ def rule_worths(rule_set: RuleSet, sample: Sample) -> list[RuleWorth]:
     sizes = np.bitwise_count(bits).sum(axis=1, dtype=np.int64)
     aucs = _aucs_if_switched(rule_set, matches, sample)
     known = slice(None) if sample.known.all() else sample.known
-    worths = []
+    impacts = []
     for position, (rule, matched) in enumerate(zip(rules, matches, strict=True)):
         alone = by_class[int(rule.predicts_bad)] == int(rule.enabled)
         both = np.bitwise_count(bits & bits[position]).sum(axis=1, dtype=np.uint32)
         shared = enabled * both / np.maximum(sizes + sizes[position] - both, 1)
         shared[position] = 0
-        worths.append(
-            RuleWorth(
+        impacts.append(
+            RuleImpact(
                 rule,
                 int(sizes[position]),
                 rule_record(rule, matched[known], sample.bad[known]),
@@ -107,7 +107,7 @@ def rule_worths(rule_set: RuleSet, sample: Sample) -> list[RuleWorth]:
                 aucs[position],
             )
         )
-    return worths
+    return impacts
 
 
 def _aucs_if_switched(rule_set: RuleSet, matches: Mask, sample: Sample) -> list[float]:

@@ -1,4 +1,4 @@
-"""Sets of rows to judge a policy on. Each remembers which rows a rule matched."""
+"""Sets of rows to judge a policy on. Each caches the rows that a rule matches."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -74,7 +74,11 @@ def project_samples(
     """Training rows first. Only "all rows" has those without an outcome, such as refusals."""
     if not len(table) or len(table) != len(dataset.outcome):
         raise InputError(NEEDS_ROWS)
-    parts = {TRAINING: dataset.unsealed_rows, TEST: dataset.test_rows, ALL: np.arange(len(table))}
+    parts = {
+        TRAINING: dataset.development_rows,
+        TEST: dataset.test_rows,
+        ALL: np.arange(len(table)),
+    }
     has_test = dataset.test_rows.size > 0
     return {
         name: Sample(

@@ -13,7 +13,7 @@ from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.project import Project
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.settings import Role
-from rulegrove.models.table import Kind, as_labels, kind_of, label_key, number_label
+from rulegrove.models.table import Kind, as_categories, category_key, kind_of, number_label
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.data.preparing.outcome import TWO_CLASSES
 from rulegrove.services.policy.adjusting.curves import Group, group_of
@@ -22,7 +22,7 @@ from rulegrove.services.policy.deciding.decisions import APPROVE, DECISIONS, DEC
 
 MOST_DECISION_VALUES = 20
 MOST_NUMBER_GROUPS = 8
-MOST_LABEL_GROUPS = 100
+MAX_CATEGORY_GROUPS = 100
 FOUR_FIFTHS = 0.8
 LEAST_ROWS_TO_SET_THE_MARK = 30
 _PAST = {APPROVE: "approved", REFER: "referred", DECLINE: "declined"}
@@ -109,13 +109,13 @@ def decision_columns(project: Project) -> list[str]:
 
 
 def looks_approving(label: str) -> bool:
-    return label_key(label) in _APPROVING
+    return category_key(label) in _APPROVING
 
 
 def past_decisions(values: pd.Series, approving: Collection[str]) -> pd.Categorical:
-    """Any other value declined, unless it says "refer". A gap is no decision."""
-    labels, approved = as_labels(values), {label_key(label) for label in approving}
-    keys = [label_key(label) for label in labels.categories]
+    """Any other value declined, unless it says "refer". A missing value is no decision."""
+    labels, approved = as_categories(values), {category_key(label) for label in approving}
+    keys = [category_key(label) for label in labels.categories]
     codes = [0 if key in approved else 1 if key.startswith(REFER) else 2 for key in keys]
     return pd.Categorical.from_codes(np.array([*codes, -1])[labels.codes], DECISIONS)
 
@@ -145,13 +145,13 @@ def _groups_of(values: pd.Series) -> pd.Categorical:
     kind = kind_of(values)
     if kind is Kind.DATE:
         values = values.dt.year.astype(float)
-    elif kind is not Kind.NUMBER and values.nunique() > MOST_LABEL_GROUPS:
-        commonest = values.value_counts().index[:MOST_LABEL_GROUPS]
+    elif kind is not Kind.NUMBER and values.nunique() > MAX_CATEGORY_GROUPS:
+        commonest = values.value_counts().index[:MAX_CATEGORY_GROUPS]
         return pd.Categorical(
             values.astype("str").where(values.isin(commonest) | values.isna(), "(other)")
         )
     if kind_of(values) is not Kind.NUMBER or values.nunique() <= MOST_NUMBER_GROUPS:
-        return as_labels(values)
+        return as_categories(values)
     cuts = np.unique(np.nanquantile(values, [0.2, 0.4, 0.6, 0.8], method="lower"))
     words = [number_label(cut) for cut in cuts]
     between = [f"above {low}, up to {high}" for low, high in pairwise(words)]

@@ -5,26 +5,26 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.bins import Bins, LabelBins, NumberBins
-from rulegrove.models.table import label_key
+from rulegrove.models.bins import Bins, CategoryBins, NumberBins
+from rulegrove.models.table import category_key
 from rulegrove.services.runtime.phrases import quoted
 
 BETWEEN_WARNINGS = "; "
 
 
-def surprises(frame: pd.DataFrame, bins: Iterable[Bins]) -> pd.Series:
+def range_warnings(frame: pd.DataFrame, bins: Iterable[Bins]) -> pd.Series:
     warnings = pd.Series("", index=frame.index, dtype="str")
     for column in bins:
         if column.column not in frame:
             continue
         values = frame[column.column]
-        if isinstance(column, LabelBins):
-            warnings = joined(warnings, _unseen_labels(values, column))
+        if isinstance(column, CategoryBins):
+            warnings = joined(warnings, _unseen_categories(values, column))
         else:
             warnings = joined(warnings, _implausible_numbers(values, column))
-        if not column.has_gaps and values.hasnans:
-            gap = f"{column.column} is missing, which it never was in training"
-            warnings = joined(warnings, _texts(["", gap], values.isna().to_numpy(np.int8)))
+        if not column.has_missing and values.hasnans:
+            missing = f"{column.column} is missing, which it never was in training"
+            warnings = joined(warnings, _texts(["", missing], values.isna().to_numpy(np.int8)))
     return warnings
 
 
@@ -35,16 +35,16 @@ def joined(first: pd.Series, second: pd.Series) -> pd.Series:
     return first.mask(added & (first != ""), first + BETWEEN_WARNINGS) + second
 
 
-def _unseen_labels(values: pd.Series, bins: LabelBins) -> pd.Series:
-    seen = {label_key(label) for label in bins.labels}
+def _unseen_categories(values: pd.Series, bins: CategoryBins) -> pd.Series:
+    seen = {category_key(label) for label in bins.labels}
     found = pd.Categorical(values)
     texts = [
         ""
-        if label_key(label) in seen
+        if category_key(label) in seen
         else f"{bins.column} {quoted(label)} was not seen in training"
         for label in found.categories
     ]
-    return _texts([*texts, ""], found.codes)  # A gap's code is -1.
+    return _texts([*texts, ""], found.codes)  # A missing value's code is -1.
 
 
 def _implausible_numbers(values: pd.Series, bins: NumberBins) -> pd.Series:

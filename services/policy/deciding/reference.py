@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import pandas as pd
 
-from rulegrove.models.bins import LabelBins
+from rulegrove.models.bins import CategoryBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.table import Table
 
 
-def known_labels(table: Table, dataset: Dataset, column: str) -> list[str]:
+def known_categories(table: Table, dataset: Dataset, column: str) -> list[str]:
     """A table saved without customer data has no labels left, but its bins do.
 
-    They decide whether NA is a place or a gap, and whether 7 is the code 007.
+    They decide whether NA is a place or a missing value, and whether 7 is the code 007.
     """
-    trained = [b.labels for b in dataset.bins if isinstance(b, LabelBins) and b.column == column]
+    trained = [b.labels for b in dataset.bins if isinstance(b, CategoryBins) and b.column == column]
     return [*pd.Categorical(table.frame[column]).categories] or [*(trained[0] if trained else ())]
 
 
@@ -22,8 +22,10 @@ def reference_table(table: Table, dataset: Dataset) -> Table:
     if len(table):
         return table
     kinds = {
-        bins.column: pd.CategoricalDtype(pd.Index(known_labels(table, dataset, bins.column), "str"))
+        bins.column: pd.CategoricalDtype(
+            pd.Index(known_categories(table, dataset, bins.column), "str")
+        )
         for bins in dataset.bins
-        if isinstance(bins, LabelBins) and table.frame[bins.column].dtype == "category"
+        if isinstance(bins, CategoryBins) and table.frame[bins.column].dtype == "category"
     }
     return replace(table, frame=table.frame.astype(kinds))

@@ -10,7 +10,7 @@ import pandas as pd
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
 from rulegrove.models.table import ReadOptions
-from rulegrove.services.data.reading.with_schema import read_against
+from rulegrove.services.data.reading.with_schema import read_with_schema
 from rulegrove.services.data.result_names import names_beside
 from rulegrove.services.data.tables_out import table_writer
 from rulegrove.services.policy.deciding.decisions import DECISIONS
@@ -60,7 +60,7 @@ def score_file(
     n_rules = len(project.working_rules.rule_set.active) if project.working_rules else 0
     step = CELLS_PER_STEP // max(n_rules, 1)
     reference = reference_table(project.table, scorer.dataset)
-    chunks = read_against(
+    chunks = read_with_schema(
         source, reference, scorer.required, options, progress, also_checked=scorer.optional
     )
     rows = warned = 0

@@ -12,7 +12,7 @@ from rulegrove.models.forest import TrainedForest
 from rulegrove.models.project import Project
 from rulegrove.services.policy.deciding.decisions import APPROVE, decide
 from rulegrove.services.policy.deciding.deployed import Deployed, deployed, obstacle
-from rulegrove.services.policy.deciding.range_warnings import joined, surprises
+from rulegrove.services.policy.deciding.range_warnings import joined, range_warnings
 from rulegrove.services.policy.deciding.reasons import Reasons
 from rulegrove.services.rules.scoring import probability, score_rows, verdicts
 from rulegrove.services.runtime.progress import Progress
@@ -48,7 +48,7 @@ class RuleScorer:
         added["forest_probability"] = np.nan
         if self._forest and set(self.optional) <= set(frame):
             added["forest_probability"] = predict(self._forest, frame, progress)[:, 1]
-        added["warnings"] = joined(undecided, surprises(frame, policy.context.dataset.bins))
+        added["warnings"] = joined(undecided, range_warnings(frame, policy.context.dataset.bins))
         return added
 
 
@@ -76,7 +76,7 @@ class ForestScorer:
         elif classes:
             added["prediction"] = pd.Categorical.from_codes(outputs.argmax(axis=1), classes)
             added |= {f"probability_{name}": outputs[:, i] for i, name in enumerate(classes)}
-        return pd.DataFrame(added | {"warnings": surprises(frame, forest.dataset.bins)})
+        return pd.DataFrame(added | {"warnings": range_warnings(frame, forest.dataset.bins)})
 
 
 def scoring_obstacle(project: Project) -> str:

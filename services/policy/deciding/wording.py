@@ -5,7 +5,7 @@ from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
 
 UNSEEN_VALUES = (
     'A label never seen in training passes only conditions worded "is not" or "has a value". '
-    'A gap passes only conditions that say "missing".'
+    'A missing value passes only conditions that say "missing".'
 )
 
 

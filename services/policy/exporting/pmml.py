@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Condition, Interval, LabelSet, Rule
+from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, CategorySet, Condition, Interval, Rule
 from rulegrove.models.table import number_label
 from rulegrove.services.data.result_names import names_beside
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER
@@ -21,7 +21,7 @@ from rulegrove.services.runtime.version import VERSION
 NAMESPACE = "http://www.dmg.org/PMML-4_4"
 NUMBER = {"optype": "continuous", "dataType": "double"}
 LABEL = {"optype": "categorical", "dataType": "string"}
-GAP_KEY = "MISSING"  # No label's key is in capitals.
+MISSING_KEY = "MISSING"  # No label's key is in capitals.
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -42,7 +42,9 @@ class _Document:
     def __init__(self, policy: Deployed) -> None:
         self._policy = policy
         self._columns = list(policy.conditions)
-        self._labelled = [c for c in self._columns if isinstance(policy.conditions[c][0], LabelSet)]
+        self._labelled = [
+            c for c in self._columns if isinstance(policy.conditions[c][0], CategorySet)
+        ]
         # Inputs must keep their names, so here it is a result that gives way.
         own = ["score", "probability", "decision", "bad_votes", "good_votes", "vote_share", "risk"]
         own += [f"{column} ({step})" for column in self._labelled for step in ("lower", "key")]
@@ -59,13 +61,13 @@ class _Document:
             "PMML",
             _tag("Header", application, description="Credit rules. A higher score is riskier."),
             _tag("DataDictionary", *fields, numberOfFields=str(len(fields))),
-            _tag("TransformationDictionary", *chain(*map(self._label_key, self._labelled))),
+            _tag("TransformationDictionary", *chain(*map(self._category_key, self._labelled))),
             self._points() if self._policy.is_points else self._vote(),
             xmlns=NAMESPACE,
             version="4.4",
         )
 
-    def _label_key(self, column: str) -> list[Element]:
+    def _category_key(self, column: str) -> list[Element]:
         """Engines take an empty constant for a missing value, so none is used."""
         spaces = f"{_any_of(OUTER_SPACES)}*"
         inner = _apply("replace", _field(column), _text(f"^{spaces}(.*?){spaces}$"), _text("$1"))
@@ -73,11 +75,11 @@ class _Document:
         key = _field(lower)
         for form, code in known.stand_ins.items():
             key = _apply("if", _apply("equal", _field(lower), _text(form)), _text(code), key)
-        for is_gap in (
-            _apply("matches", _field(lower), _text(f"^{_any_of(known.gaps)}$")),
+        for is_missing in (
+            _apply("matches", _field(lower), _text(f"^{_any_of(known.missing_values)}$")),
             _apply("isMissing", _field(lower)),
         ):
-            key = _apply("if", is_gap, _text(GAP_KEY), key)
+            key = _apply("if", is_missing, _text(MISSING_KEY), key)
         return [
             _tag("DerivedField", _apply("lowercase", inner), name=lower, **LABEL),
             _tag("DerivedField", key, name=self._own[f"{column} (key)"], **LABEL),
@@ -182,7 +184,7 @@ class _Document:
             return _interval(condition)
         keys = listed_keys(condition)
         if condition.includes_missing != condition.negated:
-            keys.append(GAP_KEY)
+            keys.append(MISSING_KEY)
         field = self._own[f"{condition.column} (key)"]
         if condition.negated:
             return _compound("and", [_test(field, "notEqual", key) for key in keys])

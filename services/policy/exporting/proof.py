@@ -40,7 +40,7 @@ class Proof:
         return (
             f"Mismatches: {self.mismatches:,}. The SQLite form ran on "
             f"{counted(self.project_rows, 'row')} of the project and {self.edge_rows:,} made-up "
-            "rows with boundary values, gaps, unseen labels and other spellings."
+            "rows with boundary values, missing values, unseen labels and other spellings."
         )
 
 
@@ -67,7 +67,7 @@ def prove(policy: Deployed, progress: Progress, sql: str | None = None) -> Proof
 def edge_rows(policy: Deployed) -> pd.DataFrame:
     """For each condition, its critical values in a row that meets the rest of its rule.
 
-    Only there does the condition decide the score. The last row has nothing but gaps.
+    Only there does the condition decide the score. The last row has nothing but missing values.
     """
     rows: list[dict[str, object]] = []
     for rule in policy.rules:
@@ -116,7 +116,13 @@ def _trials(policy: Deployed, condition: Condition) -> list[object]:
     known = spellings(policy, condition.column)
     respelt = [f"{OUTER_SPACES}{label.upper()}{OUTER_SPACES}" for label in condition.labels]
     keys = listed_keys(condition)
-    return [*values, *respelt, *keys, *known.codes, *(f" {gap.upper()}" for gap in known.gaps)]
+    return [
+        *values,
+        *respelt,
+        *keys,
+        *known.codes,
+        *(f" {missing.upper()}" for missing in known.missing_values),
+    ]
 
 
 def _as_read(policy: Deployed, stored: pd.DataFrame) -> pd.DataFrame:

@@ -11,9 +11,9 @@ from functools import reduce
 from sqlglot import exp
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Condition, Interval, LabelSet, Rule
+from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, CategorySet, Condition, Interval, Rule
 from rulegrove.models.settings import Role
-from rulegrove.models.table import label_key
+from rulegrove.models.table import category_key
 from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.data.result_names import names_beside
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER
@@ -135,12 +135,12 @@ class _Query:
         if isinstance(condition, Interval):
             ways = _interval_tests(value, condition)
         else:
-            ways = self._label_tests(value, condition)
+            ways = self._category_tests(value, condition)
         if condition.includes_missing:
             ways.append(value.is_(exp.null()))
         return exp.or_(*ways, copy=False) if ways else number(1).eq(0)
 
-    def _label_tests(self, value: exp.Column, labels: LabelSet) -> list[exp.Expr]:
+    def _category_tests(self, value: exp.Column, labels: CategorySet) -> list[exp.Expr]:
         if not labels.labels:
             return [_is_present(value)] if labels.negated else []
         listed = value.isin(*(text(key, self._dialect) for key in listed_keys(labels)))
@@ -155,7 +155,7 @@ class _Query:
 
 
 def _interval_tests(value: exp.Column, interval: Interval) -> list[exp.Expr]:
-    """Alternatives. A comparison with NULL is never true, so a gap passes none of them."""
+    """Alternatives. A comparison with NULL is never true, so a missing value passes none."""
     ways: list[exp.Expr] = []
     if interval.includes_numbers:
         tests: list[exp.Expr] = []
@@ -202,5 +202,5 @@ def _around(inner: exp.Select, name: str, *added: exp.Expr) -> exp.Select:
 
 
 def _cleaned_name(position: int, column: str) -> str:
-    words = re.findall(r"[a-z0-9]+", label_key(column))
+    words = re.findall(r"[a-z0-9]+", category_key(column))
     return "_".join([f"rg{position}", *words])[:NAME_BYTES]

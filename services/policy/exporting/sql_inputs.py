@@ -1,13 +1,13 @@
 """SQL that reads a database column the way RuleGrove reads a file's.
 
-Each yields NULL for a gap, and otherwise a number or a label's key.
+Each yields NULL for a missing value, and otherwise a number or a label's key.
 """
 
 from collections.abc import Sequence
 
 from sqlglot import exp
 
-from rulegrove.models.table import label_key, number_label
+from rulegrove.models.table import category_key, number_label
 from rulegrove.services.policy.exporting.categories import OUTER_SPACES, Spellings
 
 EXACT_DIGITS = 15  # Some engines read a longer literal as a decimal, and then round it twice.
@@ -48,15 +48,19 @@ def number_input(column: exp.Column, dialect: str) -> exp.Expr:
 
 def label_input(column: exp.Column, spellings: Spellings, dialect: str) -> exp.Expr:
     key = exp.Lower(this=_trimmed(column, dialect))
-    gaps = [gap for gap in spellings.gaps if gap or dialect != "oracle"]  # There '' is NULL.
-    case = exp.case().when(key.isin(*(text(gap, dialect) for gap in gaps)), exp.null())
+    missing_values = [
+        missing for missing in spellings.missing_values if missing or dialect != "oracle"
+    ]  # There '' is NULL.
+    case = exp.case().when(
+        key.isin(*(text(missing, dialect) for missing in missing_values)), exp.null()
+    )
     for code in dict.fromkeys(spellings.stand_ins.values()):
         forms = [text(form, dialect) for form, same in spellings.stand_ins.items() if same == code]
         case = case.when(key.isin(*forms), text(code, dialect, wide=True))
     for label in spellings.labels:
         if any(not letter.isascii() and letter.lower() != letter.upper() for letter in label):
             case = case.when(
-                _is_spelling(key, label, dialect), text(label_key(label), dialect, wide=True)
+                _is_spelling(key, label, dialect), text(category_key(label), dialect, wide=True)
             )
     return case.else_(key)
 
@@ -83,9 +87,9 @@ def _trimmed(column: exp.Column, dialect: str) -> exp.Expr:
 
 def _is_spelling(key: exp.Expr, label: str, dialect: str) -> exp.Expr:
     """Engines differ on the lower case of letters beyond ASCII; SQLite leaves them alone."""
-    wanted = label_key(label)
+    wanted = category_key(label)
     forms = dict.fromkeys([label.strip(), wanted.upper(), wanted.title()])
-    usual = [exp.Lower(this=text(form, dialect)) for form in forms if label_key(form) == wanted]
+    usual = [exp.Lower(this=text(form, dialect)) for form in forms if category_key(form) == wanted]
     if dialect != "sqlite":
         return key.isin(*usual)
     pattern = text("".join(map(_either_case, wanted)), dialect)

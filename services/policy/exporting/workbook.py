@@ -9,7 +9,7 @@ import xlsxwriter
 from rulegrove.models.metrics import RuleRecord
 from rulegrove.models.rules import Condition, Interval
 from rulegrove.models.table import number_label
-from rulegrove.services.data.reading.cells import GAPS
+from rulegrove.services.data.reading.cells import MISSING_WORDS
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.reasons import reason_text
 from rulegrove.services.policy.deciding.wording import (
@@ -48,9 +48,9 @@ def _rules(policy: Deployed) -> tuple[list[Heading], list[Row]]:
         reason = reason_text(rule) if policy.is_points or rule.predicts_bad else None
         predicts = "bad" if rule.predicts_bad else "good"
         own = [part[position] for part in records.values()]
-        figures = [f for r in own for f in (r.matched, r.coverage, r.precision, r.lift)]
+        metrics = [f for r in own for f in (r.matched, r.coverage, r.precision, r.lift)]
         words = [rule.id, _yes(rule.enabled), describe_rule(rule), predicts]
-        rows.append([*words, rule.weight, reason, *figures])
+        rows.append([*words, rule.weight, reason, *metrics])
     return headings, rows
 
 
@@ -59,7 +59,7 @@ def _records(policy: Deployed) -> dict[str, tuple[RuleRecord, ...]]:
     if assessment is None:
         return {}
     parts = {"training": assessment.training, "test": assessment.test}
-    return {name: figures.records for name, figures in parts.items() if figures}
+    return {name: metrics.records for name, metrics in parts.items() if metrics}
 
 
 def _conditions(policy: Deployed) -> tuple[list[Heading], list[Row]]:
@@ -74,17 +74,17 @@ def _conditions(policy: Deployed) -> tuple[list[Heading], list[Row]]:
 
 
 def _parts(condition: Condition) -> Row:
-    gap = _yes(condition.includes_missing)
+    missing = _yes(condition.includes_missing)
     if isinstance(condition, Interval):
         codes = ["\n".join(map(number_label, each)) for each in (condition.also, condition.never)]
-        return [condition.low, condition.high, *codes, gap, None]
+        return [condition.low, condition.high, *codes, missing, None]
     labels = "\n".join(condition.labels)
     lists = [None, labels] if condition.negated else [labels, None]
-    return [None, None, *lists, gap, _yes(condition.negated)]
+    return [None, None, *lists, missing, _yes(condition.negated)]
 
 
 def _terms(policy: Deployed) -> list[Row]:
-    gaps = listing([quoted(word) for word in sorted(GAPS) if word], "or")
+    missing_values = listing([quoted(word) for word in sorted(MISSING_WORDS) if word], "or")
     return [
         ["Data", policy.project.table.name],
         ["Method", "Points" if policy.is_points else "Vote"],
@@ -94,7 +94,7 @@ def _terms(policy: Deployed) -> list[Row]:
         ["Decline above", policy.cutoffs.decline_above],
         ["Decision", describe_cutoffs(policy.cutoffs)],
         ["Labels", "Labels compare without regard to letter case or outer spaces."],
-        ["Missing", f"A cell is missing if it is blank or reads {gaps}."],
+        ["Missing", f"A cell is missing if it is blank or reads {missing_values}."],
         ["Never seen in training", UNSEEN_VALUES],
         ["Written by", f"RuleGrove {VERSION}"],
     ]

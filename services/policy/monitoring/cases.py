@@ -27,14 +27,14 @@ class LiveCases:
 
 
 def live_cases(live: LiveRecord, columns: Sequence[str] = ()) -> LiveCases | None:
-    """None if no case has these columns. A column that a file lacked is never read as gaps."""
+    """None if no case has these columns. A column that a file lacked is never read as empty."""
     batches = {n: live.batches[n] for n in live.counted if len(live.batches[n].cases)}
     complete = [n for n, batch in batches.items() if set(columns) <= set(batch.frame.columns)]
     if not complete:
         return None
     told = pd.concat([b.cases.assign(batch=n) for n, b in batches.items()], ignore_index=True)
     told[MONTH] = told[MONTH].where(told[MONTH] != "")
-    # Both skip gaps, so an outcome that is unknown in a later file erases nothing.
+    # Both skip missing values, so an outcome that is unknown in a later file erases nothing.
     merged = told.groupby(KEY, sort=False).agg({BAD: "last", MONTH: "first", "batch": "first"})
     usable = told[told["batch"].isin(complete)]
     latest = ~usable[KEY].duplicated(keep="last").to_numpy()

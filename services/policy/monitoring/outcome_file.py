@@ -11,13 +11,13 @@ import pandas as pd
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings import DataSettings
-from rulegrove.models.table import Kind, ReadOptions, Table, label_key, number_label
+from rulegrove.models.table import Kind, ReadOptions, Table, category_key, number_label
 from rulegrove.services.data.preparing.outcome import bad_or_good, value_counts
 from rulegrove.services.data.reading.categories import without_zero_decimals
 from rulegrove.services.data.reading.matching import NAME_KEYS, loose_key
 from rulegrove.services.data.reading.stacking import stacked
 from rulegrove.services.data.reading.tables import preview, read_table
-from rulegrove.services.data.reading.with_schema import read_against
+from rulegrove.services.data.reading.with_schema import read_with_schema
 from rulegrove.services.data.reading.wording import excerpt
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 from rulegrove.services.runtime.progress import Progress
@@ -54,11 +54,11 @@ def read_outcome_file(
     if start is not None and not _loose_names(start) & _loose_names(table):
         table = start
     chunks, rows = [], 0
-    for chunk in read_against(path, table, (), options, progress):
+    for chunk in read_with_schema(path, table, (), options, progress):
         chunks.append(chunk)
         rows += len(chunk.raw)
         if rows > MOST_CASES:
-            raise InputError(f"{path.name} has over {MOST_CASES:,} rows. Feed it back in parts.")
+            raise InputError(f"{path.name} has over {MOST_CASES:,} rows. Import it in parts.")
     notes = [note for chunk in chunks for note in chunk.notes]
     warnings = pd.concat([chunk.warnings for chunk in chunks])
     if len(doubts := warnings[warnings != ""]):
@@ -93,7 +93,7 @@ def status_key(label: str) -> str:
     try:
         return number_label(float(without_zero_decimals(label)))
     except ValueError:
-        return label_key(label)
+        return category_key(label)
 
 
 def outcomes(file: OutcomeFile, column: str, bad: Sequence[str], good: Sequence[str]) -> Numbers:

@@ -11,7 +11,7 @@ from rulegrove.models.arrays import Integers, Mask
 from rulegrove.models.errors import InputError
 from rulegrove.models.live import BY_IDENTIFIER, KEY
 from rulegrove.models.policy import Policy
-from rulegrove.models.table import Kind, Table, as_labels, kind_of, label_key
+from rulegrove.models.table import Kind, Table, as_categories, category_key, kind_of
 from rulegrove.services.data.reading.categories import to_text
 from rulegrove.services.data.reading.cells import distinct_cells
 from rulegrove.services.data.reading.stacking import stacked
@@ -77,7 +77,7 @@ def by_identifier(
     keys, name = _plain(file.text(column), as_numbers), quoted(column)
     if (keys == "").all():
         raise InputError(f"{name} is empty in {file.path.name}. Use another identifier, or none.")
-    own_keys = _plain(pd.Series(as_labels(own)).astype("str").fillna(""), as_numbers)
+    own_keys = _plain(pd.Series(as_categories(own)).astype("str").fillna(""), as_numbers)
     told = (b.cases[KEY] for b in policy.live.batches if b.recognised_by == BY_IDENTIFIER)
     keys = _spelled_as(pd.concat([own_keys, *told]), keys)
     project_rows = _positions(own_keys, keys)
@@ -190,7 +190,7 @@ def _fingerprints(frame: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
             plain[name] = np.nan_to_num(np.ldexp(fraction.round(11), exponent) + 0.0, nan=-1e300)
         else:
             labels = pd.Categorical(values)
-            keys = np.array([*map(label_key, labels.categories), ""], dtype=object)
+            keys = np.array([*map(category_key, labels.categories), ""], dtype=object)
             plain[name] = pd.util.hash_array(keys)[labels.codes]
     return pd.util.hash_pandas_object(pd.DataFrame(plain), index=False)
 

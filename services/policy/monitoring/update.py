@@ -74,7 +74,7 @@ def propose_update(project: Project, progress: Progress) -> Proposal:
     fair += [samples[TEST]] if TEST in samples else []
     tested = {condition.column for rule in policy.rule_set.active for condition in rule.conditions}
     fair = [sample for sample in fair if len(sample) and tested <= set(sample.frame.columns)]
-    n_old = len(policy.front.dataset.unsealed_rows)
+    n_old = len(policy.front.dataset.development_rows)
     notes = [f"The new rules learnt from {len(table) - len(held):,} rows, not just {n_old:,}."]
     was_off = {rule.id for rule in policy.rule_set.rules if not rule.enabled}
     if revived := [rule.id for rule in edit.rule_set.active if rule.id in was_off]:
@@ -135,23 +135,23 @@ def _update_settings(project: Project, policy: Policy) -> Settings:
 def _joined_table(table: Table, policy: Policy, settings: DataSettings) -> Table:
     """Training rows, then live cases, and last the live cases that are held back.
 
-    The project's test rows stay sealed, even if their outcomes were fed back.
+    The project's test rows stay held out, even if their outcomes were fed back.
     """
     dataset, live = policy.front.dataset, policy.live
     allowed = [n for n in dataset.columns if settings.roles.get(n) is not Role.PROTECTED]
     columns = [n for n in allowed if all(n in live.batches[b].frame for b in live.counted)]
     cases = live_cases(live, columns) if columns else None
     if cases is None:
-        raise InputError("Feed outcomes back first: an update learns from them.")
+        raise InputError("Import outcomes first: an update learns from them.")
     parts = np.where(cases.project_rows < 0, Part.LEFT_OUT, dataset.parts[cases.project_rows])
     usable = ~np.isnan(cases.outcome) & (parts != Part.TEST)
     if np.count_nonzero(usable) < LEAST_NEW_CASES:
         raise InputError(
             f"An update needs at least {LEAST_NEW_CASES} live cases with a known outcome that are "
-            f"not test rows, and there are {np.count_nonzero(usable)}. Feed more outcomes back."
+            f"not test rows, and there are {np.count_nonzero(usable)}. Import more outcomes."
         )
     held = usable & (parts == Part.LEFT_OUT) & _drawn(cases.keys, settings.holdout)
-    old = np.setdiff1d(dataset.unsealed_rows, cases.project_rows[usable])
+    old = np.setdiff1d(dataset.development_rows, cases.project_rows[usable])
     new = np.concatenate([np.flatnonzero(usable & ~held), np.flatnonzero(held)])
     frame = stacked([table.frame[columns].take(old), cases.frame.take(new)])
     frame[settings.target] = np.concatenate([dataset.outcome[old], cases.outcome[new]])

@@ -17,7 +17,7 @@ class Trial:
 
     predicted: Integers  # A position among the classes; with two, 1 (or True) is bad.
     scores: Numbers  # Rows x classes, or with two classes just the risk. Only their order matters.
-    figures: Mapping[str, float] = field(default_factory=dict)  # Beyond accuracy, AUC and so on.
+    metrics: Mapping[str, float] = field(default_factory=dict)  # Beyond accuracy, AUC and so on.
     rule_set: RuleSet | None = None
     extra: Any = None  # Not saved: handed on to the experiment's `summarise`.
     notes: tuple[str, ...] = ()
@@ -44,7 +44,7 @@ class Experiment:
     title: str
     description: str
     contenders: Callable[[ExperimentSettings], Sequence[Contender]]
-    figures: tuple[str, ...]  # The table's columns: keys of FIGURES.
+    metrics: tuple[str, ...]  # The table's columns: keys of FIGURES.
     folds: int = 5
     test_share: float | None = None  # Repeated random splits, in place of cross-validation.
     many_classes: bool = False

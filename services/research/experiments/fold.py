@@ -22,7 +22,7 @@ Value = TypeVar("Value")
 
 
 class Fold:
-    """Rows that are neither training nor test rows, such as the project's sealed ones, are out."""
+    """Rows that are neither training nor test rows, such as the project's test rows, are out."""
 
     def __init__(
         self,
@@ -38,7 +38,7 @@ class Fold:
         self.number = number  # From 0.
         self.progress = progress
         self._shared: dict[Hashable, tuple[Any, dict[Hashable, float]]] = {}
-        self._charged: dict[Hashable, float] = {}
+        self._penalised: dict[Hashable, float] = {}
         self._seconds_sharing = 0.0
 
     @property
@@ -61,26 +61,26 @@ class Fold:
     def shared(self, key: Hashable, make: Callable[[], Value]) -> Value:
         """Made once in a fold, though its time counts for every method that asks for it."""
         if key not in self._shared:
-            value, own_seconds, charged = self._measure(make)
+            value, own_seconds, penalised = self._measure(make)
             self._seconds_sharing += own_seconds
-            self._shared[key] = value, {**charged, key: own_seconds}
-        value, charged = self._shared[key]
-        self._charged.update(charged)
+            self._shared[key] = value, {**penalised, key: own_seconds}
+        value, penalised = self._shared[key]
+        self._penalised.update(penalised)
         return value
 
     def timed(self, work: Callable[[], Value]) -> tuple[Value, float]:
         """The seconds that the work would have taken with nothing made for it beforehand."""
-        value, own_seconds, charged = self._measure(work)
-        return value, own_seconds + sum(charged.values())
+        value, own_seconds, penalised = self._measure(work)
+        return value, own_seconds + sum(penalised.values())
 
     def _measure(self, work: Callable[[], Value]) -> tuple[Value, float, dict[Hashable, float]]:
-        outer, self._charged = self._charged, {}
+        outer, self._penalised = self._penalised, {}
         start = perf_counter() - self._seconds_sharing
         try:
             value = work()
-            return value, perf_counter() - self._seconds_sharing - start, self._charged
+            return value, perf_counter() - self._seconds_sharing - start, self._penalised
         finally:
-            self._charged = outer
+            self._penalised = outer
 
     def _prepare(self) -> Dataset:
         unseen = np.setdiff1d(np.arange(len(self.table)), self.training_rows)

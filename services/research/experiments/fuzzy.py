@@ -17,7 +17,7 @@ from rulegrove.services.data.preparing.raw_inputs import (
 )
 from rulegrove.services.research.experiments.entry import Contender, Experiment, FinishedFold, Trial
 from rulegrove.services.research.experiments.fold import Fold
-from rulegrove.services.research.experiments.metrics import trial_figures
+from rulegrove.services.research.experiments.metrics import trial_metrics
 from rulegrove.services.research.fuzzy.forests import (
     FuzzyForest,
     Verdicts,
@@ -59,14 +59,14 @@ def _test_values(fold: Fold) -> Numbers:
     return raw_values(_inputs(fold).columns, fold.table.frame.iloc[fold.test_rows])
 
 
-def _trial(fold: Fold, verdicts: Verdicts, extra: object = None, **figures: float) -> Trial:
+def _trial(fold: Fold, verdicts: Verdicts, extra: object = None, **metrics: float) -> Trial:
     notes: tuple[str, ...] = ()
     if len(fold.dataset.training_rows) > fold.options.fuzzy.max_rows:
         notes = (
             f"The table is subsampled: in each fold the forests learn from the same random "
             f"{fold.options.fuzzy.max_rows:,} training rows, and are tested on all test rows.",
         )
-    return Trial(verdicts.classes, verdicts.scores, figures, extra=extra, notes=notes)
+    return Trial(verdicts.classes, verdicts.scores, metrics, extra=extra, notes=notes)
 
 
 def _plain(fold: Fold) -> Trial:
@@ -105,7 +105,7 @@ def _swept(fold: Fold, forest: FuzzyForest, ends: Integers, threshold: float) ->
     fold.progress.raise_if_cancelled()
     verdicts = forest.decide(ends, threshold, fold.options.fuzzy.voting)
     truth = fold.dataset.outcome[fold.test_rows].astype(np.int64)
-    found = trial_figures(
+    found = trial_metrics(
         Trial(verdicts.classes, verdicts.scores), truth, len(fold.dataset.classes)
     )
     leaves = forest.leaves_per_tree(threshold)

@@ -20,7 +20,7 @@ from rulegrove.services.runtime.phrases import counted, quoted
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """A file to experiment on. The test rows that its settings seal take no part."""
+    """A file to experiment on. The test rows that its settings hold out take no part."""
 
     table: Table
     settings: Settings
@@ -47,8 +47,8 @@ def plan_folds(experiment: Experiment, source: Source, options: ExperimentSettin
     _check_task(experiment, chosen.outcome.task)
     if not chosen.inputs:
         raise InputError("No column is usable for learning.")
-    if n_sealed := int(np.count_nonzero(chosen.parts == Part.TEST)):
-        notes.append(f"Sealed test rows ({n_sealed:,}) take no part.")
+    if n_held_out := int(np.count_nonzero(chosen.parts == Part.TEST)):
+        notes.append(f"Held-out test rows ({n_held_out:,}) take no part.")
     outcome, rng = chosen.outcome.values, np.random.default_rng(settings.data.seed)
     rows = np.flatnonzero(np.isin(chosen.parts, (Part.TRAINING, Part.UNDERSAMPLED)))
     if 0 < options.max_rows < len(rows):

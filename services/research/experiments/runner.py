@@ -10,10 +10,10 @@ import numpy as np
 from rulegrove.models.errors import InputError
 from rulegrove.models.experiment_settings import ExperimentSettings
 from rulegrove.models.experiments import Detail, ExperimentResult, FileResult, MethodResult
-from rulegrove.models.table import label_key
+from rulegrove.models.table import category_key
 from rulegrove.services.research.experiments.entry import Contender, Experiment, FinishedFold, Trial
 from rulegrove.services.research.experiments.fold import Fold
-from rulegrove.services.research.experiments.metrics import trial_figures
+from rulegrove.services.research.experiments.metrics import trial_metrics
 from rulegrove.services.research.experiments.plan import Plan, Source, plan_folds
 from rulegrove.services.runtime.failures import explain_failure
 from rulegrove.services.runtime.phrases import listing, quoted
@@ -52,12 +52,12 @@ def run_experiment(
 def chosen_contenders(experiment: Experiment, options: ExperimentSettings) -> list[Contender]:
     """A method may be named without what follows its name in brackets."""
     contenders = experiment.contenders(options)
-    keys = [{label_key(c.name), label_key(short_name(c.name))} for c in contenders]
+    keys = [{category_key(c.name), category_key(short_name(c.name))} for c in contenders]
     for name in options.methods:
-        if not any(label_key(name) in own for own in keys):
+        if not any(category_key(name) in own for own in keys):
             known = listing([quoted(short_name(c.name)) for c in contenders])
             raise InputError(f"This experiment has no method {quoted(name)}, only {known}.")
-    wanted = set(map(label_key, options.methods))
+    wanted = set(map(category_key, options.methods))
     return [c for c, own in zip(contenders, keys, strict=True) if not wanted or own & wanted]
 
 
@@ -120,7 +120,7 @@ def _run_fold(
             raise Cancelled
         try:
             trial, seconds = fold.timed(partial(contender.run, fold))
-            figures = {**trial_figures(trial, truth, len(plan.classes)), "seconds": seconds}
+            metrics = {**trial_metrics(trial, truth, len(plan.classes)), "seconds": seconds}
         except Cancelled:
             raise
         except Exception as error:  # One method's failure is a result; the others go on.
@@ -130,7 +130,7 @@ def _run_fold(
         notes += trial.notes
         if fold.number == 0 and not fold.options.shuffle_labels:
             method = replace(method, rule_set=trial.rule_set)
-        methods.append(_extended(method, figures, ""))
+        methods.append(_extended(method, metrics, ""))
     file = replace(file, methods=tuple(methods), notes=tuple(dict.fromkeys(notes)))
     return file, FinishedFold(plan.classes, fold.test_rows, truth, trials)
 
@@ -147,5 +147,5 @@ def _with_detail(
         return replace(file, notes=tuple(dict.fromkeys([*file.notes, note])))
 
 
-def _extended(method: MethodResult, figures: dict[str, float], failure: str) -> MethodResult:
-    return replace(method, figures=(*method.figures, figures), failures=(*method.failures, failure))
+def _extended(method: MethodResult, metrics: dict[str, float], failure: str) -> MethodResult:
+    return replace(method, metrics=(*method.metrics, metrics), failures=(*method.failures, failure))

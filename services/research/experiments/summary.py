@@ -9,10 +9,10 @@ from scipy.stats import chi2, rankdata
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.experiments import ExperimentResult, MethodResult
-from rulegrove.services.research.experiments.metrics import FIGURES
+from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.runtime.phrases import counted
 
-RANKED_FIGURES = ("accuracy", "auc")
+RANKED_METRICS = ("accuracy", "auc")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class Ranking:
 
     @property
     def caption(self) -> str:
-        said = f"Mean rank by {FIGURES[self.figure].title} over {counted(self.blocks, self.over)}"
+        said = f"Mean rank by {METRICS[self.figure].title} over {counted(self.blocks, self.over)}"
         if self.over == "fold":
             return f"{said} (1 is best). Folds are not independent, so there is no p-value."
         return f"{said} (1 is best). Friedman chi-square {self.chi2:.2f}, p = {self.p_value:.3g}."
@@ -36,12 +36,12 @@ class Ranking:
 
 def fold_values(method: MethodResult, figure: str) -> Numbers:
     """NaN for a fold in which the method failed, or has no such figure."""
-    return np.array([figures.get(figure, math.nan) for figures in method.figures])
+    return np.array([metrics.get(figure, math.nan) for metrics in method.metrics])
 
 
 def mean_and_spread(method: MethodResult, figure: str) -> tuple[float, float]:
     """The spread is the standard deviation between folds."""
-    values = [figures[figure] for figures in method.figures if figure in figures]
+    values = [metrics[figure] for metrics in method.metrics if figure in metrics]
     mean = float(np.mean(values)) if values else math.nan
     return mean, float(np.std(values, ddof=1)) if len(values) > 1 else math.nan
 
@@ -72,7 +72,7 @@ def rank_methods(result: ExperimentResult, figure: str) -> Ranking | None:
 
 
 def rankings(result: ExperimentResult) -> list[Ranking]:
-    return [ranking for figure in RANKED_FIGURES if (ranking := rank_methods(result, figure))]
+    return [ranking for figure in RANKED_METRICS if (ranking := rank_methods(result, figure))]
 
 
 def friedman(table: Numbers) -> tuple[Numbers, float, float]:

@@ -108,8 +108,8 @@ def _selected(fold: Fold) -> tuple[SelectedMachine, Numbers]:
 
 def _machine(fold: Fold) -> Trial:
     selected, margins = _selected(fold)
-    figures = {"columns": selected.ranking.n_chosen}
-    return Trial((margins > 0).astype(np.int64), margins, figures, notes=_sampling_notes(fold))
+    metrics = {"columns": selected.ranking.n_chosen}
+    return Trial((margins > 0).astype(np.int64), margins, metrics, notes=_sampling_notes(fold))
 
 
 def _svm_rules(fold: Fold) -> Trial:
@@ -129,7 +129,7 @@ def _svm_rules(fold: Fold) -> Trial:
             f"required {settings.required_accuracy:g}.",
         )
     svm_accuracy = float(np.mean((margins > 0) == truth))
-    extra = SvmFold(number, found.derivation, svm_accuracy, accuracy, trial.figures["fidelity"])
+    extra = SvmFold(number, found.derivation, svm_accuracy, accuracy, trial.metrics["fidelity"])
     return replace(trial, extra=extra, notes=notes)
 
 

@@ -9,27 +9,27 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.experiments import ExperimentResult, FileResult, MethodResult
 from rulegrove.services.data.tables_out import write_table, write_workbook
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
-from rulegrove.services.research.experiments.metrics import FIGURES
+from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.research.experiments.summary import failure_text, mean_and_spread, rankings
 from rulegrove.services.runtime.files import require_folder
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 from rulegrove.services.runtime.progress import Progress
 
 
-def figure_names(result: ExperimentResult) -> list[str]:
+def metric_names(result: ExperimentResult) -> list[str]:
     """The experiment's own columns, then whatever else was measured."""
     measured = (
         name
         for file in result.files
         for method in file.methods
-        for figures in method.figures
-        for name in figures
+        for metrics in method.metrics
+        for name in metrics
     )
-    return list(dict.fromkeys([*EXPERIMENTS[result.experiment].figures, *measured]))
+    return list(dict.fromkeys([*EXPERIMENTS[result.experiment].metrics, *measured]))
 
 
 def worded(value: float, figure: str) -> str:
-    return "" if math.isnan(value) else f"{value:,.{FIGURES[figure].decimals}f}"
+    return "" if math.isnan(value) else f"{value:,.{METRICS[figure].decimals}f}"
 
 
 def mean_with_spread(method: MethodResult, figure: str) -> str:
@@ -50,7 +50,7 @@ def file_caption(result: ExperimentResult, file: FileResult) -> str:
 
 
 def summary_records(result: ExperimentResult) -> list[dict[str, object]]:
-    records, names = [], figure_names(result)
+    records, names = [], metric_names(result)
     for file in result.files:
         for method in file.methods:
             record: dict[str, object] = {"file": file.name, "method": method.method}
@@ -58,24 +58,24 @@ def summary_records(result: ExperimentResult) -> list[dict[str, object]]:
                 record[EXPERIMENTS[result.experiment].parameter] = method.parameter
             for name in names:
                 record[name], record[f"{name}_sd"] = mean_and_spread(method, name)
-            folds = sum(map(bool, method.figures))
+            folds = sum(map(bool, method.metrics))
             records.append({**record, "folds": folds, "failure": failure_text(method) or None})
     return records
 
 
 def fold_records(result: ExperimentResult) -> list[dict[str, object]]:
-    names = figure_names(result)
+    names = metric_names(result)
     return [
         {
             "file": file.name,
             "method": method.method,
             "fold": fold + 1,
-            **{name: figures.get(name, math.nan) for name in names},
+            **{name: metrics.get(name, math.nan) for name in names},
             "failure": method.failures[fold] or None,
         }
         for file in result.files
         for method in file.methods
-        for fold, figures in enumerate(method.figures)
+        for fold, metrics in enumerate(method.metrics)
     ]
 
 

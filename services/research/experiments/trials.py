@@ -20,25 +20,25 @@ SAME_CUTOFF = (
 
 
 def rule_trial(
-    fold: Fold, rule_set: RuleSet, model_flags: Mask | None = None, **figures: float
+    fold: Fold, rule_set: RuleSet, model_flags: Mask | None = None, **metrics: float
 ) -> Trial:
     """`model_flags` are the test rows that the model behind the rules flags, for fidelity."""
     scores = score_rows(rule_set, fold.table.frame[list(rule_set.columns)].iloc[fold.test_rows])
     n_rules = len(rule_set.active) + len(rule_set.linear_terms)
-    figures["rules"] = n_rules
-    figures["conditions_per_rule"] = rule_set.n_conditions / max(n_rules, 1)
-    figures["covered"] = float(covered_rows(rule_set, scores.matches).mean())
+    metrics["rules"] = n_rules
+    metrics["conditions_per_rule"] = rule_set.n_conditions / max(n_rules, 1)
+    metrics["covered"] = float(covered_rows(rule_set, scores.matches).mean())
     if model_flags is not None:
-        figures["fidelity"] = float(np.mean(scores.flagged == model_flags))
-    return Trial(scores.flagged.astype(np.int64), scores.score, figures, rule_set)
+        metrics["fidelity"] = float(np.mean(scores.flagged == model_flags))
+    return Trial(scores.flagged.astype(np.int64), scores.score, metrics, rule_set)
 
 
-def trees_trial(fold: Fold, trees: Sequence[int], **figures: float) -> Trial:
+def trees_trial(fold: Fold, trees: Sequence[int], **metrics: float) -> Trial:
     dataset = fold.dataset
     outputs = mean_outputs(fold.forest.trees, dataset.codes[fold.test_rows], trees, fold.progress)
     risk = corrected(outputs, dataset)[:, 1]
     flagged = risk > bad_rate(dataset)
-    return Trial(flagged.astype(np.int64), risk, {"trees": len(trees), **figures})
+    return Trial(flagged.astype(np.int64), risk, {"trees": len(trees), **metrics})
 
 
 def forest_flags(fold: Fold) -> Mask:
@@ -46,4 +46,4 @@ def forest_flags(fold: Fold) -> Mask:
 
 
 def bad_rate(dataset: Dataset) -> float:
-    return float(dataset.outcome[dataset.unsealed_rows].mean())
+    return float(dataset.outcome[dataset.development_rows].mean())

@@ -141,9 +141,9 @@ def route_rows(trees: Trees, values: Numbers, progress: Progress) -> Integers:
 def _poll(by_node: Numbers, ends: Integers, voting: Voting) -> Verdicts:
     sums = np.column_stack([of_class.take(ends).sum(axis=0) for of_class in by_node.T])
     scores = sums / sums.sum(axis=1, keepdims=True)
-    standing = np.round(scores, TIE_DECIMALS)
+    policy_metrics = np.round(scores, TIE_DECIMALS)
     if voting is Voting.MAJORITY:
         choices = np.round(by_node, TIE_DECIMALS).argmax(axis=1).astype(np.uint8).take(ends)
         votes = np.column_stack([(choices == k).sum(axis=0) for k in range(by_node.shape[1])])
-        standing += 2 * votes  # A score is at most 1, so it only settles ties.
-    return Verdicts(scores, standing.argmax(axis=1))
+        policy_metrics += 2 * votes  # A score is at most 1, so it only settles ties.
+    return Verdicts(scores, policy_metrics.argmax(axis=1))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.fuzzy import FuzzyNode, FuzzyTree
-from rulegrove.models.rules import Condition, Interval, LabelSet
+from rulegrove.models.rules import CategorySet, Condition, Interval
 from rulegrove.services.data.preparing.raw_inputs import RawColumn
 from rulegrove.services.research.fuzzy.forests import FuzzyForest
 from rulegrove.services.research.trees.grower import LEAF, Trees
@@ -67,10 +67,10 @@ def describe_path(tree: FuzzyTree, classes: tuple[str, ...], path: list[int]) ->
 
 
 def _condition(trees: Trees, columns: tuple[RawColumn, ...], node: int) -> Condition:
-    """No gap passes, as a gap stops a row at the split."""
+    """No missing value passes, as a missing value stops a row at the split."""
     column, branch = columns[trees.column[trees.parent[node]]], int(trees.branch[node])
     if column.labels is not None:
-        return LabelSet(column.name, (column.labels[branch],))
+        return CategorySet(column.name, (column.labels[branch],))
     cut = float(trees.cut[trees.parent[node]])
     low, high = (cut, math.inf) if branch else (-math.inf, cut)
     never = tuple(code for code in column.special_codes if low < code <= high)

@@ -56,7 +56,7 @@ def _best_rule(
     def ratio(draft: _Draft) -> float:
         return quality(draft.n_bad, draft.n_good, empty.n_bad, empty.n_good)
 
-    def standing(draft: _Draft) -> tuple[float, int, bool, int]:
+    def policy_metrics(draft: _Draft) -> tuple[float, int, bool, int]:
         newest = list(draft.conditions)[-1]
         return -ratio(draft), -draft.n_bad, not inputs.is_category[newest], newest
 
@@ -64,7 +64,7 @@ def _best_rule(
     for _ in range(settings.max_conditions):
         progress.raise_if_cancelled()
         distinct = {frozenset(d.conditions.values()): d for d in _extensions(inputs, beam)}
-        beam = sorted(distinct.values(), key=standing)[: settings.beam_width]
+        beam = sorted(distinct.values(), key=policy_metrics)[: settings.beam_width]
         if not beam:
             break
         if best is None or ratio(beam[0]) > ratio(best):

@@ -53,7 +53,7 @@ class Trees:
         return path[::-1]
 
     def route(self, values: Numbers) -> Integers:
-        """trees x rows: the leaf, or the node at which a gap or a label without a branch stops."""
+        """trees x rows: the leaf, or the node that has no branch for the value."""
         children, keys, first_child, stride = self._branches
         ends = np.repeat(self.roots, len(values))
         moving = np.flatnonzero(self.column[ends] != LEAF)

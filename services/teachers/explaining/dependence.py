@@ -12,7 +12,7 @@ from rulegrove.models.forest import TrainedForest
 from rulegrove.models.project import RulesInContext
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.settings import Task
-from rulegrove.models.table import Table, label_key, number_label
+from rulegrove.models.table import Table, category_key, number_label
 from rulegrove.services.data.preparing.outcome import require_column
 from rulegrove.services.rules.scoring import probability, score_rows
 from rulegrove.services.rules.wording import describe_value
@@ -49,9 +49,9 @@ def partial_dependence(
         raise InputError(f"The forest does not use {quoted(column)}. Choose a column that it uses.")
     position = dataset.columns.index(column)
     output = default_output(dataset) if output is None else output
-    bins, values = dataset.bins[position], table.frame[column].iloc[dataset.unsealed_rows]
+    bins, values = dataset.bins[position], table.frame[column].iloc[dataset.development_rows]
     grid, notes = _grid(values, bins)
-    rows, rows_used = sampled(dataset.unsealed_rows, "training row", MOST_ROWS, seed)
+    rows, rows_used = sampled(dataset.development_rows, "training row", MOST_ROWS, seed)
 
     progress.report("Trying each value")
     codes, code_of_point = np.unique(bins.encode(grid), return_inverse=True)
@@ -104,15 +104,15 @@ def dependence_table(dependence: Dependence) -> pd.DataFrame:
 
 
 def _is_ordinary(values: pd.Series, bins: Bins) -> Mask:
-    """Which values have a place on a number axis: no labels, gaps or special codes."""
+    """Which values have a place on a number axis: no labels, missing values or special codes."""
     if isinstance(bins, NumberBins):
-        return bins.encode(values) < bins.gap_code
+        return bins.encode(values) < bins.missing_code
     return np.zeros(len(values), dtype=bool)
 
 
 def _grid(values: pd.Series, bins: Bins) -> tuple[pd.Series, tuple[str, ...]]:
     """The values to try, and what that leaves out."""
-    gap, notes = [np.nan] * bool(values.isna().any()), []
+    missing, notes = [np.nan] * bool(values.isna().any()), []
     if isinstance(bins, NumberBins):
         numbers = values.to_numpy()[_is_ordinary(values, bins)]
         tried = np.unique(numbers)
@@ -127,14 +127,14 @@ def _grid(values: pd.Series, bins: Bins) -> tuple[pd.Series, tuple[str, ...]]:
                 tried = np.setdiff1d(shortened(tried), bins.special_codes)
             notes.append("The rarest values at either end are left out.")
         specials = [code for code in bins.special_codes if (values == code).any()]
-        return pd.Series([*tried, *specials, *gap], dtype=float, name=values.name), tuple(notes)
+        return pd.Series([*tried, *specials, *missing], dtype=float, name=values.name), tuple(notes)
     counts = values.value_counts().sort_values(ascending=False, kind="stable")
     labels = list(counts.index[counts > 0])
     if len(labels) > MOST_VALUES:
         notes.append(f"Only the commonest {MOST_VALUES} of {counted(len(labels), 'label')} show.")
-    by_outcome = {label_key(label): rank for rank, label in enumerate(bins.labels)}
-    ordered = sorted(labels[:MOST_VALUES], key=lambda name: by_outcome.get(label_key(name), -1))
-    return pd.Series([*ordered, *gap], dtype="str", name=values.name), tuple(notes)
+    by_outcome = {category_key(label): rank for rank, label in enumerate(bins.labels)}
+    ordered = sorted(labels[:MOST_VALUES], key=lambda name: by_outcome.get(category_key(name), -1))
+    return pd.Series([*ordered, *missing], dtype="str", name=values.name), tuple(notes)
 
 
 def _rules_curve(
@@ -171,7 +171,7 @@ def _outcome_name(dataset: Dataset, output: int) -> str:
 
 
 def _outcome(dataset: Dataset, output: int) -> Numbers:
-    outcome = dataset.outcome[dataset.unsealed_rows]
+    outcome = dataset.outcome[dataset.development_rows]
     return (outcome == output).astype(float) if dataset.classes else outcome
 
 

@@ -88,7 +88,7 @@ def straying_boxes(dataset: Dataset, gap: Numbers, progress: Progress) -> list[t
     The clearest comes first. Its rows are then set aside, so that the next is a new finding.
     """
     seed = dataset.settings.seed
-    rows, _ = sampled(dataset.unsealed_rows, "row", MOST_SEARCH_ROWS, seed)
+    rows, _ = sampled(dataset.development_rows, "row", MOST_SEARCH_ROWS, seed)
     codes, gap = dataset.codes[rows], gap[rows]
     least_rows = max(20, len(rows) // 100)
     found: list[tuple[Box, bool]] = []

@@ -7,7 +7,7 @@ from rulegrove.models.arrays import Integers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.explanations import (
-    ComparedFigure,
+    ComparedMetric,
     Importance,
     ImportanceSettings,
     Loss,
@@ -47,22 +47,22 @@ def drop_useless_columns(
         narrower = prepare(table, dataset.settings.changed(roles=roles), progress)
         reduced = train_forest(table, narrower, forest.settings, progress)
 
-    # Leaving out rows with gaps makes the split depend on the columns.
+    # Leaving out rows with missing values makes the split depend on the columns.
     rows = np.intersect1d(dataset.test_rows, reduced.dataset.test_rows)
     rows_used = counted(len(rows), "test row")
     if not rows.size:
-        rows = dataset.unsealed_rows
+        rows = dataset.development_rows
         rows_used = f"{counted(len(rows), 'training row')}, out of bag (there are no test rows)"
-    before, after = _figures(forest, rows), _figures(reduced, rows)
-    figures = tuple(
-        ComparedFigure(name, value, after[name])
+    before, after = _metrics(forest, rows), _metrics(reduced, rows)
+    metrics = tuple(
+        ComparedMetric(name, value, after[name])
         for name, value in before.items()
         if np.isfinite(value)
     )
     notes = [f"{quoted(name)} stays because it is the amount at risk." for name in amounts]
     notes += _twin_warnings(table, dataset, dropped)
     origins = Origin.of(forest), Origin.of(reduced)
-    return Reduction(*origins, validation, dropped, rows_used, figures, tuple(notes))
+    return Reduction(*origins, validation, dropped, rows_used, metrics, tuple(notes))
 
 
 def comparison_table(reduction: Reduction) -> pd.DataFrame:
@@ -72,7 +72,7 @@ def comparison_table(reduction: Reduction) -> pd.DataFrame:
         {
             "Forest": ["Before", "After"],
             "Columns": [n_columns, n_columns - len(reduction.dropped)],
-            **{figure.name: [figure.full, figure.reduced] for figure in reduction.figures},
+            **{figure.name: [figure.full, figure.reduced] for figure in reduction.metrics},
         }
     )
 
@@ -82,9 +82,9 @@ def _validation_importance(
 ) -> Importance:
     dataset = forest.dataset
     require_rows(dataset)
-    if len(dataset.unsealed_rows) < LEAST_ROWS:
+    if len(dataset.development_rows) < LEAST_ROWS:
         raise InputError(f"Finding useless columns takes at least {LEAST_ROWS} training rows.")
-    usable = np.isin(np.arange(len(table)), dataset.unsealed_rows)
+    usable = np.isin(np.arange(len(table)), dataset.development_rows)
     outcome = Outcome(dataset.task, dataset.classes, dataset.outcome, ())
     split = DataSettings(holdout=VALIDATION_SHARE, seed=dataset.settings.seed)
     validation = np.flatnonzero(choose_test_rows(table, outcome, usable, split))
@@ -96,7 +96,7 @@ def _validation_importance(
     return importance_on(trial, rows, f"{words} set aside", settings, progress)
 
 
-def _figures(forest: TrainedForest, rows: Integers) -> dict[str, float]:
+def _metrics(forest: TrainedForest, rows: Integers) -> dict[str, float]:
     dataset = forest.dataset
     actual, outputs = dataset.outcome[rows], forest.out_of_bag[rows]
     if dataset.task is Task.REGRESSION:
@@ -112,8 +112,8 @@ def _figures(forest: TrainedForest, rows: Integers) -> dict[str, float]:
 
 def _twin_warnings(table: Table, dataset: Dataset, dropped: tuple[str, ...]) -> list[str]:
     numbers = [c.name for c in table.columns if c.name in dropped and c.kind is Kind.NUMBER]
-    rows, _ = sampled(dataset.unsealed_rows, "row", 5000, dataset.settings.seed)
-    # Ranked once, as pandas' own Spearman ranks again for every pair that has gaps.
+    rows, _ = sampled(dataset.development_rows, "row", 5000, dataset.settings.seed)
+    # Ranked once, as pandas' own Spearman ranks again for every pair that has missing values.
     correlation = table.frame[numbers].iloc[rows].rank().corr().abs().to_numpy()
     pairs = [
         f"{quoted(numbers[first])} with {quoted(numbers[second])}"

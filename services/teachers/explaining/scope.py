@@ -9,7 +9,7 @@ from rulegrove.models.explanations import Origin
 from rulegrove.models.forest import TrainedForest
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.settings import Task
-from rulegrove.models.table import label_key
+from rulegrove.models.table import category_key
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 
 NOT_CAUSES = "This describes the model, not cause and effect."
@@ -26,7 +26,7 @@ def held_out_rows(dataset: Dataset, most: int | None = None) -> tuple[Integers, 
     require_rows(dataset)
     if dataset.test_rows.size:
         return sampled(dataset.test_rows, "test row", most, dataset.settings.seed)
-    rows, words = sampled(dataset.unsealed_rows, "training row", most, dataset.settings.seed)
+    rows, words = sampled(dataset.development_rows, "training row", most, dataset.settings.seed)
     return rows, f"{words} (there are no test rows)"
 
 
@@ -51,17 +51,17 @@ def default_output(dataset: Dataset) -> int:
     """The number, bad, or the commonest of many classes."""
     if dataset.task is not Task.MANY_CLASSES:
         return int(dataset.task is Task.TWO_CLASSES)
-    return int(np.bincount(dataset.outcome[dataset.unsealed_rows].astype(int), None, 1).argmax())
+    return int(np.bincount(dataset.outcome[dataset.development_rows].astype(int), None, 1).argmax())
 
 
 def find_class(dataset: Dataset, label: str) -> int:
     if not dataset.classes:
         raise InputError("This forest predicts a number, so it has no classes to choose from.")
-    keys = [label_key(name) for name in dataset.classes]
-    if label_key(label) not in keys:
+    keys = [category_key(name) for name in dataset.classes]
+    if category_key(label) not in keys:
         known = listing([quoted(name) for name in dataset.classes])
         raise InputError(f"There is no class {quoted(label)}. The classes are {known}.")
-    return keys.index(label_key(label))
+    return keys.index(category_key(label))
 
 
 def output_name(dataset: Dataset, output: int) -> str:

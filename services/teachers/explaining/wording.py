@@ -82,6 +82,7 @@ def describe_disagreement(disagreement: Disagreement) -> str:
     )
     return (
         f"{disagreement.rules_title} and forest decide alike on {counts.accuracy:.1%} of "
-        f"{disagreement.rows_used}. The forest alone flags {counts.missed:,}, and the rules alone "
-        f"{counts.false_alarms:,}. {segments}"
+        f"{disagreement.rows_used}. The forest alone flags {counts.false_negatives:,}, "
+        f"and the rules alone "
+        f"{counts.false_positives:,}. {segments}"
     )

@@ -16,7 +16,7 @@ from rulegrove.models.forest import LEAF, Forest
 class Axes:
     """Axis j shows column columns[j], with code c at positions[j, c].
 
-    A gap sits at NaN, which each split sends to its better side. So does a special code, which
+    Missing sits at NaN, which each split sends to its better side. So does a special code, which
     also has an axis to itself so that a tree can single it out.
     """
 
@@ -35,8 +35,8 @@ def axes_of(bins: Sequence[Bins]) -> Axes:
     axes: list[tuple[int, Any]] = []
     for position, column in enumerate(bins):
         if isinstance(column, NumberBins):
-            axes.append((position, np.where(codes < column.gap_code, codes, np.nan)))
-            specials = range(column.gap_code + 1, column.n_codes)
+            axes.append((position, np.where(codes < column.missing_code, codes, np.nan)))
+            specials = range(column.missing_code + 1, column.n_codes)
             axes.extend((position, codes == special) for special in specials)
         else:
             axes.append((position, codes))
@@ -56,12 +56,12 @@ def to_forest(estimators: Sequence[Any], axes: Axes, classes: Integers, n_output
     offsets = np.repeat(roots, sizes)
     inner = joined("children_left") != LEAF
     n_codes = axes.positions.shape[1]
-    # Positions are whole, so only a threshold's floor matters; infinity splits gaps from the rest.
+    # Positions are whole, so only a threshold's floor matters; infinity splits off missing values.
     cut = np.floor(np.minimum(joined("threshold")[inner], n_codes)).astype(np.int64)
     shape = (len(axes.columns), n_codes + 1, 2)
     splits = (joined("feature")[inner], cut, joined("missing_go_to_left")[inner])
     distinct, which = np.unique(np.ravel_multi_index(splits, shape), return_inverse=True)
-    axis, highest_left, gap_goes_left = np.unravel_index(distinct, shape)
+    axis, highest_left, missing_goes_left = np.unravel_index(distinct, shape)
     positions = axes.positions[axis]
 
     test = np.full(len(inner), LEAF, dtype=np.int64)
@@ -77,6 +77,6 @@ def to_forest(estimators: Sequence[Any], axes: Axes, classes: Integers, n_output
         n_rows=joined("weighted_n_node_samples"),
         test_column=axes.columns[axis],
         goes_left=np.where(
-            np.isnan(positions), gap_goes_left[:, None] == 1, positions <= highest_left[:, None]
+            np.isnan(positions), missing_goes_left[:, None] == 1, positions <= highest_left[:, None]
         ),
     )

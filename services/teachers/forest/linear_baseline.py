@@ -16,18 +16,18 @@ from rulegrove.services.runtime.progress import Progress
 
 MAX_CELLS = 2_000_000  # Of the design matrix that is fitted, or scored at once.
 MAX_ROWS = 30_000
-PENALTY = 10.0  # Many rare labels would otherwise overfit, and make the yardstick too easy.
+PENALTY = 10.0  # Many rare labels would otherwise overfit, and make the baseline too easy.
 
 
 class _Design:
-    """Numbers clipped at 1% and 99% and standardised, with a flag for gaps; labels one-hot."""
+    """Numbers clipped at 1% and 99% and standardised, with a missing flag; categories one-hot."""
 
     def __init__(self, frame: pd.DataFrame, dataset: Dataset, rows: Integers) -> None:
         self._frame, self._dataset = frame, dataset
         self._scales: dict[str, tuple[float, float, float, float]] = {}
         for position, bins in enumerate(dataset.bins):
             if isinstance(bins, NumberBins):
-                ordinary = rows[dataset.codes[rows, position] < bins.gap_code]
+                ordinary = rows[dataset.codes[rows, position] < bins.missing_code]
                 values = frame[bins.column].to_numpy()[ordinary] if ordinary.size else np.zeros(1)
                 low, median, high = np.quantile(values, [0.01, 0.5, 0.99])
                 if low == high:
@@ -43,8 +43,8 @@ class _Design:
                 scaled = (
                     self._frame[bins.column].to_numpy()[rows].clip(low, high) - median
                 ) / spread
-                blocks.append(np.where(codes < bins.gap_code, scaled, 0.0)[:, None])
-                flagged = flagged[bins.gap_code + (not bins.has_gaps) :]
+                blocks.append(np.where(codes < bins.missing_code, scaled, 0.0)[:, None])
+                flagged = flagged[bins.missing_code + (not bins.has_missing) :]
             blocks.append(codes[:, None] == flagged)
         return np.hstack(blocks, dtype=float)
 

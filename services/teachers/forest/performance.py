@@ -8,7 +8,7 @@ import numpy as np
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.forest import TrainedForest
 from rulegrove.models.settings import Task
-from rulegrove.services.data import metrics
+from rulegrove.services.data.metrics import classification, flagging_cutoff, roc_curve
 
 MEANINGS = {
     "AUC": "The chance that a row of a class scores higher for it than a row of another. "
@@ -27,54 +27,56 @@ MAX_PLOTTED_ROWS = 3000
 
 
 @dataclass(frozen=True, eq=False)
-class ModelFigures:
+class ModelMetrics:
     measures: dict[str, float]
     confusion: Integers | None  # True class x predicted class.
     curves: dict[str, tuple[Numbers, Numbers]]  # ROC per class, or (actual, predicted).
 
 
 @dataclass(frozen=True, eq=False)
-class ForestFigures:
+class ForestMetrics:
     rows: int
-    forest: ModelFigures
-    linear: ModelFigures
+    forest: ModelMetrics
+    linear: ModelMetrics
 
 
 def linear_name(task: Task) -> str:
     return "Linear regression" if task is Task.REGRESSION else "Logistic regression"
 
 
-def forest_figures(forest: TrainedForest, on_test: bool) -> ForestFigures:
+def forest_metrics(forest: TrainedForest, on_test: bool) -> ForestMetrics:
     """On training rows the forest is judged out of bag."""
     data = forest.dataset
-    rows, known = data.test_rows if on_test else data.unsealed_rows, data.unsealed_rows
+    rows, known = data.test_rows if on_test else data.development_rows, data.development_rows
     truth, own, linear = data.outcome[rows], forest.out_of_bag[rows], forest.linear_outputs[rows]
     if data.task is Task.REGRESSION:
         pair = _regression(truth, own[:, 0]), _regression(truth, linear[:, 0])
     elif data.task is Task.MANY_CLASSES:
         pair = _many_classes(truth, own, data.classes), _many_classes(truth, linear, data.classes)
     else:
-        cutoff = metrics.flagging_cutoff(data.outcome[known] == 1, forest.linear_outputs[known, 1])
+        cutoff = flagging_cutoff(data.outcome[known] == 1, forest.linear_outputs[known, 1])
         pair = (
             _two_classes(truth, own[:, 1], forest.cutoff),
             _two_classes(truth, linear[:, 1], cutoff),
         )
-    return ForestFigures(len(rows), *pair)
+    return ForestMetrics(len(rows), *pair)
 
 
-def _two_classes(truth: Numbers, risk: Numbers, cutoff: float) -> ModelFigures:
-    figures = metrics.classification(truth == 1, risk, risk > cutoff)
-    c = figures.confusion
-    measures = {"AUC": figures.auc, "Gini": figures.gini, "KS": figures.ks, "Accuracy": c.accuracy}
+def _two_classes(truth: Numbers, risk: Numbers, cutoff: float) -> ModelMetrics:
+    metrics = classification(truth == 1, risk, risk > cutoff)
+    c = metrics.confusion
+    measures = {"AUC": metrics.auc, "Gini": metrics.gini, "KS": metrics.ks, "Accuracy": c.accuracy}
     measures |= {"Precision": c.precision, "Recall": c.recall, "F1": c.f1}
-    matrix = np.array([[c.cleared, c.false_alarms], [c.missed, c.caught]])
-    return ModelFigures(measures, matrix, {"bad": metrics.roc_curve(truth == 1, risk)})
+    matrix = np.array(
+        [[c.true_negatives, c.false_positives], [c.false_negatives, c.true_positives]]
+    )
+    return ModelMetrics(measures, matrix, {"bad": roc_curve(truth == 1, risk)})
 
 
-def _many_classes(truth: Numbers, shares: Numbers, classes: tuple[str, ...]) -> ModelFigures:
+def _many_classes(truth: Numbers, shares: Numbers, classes: tuple[str, ...]) -> ModelMetrics:
     predicted, size = shares.argmax(axis=1), len(classes)
     present = np.unique(truth).astype(int)
-    each = [metrics.classification(truth == k, shares[:, k], predicted == k) for k in present]
+    each = [classification(truth == k, shares[:, k], predicted == k) for k in present]
     measures = {
         "AUC": float(np.mean([one.auc for one in each])),
         "Accuracy": float(np.mean(predicted == truth)),
@@ -83,11 +85,11 @@ def _many_classes(truth: Numbers, shares: Numbers, classes: tuple[str, ...]) -> 
         "F1": float(np.mean([one.confusion.f1 for one in each])),
     }
     matrix = np.bincount(truth.astype(int) * size + predicted, minlength=size**2)
-    curves = {classes[k]: metrics.roc_curve(truth == k, shares[:, k]) for k in present}
-    return ModelFigures(measures, matrix.reshape(size, size), curves)
+    curves = {classes[k]: roc_curve(truth == k, shares[:, k]) for k in present}
+    return ModelMetrics(measures, matrix.reshape(size, size), curves)
 
 
-def _regression(truth: Numbers, predicted: Numbers) -> ModelFigures:
+def _regression(truth: Numbers, predicted: Numbers) -> ModelMetrics:
     squared = float(np.mean((predicted - truth) ** 2))
     measures = {
         "R²": 1 - squared / float(truth.var()) if truth.var() else math.nan,
@@ -95,4 +97,4 @@ def _regression(truth: Numbers, predicted: Numbers) -> ModelFigures:
         "MAE": float(np.mean(np.abs(predicted - truth))),
     }
     step = -(-len(truth) // MAX_PLOTTED_ROWS)
-    return ModelFigures(measures, None, {"": (truth[::step], predicted[::step])})
+    return ModelMetrics(measures, None, {"": (truth[::step], predicted[::step])})

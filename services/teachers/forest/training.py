@@ -36,7 +36,7 @@ def train_forest(
     outputs, out_of_bag, linear = (corrected(o, dataset) for o in (outputs, out_of_bag, linear))
     cutoff = 0.5
     if dataset.task is Task.TWO_CLASSES:
-        rows = dataset.unsealed_rows
+        rows = dataset.development_rows
         cutoff = flagging_cutoff(dataset.outcome[rows] == 1, out_of_bag[rows, 1])
     return TrainedForest(dataset, settings, trees, outputs, out_of_bag, linear, cutoff)
 

@@ -24,7 +24,7 @@ class Facts:
 
 @dataclass(frozen=True, slots=True)
 class Headlines:
-    figures: Sequence[tuple[str, str, str]]  # Title, value and detail.
+    metrics: Sequence[tuple[str, str, str]]  # Title, value and detail.
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from rulegrove.models.rules import Rule
 from rulegrove.services.policy.deciding.wording import describe_cutoffs
 from rulegrove.services.policy.monitoring.monitor import PSI_SHIFT, PSI_WATCH, describe_psi
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
-from rulegrove.services.research.experiments.metrics import FIGURES
+from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.research.experiments.summary import failure_text
 from rulegrove.services.research.experiments.tables import file_caption, mean_with_spread
 from rulegrove.services.rules.wording import describe_rule, describe_size
@@ -39,7 +39,7 @@ from rulegrove.services.validation.reporting.performance import record_cells
 from rulegrove.services.validation.stability import describe_stability
 
 MOST_BARS = 20
-MOST_EXPERIMENT_FIGURES = 5
+MOST_EXPERIMENT_METRICS = 5
 WHEN = "%Y-%m-%d %H:%M %z"
 
 
@@ -69,7 +69,7 @@ def stability(evidence: Evidence) -> Iterator[Block]:
         yield warning("This was measured on the rules below, which differ from those in force.")
     rules = zip(found.rule_set.rules, found.shares, found.mean_overlaps, strict=True)
     rows = [[r.id, describe_rule(r), percent(back, 0), percent(same, 0)] for r, back, same in rules]
-    yield Grid(["Rule", "If", "Came back", "Mean overlap"], rows, (0, 1))
+    yield Grid(["Rule", "If", "Selection frequency", "Mean overlap"], rows, (0, 1))
 
 
 def experiments(evidence: Evidence) -> Iterator[Block]:
@@ -87,12 +87,12 @@ def experiments(evidence: Evidence) -> Iterator[Block]:
 def _experiment(result: ExperimentResult) -> Iterator[Block]:
     experiment = EXPERIMENTS[result.experiment]
     first = ["auc", "accuracy", "rules", "trees", "fidelity"]
-    ranked = sorted(experiment.figures, key=lambda name: name not in first)
-    names = [name for name in experiment.figures if name in ranked[:MOST_EXPERIMENT_FIGURES]]
+    ranked = sorted(experiment.metrics, key=lambda name: name not in first)
+    names = [name for name in experiment.metrics if name in ranked[:MOST_EXPERIMENT_METRICS]]
     for file in result.files:
         yield Text(file_caption(result, file))
         rows = [[m.method, *(mean_with_spread(m, name) for name in names)] for m in file.methods]
-        yield Grid(["Method", *(FIGURES[name].title for name in names)], rows)
+        yield Grid(["Method", *(METRICS[name].title for name in names)], rows)
         failures = [f"{m.method}: {failure_text(m)}" for m in file.methods if any(m.failures)]
         yield from map(small, [*failures, *file.notes])
     yield from map(small, experiment.notes)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rulegrove.models.front import Front
-from rulegrove.models.metrics import RuleSetFigures
+from rulegrove.models.metrics import RuleSetMetrics
 from rulegrove.models.monitoring import Monitoring
 from rulegrove.models.project import Project
 from rulegrove.services.policy.adjusting.curves import ScoreCounts, amount_column, score_counts
@@ -21,7 +21,7 @@ NO_ROWS = Text("The project was saved without customer data, so this cannot be w
 class Evidence:
     policy: Deployed
     front: Front
-    figures: dict[str, RuleSetFigures]  # By the name of their rows, the training rows first.
+    metrics: dict[str, RuleSetMetrics]  # By the name of their rows, the training rows first.
     sample: Sample | None  # The test rows, else the training rows; None without customer data.
     counts: ScoreCounts | None  # Of that sample.
     monitoring: Monitoring | None
@@ -37,14 +37,14 @@ def gather(project: Project, progress: Progress) -> Evidence:
     front = project.policy.front if project.policy else project.front
     assert front is not None
     progress.report("Measuring the rules")
-    figures = {}
+    metrics = {}
     if assessment := assess_in(project, policy.context):
         parts = {TRAINING: assessment.training, TEST: assessment.test}
-        figures = {name: part for name, part in parts.items() if part}
+        metrics = {name: part for name, part in parts.items() if part}
     if not len(project.table):
-        return Evidence(policy, front, figures, None, None, None, progress)
+        return Evidence(policy, front, metrics, None, None, None, progress)
     progress.raise_if_cancelled()
     samples = project_samples(project.table, front.dataset)
     sample = samples.get(TEST, samples[TRAINING])
     counts = score_counts(sample.scores(policy.rule_set), sample, amount_column(project))
-    return Evidence(policy, front, figures, sample, counts, monitor(project), progress)
+    return Evidence(policy, front, metrics, sample, counts, monitor(project), progress)

@@ -14,7 +14,7 @@ from rulegrove.services.policy.adjusting.samples import TEST, TRAINING
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted, whole
 from rulegrove.services.runtime.version import library_versions
-from rulegrove.services.teachers.forest.performance import forest_figures
+from rulegrove.services.teachers.forest.performance import forest_metrics
 from rulegrove.services.validation.reporting.blocks import (
     Block,
     Bullets,
@@ -40,7 +40,7 @@ from rulegrove.services.validation.reporting.evidence import NO_ROWS, Evidence
 PART_TITLES = {
     Part.TRAINING: "Training",
     Part.UNDERSAMPLED: "Training, unused after balancing",
-    Part.TEST: "Test (sealed)",
+    Part.TEST: "Test (held out)",
 }
 
 
@@ -104,18 +104,18 @@ def forest(evidence: Evidence) -> Iterator[Block]:
     yield Text(
         f"A random forest of {counted(trained.trees.n_trees, 'tree')} with "
         f"{trained.trees.n_leaves:,} leaves supplied the candidate rules. It and a logistic "
-        "regression on the same columns are the yardsticks for the rules."
+        "regression on the same columns are the baselines for the rules."
     )
     if evidence.sample is None:
         yield NO_ROWS
         return
     measures, rows = ["AUC", "Gini", "KS"], []
-    for part in evidence.figures:
-        both = forest_figures(trained, part == TEST)
+    for part in evidence.metrics:
+        both = forest_metrics(trained, part == TEST)
         name = "Forest, out of bag" if part == TRAINING else "Forest"
         for model, found in ((name, both.forest), ("Logistic regression", both.linear)):
-            figures = [figure(found.measures[measure]) for measure in measures]
-            rows.append([model, f"{both.rows:,} {part}", *figures])
+            metrics = [figure(found.measures[measure]) for measure in measures]
+            rows.append([model, f"{both.rows:,} {part}", *metrics])
     yield Grid(["Model", "Measured on", *measures], rows, (0, 1))
 
 
@@ -161,7 +161,7 @@ def front(evidence: Evidence) -> Iterator[Block]:
 
 def _split(evidence: Evidence) -> str:
     used = evidence.front.dataset.settings
-    if evidence.figures and TEST not in evidence.figures:
+    if evidence.metrics and TEST not in evidence.metrics:
         return "none"
     if used.split == "file":
         return "a second file"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rulegrove.models.metrics import RuleRecord, RuleSetFigures
+from rulegrove.models.metrics import RuleRecord, RuleSetMetrics
 from rulegrove.models.rules import Rule
 from rulegrove.services.data.metrics import roc_curve, wilson_interval
 from rulegrove.services.policy.adjusting.curves import (
@@ -52,7 +52,7 @@ from rulegrove.services.validation.reporting.evidence import NO_ROWS, Evidence
 
 
 def rules(evidence: Evidence) -> Iterator[Block]:
-    policy, parts = evidence.policy, evidence.figures
+    policy, parts = evidence.policy, evidence.metrics
     yield Text(describe_score(policy.rule_set))
     headers = ["Rule", "If", "Points" if policy.is_points else "Vote"]
     for part in parts:
@@ -79,9 +79,9 @@ def record_cells(rule: Rule, record: RuleRecord) -> list[str]:
 
 
 def discrimination(evidence: Evidence) -> Iterator[Block]:
-    parts = evidence.figures
+    parts = evidence.metrics
     if parts:
-        columns = [_measures(figures) for figures in parts.values()]
+        columns = [_measures(metrics) for metrics in parts.values()]
         rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
         yield Grid(["", *(name.capitalize() for name in parts)], rows)
     if TEST in parts and not math.isnan(parts[TEST].auc_interval[0]):
@@ -181,15 +181,15 @@ def _ratio(group: GroupApproval) -> str:
     return "too few rows" if group.is_tiny else figure(group.ratio, 2)
 
 
-def _measures(figures: RuleSetFigures) -> dict[str, str]:
-    found = figures.classification
+def _measures(metrics: RuleSetMetrics) -> dict[str, str]:
+    found = metrics.classification
     return {
         "Rows": whole(found.confusion.rows),
         "AUC": figure(found.auc),
         "Gini": figure(found.gini),
         "KS": figure(found.ks),
-        "AUC of the forest": figure(figures.forest_auc),
-        "Rows that a rule matches": percent(figures.covered),
+        "AUC of the forest": figure(metrics.forest_auc),
+        "Rows that a rule matches": percent(metrics.covered),
     }
 
 

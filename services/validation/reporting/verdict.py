@@ -36,11 +36,11 @@ def summary(evidence: Evidence) -> Iterator[Block]:
     headlines = [
         ("Points rules" if policy.is_points else "Voting rules", str(len(policy.rules)), conditions)
     ]
-    if evidence.figures:
-        rows, figures = list(evidence.figures.items())[-1]
-        found = figures.classification
+    if evidence.metrics:
+        rows, metrics = list(evidence.metrics.items())[-1]
+        found = metrics.classification
         headlines += [
-            ("AUC", figure(found.auc), f"forest {figure(figures.forest_auc)}"),
+            ("AUC", figure(found.auc), f"forest {figure(metrics.forest_auc)}"),
             ("Gini", figure(found.gini), f"KS {figure(found.ks)}"),
         ]
         if evidence.counts is not None:
@@ -49,7 +49,7 @@ def summary(evidence: Evidence) -> Iterator[Block]:
             headlines.append(("Approved", percent(approved.share), bad))
     yield Headlines(headlines)
     measured = (
-        f"These figures are from {found.confusion.rows:,} {rows}. " if evidence.figures else ""
+        f"These figures are from {found.confusion.rows:,} {rows}. " if evidence.metrics else ""
     )
     yield Text(measured + describe_cutoffs(policy.cutoffs))
     checks = (_about_testing, _about_calibration, _about_columns, _about_use)
@@ -59,7 +59,7 @@ def summary(evidence: Evidence) -> Iterator[Block]:
 
 
 def _about_testing(evidence: Evidence) -> Iterator[str]:
-    policy, figures = evidence.project.policy, evidence.figures
+    policy, metrics = evidence.project.policy, evidence.metrics
     if policy and (guided := policy.edits_with_test_visible):
         yield (
             "Test figures were on screen while rules were edited by hand "
@@ -71,11 +71,11 @@ def _about_testing(evidence: Evidence) -> Iterator[str]:
             "The rules were imported, or learnt with other data settings. The test rows may have "
             "helped to make them."
         )
-    if figures and TEST not in figures:
+    if metrics and TEST not in metrics:
         yield "There are no test rows. Every figure is from training rows, and so is optimistic."
-    if TEST in figures:
-        test, training = figures[TEST].classification, figures[TRAINING].classification
-        if (bad := test.confusion.caught + test.confusion.missed) < FEW_BAD_ROWS:
+    if TEST in metrics:
+        test, training = metrics[TEST].classification, metrics[TRAINING].classification
+        if (bad := test.confusion.true_positives + test.confusion.false_negatives) < FEW_BAD_ROWS:
             yield f"The test set has only {counted(bad, 'bad row')}, so its figures are rough."
         if training.auc - test.auc > WIDE_AUC_GAP:
             yield (
@@ -116,9 +116,9 @@ def _about_columns(evidence: Evidence) -> Iterator[str]:
 
 
 def _about_use(evidence: Evidence) -> Iterator[str]:
-    if evidence.figures and not evidence.policy.is_points:
-        rows, figures = list(evidence.figures.items())[-1]
-        if (silent := 1 - figures.covered) > MANY_WITHOUT_A_VOTE:
+    if evidence.metrics and not evidence.policy.is_points:
+        rows, metrics = list(evidence.metrics.items())[-1]
+        if (silent := 1 - metrics.covered) > MANY_WITHOUT_A_VOTE:
             decision = decide(np.array([0.5]), evidence.policy.cutoffs)[0]
             yield f'No rule applies to {percent(silent)} of the {rows}. They get "{decision}".'
     if (live := evidence.monitoring) is None:

@@ -1,0 +1,79 @@
+"""Bring the manifest of an earlier format version up to date, before it is validated.
+
+A step renames fields, and pins each setting whose default has changed, so that the project replays.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+Json = dict[str, Any]
+
+# Where format 1 holds each kind of value. A path passes through lists and stops at null.
+FRONTS = ("front", "policy.front")
+PRUNED = ("pruned", *(f"{front}.pruned" for front in FRONTS))
+FORESTS = ("forest", *(f"{pruned}.forest" for pruned in PRUNED))
+SETTINGS = ("settings", "policy.log.edit.search.settings", "experiments.files.settings")
+ORIGINS = (
+    *(f"explanations.{view}.origin" for view in ("importance", "confidence", "dependence")),
+    "explanations.disagreement.origin",
+    *(f"explanations.reduction.{part}" for part in ("full", "reduced", "validation.origin")),
+)
+DATA_SETTINGS = (
+    *(f"{owner}.data" for owner in (*SETTINGS, *ORIGINS)),
+    *(f"{forest}.dataset.settings" for forest in FORESTS),
+    "policy.learnt_with",
+    "policy.versions.learnt_with",
+)
+PRUNING_SETTINGS = (*(f"{s}.pruning" for s in SETTINGS), *(f"{p}.settings" for p in PRUNED))
+RULE_SETTINGS = (*(f"{s}.rules" for s in SETTINGS), *(f"{f}.settings" for f in FRONTS))
+
+
+def migrated(project: Json, version: int) -> Json:
+    """The manifest's `project`, changed in place from that version to the present one."""
+    if version < 1:
+        raise ValueError(f"there is no format version {version}")
+    for step in STEPS[version - 1 :]:
+        step(project)
+    return project
+
+
+def _from_1_to_2(project: Json) -> None:
+    _use_standard_names(project)
+
+
+def _use_standard_names(project: Json) -> None:
+    for bins in _at(project, *(f"{forest}.dataset.bins" for forest in FORESTS)):
+        _rename(bins, has_gaps="has_missing", gap_code="missing_code")
+    for owner in _at(project, "experiments.files.methods", "explanations.reduction"):
+        _rename(owner, figures="metrics")
+    _rename(project, kept_figures="kept_metrics")
+    parts = ("training", "test")
+    kept = (f"kept_metrics.assessment.{part}.classification.confusion" for part in parts)
+    for counts in _at(project, *kept, "explanations.disagreement.decisions"):
+        _rename(counts, caught="true_positives", false_alarms="false_positives")
+        _rename(counts, cleared="true_negatives", missed="false_negatives")
+
+
+def _at(value: Any, *paths: str) -> Iterator[Json]:
+    """The objects at these paths. Users' column names are keys too, so nothing is found by name."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _at(item, *paths)
+    elif isinstance(value, dict):
+        for path in paths:
+            name, _, rest = path.partition(".")
+            yield from _at(value.get(name), rest) if name else [value]
+
+
+def _pin(project: Json, paths: tuple[str, ...], **values: object) -> None:
+    """Give the settings at these paths the values that describe what the old version did."""
+    for settings in _at(project, *paths):
+        settings.update(values)
+
+
+def _rename(owner: Json, **names: str) -> None:
+    owner.update({new: owner.pop(old) for old, new in names.items() if old in owner})
+
+
+STEPS: tuple[Callable[[Json], None], ...] = (_from_1_to_2,)
+FORMAT_VERSION = len(STEPS) + 1
