@@ -1,6 +1,7 @@
 """Run a rule set on rows."""
 
 from dataclasses import dataclass
+from typing import assert_never
 
 import numpy as np
 import pandas as pd
@@ -29,13 +30,29 @@ def score_rows(rule_set: RuleSet, frame: pd.DataFrame) -> Scores:
 
 def combine(rule_set: RuleSet, matches: Mask) -> Numbers:
     """The score that the active rules give, from which of them match."""
-    if rule_set.combination is Combination.VOTE:
-        return vote_score(*count_votes(rule_set, matches))
+    match rule_set.combination:
+        case Combination.POINTS:
+            return _total_points(rule_set, matches)
+        case Combination.VOTE:
+            return vote_score(*count_votes(rule_set, matches))
+        case Combination.FIRST_MATCH:
+            return _first_match(rule_set, matches)
+        case unknown:
+            assert_never(unknown)
+
+
+def _total_points(rule_set: RuleSet, matches: Mask) -> Numbers:
     score = np.full(matches.shape[1], float(rule_set.base))
     for rule, matched in reversed(list(zip(rule_set.rules, matches, strict=True))):
-        if rule.enabled and rule_set.combination is Combination.POINTS:
+        if rule.enabled:
             score += rule.weight * matched
-        elif rule.enabled:
+    return score
+
+
+def _first_match(rule_set: RuleSet, matches: Mask) -> Numbers:
+    score = np.full(matches.shape[1], float(rule_set.base))
+    for rule, matched in reversed(list(zip(rule_set.rules, matches, strict=True))):
+        if rule.enabled:
             score[matched] = rule.predicts_bad  # In reverse, so the first match is written last.
     return score
 
@@ -67,7 +84,12 @@ def covered_rows(rule_set: RuleSet, matches: Mask) -> Mask:
 def verdicts(rule_set: RuleSet, scores: Scores) -> pd.Categorical:
     """Per row "bad" or "good", or for a vote that decides nothing, why not."""
     codes = scores.flagged.astype(np.int8)
-    if rule_set.combination is Combination.VOTE:
-        codes[(scores.score == 0.5) & ~scores.flagged] = 2
-        codes[~covered_rows(rule_set, scores.matches) & ~scores.flagged] = 3
+    match rule_set.combination:
+        case Combination.VOTE:
+            codes[(scores.score == 0.5) & ~scores.flagged] = 2
+            codes[~covered_rows(rule_set, scores.matches) & ~scores.flagged] = 3
+        case Combination.POINTS | Combination.FIRST_MATCH:
+            pass
+        case unknown:
+            assert_never(unknown)
     return pd.Categorical.from_codes(codes, ["good", "bad", "tied", "no rule applies"])

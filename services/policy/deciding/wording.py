@@ -1,5 +1,7 @@
 """How a policy decides, in words."""
 
+from typing import assert_never
+
 from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
 
@@ -10,16 +12,25 @@ UNSEEN_VALUES = (
 
 
 def describe_score(rule_set: RuleSet) -> str:
-    if rule_set.combination is Combination.POINTS:
-        return (
-            f"Start at {rule_set.base:g} and add the points of every rule that applies. "
-            f"0 means even odds, and {POINTS_TO_DOUBLE_ODDS} more double the odds of bad."
-        )
-    return (
-        "Every rule that applies votes. The score is the vote share, (votes for bad + 0.5) / "
-        "(all votes + 1). It ranks applicants, but is not their chance of going bad. "
-        "A tie, or no rule at all, scores 0.5."
-    )
+    match rule_set.combination:
+        case Combination.POINTS:
+            return (
+                f"Start at {rule_set.base:g} and add the points of every rule that applies. "
+                f"0 means even odds, and {POINTS_TO_DOUBLE_ODDS} more double the odds of bad."
+            )
+        case Combination.VOTE:
+            return (
+                "Every rule that applies votes. The score is the vote share, (votes for bad + "
+                "0.5) / (all votes + 1). It ranks applicants, but is not their chance of going "
+                "bad. A tie, or no rule at all, scores 0.5."
+            )
+        case Combination.FIRST_MATCH:
+            return (
+                "The first rule that applies decides: the score is 1 if it says bad, and 0 if "
+                f"good. If none applies, the score is {rule_set.base:g}."
+            )
+        case unknown:
+            assert_never(unknown)
 
 
 def describe_cutoffs(cutoffs: Cutoffs) -> str:

@@ -4,16 +4,25 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from typing import assert_never
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, CategorySet, Condition, Interval, Rule
+from rulegrove.models.rules import (
+    POINTS_TO_DOUBLE_ODDS,
+    CategorySet,
+    Combination,
+    Condition,
+    Interval,
+    Rule,
+)
 from rulegrove.models.table import number_label
 from rulegrove.services.data.result_names import names_beside
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.exporting.categories import OUTER_SPACES, listed_keys, spellings
+from rulegrove.services.policy.exporting.combination import exportable
 from rulegrove.services.rules.wording import describe_rule
 from rulegrove.services.runtime.phrases import quoted
 from rulegrove.services.runtime.version import VERSION
@@ -62,7 +71,7 @@ class _Document:
             _tag("Header", application, description="Credit rules. A higher score is riskier."),
             _tag("DataDictionary", *fields, numberOfFields=str(len(fields))),
             _tag("TransformationDictionary", *chain(*map(self._category_key, self._labelled))),
-            self._points() if self._policy.is_points else self._vote(),
+            self._model(),
             xmlns=NAMESPACE,
             version="4.4",
         )
@@ -84,6 +93,15 @@ class _Document:
             _tag("DerivedField", _apply("lowercase", inner), name=lower, **LABEL),
             _tag("DerivedField", key, name=self._own[f"{column} (key)"], **LABEL),
         ]
+
+    def _model(self) -> Element:
+        match exportable(self._policy.rule_set):
+            case Combination.POINTS:
+                return self._points()
+            case Combination.VOTE:
+                return self._vote()
+            case unknown:
+                assert_never(unknown)
 
     def _points(self) -> Element:
         doublings = _apply("/", _field(self._own["score"]), _number(-POINTS_TO_DOUBLE_ODDS))

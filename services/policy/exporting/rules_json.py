@@ -11,6 +11,7 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.rules import Combination, Condition, Interval, Rule, RuleSet
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.policy.deciding.deployed import Deployed
+from rulegrove.services.policy.exporting.combination import Exportable, exportable
 from rulegrove.services.runtime.phrases import quoted
 
 MAX_BYTES = 16 << 20
@@ -22,7 +23,7 @@ class _RulesFile(BaseModel):
 
     format: Literal["RuleGrove rules"]
     format_version: int
-    combination: Literal[Combination.POINTS, Combination.VOTE]
+    combination: Exportable
     base: float
     flag_above: float
     cutoffs: Cutoffs
@@ -38,7 +39,7 @@ def policy_json(policy: Deployed) -> str:
     content = _RulesFile(
         format="RuleGrove rules",
         format_version=FORMAT_VERSION,
-        combination=Combination.POINTS if policy.is_points else Combination.VOTE,
+        combination=exportable(rule_set),
         base=rule_set.base,
         flag_above=rule_set.cutoff,
         cutoffs=policy.cutoffs,

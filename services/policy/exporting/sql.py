@@ -7,11 +7,19 @@ import math
 import re
 from collections.abc import Sequence
 from functools import reduce
+from typing import assert_never
 
 from sqlglot import exp
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, CategorySet, Condition, Interval, Rule
+from rulegrove.models.rules import (
+    POINTS_TO_DOUBLE_ODDS,
+    CategorySet,
+    Combination,
+    Condition,
+    Interval,
+    Rule,
+)
 from rulegrove.models.settings import Role
 from rulegrove.models.table import category_key
 from rulegrove.services.data.preparing.roles import columns_with_role
@@ -19,6 +27,7 @@ from rulegrove.services.data.result_names import names_beside
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.exporting.categories import listed_keys, spellings
+from rulegrove.services.policy.exporting.combination import exportable
 from rulegrove.services.policy.exporting.options import USUAL, ExportOptions
 from rulegrove.services.policy.exporting.sql_inputs import (
     as_double,
@@ -64,14 +73,17 @@ class _Query:
         policy, score = self._policy, exp.column("score")
         query = self._inputs()
         outputs = [self._decision(score).as_("decision")]
-        if policy.is_points:
-            query = _around(query, "cleaned", self._points().as_("score"))
-            outputs.append(_probability(score).as_("probability"))
-        else:
-            totals = [self._votes(for_bad).as_(name) for for_bad, name in VOTES.items()]
-            bad, good = (exp.column(name) for name in VOTES.values())
-            share = _divided(as_double(bad) + as_double(number(0.5)), bad + good + 1)
-            query = _around(_around(query, "cleaned", *totals), "counted", share.as_("score"))
+        match exportable(policy.rule_set):
+            case Combination.POINTS:
+                query = _around(query, "cleaned", self._points().as_("score"))
+                outputs.append(_probability(score).as_("probability"))
+            case Combination.VOTE:
+                totals = [self._votes(for_bad).as_(name) for for_bad, name in VOTES.items()]
+                bad, good = (exp.column(name) for name in VOTES.values())
+                share = _divided(as_double(bad) + as_double(number(0.5)), bad + good + 1)
+                query = _around(_around(query, "cleaned", *totals), "counted", share.as_("score"))
+            case unknown:
+                assert_never(unknown)
         return _around(query, "scored", *outputs)
 
     def _inputs(self) -> exp.Select:

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from io import BytesIO
+from typing import assert_never
 
 import xlsxwriter
 
 from rulegrove.models.metrics import RuleRecord
-from rulegrove.models.rules import Condition, Interval
+from rulegrove.models.rules import Combination, Condition, Interval
 from rulegrove.models.table import number_label
 from rulegrove.services.data.reading.cells import MISSING_WORDS
 from rulegrove.services.policy.deciding.deployed import Deployed
@@ -17,6 +18,7 @@ from rulegrove.services.policy.deciding.wording import (
     describe_cutoffs,
     describe_score,
 )
+from rulegrove.services.policy.exporting.combination import exportable
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.rules.wording import describe_condition, describe_rule
 from rulegrove.services.runtime.phrases import listing, quoted
@@ -38,7 +40,7 @@ def policy_workbook(policy: Deployed) -> bytes:
 
 def _rules(policy: Deployed) -> tuple[list[Heading], list[Row]]:
     headings = [("Rule", 8, PLAIN), ("On", 6, PLAIN), ("If", 70, PLAIN), ("Predicts", 11, PLAIN)]
-    headings += [("Points" if policy.is_points else "Votes", 9, PLAIN), ("Reason given", 50, PLAIN)]
+    headings += [(_method(policy)[1], 9, PLAIN), ("Reason given", 50, PLAIN)]
     records = _records(policy)
     for part in records:
         headings += [(f"Rows ({part})", 11, "#,##0"), (f"Coverage ({part})", 11, SHARE)]
@@ -52,6 +54,17 @@ def _rules(policy: Deployed) -> tuple[list[Heading], list[Row]]:
         words = [rule.id, _yes(rule.enabled), describe_rule(rule), predicts]
         rows.append([*words, rule.weight, reason, *metrics])
     return headings, rows
+
+
+def _method(policy: Deployed) -> tuple[str, str]:
+    """Its name, and that of a rule's weight."""
+    match exportable(policy.rule_set):
+        case Combination.POINTS:
+            return "Points", "Points"
+        case Combination.VOTE:
+            return "Vote", "Votes"
+        case unknown:
+            assert_never(unknown)
 
 
 def _records(policy: Deployed) -> dict[str, tuple[RuleRecord, ...]]:
@@ -87,7 +100,7 @@ def _terms(policy: Deployed) -> list[Row]:
     missing_values = listing([quoted(word) for word in sorted(MISSING_WORDS) if word], "or")
     return [
         ["Data", policy.project.table.name],
-        ["Method", "Points" if policy.is_points else "Vote"],
+        ["Method", _method(policy)[0]],
         ["Score", describe_score(policy.rule_set)],
         *[("Starting points", policy.rule_set.base)] * policy.is_points,
         ["Refer above", policy.cutoffs.refer_above],
