@@ -51,6 +51,12 @@ class Table:
     second_file_rows: int = 0  # So many last rows come from a separate test file.
     units: dict[str, str] = field(default_factory=dict)  # What stood beside numbers, such as %.
     rows_removed: int = 0  # By saving without customer data; `columns` still describes them.
+    column_labels: dict[str, str] = field(default_factory=dict)  # As SAS, SPSS and Stata keep them.
+    # Per column, the category that stands for each of the file's codes.
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    reads_infinity: bool = (
+        False  # Release 1.0 took it for a missing value, and its tables still do.
+    )
 
     def __post_init__(self) -> None:
         found = [(name, kind_of(values)) for name, values in self.frame.items()]
