@@ -1,4 +1,4 @@
-"""Counts, and the shares that follow from them."""
+"""Counts of rows, and the shares that follow from them or, with weights, from their weight."""
 
 import math
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ class Confusion:
     false_negatives: int
     false_positives: int
     true_negatives: int  # Good and not flagged.
+    weighted: tuple[float, ...] = ()  # The weight of the same four; empty without weights.
 
     @property
     def rows(self) -> int:
@@ -25,22 +26,28 @@ class Confusion:
 
     @property
     def accuracy(self) -> float:
-        return _share(self.true_positives + self.true_negatives, self.rows)
+        true_positives, _, _, true_negatives = self._sums
+        return _share(true_positives + true_negatives, sum(self._sums))
 
     @property
     def precision(self) -> float:
-        return _share(self.true_positives, self.true_positives + self.false_positives)
+        true_positives, _, false_positives, _ = self._sums
+        return _share(true_positives, true_positives + false_positives)
 
     @property
     def recall(self) -> float:
-        return _share(self.true_positives, self.true_positives + self.false_negatives)
+        true_positives, false_negatives, _, _ = self._sums
+        return _share(true_positives, true_positives + false_negatives)
 
     @property
     def f1(self) -> float:
-        return _share(
-            2 * self.true_positives,
-            2 * self.true_positives + self.false_negatives + self.false_positives,
-        )
+        true_positives, false_negatives, false_positives, _ = self._sums
+        return _share(2 * true_positives, 2 * true_positives + false_negatives + false_positives)
+
+    @property
+    def _sums(self) -> tuple[float, ...]:
+        positives = (self.true_positives, self.false_negatives)
+        return self.weighted or (*positives, self.false_positives, self.true_negatives)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,18 +69,34 @@ class RuleRecord:
     correct: int  # Matched rows of its class.
     rows: int
     class_rows: int  # All rows of its class.
+    weighted: tuple[float, ...] = ()  # The weight of the same four; empty without weights.
+    effective_rows: float = 0.0  # With weights: what the matched rows are worth as evidence.
 
     @property
     def coverage(self) -> float:
-        return _share(self.matched, self.rows, math.nan)
+        matched, _, rows, _ = self.sums
+        return _share(matched, rows, math.nan)
 
     @property
     def precision(self) -> float:
-        return _share(self.correct, self.matched, math.nan)
+        matched, correct, _, _ = self.sums
+        return _share(correct, matched, math.nan)
 
     @property
     def lift(self) -> float:
-        return _share(self.correct * self.rows, self.matched * self.class_rows, math.nan)
+        matched, correct, rows, class_rows = self.sums
+        return _share(correct * rows, matched * class_rows, math.nan)
+
+    @property
+    def sums(self) -> tuple[float, ...]:
+        return self.weighted or (self.matched, self.correct, self.rows, self.class_rows)
+
+    @property
+    def trials(self) -> tuple[float, float]:
+        """The hits and rows that give the precision its interval."""
+        if self.weighted and self.matched:
+            return self.precision * self.effective_rows, self.effective_rows
+        return self.correct, self.matched
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,7 @@
-"""Figures of merit. `bad` is always a mask, and a higher score is always riskier."""
+"""Metrics. `bad` is always a mask, and a higher score is always riskier.
+
+`weights` are sampling weights: a row stands for so many loans, but is still one observation.
+"""
 
 import math
 
@@ -10,8 +13,14 @@ from rulegrove.models.metrics import Classification, Confusion
 Z_95 = 1.959963984540054
 
 
-def counts_by_score(bad: Mask, scores: Numbers) -> tuple[Numbers, Numbers, Numbers]:
-    """The distinct scores, rising, with the good and the bad rows at each."""
+def counts_by_score(
+    bad: Mask, scores: Numbers, weights: Numbers | None = None
+) -> tuple[Numbers, Numbers, Numbers]:
+    """The distinct scores, rising, with the good and the bad rows, or their weight, at each."""
+    if weights is not None:
+        distinct, index = np.unique(scores, return_inverse=True)
+        goods, bads = (np.bincount(index, weights * side).astype(float) for side in (~bad, bad))
+        return distinct, goods, bads
     distinct, rows = np.unique(scores, return_counts=True)
     bad_scores, bad_rows = np.unique(scores[bad], return_counts=True)
     bads = np.zeros(len(distinct))
@@ -25,51 +34,80 @@ def auc_of_counts(goods: Numbers, bads: Numbers) -> float:
     return float((bads * (np.cumsum(goods) - goods / 2)).sum() / pairs) if pairs else math.nan
 
 
-def auc(bad: Mask, scores: Numbers) -> float:
-    return auc_of_counts(*counts_by_score(bad, scores)[1:])
+def auc(bad: Mask, scores: Numbers, weights: Numbers | None = None) -> float:
+    return auc_of_counts(*counts_by_score(bad, scores, weights)[1:])
 
 
-def roc_curve(bad: Mask, scores: Numbers) -> tuple[Numbers, Numbers]:
+def roc_curve(
+    bad: Mask, scores: Numbers, weights: Numbers | None = None
+) -> tuple[Numbers, Numbers]:
     """The shares of good and of bad rows flagged, as the cut-off falls."""
-    _, goods, bads = counts_by_score(bad, scores)
+    _, goods, bads = counts_by_score(bad, scores, weights)
     return _share_above(goods), _share_above(bads)
 
 
 def _share_above(counts: Numbers) -> Numbers:
-    return np.concatenate([[0.0], np.cumsum(counts[::-1])]) / max(counts.sum(), 1.0)
+    return np.concatenate([[0.0], np.cumsum(counts[::-1])]) / (counts.sum() or 1.0)
 
 
-def confusion(bad: Mask, flagged: Mask) -> Confusion:
-    true_positives = int(np.count_nonzero(bad & flagged))
-    false_negatives = int(np.count_nonzero(bad)) - true_positives
-    false_positives = int(np.count_nonzero(flagged)) - true_positives
-    return Confusion(
-        true_positives,
-        false_negatives,
-        false_positives,
-        len(bad) - true_positives - false_negatives - false_positives,
+def total(chosen: Mask, weights: Numbers | None = None) -> float:
+    """The number of the chosen rows, or their weight."""
+    return float(np.count_nonzero(chosen) if weights is None else weights @ chosen)
+
+
+def share(chosen: Mask, weights: Numbers | None = None, among: Mask | None = None) -> float:
+    """The chosen rows' share of all rows, or of those in `among`. NaN if there are none."""
+    among = np.ones(len(chosen), dtype=bool) if among is None else among
+    whole = total(among, weights)
+    return total(chosen & among, weights) / whole if whole else math.nan
+
+
+def effective_rows(hits: Mask, weights: Numbers | None = None) -> float:
+    """How many unweighted rows would give the share of hits as precisely as these do."""
+    if weights is None or not weights.any():
+        return float(len(hits))
+    rate = share(hits, weights)
+    if hits.all() or not hits.any():
+        return float(weights.sum() ** 2 / (weights @ weights))  # Kish's.
+    return float(rate * (1 - rate) * weights.sum() ** 2 / np.sum((weights * (hits - rate)) ** 2))
+
+
+def share_interval(hits: Mask, weights: Numbers | None = None) -> tuple[float, float]:
+    """The 95% interval of the share of hits."""
+    rows = effective_rows(hits, weights)
+    return wilson_interval(share(hits, weights) * rows, rows)
+
+
+def confusion(bad: Mask, flagged: Mask, weights: Numbers | None = None) -> Confusion:
+    cells = (bad & flagged, bad & ~flagged, ~bad & flagged, ~bad & ~flagged)
+    a, b, c, d = (int(np.count_nonzero(cell)) for cell in cells)
+    sums = () if weights is None else tuple(total(cell, weights) for cell in cells)
+    return Confusion(a, b, c, d, sums)
+
+
+def classification(
+    bad: Mask, scores: Numbers, flagged: Mask, weights: Numbers | None = None
+) -> Classification:
+    _, goods, bads = counts_by_score(bad, scores, weights)
+    area = auc_of_counts(goods, bads)
+    widest = float(np.abs(_share_above(bads) - _share_above(goods)).max())
+    return Classification(
+        area, math.nan if math.isnan(area) else widest, confusion(bad, flagged, weights)
     )
 
 
-def classification(bad: Mask, scores: Numbers, flagged: Mask) -> Classification:
-    _, goods, bads = counts_by_score(bad, scores)
-    area = auc_of_counts(goods, bads)
-    widest = float(np.abs(_share_above(bads) - _share_above(goods)).max())
-    return Classification(area, math.nan if math.isnan(area) else widest, confusion(bad, flagged))
-
-
-def flagging_cutoff(bad: Mask, scores: Numbers) -> float:
+def flagging_cutoff(bad: Mask, scores: Numbers, weights: Numbers | None = None) -> float:
     """The cut-off above which lie about as many rows as are bad.
 
     Even odds would flag nobody in a portfolio where bad loans are rare.
     """
-    distinct, goods, bads = counts_by_score(bad, scores)
-    above = len(bad) - np.cumsum(goods + bads)
+    distinct, goods, bads = counts_by_score(bad, scores, weights)
+    above = (goods + bads).sum() - np.cumsum(goods + bads)
     choices = above[:-1] if len(above) > 1 else above  # Flag somebody, if scores differ at all.
     return float(distinct[np.argmin(np.abs(choices - bads.sum()))])
 
 
-def wilson_interval(hits: int, rows: int) -> tuple[float, float]:
+def wilson_interval(hits: float, rows: float) -> tuple[float, float]:
     """The 95% interval of a share."""
     if rows == 0:
         return math.nan, math.nan
@@ -79,22 +117,31 @@ def wilson_interval(hits: int, rows: int) -> tuple[float, float]:
 
 
 def auc_interval(
-    bad: Mask, scores: Numbers, rival: Numbers | None = None
+    bad: Mask, scores: Numbers, rival: Numbers | None = None, weights: Numbers | None = None
 ) -> tuple[float, float, float]:
     """AUC, or its excess over a rival's on the same rows, then DeLong's 95% bounds."""
     if min(np.count_nonzero(bad), np.count_nonzero(~bad)) < 2:
         return math.nan, math.nan, math.nan
-    placed = _placements(bad, scores)
+    placed = _placements(bad, scores, weights)
     if rival is not None:
-        placed -= _placements(bad, rival)
-    variance = sum(part.var(ddof=1) / len(part) for part in (placed[bad], placed[~bad]))
-    centre, radius = float(placed[bad].mean()), Z_95 * math.sqrt(variance)
+        placed -= _placements(bad, rival, weights)
+    (centre, of_bads), (_, of_goods) = (
+        _mean_and_its_variance(placed[side], None if weights is None else weights[side])
+        for side in (bad, ~bad)
+    )
+    radius = Z_95 * math.sqrt(of_bads + of_goods)
     return centre, max(centre - radius, 0.0 if rival is None else -1.0), min(centre + radius, 1.0)
 
 
-def _placements(bad: Mask, scores: Numbers) -> Numbers:
+def _mean_and_its_variance(values: Numbers, weights: Numbers | None) -> tuple[float, float]:
+    mean = float(np.average(values, weights=weights))
+    errors = (values - mean) * (1.0 if weights is None else weights / weights.mean())
+    return mean, float(np.sum(errors**2) / (len(values) - 1) / len(values))
+
+
+def _placements(bad: Mask, scores: Numbers, weights: Numbers | None) -> Numbers:
     """Per row, the share of the other class that it is rightly ranked against."""
-    distinct, goods, bads = counts_by_score(bad, scores)
+    distinct, goods, bads = counts_by_score(bad, scores, weights)
     goods_below = (np.cumsum(goods) - goods / 2) / goods.sum()
     bads_above = 1 - (np.cumsum(bads) - bads / 2) / bads.sum()
     position = np.searchsorted(distinct, scores)

@@ -4,13 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegrove.models.arrays import Integers, Mask
+from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.forest import TrainedForest
 from rulegrove.models.metrics import Assessment, RuleRecord, RuleSetMetrics
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.rules import Rule, RuleSet
-from rulegrove.services.data.metrics import auc, auc_interval, classification
+from rulegrove.services.data.metrics import (
+    auc,
+    auc_interval,
+    classification,
+    effective_rows,
+    total,
+)
 from rulegrove.services.rules.scoring import Scores, covered_rows, score_rows
 
 NO_INTERVAL = (np.nan, np.nan, np.nan)
@@ -55,8 +61,13 @@ def assess_in(project: Project, rules: RulesInContext) -> Assessment | None:
     return next(kept, None)
 
 
-def rule_record(rule: Rule, matched: Mask, bad: Mask) -> RuleRecord:
+def rule_record(rule: Rule, matched: Mask, bad: Mask, weights: Numbers | None = None) -> RuleRecord:
     of_class = bad if rule.predicts_bad else ~bad
-    counts = (np.count_nonzero(mask) for mask in (matched, matched & of_class, of_class))
-    n_matched, n_correct, n_class = map(int, counts)
-    return RuleRecord(n_matched, n_correct, len(bad), n_class)
+    correct = matched & of_class
+    n_matched, n_correct, n_class = (int(np.count_nonzero(m)) for m in (matched, correct, of_class))
+    record = RuleRecord(n_matched, n_correct, len(bad), n_class)
+    if weights is None:
+        return record
+    sums = tuple(total(m, weights) for m in (matched, correct, np.ones_like(bad), of_class))
+    evidence = effective_rows(of_class[matched], weights[matched])
+    return replace(record, weighted=sums, effective_rows=evidence)

@@ -28,6 +28,7 @@ class Sample:
     has_test_rows: bool = False
     identifiers: tuple[str, ...] = ()  # The columns that say who a row is.
     _matched: dict[tuple[Condition, ...], Mask] = field(default_factory=dict)
+    weights: Numbers | None = None  # One for each of `rows`, with a mean of 1.
 
     def __len__(self) -> int:
         return len(self.rows)
