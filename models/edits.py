@@ -6,7 +6,10 @@ from typing import Annotated, Literal
 from pydantic import Discriminator
 
 from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.dictionary import Entry
+from rulegrove.models.knock_outs import KnockOut
 from rulegrove.models.rules import Rule, RuleSet
+from rulegrove.models.scale import Economics, Scale
 from rulegrove.models.settings import Settings
 
 
@@ -36,6 +39,7 @@ class Update:
     search: Search
     rule_set: RuleSet
     kind: Literal["update"] = "update"
+    kept: tuple[str, ...] = ()  # The user's own rules, which stay as they are.
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +48,9 @@ class Import:
     rule_set: RuleSet
     cutoffs: Cutoffs
     kind: Literal["import"] = "import"
+    knock_outs: tuple[KnockOut, ...] | None = None  # None keeps the present ones.
+    scale: Scale | None = None  # Likewise.
+    entries: tuple[Entry, ...] = ()  # For the data dictionary.
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +72,7 @@ class ChangeRule:
 
     rule: Rule
     kind: Literal["change"] = "change"
+    sets_points: bool = False  # Filled in when the edit is logged.
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +84,8 @@ class RemoveRule:
 @dataclass(frozen=True, slots=True)
 class RefitPoints:
     kind: Literal["refit"] = "refit"
+    # The rules whose points stay. None becomes those set by hand when the edit is logged.
+    kept: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +115,41 @@ class CountBatch:
     kind: Literal["batch"] = "batch"
 
 
+@dataclass(frozen=True, slots=True)
+class SetKnockOut:
+    """Add a knock-out, or replace the one that has the same name."""
+
+    knock_out: KnockOut
+    kind: Literal["knock_out"] = "knock_out"
+
+
+@dataclass(frozen=True, slots=True)
+class RemoveKnockOut:
+    knock_out_id: str
+    kind: Literal["remove_knock_out"] = "remove_knock_out"
+
+
+@dataclass(frozen=True, slots=True)
+class SetScale:
+    scale: Scale | None
+    kind: Literal["scale"] = "scale"
+
+
+@dataclass(frozen=True, slots=True)
+class SetEconomics:
+    economics: Economics | None
+    kind: Literal["economics"] = "economics"
+
+
+@dataclass(frozen=True, slots=True)
+class DescribeColumns:
+    """Replace these entries of the data dictionary."""
+
+    entries: tuple[Entry, ...]
+    file_name: str = ""  # Empty if they were typed.
+    kind: Literal["dictionary"] = "dictionary"
+
+
 Edit = Annotated[
     Adopt
     | Update
@@ -117,6 +162,11 @@ Edit = Annotated[
     | SetCutoffs
     | SaveVersion
     | RestoreVersion
+    | SetKnockOut
+    | RemoveKnockOut
+    | SetScale
+    | SetEconomics
+    | DescribeColumns
     | CountBatch,
     Discriminator("kind"),
 ]

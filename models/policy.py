@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Protocol
 
 from rulegrove.models.arrays import require
 from rulegrove.models.cutoffs import Cutoffs
@@ -11,16 +12,40 @@ from rulegrove.models.edits import (
     ChangeRule,
     Edit,
     Import,
+    RemoveKnockOut,
     RemoveRule,
     RestoreVersion,
+    SetKnockOut,
     SwitchRule,
 )
 from rulegrove.models.front import Front
+from rulegrove.models.knock_outs import KnockOut
 from rulegrove.models.live import LiveRecord
 from rulegrove.models.rules import RuleSet
+from rulegrove.models.scale import Economics, Scale
 from rulegrove.models.settings import DataSettings
 
-BY_HAND = (SwitchRule, AddRule, ChangeRule, RemoveRule, Import, RestoreVersion)
+BY_HAND = (
+    SwitchRule,
+    AddRule,
+    ChangeRule,
+    RemoveRule,
+    Import,
+    RestoreVersion,
+    SetKnockOut,
+    RemoveKnockOut,
+)
+
+
+class Decider(Protocol):
+    """All that it takes to decide an application: a policy, or a version of one."""
+
+    @property
+    def rule_set(self) -> RuleSet: ...
+    @property
+    def cutoffs(self) -> Cutoffs: ...
+    @property
+    def knock_outs(self) -> tuple[KnockOut, ...]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +72,8 @@ class Version:
     cutoffs: Cutoffs
     change: int  # The position in the log of the change that saved it.
     learnt_with: DataSettings | None = None  # As in Policy.
+    knock_outs: tuple[KnockOut, ...] = ()
+    scale: Scale | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +87,12 @@ class Policy:
     # The data settings behind the rules; None if unknown, as after an import. If they are not
     # the front's, its test rows may have helped to make the rules.
     learnt_with: DataSettings | None = None
+    knock_outs: tuple[KnockOut, ...] = ()
+    scale: Scale | None = None
+    economics: Economics | None = None
 
     def __post_init__(self) -> None:
+        require(len({k.id for k in self.knock_outs}) == len(self.knock_outs), "distinct knock-outs")
         require(len({v.name for v in self.versions}) == len(self.versions), "distinct versions")
         require(all(0 <= v.change < len(self.log) for v in self.versions), "logged versions")
 

@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor
 
 from rulegrove.gui.theme import BAD, GOOD, tinted
 from rulegrove.gui.widgets.table_model import Field, interval
+from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.metrics import Assessment, RuleRecord
 from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.services.data.metrics import wilson_interval
@@ -14,11 +15,18 @@ from rulegrove.services.rules.wording import describe_condition, describe_effect
 from rulegrove.services.runtime.phrases import figure, percent, whole
 
 
-def rule_fields(rule_set: RuleSet, assessment: Assessment | None) -> list[Field]:
+def rule_fields(
+    rule_set: RuleSet, assessment: Assessment | None, dictionary: Dictionary | None = None
+) -> list[Field]:
     rules = rule_set.rules
     fields = [
         Field("Rule", [rule.id + ("" if rule.enabled else " (off)") for rule in rules]),
-        Field("IF", [rule_lines(rule) for rule in rules], wraps=True, tip="The rule in words."),
+        Field(
+            "IF",
+            [rule_lines(rule, dictionary) for rule in rules],
+            wraps=True,
+            tip="The rule in words.",
+        ),
         effect_field(rules, rule_set.combination),
         Field(
             "Length",
@@ -33,8 +41,8 @@ def rule_fields(rule_set: RuleSet, assessment: Assessment | None) -> list[Field]
     return fields
 
 
-def rule_lines(rule: Rule) -> str:
-    return "\nAND ".join(map(describe_condition, rule.conditions))
+def rule_lines(rule: Rule, dictionary: Dictionary | None = None) -> str:
+    return "\nAND ".join(describe_condition(test, dictionary) for test in rule.conditions)
 
 
 def rule_tint(rule: Rule) -> QColor:

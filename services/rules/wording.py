@@ -1,22 +1,28 @@
 """Rules in words. The text is for reading only; nothing ever parses it."""
 
 import math
+from functools import partial
 
 import pandas as pd
 
+from rulegrove.models.dictionary import Dictionary, Entry
 from rulegrove.models.rules import CategorySet, Combination, Condition, Interval, Rule, RuleSet
 from rulegrove.models.table import number_label
+from rulegrove.services.rules.number_formats import format_number
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 
 
-def describe_rule(rule: Rule) -> str:
-    return " AND ".join(describe_condition(condition) for condition in rule.conditions)
+def describe_rule(rule: Rule, dictionary: Dictionary | None = None) -> str:
+    return " AND ".join(describe_condition(test, dictionary) for test in rule.conditions)
 
 
-def describe_condition(condition: Condition) -> str:
+def describe_condition(condition: Condition, dictionary: Dictionary | None = None) -> str:
+    """With a dictionary it is for people: business names, units and thousands separators."""
+    name = dictionary.name(condition.column) if dictionary else condition.column
     if isinstance(condition, Interval):
-        return _describe_interval(condition)
-    return _describe_categories(condition)
+        entry = dictionary.entry(condition.column) if dictionary else None
+        return _describe_interval(condition, name, entry)
+    return _describe_categories(condition, name)
 
 
 def describe_effect(rule: Rule, combination: Combination) -> str:
@@ -58,13 +64,13 @@ def describe_value(value: object) -> str:
     return number_label(value) if isinstance(value, float) else str(value)
 
 
-def _describe_interval(interval: Interval) -> str:
-    name = interval.column
+def _describe_interval(interval: Interval, name: str, entry: Entry | None) -> str:
     extras = [*map(number_label, interval.also), *["missing"] * interval.includes_missing]
     never = listing([number_label(code) for code in interval.never], "or")
     if not interval.includes_numbers:
         return f"{name} is {listing(extras, 'or') or 'nothing'}"
-    low, high = number_label(interval.low), number_label(interval.high)
+    written = partial(format_number, entry=entry) if entry else number_label
+    low, high = written(interval.low), written(interval.high)
     if math.isfinite(interval.low):
         text = f"{low} < {name} ≤ {high}" if math.isfinite(interval.high) else f"{name} > {low}"
     elif math.isfinite(interval.high):
@@ -75,8 +81,8 @@ def _describe_interval(interval: Interval) -> str:
     return f"{text} ({'; '.join(remarks)})" if remarks else text
 
 
-def _describe_categories(labels: CategorySet) -> str:
-    name, listed = labels.column, listing([quoted(label) for label in labels.labels], "or")
+def _describe_categories(labels: CategorySet, name: str) -> str:
+    listed = listing([quoted(label) for label in labels.labels], "or")
     if not listed and not labels.negated:
         return f"{name} is {'missing' if labels.includes_missing else 'nothing'}"
     text = f"{name} is {'not ' * labels.negated}{listed}" if listed else f"{name} has a value"
