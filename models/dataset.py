@@ -1,8 +1,9 @@
 """A table made ready for learning: outcome, split and bin codes, row for row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -73,3 +74,6 @@ class Dataset:
     @property
     def columns(self) -> tuple[str, ...]:
         return tuple(column.column for column in self.bins)
+
+    def without_rows(self) -> Self:
+        return replace(self, outcome=self.outcome[:0], parts=self.parts[:0], codes=self.codes[:0])

@@ -1,30 +1,41 @@
 """The saved views of the Explain page. Each records what it was made from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, Self
 
 from rulegrove.models.arrays import Integers, Mask, Numbers, require
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.metrics import Confusion
 from rulegrove.models.options import Options, setting
 from rulegrove.models.rules import Condition, RuleSet
 from rulegrove.models.settings import DataSettings, ForestSettings, Settings, Task
+from rulegrove.models.teacher import Model
+from rulegrove.models.teacher_settings import TeacherKind, TeacherSettings
 
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    """The settings of the forest that a view describes."""
+    """The settings of the model that a view describes."""
 
     data: DataSettings
     forest: ForestSettings
+    teacher: TeacherSettings = field(default_factory=TeacherSettings)
 
     @classmethod
-    def of(cls, forest: TrainedForest) -> Self:
-        return cls(forest.dataset.settings, forest.settings)
+    def of(cls, forest: Model) -> Self:
+        own = forest.all_settings
+        return cls(own.data, own.forest, own.teacher)
+
+    @property
+    def is_forest(self) -> bool:
+        return self.teacher.kind is TeacherKind.FOREST
 
     def is_current(self, settings: Settings) -> bool:
-        return self.data == settings.data and self.forest == settings.forest
+        if self.data != settings.data or self.teacher.kind is not settings.teacher.kind:
+            return False
+        return (
+            self.forest == settings.forest if self.is_forest else self.teacher == settings.teacher
+        )
 
 
 class Loss(StrEnum):

@@ -1,12 +1,14 @@
 """A forest as plain arrays, and the results of training and pruning it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Mask, Numbers, require
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.settings import ForestSettings, PruningSettings, Settings, Task
+from rulegrove.models.teacher_settings import TeacherKind
 
 LEAF = -1
 
@@ -78,12 +80,46 @@ class TrainedForest:
     def has_two_classes(self) -> bool:
         return self.dataset.task is Task.TWO_CLASSES
 
+    @property
+    def kind(self) -> TeacherKind:
+        return TeacherKind.FOREST
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.dataset.columns
+
+    @property
+    def held_out(self) -> Numbers:
+        """Per row, the probability of bad by the trees that did not see it."""
+        return self.out_of_bag[:, -1]
+
+    @property
+    def baseline(self) -> Numbers:
+        return self.linear_outputs[:, -1]
+
+    @property
+    def may_have_seen_test_rows(self) -> bool:
+        return False
+
+    @property
+    def all_settings(self) -> Settings:
+        return Settings(data=self.dataset.settings, forest=self.settings)
+
     def is_current(self, settings: Settings) -> bool:
-        return self.settings == settings.forest and self.dataset.settings == settings.data
+        is_same = self.settings == settings.forest and self.dataset.settings == settings.data
+        return is_same and settings.teacher.kind is TeacherKind.FOREST
+
+    def without_rows(self) -> Self:
+        nobody, dataset = self.outputs[:0], self.dataset.without_rows()
+        return replace(
+            self, dataset=dataset, outputs=nobody, out_of_bag=nobody, linear_outputs=nobody
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class PrunedForest:
+    """The forest as a teacher: all its trees give the probabilities, and the kept ones rules."""
+
     forest: TrainedForest
     settings: PruningSettings
     order: tuple[int, ...]  # Trees, in the order the pruner takes them.
@@ -100,5 +136,40 @@ class PrunedForest:
     def kept(self) -> tuple[int, ...]:
         return self.order[: self.n_kept]
 
+    @property
+    def model(self) -> TrainedForest:
+        return self.forest
+
+    @property
+    def kind(self) -> TeacherKind:
+        return self.forest.kind
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.forest.dataset
+
+    @property
+    def trees(self) -> Forest:
+        return self.forest.trees
+
+    @property
+    def held_out(self) -> Numbers:
+        return self.forest.held_out
+
+    @property
+    def baseline(self) -> Numbers:
+        return self.forest.baseline
+
+    @property
+    def cutoff(self) -> float:
+        return self.forest.cutoff
+
+    @property
+    def all_settings(self) -> Settings:
+        return self.forest.all_settings.changed(pruning=self.settings)
+
     def is_current(self, settings: Settings) -> bool:
         return self.settings == settings.pruning and self.forest.is_current(settings)
+
+    def without_rows(self) -> Self:
+        return replace(self, forest=self.forest.without_rows())

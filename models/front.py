@@ -8,6 +8,7 @@ from rulegrove.models.forest import PrunedForest, TrainedForest
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.settings import Settings
+from rulegrove.models.teacher import Model, Teacher
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,7 @@ class Generation:
 
 @dataclass(frozen=True, eq=False)
 class Front:
-    pruned: PrunedForest
+    pruned: Teacher  # Any teacher. The name is that of the first release; see `teacher`.
     settings: RuleSettings
     members: tuple[FrontMember, ...]  # Smallest first.
     default: int  # The member that `settings.pick` names.
@@ -38,15 +39,28 @@ class Front:
 
     def __post_init__(self) -> None:
         require(0 <= self.default < len(self.members), "a default among the members")
-        require(self.forest.has_two_classes, "rules for two classes")
+        require(self.model.has_two_classes, "rules for two classes")
 
     @property
-    def forest(self) -> TrainedForest:
-        return self.pruned.forest
+    def teacher(self) -> Teacher:
+        return self.pruned
+
+    @property
+    def model(self) -> Model:
+        return self.teacher.model
+
+    @property
+    def forest(self) -> TrainedForest | None:
+        """None if the teacher is no random forest."""
+        return self.teacher.forest if isinstance(self.teacher, PrunedForest) else None
+
+    @property
+    def all_settings(self) -> Settings:
+        return self.teacher.all_settings.changed(rules=self.settings)
 
     @property
     def dataset(self) -> Dataset:
-        return self.pruned.forest.dataset
+        return self.teacher.dataset
 
     def is_current(self, settings: Settings) -> bool:
-        return self.settings == settings.rules and self.pruned.is_current(settings)
+        return self.settings == settings.rules and self.teacher.is_current(settings)

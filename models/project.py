@@ -15,20 +15,30 @@ from rulegrove.models.rules import Condition, RuleSet
 from rulegrove.models.settings import Settings
 from rulegrove.models.stability import Stability
 from rulegrove.models.table import Kind, Table
+from rulegrove.models.teacher import Model, Teacher, TrainedModel
+from rulegrove.models.tree_ensemble import ModelFile
 
 
 @dataclass(frozen=True, eq=False)
 class RulesInContext:
-    """A rule set with the split it was learnt on and, if any, the forest it stands for."""
+    """A rule set with the split it was learnt on and, if any, the teacher it stands for."""
 
     title: str
     rule_set: RuleSet
     dataset: Dataset
-    pruned: PrunedForest | None = None
+    pruned: Teacher | None = None  # Any teacher, as in a front.
+
+    @property
+    def teacher(self) -> Teacher | None:
+        return self.pruned
+
+    @property
+    def model(self) -> Model | None:
+        return self.teacher.model if self.teacher else None
 
     @property
     def forest(self) -> TrainedForest | None:
-        return self.pruned.forest if self.pruned else None
+        return self.teacher.forest if isinstance(self.teacher, PrunedForest) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +56,8 @@ class Project:
     explanations: Explanations = field(default_factory=Explanations)
     experiments: tuple[ExperimentResult, ...] = ()
     kept_metrics: tuple[KeptMetrics, ...] = ()
+    trained: TrainedModel | None = None  # In place of `forest` and `pruned`, for another teacher.
+    model_files: tuple[ModelFile, ...] = ()
 
     def __post_init__(self) -> None:
         require(self.front is None or 0 <= self.chosen < len(self.front.members), "a chosen member")
@@ -57,8 +69,8 @@ class Project:
             return kinds.get(test.column) in wanted
 
         fronts = [front for front in (self.front, self.working_front) if front is not None]
-        forests = [self.forest, *(step.forest for step in (self.pruned, *fronts) if step)]
-        for dataset in (forest.dataset for forest in forests if forest is not None):
+        steps = (self.forest, self.pruned, self.trained, *fronts)
+        for dataset in (step.dataset for step in steps if step is not None):
             require(len(dataset.outcome) == len(self.table), "results for these rows")
             require(all(fits(bins) for bins in dataset.bins), "results for these columns")
         rule_sets = [member.rule_set for front in fronts for member in front.members]
@@ -66,6 +78,15 @@ class Project:
             rule_sets += [self.policy.rule_set, *(v.rule_set for v in self.policy.versions)]
         tests = (test for own in rule_sets for rule in own.rules for test in rule.conditions)
         require(all(map(fits, tests)), "rules on these columns")
+
+    @property
+    def model(self) -> Model | None:
+        return self.trained or self.forest
+
+    @property
+    def teacher(self) -> Teacher | None:
+        """None also where the forest predicts a number or many classes."""
+        return self.trained or self.pruned
 
     @property
     def working_front(self) -> Front | None:
@@ -78,7 +99,7 @@ class Project:
         if self.front is None:
             return None
         rule_set = self.front.members[self.chosen].rule_set
-        return RulesInContext("Chosen rule set", rule_set, self.front.dataset, self.front.pruned)
+        return RulesInContext("Chosen rule set", rule_set, self.front.dataset, self.front.teacher)
 
     @property
     def working_rules(self) -> RulesInContext | None:
@@ -86,4 +107,4 @@ class Project:
         if self.policy is None:
             return self.chosen_rules
         front = self.policy.front
-        return RulesInContext("Policy", self.policy.rule_set, front.dataset, front.pruned)
+        return RulesInContext("Policy", self.policy.rule_set, front.dataset, front.teacher)

@@ -72,3 +72,4 @@ class RuleSettings(Options):
     )
     points: PointsSettings = PointsSettings()
     vote: VoteSettings = VoteSettings()
+    imitate: bool = False  # Fit the teacher alone, and not the outcome.

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from rulegrove.models.options import NO_LIMIT, Options, setting
 from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.teacher_settings import TeacherSettings
 
 
 class Role(StrEnum):
@@ -169,3 +170,4 @@ class Settings(Options):
     forest: ForestSettings = ForestSettings()
     pruning: PruningSettings = PruningSettings()
     rules: RuleSettings = RuleSettings()
+    teacher: TeacherSettings = TeacherSettings()

@@ -3,35 +3,48 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
-from rulegrove.models.forest import PrunedForest, TrainedForest
+from rulegrove.models.forest import TrainedForest
 from rulegrove.models.front import Front
 from rulegrove.models.project import Project
 from rulegrove.models.rule_settings import Method, RuleSettings
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.settings import Settings
 from rulegrove.models.table import Table
+from rulegrove.models.teacher import Teacher, TrainedModel
+from rulegrove.models.teacher_settings import TeacherKind
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.methods.points.search import search_points
 from rulegrove.services.methods.vote.search import search_vote
 from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.choosing import with_stand_in_outcome
 from rulegrove.services.teachers.forest.training import train_forest
 from rulegrove.services.teachers.pruning.prune import prune
+from rulegrove.services.teachers.teaching import teach
 
 SEARCHES = {Method.POINTS: search_points, Method.VOTE: search_vote}
 NEEDS_TWO_CLASSES = "Rules need two classes. Say which values of the outcome are bad."
 
 
 def build_forest(project: Project, progress: Progress) -> Project:
-    """The forest and, for two classes, its pruning."""
+    """The model that the settings name: by default the forest and, for two classes, its pruning."""
+    project = with_stand_in_outcome(project, progress)
     settings, forest, pruned = project.settings, project.forest, project.pruned
+    if settings.teacher.kind is not TeacherKind.FOREST:
+        if project.trained is not None and project.trained.is_current(settings):
+            return project
+        dataset = _prepared(project.table, settings, progress)
+        trained = teach(project.table, dataset, settings, progress, project.model_files)
+        assert isinstance(trained, TrainedModel)
+        return replace(project, forest=None, pruned=None, trained=trained)
     if forest is None or not forest.is_current(settings):
         forest = grow(project.table, settings, progress)
     if not forest.has_two_classes:
         pruned = None
     elif pruned is None or not pruned.is_current(settings):
         pruned = prune(forest, settings.pruning, progress)
-    return replace(project, forest=forest, pruned=pruned)
+    return replace(project, forest=forest, pruned=pruned, trained=None)
 
 
 def build_rules(project: Project, progress: Progress) -> Project:
@@ -40,25 +53,29 @@ def build_rules(project: Project, progress: Progress) -> Project:
     if settings.data.target is not None and not settings.data.bad:
         raise InputError(NEEDS_TWO_CLASSES)
     project = build_forest(project, progress)
-    if front is not None and front.is_current(settings) and not front.stopped_early:
+    if front is not None and front.is_current(project.settings) and not front.stopped_early:
         return project
-    assert project.pruned is not None
-    front = search_rules(project.table, project.pruned, settings.rules, progress)
+    assert project.teacher is not None
+    front = search_rules(project.table, project.teacher, settings.rules, progress)
     return replace(project, front=front, chosen=front.default, stability=None)
 
 
 def grow(table: Table, settings: Settings, progress: Progress) -> TrainedForest:
+    return train_forest(table, _prepared(table, settings, progress), settings.forest, progress)
+
+
+def _prepared(table: Table, settings: Settings, progress: Progress) -> Dataset:
     if not len(table):
         raise InputError("This project was saved without customer data, so it cannot be trained.")
-    return train_forest(table, prepare(table, settings.data, progress), settings.forest, progress)
+    return prepare(table, settings.data, progress)
 
 
 def search_rules(
     table: Table,
-    pruned: PrunedForest,
+    pruned: Teacher,
     settings: RuleSettings,
     progress: Progress,
     start_from: Sequence[RuleSet] = (),
 ) -> Front:
-    """`start_from` seeds the search with existing rule sets, to update them on new data."""
+    """`pruned` is any teacher. `start_from` seeds the search with rule sets, to update them."""
     return SEARCHES[settings.method](table, pruned, settings, progress, start_from)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-from rulegrove.models.forest import PrunedForest, TrainedForest
 from rulegrove.models.front import Front
 from rulegrove.models.metrics import KeptMetrics
 from rulegrove.models.project import Project
@@ -22,8 +21,8 @@ def without_customer_data(project: Project, progress: Progress) -> Project:
     return Project(
         table=_table(project.table),
         settings=project.settings,
-        forest=project.forest and _forest(project.forest),
-        pruned=project.pruned and _pruned(project.pruned),
+        forest=project.forest and project.forest.without_rows(),
+        pruned=project.pruned and project.pruned.without_rows(),
         front=project.front and _front(project.front),
         chosen=project.chosen,
         stability=project.stability,
@@ -31,6 +30,8 @@ def without_customer_data(project: Project, progress: Progress) -> Project:
         explanations=project.explanations.without_rows(),
         experiments=tuple(result.without_rows() for result in project.experiments),
         kept_metrics=_metrics(project, progress),
+        trained=project.trained and project.trained.without_rows(),
+        model_files=project.model_files,
     )
 
 
@@ -55,17 +56,5 @@ def _table(table: Table) -> Table:
     return replace(table, frame=frame, notes=(), second_file_rows=0, rows_removed=removed)
 
 
-def _forest(forest: TrainedForest) -> TrainedForest:
-    data, nobody = forest.dataset, forest.outputs[:0]
-    dataset = replace(data, outcome=data.outcome[:0], parts=data.parts[:0], codes=data.codes[:0])
-    return replace(
-        forest, dataset=dataset, outputs=nobody, out_of_bag=nobody, linear_outputs=nobody
-    )
-
-
-def _pruned(pruned: PrunedForest) -> PrunedForest:
-    return replace(pruned, forest=_forest(pruned.forest))
-
-
 def _front(front: Front) -> Front:
-    return replace(front, pruned=_pruned(front.pruned))
+    return replace(front, pruned=front.teacher.without_rows())

@@ -6,10 +6,10 @@ import numpy as np
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.metrics import Assessment, RuleRecord, RuleSetMetrics
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.rules import Rule, RuleSet
+from rulegrove.models.teacher import Model
 from rulegrove.services.data.metrics import (
     auc,
     auc_interval,
@@ -23,9 +23,9 @@ NO_INTERVAL = (np.nan, np.nan, np.nan)
 
 
 def assess(
-    rule_set: RuleSet, scores: Scores, dataset: Dataset, forest: TrainedForest | None = None
+    rule_set: RuleSet, scores: Scores, dataset: Dataset, forest: Model | None = None
 ) -> Assessment:
-    """`scores` covers every row of the table. On training rows the forest is out of bag."""
+    """`scores` covers every row of the table. On training rows the model is held out."""
 
     def metrics(rows: Integers, with_intervals: bool) -> RuleSetMetrics:
         bad, score, flagged = dataset.outcome[rows] == 1, scores.score[rows], scores.flagged[rows]
@@ -39,7 +39,7 @@ def assess(
         )
         if forest is None:
             return own
-        rival = forest.out_of_bag[rows, 1]
+        rival = forest.held_out[rows]
         return replace(
             own,
             forest_auc=auc(bad, rival),
@@ -56,7 +56,7 @@ def assess_in(project: Project, rules: RulesInContext) -> Assessment | None:
     """On the project's rows or, if it was saved without them, as kept then."""
     if len(project.table):
         scores = score_rows(rules.rule_set, project.table.frame)
-        return assess(rules.rule_set, scores, rules.dataset, rules.forest)
+        return assess(rules.rule_set, scores, rules.dataset, rules.model)
     kept = (k.assessment for k in project.kept_metrics if k.rule_set == rules.rule_set)
     return next(kept, None)
 

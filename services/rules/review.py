@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rulegrove.models.metrics import Assessment
 from rulegrove.models.project import Project, RulesInContext
+from rulegrove.models.teacher_settings import HELD_OUT_NAMES
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.rules.assessment import assess, assess_in
 from rulegrove.services.rules.scoring import Scores, score_rows
@@ -18,7 +19,7 @@ class Review:
 
 
 def review(project: Project, rules: RulesInContext) -> Review:
-    scores, forest = score_rows(rules.rule_set, project.table.frame), rules.forest
+    scores, forest = score_rows(rules.rule_set, project.table.frame), rules.model
     has_rows = len(project.table) > 0
     assessment = (
         assess(rules.rule_set, scores, rules.dataset, forest)
@@ -27,9 +28,9 @@ def review(project: Project, rules: RulesInContext) -> Review:
     )
     baselines = {}
     if forest and assessment:
-        baselines["Forest (out of bag)"] = assessment.training.forest_auc
+        baselines[HELD_OUT_NAMES[forest.kind]] = assessment.training.forest_auc
     if forest and has_rows:
         rows = rules.dataset.development_rows
         bad = rules.dataset.outcome[rows] == 1
-        baselines["Logistic regression"] = auc(bad, forest.linear_outputs[rows, 1])
+        baselines["Logistic regression"] = auc(bad, forest.baseline[rows])
     return Review(rules, scores, assessment, baselines)

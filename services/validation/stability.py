@@ -17,8 +17,7 @@ from rulegrove.services.pipeline import search_rules
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.teachers.forest.training import train_forest
-from rulegrove.services.teachers.pruning.prune import prune
+from rulegrove.services.teachers.teaching import teach_again
 
 ROW_SHARE = 0.8  # Drawn without replacement: a row drawn twice would spoil the out-of-bag figures.
 LEAST_OVERLAP = 0.7
@@ -100,13 +99,12 @@ def best_overlaps(
 def _refit(
     table: Table, front: Front, n_rules: int, rng: np.random.Generator, progress: Progress
 ) -> RuleSet:
-    """The rule set of nearest size, from new bins, a new forest and a new search."""
+    """The rule set of nearest size, from new bins, a new teacher and a new search."""
     data = front.dataset.settings.changed(seed=int(rng.integers(2**31)))
     unused = np.setdiff1d(np.arange(len(table)), _resample(front.dataset, rng), assume_unique=True)
     dataset = prepare(table, data, progress, test_rows=unused)
-    forest = train_forest(table, dataset, front.forest.settings, progress)
-    pruned = prune(forest, front.pruned.settings, progress)
-    members = search_rules(table, pruned, front.settings, progress).members
+    teacher = teach_again(front.teacher, table, dataset, progress)
+    members = search_rules(table, teacher, front.settings, progress).members
     return min((m.rule_set for m in members), key=lambda found: abs(len(found.rules) - n_rules))
 
 

@@ -1,13 +1,14 @@
-"""The candidates that the pruned forest holds, and the way back from a rule to its tree."""
+"""The candidates that the teacher's trees hold, and the way back from a rule to its tree."""
 
 from collections import Counter
 
 import numpy as np
 
-from rulegrove.models.forest import PrunedForest
+from rulegrove.models.teacher import Teacher
 from rulegrove.services.methods.points.pool import Pool
 from rulegrove.services.rules.boxes import Box, node_boxes
 from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.candidate_trees import candidate_trees
 
 MOST_BOXES = 10_000  # Beyond these, the later trees of the pruner's order are not read.
 MOST_COLUMNS = 40
@@ -16,10 +17,9 @@ MOST_COLUMNS = 40
 class ForestCandidates:
     """Adds to an empty pool the way to every node, and each of its tests alone."""
 
-    def __init__(self, pruned: PrunedForest, pool: Pool, progress: Progress) -> None:
-        forest, trees, self._pool = pruned.forest, dict[Box, int](), pool
-        bins = forest.dataset.bins
-        for found in node_boxes(forest.trees, bins, pruned.kept, pool.limits.max_length):
+    def __init__(self, teacher: Teacher, pool: Pool, progress: Progress) -> None:
+        (forest, kept), trees, self._pool = candidate_trees(teacher), dict[Box, int](), pool
+        for found in node_boxes(forest, teacher.dataset.bins, kept, pool.limits.max_length):
             progress.raise_if_cancelled()
             trees.setdefault(found.box, found.tree)
             trees.setdefault(found.steps[-1:], found.tree)

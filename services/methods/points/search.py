@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from threadpoolctl import threadpool_limits
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.forest import PrunedForest
 from rulegrove.models.front import Front
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.table import Table
+from rulegrove.models.teacher import Teacher
 from rulegrove.services.methods.points.candidates import ForestCandidates
 from rulegrove.services.methods.points.growth import Growth
 from rulegrove.services.methods.points.limits import LONGEST_RULE, Limits
@@ -32,7 +32,7 @@ NO_POINTS = "No rule is worth a whole point. Use more rows or columns, or less s
 
 def search_points(
     table: Table,
-    pruned: PrunedForest,
+    pruned: Teacher,
     settings: RuleSettings,
     progress: Progress,
     start_from: Sequence[RuleSet] = (),
@@ -46,17 +46,17 @@ def search_points(
 
 def _search(
     table: Table,
-    pruned: PrunedForest,
+    teacher: Teacher,
     settings: RuleSettings,
     progress: Progress,
     start_from: Sequence[RuleSet],
 ) -> Front:
-    forest, dataset, options = pruned.forest, pruned.forest.dataset, settings.points
+    dataset, options = teacher.dataset, settings.points
     progress.report("Collecting candidate rules")
     limits = Limits(dataset, settings)
-    problem = least_squares(forest, options)
+    problem = least_squares(teacher, options)
     pool = Pool(problem, limits, options.ridge, progress)
-    candidates = ForestCandidates(pruned, pool, progress)
+    candidates = ForestCandidates(teacher, pool, progress)
     if not len(candidates):
         raise InputError(NO_CANDIDATE)
     given = [
@@ -84,12 +84,12 @@ def _search(
         watch=lambda evolution: progress.publish(watcher.generation(evolution)),
     )
     subsets = [[shortlist[rule] for rule in subset] for subset in last.front]
-    members = front_members(subsets, table, forest, pool, candidates, options, progress)
+    members = front_members(subsets, table, teacher, pool, candidates, options, progress)
     if not members:
         raise InputError(NO_POINTS)
     too_long = settings.max_rule_length > LONGEST_RULE
     return Front(
-        pruned,
+        teacher,
         settings,
         members,
         default=knee(members, options.knee_share) if settings.pick == "knee" else len(members) - 1,

@@ -1,4 +1,4 @@
-"""What the rules are fitted to: the outcome smoothed by the forest, as least squares."""
+"""What the rules are fitted to: the outcome smoothed by the teacher, as least squares."""
 
 from dataclasses import dataclass
 
@@ -7,8 +7,8 @@ from scipy.special import logit
 
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.bins import CategoryBins
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.points_settings import PointsSettings
+from rulegrove.models.teacher import Model, Teacher
 from rulegrove.services.rules.row_bits import ROWS_PER_WORD, RowBits
 
 SHRINKAGE = 0.2  # Of the teacher's probabilities towards the bad rate, so none is 0 or 1.
@@ -41,28 +41,30 @@ class LeastSquares:
         return self.weights[::ROWS_PER_WORD]
 
 
-def smoothed_outcome(forest: TrainedForest, settings: PointsSettings) -> Numbers:
+def smoothed_outcome(teacher: Teacher | Model, settings: PointsSettings) -> Numbers:
     """Per development row, a blend of its outcome and the teacher's probability."""
-    outcome = forest.dataset.outcome[forest.dataset.development_rows]
+    outcome = teacher.dataset.outcome[teacher.dataset.development_rows]
     automatic = float(np.clip(len(outcome) / ROWS_TO_TRUST_OUTCOME, *OUTCOME_SHARES))
     share = settings.outcome_share or automatic
-    return share * outcome + (1 - share) * _teacher(forest, settings)
+    return share * outcome + (1 - share) * _opinion(teacher, settings)
 
 
-def _teacher(forest: TrainedForest, settings: PointsSettings) -> Numbers:
-    """The forest out of bag, moved towards the logistic regression as far as that fits better."""
-    rows = forest.dataset.development_rows
-    own = forest.out_of_bag[rows, 1]
-    towards, error = forest.linear_outputs[rows, 1] - own, forest.dataset.outcome[rows] - own
+def _opinion(teacher: Teacher | Model, settings: PointsSettings) -> Numbers:
+    """Held-out probabilities, moved towards the logistic regression as far as that fits better."""
+    rows = teacher.dataset.development_rows
+    own = teacher.held_out[rows]
+    towards, error = teacher.baseline[rows] - own, teacher.dataset.outcome[rows] - own
     best_share = np.sum(towards * error) / max(np.sum(towards**2), 1e-12)
     return own + float(np.clip(best_share, 0, settings.regression_share)) * towards
 
 
-def least_squares(forest: TrainedForest, settings: PointsSettings) -> LeastSquares:
-    dataset = forest.dataset
+def least_squares(teacher: Teacher | Model, settings: PointsSettings) -> LeastSquares:
+    dataset = teacher.dataset
     rows = dataset.development_rows
-    around = (1 - SHRINKAGE) * _teacher(forest, settings) + SHRINKAGE * dataset.outcome[rows].mean()
-    curvature, slope = around * (1 - around), smoothed_outcome(forest, settings) - around
+    around = (1 - SHRINKAGE) * _opinion(teacher, settings) + SHRINKAGE * dataset.outcome[
+        rows
+    ].mean()
+    curvature, slope = around * (1 - around), smoothed_outcome(teacher, settings) - around
     noise = np.sum(slope**2) / curvature.sum()
     signal = curvature.sum() * np.cov(logit(around), aweights=curvature)
     penalty = settings.condition_cost * float(NOISE_PENALTY * noise + SIGNAL_PENALTY * signal)

@@ -6,11 +6,14 @@ from itertools import accumulate
 from operator import and_
 
 from rulegrove.models.bins import Bins
-from rulegrove.models.forest import TrainedForest
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.forest import Forest, TrainedForest
 from rulegrove.models.rules import Rule
+from rulegrove.models.teacher import Teacher
 from rulegrove.services.methods.vote.rows import SearchRows
 from rulegrove.services.rules.boxes import Box, NodeBox, Side, box_conditions, merged, node_boxes
 from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.candidate_trees import candidate_trees
 
 NO_RULES = (
     "The trees give no rule. Loosen the limits on the rules, or give the forest more rows or "
@@ -49,7 +52,19 @@ def candidate(steps: Sequence[Side], tree: int | None, rows: SearchRows) -> Cand
 
 def ways(forest: TrainedForest, trees: Sequence[int], progress: Progress) -> Iterator[NodeBox]:
     """The way to every node of these trees."""
-    for done, node in enumerate(node_boxes(forest.trees, forest.dataset.bins, trees)):
+    return _ways(forest.trees, forest.dataset, trees, progress)
+
+
+def teacher_ways(teacher: Teacher, progress: Progress) -> Iterator[NodeBox]:
+    """The way to every node of the trees that supply the teacher's rules."""
+    forest, kept = candidate_trees(teacher)
+    return _ways(forest, teacher.dataset, kept, progress)
+
+
+def _ways(
+    forest: Forest, dataset: Dataset, trees: Sequence[int], progress: Progress
+) -> Iterator[NodeBox]:
+    for done, node in enumerate(node_boxes(forest, dataset.bins, trees)):
         if done % 256 == 0:
             progress.report("Reading rules from the trees", trees.index(node.tree), len(trees))
         yield node

@@ -7,11 +7,11 @@ import numpy as np
 
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.forest import PrunedForest
 from rulegrove.models.front import Front, FrontMember, Generation
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import Combination, Condition, RuleSet
 from rulegrove.models.table import Table
+from rulegrove.models.teacher import Teacher
 from rulegrove.models.vote_settings import VoteSettings
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.methods.vote.candidates import (
@@ -19,7 +19,7 @@ from rulegrove.services.methods.vote.candidates import (
     as_rules,
     candidate,
     leaf_candidates,
-    ways,
+    teacher_ways,
 )
 from rulegrove.services.methods.vote.limits import RuleLimits
 from rulegrove.services.methods.vote.preselection import preselect
@@ -33,15 +33,15 @@ from rulegrove.services.runtime.progress import Progress
 
 def search_vote(
     table: Table,
-    pruned: PrunedForest,
+    pruned: Teacher,
     settings: RuleSettings,
     progress: Progress,
     start_from: Sequence[RuleSet] = (),
 ) -> Front:
-    dataset, vote = pruned.forest.dataset, settings.vote
+    dataset, vote = pruned.dataset, settings.vote
     rows, limits = SearchRows.of(dataset, search_rows(dataset, vote)), RuleLimits(dataset, settings)
     shorten_by = vote.shorten_tolerance if vote.shorten else None
-    nodes = ways(pruned.forest, pruned.kept, progress)
+    nodes = teacher_ways(pruned, progress)
     leaves = leaf_candidates(nodes, rows, shorten_by, limits.allows)
     candidates, marks, notes = preselect(leaves, vote.phi)
     inherited = [_inherit(old, candidates, dataset, rows, limits) for old in start_from]

@@ -106,12 +106,7 @@ def adoption(front: Front, member: int) -> edits.Adopt:
 
 
 def settings_of(front: Front) -> Settings:
-    return Settings(
-        data=front.dataset.settings,
-        forest=front.forest.settings,
-        pruning=front.pruned.settings,
-        rules=front.settings,
-    )
+    return front.all_settings
 
 
 def has_other_choice(project: Project) -> bool:

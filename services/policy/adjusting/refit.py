@@ -29,7 +29,7 @@ def refit_points(rule_set: RuleSet, table: Table, front: Front) -> RuleSet:
     )
     signs[excess_bads * signs <= 0] = 0
     settings = front.settings.points
-    target, n_bad = smoothed_outcome(front.forest, settings), int(sample.bad.sum())
+    target, n_bad = smoothed_outcome(front.teacher, settings), int(sample.bad.sum())
     with threadpool_limits(1, "blas"):  # Sums split over threads round differently.
         card = fit_scorecard(matches, signs, target, n_bad, settings.ridge, Progress())
     new = {rule.id: float(value) for rule, value in zip(active, card.points, strict=True)}

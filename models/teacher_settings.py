@@ -1,0 +1,87 @@
+"""Which model the rules are drawn from."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import Field
+
+from rulegrove.models.options import Options, setting
+
+
+class TeacherKind(StrEnum):
+    FOREST = "forest"
+    BOOSTED = "boosted"
+    IMPORTED = "imported"
+    SCORES = "scores"
+
+
+TEACHER_NAMES = {
+    TeacherKind.FOREST: "Forest",
+    TeacherKind.BOOSTED: "Boosted trees",
+    TeacherKind.IMPORTED: "Imported model",
+    TeacherKind.SCORES: "Score column",
+}
+# As a line beside other figures on training rows.
+HELD_OUT_NAMES = TEACHER_NAMES | {
+    TeacherKind.FOREST: "Forest (out of bag)",
+    TeacherKind.BOOSTED: "Boosted trees (cross-fitted)",
+}
+
+
+class InputSource(Options):
+    """Where one input of a model comes from."""
+
+    column: str
+    # For a one-hot input: it is 1 where the column holds this category; "" stands for missing.
+    category: str | None = None
+    categories: tuple[str, ...] = ()  # In the model's order, where its file does not name them.
+    missing_value: float | None = None  # A number that the model reads as missing.
+
+
+class BoostingSettings(Options):
+    max_trees: int = setting(
+        1000,
+        "Maximum trees",
+        "Training stops earlier, when more trees no longer help on rows that they have not seen.",
+        advanced=True,
+        ge=1,
+        le=10_000,
+    )
+    learning_rate: float = setting(
+        0.05,
+        "Learning rate",
+        "How much each tree corrects. Lower is steadier, and needs more trees.",
+        advanced=True,
+        ge=0.001,
+        le=1,
+    )
+    max_leaves: int = setting(
+        0,
+        "Leaves per tree",
+        "More leaves find deeper interactions. Automatic is 4 to 31, growing with the bad rows.",
+        advanced=True,
+        labels={0: "Automatic"},
+        ge=0,
+        le=255,
+    )
+    folds: int = setting(
+        5,
+        "Folds",
+        "Each training row is judged by trees that were trained on the other folds.",
+        advanced=True,
+        ge=2,
+        le=20,
+    )
+
+
+class TeacherSettings(Options):
+    kind: TeacherKind = TeacherKind.FOREST
+    boosting: BoostingSettings = BoostingSettings()
+    model_file: str = ""  # The name of the imported file.
+    model_checksum: str = ""  # Its SHA-256, so that another file makes results out of date.
+    mapping: dict[str, InputSource] = Field(default_factory=dict)  # Only what the user set.
+    missing_value: float | None = None  # A number that the imported model reads as missing.
+    score_column: str | None = None
+    higher_is: Literal["auto", "riskier", "safer"] = "auto"
+    # The table has no outcome, so the model's own decisions stand in for one.
+    without_outcome: bool = False

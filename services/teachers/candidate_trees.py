@@ -1,0 +1,43 @@
+"""The trees whose nodes a rule search starts from."""
+
+import numpy as np
+from scipy.special import logit
+from sklearn.ensemble import RandomForestRegressor
+
+from rulegrove.models.arrays import Numbers
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.forest import Forest
+from rulegrove.models.teacher import Teacher
+from rulegrove.services.teachers.forest.axes import axes_of, to_forest
+
+SURROGATE_TREES = 20
+SURROGATE_DEPTH = 5
+SURROGATE_ROWS = 10_000
+SUREST = 1e-4  # A probability of 0 or 1 has no log-odds.
+
+
+def candidate_trees(teacher: Teacher) -> tuple[Forest, tuple[int, ...]]:
+    """The teacher's trees and those to use; for a teacher without any, small ones that mimic it."""
+    if teacher.trees is not None:
+        return teacher.trees, teacher.kept
+    trees = surrogate_trees(teacher.dataset, log_odds(teacher.held_out))
+    return trees, tuple(range(trees.n_trees))
+
+
+def log_odds(probability: Numbers) -> Numbers:
+    at_an_end = (probability <= 0) | (probability >= 1)
+    return np.asarray(logit(np.where(at_an_end, probability.clip(SUREST, 1 - SUREST), probability)))
+
+
+def surrogate_trees(dataset: Dataset, response: Numbers) -> Forest:
+    """Regression trees on the training rows. `response` has a value for every row of the table."""
+    seed, axes = dataset.settings.seed, axes_of(dataset.bins)
+    rows = np.random.default_rng(seed).permutation(dataset.development_rows)[:SURROGATE_ROWS]
+    estimator = RandomForestRegressor(
+        SURROGATE_TREES,
+        max_depth=SURROGATE_DEPTH,
+        min_samples_leaf=5,
+        max_features=0.5,
+        random_state=seed,
+    ).fit(axes.matrix(dataset.codes[rows]), response[rows])
+    return to_forest(estimator.estimators_, axes, np.zeros(1, dtype=np.int64), 1)

@@ -1,0 +1,1 @@
+"""Boosted and imported trees: matching their inputs to columns, and following rows."""

@@ -1,0 +1,91 @@
+"""Train boosted trees with LightGBM, and keep them as our own arrays."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from sklearn.model_selection import StratifiedKFold
+
+from rulegrove.models.arrays import Numbers
+from rulegrove.models.bins import CategoryBins
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.errors import InputError
+from rulegrove.models.table import Table
+from rulegrove.models.teacher_settings import BoostingSettings, InputSource
+from rulegrove.models.tree_ensemble import ModelInput, TreeEnsemble
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.ensembles.inputs import one_input
+from rulegrove.services.teachers.importing.lightgbm_text import read_lightgbm
+
+PATIENCE = 30  # Trees in a row that bring no gain before training stops.
+RARE_ROWS_PER_LEAF = 30
+AUTOMATIC_LEAVES = (4, 31)
+LARGEST_VALUE = 1e300
+
+
+def boost(
+    table: Table, dataset: Dataset, settings: BoostingSettings, progress: Progress
+) -> tuple[TreeEnsemble, Numbers]:
+    """The trees, whose inputs are the data set's columns, and per training row its probability
+    by the trees of the other folds. The folds also decide how many trees are grown.
+    """
+    import lightgbm  # Its library takes a while to load, and most projects never need it.
+
+    rows, seed = dataset.training_rows, dataset.settings.seed
+    bad, weights = dataset.outcome[rows], None
+    n_rare = int(min(bad.sum(), len(bad) - bad.sum()))
+    if n_rare < settings.folds:
+        raise InputError(f"Boosting needs at least {settings.folds} bad and good training rows.")
+    inputs = tuple(
+        ModelInput(b.column, True, b.labels)
+        if isinstance(b, CategoryBins)
+        else ModelInput(b.column)
+        for b in dataset.bins
+    )
+    matrix = np.empty((len(rows), len(inputs)))
+    for position, one in enumerate(inputs):
+        column = table.frame[one.name].iloc[rows]
+        values = one_input(one, InputSource(column=one.name), column)[0]
+        matrix[:, position] = values.clip(-LARGEST_VALUE, LARGEST_VALUE)
+    leaves = settings.max_leaves or int(np.clip(n_rare // RARE_ROWS_PER_LEAF, *AUTOMATIC_LEAVES))
+    parameters = {
+        "objective": "binary",
+        "learning_rate": settings.learning_rate,
+        "num_leaves": max(leaves, 2),
+        "feature_fraction_bynode": 0.3,
+        "min_data_in_leaf": int(np.clip(len(rows) // 500, 10, 200)),
+        "min_data_per_group": 30,
+        "lambda_l2": 1.0,
+        "seed": seed,
+        "deterministic": True,
+        "force_col_wise": True,  # Each column is summed by one thread, so threads change nothing.
+        "verbosity": -1,
+    }
+    categories = [position for position, one in enumerate(inputs) if one.is_category]
+    data = lightgbm.Dataset(matrix, bad, weight=weights, categorical_feature=categories)
+    folds = list(StratifiedKFold(settings.folds, shuffle=True, random_state=seed).split(rows, bad))
+
+    def reporting(activity: str, total: int) -> Any:
+        return lambda state: progress.report(activity, state.iteration, total)
+
+    stopping = lightgbm.early_stopping(PATIENCE, verbose=False)
+    crossed: Any = lightgbm.cv(
+        parameters,
+        data,
+        settings.max_trees,
+        folds,
+        callbacks=[stopping, reporting("Finding how many trees help", 0)],
+        return_cvbooster=True,
+    )["cvbooster"]
+    n_trees, log_odds = max(crossed.best_iteration, 1), np.empty(len(rows))
+    for booster, (_, unseen) in zip(crossed.boosters, folds, strict=True):
+        progress.raise_if_cancelled()
+        log_odds[unseen] = booster.predict(matrix[unseen], num_iteration=n_trees, raw_score=True)
+    final = lightgbm.train(parameters, data, n_trees, callbacks=[reporting("Boosting", n_trees)])
+    shift = math.log(dataset.odds_correction)
+    trees = replace(read_lightgbm(final.model_to_string()), inputs=inputs, base=shift)
+    if not trees.used_inputs:
+        raise InputError("Boosting found no split. Give it more rows, or use the forest.")
+    return trees, expit(log_odds + shift)

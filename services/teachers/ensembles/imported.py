@@ -1,0 +1,103 @@
+"""An imported model on a table's columns, turned so that it scores the bad class."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.errors import InputError
+from rulegrove.models.settings import DataSettings
+from rulegrove.models.table import Table
+from rulegrove.models.teacher_settings import InputSource, TeacherSettings
+from rulegrove.models.tree_ensemble import MappedEnsemble, ModelFile, TreeEnsemble
+from rulegrove.services.runtime.phrases import listing, quoted
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.direction import ranks_backwards
+from rulegrove.services.teachers.ensembles.inputs import (
+    comparable,
+    ensemble_probability,
+    input_values,
+)
+from rulegrove.services.teachers.ensembles.matching import Found, match_inputs, require_matches
+from rulegrove.services.teachers.ensembles.routing import node_rows
+
+COUNTED_ROWS = 10_000
+BAD_CLASS_NAMES = ("bad", "default", "charged off")
+
+
+def find_model_file(files: Sequence[ModelFile], settings: TeacherSettings) -> ModelFile | None:
+    return next((file for file in files if file.checksum == settings.model_checksum), None)
+
+
+def map_imported(
+    table: Table,
+    files: Sequence[ModelFile],
+    settings: TeacherSettings,
+    dataset: Dataset | None,
+    progress: Progress,
+) -> tuple[MappedEnsemble, tuple[str, ...]]:
+    """The model and notes on it. `dataset` is None where there is no outcome to go by."""
+    if (file := find_model_file(files, settings)) is None:
+        raise InputError("Open the model's file first, on the Model page or with --model.")
+    trees, notes = file.ensemble, list(file.ensemble.notes)
+    if not trees.used_inputs:
+        raise InputError(f"The trees of {file.name} test nothing, so there is nothing to explain.")
+    matches = match_inputs(trees, table, settings)
+    sources = require_matches(matches)
+    if absent := [
+        quoted(m.input.name) for m in matches if m.is_used and m.found is Found.ABSENT_CATEGORY
+    ]:
+        notes.append(f"No row has the category of {listing(absent, most=6)}, so that input is 0.")
+    rows = np.arange(len(table)) if dataset is None else dataset.development_rows
+    model = counted_ensemble(trees, sources, table, rows, progress)
+    if dataset is not None:
+        notes += _column_notes(model, dataset)
+    scores_good = settings.higher_is == "safer"
+    if settings.higher_is == "auto":
+        scores_good = _scores_good(model, table, dataset, progress)
+    if trees.classes:
+        notes.append(f"The model's class {quoted(trees.classes[not scores_good])} is read as bad.")
+    elif scores_good:
+        notes.append("The model gives the probability of good, so it was turned round.")
+    return MappedEnsemble(trees, sources, model.node_rows, scores_good), tuple(notes)
+
+
+def counted_ensemble(
+    trees: TreeEnsemble,
+    sources: tuple[InputSource | None, ...],
+    table: Table,
+    rows: np.ndarray,
+    progress: Progress,
+) -> MappedEnsemble:
+    """With its nodes' rows counted on a sample of `rows`, which gives inner nodes their values."""
+    progress.report("Following rows through the model")
+    uncounted = MappedEnsemble(trees, sources, np.zeros(len(trees.left)))
+    sample = table.frame.iloc[rows[:: (len(rows) - 1) // COUNTED_ROWS + 1]]
+    values, _ = input_values(uncounted, sample)
+    return MappedEnsemble(trees, sources, node_rows(trees, values, progress))
+
+
+def _scores_good(
+    model: MappedEnsemble, table: Table, dataset: Dataset | None, progress: Progress
+) -> bool:
+    classes = [comparable(name) for name in model.ensemble.classes]
+    data = dataset.settings if dataset else DataSettings(bad=BAD_CLASS_NAMES)
+    is_bad = [name in map(comparable, data.bad) for name in classes]
+    # Numbered classes may have been recoded for training, so only the outcomes can tell.
+    if sum(is_bad) == 1 and all(isinstance(name, str) for name in classes):
+        return is_bad[0]
+    if dataset is None:
+        return False
+    rows = dataset.development_rows[:: len(dataset.development_rows) // COUNTED_ROWS + 1]
+    scores = np.full(len(table), np.nan)
+    scores[rows] = ensemble_probability(model, table.frame.iloc[rows], progress)
+    return ranks_backwards(dataset, scores)
+
+
+def _column_notes(model: MappedEnsemble, dataset: Dataset) -> list[str]:
+    if dataset.settings.target in model.columns:
+        raise InputError(
+            f"The model reads {quoted(dataset.settings.target)}, which is the outcome."
+        )
+    barred = [quoted(name) for name in model.columns if name not in dataset.columns]
+    return [f"The model reads {listing(barred, most=6)}, which rules may not use."] * bool(barred)

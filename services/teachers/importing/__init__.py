@@ -1,0 +1,1 @@
+"""Read the model files of other libraries, without running any of their code."""

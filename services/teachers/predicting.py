@@ -1,0 +1,34 @@
+"""Any model's outputs for new rows."""
+
+from typing import assert_never
+
+import numpy as np
+import pandas as pd
+
+from rulegrove.models.arrays import Numbers
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.teacher import Model, Predictor, ScoreColumn
+from rulegrove.models.tree_ensemble import MappedEnsemble
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.ensembles.inputs import ensemble_probability
+from rulegrove.services.teachers.forest.routing import predict
+from rulegrove.services.teachers.score_column import score_probability
+
+
+def predict_outputs(model: Model, frame: pd.DataFrame, progress: Progress | None = None) -> Numbers:
+    """Rows x classes, or rows x 1 for a number, for any frame that has `model.columns`."""
+    if isinstance(model, TrainedForest):
+        return predict(model, frame, progress)
+    bad = probability_of_bad(model.predictor, frame, progress or Progress())
+    return np.column_stack([1 - bad, bad])
+
+
+def probability_of_bad(predictor: Predictor, frame: pd.DataFrame, progress: Progress) -> Numbers:
+    """NaN for a row that the model gives no probability."""
+    match predictor:
+        case MappedEnsemble():
+            return ensemble_probability(predictor, frame, progress)
+        case ScoreColumn():
+            return score_probability(predictor, frame)
+        case _:
+            assert_never(predictor)
