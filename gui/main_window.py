@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSettings, QSize, QTimer
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -11,6 +11,7 @@ from rulegrove.gui.dialogs.questions import show_failure
 from rulegrove.gui.garbage import GarbageCollector
 from rulegrove.gui.help.actions import Help
 from rulegrove.gui.menus import THEME, build_menus
+from rulegrove.gui.page_list import PageId
 from rulegrove.gui.project_files import ProjectFiles
 from rulegrove.gui.recovery_offer import RecoveryOffer
 from rulegrove.gui.session import Session
@@ -19,10 +20,15 @@ from rulegrove.gui.status_bar import StatusBar
 from rulegrove.gui.theme import apply_theme
 from rulegrove.gui.warming_up import warm_up
 from rulegrove.gui.widgets.layouts import column
+from rulegrove.models.project import Project
 from rulegrove.services.runtime.logs import log_failure
 
 if TYPE_CHECKING:
     from rulegrove.gui.workspace import Workspace
+
+GEOMETRY = "geometry"
+FIRST_SIZE = QSize(1440, 900)
+FRAME = QSize(16, 64)  # Room for a title bar and borders, which Qt cannot know in advance.
 
 
 class MainWindow(QMainWindow):
@@ -49,11 +55,12 @@ class MainWindow(QMainWindow):
         self.session.worker.failed.connect(self._show_failure)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_theme)
         self._show_title()
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self._restore_geometry()
         warm_up(self.session)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._may_close or not self.session.is_modified:
+            QSettings().setValue(GEOMETRY, self.saveGeometry())
             self.session.worker.close()
             self.files.autosave.close()
             self.recovery.leave_for_next_time()
@@ -76,6 +83,14 @@ class MainWindow(QMainWindow):
         # Later, or the file manager would hang for as long as our dialog is open.
         QTimer.singleShot(0, self, lambda: self.files.open_any(path))
 
+    def _restore_geometry(self) -> None:
+        """As the window was left. The first time, it fills a small screen."""
+        if self.restoreGeometry(QSettings().value(GEOMETRY, QByteArray())):  # type: ignore[arg-type]
+            return
+        self.resize((self.screen().availableSize() - FRAME).boundedTo(FIRST_SIZE))
+        if self.size() != FIRST_SIZE:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+
     def _show_project(self) -> None:
         from rulegrove.gui.workspace import Workspace
 
@@ -86,7 +101,7 @@ class MainWindow(QMainWindow):
         if self.session.has_project:
             self.workspace = Workspace(self.session)
             self._stack.addWidget(self.workspace)
-            self.workspace.go_to("Rules" if self.session.project.front else "Data")
+            self.workspace.go_to(_first_page(self.session.project))
             self._stack.setCurrentWidget(self.workspace)
 
     def _show_title(self) -> None:
@@ -99,3 +114,9 @@ class MainWindow(QMainWindow):
 
     def _follow_theme(self) -> None:
         apply_theme(str(QSettings().value(THEME, "system")))
+
+
+def _first_page(project: Project) -> PageId:
+    if project.policy is not None:
+        return PageId.POLICY
+    return PageId.RULES if project.front else PageId.DATA

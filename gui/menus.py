@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QSettings
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -9,13 +10,14 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 
 from rulegrove.gui.autosave import is_autosave_on
 from rulegrove.gui.help.actions import Help
+from rulegrove.gui.page_list import PAGES, PageId
 from rulegrove.gui.project_files import ProjectFiles, recent_files
 from rulegrove.gui.session import Session
 from rulegrove.gui.theme import apply_theme
 
 THEME = "theme"
 THEMES = {"system": "As the system", "light": "Light", "dark": "Dark"}
-PAGE_TITLES = ("Data", "Forest", "Rules", "Cases", "Explain", "Policy", "Experiments")
+PAGE_TITLES = tuple(PAGES)
 
 
 def build_menus(window: QMainWindow, session: Session, files: ProjectFiles, help_: Help) -> None:
@@ -43,7 +45,7 @@ def add_action(menu: QMenu, text: str, run: Callable[[], object], keys: str = ""
     return action
 
 
-def _fill_file_menu(menu: QMenu, window: QMainWindow, files: ProjectFiles) -> list[QAction]:
+def _fill_file_menu(menu: QMenu, window: Any, files: ProjectFiles) -> list[QAction]:
     add_action(menu, "Open &data…", files.ask_and_open_data, "Ctrl+D")
     add_action(menu, "&Open project…", files.ask_and_open_project, "Ctrl+O")
     recent = menu.addMenu("Open &recent")
@@ -54,6 +56,16 @@ def _fill_file_menu(menu: QMenu, window: QMainWindow, files: ProjectFiles) -> li
         add_action(menu, "Save &as…", files.save_as, "Ctrl+Shift+S"),
         add_action(menu, "Save &without customer data…", files.save_without_customer_data),
         add_action(menu, "&Close project", files.close_project, "Ctrl+W"),
+    ]
+    menu.addSeparator()
+
+    def deploy_page() -> Any:
+        return window.workspace.go_to(PageId.DEPLOY)
+
+    actions += [
+        add_action(menu, "Score a &file…", lambda: deploy_page().score()),
+        add_action(menu, "&Export the policy…", lambda: deploy_page().export(), "Ctrl+E"),
+        add_action(menu, "Write the re&port…", lambda: deploy_page().report(), "Ctrl+P"),
     ]
     menu.addSeparator()
     autosave = menu.addAction("&Keep a copy in case of a crash")
@@ -87,8 +99,8 @@ def _fill_edit_menu(menu: QMenu, session: Session) -> list[QAction]:
 
 def _fill_view_menu(menu: QMenu, session: Session) -> list[QAction]:
     pages = [
-        add_action(menu, title, partial(session.page_requested.emit, title), f"Ctrl+{number}")
-        for number, title in enumerate(PAGE_TITLES, start=1)
+        add_action(menu, entry.title, partial(session.page_requested.emit, page), f"Ctrl+{n % 10}")
+        for n, (page, entry) in enumerate(PAGES.items(), start=1)
     ]
     menu.addSeparator()
     themes = menu.addMenu("&Theme")

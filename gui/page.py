@@ -1,4 +1,4 @@
-"""What every page has: a banner, its content or a hint at what to do, and a side panel."""
+"""What every page has: a banner, a conclusion, its content or a hint, and a side panel."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,8 +16,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from rulegrove.gui.page_list import PageId
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.messages import Banner, EmptyState
+from rulegrove.gui.widgets.text import heading
 from rulegrove.gui.worker import Job
 from rulegrove.models.project import RulesInContext
 from rulegrove.services.runtime.progress import Progress
@@ -35,6 +37,8 @@ class Page(QWidget):
         super().__init__()
         self.session = session
         self.banner = Banner()
+        self.conclusion = heading(scale=1.1)
+        self.conclusion.hide()
         self.empty = EmptyState()
         self._stack = QStackedWidget()
         self._stack.addWidget(self.empty)
@@ -42,6 +46,7 @@ class Page(QWidget):
         main = QVBoxLayout()
         main.setContentsMargins(10, 8, 10, 6)
         main.addWidget(self.banner)
+        main.addWidget(self.conclusion)
         main.addWidget(self._stack, 1)
         self._columns = QHBoxLayout(self)
         self._columns.setContentsMargins(0, 0, 0, 0)
@@ -74,12 +79,18 @@ class Page(QWidget):
         self._columns.addWidget(side)
         return side
 
+    def conclude(self, sentence: str) -> None:
+        """Open the page with what it shows, in a sentence."""
+        self.conclusion.setText(sentence)
+        self.conclusion.setVisible(bool(sentence))
+
     def show_content(self) -> None:
         self._stack.setCurrentIndex(1)
 
     def show_empty(
         self, message: str, button: str = "", action: Callable[[], object] | None = None
     ) -> None:
+        self.conclude("")
         self.empty.show_message(message, button, action)
         self._stack.setCurrentIndex(0)
 
@@ -87,7 +98,7 @@ class Page(QWidget):
         self.show_empty("Choose the outcome column first.", "Go to Data", self.go_to_data)
 
     def go_to_data(self) -> None:
-        self.session.page_requested.emit("Data")
+        self.session.page_requested.emit(PageId.DATA)
 
     def announce_guest(self, guest: RulesInContext) -> None:
         back = partial(self.session.show_rules, None)

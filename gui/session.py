@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
+from rulegrove.gui.page_list import PageId
 from rulegrove.gui.worker import Job, Worker
 from rulegrove.models.options import Options
 from rulegrove.models.project import Project, RulesInContext
@@ -21,7 +22,7 @@ class Session(QObject):
     changed = Signal()  # The project, its path or the rule set on show.
     started = Signal()  # Another project, or none, has taken the place of the last.
     announced = Signal(str)  # A line for the status bar.
-    page_requested = Signal(str)  # By its title.
+    page_requested = Signal(str)  # By its PageId.
     case_requested = Signal(int)
     build_requested = Signal()
 
@@ -94,7 +95,7 @@ class Session(QObject):
         self.guest = guest
         self.changed.emit()
         if guest is not None:
-            self.page_requested.emit("Rules")
+            self.page_requested.emit(PageId.RULES)
 
     def restore(self, project: Project) -> None:
         """For undo steps only."""

@@ -9,6 +9,10 @@ BAD = "#e0701a"
 GOOD = "#3584d6"
 ACCENT = "#1f8a7d"
 NEUTRAL = "#8b929c"
+WARNING = "#d09a1e"
+# Each decision has one colour and one mark, wherever it is shown.
+DECISION_COLOURS = {"approve": GOOD, "refer": "#c9a400", "decline": BAD}
+DECISION_MARKS = {"approve": "✓", "refer": "?", "decline": "✕"}
 SERIES = (GOOD, BAD, ACCENT, "#b56bc4", "#c9a400", "#56b4e9", "#a8704f", NEUTRAL, "#e377a2")
 
 Role = QPalette.ColorRole
@@ -50,7 +54,7 @@ QTabBar::tab:selected:focus {{ border-bottom-color: palette(text); }}
     border-left: 3px solid {ACCENT}; }}
 #card {{ background: palette(base); border: 1px solid palette(mid); border-radius: 5px; }}
 #banner {{ background: rgba(53, 132, 214, 36); border: 1px solid {GOOD}; border-radius: 4px; }}
-#banner[warning="true"] {{ background: rgba(224, 160, 26, 46); border-color: #d09a1e; }}
+#banner[warning="true"] {{ background: rgba(224, 160, 26, 46); border-color: {WARNING}; }}
 #primary {{ background: #187a6e; color: white; border: 2px solid #187a6e; border-radius: 4px;
     padding: 6px 16px; font-weight: 600; }}
 #primary:hover {{ background: {ACCENT}; }}

@@ -8,6 +8,7 @@ from importlib import import_module
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLineEdit
 
+from rulegrove.gui.page_list import PAGES
 from rulegrove.gui.session import Session
 from rulegrove.services.runtime.progress import Progress
 
@@ -18,11 +19,13 @@ ON_THE_WORKER = (
     "rulegrove.services.validation.reporting.report",
     "rulegrove.services.data.tables_out",
 )
+# These make Qt objects as they load.
 IN_THE_WINDOW = (
     "qtawesome",
     "pyqtgraph",
     "rulegrove.gui.workspace",
-)  # These make Qt objects as they load.
+    *(entry.module for entry in PAGES.values()),
+)
 
 
 def warm_up(session: Session) -> None:

@@ -13,7 +13,7 @@ import pandas as pd
 from PySide6.QtWidgets import QTabBar
 
 from rulegrove.gui.menus import PAGE_TITLES
-from rulegrove.gui.pages.policy.deploy_panel import DeployPanel
+from rulegrove.gui.pages.deploy.deploy_panel import DeployPanel
 from rulegrove.gui.self_test.robot import Robot, expect
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
@@ -155,9 +155,7 @@ def show_help(robot: Robot) -> str:
 
 
 def _deploy_panel(robot: Robot) -> DeployPanel:
-    page = robot.go_to("Policy")
-    page.go_to("Deploy")
-    robot.wait()
+    page = robot.go_to("Deploy")
     return page.deploy
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
-from PySide6.QtCore import QLocale, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from rulegrove.gui.widgets.fields import DoubleSpinBox, SpinBox
 from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.text import chooser, fill, label, tooltip
 from rulegrove.models.options import Options
@@ -153,11 +154,10 @@ def _number_box(field: FieldInfo, labels: dict[Any, str]) -> QSpinBox | QDoubleS
     }
     low = limits.get("ge", limits.get("gt", -(10**9)))
     high = limits.get("le", limits.get("lt", 10**9))
-    spin: Any = QSpinBox() if field.annotation is int else QDoubleSpinBox()
+    spin: Any = SpinBox() if field.annotation is int else DoubleSpinBox()
     if field.annotation is float:
         spin.setDecimals(3)
         spin.setSingleStep(0.05 if high - low <= 2 else 0.5)
-    spin.setLocale(QLocale.c())  # Like every other number in the window.
     spin.setRange(low, high)
     spin.setKeyboardTracking(False)
     spin.setSpecialValueText(labels.get(low, ""))

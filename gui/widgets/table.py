@@ -26,6 +26,7 @@ MAX_FITTED_ROWS = 400  # Only so many rows get a height of their own.
 MAX_COPIED_CELLS = 500_000
 SAMPLED_CELLS = 600
 WIDEST_COLUMN = 330
+MOST_SPARE_WIDTH = 40  # Per column. With more, a figure would stand far from its name.
 
 
 class Table(QTableView):
@@ -174,7 +175,7 @@ class Table(QTableView):
         if fields and not wrapping and fixed <= self._last_width:  # Unless the user widened one.
             spare = max(self.viewport().width() - sum(self._widths), 0)
             for column, width in enumerate(self._widths):
-                header.resizeSection(column, width + spare // len(fields))
+                header.resizeSection(column, width + min(spare // len(fields), MOST_SPARE_WIDTH))
         self._last_width = max(self.viewport().width(), sum(self._widths))
         tall = wrapping + [c for c, field in enumerate(fields) if field.notes is not None]
         is_fitted = bool(tall) and len(self.rows.order) <= MAX_FITTED_ROWS

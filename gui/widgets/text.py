@@ -8,6 +8,8 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLabel, QPushButton, QStyleOptionComboBox
 
+from rulegrove.gui.widgets.fields import ComboBox
+
 ARROW_WIDTH = 24
 
 
@@ -74,7 +76,7 @@ def fill(box: QComboBox, entries: Mapping[Any, str], current: object = None) -> 
     box.blockSignals(False)
 
 
-class _Chooser(QComboBox):
+class _Chooser(ComboBox):
     def initStyleOption(self, option: QStyleOptionComboBox) -> None:
         """Qt would cut a long entry off in mid-letter."""
         super().initStyleOption(option)

@@ -31,6 +31,8 @@ MOVED = {
     ("services.rules", "services.validation"): "stability",
     ("services.forest", "services.rules"): "boxes",
     ("services.points", "services.rules"): "row_bits",
+    ("gui.pages.policy", "gui.pages.deploy"): "deploy_panel",
+    ("gui.pages.policy", "gui.pages.monitor"): "feedback_dialog monitor_tab trends",
     ("gui.dialogs", "gui"): "import_dialog",
 }
 MODULES = {

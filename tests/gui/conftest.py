@@ -21,8 +21,8 @@ class Driver:
         self.questions = []
         self.session.worker.failed.disconnect()
         self.session.worker.failed.connect(self.failures.append)
+        self.window.showNormal()
         self.window.resize(1366, 728)
-        self.window.show()
 
     def open(self, project, page="Data"):
         self.session.start(project)

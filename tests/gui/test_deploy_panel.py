@@ -8,10 +8,7 @@ from tests.data_files import GERMAN
 
 
 def opened(app, project):
-    page = app.open(project, "Policy")
-    page.go_to("Deploy")
-    app.settle()
-    return page.deploy
+    return app.open(project, "Deploy").deploy
 
 
 @pytest.mark.parametrize("name", ["german_points", "german_vote"])

@@ -79,14 +79,14 @@ def test_rules_from_2010_are_edited_deployed_and_monitored_on_2011(app, tmp_path
     app.settle()
     drag(app, page.cutoffs, "decline_above", 70)
 
-    page.go_to("Deploy")
+    page = app.go_to("Deploy")
     app.choose_file(loans, save_as=(scored := tmp_path / "2011 scored.csv"))
     app.click(page.deploy.score_button)
     rows = pd.read_csv(scored, low_memory=False)
     assert len(rows) == is_2011.sum()
     assert set(rows["decision"]) == {"approve", "refer", "decline"}
 
-    page.go_to("Monitor")
+    page = app.go_to("Monitor")
     app.choose_file(scored)
     app.accept_next_import()
     app.click(page.monitor.empty.button)
@@ -99,13 +99,13 @@ def test_rules_from_2010_are_edited_deployed_and_monitored_on_2011(app, tmp_path
     assert 0.64 < record.total.auc < 0.75  # Any higher would be a leak.
     assert len(record.periods) == 12
 
-    page.go_to("Deploy")
+    page = app.go_to("Deploy")
     choose(page.deploy.dialect, "SQLite")
     app.choose_file(sql := tmp_path / "rules.sql")
     app.click(page.deploy.export_button)
     assert "Mismatches: 0." in page.deploy.outcome.label.text()
     with closing(sqlite3.connect(":memory:")) as database:
-        tested = list(page.controller.policy.rule_set.columns)
+        tested = list(app.session.project.policy.rule_set.columns)
         project.table.frame.loc[is_2011, tested].to_sql("applications", database, index=False)
         answer = pd.read_sql(sql.read_text(encoding="utf-8"), database)
     assert answer["score"].tolist() == rows["score"].tolist()

@@ -21,7 +21,7 @@ from rulegrove.services.runtime.progress import Progress
 from tests.data_files import GERMAN
 from tests.gui.gestures import column, drag
 
-TABS = ("Rules", "Cut-offs", "Compare", "Groups", "Deploy", "Monitor", "History")
+TABS = ("Rules", "Cut-offs", "Compare", "Groups", "History")
 
 
 @pytest.fixture(params=["german_points", "german_vote"])
@@ -38,8 +38,8 @@ def card(tab, title):
     return next(card.value for card in tab.cards.cards if card.title.startswith(title))
 
 
-def feed(app, page, path, date=None, **read_options):
-    page.go_to("Monitor")
+def feed(app, path, date=None, **read_options):
+    page = app.go_to("Monitor")
     app.choose_file(path)
     app.accept_next_import(**read_options)
     app.click(
@@ -48,6 +48,7 @@ def feed(app, page, path, date=None, **read_options):
     if date:
         page.monitor.dialog.date.setCurrentText(date)
     app.click(page.monitor.dialog.ok_button)
+    return page
 
 
 def test_from_rules_to_a_monitored_exported_and_reported_policy(app, project, tmp_path):
@@ -65,7 +66,7 @@ def test_from_rules_to_a_monitored_exported_and_reported_policy(app, project, tm
     cutoffs = app.session.project.policy.cutoffs
     assert cutoffs.refer_above < cutoffs.decline_above
 
-    page.go_to("Deploy")
+    page = app.go_to("Deploy")
     scored, paths = tmp_path / "scored.csv", iter([GERMAN, tmp_path / "scored.csv"])
     with pytest.MonkeyPatch.context() as patch:
         for name in ("ask_open_path", "ask_save_path"):
@@ -74,13 +75,13 @@ def test_from_rules_to_a_monitored_exported_and_reported_policy(app, project, tm
     rows = pd.read_csv(scored)
     assert set(rows["decision"]) == {"approve", "refer", "decline"}
 
-    feed(app, page, scored)
+    page = feed(app, scored)
     assert page.monitor.record.total.bad == 300
     fed = app.session.project
-    feed(app, page, scored)
+    page = feed(app, scored)
     assert app.session.project is fed and "Nothing changed" in page.monitor.message.label.text()
 
-    page.go_to("Deploy")
+    page = app.go_to("Deploy")
     page.deploy.dialect.setCurrentIndex(page.deploy.dialect.findData("sqlite"))
     app.choose_file(tmp_path / "rules.sql")
     app.click(page.deploy.export_button)
@@ -184,7 +185,7 @@ def test_versions_are_saved_compared_and_restored(app, german_points):
 def test_exported_rules_import_again(app, german_points, tmp_path):
     page = app.open(edit_project(german_points, SwitchRule("R1", False)), "Policy")
     exported = app.session.project.policy.rule_set
-    page.go_to("Deploy")
+    page = app.go_to("Deploy")
     page.deploy.format.setCurrentIndex(page.deploy.format.findData("json"))
     app.choose_file(tmp_path / "rules.json")
     app.click(page.deploy.export_button)
@@ -208,7 +209,7 @@ def test_an_update_is_shown_first_and_then_replays(app, german, tmp_path):
     page = app.open(build_rules(replace(german, settings=quick), Progress()), "Policy")
     rows = pd.read_csv(GERMAN).iloc[:200]
     rows.assign(credit_amount=rows["credit_amount"] + 1).to_csv(tmp_path / "new.csv", index=False)
-    feed(app, page, tmp_path / "new.csv")
+    page = feed(app, tmp_path / "new.csv")
     fed = app.session.project
     app.click(page.monitor.update_button)
     assert app.session.project is fed and page.monitor.dialog.table.rows.rowCount()
@@ -216,6 +217,7 @@ def test_an_update_is_shown_first_and_then_replays(app, german, tmp_path):
     assert app.session.project.policy.rule_set != fed.policy.rule_set
     switch(page.monitor.batches, 0, False)
     assert page.monitor.record is None
+    page = app.go_to("Policy")
     page.go_to("History")
     app.click(page.history.replay_button)
     assert page.history.dialog.verdict.text().startswith("Every figure is reproduced")
@@ -235,7 +237,8 @@ def test_no_tab_calls_a_vote_share_a_probability(app, german_vote):
 
 
 def test_without_customer_data_rules_can_still_be_switched(app, german_points, tmp_path):
-    feed(app, app.open(german_points, "Policy"), GERMAN)
+    app.open(german_points)
+    feed(app, GERMAN)
     save_without_customer_data(app.session.project, tmp_path / "p.grove", Progress())
     page = app.open(open_project(tmp_path / "p.grove"), "Policy")
     switch(page.rules.table, 0, False)
@@ -243,7 +246,8 @@ def test_without_customer_data_rules_can_still_be_switched(app, german_points, t
     for title in TABS:
         page.go_to(title)
         app.settle()
-        assert not page.monitor.isVisible() and not page.compare.isVisible()
+        assert not page.compare.isVisible()
+    assert not app.go_to("Monitor").monitor.isVisible()
 
 
 def test_without_rules_the_page_says_what_to_do(app, german):
@@ -251,9 +255,9 @@ def test_without_rules_the_page_says_what_to_do(app, german):
 
 
 def test_a_forest_without_rules_can_still_score(app, german_points):
-    page = app.open(replace(german_points, front=None, chosen=0), "Policy")
+    page = app.open(replace(german_points, front=None, chosen=0), "Deploy")
     assert page.deploy.score_button.isVisible() and page.deploy.score_button.isEnabled()
-    assert not page.tabs.tabBar().isVisible()
+    assert not page.deploy.export_button.isEnabled()
 
 
 @pytest.mark.parametrize(
@@ -265,7 +269,7 @@ def test_ambiguous_dates_of_outcomes_are_chosen_or_named(
     loans = pd.read_csv(GERMAN).assign(decided=["01/03/2024", "01/04/2024"] * 500)
     loans.to_csv(tmp_path / "outcomes.csv", index=False)
     page = app.open(german_points, "Policy")
-    feed(app, page, tmp_path / "outcomes.csv", "decided", date_order=order)
+    page = feed(app, tmp_path / "outcomes.csv", "decided", date_order=order)
     is_named = 'in column "decided" is ambiguous' in page.monitor.message.label.text()
     assert is_named == (order is None)
     if order:

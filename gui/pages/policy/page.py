@@ -1,4 +1,4 @@
-"""The Policy page: adjust the rules, set cut-offs, deploy them, and watch them."""
+"""The Policy page: adjust the rules and set the cut-offs."""
 
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
@@ -6,17 +6,14 @@ from rulegrove.gui.page import NO_CUSTOMER_DATA, Page
 from rulegrove.gui.pages.policy.compare_tab import CompareTab
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.cutoffs_tab import CutoffsTab
-from rulegrove.gui.pages.policy.deploy_panel import DeployPanel
 from rulegrove.gui.pages.policy.groups_tab import GroupsTab
 from rulegrove.gui.pages.policy.history_tab import HistoryTab
-from rulegrove.gui.pages.policy.monitor_tab import MonitorTab
 from rulegrove.gui.pages.policy.rules_tab import RulesTab
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import column, row
 from rulegrove.gui.widgets.messages import EmptyState
 from rulegrove.gui.widgets.text import button, label
 from rulegrove.services.policy.adjusting.editing import adopt_choice, has_other_choice
-from rulegrove.services.policy.deciding.scorers import scoring_obstacle
 from rulegrove.services.rules.wording import describe_size
 
 
@@ -26,16 +23,13 @@ class PolicyPage(Page):
         self.controller = controller = PolicyController(session, self)
         self.rules, self.cutoffs = RulesTab(controller), CutoffsTab(controller)
         self.compare, self.groups = CompareTab(controller), GroupsTab(controller)
-        self.monitor, self.history = MonitorTab(controller), HistoryTab(controller)
-        self.deploy = DeployPanel(session)
+        self.history = HistoryTab(controller)
         self.tabs = QTabWidget(documentMode=True)
-        self._shown = {
+        self._shown: dict[str, Tab] = {
             "Rules": self.rules,
             "Cut-offs": self.cutoffs,
             "Compare": self.compare,
             "Groups": self.groups,
-            "Deploy": self.deploy,
-            "Monitor": self.monitor,
             "History": self.history,
         }
         for title, tab in self._shown.items():
@@ -53,9 +47,6 @@ class PolicyPage(Page):
         self.undo_button.setEnabled(undo.canUndo())
         self.redo_button.setEnabled(undo.canRedo())
         self._row_choice = row(label("Figures from", wraps=False), controller.rows)
-        sizing = controller.reason.sizePolicy()
-        sizing.setRetainSizeWhenHidden(True)  # The tabs stay where they are.
-        controller.reason.setSizePolicy(sizing)
         self._bar = row(
             self._row_choice, (controller.reason, 1), self.undo_button, self.redo_button
         )
@@ -72,23 +63,11 @@ class PolicyPage(Page):
         has_rules = self.session.project.working_rules is not None
         self._bar.setVisible(has_rules)
         self.tabs.tabBar().setVisible(has_rules)
-        if not has_rules and not scoring_obstacle(self.session.project):
-            self.banner.show_message(
-                "Without rules there is no policy and nothing to export. The forest can still "
-                "score a file.",
-                "Build rules" if self.session.project.settings.data.bad else "",
-                self.session.build_requested.emit,
-                warning=False,
-            )
-            self.go_to("Deploy")
-            self.deploy.refresh()
-            self.show_content()
-            return
         if not has_rules:
             self.banner.show_message("")
             self.show_empty(
-                "A policy starts from a rule set. Build rules first; then adjust them, set "
-                "cut-offs, export them and watch them here.",
+                "A policy starts from a rule set. Build rules first; then adjust them and set "
+                "cut-offs here.",
                 "Build rules",
                 self.session.build_requested.emit,
             )
@@ -98,26 +77,20 @@ class PolicyPage(Page):
         self.show_content()
         self._refresh_tab()
 
-    def _tab(self) -> object:
+    def _tab(self) -> Tab:
         return list(self._shown.values())[self.tabs.currentIndex()]
 
     def _refresh_tab(self) -> None:
         tab, has_rows = self._tab(), self.controller.sample is not None
-        self._row_choice.setVisible(isinstance(tab, Tab) and tab.uses_chosen_rows and has_rows)
-        self.controller.reason.setVisible(isinstance(tab, Tab))
-        if not isinstance(tab, Tab):
-            self.deploy.refresh()
-        else:
-            holder = self.tabs.currentWidget()
-            assert isinstance(holder, QStackedWidget)
-            holder.setCurrentIndex(int(tab.needs_rows and not has_rows))
-            if has_rows or not tab.needs_rows:
-                tab.refresh()
+        self._row_choice.setVisible(tab.uses_chosen_rows and has_rows)
+        holder = self.tabs.currentWidget()
+        assert isinstance(holder, QStackedWidget)
+        holder.setCurrentIndex(int(tab.needs_rows and not has_rows))
+        if has_rows or not tab.needs_rows:
+            tab.refresh()
 
     def _shows_test_metrics(self) -> bool:
-        tab = self._tab()
         sample = None if self._row_choice.isHidden() else self.controller.sample
-        sample = self.controller.live if tab is self.monitor else sample
         return sample is not None and sample.has_test_rows
 
     def _show_banner(self) -> None:

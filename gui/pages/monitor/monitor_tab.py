@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QTabWidget
 
 from rulegrove.gui.dialogs import files
 from rulegrove.gui.page import Derived
+from rulegrove.gui.pages.monitor.feedback_dialog import FeedbackDialog
+from rulegrove.gui.pages.monitor.trends import Trends, period_fields
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
-from rulegrove.gui.pages.policy.feedback_dialog import FeedbackDialog
 from rulegrove.gui.pages.policy.result_dialogs import UpdateDialog
 from rulegrove.gui.pages.policy.rules_tab import switch_fields
-from rulegrove.gui.pages.policy.trends import Trends, period_fields
 from rulegrove.gui.project_files import ask_read_options
 from rulegrove.gui.theme import BAD, tinted
 from rulegrove.gui.widgets.layouts import lay_out, row, split

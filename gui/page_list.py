@@ -1,0 +1,51 @@
+"""The pages of the window. Code names a page by its id, and never by its title."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+
+from rulegrove.models.steps import Step
+
+
+class PageId(StrEnum):
+    DATA = "Data"
+    MODEL = "Model"
+    RULES = "Rules"
+    POLICY = "Policy"
+    DEPLOY = "Deploy"
+    MONITOR = "Monitor"
+    CASES = "Cases"
+    EXPLAIN = "Explain"
+    EXPERIMENTS = "Experiments"
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        return cls("Model") if value == "Forest" else None  # Its id in release 1.0.
+
+
+@dataclass(frozen=True, slots=True)
+class PageEntry:
+    title: str
+    icon: str
+    folder: str  # In gui/pages. Its module `page` is loaded when it is first needed.
+    class_name: str
+    step: Step | None = None  # None for a page that supports the steps.
+
+    @property
+    def module(self) -> str:
+        return f"rulegrove.gui.pages.{self.folder}.page"
+
+
+PAGES = {
+    PageId.DATA: PageEntry("Data", "mdi6.table", "data", "DataPage", Step.DATA),
+    PageId.MODEL: PageEntry("Model", "mdi6.forest", "forest", "ForestPage", Step.MODEL),
+    PageId.RULES: PageEntry("Rules", "mdi6.format-list-checks", "rules", "RulesPage", Step.RULES),
+    PageId.POLICY: PageEntry("Policy", "mdi6.scale-balance", "policy", "PolicyPage", Step.POLICY),
+    PageId.DEPLOY: PageEntry("Deploy", "mdi6.export", "deploy", "DeployPage", Step.DEPLOY),
+    PageId.MONITOR: PageEntry("Monitor", "mdi6.pulse", "monitor", "MonitorPage", Step.MONITOR),
+    PageId.CASES: PageEntry("Cases", "mdi6.account-search", "cases", "CasesPage"),
+    PageId.EXPLAIN: PageEntry("Explain", "mdi6.chart-bar", "explain", "ExplainPage"),
+    PageId.EXPERIMENTS: PageEntry(
+        "Experiments", "mdi6.flask-outline", "experiments", "ExperimentsPage"
+    ),
+}

@@ -1,0 +1,27 @@
+"""How far a project has come."""
+
+from rulegrove.models.project import Project
+from rulegrove.models.steps import Step, StepState
+
+
+def step_states(project: Project) -> dict[Step, StepState]:
+    settings, policy = project.settings, project.policy
+    results = {
+        Step.MODEL: project.pruned or project.forest,
+        Step.RULES: project.front,
+        Step.POLICY: policy and policy.front,
+    }
+    states = dict.fromkeys(Step, StepState.LATER)
+    if settings.data.target is not None:
+        states[Step.DATA] = StepState.DONE
+    for step, result in results.items():
+        if result is not None:
+            states[step] = StepState.DONE if result.is_current(settings) else StepState.OUT_OF_DATE
+    if policy is not None and policy.live.counted:
+        states[Step.MONITOR] = StepState.DONE
+    # Without bad and good there are no rules, and the model is the last step.
+    ahead = list(Step) if settings.data.bad else [Step.DATA, Step.MODEL]
+    upcoming = next((step for step in ahead if states[step] is not StepState.DONE), None)
+    if upcoming is not None and states[upcoming] is StepState.LATER:
+        states[upcoming] = StepState.NEXT
+    return states
