@@ -12,11 +12,18 @@ from rulegrove.services.runtime.embedded import PROGRAM, RESOURCES
 
 TEXTS = RESOURCES / "licences"
 OF_THE_BUILD = TEXTS / "build.json"  # Only in an executable: exactly what went into it.
-LICENCE_FILE = re.compile(r"(licen[cs]e|copying|notice)[^/]*(?<!\.py)(?<!\.pyc)$", re.IGNORECASE)
+LICENCE_FILE = re.compile(
+    r"(licen[cs]e|copying|copyright|notice)[^/]*(?<!\.py)(?<!\.pyc)$", re.IGNORECASE
+)
 QT_NOTE = (
     "Qt and Qt for Python are by The Qt Company and others, and are used unchanged under the "
     "GNU LGPL, version 3. They are separate libraries that you may replace. Their source is at "
     "https://download.qt.io."
+)
+MOOCORE_NOTE = (
+    "moocore is by Manuel López-Ibáñez and others, and is used unchanged under the GNU LGPL, "
+    "version 2.1 or later. It is a separate library that you may replace. Its source is at "
+    "https://github.com/multi-objective/moocore."
 )
 ICONS_NOTE = (
     "The icons shown are Material Design Icons by Pictogrammers, under the Apache License 2.0. "
@@ -71,6 +78,8 @@ def _text(library: metadata.Distribution) -> str:
     # These wheels leave out the texts that apply to them.
     if library.name.lower().startswith(("pyside6", "shiboken6")):
         parts += [QT_NOTE, _standard("LGPL-3.0"), _standard("GPL-3.0")]
+    elif library.name.lower() == "moocore":
+        parts += [MOOCORE_NOTE, _standard("LGPL-2.1"), _standard("MPL-2.0")]
     elif library.name.lower() == "qtawesome":
         parts += [ICONS_NOTE, _standard("Apache-2.0"), str(stated.get("description", ""))]
     return "\n\n".join(dict.fromkeys(part.strip() for part in parts if part.strip()))
