@@ -10,7 +10,9 @@ from rulegrove.models.bins import encode
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.forest import LEAF, Forest, TrainedForest
 from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.forest.bulk_routing import summed_outputs
 
+BULK_ROWS = 4_000  # From here on, moving sets of rows is quicker than moving each row.
 CELLS_PER_CHUNK = 65_536  # Rows x trees that are routed at once, and still fit in the cache.
 
 
@@ -60,6 +62,9 @@ def mean_outputs(
     progress: Progress | None = None,
 ) -> Numbers:
     """Rows x outputs, as scikit-learn's forest gives them."""
+    if len(codes) >= BULK_ROWS:
+        roots = forest.roots if trees is None else forest.roots[list(trees)]
+        return summed_outputs(forest, codes, roots, progress or Progress()) / len(roots)
     outputs = np.empty((len(codes), forest.value.shape[1]))
     for rows, leaves in leaves_in_chunks(forest, codes, trees):
         if progress:
