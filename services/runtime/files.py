@@ -2,11 +2,13 @@
 
 import os
 import secrets
+import shutil
 import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from rulegrove.models.errors import InputError
 
@@ -37,6 +39,13 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+@contextmanager
+def working_folder(parent: Path) -> Iterator[Path]:
+    """A hidden folder for working files. Beside the output, customer data is where it belongs."""
+    with TemporaryDirectory(prefix=PARTIAL, dir=parent, ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
 
 
 def refuse_overwriting(source: Path, target: Path) -> None:
@@ -76,4 +85,4 @@ def _remove_abandoned(folder: Path) -> None:
     for leftover in folder.glob(f"{PARTIAL}*"):
         with suppress(OSError):
             if time.time() - leftover.stat().st_mtime > SECONDS_UNTIL_ABANDONED:
-                leftover.unlink()
+                shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()

@@ -89,7 +89,14 @@ def as_text(values: pa.Array) -> pa.Array:
 
 
 def as_written(values: pa.Array) -> pa.Array:
-    return pc.utf8_ltrim(as_text(values), STORED)
+    text = as_text(values)
+    return pc.utf8_ltrim(text, STORED) if may_contain(text, STORED) else text
+
+
+def may_contain(text: pa.Array, signs: str) -> bool:
+    """False if no cell has any of these ASCII signs. Far quicker than asking cell by cell."""
+    content = bytes(text.buffers()[2] or b"")
+    return any(sign.encode() in content for sign in signs)
 
 
 def tidy(cell: str) -> str:

@@ -1,7 +1,7 @@
 """Reading a later file against the columns of a project's table."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +35,8 @@ class Chunk:
     frame: pd.DataFrame  # Typed, under the reference's names.
     warnings: pd.Series  # Text for each row, "" if there is nothing to say.
     notes: tuple[str, ...] = ()  # About the file as a whole; each comes with one chunk only.
+    known: dict[str, Column] = field(default_factory=dict)  # By their names in `raw`.
+    decimal: str = "."  # The file's decimal mark, as far as it has shown one.
 
 
 def read_with_schema(
@@ -45,26 +47,34 @@ def read_with_schema(
     progress: Progress | None = None,
     *,
     also_checked: Sequence[str] = (),
+    unused: Collection[str] = (),
 ) -> Iterator[Chunk]:
     """The file's rows in order, in chunks of a size that does not grow with the file.
 
     Warnings are about the columns that are `required` or `also_checked`; if none is, about all.
+    Text columns that are `unused` stay out of the typed frame, which saves time.
     """
     progress = progress or Progress()
     with plain_errors(path):
         source = open_source(path, options, reference.options)
         layout = later_layout(source, reference, options)
         places = match_columns(source.name, layout, reference, required)
+        known = {layout.names[place]: column for column, place in places.items()}
         refuse_too_many_rows(source, layout, progress)
         conventions = Conventions(options, source.separator, reference.options)
         body = Body(source, layout)
         checked = {*required, *also_checked} or {column.name for column in places}
+        skipped = set(unused) - checked
+        places = {c: i for c, i in places.items() if c.kind in OPTION_OF or c.name not in skipped}
+        is_like_saved = source.separator == reference.options.separator
+        saved = reference.options.decimal if is_like_saved else None
         held = None
         for batch in merged(body.batches(progress)):
             if held:
                 yield held
             frame, warnings = _convert(batch, places, reference, checked, conventions)
-            held = Chunk(_raw(batch, layout), frame, warnings)
+            decimal = conventions.understood(Kind.NUMBER) or saved or "."
+            held = Chunk(_raw(batch, layout), frame, warnings, known=known, decimal=decimal)
         assert held is not None
         questions = [question.note for question in conventions.questions.values()]
         yield replace(held, notes=(*questions, *source.notes, *layout.notes, *body.notes()))
@@ -176,7 +186,9 @@ def _convert(
                 added = pa.array(said, pa.string()).take(reader.cells.codes)
                 warnings = pc.binary_join_element_wise(warnings, added, "")
     warnings = pc.utf8_slice_codeunits(warnings, len("; "))
-    return pd.DataFrame(values, copy=False), pd.Series(pd.array(warnings, dtype="str"))
+    return pd.DataFrame(values, range(len(batch.rows)), copy=False), pd.Series(
+        pd.array(warnings, dtype="str")
+    )
 
 
 def _doubts(

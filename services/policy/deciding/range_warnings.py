@@ -1,59 +1,69 @@
 """Row warnings for values that training never saw."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
+from rulegrove.models.arrays import Numbers
 from rulegrove.models.bins import Bins, CategoryBins, NumberBins
 from rulegrove.models.table import category_key
 from rulegrove.services.runtime.phrases import quoted
 
 BETWEEN_WARNINGS = "; "
 
+Remarks = tuple[list[str], np.ndarray]  # Texts, the first empty, and each row's place in them.
+
 
 def range_warnings(frame: pd.DataFrame, bins: Iterable[Bins]) -> pd.Series:
-    warnings = pd.Series("", index=frame.index, dtype="str")
+    # Rows with the same warnings share a number, so that each text is put together only once.
+    texts, of_row = [""], np.zeros(len(frame), dtype=np.int64)
     for column in bins:
         if column.column not in frame:
             continue
-        values = frame[column.column]
-        if isinstance(column, CategoryBins):
-            warnings = joined(warnings, _unseen_categories(values, column))
-        else:
-            warnings = joined(warnings, _implausible_numbers(values, column))
-        if not column.has_missing and values.hasnans:
-            missing = f"{column.column} is missing, which it never was in training"
-            warnings = joined(warnings, _texts(["", missing], values.isna().to_numpy(np.int8)))
-    return warnings
+        for remarks, picks in _remarks(frame[column.column], column):
+            rows = np.flatnonzero(picks)
+            places, pairs = pd.factorize(of_row[rows] * len(remarks) + picks[rows])
+            of_row[rows] = len(texts) + places
+            for earlier, remark in zip(*np.divmod(pairs, len(remarks)), strict=True):
+                texts.append(BETWEEN_WARNINGS.join(filter(None, [texts[earlier], remarks[remark]])))
+    return pd.Series(pd.array(texts, dtype="str").take(of_row), frame.index)
 
 
 def joined(first: pd.Series, second: pd.Series) -> pd.Series:
     """Two columns of warnings as one."""
     if not (added := second != "").any():
         return first
-    return first.mask(added & (first != ""), first + BETWEEN_WARNINGS) + second
+    if not (earlier := first != "").any():
+        return second
+    return first.mask(added & earlier, first + BETWEEN_WARNINGS) + second
 
 
-def _unseen_categories(values: pd.Series, bins: CategoryBins) -> pd.Series:
+def _remarks(values: pd.Series, bins: Bins) -> Iterator[Remarks]:
+    if isinstance(bins, CategoryBins):
+        yield _unseen_categories(values, bins)
+    else:
+        yield _implausible_numbers(values.to_numpy(), bins)
+    if not bins.has_missing:
+        missing = f"{bins.column} is missing, which it never was in training"
+        yield ["", missing], values.isna().to_numpy()
+
+
+def _unseen_categories(values: pd.Series, bins: CategoryBins) -> Remarks:
     seen = {category_key(label) for label in bins.labels}
     found = pd.Categorical(values)
-    texts = [
-        ""
-        if category_key(label) in seen
-        else f"{bins.column} {quoted(label)} was not seen in training"
-        for label in found.categories
-    ]
-    return _texts([*texts, ""], found.codes)  # A missing value's code is -1.
+    labels = found.categories.tolist()
+    # The last is for a missing value, whose code is -1.
+    is_new = np.array([*(category_key(label) not in seen for label in labels), False])
+    new = compress(labels, is_new)
+    texts = [f"{bins.column} {quoted(label)} was not seen in training" for label in new]
+    return ["", *texts], (is_new.cumsum() * is_new)[found.codes]
 
 
-def _implausible_numbers(values: pd.Series, bins: NumberBins) -> pd.Series:
+def _implausible_numbers(values: Numbers, bins: NumberBins) -> Remarks:
     """Such as an amount in cents, or a new code for "unknown"."""
     low, high = bins.plausible
-    is_outside = ((values < low) | (values > high)) & ~values.isin(bins.special_codes)
-    text = f"{bins.column} is well outside the values seen in training"
-    return _texts(["", text], is_outside.to_numpy(np.int8))
-
-
-def _texts(texts: list[str], codes: np.ndarray) -> pd.Series:
-    return pd.Series(pd.array(texts, dtype="str").take(codes))
+    is_outside = (values < low) | (values > high)
+    is_outside[is_outside] = ~np.isin(values[is_outside], bins.special_codes)
+    return ["", f"{bins.column} is well outside the values seen in training"], is_outside

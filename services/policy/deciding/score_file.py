@@ -12,7 +12,9 @@ from rulegrove.models.project import Project
 from rulegrove.models.table import ReadOptions
 from rulegrove.services.data.reading.with_schema import read_with_schema
 from rulegrove.services.data.result_names import names_beside
-from rulegrove.services.data.tables_out import table_writer
+from rulegrove.services.data.tables_out import is_workbook, table_writer
+from rulegrove.services.data.writing.sheet_cells import sheet_cells
+from rulegrove.services.data.writing.workbooks import MAX_CELL_LENGTH
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.policy.deciding.range_warnings import joined
 from rulegrove.services.policy.deciding.reference import reference_table
@@ -60,11 +62,19 @@ def score_file(
     n_rules = len(project.working_rules.rule_set.active) if project.working_rules else 0
     step = CELLS_PER_STEP // max(n_rules, 1)
     reference = reference_table(project.table, scorer.dataset)
+    unused = set(reference.frame) - set(scorer.dataset.columns)
     chunks = read_with_schema(
-        source, reference, scorer.required, options, progress, also_checked=scorer.optional
+        source,
+        reference,
+        scorer.required,
+        options,
+        progress,
+        also_checked=scorer.optional,
+        unused=unused,
     )
     rows = warned = 0
     decisions: Counter[str] = Counter()
+    cut: Counter[str] = Counter()
     notes: list[str] = []
     preview = pd.DataFrame()
     with table_writer(target, progress) as write:
@@ -73,7 +83,9 @@ def score_file(
             added = pd.concat(parts, ignore_index=True)
             added["warnings"] = joined(chunk.warnings, added["warnings"])
             names = names_beside(list(chunk.raw), added)
-            write(pd.concat([chunk.raw.set_axis(names, axis=1), added], axis=1))
+            cells, too_long = sheet_cells(chunk) if is_workbook(target) else (chunk.raw, {})
+            cut.update(too_long)
+            write(pd.concat([cells.set_axis(names, axis=1), added], axis=1))
             if not rows:
                 preview = added.head(PREVIEW_ROWS).copy()
                 notes += _renamed(list(chunk.raw), names)
@@ -83,6 +95,7 @@ def score_file(
             if "decision" in added:
                 decisions.update(added["decision"].value_counts().to_dict())
             notes += chunk.notes
+    notes += _cut_short(cut)
     counts = {name: decisions[name] for name in DECISIONS if decisions[name]}
     return ScoredFile(rows, counts, warned, tuple(notes), preview)
 
@@ -97,6 +110,14 @@ def _renamed(before: list[str], after: list[str]) -> list[str]:
         f"The file's own column {quoted(old)} is written as {quoted(new)}."
         for old, new in zip(before, after, strict=True)
         if old != new
+    ]
+
+
+def _cut_short(cut: Counter[str]) -> list[str]:
+    return [
+        f"{counted(cells, 'cell')} of {quoted(name)} had to be cut: an Excel cell holds at most "
+        f"{MAX_CELL_LENGTH:,} characters. Write to CSV to keep the whole text."
+        for name, cells in cut.items()
     ]
 
 

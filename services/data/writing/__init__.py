@@ -1,0 +1,1 @@
+"""Tables as CSV and as workbooks, in which users' text stays text."""

@@ -1,0 +1,64 @@
+"""Rows as lines of CSV, quickly, and with no cell that a spreadsheet would run."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegrove.services.data.reading.cells import may_contain
+
+FORMULA_STARTS = "=@\t\r+-"
+# A signed number or a lone sign is harmless, and stays as it is.
+HARMLESS = r"^(?:[+\-]+|[+\-]\s?\p{Sc}?[0-9.,' ]+([eE][+\-]?[0-9]+)?\s?[%\p{Sc}]?)$"
+QUOTED_SIGNS = '",;\t\r\n'
+TEXT = pa.large_string()
+
+
+def csv_lines(frame: pd.DataFrame) -> pa.Buffer:
+    """pandas would take minutes for millions of rows, and Arrow's writer quotes every text."""
+    columns = [_cells(values) for _, values in frame.items()]
+    columns[-1] = _joined(columns[-1], "\n")
+    lines = pc.binary_join_element_wise(*columns, pa.scalar(",", TEXT))
+    ends = _offsets(lines)
+    return lines.buffers()[2][ends[0] : ends[-1]]
+
+
+def defused_text(cells: pa.Array) -> pa.Array:
+    """With an apostrophe before whatever a spreadsheet would take for a formula."""
+    cells = cells.cast(TEXT)
+    offsets, content = _offsets(cells), np.frombuffer(cells.buffers()[2] or b" ", np.uint8)
+    first = content.take(offsets[:-1], mode="clip")
+    risky = np.isin(first, list(FORMULA_STARTS.encode()), kind="table") & (np.diff(offsets) > 0)
+    if risky.any():
+        is_harmless = pc.match_substring_regex(cells.filter(risky), HARMLESS).fill_null(True)
+        risky[risky] = ~is_harmless.to_numpy(zero_copy_only=False)
+    return pc.if_else(risky, _joined("'", cells), cells) if risky.any() else cells
+
+
+def _cells(values: pd.Series) -> pa.Array:
+    if values.dtype == "str":
+        return _written(pa.table({"cells": values})[0].combine_chunks())
+    # Scores and reasons repeat, so each distinct one is written out once.
+    places, distinct = pd.factorize(values, use_na_sentinel=False)
+    return _written(pa.array(np.asarray(distinct), from_pandas=True)).take(places)
+
+
+def _written(values: pa.Array) -> pa.Array:
+    cells = defused_text(values.cast(TEXT).fill_null(""))
+    if not may_contain(cells, QUOTED_SIGNS):
+        return cells
+    distinct = pc.dictionary_encode(cells)
+    text = distinct.dictionary
+    enclosed = _joined('"', pc.replace_substring(text, '"', '""'), '"')
+    needs_quotes = pc.match_substring_regex(text, f"[{QUOTED_SIGNS}]")
+    return pc.if_else(needs_quotes, enclosed, text).take(distinct.indices)
+
+
+def _joined(*parts: pa.Array | str) -> pa.Array:
+    given = (pa.scalar(part, TEXT) if isinstance(part, str) else part for part in (*parts, ""))
+    return pc.binary_join_element_wise(*given)
+
+
+def _offsets(cells: pa.Array) -> np.ndarray:
+    """Where each cell starts among the array's bytes, and where the last one ends."""
+    return np.frombuffer(cells.buffers()[1], np.int64)[cells.offset :][: len(cells) + 1]
