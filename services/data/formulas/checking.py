@@ -231,13 +231,13 @@ class Checker:
 
     def _category_of_number(self, number: exp.Literal, column: str) -> str:
         known = pd.Categorical(self._table.frame[column]).categories
-        for label in (number.meta["written"], number_label(float(number.name))):
-            if label in known or not len(known):
-                return str(label)
-        raise InputError(
-            f"{quoted(column)} holds categories, not numbers. Write them in single quotes, "
-            f"as in '{known[0]}'."
-        )
+        if len(known) and pd.to_numeric(known, errors="coerce").isna().all():
+            raise InputError(
+                f"{quoted(column)} holds categories, not numbers. Write them in single quotes, "
+                f"as in '{known[0]}'."
+            )
+        written: str = number.meta["written"]
+        return written if written.isdigit() else number_label(float(number.name))  # Keeps 007.
 
 
 def _typed(node: exp.Expr, kind: ValueKind) -> exp.Expr:
