@@ -45,6 +45,7 @@ class Dataset:
     odds_correction: float = 1.0  # Times the odds learnt on undersampled rows: the true odds.
     rows_left_out: tuple[RowExclusion, ...] = ()
     columns_left_out: tuple[ColumnExclusion, ...] = ()
+    weights: Numbers | None = None  # How many loans each row stands for; None if unweighted.
 
     def __post_init__(self) -> None:
         require(self.outcome.ndim == 1 and self.outcome.shape == self.parts.shape, "one part a row")
@@ -56,6 +57,9 @@ class Dataset:
         used = self.outcome[self.parts != Part.LEFT_OUT]
         known = np.isin(used, range(len(self.classes))) if self.classes else np.isfinite(used)
         require(known.all(), "an outcome for every row in use")
+        if (weights := self.weights) is not None:
+            require(weights.shape == self.parts.shape and np.isfinite(weights).all(), "all weights")
+            require(np.all(weights[self.parts != Part.LEFT_OUT] > 0), "positive weights")
 
     @cached_property
     def training_rows(self) -> Integers:
@@ -75,5 +79,13 @@ class Dataset:
     def columns(self) -> tuple[str, ...]:
         return tuple(column.column for column in self.bins)
 
+    def weights_of(self, rows: Integers) -> Numbers | None:
+        """With a mean of 1, so that their sum still says how much evidence there is."""
+        if self.weights is None or not len(rows):
+            return None
+        return self.weights[rows] / self.weights[rows].mean()
+
     def without_rows(self) -> Self:
-        return replace(self, outcome=self.outcome[:0], parts=self.parts[:0], codes=self.codes[:0])
+        weights = None if self.weights is None else self.weights[:0]
+        outcome, parts, codes = self.outcome[:0], self.parts[:0], self.codes[:0]
+        return replace(self, outcome=outcome, parts=parts, codes=codes, weights=weights)

@@ -32,5 +32,7 @@ def review(project: Project, rules: RulesInContext) -> Review:
     if forest and has_rows:
         rows = rules.dataset.development_rows
         bad = rules.dataset.outcome[rows] == 1
-        baselines["Logistic regression"] = auc(bad, forest.baseline[rows])
+        baselines["Logistic regression"] = auc(
+            bad, forest.baseline[rows], rules.dataset.weights_of(rows)
+        )
     return Review(rules, scores, assessment, baselines)

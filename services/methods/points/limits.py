@@ -6,6 +6,7 @@ from rulegrove.models.bins import Bins, NumberBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.rule_settings import Direction, RuleSettings
+from rulegrove.services.data.metrics import total
 from rulegrove.services.rules.boxes import Box
 from rulegrove.services.rules.row_bits import RowBits, count, pack
 from rulegrove.services.runtime.phrases import quoted
@@ -34,9 +35,12 @@ class Limits:
         n_rows = len(self.rows)
         automatic = max(settings.points.min_rows, LEAST_SHARE * n_rows)
         self.least_missed = math.ceil(min(automatic, TINY_TABLE_SHARE * n_rows))
-        self.least_matched = max(self.least_missed, math.ceil(settings.min_coverage * n_rows))
+        covering = math.ceil(settings.min_coverage * n_rows) * (dataset.weights is None)
+        self.least_matched = max(self.least_missed, covering)
         self._bad_bits = pack(self.bad)
-        self.n_bad = count(self._bad_bits)
+        self.weights = dataset.weights_of(dataset.development_rows)
+        self.n_bad = total(self.bad, self.weights)
+        self._min_coverage = settings.min_coverage
         self._directions = _directions_by_position(dataset, settings)
         self._possible = [_possible_codes(column) for column in dataset.bins]
 
@@ -73,7 +77,14 @@ class Limits:
         matched = count(bits)
         if not self.least_matched <= matched <= len(self.rows) - self.least_missed:
             return 0, matched
-        excess = count(bits & self._bad_bits) * len(self.rows) - self.n_bad * matched
+        if self.weights is None:
+            excess = count(bits & self._bad_bits) * len(self.rows) - self.n_bad * matched
+        else:
+            inside = self.rows.masks(bits)
+            covered = total(inside, self.weights)
+            excess = total(inside & self.bad, self.weights) * len(self.rows) - self.n_bad * covered
+            if covered < self._min_coverage * len(self.rows):
+                return 0, matched
         sign = (excess > 0) - (excess < 0)
         return sign * all(self._keeps_direction(*side, sign) for side in box), matched
 

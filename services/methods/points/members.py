@@ -47,7 +47,9 @@ def front_members(
         progress.report("Giving the rules their points", done, len(subsets))
         rules, bits = zip(*map(printed, subset), strict=True)
         matches, signs = [limits.rows.masks(own) for own in bits], pool.signs[list(subset)]
-        card = fit_scorecard(matches, signs, target, limits.n_bad, settings.ridge, progress)
+        card = fit_scorecard(
+            matches, signs, target, limits.n_bad, settings.ridge, progress, limits.weights
+        )
         coverage = np.array([count(own) for own in bits]) / len(target)
         strength = np.abs(card.points) * np.sqrt(coverage * (1 - coverage))
         order = np.argsort(-strength, kind="stable")[: np.count_nonzero(strength)]
@@ -55,10 +57,10 @@ def front_members(
             replace(rules[position], id=f"R{number}", weight=float(card.points[position]))
             for number, position in enumerate(order, start=1)
         )
-        cutoff = flagging_cutoff(limits.bad, card.scores)
+        cutoff = flagging_cutoff(limits.bad, card.scores, limits.weights)
         rule_set = RuleSet(numbered, Combination.POINTS, card.base, cutoff)
         if numbered and limits.allows(rule_set.n_conditions, len(numbered)):
-            members.append(FrontMember(rule_set, auc(limits.bad, card.scores)))
+            members.append(FrontMember(rule_set, auc(limits.bad, card.scores, limits.weights)))
     return _undominated(members)
 
 

@@ -30,13 +30,18 @@ def fit_scorecard(
     matches: Sequence[Mask],
     signs: Numbers,
     target: Numbers,
-    n_bad: int,
+    n_bad: float,
     ridge: float,
     progress: Progress,
+    weights: Numbers | None = None,
 ) -> Scorecard:
-    """`matches` holds each rule's rows, and `target` a probability or outcome per row."""
+    """`matches` holds each rule's rows, and `target` a probability or outcome per row.
+
+    With `weights`, `n_bad` is the weight of the bad rows.
+    """
     group, patterns = _patterns(matches, len(target), progress)
-    sizes, sums = np.bincount(group), np.bincount(group, target).astype(float)
+    weighted = target if weights is None else target * weights
+    sizes, sums = np.bincount(group, weights), np.bincount(group, weighted).astype(float)
     used, points = np.flatnonzero(signs), np.zeros(len(signs))
     while used.size:
         log_odds = _logistic(patterns[:, used], sizes, sums, ridge, progress)
@@ -87,7 +92,7 @@ def _logistic(
     return weights[1:]
 
 
-def _calibrated_base(totals: Numbers, sizes: Integers, n_bad: int) -> float:
+def _calibrated_base(totals: Numbers, sizes: Integers, n_bad: float) -> float:
     """The whole base at which the probabilities add up to the number of bad rows."""
 
     def excess(base: float) -> float:

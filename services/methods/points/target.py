@@ -7,6 +7,7 @@ from scipy.special import logit
 
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.bins import CategoryBins
+from rulegrove.models.dataset import Dataset
 from rulegrove.models.points_settings import PointsSettings
 from rulegrove.models.teacher import Model, Teacher
 from rulegrove.services.rules.row_bits import ROWS_PER_WORD, RowBits
@@ -54,17 +55,19 @@ def _opinion(teacher: Teacher | Model, settings: PointsSettings) -> Numbers:
     rows = teacher.dataset.development_rows
     own = teacher.held_out[rows]
     towards, error = teacher.baseline[rows] - own, teacher.dataset.outcome[rows] - own
-    best_share = np.sum(towards * error) / max(np.sum(towards**2), 1e-12)
+    weights = _row_weights(teacher.dataset)
+    best_share = np.sum(weights * towards * error) / max(np.sum(weights * towards**2), 1e-12)
     return own + float(np.clip(best_share, 0, settings.regression_share)) * towards
 
 
 def least_squares(teacher: Teacher | Model, settings: PointsSettings) -> LeastSquares:
     dataset = teacher.dataset
     rows = dataset.development_rows
-    around = (1 - SHRINKAGE) * _opinion(teacher, settings) + SHRINKAGE * dataset.outcome[
-        rows
-    ].mean()
-    curvature, slope = around * (1 - around), smoothed_outcome(teacher, settings) - around
+    row_weights = _row_weights(dataset)
+    bad_rate = np.average(dataset.outcome[rows], weights=row_weights)
+    around = (1 - SHRINKAGE) * _opinion(teacher, settings) + SHRINKAGE * bad_rate
+    curvature = row_weights * (around * (1 - around))
+    slope = row_weights * (smoothed_outcome(teacher, settings) - around)
     noise = np.sum(slope**2) / curvature.sum()
     signal = curvature.sum() * np.cov(logit(around), aweights=curvature)
     penalty = settings.condition_cost * float(NOISE_PENALTY * noise + SIGNAL_PENALTY * signal)
@@ -85,6 +88,11 @@ def least_squares(teacher: Teacher | Model, settings: PointsSettings) -> LeastSq
     return LeastSquares(
         sample, weights, response, float(weights.sum()), penalty, category_penalties
     )
+
+
+def _row_weights(dataset: Dataset) -> Numbers:
+    weights = dataset.weights_of(dataset.development_rows)
+    return np.ones(len(dataset.development_rows)) if weights is None else weights
 
 
 def _draw(importance: Numbers, n_rows: int, seed: int) -> tuple[Integers, Numbers]:

@@ -7,6 +7,7 @@ import numpy as np
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.front import Generation
 from rulegrove.services.data.metrics import auc
+from rulegrove.services.data.preparing.resampling import resampled
 from rulegrove.services.methods.points.pool import Pool
 from rulegrove.services.methods.points.space import RuleSpace
 from rulegrove.services.rules.nsga2 import Evolution, Subset
@@ -19,7 +20,8 @@ class Watcher:
     """Estimates training AUCs on a fixed sample of the rows. The search never sees them."""
 
     def __init__(self, dataset: Dataset, pool: Pool, space: RuleSpace) -> None:
-        shuffled = np.random.default_rng(0).permutation(dataset.development_rows)
+        development = resampled(dataset.development_rows, dataset)
+        shuffled = np.random.default_rng(0).permutation(development)
         bad = dataset.outcome[shuffled] == 1
         rows = np.concatenate([shuffled[bad][:ROWS_PER_CLASS], shuffled[~bad][:ROWS_PER_CLASS]])
         sample = RowBits(dataset.codes, rows)

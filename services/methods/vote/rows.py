@@ -7,13 +7,15 @@ import numpy as np
 from rulegrove.models.arrays import Codes, Integers, Mask
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.vote_settings import VoteSettings
+from rulegrove.services.data.preparing.resampling import resampled
 from rulegrove.services.rules.boxes import Side, code_set
 from rulegrove.services.rules.row_bits import RowBits
 
 
 def search_rows(dataset: Dataset, settings: VoteSettings) -> Integers:
     """A seeded draw of the training rows: balanced if asked, and within the most rows."""
-    shuffled = np.random.default_rng(dataset.settings.seed).permutation(dataset.training_rows)
+    training = resampled(dataset.training_rows, dataset)
+    shuffled = np.random.default_rng(dataset.settings.seed).permutation(training)
     classes = [shuffled[dataset.outcome[shuffled] == k] for k in range(2)]
     sizes = [min(map(len, classes)) if settings.balance else len(rows) for rows in classes]
     if sum(sizes) > settings.max_rows:

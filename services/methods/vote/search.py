@@ -102,7 +102,7 @@ def front_members(
         rules = as_rules((candidates[i] for i in subset), dataset.bins)
         matches = [np.logical_and.reduce(list(map(passing, rule.conditions))) for rule in rules]
         rule_set = RuleSet(rules, Combination.VOTE)
-        area = auc(bad, combine(rule_set, np.array(matches)))
+        area = auc(bad, combine(rule_set, np.array(matches)), dataset.weights_of(rows))
         if not members or area > members[-1].training_auc:
             members.append(FrontMember(rule_set, area))
     return tuple(members)

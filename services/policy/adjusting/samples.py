@@ -89,6 +89,7 @@ def project_samples(
             dataset.outcome[rows],
             has_test and name != TRAINING,
             identifiers,
+            weights=dataset.weights_of(rows),
         )
         for name, rows in parts.items()
         if rows.size

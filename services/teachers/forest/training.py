@@ -37,7 +37,9 @@ def train_forest(
     cutoff = 0.5
     if dataset.task is Task.TWO_CLASSES:
         rows = dataset.development_rows
-        cutoff = flagging_cutoff(dataset.outcome[rows] == 1, out_of_bag[rows, 1])
+        cutoff = flagging_cutoff(
+            dataset.outcome[rows] == 1, out_of_bag[rows, 1], dataset.weights_of(rows)
+        )
     return TrainedForest(dataset, settings, trees, outputs, out_of_bag, linear, cutoff)
 
 
@@ -65,7 +67,7 @@ def fit_estimator(dataset: Dataset, settings: ForestSettings, progress: Progress
         estimator.set_params(n_estimators=min(grown + batch, settings.n_trees))
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The number of unique classes")  # Tiny tables.
-            estimator.fit(matrix, target)
+            estimator.fit(matrix, target, sample_weight=dataset.weights_of(rows))
     return estimator
 
 

@@ -9,6 +9,7 @@ from rulegrove.models.dataset import Dataset
 from rulegrove.models.forest import PrunedForest, TrainedForest
 from rulegrove.models.settings import Pruner, PruningSettings
 from rulegrove.services.data.metrics import auc
+from rulegrove.services.data.preparing.resampling import resampled
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.routing import tree_outputs
 from rulegrove.services.teachers.pruning.orders import (
@@ -73,6 +74,7 @@ def trees_kept(n_trees: int, settings: PruningSettings) -> int:
 
 def _sample(rows: Integers, dataset: Dataset) -> Integers:
     """At most MAX_ROWS rows, with each class in its true share and none left out."""
+    rows = resampled(rows, dataset)
     if len(rows) <= MAX_ROWS:
         return rows
     shuffled = np.random.default_rng(dataset.settings.seed).permutation(rows)
