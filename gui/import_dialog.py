@@ -73,7 +73,9 @@ class ImportDialog(QDialog):
 
         self.controls = {name: chooser(tip, 16) for name, (_, tip) in CONTROLS.items()}
         self.problem = Banner()
-        self.questions = {option: _QuestionBar(self) for option in ("decimal", "date_order")}
+        self.questions = {
+            option: _QuestionBar(self) for option in ("decimal", "date_order", "day_count")
+        }
         self.columns = Table(session, "Columns", "No columns")
         self.rows = Table(session, "Rows as understood", "No rows")
         self.raw = Table(session, "The file as it stands", "Nothing could be read")

@@ -30,6 +30,7 @@ class ReadOptions(Options):
     sheet: str | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     kinds: dict[str, Kind] = Field(default_factory=dict)
+    day_count: Literal["excel", "sas"] | None = None  # Days since 1900, or since 1960.
 
 
 @dataclass(frozen=True, slots=True)

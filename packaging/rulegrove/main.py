@@ -12,6 +12,10 @@ def main() -> int:
         # over the list of filters, and then warn about that.
         warnings.showwarning = lambda *_, **__: None
     arguments = sys.argv[1:]
+    if arguments == ["--readstat-process"]:
+        from rulegrove.services.data.reading.readstat_process import serve
+
+        return serve()
     if arguments[:1] == ["self-test"]:
         from rulegrove.gui.self_test.command import run_self_test
 

@@ -34,6 +34,11 @@ def add_read_options(parser: ArgumentParser) -> None:
         "--date-order", choices=("dmy", "mdy", "ymd"), help="how to read a date like 03/04/05"
     )
     group.add_argument(
+        "--day-count",
+        choices=("excel", "sas"),
+        help="whether a date like 18000 counts from 1900 or 1960",
+    )
+    group.add_argument(
         "--kind",
         dest="kinds",
         type=_column_kind,
@@ -45,7 +50,7 @@ def add_read_options(parser: ArgumentParser) -> None:
 
 
 def read_options(args: Namespace) -> ReadOptions:
-    given = {name: getattr(args, name) for name in ReadOptions.model_fields}
+    given = {name: getattr(args, name, None) for name in ReadOptions.model_fields}
     return ReadOptions.model_validate({**given, "kinds": dict(args.kinds)})
 
 

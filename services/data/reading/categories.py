@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from rulegrove.models.arrays import Mask
 from rulegrove.models.table import category_key
-from rulegrove.services.data.reading.cells import MISSING_WORDS, Cells, mask
+from rulegrove.services.data.reading.cells import MISSING_WORDS, Cells, mask, matches
 
 _WHOLE_NUMBER = r"^(-?\d+)[.,]0{1,2}$"
 # Beside these, NA is North America or Namibia.
@@ -20,12 +20,21 @@ _PLACES = ("eu", "emea", "apac", "latam", "us", "gb", "za", "bw")
 def missing_categories(cells: Cells, known: Sequence[str] | None = None) -> Mask:
     missing_values = cells.among(MISSING_WORDS)
     if known is None:
-        is_label = bool(cells.among(_PLACES).any() and mask(pc.equal(cells.text, "NA")).any())
+        # A file that leaves missing cells blank does not write NA for them as well.
+        is_code = has_na_among_codes(cells) and cells.among([""]).any()
+        is_label = bool(is_code or (cells.among(_PLACES).any() and matches(cells.text, "NA").any()))
     else:
         is_label = "na" in map(category_key, known)
     if is_label:
         missing_values &= ~cells.among(["na"])
     return missing_values
+
+
+def has_na_among_codes(cells: Cells) -> bool:
+    if not mask(pc.equal(cells.text, "NA")).any():
+        return False
+    others = cells.text.filter(~cells.among(MISSING_WORDS))
+    return len(others) > 0 and bool(matches(others, "[A-Z][A-Z0-9]{1,3}").mean() >= 0.8)
 
 
 def to_text(cells: Cells) -> pd.Series:

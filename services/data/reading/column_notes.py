@@ -7,9 +7,11 @@ import pyarrow.compute as pc
 
 from rulegrove.models.arrays import Integers
 from rulegrove.models.table import Kind
+from rulegrove.services.data.reading.categories import has_na_among_codes, missing_categories
 from rulegrove.services.data.reading.cells import matches
 from rulegrove.services.data.reading.columns import ColumnReader, Typed
 from rulegrove.services.data.reading.dates import LAST_SHORT_YEAR
+from rulegrove.services.data.reading.numbers import MONTHS
 from rulegrove.services.data.reading.wording import SHOWN, cure, excerpt, listed
 from rulegrove.services.runtime.phrases import counted
 
@@ -61,8 +63,12 @@ def _remarks(column: ColumnReader, kind: Kind) -> list[str]:
             remarks.append(f"only some values have {found}; the signs were dropped, not converted")
         elif column.unit == "%":
             remarks.append("percentages keep their face value, so 13.5% is 13.5")
+        elif column.unit == MONTHS and matches(column.cells.text, r"(?i)\d+ ?[yj年].*").any():
+            remarks.append("years and months were read as a number of months")
         elif column.has_unit_word:
             remarks.append(f"the unit {excerpt(column.unit)} was dropped")
+        if np.isinf(column.numbers.by_mark["."]).any():
+            remarks.append("infinite values lie beyond every threshold, and are not missing")
     elif kind is Kind.DATE:
         if (column.dates.short_year & column.dates.readable).any():
             first = LAST_SHORT_YEAR - 99
@@ -70,7 +76,18 @@ def _remarks(column: ColumnReader, kind: Kind) -> list[str]:
         if matches(column.cells.text, r"\d\d?[- ]\D+").any():
             remarks.append("a date like 16-Jun is taken to be a year and a month, June 2016")
         if (column.numbers.readable & ~np.isnat(column.dates_in_digits)).any():
-            remarks.append("numbers like 20170304, or a spreadsheet's 42798, were read as dates")
+            remarks.append(
+                "numbers like 20170304, or counts of days like 42798, were read as dates"
+            )
     elif column.has_unit_word and column.numbers.readable[column.filled].all():
         remarks.append(f"numbers with a unit were kept as labels; for numbers, {cure('kind')}")
+    elif kind is Kind.CATEGORY and has_na_among_codes(column.cells):
+        is_missing = missing_categories(column.cells)[column.cells.among(["na"])].any()
+        remarks.append(f"NA was read as {'missing' if is_missing else 'a code like the others'}")
+    elif (
+        kind is Kind.CATEGORY
+        and column.filled.any()
+        and column.numbers.readable[column.filled].all()
+    ):
+        remarks.append(f"the numbers were read as codes, with no order; if not, {cure('kind')}")
     return remarks

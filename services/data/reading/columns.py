@@ -1,6 +1,5 @@
 """One column: which kind it is, and its values as that kind."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,25 +9,26 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from rulegrove.models.arrays import Mask
-from rulegrove.models.table import Kind
+from rulegrove.models.table import Kind, Table
+from rulegrove.services.data.column_names import english_words
 from rulegrove.services.data.reading.categories import missing_categories, to_categories, to_text
 from rulegrove.services.data.reading.cells import MISSING_AMONG_VALUES, Cells, matches
+from rulegrove.services.data.reading.codes import are_codes
 from rulegrove.services.data.reading.dates import (
     DateReadings,
     compact_dates,
     read_dates,
     serial_dates,
 )
-from rulegrove.services.data.reading.numbers import Readings, read_numbers
+from rulegrove.services.data.reading.numbers import MONTHS, Readings, read_numbers
 
 FEW_VALUES = 12  # So few distinct numbers may be the steps of a scale such as 0, 1, 2, 3+.
 _CODE_WORDS = {"id", "no", "nr", "number", "key", "ref", "reference", "code", "zip", "zipcode"}
 _CODE_WORDS |= {"postcode", "postal", "plz", "account", "acct", "customer", "client", "branch"}
 _CODE_WORDS |= {"phone", "ssn", "sic", "nace", "naics", "contract", "konto", "kundennummer"}
 _AMOUNT_WORDS = {"amount", "amnt", "amt", "balance", "income", "limit", "salary", "age", "of"}
-_FAILED_SUMS = {"inf", "+inf", "-inf", "infinity", "-infinity", "∞", "#div/0!", "#value!"}
-_FAILED_SUMS |= {"#ref!", "#num!", "#name?", "#wert!"}
-_DATE_WORDS = {"date", "day", "dt", "datum", "fecha", "dob", "yyyymmdd", "日期"}
+_FAILED_SUMS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#wert!"}
+_DATE_WORDS = {"date", "day", "dt", "datum", "fecha", "dob", "yyyymmdd"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +40,16 @@ class Typed:
 class ColumnReader:
     """Each way of reading the cells is tried only when asked for, and once."""
 
-    def __init__(self, name: str, cells: Cells) -> None:
+    def __init__(self, name: str, cells: Cells, reference: Table | None = None) -> None:
+        """`reference` is the table as which a later file is read."""
+        self._in_months = reference is not None and reference.units.get(name) == MONTHS
+        self._reads_infinity = reference is None or reference.reads_infinity
         self.name = name
         self.cells = cells
 
     @cached_property
     def numbers(self) -> Readings:
-        return read_numbers(self.cells)
+        return read_numbers(self.cells, self._in_months)
 
     @cached_property
     def dates(self) -> DateReadings:
@@ -85,13 +88,20 @@ class ColumnReader:
             readable = self.numbers.readable & ~self.numbers.worded
             if self.has_unit_word and self.numbers.readable.sum() > FEW_VALUES:
                 readable |= self.numbers.readable & self._has_usual_unit
-            if self._mostly(readable):
+            has_digits = (readable & self.cells.may_be_values).any()  # INF alone is a word.
+            if has_digits and self._mostly(readable):
                 return self._kind_of_digits(readable)
             if self._mostly(self.dates.readable):
                 return Kind.DATE
         return self._kind_of_words()
 
-    def as_kind(self, kind: Kind, choice: str = "", known: Sequence[str] | None = None) -> Typed:
+    def as_kind(
+        self,
+        kind: Kind,
+        choice: str = "",
+        known: Sequence[str] | None = None,
+        day_count: str = "excel",
+    ) -> Typed:
         """`choice` is the decimal mark or the date order, and `known` the labels seen before."""
         if kind in (Kind.CATEGORY, Kind.TEXT):
             words = (
@@ -103,16 +113,21 @@ class ColumnReader:
             if self.has_unit_word:
                 foreign = foreign & ~self._has_usual_unit
             values = np.where(foreign, np.nan, self.numbers.by_mark[choice or "."])
+            if not self._reads_infinity:
+                values[np.isinf(values)] = np.nan
         else:
             values = self.dates.by_order[choice or "dmy"]
-            values = np.where(np.isnat(values), self.dates_in_digits, values)
+            values = np.where(np.isnat(values), self._digits_as_dates(day_count), values)
         return Typed(pd.Series(values[self.cells.codes]), pd.isna(values) & self.filled)
 
     @cached_property
     def dates_in_digits(self) -> np.ndarray:
-        numbers = self.numbers.by_mark["."]
+        return self._digits_as_dates("excel")
+
+    def _digits_as_dates(self, day_count: str) -> np.ndarray:
+        numbers = np.where(np.isinf(self.numbers.by_mark["."]), np.nan, self.numbers.by_mark["."])
         compact = compact_dates(numbers)
-        return np.where(np.isnat(compact), serial_dates(numbers), compact)
+        return np.where(np.isnat(compact), serial_dates(numbers, day_count), compact)
 
     def _mostly(self, readable: Mask) -> bool:
         """Whether the cells that cannot be read are slips, and not labels in their own right."""
@@ -135,8 +150,8 @@ class ColumnReader:
 
     def _kind_of_digits(self, readable: Mask) -> Kind:
         cells = self.cells
-        words = set(re.findall(r"[^\W\d_]+", re.sub("([a-z])([A-Z])", r"\1 \2", self.name).lower()))
-        if np.nanmax(np.abs(self.numbers.by_mark["."]), initial=0) >= 1e15 and (
+        words, numbers = set(english_words(self.name)), self.numbers.by_mark["."]
+        if np.abs(numbers[np.isfinite(numbers)]).max(initial=0) >= 1e15 and (
             cells.rows(matches(cells.text, r"\d{16,}")) > 0.5 * cells.rows(readable)
             or words & _CODE_WORDS
         ):
@@ -150,6 +165,8 @@ class ColumnReader:
                 return Kind.TEXT
             if words & _CODE_WORDS:
                 return Kind.TEXT if readable.sum() > 50 or "id" in words else Kind.CATEGORY
+        if not self.unit and are_codes(self.name, numbers[readable], cells.counts[readable]):
+            return Kind.CATEGORY
         return Kind.NUMBER
 
     def _kind_of_words(self) -> Kind:

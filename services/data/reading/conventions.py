@@ -1,16 +1,20 @@
 """The decimal mark and the date order: what a column shows, and what settles the rest."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from rulegrove.models.table import Kind, ReadOptions
+from rulegrove.services.data.column_names import english_words
 from rulegrove.services.data.reading.cells import matches
-from rulegrove.services.data.reading.columns import ColumnReader
+from rulegrove.services.data.reading.columns import ColumnReader, Typed
+from rulegrove.services.data.reading.dates import DAY_ZERO, serial_dates
 from rulegrove.services.data.reading.wording import cure, excerpt
 
 OPTION_OF = {Kind.NUMBER: "decimal", Kind.DATE: "date_order"}
+LAST_SAS_DAY = 33_000  # In 2050. In a spreadsheet, it is in 1990.
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,40 @@ class Conventions:
         assumed = [q.assumed for q in self.questions.values() if q.option == option]
         return getattr(self.given, option) or next(iter(shown + assumed), None)
 
+    @property
+    def day_count(self) -> str | None:
+        assumed = (q.assumed for q in self.questions.values() if q.option == "day_count")
+        return self.given.day_count or next(assumed, None)
+
+    def read(
+        self,
+        column: ColumnReader,
+        kind: Kind,
+        evidence: Evidence | None,
+        known: Sequence[str] | None = None,
+    ) -> Typed:
+        choice = self.choose(column, kind, evidence) if evidence else ""
+        day_count = self._choose_day_count(column) if kind is Kind.DATE else "excel"
+        return column.as_kind(kind, choice, known, day_count)
+
+    def _choose_day_count(self, column: ColumnReader) -> str:
+        """Day 18,000 is in 1949 to a spreadsheet and in 2009 to SAS. Only births are so early."""
+        days = column.numbers.by_mark["."]
+        days = days[(days > 0) & (days < 80_000)]
+        if self.given.day_count or not days.size or days.max() > LAST_SAS_DAY:
+            return self.given.day_count or "excel"
+        is_birth = bool({"birth", "dob"} & set(english_words(column.name)))
+        assumed = "excel" if is_birth and days.min() > 10_000 else self.saved.day_count or "sas"
+        answers = {
+            count: _said(serial_dates(days.max(keepdims=True), count)[0]) for count in DAY_ZERO
+        }
+        text = (
+            f'"{days.max():g}" in column {excerpt(column.name)} is a count of days: '
+            f"{answers['excel']} in a spreadsheet, or {answers['sas']} in SAS."
+        )
+        self.questions.setdefault(column.name, Question("day_count", text, answers, assumed))
+        return assumed
+
     def choose(self, column: ColumnReader, kind: Kind, evidence: Evidence) -> str:
         option = OPTION_OF[kind]
         for choice in (getattr(self.given, option), self._shown.get(column.name)):
@@ -82,8 +120,8 @@ class Conventions:
         shown = [choice for choice in self._votes[kind] if choice in evidence.choices]
         if len(shown) == 1:
             return shown[0]
-        if column.name in self.questions:
-            return self.questions[column.name].assumed
+        if (asked := self.questions.get(column.name)) and asked.option == option:
+            return asked.assumed
         saved = getattr(self.saved, option)
         if saved in evidence.choices and (kind is Kind.DATE or self._separated_as_saved()):
             return str(saved)

@@ -11,6 +11,7 @@ from rulegrove.services.data.reading.cells import Cells, floats, mask, matches
 
 ORDERS = ("dmy", "mdy", "ymd")
 LAST_SHORT_YEAR = 2045  # A year of two digits lies in the century that ends here.
+DAY_ZERO = {"excel": "1899-12-30", "sas": "1960-01-01"}
 NO_DATE = np.datetime64("NaT", "us")
 
 _MONTHS = {
@@ -82,11 +83,11 @@ def compact_dates(numbers: Numbers) -> np.ndarray:
     return _dates(year, days // 100 % 100, days % 100, np.zeros(len(days)))
 
 
-def serial_dates(numbers: Numbers) -> np.ndarray:
-    """The days since 1900 that a spreadsheet shows when a date loses its format."""
-    plausible = (numbers > 10_000) & (numbers < 80_000)
+def serial_dates(numbers: Numbers, day_count: str = "excel") -> np.ndarray:
+    """The count of days that a spreadsheet, or SAS, shows when a date loses its format."""
+    plausible = (numbers > (10_000 if day_count == "excel" else -25_000)) & (numbers < 80_000)
     seconds = np.round(np.where(plausible, numbers, 0) * 86400).astype("timedelta64[s]")
-    return np.where(plausible, np.datetime64("1899-12-30", "us") + seconds, NO_DATE)
+    return np.where(plausible, np.datetime64(DAY_ZERO[day_count], "us") + seconds, NO_DATE)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Telling a file's format by its content, since its extension is often wrong."""
 
 import csv
+import errno
 import gzip
 import zipfile
 import zlib
@@ -17,23 +18,25 @@ from rulegrove.models.table import ReadOptions
 from rulegrove.services.data.reading.arff import Arff, is_arff
 from rulegrove.services.data.reading.delimited import DelimitedText
 from rulegrove.services.data.reading.source import Source
-from rulegrove.services.data.reading.typed_files import Parquet, Sas
+from rulegrove.services.data.reading.statistical_files import StatisticalFile, statistical_reader
+from rulegrove.services.data.reading.typed_files import Parquet
 from rulegrove.services.data.reading.unpacking import Content, find_content
 from rulegrove.services.data.reading.wording import cure, damaged, excerpt
 from rulegrove.services.data.reading.workbooks import Workbook
 
-_SAS = bytes(12) + bytes.fromhex("c2ea8160")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_FOREIGN: tuple[bytes, ...] = (
-    b"%PDF",
-    b"\x89PNG",
-    b"\xff\xd8\xff",
-    b"7z\xbc\xaf",
-    b"Rar!",
-    b"BZh9",
-    b"\xfd7zXZ",
-)
-_FOREIGN += (b"\x1f\x8b", b"SQLite format", b"$FL2", b"<stata_dta>", b"\x28\xb5\x2f\xfd")
+_REFUSALS = {
+    (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"SQLite format", b"ARROW1\x00"): (
+        "{} is not a table in a format that can be read. Save it as CSV or xlsx."
+    ),
+    (b"7z\xbc\xaf", b"Rar!", b"BZh9", b"\xfd7zXZ", b"\x1f\x8b", b"\x28\xb5\x2f\xfd"): (
+        "{} is not a table in a format that can be read: it is or holds an archive. Unpack it."
+    ),
+    (b"**COMPRESSED**",): "{} was written by PROC CPORT, which only SAS reads. Save it as CSV.",
+    (b"\x1c\x00\x00\x00\x00\x00\x00\x00ENCRYPTED",): (
+        "{} is encrypted. Save a copy without a password."
+    ),
+}
 _DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, csv.Error, ParseError)
 
 
@@ -57,12 +60,11 @@ def _source_of(content: Content, options: ReadOptions, saved: ReadOptions) -> So
         return Workbook(content, options, saved)
     if start.startswith(b"PAR1\x15"):
         return Parquet(content)
-    if start.startswith(_SAS):
-        return Sas(content, options)
-    if start.startswith(_FOREIGN):
-        raise InputError(
-            f"{content.name} is not a table in a format that can be read. Save it as CSV or xlsx."
-        )
+    if reader := statistical_reader(start):
+        return StatisticalFile(content, reader, options)
+    for signatures, refusal in _REFUSALS.items():
+        if start.startswith(signatures):
+            raise InputError(refusal.format(content.name))
     return (Arff if is_arff(start) else DelimitedText)(content, options, saved)
 
 
@@ -84,4 +86,11 @@ def plain_errors(path: Path) -> Iterator[None]:
             f"{path.name} has text that cannot be read: {cure('encoding')}."
         ) from error
     except (*_DAMAGE, CalamineError, pa.ArrowException, OSError, NotImplementedError) as error:
+        if isinstance(error, NotImplementedError) or "Not yet implemented" in str(error):
+            raise InputError(
+                f"{path.name} is packed or encoded in a way that cannot be read ({error}). "
+                "Unpack it, or save it as CSV."
+            ) from error
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise InputError(f"{path.name} could not be read: {error.strerror}.") from error
         raise InputError(damaged(path.name)) from error

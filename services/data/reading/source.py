@@ -31,6 +31,8 @@ class Source(ABC):
         self.head: list[list[str]] = []  # The first rows as they stand, any title included.
         self.names: list[str] | None = None  # Set by formats that declare their columns.
         self.kinds: dict[int, Kind] = {}  # Declared kinds, by position.
+        self.column_labels: dict[str, str] = {}
+        self.value_labels: dict[str, dict[str, str]] = {}
         self.sheets: tuple[str, ...] = ()
         self.sheet: str | None = None
         self.encoding: str | None = None

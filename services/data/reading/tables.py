@@ -31,7 +31,8 @@ from rulegrove.services.runtime.progress import Progress
 
 FILE_PATTERNS = (
     *("*.csv", "*.tsv", "*.txt", "*.dat", "*.data", "*.gz", "*.zip"),
-    *("*.xlsx", "*.xlsm", "*.xlsb", "*.xls", "*.ods", "*.sas7bdat", "*.parquet", "*.arff"),
+    *("*.xlsx", "*.xlsm", "*.xlsb", "*.xls", "*.ods", "*.parquet", "*.arff"),
+    *("*.sas7bdat", "*.xpt", "*.sav", "*.zsav", "*.dta"),
 )
 
 
@@ -99,7 +100,7 @@ def _typed_table(
 
     def convert(column: ColumnReader, kind: Kind, evidence: Evidence | None) -> None:
         progress.raise_if_cancelled()
-        typed = column.as_kind(kind, conventions.choose(column, kind, evidence) if evidence else "")
+        typed = conventions.read(column, kind, evidence)
         values[column.name] = typed.values
         notes.add(column, kind, typed, rows)
         if kind is Kind.NUMBER and (column.unit == "%" or column.has_unit_word):
@@ -131,9 +132,20 @@ def _typed_table(
         decimal=conventions.understood(Kind.NUMBER),
         date_order=conventions.understood(Kind.DATE),
         kinds=given,
+        day_count=conventions.day_count,
     )
     said = (*source.notes, *layout.notes, *_renamed(layout), *body.notes(), *sums, *notes.all())
-    table = Table(source.name, frame, describe_columns(frame), understood, said, units=units)
+    table = Table(
+        source.name,
+        frame,
+        describe_columns(frame),
+        understood,
+        said,
+        units=units,
+        column_labels={n: text for n, text in source.column_labels.items() if n in frame},
+        value_labels=source.value_labels,
+        reads_infinity=True,
+    )
     return table, tuple(conventions.questions.values())
 
 

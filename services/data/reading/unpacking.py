@@ -15,7 +15,7 @@ from rulegrove.services.data.reading import limits
 from rulegrove.services.data.reading.wording import cure, excerpt, listed
 
 BLOCK_BYTES = 1 << 21
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _gzip_size(path: Path, packed: int) -> int:
 def _zip_content(content: Content, wanted: str | None) -> Content:
     with zipfile.ZipFile(content.path) as archive:
         entries = {entry.filename: entry for entry in archive.infolist() if not entry.is_dir()}
-    if _WORKBOOK_PARTS & entries.keys():
+    if WORKBOOK_PARTS & entries.keys():
         return content
     if "[Content_Types].xml" in entries or "manifest.json" in entries:
         raise InputError(f"{content.name} is a document or a project, not a table of data.")

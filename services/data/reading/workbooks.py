@@ -1,19 +1,26 @@
 """One sheet of an Excel or OpenDocument workbook."""
 
-import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from xml.etree import ElementTree
 
-from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.table import ReadOptions
 from rulegrove.services.data.reading import limits
 from rulegrove.services.data.reading.cells import STORED
+from rulegrove.services.data.reading.sheet_sizes import ods_extent, xlsx_extent
 from rulegrove.services.data.reading.source import HEAD_ROWS, Batch, Source, batch_of_rows
-from rulegrove.services.data.reading.unpacking import BLOCK_BYTES, Content, choose_part
+from rulegrove.services.data.reading.unpacking import WORKBOOK_PARTS, Content, choose_part
 from rulegrove.services.data.reading.wording import cure, damaged, excerpt, listed
 
 _SURELY_DATA = 5_000  # A sheet with so many cells is no cover sheet or list of columns.
@@ -32,12 +39,12 @@ class Workbook(Source):
                 book = CalamineWorkbook.from_filelike(file)
         except KeyError as error:  # The workbook names a part that it lacks.
             raise InputError(damaged(self.name)) from error
-        except PasswordError as error:
-            raise InputError(
-                f"{self.name} is protected by a password. Save a copy without one."
-            ) from error
+        except CalamineError as error:
+            raise self._refusal(content, error) from error
         with book:
-            self.sheets = tuple(book.sheet_names)
+            # A chart can be a sheet too.
+            self._tabs = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+            self.sheets = tuple(sheet.name for sheet in self._tabs)
             wanted = options.sheet if options.sheet != content.member else None
             if wanted:
                 self._cells = self._load(book, choose_part(self.name, wanted, self.sheets, "sheet"))
@@ -64,6 +71,18 @@ class Workbook(Source):
             yield batch_of_rows(some, row, width, lengths, row / (self._cells.total_height + 1))
             row += len(some)
 
+    def _refusal(self, content: Content, error: CalamineError) -> InputError:
+        """Office keeps encrypted workbooks, and its other documents, in the container of xls."""
+
+        def has_stream(name: str) -> bool:
+            return any(name.encode("utf-16-le") in block for block in content.blocks())
+
+        if isinstance(error, PasswordError) or has_stream("EncryptedPackage"):
+            return InputError(f"{self.name} is protected by a password. Save a copy without one.")
+        if any(map(has_stream, ("WordDocument", "PowerPoint Document", "__substg1.0"))):
+            return InputError(f"{self.name} is a document or a message, not a table of data.")
+        return InputError(damaged(self.name))
+
     def _rows(self) -> Iterator[list[str]]:
         return ([_cell_text(cell) for cell in row] for row in self._cells.iter_rows())
 
@@ -71,7 +90,7 @@ class Workbook(Source):
         """The first visible sheet that is not dwarfed by a later one."""
         if saved in self.sheets:
             return self._load(book, str(saved))
-        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        visible = [s.name for s in self._tabs if s.visible == SheetVisibleEnum.Visible]
         best = None
         for name in visible or self.sheets:
             sheet = self._load(book, name)
@@ -88,10 +107,13 @@ class Workbook(Source):
             with zipfile.ZipFile(self._file) as archive:
                 if self._parts[sheet] not in archive.namelist():
                     raise InputError(damaged(self.name))
-                rows, columns = _extent(archive, self._parts[sheet])
-            limits.check_columns(self.name, columns)
-            limits.check_bytes(self.name, rows * columns * _BYTES_PER_CELL)
+                with archive.open(self._parts[sheet]) as part:
+                    self._check_extent(*xlsx_extent(part))
         return book.get_sheet_by_name(sheet)
+
+    def _check_extent(self, rows: int, columns: int) -> None:
+        limits.check_columns(self.name, columns)
+        limits.check_bytes(self.name, rows * columns * _BYTES_PER_CELL)
 
     def _sheet_parts(self) -> dict[str, str]:
         """Where each sheet of an xlsx file is kept. Refuses a file that unpacks to too much."""
@@ -99,6 +121,13 @@ class Workbook(Source):
             return {}
         with zipfile.ZipFile(self._file) as archive:
             limits.check_bytes(self.name, sum(entry.file_size for entry in archive.infolist()))
+            if WORKBOOK_PARTS.isdisjoint(archive.namelist()):
+                raise InputError(f"{self.name} holds another archive. Unpack it first.")
+            if "content.xml" in archive.namelist():
+                if b"encryption-data" in archive.read("META-INF/manifest.xml"):
+                    raise PasswordError
+                with archive.open("content.xml") as part:
+                    self._check_extent(*ods_extent(part))
             if "xl/workbook.xml" not in archive.namelist():
                 return {}
             links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
@@ -110,26 +139,6 @@ class Workbook(Source):
             for key, value in sheet.attrib.items()
             if key.endswith("}id")
         }
-
-
-def _extent(archive: zipfile.ZipFile, part: str) -> tuple[int, int]:
-    """The rows and columns that a sheet spans. One stray cell far away can make them billions."""
-    with archive.open(part) as file:
-        block = file.read(BLOCK_BYTES)
-        if stated := re.search(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,2})(\d{1,5})"', block):
-            return int(stated[2]), _column_number(stated[1])
-        # A stated size also counts cells that are only formatted, so a large one proves nothing.
-        rows = columns = 0
-        while block:
-            if cells := re.findall(rb'c r="([A-Z]+)(\d+)"[^>]*(?<!/)>', block):
-                rows = max(rows, int(cells[-1][1]))
-                columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
-            block = file.read(BLOCK_BYTES)
-    return rows, columns
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _size(sheet: CalamineSheet) -> int:
