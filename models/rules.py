@@ -38,7 +38,8 @@ class Interval:
     def covers(self, values: pd.Series) -> Mask:
         numbers = values.to_numpy()
         # NaN fails both comparisons, so a missing value passes only when asked for.
-        passes: Mask = (self.low < numbers) & (numbers <= self.high) & self.includes_numbers
+        above = numbers >= self.low if self.low == -math.inf else numbers > self.low
+        passes: Mask = above & (numbers <= self.high) & self.includes_numbers
         for code in self.also:
             passes |= numbers == code
         for code in self.never:

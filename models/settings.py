@@ -10,6 +10,8 @@ from rulegrove.models.options import NO_LIMIT, Options, setting
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.teacher_settings import TeacherSettings
 
+ALL_COLUMNS = "*"  # In place of a name, for special codes that any number column may have.
+
 
 class Role(StrEnum):
     FEATURE = "feature"
@@ -87,6 +89,25 @@ class DataSettings(Options):
         ge=0,
         le=2**31 - 1,
     )
+    find_special_codes: bool = setting(
+        True,
+        "Find special codes",
+        "Keep numbers such as -9 or 365243 apart, if they lie far from a column's other values.",
+        advanced=True,
+    )
+    find_identifiers: bool = setting(
+        True,
+        "Find identifiers by values",
+        "Set aside a column whose values look like loan numbers, whatever its name.",
+        advanced=True,
+    )
+    keep_repeats_together: bool = setting(
+        True,
+        "Keep repeats together",
+        "Rows of one identifier, and exact copies, are all training rows or all test rows.",
+        advanced=True,
+    )
+    leak_reasons: dict[str, str] = Field(default_factory=dict)  # Of columns ignored as leaks.
 
 
 class ForestSettings(Options):

@@ -56,6 +56,14 @@ MODULES = {
 }
 # Objects that left their module, and where they are now.
 OBJECTS = {
+    "services.reading.typed_files.Sas": "services.data.reading.statistical_files.StatisticalFile",
+    "services.preparing.dataset.MAX_SPECIAL_CODES": (
+        "services.data.preparing.special_codes.MAX_SPECIAL_CODES"
+    ),
+    **{
+        f"services.preparing.roles.{name}": f"services.data.preparing.identifiers.{name}"
+        for name in ("IDENTIFIER_WORDS", "SERIAL_WORDS", "ROWS_TO_SPOT_A_SERIAL")
+    },
     "services.experiments.revisit.read_source": "services.projects.sources.read_source",
     "services.vote.rows.RowBits": "services.methods.vote.rows.SearchRows",
 }

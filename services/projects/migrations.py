@@ -39,6 +39,8 @@ def migrated(project: Json, version: int) -> Json:
 
 def _from_1_to_2(project: Json) -> None:
     _use_standard_names(project)
+    _pin(project, DATA_SETTINGS, find_special_codes=False, find_identifiers=False)
+    _pin(project, DATA_SETTINGS, keep_repeats_together=False)
 
 
 def _use_standard_names(project: Json) -> None:

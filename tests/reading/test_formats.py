@@ -161,7 +161,7 @@ def test_parquet_types_keep_their_meaning(tmp_path):
     table = read_table(tmp_path / "a.parquet", ReadOptions(decimal=","))
     day, moment = pd.Timestamp("2017-03-04"), pd.Timestamp("2017-03-04 10:30")
     assert table.frame.iloc[0].tolist()[:6] == [0.1, 1.234, str(2**62), day, moment, "1"]
-    assert table.frame["single"].isna().sum() == 2
+    assert table.frame["single"].isna().sum() == 1
     assert '"nested"' in table.notes[0]
 
 

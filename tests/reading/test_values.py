@@ -26,7 +26,7 @@ def kind(table):
         (["(200)", "200-", "−200", "+200", "２００"], [-200, -200, -200, 200, 200]),
         (["1e3", "2.5E-1", ".5", "5."], [1000, 0.25, 0.5, 5]),
         (["1", "NA", "n/a", "?", "NULL", " ", "-", ".", "None", "#N/A"], [1] + [NAN] * 9),
-        (["1", "2", "3", "inf", "1e999"], [1, 2, 3, NAN, NAN]),
+        (["1", "2", "3", "inf", "1e999"], [1, 2, 3, float("inf"), NAN]),
         (["0.1234567890123456", "0.30000000000000004"], [0.1234567890123456, 0.1 + 0.2]),
         ([f"{n} months" for n in range(20)], range(20)),
     ],
@@ -38,10 +38,10 @@ def test_numbers_as_people_write_them(column, cells, values):
 
 
 def test_a_few_unreadable_cells_are_reported_by_row(column):
-    table = column(*range(30), "#DIV/0!", "about 12", "12 k", "1,2,3")
+    table = column(*range(30), "#DIV/0!", "about 12", "12 m", "1,2,3")
     assert kind(table) is Kind.NUMBER
     assert table.columns[1].missing == 4
-    assert 'row 32 ("#DIV/0!"), row 33 ("about 12"), row 34 ("12 k")' in table.notes[0]
+    assert 'row 32 ("#DIV/0!"), row 33 ("about 12"), row 34 ("12 m")' in table.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -26,13 +26,25 @@ def bin_numbers(values: pd.Series, n_cuts: int, special_codes: tuple[float, ...]
     numbers = values.to_numpy()
     missing_values = np.isnan(numbers)
     ordinary = numbers[~missing_values & ~np.isin(numbers, special_codes)]
+    infinite, ordinary = ordinary[np.isinf(ordinary)], ordinary[np.isfinite(ordinary)]
     return NumberBins(
         str(values.name),
-        round_cuts(ordinary, n_cuts),
+        _with_infinity_apart(round_cuts(ordinary, n_cuts), ordinary, infinite),
         bool(missing_values.any()),
         tuple(sorted(set(special_codes))),
         (_far_beyond(ordinary.min(initial=0)), _far_beyond(ordinary.max(initial=0))),
     )
+
+
+def _with_infinity_apart(
+    cuts: tuple[float, ...], finite: Numbers, infinite: Numbers
+) -> tuple[float, ...]:
+    """A ratio to an income of 0 is a case of its own, and not just a high ratio."""
+    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
+    room = max(abs(low), abs(high)) / 4 or 1.0
+    below = [_roundest(low - room, low, low)] if -math.inf in infinite else []
+    above = [_roundest(high, high + room, high)] if math.inf in infinite else []
+    return (*below, *cuts, *above)
 
 
 def _far_beyond(extreme: float) -> float:

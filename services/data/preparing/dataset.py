@@ -13,12 +13,12 @@ from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.preparing.binning import automatic_cuts, bin_labels, bin_numbers
 from rulegrove.services.data.preparing.outcome import Outcome, read_outcome
 from rulegrove.services.data.preparing.roles import assign_roles
+from rulegrove.services.data.preparing.special_codes import special_codes
 from rulegrove.services.data.preparing.split import choose_test_rows, split_dates, undersampled
 from rulegrove.services.runtime.phrases import counted, quoted
 from rulegrove.services.runtime.progress import Progress
 
 LEAST_TRAINING_ROWS = 5
-MAX_SPECIAL_CODES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,13 +83,14 @@ def prepare(
     response = _response(outcome, training)
     n_cuts = settings.max_cuts or automatic_cuts(len(training), outcome.task is Task.REGRESSION)
     kinds = {column.name: column.kind for column in table.columns}
+    special = special_codes(table, settings, chosen.inputs, training)
     bins: list[Bins] = []
     codes = np.empty((len(table), len(chosen.inputs)), dtype=np.uint8)
     for position, name in enumerate(chosen.inputs):
         progress.report("Preparing columns", position, len(chosen.inputs))
         values = table.frame[name].iloc[training]
         if kinds[name] is Kind.NUMBER:
-            bins.append(bin_numbers(values, n_cuts, _special_codes(name, settings)))
+            bins.append(bin_numbers(values, n_cuts, special[name].all))
         else:
             bins.append(bin_labels(values, response))
         codes[:, [position]] = encode(table.frame, (bins[-1],))
@@ -105,13 +106,6 @@ def prepare(
         chosen.rows_left_out,
         chosen.columns_left_out,
     )
-
-
-def _special_codes(name: str, settings: DataSettings) -> tuple[float, ...]:
-    codes = settings.special_codes.get(name, ())
-    if len(codes) > MAX_SPECIAL_CODES:
-        raise InputError(f"{quoted(name)} can have at most {MAX_SPECIAL_CODES} special codes.")
-    return codes
 
 
 def _response(outcome: Outcome, rows: Integers) -> Numbers:

@@ -13,10 +13,10 @@ from rulegrove.models.arrays import Integers, Mask
 from rulegrove.models.dataset import Part
 from rulegrove.models.settings import DataSettings, Role, Task
 from rulegrove.models.table import Kind, Table, kind_of
+from rulegrove.services.data.column_names import english_words
 from rulegrove.services.data.metrics import auc, auc_of_counts
 from rulegrove.services.data.preparing.dataset import Selection, select
 from rulegrove.services.data.preparing.profile import profile_column
-from rulegrove.services.data.preparing.roles import name_words
 from rulegrove.services.runtime.phrases import quoted
 from rulegrove.services.runtime.progress import Progress
 
@@ -34,7 +34,9 @@ LATER_EVENTS = {
     "repayments": r"\b(total|last|next|customer|amount) (principal )?(pymnt|payments?|rec|repaid)\b"
     r"|\b(out|outstanding|remaining) (prncp|principal)\b|\b(pymnt|payment) plan\b",
     "collection or loss": r"recover(y|ies)|\b(collection|late) fees?\b|\bwrit(e|ten) ?off"
-    r"|\b(gross|net|actual|realised|realized) (\w+ )?loss\b|\bfirst default",
+    r"|\b(gross|net|actual|realised|realized) (\w+ )?loss\b|\bfirst default"
+    r"|\bcollections? (calls?|letters?|contacts?|visits?|attempts?|status|stage|agen\w+|costs?)\b"
+    r"|\b(dunning|repossess\w*)\b|^charge ?off (amount|amt|date|flag)",
     "a restructuring": r"\b(settlement|hardship|deferral|forbearance|accrued)\b",
     "the loan's later state": r"\bsince origination\b|\bon book\b|\bcurrent days\b"
     r"|\blast (fico|credit pull)\b",
@@ -58,7 +60,7 @@ def find_leaks(
             if reason := _gives_away(frame[name], bad):
                 found[name] = reason
         found = _telling_ratios(frame, bad, progress) | found
-    found = _telling_names(chosen.inputs) | found
+    found = telling_names(chosen.inputs) | found
     found = _relatives(chosen.inputs, found) | found
     return {name: found[name] for name in chosen.inputs if name in found}
 
@@ -69,12 +71,18 @@ def unconfirmed(leaks: dict[str, str], settings: DataSettings) -> dict[str, str]
 
 
 def with_role(settings: DataSettings, names: list[str], role: Role) -> DataSettings:
-    return settings.changed(roles=settings.roles | dict.fromkeys(names, role))
+    reasons = {name: why for name, why in settings.leak_reasons.items() if name not in names}
+    return settings.changed(roles=settings.roles | dict.fromkeys(names, role), leak_reasons=reasons)
 
 
 def without_leaks(table: Table, settings: DataSettings) -> DataSettings:
     leaks = unconfirmed(find_leaks(table, settings, Progress()), settings)
-    return with_role(settings, list(leaks), Role.IGNORED)
+    return with_leaks_set_aside(settings, leaks)
+
+
+def with_leaks_set_aside(settings: DataSettings, leaks: dict[str, str]) -> DataSettings:
+    ignoring = with_role(settings, list(leaks), Role.IGNORED)
+    return ignoring.changed(leak_reasons=ignoring.leak_reasons | leaks)
 
 
 def training_sample(chosen: Selection, most: int) -> Integers:
@@ -119,12 +127,12 @@ def _telling_ratios(frame: pd.DataFrame, bad: Mask, progress: Progress) -> dict[
     return found
 
 
-def _telling_names(names: tuple[str, ...]) -> dict[str, str]:
+def telling_names(names: tuple[str, ...]) -> dict[str, str]:
     return {
         name: f"its name speaks of {event}"
         for name in names
         for event, pattern in LATER_EVENTS.items()
-        if re.search(pattern, " ".join(name_words(name)))
+        if re.search(pattern, " ".join(english_words(name)))
     }
 
 

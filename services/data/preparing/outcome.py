@@ -65,6 +65,10 @@ def read_outcome(table: Table, settings: DataSettings) -> Outcome:
     if settings.good:
         raise InputError(f"Mark at least one value of {name} as bad.")
     if column.kind is Kind.NUMBER and not settings.target_as_classes:
+        if np.isinf(values).any():
+            raise InputError(
+                f"{name} holds infinite values, which cannot be predicted. Empty them."
+            )
         return Outcome(Task.REGRESSION, (), values.to_numpy(), missing_values)
     if column.distinct > MAX_CLASSES:
         raise InputError(

@@ -1,7 +1,7 @@
 """All that the Data page says about a table under the present settings."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,13 @@ from rulegrove.models.arrays import Integers
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings import DataSettings, Task
-from rulegrove.models.table import Kind, Table
+from rulegrove.models.table import Table
 from rulegrove.services.data.preparing.dataset import Selection, select
-from rulegrove.services.data.preparing.leakage import find_leaks, training_sample
+from rulegrove.services.data.preparing.leakage import training_sample
 from rulegrove.services.data.preparing.profile import Profile, profile_column
+from rulegrove.services.data.preparing.remarks import Remark, examine
 from rulegrove.services.data.preparing.roles import Assignment, assign_roles
+from rulegrove.services.data.preparing.special_codes import SpecialCodes
 from rulegrove.services.runtime.phrases import counted, percent
 from rulegrove.services.runtime.progress import Progress
 
@@ -30,6 +32,8 @@ class Overview:
     leaks: dict[str, str]
     selection: Selection | None
     problem: str = ""  # Why there is no selection.
+    special_codes: dict[str, SpecialCodes] = field(default_factory=dict)
+    remarks: tuple[Remark, ...] = ()
 
     @property
     def task(self) -> Task | None:
@@ -51,14 +55,23 @@ def survey(table: Table, settings: DataSettings, progress: Progress) -> Overview
     else:
         rows, described = training_sample(chosen, MAX_PROFILED_ROWS), "training rows"
         outcome = None if chosen.outcome.task is Task.MANY_CLASSES else chosen.outcome.values[rows]
-    profiles = {}
+    findings, profiles = examine(table, settings, chosen, progress), {}
     for done, column in enumerate(table.columns):
         progress.report("Profiling columns", done, len(table.columns))
-        codes = settings.special_codes.get(column.name, ()) if column.kind is Kind.NUMBER else ()
+        codes = findings.special_codes.get(column.name, SpecialCodes()).all
         profiles[column.name] = profile_column(table.frame[column.name].take(rows), outcome, codes)
-    leaks = find_leaks(table, settings, progress, chosen) if chosen else {}
+    leaks = findings.leaks if chosen else {}
     roles = assign_roles(table, settings)
-    return Overview(roles, profiles, f"{len(rows):,} {described}", leaks, chosen, problem)
+    return Overview(
+        roles,
+        profiles,
+        f"{len(rows):,} {described}",
+        leaks,
+        chosen,
+        problem,
+        findings.special_codes,
+        findings.remarks,
+    )
 
 
 def describe_parts(parts: np.ndarray, outcome: np.ndarray, task: Task) -> list[str]:

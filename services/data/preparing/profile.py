@@ -1,7 +1,7 @@
 """Each column at a glance: its distribution, and how the outcome varies with it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -22,6 +22,7 @@ class Profile:
     names: tuple[str, ...]
     rows: Numbers
     outcome_sums: Numbers | None  # Bad rows, or the sum of a number target.
+    unpooled: "Profile | None" = None  # With the categories that a plot has no room for.
 
     @property
     def means(self) -> Numbers | None:
@@ -32,6 +33,8 @@ class Profile:
         """For a bad-or-good outcome. Half a row is added, so that a pure bin stays finite."""
         if self.outcome_sums is None:
             return math.nan
+        if self.unpooled is not None:
+            return self.unpooled.information_value
         bads, goods = self.outcome_sums + 0.5, self.rows - self.outcome_sums + 0.5
         bads, goods = bads / bads.sum(), goods / goods.sum()
         return float(np.sum((bads - goods) * np.log(bads / goods)))
@@ -45,11 +48,17 @@ def profile_column(
 ) -> Profile:
     kind = kind_of(values)
     if kind is Kind.NUMBER:
-        names, codes = _number_bins(values, special_codes, n_cuts)
-    else:
-        names, codes = _category_bins(
-            _periods(values) if kind is Kind.DATE else values, kind, n_cuts
-        )
+        return _profile(*_number_bins(values, special_codes, n_cuts), outcome)
+    if kind is Kind.DATE:
+        return _profile(*_category_bins(_periods(values), kind, n_cuts), outcome)
+    shown = _profile(*_category_bins(values, kind, n_cuts), outcome)
+    n_common = int((values.value_counts() >= np.clip(len(values) // 200, 5, 30)).sum())
+    if outcome is None or n_common <= n_cuts + 1:
+        return shown
+    return replace(shown, unpooled=_profile(*_category_bins(values, kind, n_common - 1), outcome))
+
+
+def _profile(names: list[str], codes: Integers, outcome: Numbers | None) -> Profile:
     rows = np.bincount(codes, minlength=len(names)).astype(float)
     held = np.flatnonzero(rows)
     sums = None if outcome is None else np.bincount(codes, outcome, len(names))[held].astype(float)

@@ -29,11 +29,19 @@ class RawColumn:
     fill: float = 0.0  # The training median, or the position of the commonest label.
     has_missing: bool = False
     special_codes: tuple[float, ...] = ()
+    ends: tuple[float, float] = (
+        0.0,
+        0.0,
+    )  # What infinity counts as: training's lowest and highest.
 
     def values(self, frame: pd.DataFrame) -> Numbers:
         """NaN for a missing value."""
         if self.labels is None:
             numbers = frame[self.name].to_numpy()
+            if np.isinf(numbers).any():
+                numbers = np.nan_to_num(
+                    numbers, nan=np.nan, neginf=self.ends[0], posinf=self.ends[1]
+                )
             return np.where(np.isin(numbers, self.special_codes), np.nan, numbers)
         position_of = {category_key(label): i for i, label in enumerate(self.labels)}
         found = pd.Categorical(frame[self.name])
@@ -155,10 +163,12 @@ def sample_rows(dataset: Dataset, most: int, least_share: float = 0.0) -> Intege
 def _describe(frame: pd.DataFrame, bins: Bins) -> RawColumn:
     name = bins.column
     if isinstance(bins, NumberBins):
-        numbers = RawColumn(name, special_codes=bins.special_codes).values(frame)
-        known = numbers[~np.isnan(numbers)]
-        median = float(np.median(known)) if known.size else 0.0
-        return RawColumn(name, None, median, bins.has_missing, bins.special_codes)
+        numbers = frame[name].to_numpy()
+        known = numbers[np.isfinite(numbers) & ~np.isin(numbers, bins.special_codes)]
+        low, median, high = (
+            float(f(known)) if known.size else 0.0 for f in (np.min, np.median, np.max)
+        )
+        return RawColumn(name, None, median, bins.has_missing, bins.special_codes, (low, high))
     spelling = {category_key(label): label for label in frame[name].dropna().unique()}
     labels = tuple(spelling[key] for key in sorted(spelling))
     positions = RawColumn(name, labels).values(frame)

@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.arrays import Codes, Mask
+from rulegrove.models.arrays import Codes, Integers, Mask
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings import DataSettings
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.preparing.outcome import Outcome, require_column
+from rulegrove.services.data.preparing.repeats import first_rows, leaders_among
 from rulegrove.services.runtime.phrases import quoted
 
 
@@ -30,7 +31,9 @@ def choose_test_rows(table: Table, outcome: Outcome, usable: Mask, settings: Dat
         if not table.second_file_rows:
             raise InputError("Choose the second file, which holds the test rows.")
         return usable & (np.arange(len(table)) >= len(table) - table.second_file_rows)
-    return _stratified(outcome, usable, settings.holdout, settings.seed)
+    is_grouped = settings.keep_repeats_together and settings.holdout > 0
+    firsts = first_rows(table, settings) if is_grouped else np.arange(len(table))
+    return _stratified(outcome, usable, firsts, settings.holdout, settings.seed)
 
 
 def split_dates(table: Table, settings: DataSettings) -> pd.Series:
@@ -54,13 +57,20 @@ def undersampled(parts: Codes, outcome: Outcome, seed: int) -> Codes:
     return parts
 
 
-def _stratified(outcome: Outcome, usable: Mask, share: float, seed: int) -> Mask:
+def _stratified(outcome: Outcome, usable: Mask, firsts: Integers, share: float, seed: int) -> Mask:
+    """The first usable row of each applicant is drawn, and the others follow it."""
+    rows = np.flatnonzero(usable)
+    leaders = rows[leaders_among(firsts, rows)]
+    sizes = np.bincount(leaders, minlength=len(usable))
     # One draw per row, whatever its class, so that correcting a label hardly moves the split.
     shuffled = np.random.default_rng(seed).permutation(len(usable))
-    shuffled = shuffled[usable[shuffled]]
+    shuffled = shuffled[sizes[shuffled] > 0]
     strata = outcome.values[shuffled] if outcome.classes else np.zeros(len(shuffled))
     test = np.zeros(len(usable), dtype=bool)
     for stratum in np.unique(strata):
-        rows = shuffled[strata == stratum]
-        test[rows[: min(round(share * len(rows)), len(rows) - 1)]] = True
+        drawn = shuffled[strata == stratum]
+        reached = np.cumsum(sizes[drawn])
+        n_drawn = np.count_nonzero(reached - sizes[drawn] < round(share * reached[-1]))
+        test[drawn[: min(n_drawn, len(drawn) - 1)]] = True
+    test[rows] = test[leaders]
     return test

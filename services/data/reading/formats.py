@@ -61,7 +61,7 @@ def _source_of(content: Content, options: ReadOptions, saved: ReadOptions) -> So
     if start.startswith(b"PAR1\x15"):
         return Parquet(content)
     if reader := statistical_reader(start):
-        return StatisticalFile(content, reader, options)
+        return StatisticalFile(content, options, reader)
     for signatures, refusal in _REFUSALS.items():
         if start.startswith(signatures):
             raise InputError(refusal.format(content.name))

@@ -43,7 +43,9 @@ def statistical_reader(start: bytes) -> str | None:
 
 
 class StatisticalFile(TypedFile):
-    def __init__(self, content: Content, reader: str, options: ReadOptions) -> None:
+    def __init__(
+        self, content: Content, options: ReadOptions, reader: str = "read_sas7bdat"
+    ) -> None:
         super().__init__(content.name)
         if reader == "read_xport":
             _check_transport_file(content)

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from rulegrove.models.table import Column, Kind, ReadOptions, Table, describe_columns, kind_of
 from rulegrove.services.data.reading import limits
 from rulegrove.services.data.reading.body import Body, refuse_too_many_rows
-from rulegrove.services.data.reading.cells import as_written, distinct_cells, mask
+from rulegrove.services.data.reading.categories import without_zero_decimals
+from rulegrove.services.data.reading.cells import Cells, as_written, distinct_cells, mask
 from rulegrove.services.data.reading.columns import ColumnReader, Typed
 from rulegrove.services.data.reading.conventions import OPTION_OF, Conventions, evidence_of
 from rulegrove.services.data.reading.formats import open_source, plain_errors
@@ -164,19 +165,20 @@ def _convert(
     checked: set[str],
     conventions: Conventions,
 ) -> tuple[pd.DataFrame, pd.Series]:
-    readers = {c: ColumnReader(c.name, distinct_cells(batch.columns[i])) for c, i in places.items()}
+    readers = {
+        c: ColumnReader(c.name, _cells(batch.columns[i], c, reference), reference)
+        for c, i in places.items()
+    }
     evidence = {c: evidence_of(readers[c], c.kind) for c in readers if c.kind in OPTION_OF}
     for column, shown in evidence.items():
         conventions.observe(column.name, column.kind, shown)
     values = {}
     warnings = pa.repeat("", len(batch.rows))
     for column, reader in readers.items():
-        choice, known = "", None
-        if column in evidence:
-            choice = conventions.choose(reader, column.kind, evidence[column])
-        elif column.kind is Kind.CATEGORY:
+        known = None
+        if column.kind is Kind.CATEGORY:
             known = reference.frame[column.name].cat.categories.tolist()
-        typed = reader.as_kind(column.kind, choice, known)
+        typed = conventions.read(reader, column.kind, evidence.get(column), known)
         values[column.name] = typed.values
         if column in evidence and column.name in checked:
             unit = reference.units.get(column.name, "")
@@ -189,6 +191,15 @@ def _convert(
     return pd.DataFrame(values, range(len(batch.rows)), copy=False), pd.Series(
         pd.array(warnings, dtype="str")
     )
+
+
+def _cells(written: pa.Array, column: Column, reference: Table) -> Cells:
+    """A later file may hold the codes for which the project's file had value labels."""
+    cells = distinct_cells(written)
+    if column.kind is Kind.CATEGORY and (labels := reference.value_labels.get(column.name)):
+        texts = [labels.get(without_zero_decimals(text), text) for text in cells.text.to_pylist()]
+        return replace(cells, text=pa.array(texts, pa.string()))
+    return cells
 
 
 def _doubts(

@@ -28,7 +28,8 @@ class _Design:
         for position, bins in enumerate(dataset.bins):
             if isinstance(bins, NumberBins):
                 ordinary = rows[dataset.codes[rows, position] < bins.missing_code]
-                values = frame[bins.column].to_numpy()[ordinary] if ordinary.size else np.zeros(1)
+                values = frame[bins.column].to_numpy()[ordinary]
+                values = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
                 low, median, high = np.quantile(values, [0.01, 0.5, 0.99])
                 if low == high:
                     low, high = values.min(), values.max()

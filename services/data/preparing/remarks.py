@@ -1,0 +1,129 @@
+"""What the user should know before trusting rules from a table: one list for every command."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from rulegrove.models.arrays import Integers, Mask
+from rulegrove.models.dataset import Part
+from rulegrove.models.settings import DataSettings, Task
+from rulegrove.models.table import Table, number_label
+from rulegrove.services.data.preparing.dataset import Selection
+from rulegrove.services.data.preparing.leakage import find_leaks, telling_names, unconfirmed
+from rulegrove.services.data.preparing.repeats import first_rows
+from rulegrove.services.data.preparing.roles import input_columns, looks_protected
+from rulegrove.services.data.preparing.special_codes import SpecialCodes, special_codes
+from rulegrove.services.runtime.phrases import listing, quoted
+from rulegrove.services.runtime.progress import Progress
+
+SAMPLED_ROWS = 20_000
+
+
+class Topic(StrEnum):
+    LEAK = "leak"
+    REPEATS = "repeats"
+    PROTECTED = "protected"
+    SPECIAL_CODES = "special_codes"
+    UNORDERED = "unordered"
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    topic: Topic
+    column: str | None  # None if it is about rows.
+    text: str  # A whole sentence.
+    brief: str = ""  # For a table's row, which names the column already.
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    leaks: dict[str, str]  # Those that the user has confirmed too.
+    special_codes: dict[str, SpecialCodes]
+    remarks: tuple[Remark, ...]
+
+
+def examine(
+    table: Table, settings: DataSettings, chosen: Selection | None, progress: Progress
+) -> Findings:
+    """Without a selection there is no outcome, and only names and values can speak."""
+    inputs = chosen.inputs if chosen else tuple(input_columns(table, settings))
+    rows = np.flatnonzero(chosen.parts == Part.TRAINING) if chosen else np.arange(len(table))
+    leaks = find_leaks(table, settings, progress, chosen) if chosen else telling_names(inputs)
+    progress.report("Looking for special codes")
+    codes = special_codes(table, settings, inputs, rows)
+    progress.report("Looking for repeated applicants")
+    remarks = [
+        *(_leak(name, reason) for name, reason in unconfirmed(leaks, settings).items()),
+        *_repeats(table, settings, chosen),
+        *(_protected(name, trait) for name in inputs if (trait := looks_protected(name))),
+        *(_special(name, own.found) for name, own in codes.items() if own.found),
+    ]
+    if chosen and chosen.outcome.task is Task.TWO_CLASSES:
+        rows = rows[:: -(-len(rows) // SAMPLED_ROWS)]
+        bad = chosen.outcome.values[rows] == 1
+        remarks += [
+            _unordered(name)
+            for name, own in codes.items()
+            if _has_no_order(table.frame[name].take(rows), bad, own.all)
+        ]
+    return Findings(leaks, codes, tuple(remarks))
+
+
+def _leak(name: str, reason: str) -> Remark:
+    text = f"{quoted(name)} may leak the outcome: {reason}."
+    return Remark(Topic.LEAK, name, text, f"Possible leak: {reason}")
+
+
+def _protected(name: str, trait: str) -> Remark:
+    text = f"{quoted(name)} looks like {trait}, which the law may protect, and rules may use it."
+    return Remark(Topic.PROTECTED, name, text, f"Looks like {trait}: consider the role protected")
+
+
+def _special(name: str, codes: tuple[float, ...]) -> Remark:
+    shown = listing([number_label(code) for code in codes])
+    text = f"{quoted(name)} seems to have special codes, which are kept apart: {shown}."
+    return Remark(Topic.SPECIAL_CODES, name, text, "Special codes found: check them")
+
+
+def _unordered(name: str) -> Remark:
+    text = f"{quoted(name)} may hold codes, not amounts: its bad rate jumps from value to value."
+    return Remark(Topic.UNORDERED, name, text, "May hold codes: consider the kind category")
+
+
+def _repeats(table: Table, settings: DataSettings, chosen: Selection | None) -> list[Remark]:
+    firsts = first_rows(table, settings)
+    used: Integers = np.flatnonzero(chosen.parts) if chosen else np.arange(len(table))
+    repeated = len(used) - len(np.unique(firsts[used]))
+    if not repeated:
+        return []
+    text = f"Rows that repeat an identifier or copy another row: {repeated:,} of {len(used):,}."
+    if chosen and (test := firsts[chosen.parts == Part.TEST]).size:
+        trained = firsts[np.isin(chosen.parts, (Part.TRAINING, Part.UNDERSAMPLED))]
+        if seen := int(np.isin(test, trained).sum()):
+            text = (
+                "Test rows that repeat a training row or its identifier: "
+                f"{seen:,} of {len(test):,}. They make the test figures look too good."
+            )
+        elif settings.split == "random" and settings.keep_repeats_together:
+            text += " Each applicant's rows stay on one side of the split."
+    return [Remark(Topic.REPEATS, None, text)]
+
+
+def _has_no_order(values: pd.Series, bad: Mask, codes: tuple[float, ...]) -> bool:
+    """The bad rate differs between values beyond doubt, and neighbours are no more alike."""
+    numbers = values.to_numpy()
+    known = np.isfinite(numbers) & ~np.isin(numbers, codes)
+    distinct, places, rows = np.unique(numbers[known], return_inverse=True, return_counts=True)
+    common = rows >= 20
+    if common.sum() < 8 or common.mean() < 0.8 or (distinct != distinct.round()).any():
+        return False
+    if (rate := bad[known].mean()) in (0, 1):
+        return False
+    excess = (np.bincount(places, bad[known]) / rows - rate)[common]
+    spread = np.sum(rows[common] * excess**2) / (rate * (1 - rate))
+    # Von Neumann's ratio is near 2 for values in a random order, and near 0 for a smooth curve.
+    ratio = np.mean(np.diff(excess) ** 2) / max(excess.var(), 1e-12)
+    return bool(chdtrc(len(excess) - 1, spread) < 1e-6 and ratio > 1.25)

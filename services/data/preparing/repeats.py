@@ -1,0 +1,80 @@
+"""Rows that describe one applicant. Tested on what it was trained on, any model looks good."""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from rulegrove.models.arrays import Integers
+from rulegrove.models.settings import DataSettings, Role
+from rulegrove.models.table import Table
+from rulegrove.services.data.preparing.roles import assign_roles
+
+# An identifier in more of the rows than this is a placeholder, or names a branch and no applicant.
+LARGEST_GROUP_SHARE = 0.1
+# Rows alike are copies only if chance would give a row such a twin more rarely than this.
+CHANCE_OF_A_TWIN = 0.1
+
+
+def first_rows(table: Table, settings: DataSettings) -> Integers:
+    """For each row, the first one that shares an identifier with it or is an exact copy of it.
+
+    The outcome takes no part, so that correcting it moves no row.
+    """
+    identifiers = _identifiers(table, settings)
+    others = sorted(table.columns, key=lambda column: -column.distinct)
+    described = [c.name for c in others if c.name not in (*identifiers, settings.target)]
+    keys = [pd.factorize(table.frame[name])[0] for name in identifiers]
+    firsts, largest = np.arange(len(table)), max(LARGEST_GROUP_SHARE * len(table), 2)
+    for key in (*keys, _copies(table.frame, described)):
+        sizes = np.bincount(key + 1)[key + 1]
+        linked = np.flatnonzero((key >= 0) & (sizes > 1) & (sizes <= largest))
+        if linked.size:
+            joined = _joined(firsts, linked, linked[_first_alike(key[linked])])
+            firsts = joined if np.bincount(joined).max() <= 2 * largest else firsts
+    return firsts
+
+
+def _identifiers(table: Table, settings: DataSettings) -> list[str]:
+    """One that the user has dropped still says who is who."""
+    chosen = {name: role for name, role in settings.roles.items() if role is not Role.IGNORED}
+    roles = assign_roles(table, settings.changed(roles=chosen))
+    return [name for name, given in roles.items() if given.role is Role.IDENTIFIER]
+
+
+def _copies(frame: pd.DataFrame, columns: list[str]) -> Integers:
+    """A number that copies share, and -1 for the other rows."""
+    rows, key = np.arange(len(frame)), np.zeros(len(frame), np.int64)
+    for name in columns:  # Few rows are still alike after the first columns.
+        codes = pd.factorize(frame[name].take(rows))[0] + 1
+        key = pd.factorize(key * (len(frame) + 1) + codes)[0]
+        is_repeated = np.bincount(key)[key] > 1
+        rows, key = rows[is_repeated], key[is_repeated]
+        if not rows.size:
+            return np.full(len(frame), -1)
+    twins = np.full(len(rows), float(len(frame)))
+    for name in columns:
+        if twins.max(initial=0) < CHANCE_OF_A_TWIN:
+            break
+        codes = pd.factorize(frame[name])[0] + 1
+        twins *= np.bincount(codes)[codes[rows]] / len(frame)
+    copies = np.full(len(frame), -1)
+    copies[rows] = np.where(twins < CHANCE_OF_A_TWIN, key, -1)
+    return copies
+
+
+def _joined(firsts: Integers, rows: Integers, partners: Integers) -> Integers:
+    n_rows = len(firsts)
+    ends = np.concatenate([np.arange(n_rows), rows]), np.concatenate([firsts, partners])
+    links = coo_array((np.ones(len(ends[0]), bool), ends), shape=(n_rows, n_rows))
+    return _first_alike(connected_components(links, directed=False)[1])
+
+
+def _first_alike(key: Integers) -> Integers:
+    _, first, place = np.unique(key, return_index=True, return_inverse=True)
+    return first[place]
+
+
+def leaders_among(firsts: Integers, rows: Integers) -> Integers:
+    """For each of `rows`, the position among them of the first row of its group."""
+    return _first_alike(firsts[rows])
