@@ -1,16 +1,19 @@
 """Everything that a .grove file holds."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from rulegrove.models.arrays import require
 from rulegrove.models.bins import Bins
 from rulegrove.models.dataset import Dataset
+from rulegrove.models.dictionary import Dictionary, Entry
 from rulegrove.models.experiments import ExperimentResult
 from rulegrove.models.explanations import Explanations
 from rulegrove.models.forest import PrunedForest, TrainedForest
 from rulegrove.models.front import Front
 from rulegrove.models.metrics import KeptMetrics
 from rulegrove.models.policy import Policy
+from rulegrove.models.reasons import ApprovedShare
 from rulegrove.models.rules import Condition, RuleSet
 from rulegrove.models.settings import Settings
 from rulegrove.models.stability import Stability
@@ -58,6 +61,8 @@ class Project:
     kept_metrics: tuple[KeptMetrics, ...] = ()
     trained: TrainedModel | None = None  # In place of `forest` and `pruned`, for another teacher.
     model_files: tuple[ModelFile, ...] = ()
+    dictionary_entries: tuple[Entry, ...] = ()  # Typed or imported; read them through `dictionary`.
+    approved_shares: tuple[ApprovedShare, ...] = ()  # Kept for reasons when the rows are removed.
 
     def __post_init__(self) -> None:
         require(self.front is None or 0 <= self.chosen < len(self.front.members), "a chosen member")
@@ -78,6 +83,15 @@ class Project:
             rule_sets += [self.policy.rule_set, *(v.rule_set for v in self.policy.versions)]
         tests = (test for own in rule_sets for rule in own.rules for test in rule.conditions)
         require(all(map(fits, tests)), "rules on these columns")
+        states = [self.policy, *self.policy.versions] if self.policy else []
+        used = (column for state in states for k in state.knock_outs for column in k.columns)
+        require(all(kinds.get(c.name) is c.kind for c in used), "knock-outs on these columns")
+
+    @cached_property
+    def dictionary(self) -> Dictionary:
+        """The file's own column labels, unless the user has described the column."""
+        labels = tuple(Entry(*labelled) for labelled in self.table.column_labels.items())
+        return Dictionary(labels).with_entries(self.dictionary_entries)
 
     @property
     def model(self) -> Model | None:
