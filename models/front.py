@@ -15,6 +15,7 @@ from rulegrove.models.teacher import Model, Teacher
 class FrontMember:
     rule_set: RuleSet
     training_auc: float
+    fidelity: float = 0.0  # For imitating rules: R² of the log-odds, on training rows.
 
 
 @dataclass(frozen=True, slots=True)

@@ -110,6 +110,8 @@ class RuleSetMetrics:
     forest_auc: float = math.nan
     auc_over_forest: tuple[float, float, float] = (math.nan, math.nan, math.nan)
     agreement: float = math.nan  # The share of rows that rules and forest flag alike.
+    log_odds_r2: float = math.nan  # How much of the model's log-odds Points rules explain.
+    declines_recovered: float = math.nan  # Of the rows that it declines, the share they do too.
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.forest import TrainedForest
-from rulegrove.models.front import Front
+from rulegrove.models.front import Front, FrontMember
 from rulegrove.models.project import Project
 from rulegrove.models.rule_settings import Method, RuleSettings
 from rulegrove.models.rules import RuleSet
@@ -15,6 +15,7 @@ from rulegrove.models.table import Table
 from rulegrove.models.teacher import Teacher, TrainedModel
 from rulegrove.models.teacher_settings import TeacherKind
 from rulegrove.services.data.preparing.dataset import prepare
+from rulegrove.services.methods.imitation.search import search_imitation
 from rulegrove.services.methods.points.search import search_points
 from rulegrove.services.methods.vote.search import search_vote
 from rulegrove.services.runtime.progress import Progress
@@ -78,4 +79,17 @@ def search_rules(
     start_from: Sequence[RuleSet] = (),
 ) -> Front:
     """`pruned` is any teacher. `start_from` seeds the search with rule sets, to update them."""
-    return SEARCHES[settings.method](table, pruned, settings, progress, start_from)
+    if settings.imitate:
+        return search_imitation(table, pruned, settings, progress)
+    front = SEARCHES[settings.method](table, pruned, settings, progress, start_from)
+    return front if pruned.trees else _without_source_trees(front)
+
+
+def _without_source_trees(front: Front) -> Front:
+    """The trees that stood in for a teacher without any are not kept."""
+
+    def member(own: FrontMember) -> FrontMember:
+        rules = tuple(replace(rule, source_tree=None) for rule in own.rule_set.rules)
+        return replace(own, rule_set=replace(own.rule_set, rules=rules))
+
+    return replace(front, members=tuple(map(member, front.members)))

@@ -17,6 +17,7 @@ from rulegrove.services.data.metrics import (
     effective_rows,
     total,
 )
+from rulegrove.services.rules.fidelity import fidelity
 from rulegrove.services.rules.scoring import Scores, covered_rows, score_rows
 
 NO_INTERVAL = (np.nan, np.nan, np.nan)
@@ -45,6 +46,7 @@ def assess(
             forest_auc=auc(bad, rival),
             auc_over_forest=auc_interval(bad, score, rival) if with_intervals else NO_INTERVAL,
             agreement=float(np.mean(flagged == (rival > forest.cutoff))),
+            **fidelity(rule_set, score, rival, forest.cutoff, dataset.weights_of(rows)),
         )
 
     # The rules were fitted to the training rows, so an interval there would mean nothing.

@@ -1,19 +1,18 @@
 """The trees whose nodes a rule search starts from."""
 
 import numpy as np
-from scipy.special import logit
 from sklearn.ensemble import RandomForestRegressor
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.forest import Forest
 from rulegrove.models.teacher import Teacher
+from rulegrove.services.rules.fidelity import log_odds
 from rulegrove.services.teachers.forest.axes import axes_of, to_forest
 
 SURROGATE_TREES = 20
 SURROGATE_DEPTH = 5
 SURROGATE_ROWS = 10_000
-SUREST = 1e-4  # A probability of 0 or 1 has no log-odds.
 
 
 def candidate_trees(teacher: Teacher) -> tuple[Forest, tuple[int, ...]]:
@@ -22,11 +21,6 @@ def candidate_trees(teacher: Teacher) -> tuple[Forest, tuple[int, ...]]:
         return teacher.trees, teacher.kept
     trees = surrogate_trees(teacher.dataset, log_odds(teacher.held_out))
     return trees, tuple(range(trees.n_trees))
-
-
-def log_odds(probability: Numbers) -> Numbers:
-    at_an_end = (probability <= 0) | (probability >= 1)
-    return np.asarray(logit(np.where(at_an_end, probability.clip(SUREST, 1 - SUREST), probability)))
 
 
 def surrogate_trees(dataset: Dataset, response: Numbers) -> Forest:

@@ -1,0 +1,1 @@
+"""Points rules that are fitted to the teacher alone."""

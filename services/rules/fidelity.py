@@ -1,0 +1,52 @@
+"""How faithful a rule set is to the model that it was drawn from."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+
+from rulegrove.models.arrays import Numbers
+from rulegrove.models.metrics import RuleSetMetrics
+from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
+from rulegrove.services.runtime.phrases import figure, percent
+
+SUREST = 1e-4  # A probability of 0 or 1 has no log-odds.
+
+
+def log_odds(probability: Numbers) -> Numbers:
+    at_an_end = (probability <= 0) | (probability >= 1)
+    return np.asarray(logit(np.where(at_an_end, probability.clip(SUREST, 1 - SUREST), probability)))
+
+
+def r_squared(target: Numbers, fitted: Numbers, weights: Numbers | None = None) -> float:
+    """The share of the target's variance that the fitted values explain, as they stand."""
+    variance = np.average((target - np.average(target, weights=weights)) ** 2, weights=weights)
+    error = np.average((target - fitted) ** 2, weights=weights)
+    return float(1 - error / variance) if variance else math.nan
+
+
+def fidelity(
+    rule_set: RuleSet, scores: Numbers, by_model: Numbers, cutoff: float, weights: Numbers | None
+) -> dict[str, Any]:
+    """The fields of RuleSetMetrics that compare the rules' scores with a model's probabilities."""
+    found, declined = {}, by_model > cutoff
+    if declined.any():
+        own = None if weights is None else weights[declined]
+        recovered = np.average(scores[declined] > rule_set.cutoff, weights=own)
+        found["declines_recovered"] = float(recovered)
+    if rule_set.combination is Combination.POINTS:
+        fitted = scores * math.log(2) / POINTS_TO_DOUBLE_ODDS
+        found["log_odds_r2"] = r_squared(log_odds(by_model), fitted, weights)
+    return found
+
+
+def describe_fidelity(metrics: RuleSetMetrics, on_test: bool) -> str:
+    rows = "test rows" if on_test else "training rows"
+    decisions = (
+        f"On {rows} the rules decide as the model does in {percent(metrics.agreement)} of cases, "
+        f"and decline {percent(metrics.declines_recovered)} of those that it declines."
+    )
+    if math.isnan(metrics.log_odds_r2):
+        return decisions
+    return f"{decisions} R² of its log-odds: {figure(metrics.log_odds_r2)}."
