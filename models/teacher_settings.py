@@ -14,6 +14,10 @@ class TeacherKind(StrEnum):
     IMPORTED = "imported"
     SCORES = "scores"
 
+    @property
+    def is_from_elsewhere(self) -> bool:
+        return self in (TeacherKind.IMPORTED, TeacherKind.SCORES)
+
 
 TEACHER_NAMES = {
     TeacherKind.FOREST: "Forest",

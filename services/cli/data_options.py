@@ -22,10 +22,10 @@ ROLE_FLAGS = {
 }
 
 
-def add_data_options(parser: argparse.ArgumentParser) -> None:
+def add_data_options(parser: argparse.ArgumentParser, needs_target: bool = True) -> None:
     group = parser.add_argument_group("outcome and columns (most can be repeated)")
     repeated: dict[str, Any] = {"action": "append", "default": []}
-    group.add_argument("--target", required=True, metavar="COL", help="the outcome column")
+    group.add_argument("--target", required=needs_target, metavar="COL", help="the outcome column")
     group.add_argument("--bad", **repeated, metavar="V", help="a value that means bad")
     group.add_argument("--good", **repeated, metavar="V", help="one that means good; default: rest")
     group.add_argument("--classes", action="store_true", help="a number target holds class codes")
@@ -48,7 +48,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
 def settings_from(options: argparse.Namespace, table: Table, **named: object) -> Settings:
     """`named` holds a command's own flags, by dotted name; None means not given."""
     data = DataSettings(
-        target=require_column(table, options.target).name,
+        target=None if options.target is None else require_column(table, options.target).name,
         bad=tuple(options.bad),
         good=tuple(options.good),
         target_as_classes=options.classes,
@@ -76,7 +76,7 @@ def settings_from(options: argparse.Namespace, table: Table, **named: object) ->
     for name, given in named.items():
         if given is not None:
             settings = with_setting(settings, name.split("."), given)
-    if options.drop_leaks:
+    if options.drop_leaks and settings.data.target is not None:
         from rulegrove.services.data.preparing.leakage import without_leaks
 
         settings = settings.changed(data=without_leaks(table, settings.data))

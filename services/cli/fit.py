@@ -16,6 +16,11 @@ from rulegrove.services.cli.data_options import (
 )
 from rulegrove.services.cli.output import check_project_path, warn
 from rulegrove.services.cli.read_options import add_read_options, read_options
+from rulegrove.services.cli.teacher_options import (
+    add_teacher_options,
+    check_teacher_options,
+    with_teacher_options,
+)
 from rulegrove.services.runtime.files import refuse_overwriting
 from rulegrove.services.runtime.progress import Progress
 
@@ -25,12 +30,13 @@ def register(commands: Any) -> None:
     demo.add_argument("--out", type=Path, metavar="P.grove", help="save the project too")
     demo.set_defaults(run=run_demo)
 
-    parser = commands.add_parser("fit", help="build a forest and rules, and save the project")
+    parser = commands.add_parser("fit", help="build a model and rules, and save the project")
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--out", type=Path, required=True, metavar="P.grove")
     parser.add_argument("--without-customer-data", action="store_true", help="save no rows")
     parser.add_argument("--test-file", type=Path, metavar="DATA", help="test on this file's rows")
-    add_data_options(parser)
+    add_data_options(parser, needs_target=False)
+    add_teacher_options(parser)
     group = parser.add_argument_group("rules")
     group.add_argument("--method", choices=[method.value for method in Method])
     group.add_argument("--pruner", choices=[pruner.value for pruner in Pruner])
@@ -65,6 +71,7 @@ def run_fit(options: argparse.Namespace) -> None:
     from rulegrove.services.data.reading.tables import read_table
     from rulegrove.services.data.reading.with_schema import append_test_file
 
+    check_teacher_options(options)
     for path in filter(None, (options.data, options.test_file)):
         refuse_overwriting(path, options.out)
     check_project_path(options.out)
@@ -77,10 +84,12 @@ def run_fit(options: argparse.Namespace) -> None:
     flags = {f"rules.{name}": getattr(options, name) for name in named}
     flags["rules.directions"] = {require_number_column(table, c): d for c, d in directions} or None
     settings = settings_from(options, table, **flags, **{"pruning.pruner": options.pruner})
-    leaks = unconfirmed(find_leaks(table, settings.data, Progress()), settings.data)
-    dataset = _build_and_print(Project(table, settings), options.out, options.without_customer_data)
+    project = with_teacher_options(Project(table, settings), options)
+    data = project.settings.data
+    leaks = unconfirmed(find_leaks(table, data, Progress()), data) if data.target else {}
+    dataset = _build_and_print(project, options.out, options.without_customer_data)
     # After the work, so that a failure stays the only line on standard error.
-    for note in (*table.notes, *outcome_doubts(table, dataset)):
+    for note in (*table.notes, *(outcome_doubts(table, dataset) if data.target else ())):
         warn(note)
     for name, reason in leaks.items():
         warn(f'"{name}" may leak the outcome: {reason}. See --drop, --drop-leaks and --use.')
@@ -92,17 +101,18 @@ def _build_and_print(project: Project, out: Path | None, without_rows: bool = Fa
     from rulegrove.services.projects.grove import save_project
     from rulegrove.services.projects.stripping import save_without_customer_data
 
-    project = (build_rules if project.settings.data.bad else build_forest)(project, Progress())
+    wants_rules = project.settings.data.bad or project.settings.rules.imitate
+    project = (build_rules if wants_rules else build_forest)(project, Progress())
     if out:
         (save_without_customer_data if without_rows else save_project)(project, out, Progress())
-    assert project.forest is not None
-    print_data(project.table, project.forest.dataset)
-    print_forest(project.forest)
+    assert project.model is not None
+    print_data(project.table, project.model.dataset)
+    print_forest(project.model)
     if project.front:
         print_rules(project)
     if out:
         print(f"\nSaved {out}")
-    return project.forest.dataset
+    return project.model.dataset
 
 
 def _at_least_one(text: str) -> int:

@@ -73,6 +73,8 @@ def _document(project: Project, rules: RulesInContext) -> dict[str, object]:
             }
             for member in members
         ],
+        "teacher": rules.teacher and rules.teacher.kind,
+        "imitates": bool(project.working_front and project.working_front.settings.imitate),
     }
 
 
@@ -99,4 +101,9 @@ def _overall(metrics: RuleSetMetrics) -> dict[str, object]:
         "auc_over_forest_interval": metrics.auc_over_forest[1:],
         "agreement": metrics.agreement,
         "covered": metrics.covered,
+        "fidelity": {
+            "r2": metrics.log_odds_r2,
+            "agreement": metrics.agreement,
+            "declines_recovered": metrics.declines_recovered,
+        },
     }

@@ -3,15 +3,17 @@
 from collections import defaultdict
 
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.metrics import RuleRecord, RuleSetMetrics
 from rulegrove.models.project import Project
 from rulegrove.models.settings import Task
 from rulegrove.models.table import Table
+from rulegrove.models.teacher import Model
+from rulegrove.models.teacher_settings import TEACHER_NAMES, TeacherKind, TeacherSettings
 from rulegrove.services.cli.output import print_table
 from rulegrove.services.data.preparing.outcome import split_comparison, value_counts
 from rulegrove.services.data.preparing.overview import describe_parts
 from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.rules.fidelity import describe_fidelity
 from rulegrove.services.rules.wording import (
     describe_combination,
     describe_condition,
@@ -20,6 +22,12 @@ from rulegrove.services.rules.wording import (
 )
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted
 from rulegrove.services.teachers.forest.performance import forest_metrics, linear_name
+from rulegrove.services.teachers.wording import (
+    describe_model,
+    model_notes,
+    renamed_inputs,
+    training_rows_name,
+)
 
 FEW_CASES = 20
 
@@ -55,13 +63,23 @@ def print_data(table: Table, dataset: Dataset) -> None:
         print(f"  Set aside {listing(names, most=8)}: {reason}")
 
 
-def print_forest(forest: TrainedForest) -> None:
+def print_forest(forest: Model) -> None:
+    if forest.kind is not TeacherKind.FOREST:
+        print(f"\n{describe_model(forest)}")
+        if len(inputs := renamed_inputs(forest)):
+            print_table(list(inputs), inputs.to_numpy().tolist())
+        for note in model_notes(forest):
+            print(f"Note: {note}")
+    if forest.all_settings.teacher.without_outcome:
+        return
     on_test = forest.dataset.test_rows.size > 0
     metrics = forest_metrics(forest, on_test)
-    models = {"Forest": metrics.forest, linear_name(forest.dataset.task): metrics.linear}
+    names = (TEACHER_NAMES[forest.kind], linear_name(forest.dataset.task))
+    models = dict(zip(names, (metrics.forest, metrics.linear), strict=True))
+    rows = "Test rows" if on_test else training_rows_name(forest)
     print()
     print_table(
-        ["On test rows" if on_test else "On training rows (out of bag)", *metrics.forest.measures],
+        [f"On {rows.lower()}", *metrics.forest.measures],
         [[name, *map(figure, model.measures.values())] for name, model in models.items()],
     )
 
@@ -81,7 +99,11 @@ def print_rules(project: Project) -> None:
             print(f"      {name}: {_record(metrics.records[position], rule.predicts_bad)}")
     print()
     for name, metrics in shown.items():
-        print(f"Rules on {name} rows: {_overall(metrics)}")
+        teacher = rules.teacher.all_settings.teacher if rules.teacher else TeacherSettings()
+        if not teacher.without_outcome:
+            print(f"Rules on {name} rows: {_overall(metrics, teacher.kind)}")
+        if teacher.kind is not TeacherKind.FOREST or project.settings.rules.imitate:
+            print(f"Fidelity: {describe_fidelity(metrics, name == 'test')}")
     for note in project.front.notes if project.front else ():
         print(f"Note: {note}")
 
@@ -94,7 +116,8 @@ def _record(record: RuleRecord, predicts_bad: bool) -> str:
     )
 
 
-def _overall(metrics: RuleSetMetrics) -> str:
+def _overall(metrics: RuleSetMetrics, kind: TeacherKind) -> str:
+    model = "forest" if kind is TeacherKind.FOREST else "model"
     own, (_, low, high) = metrics.classification, metrics.auc_interval
     excess, least, most = metrics.auc_over_forest
     interval = f" (95%: {figure(low)} to {figure(high)})" if low <= high else ""
@@ -102,6 +125,6 @@ def _overall(metrics: RuleSetMetrics) -> str:
     return (
         f"AUC {figure(own.auc)}{interval}, Gini {figure(own.gini)}, KS {figure(own.ks)}, "
         f"accuracy {percent(own.confusion.accuracy)}\n"
-        f"  forest's AUC {figure(metrics.forest_auc)}{against}; "
+        f"  {model}'s AUC {figure(metrics.forest_auc)}{against}; "
         f"they agree on {percent(metrics.agreement)} of rows"
     )

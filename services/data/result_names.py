@@ -6,7 +6,7 @@ from rulegrove.models.table import Table, category_key
 
 PREFIX = "input_"
 _RESULTS = {"score", "probability", "decision", "rules", "reasons", "forest_probability"}
-_RESULTS |= {"prediction", "warnings"}
+_RESULTS |= {"prediction", "model_probability", "warnings"}
 
 
 def names_beside(inputs: Sequence[str], results: Iterable[str], prefix: str = PREFIX) -> list[str]:

@@ -7,7 +7,7 @@ from rulegrove.models.steps import Step, StepState
 def step_states(project: Project) -> dict[Step, StepState]:
     settings, policy = project.settings, project.policy
     results = {
-        Step.MODEL: project.pruned or project.forest,
+        Step.MODEL: project.teacher or project.model,
         Step.RULES: project.front,
         Step.POLICY: policy and policy.front,
     }

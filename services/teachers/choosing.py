@@ -19,7 +19,6 @@ from rulegrove.services.teachers.predicting import probability_of_bad
 from rulegrove.services.teachers.score_column import read_scores
 
 DECISION_COLUMN = "model_decision"
-FROM_ELSEWHERE = (TeacherKind.IMPORTED, TeacherKind.SCORES)
 
 
 def with_teacher(settings: Settings, teacher: TeacherSettings) -> Settings:
@@ -52,8 +51,14 @@ def with_model_file(project: Project, file: ModelFile) -> Project:
     )
 
 
+def for_new_outcomes(settings: Settings) -> Settings:
+    """A model from elsewhere cannot learn from them, so a forest takes its place."""
+    teacher = TeacherSettings() if settings.teacher.kind.is_from_elsewhere else settings.teacher
+    return settings.changed(teacher=teacher, rules=settings.rules.changed(imitate=False))
+
+
 def can_do_without_outcome(settings: Settings) -> bool:
-    return settings.rules.imitate and settings.teacher.kind in FROM_ELSEWHERE
+    return settings.rules.imitate and settings.teacher.kind.is_from_elsewhere
 
 
 def with_stand_in_outcome(project: Project, progress: Progress) -> Project:

@@ -18,7 +18,10 @@ from rulegrove.models.rules import RuleSet
 from rulegrove.models.settings import Settings
 from rulegrove.models.stability import Stability
 from rulegrove.models.table import Table
+from rulegrove.models.teacher import Model, Teacher
+from rulegrove.models.teacher_settings import TeacherKind
 from rulegrove.services.data.metrics import auc, classification
+from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.pipeline import grow, search_rules
 from rulegrove.services.policy.adjusting.edit_wording import describe_cutoffs
 from rulegrove.services.policy.adjusting.editing import (
@@ -34,6 +37,7 @@ from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.runtime.phrases import counted, quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.pruning.prune import prune
+from rulegrove.services.teachers.teaching import teach
 from rulegrove.services.validation.stability import measure_stability
 
 TOLERANCE = 1e-9
@@ -61,9 +65,9 @@ class Replay:
 def replay(project: Project, progress: Progress) -> Replay:
     if not len(project.table):
         raise InputError(NEEDS_DATA)
-    if project.forest is None and project.front is None and project.policy is None:
+    if project.model is None and project.front is None and project.policy is None:
         raise InputError("This project has no results yet, so there is nothing to replay.")
-    rebuilder, checks = _Rebuilder(project.table, progress), list[Check]()
+    rebuilder, checks = _Rebuilder(project, progress), list[Check]()
     if forest := project.forest:
         settings = Settings(data=forest.dataset.settings, forest=forest.settings)
         checks += _forest_checks(forest, rebuilder.forest(settings))
@@ -71,6 +75,8 @@ def replay(project: Project, progress: Progress) -> Replay:
         data, trees = pruned.forest.dataset.settings, pruned.forest.settings
         again = rebuilder.pruned(Settings(data=data, forest=trees, pruning=pruned.settings))
         checks.append(_pruning_check(pruned, again))
+    if trained := project.trained:
+        checks += _model_checks(trained, rebuilder.teacher(trained.all_settings).model)
     if front := project.front:
         search = edits.Search(settings_of(front), front.generations, front.stopped_early, 0)
         rebuilt = rebuilder.front(search)
@@ -87,8 +93,9 @@ def replay(project: Project, progress: Progress) -> Replay:
 class _Rebuilder:
     """Runs each step once, however many results descend from it."""
 
-    def __init__(self, table: Table, progress: Progress) -> None:
-        self.table, self.progress = table, progress
+    def __init__(self, project: Project, progress: Progress) -> None:
+        self.table, self.progress, self._files = project.table, progress, project.model_files
+        self._others: dict[str, Teacher] = {}
         self._forests: dict[str, TrainedForest] = {}
         self._pruned: dict[str, PrunedForest] = {}
         self._fronts: dict[tuple[str, int], Front] = {}
@@ -105,11 +112,20 @@ class _Rebuilder:
             self._pruned[key] = prune(self.forest(settings), settings.pruning, self.progress)
         return self._pruned[key]
 
+    def teacher(self, settings: Settings) -> Teacher:
+        if settings.teacher.kind is TeacherKind.FOREST:
+            return self.pruned(settings)
+        key = settings.model_dump_json(include={"data", "teacher"})
+        if key not in self._others:
+            dataset = prepare(self.table, settings.data, self.progress)
+            self._others[key] = teach(self.table, dataset, settings, self.progress, self._files)
+        return self._others[key]
+
     def front(self, search: edits.Search) -> Front:
         settings, key = search.settings, (search.settings.model_dump_json(), search.generations)
         if key not in self._fronts:
-            pruned, progress = self.pruned(settings), self.stopping_as(search)
-            self._fronts[key] = search_rules(self.table, pruned, settings.rules, progress)
+            teacher, progress = self.teacher(settings), self.stopping_as(search)
+            self._fronts[key] = search_rules(self.table, teacher, settings.rules, progress)
         return self._fronts[key]
 
     def stopping_as(self, search: edits.Search) -> Progress:
@@ -125,13 +141,27 @@ class _Rebuilder:
         return inner
 
 
-def _forest_checks(saved: TrainedForest, again: TrainedForest) -> Iterator[Check]:
-    old, new = saved.dataset, again.dataset
+def _dataset_checks(old: Dataset, new: Dataset) -> Iterator[Check]:
     same_rows = _close(old.parts, new.parts) and _close(old.outcome, new.outcome)
     yield Check("Outcomes and split", _split(old), _split(new), same_rows)
     same_codes = old.bins == new.bins and _close(old.codes, new.codes)
     widths = [counted(len(dataset.bins), "column") for dataset in (old, new)]
     yield Check("Thresholds", widths[0], widths[1], same_codes)
+
+
+def _model_checks(saved: Model, again: Model) -> Iterator[Check]:
+    yield from _dataset_checks(saved.dataset, again.dataset)
+    for name, one, other, tolerance in (
+        ("Model probabilities", saved.outputs[:, 1], again.outputs[:, 1], 1e-7),
+        ("Held-out probabilities", saved.held_out, again.held_out, 1e-7),
+        ("Linear baseline outputs", saved.baseline, again.baseline, 1e-6),
+    ):
+        means = [f"mean {values.mean():.6f}" for values in (one, other)]
+        yield Check(name, means[0], means[1], _close(one, other, tolerance))
+
+
+def _forest_checks(saved: TrainedForest, again: TrainedForest) -> Iterator[Check]:
+    yield from _dataset_checks(saved.dataset, again.dataset)
     arrays = [field.name for field in fields(saved.trees)]
     same_trees = all(_close(getattr(saved.trees, a), getattr(again.trees, a)) for a in arrays)
     sizes = [f"{f.trees.n_trees:,} trees, {f.trees.n_leaves:,} leaves" for f in (saved, again)]
@@ -144,7 +174,7 @@ def _forest_checks(saved: TrainedForest, again: TrainedForest) -> Iterator[Check
         one, other = getattr(saved, output), getattr(again, output)
         means = [f"mean {values[:, -1].mean():.6f}" for values in (one, other)]
         yield Check(name, means[0], means[1], _close(one, other, tolerance))
-    if saved.has_two_classes and old.test_rows.size:
+    if saved.has_two_classes and saved.dataset.test_rows.size:
         rows = [forest.dataset.test_rows for forest in (saved, again)]
         areas = [
             auc(forest.dataset.outcome[test] == 1, forest.outputs[test, 1])

@@ -89,7 +89,9 @@ def score_file(
             if not rows:
                 preview = added.head(PREVIEW_ROWS).copy()
                 notes += _renamed(list(chunk.raw), names)
-                notes += _forest_left_out([c for c in scorer.optional if c not in chunk.frame])
+                notes += _model_left_out(
+                    [c for c in scorer.optional if c not in chunk.frame], added
+                )
             rows += len(added)
             warned += int((added["warnings"] != "").sum())
             if "decision" in added:
@@ -121,10 +123,11 @@ def _cut_short(cut: Counter[str]) -> list[str]:
     ]
 
 
-def _forest_left_out(absent: list[str]) -> list[str]:
+def _model_left_out(absent: list[str], added: pd.DataFrame) -> list[str]:
     if not absent:
         return []
+    name = "model" if "model_probability" in added else "forest"
     return [
-        f"forest_probability is empty: the forest needs {listing([*map(quoted, absent)], most=8)}, "
+        f"{name}_probability is empty: the {name} needs {listing([*map(quoted, absent)], most=8)}, "
         "which the file lacks. The rules do not, so scores and decisions are complete."
     ]

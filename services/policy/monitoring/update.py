@@ -17,8 +17,9 @@ from rulegrove.models.rules import RuleSet
 from rulegrove.models.settings import DataSettings, Role, Settings
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.data.metrics import auc, auc_interval
+from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.data.reading.stacking import stacked
-from rulegrove.services.pipeline import grow, search_rules
+from rulegrove.services.pipeline import search_rules
 from rulegrove.services.policy.adjusting.conditions import barred
 from rulegrove.services.policy.adjusting.edit_wording import Difference, differences
 from rulegrove.services.policy.adjusting.editing import (
@@ -31,7 +32,8 @@ from rulegrove.services.policy.adjusting.samples import TEST, Sample, project_sa
 from rulegrove.services.policy.monitoring.cases import live_cases
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.teachers.pruning.prune import prune
+from rulegrove.services.teachers.choosing import for_new_outcomes
+from rulegrove.services.teachers.teaching import teach
 
 LEAST_NEW_CASES = 20
 
@@ -76,6 +78,8 @@ def propose_update(project: Project, progress: Progress) -> Proposal:
     fair = [sample for sample in fair if len(sample) and tested <= set(sample.frame.columns)]
     n_old = len(policy.front.dataset.development_rows)
     notes = [f"The new rules learnt from {len(table) - len(held):,} rows, not just {n_old:,}."]
+    if policy.front.teacher.kind.is_from_elsewhere:
+        notes.append("A forest guided the search, as your model cannot learn from new outcomes.")
     was_off = {rule.id for rule in policy.rule_set.rules if not rule.enabled}
     if revived := [rule.id for rule in edit.rule_set.active if rule.id in was_off]:
         notes.append(f"The search switches {listing(revived)} on again.")
@@ -103,9 +107,8 @@ def search_with_live_cases(
         split="file" if joined.second_file_rows else "random",
         holdout=0,
     )
-    forest = grow(joined, settings.changed(data=data), progress)
-    pruned = prune(forest, settings.pruning, progress)
-    return joined, search_rules(joined, pruned, settings.rules, progress, [policy.rule_set])
+    teacher = teach(joined, prepare(joined, data, progress), settings, progress)
+    return joined, search_rules(joined, teacher, settings.rules, progress, [policy.rule_set])
 
 
 def inherit(found: RuleSet, policy: Policy) -> RuleSet:
@@ -124,7 +127,7 @@ def inherit(found: RuleSet, policy: Policy) -> RuleSet:
 
 
 def _update_settings(project: Project, policy: Policy) -> Settings:
-    settings, columns = settings_of(policy.front), policy.front.dataset.columns
+    settings, columns = for_new_outcomes(settings_of(policy.front)), policy.front.dataset.columns
     protected = {name: Role.PROTECTED for name in columns if barred(name, project, policy)}
     return settings.changed(
         data=settings.data.changed(roles=settings.data.roles | protected),

@@ -1,0 +1,73 @@
+"""A model in words, for the window, the command line and the report."""
+
+import math
+
+import pandas as pd
+
+from rulegrove.models.forest import TrainedForest
+from rulegrove.models.teacher import Model, ScoreColumn, TrainedModel
+from rulegrove.models.teacher_settings import TEACHER_NAMES, TeacherKind
+from rulegrove.models.tree_ensemble import MappedEnsemble
+from rulegrove.services.runtime.phrases import counted, quoted
+from rulegrove.services.teachers.ensembles.matching import describe_source
+
+MAY_FLATTER = "The model may have been trained on the test rows, so its test AUC may flatter it."
+NO_OUTCOME = (
+    'There is no outcome, so the model\'s own decisions stand in for one: "bad" means declined '
+    "by the model, and no bad rate or AUC says anything about real defaults."
+)
+TRAINING_ROWS = {
+    TeacherKind.FOREST: "Training rows (out of bag)",
+    TeacherKind.BOOSTED: "Training rows (cross-fitted)",
+}
+
+
+def describe_model(model: Model) -> str:
+    if isinstance(model, TrainedForest):
+        trees = model.trees
+        return (
+            f"A random forest of {counted(trees.n_trees, 'tree')} with {trees.n_leaves:,} leaves."
+        )
+    if isinstance(model.predictor, ScoreColumn):
+        return f"A model known by its column {quoted(model.predictor.column)}."
+    if not isinstance(model.predictor, MappedEnsemble):
+        return f"{TEACHER_NAMES[model.kind]}."
+    ensemble = model.predictor.ensemble
+    size = f"{counted(ensemble.n_trees, 'tree')} with {ensemble.n_leaves:,} leaves"
+    if model.kind is TeacherKind.BOOSTED:
+        return f"Boosted trees: {size}, stopped where more no longer helped."
+    return f"The {ensemble.maker} model {quoted(model.settings.model_file)}: {size}."
+
+
+def model_notes(model: Model) -> tuple[str, ...]:
+    """What a reader of the model's figures has to know."""
+    if not isinstance(model, TrainedModel):
+        return ()
+    if model.settings.without_outcome:
+        return (NO_OUTCOME, *model.notes)
+    return (MAY_FLATTER,) * model.may_have_seen_test_rows + model.notes
+
+
+def training_rows_name(model: Model) -> str:
+    return TRAINING_ROWS.get(model.kind, "Training rows")
+
+
+def count_leaves(model: Model) -> float:
+    """NaN for a model without trees."""
+    if isinstance(model, TrainedForest):
+        return model.trees.n_leaves
+    return (
+        model.predictor.ensemble.n_leaves
+        if isinstance(model.predictor, MappedEnsemble)
+        else math.nan
+    )
+
+
+def renamed_inputs(model: Model) -> pd.DataFrame:
+    """The inputs that are not simply the column of the same name."""
+    lines = []
+    if isinstance(model, TrainedModel) and isinstance(model.predictor, MappedEnsemble):
+        pairs = zip(model.predictor.ensemble.inputs, model.predictor.sources, strict=True)
+        lines = [(one.name, describe_source(source)) for one, source in pairs if source]
+    different = [line for line in dict.fromkeys(lines) if line[0] != line[1]]
+    return pd.DataFrame(different, columns=["Model input", "Read from"])
