@@ -7,6 +7,7 @@ from rulegrove.models.dataset import Dataset
 from rulegrove.models.forest import PrunedForest, TrainedForest
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import RuleSet
+from rulegrove.models.scorecard import Scorecard
 from rulegrove.models.settings import Settings
 from rulegrove.models.teacher import Model, Teacher
 
@@ -37,10 +38,13 @@ class Front:
     generations: int  # How many were run.
     stopped_early: bool = False
     notes: tuple[str, ...] = ()
+    scorecard: Scorecard | None = None  # The bins, for the Scorecard method.
 
     def __post_init__(self) -> None:
         require(0 <= self.default < len(self.members), "a default among the members")
         require(self.model.has_two_classes, "rules for two classes")
+        if self.scorecard is not None:
+            require(len(self.scorecard.coefficients) == len(self.members), "a fit for each member")
 
     @property
     def teacher(self) -> Teacher:

@@ -7,12 +7,14 @@ from pydantic import Field
 
 from rulegrove.models.options import NO_LIMIT, Options, setting
 from rulegrove.models.points_settings import PointsSettings
+from rulegrove.models.scorecard_settings import ScorecardSettings
 from rulegrove.models.vote_settings import VoteSettings
 
 
 class Method(StrEnum):
     POINTS = "points"
     VOTE = "vote"
+    SCORECARD = "scorecard"
 
 
 class Direction(StrEnum):
@@ -27,13 +29,18 @@ class RuleSettings(Options):
         Method.POINTS,
         "Method",
         "Points: each rule adds points, and the total gives a probability. "
-        "Vote: the published method, in which each rule casts one vote.",
-        labels={Method.POINTS: "Points", Method.VOTE: "Vote (as published)"},
+        "Vote: the published method, in which each rule casts one vote. "
+        "Scorecard: the usual weight-of-evidence bins, with points for each.",
+        labels={
+            Method.POINTS: "Points",
+            Method.VOTE: "Vote (as published)",
+            Method.SCORECARD: "Scorecard",
+        },
     )
     max_rules: int = setting(
         0,
         "Maximum rules",
-        "No rule set has more rules. Automatic is 20 for Points, and no limit for Vote.",
+        "No rule set has more rules. Automatic is 20 for Points, and no limit otherwise.",
         labels={0: "Automatic"},
         ge=0,
         le=200,
@@ -73,3 +80,4 @@ class RuleSettings(Options):
     points: PointsSettings = PointsSettings()
     vote: VoteSettings = VoteSettings()
     imitate: bool = False  # Fit the teacher alone, and not the outcome.
+    scorecard: ScorecardSettings = ScorecardSettings()

@@ -17,6 +17,7 @@ from rulegrove.models.teacher_settings import TeacherKind
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.methods.imitation.search import search_imitation
 from rulegrove.services.methods.points.search import search_points
+from rulegrove.services.methods.scorecard.search import search_scorecard
 from rulegrove.services.methods.vote.search import search_vote
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.choosing import with_stand_in_outcome
@@ -24,7 +25,11 @@ from rulegrove.services.teachers.forest.training import train_forest
 from rulegrove.services.teachers.pruning.prune import prune
 from rulegrove.services.teachers.teaching import teach
 
-SEARCHES = {Method.POINTS: search_points, Method.VOTE: search_vote}
+SEARCHES = {
+    Method.POINTS: search_points,
+    Method.VOTE: search_vote,
+    Method.SCORECARD: search_scorecard,
+}
 NEEDS_TWO_CLASSES = "Rules need two classes. Say which values of the outcome are bad."
 
 

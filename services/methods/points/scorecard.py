@@ -51,7 +51,7 @@ def fit_scorecard(
             break
         used = np.delete(used, (fitted * signs[used]).argmin())
     totals = sum((points[rule] * patterns[:, rule] for rule in used), np.zeros(len(sizes)))
-    base = _calibrated_base(totals, sizes, n_bad)
+    base = calibrated_base(totals, sizes, n_bad)
     return Scorecard(points, base, (totals + base)[group])
 
 
@@ -92,7 +92,7 @@ def _logistic(
     return weights[1:]
 
 
-def _calibrated_base(totals: Numbers, sizes: Integers, n_bad: float) -> float:
+def calibrated_base(totals: Numbers, sizes: Integers | Numbers, n_bad: float) -> float:
     """The whole base at which the probabilities add up to the number of bad rows."""
 
     def excess(base: float) -> float:

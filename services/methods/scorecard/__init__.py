@@ -1,0 +1,1 @@
+"""The weight-of-evidence scorecard, held as one-condition rules."""

@@ -1,0 +1,130 @@
+"""Bin a column, automatically or as the user set it, and count the training rows in each bin."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from rulegrove.models.arrays import Codes, Mask, Numbers
+from rulegrove.models.bins import Bins, CategoryBins, NumberBins
+from rulegrove.models.errors import InputError
+from rulegrove.models.rule_settings import Direction, RuleSettings
+from rulegrove.models.rules import CategorySet, Condition, Interval
+from rulegrove.models.scorecard import Bin, BinnedColumn
+from rulegrove.models.scorecard_settings import Binning
+from rulegrove.models.table import category_key
+from rulegrove.services.methods.scorecard.monotone import monotone_partition
+from rulegrove.services.runtime.phrases import quoted
+
+MIN_ROWS = 30
+TINY_TABLE_SHARE = 0.1  # The minimum never exceeds this share of the rows, or no cut would be left.
+MIN_COLUMNS_IN_BUDGET = 4
+SIGNS = {Direction.RAISES_RISK: (1,), Direction.LOWERS_RISK: (-1,)}
+
+Value = float | None  # A special code, or None for the missing value.
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """The training rows' outcomes, and their weights with a mean of 1."""
+
+    bad: Mask
+    weights: Numbers
+
+    def counted(self, condition: Condition, values: pd.Series) -> Bin:
+        inside = condition.covers(values)
+        weights, bad = self.weights[inside], self.bad[inside]
+        return Bin(condition, len(bad), float(weights[~bad].sum()), float(weights[bad].sum()))
+
+
+def rule_budget(settings: RuleSettings) -> float:
+    """Every rule has one condition, so both limits count the same thing."""
+    return min(settings.max_rules or math.inf, settings.max_conditions or math.inf)
+
+
+def min_rows(n_rows: int, share: float) -> int:
+    return math.ceil(max(min(MIN_ROWS, TINY_TABLE_SHARE * n_rows), share * n_rows))
+
+
+def automatic_binning(
+    fine: Bins, codes: Codes, outcomes: Outcomes, settings: RuleSettings
+) -> Binning:
+    """Join the data set's fine bins, so that every cut is one of its round thresholds."""
+    rows = np.bincount(codes, minlength=fine.n_codes).astype(float)
+    bads = np.bincount(codes, outcomes.weights * outcomes.bad, fine.n_codes).astype(float)
+    goods = np.bincount(codes, outcomes.weights * ~outcomes.bad, fine.n_codes).astype(float)
+    direction = settings.directions.get(fine.column)
+    signs = SIGNS[direction] if direction else (1, -1)
+    if isinstance(fine, NumberBins):
+        order = np.arange(fine.missing_code)
+    else:
+        if direction:
+            raise InputError(
+                f"{quoted(fine.column)} holds categories without an order, so it cannot have a "
+                "direction. Remove it."
+            )
+        order = np.flatnonzero([bool(group) for group in fine.groups])
+        rates = bads[order] / np.maximum(goods + bads, 1e-12)[order]
+        order, signs = order[np.argsort(rates, kind="stable")], (1,)
+    options = settings.scorecard
+    fewest = min_rows(len(codes), max(options.min_bin_share, settings.min_coverage))
+    most = int(min(options.max_bins, max(rule_budget(settings) / MIN_COLUMNS_IN_BUDGET, 2)))
+    starts = monotone_partition(goods[order], bads[order], rows[order], signs, fewest, most)
+    if isinstance(fine, NumberBins):
+        return Binning(cuts=tuple(fine.cuts[start - 1] for start in starts))
+    groups = (_categories(fine, part.tolist()) for part in np.split(order, starts))
+    return Binning(groups=tuple(filter(None, groups)))
+
+
+def _categories(fine: CategoryBins, codes: list[int]) -> tuple[str, ...]:
+    return tuple(sorted((name for code in codes for name in fine.groups[code]), key=category_key))
+
+
+def bin_column(
+    fine: Bins, binning: Binning, values: pd.Series, outcomes: Outcomes, min_coverage: float
+) -> BinnedColumn:
+    """A missing value or special code with too few rows to be evidence joins the riskiest bin."""
+    if binning.groups if isinstance(fine, NumberBins) else binning.cuts:
+        raise InputError(
+            f"The bins set for {quoted(fine.column)} do not suit its type. Remove them."
+        )
+    specials: tuple[Value, ...] = fine.special_codes if isinstance(fine, NumberBins) else ()
+    joined, fewest = dict(binning.joined), min_rows(len(values), min_coverage)
+    alone = {
+        value: outcomes.counted(_only(fine, value), values)
+        for value in (*specials, None)
+        if value not in joined
+    }
+    rare = [value for value, own in alone.items() if own.rows < fewest]
+    bins = [outcomes.counted(own, values) for own in _ordinary(fine, binning, joined)]
+    if rare:
+        worst = int(np.argmax(np.nan_to_num([own.bad_rate for own in bins], nan=-1)))
+        condition = _ordinary(fine, binning, joined | dict.fromkeys(rare, worst))[worst]
+        bins[worst] = outcomes.counted(condition, values)
+    apart = tuple(value for value in alone if value not in rare)
+    return BinnedColumn(fine.column, binning, apart, (*bins, *(alone[value] for value in apart)))
+
+
+def _only(fine: Bins, value: Value) -> Condition:
+    if isinstance(fine, CategoryBins):
+        return CategorySet(fine.column, (), includes_missing=True)
+    nothing = Interval(fine.column, includes_numbers=False)
+    if value is None:
+        return replace(nothing, includes_missing=True)
+    return replace(nothing, also=(value,))
+
+
+def _ordinary(fine: Bins, binning: Binning, joined: dict[Value, int]) -> list[Condition]:
+    if isinstance(fine, CategoryBins):
+        groups = enumerate(binning.groups or ((),))
+        return [CategorySet(fine.column, group, joined.get(None) == i) for i, group in groups]
+    conditions: list[Condition] = []
+    for i, (low, high) in enumerate(pairwise((-math.inf, *binning.cuts, math.inf))):
+        inside = [code for code in fine.special_codes if low < code <= high]
+        also = tuple(c for c in fine.special_codes if joined.get(c) == i and c not in inside)
+        never = tuple(code for code in inside if joined.get(code) != i)
+        has_missing = joined.get(None) == i
+        conditions.append(Interval(fine.column, low, high, has_missing, also=also, never=never))
+    return conditions

@@ -1,0 +1,148 @@
+"""From binned columns to a front of scorecards, from one column to all that earn their place."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from rulegrove.models.arrays import Codes, Numbers
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.errors import InputError
+from rulegrove.models.front import Front, FrontMember
+from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.rules import Combination, Rule, RuleSet
+from rulegrove.models.scorecard import BinnedColumn, Exclusion, Scorecard
+from rulegrove.models.scorecard_settings import ScorecardSettings
+from rulegrove.models.table import Table
+from rulegrove.models.teacher import Teacher
+from rulegrove.services.data.metrics import auc, flagging_cutoff
+from rulegrove.services.methods.points.scorecard import POINTS_PER_LOG_ODDS, calibrated_base
+from rulegrove.services.methods.scorecard.binning import (
+    Outcomes,
+    automatic_binning,
+    bin_column,
+    rule_budget,
+)
+from rulegrove.services.methods.scorecard.regression import Regression
+from rulegrove.services.runtime.progress import Progress
+
+NO_SCORECARD = (
+    "No column is left for a scorecard. Use more rows or columns, lower the minimum information "
+    "value, or allow more rules."
+)
+
+
+def search_scorecard(
+    table: Table,
+    teacher: Teacher,
+    settings: RuleSettings,
+    progress: Progress,
+    start_from: Sequence[RuleSet] = (),
+) -> Front:
+    """The teacher supplies only the data set, and an update bins afresh."""
+    if not len(table):
+        raise InputError("This project was saved without customer data, so it cannot be trained.")
+    # Sums that are split over threads round differently, which could change a close choice.
+    with threadpool_limits(1, "blas"):
+        members, scorecard = fit_scorecards(table, teacher.dataset, settings, progress)
+    n_bins = sum(len(column.bins) for column in scorecard.columns)
+    return Front(teacher, settings, members, len(members) - 1, n_bins, 0, scorecard=scorecard)
+
+
+def training_outcomes(dataset: Dataset) -> Outcomes:
+    """Before any undersampling, so that the bins show true bad rates."""
+    rows = dataset.development_rows
+    weights = dataset.weights_of(rows)
+    return Outcomes(dataset.outcome[rows] == 1, np.ones(len(rows)) if weights is None else weights)
+
+
+def fit_scorecards(
+    table: Table, dataset: Dataset, settings: RuleSettings, progress: Progress
+) -> tuple[tuple[FrontMember, ...], Scorecard]:
+    options, outcomes = settings.scorecard, training_outcomes(dataset)
+    columns = _binned_columns(table, dataset, settings, outcomes, progress)
+    offered = [column for column in columns if column.exclusion is None]
+    if not offered:
+        raise InputError(NO_SCORECARD)
+    rows = dataset.development_rows
+    positions = [_positions(own, table.frame[own.column].iloc[rows]) for own in offered]
+    risk = [np.append(-own.woe, 0)[at] for own, at in zip(offered, positions, strict=True)]
+    regression = Regression(np.array(risk).T, outcomes, progress)
+    kept = [i for i, column in enumerate(offered) if options.use.get(column.column)]
+    progress.report("Choosing columns")
+    largest = regression.with_right_signs(kept)
+
+    members, coefficients = list[FrontMember](), list[dict[str, float]]()
+    for plain in regression.ever_smaller(largest, kept):
+        if len(plain.columns) > options.max_columns > 0:
+            continue
+        fit = regression.fit(plain.columns, options.shrinkage)
+        fit = fit if fit.z.min() > 0 else plain
+        used = dict(zip(fit.columns, fit.coefficients.tolist(), strict=True))
+        member = _member([(offered[i], positions[i], beta) for i, beta in used.items()], outcomes)
+        if 0 < len(member.rule_set.rules) <= rule_budget(settings):
+            members.insert(0, member)
+            coefficients.insert(0, {offered[i].column: beta for i, beta in used.items()})
+    if not members:
+        raise InputError(NO_SCORECARD)
+
+    right_sign = {offered[i].column for i in largest.columns}
+    for i, column in enumerate(columns):
+        if column.exclusion is None and column.column not in coefficients[-1]:
+            why = Exclusion.LIMIT if column.column in right_sign else Exclusion.WRONG_SIGN
+            columns[i] = replace(column, exclusion=why)
+    return tuple(members), Scorecard(tuple(columns), tuple(coefficients))
+
+
+def _binned_columns(
+    table: Table, dataset: Dataset, settings: RuleSettings, outcomes: Outcomes, progress: Progress
+) -> list[BinnedColumn]:
+    rows, columns = dataset.development_rows, []
+    for position, fine in enumerate(dataset.bins):
+        progress.report("Binning columns", position, len(dataset.bins))
+        binning = settings.scorecard.bins.get(fine.column) or automatic_binning(
+            fine, dataset.codes[rows, position], outcomes, settings
+        )
+        values = table.frame[fine.column].iloc[rows]
+        column = bin_column(fine, binning, values, outcomes, settings.min_coverage)
+        columns.append(replace(column, exclusion=_exclusion(column, settings.scorecard)))
+    return sorted(columns, key=lambda column: (-round(column.information_value, 9), column.column))
+
+
+def _exclusion(column: BinnedColumn, options: ScorecardSettings) -> Exclusion | None:
+    wanted = options.use.get(column.column)
+    if wanted is False:
+        return Exclusion.BY_USER
+    if sum(own.rows > 0 for own in column.bins) < 2:
+        return Exclusion.ONE_BIN
+    if not wanted and column.information_value < options.min_information_value:
+        return Exclusion.LOW_INFORMATION
+    return None
+
+
+def _positions(column: BinnedColumn, values: pd.Series) -> Codes:
+    """Each row's bin. A category that is in none comes after the last."""
+    positions = np.full(len(values), len(column.bins), dtype=np.uint8)
+    for position, own in enumerate(column.bins):
+        positions[own.condition.covers(values)] = position
+    return positions
+
+
+def _member(terms: Sequence[tuple[BinnedColumn, Codes, float]], outcomes: Outcomes) -> FrontMember:
+    """A bin's points are its risk times the coefficient. One worth no point needs no rule."""
+    rules: list[Rule] = []
+    totals: Numbers = np.zeros(len(outcomes.bad))
+    for column, positions, coefficient in terms:
+        points = np.round(-POINTS_PER_LOG_ODDS * coefficient * column.woe)
+        totals += np.append(points, 0)[positions]
+        for own, weight in zip(column.bins, points.tolist(), strict=True):
+            if weight:
+                rules.append(Rule(f"R{len(rules) + 1}", (own.condition,), weight > 0, weight))
+    bad, weights = outcomes.bad, outcomes.weights
+    distinct, group = np.unique(totals, return_inverse=True)
+    base = calibrated_base(distinct, np.bincount(group, weights), weights[bad].sum())
+    cutoff = flagging_cutoff(bad, totals + base, weights)
+    rule_set = RuleSet(tuple(rules), Combination.POINTS, base, cutoff)
+    return FrontMember(rule_set, auc(bad, totals, weights))
