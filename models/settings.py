@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from rulegrove.models.derived import DerivedColumn
 from rulegrove.models.options import NO_LIMIT, Options, setting
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.teacher_settings import TeacherSettings
@@ -21,6 +22,7 @@ class Role(StrEnum):
     AMOUNT = "amount"  # The amount at risk. Known at the decision, so rules may use it too.
     PROTECTED = "protected"  # Kept for audit, never in a rule.
     IGNORED = "ignored"
+    WEIGHT = "weight"  # How many loans a row stands for.
 
     @property
     def is_input(self) -> bool:
@@ -108,6 +110,8 @@ class DataSettings(Options):
         advanced=True,
     )
     leak_reasons: dict[str, str] = Field(default_factory=dict)  # Of columns ignored as leaks.
+    derived: tuple[DerivedColumn, ...] = ()
+    where: str = ""  # The condition that training and test rows meet. Scoring ignores it.
 
 
 class ForestSettings(Options):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rulegrove.models.arrays import Codes, Integers, Numbers
 from rulegrove.models.bins import Bins, encode
@@ -13,8 +14,10 @@ from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.preparing.binning import automatic_cuts, bin_labels, bin_numbers
 from rulegrove.services.data.preparing.outcome import Outcome, read_outcome
 from rulegrove.services.data.preparing.roles import assign_roles
+from rulegrove.services.data.preparing.row_filter import filtered_rows
 from rulegrove.services.data.preparing.special_codes import special_codes
 from rulegrove.services.data.preparing.split import choose_test_rows, split_dates, undersampled
+from rulegrove.services.data.preparing.weights import read_weights
 from rulegrove.services.runtime.phrases import counted, quoted
 from rulegrove.services.runtime.progress import Progress
 
@@ -30,6 +33,7 @@ class Selection:
     inputs: tuple[str, ...]
     rows_left_out: tuple[RowExclusion, ...]
     columns_left_out: tuple[ColumnExclusion, ...]
+    weights: Numbers | None = None
 
 
 def select(table: Table, settings: DataSettings, test_rows: Integers | None = None) -> Selection:
@@ -43,16 +47,25 @@ def select(table: Table, settings: DataSettings, test_rows: Integers | None = No
         if not given.role.is_input and given.role is not Role.TARGET
     )
     usable, left_out = ~np.isnan(outcome.values), list(outcome.left_out)
-    needs = {}
+    needs: dict[str, ArrayLike] = {}
+    if settings.where:
+        needs[f"the row filter {settings.where} is not met"] = filtered_rows(table, settings.where)
     if settings.drop_incomplete_rows:
         needs["a column in use has a missing value"] = table.frame[list(inputs)].notna().all(axis=1)
     if settings.split == "date":
         dates = split_dates(table, settings)
         needs[f"{quoted(dates.name)} is empty"] = dates.notna()
+
+    def keep_only(met: ArrayLike, reason: str) -> None:
+        if (lost := usable & ~np.asarray(met)).any():
+            left_out.append(RowExclusion(int(lost.sum()), reason))
+            usable[lost] = False
+
     for reason, met in needs.items():
-        if lost := int(np.count_nonzero(usable & ~met.to_numpy())):
-            left_out.append(RowExclusion(lost, reason))
-            usable &= met.to_numpy()
+        keep_only(met, reason)
+    weights = read_weights(table, settings, usable)
+    if weights is not None:
+        keep_only(weights > 0, "the weight is 0")
     if not usable.any():
         raise InputError(f"No row is left to learn from: in the last ones, {left_out[-1].reason}.")
 
@@ -66,7 +79,7 @@ def select(table: Table, settings: DataSettings, test_rows: Integers | None = No
         parts = undersampled(parts, outcome, settings.seed)
         if unused := int(np.count_nonzero(parts == Part.UNDERSAMPLED)):
             left_out.append(RowExclusion(unused, "undersampling balanced the training rows"))
-    return Selection(outcome, parts, inputs, tuple(left_out), set_aside)
+    return Selection(outcome, parts, inputs, tuple(left_out), set_aside, weights)
 
 
 def prepare(
@@ -102,9 +115,10 @@ def prepare(
         chosen.parts,
         tuple(bins),
         codes,
-        _odds_correction(outcome.values, chosen.parts),
+        _odds_correction(outcome.values, chosen.parts, chosen.weights),
         chosen.rows_left_out,
         chosen.columns_left_out,
+        chosen.weights,
     )
 
 
@@ -126,9 +140,16 @@ def _check_training_rows(outcome: Outcome, parts: Codes) -> None:
         raise InputError("All training rows have the same outcome; at least two must occur.")
 
 
-def _odds_correction(values: Numbers, parts: Codes) -> float:
+def _odds_correction(values: Numbers, parts: Codes, weights: Numbers | None) -> float:
     unused = values[parts == Part.UNDERSAMPLED]
     if not unused.size:
         return 1.0
+    if weights is not None:
+        good, bad = (
+            weights[(values == k) & np.isin(parts, (Part.TRAINING, Part.UNDERSAMPLED))].sum()
+            / weights[(values == k) & (parts == Part.TRAINING)].sum()
+            for k in range(2)
+        )
+        return float(bad / good)
     per_class = np.count_nonzero(parts == Part.TRAINING) / 2
     return float((per_class + np.sum(unused == 1)) / (per_class + np.sum(unused == 0)))

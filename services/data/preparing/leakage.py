@@ -14,6 +14,7 @@ from rulegrove.models.dataset import Part
 from rulegrove.models.settings import DataSettings, Role, Task
 from rulegrove.models.table import Kind, Table, kind_of
 from rulegrove.services.data.column_names import english_words
+from rulegrove.services.data.derived import sources_of
 from rulegrove.services.data.metrics import auc, auc_of_counts
 from rulegrove.services.data.preparing.dataset import Selection, select
 from rulegrove.services.data.preparing.profile import profile_column
@@ -52,16 +53,22 @@ def find_leaks(
     if chosen.outcome.task is not Task.TWO_CLASSES:
         return {}
     rows = training_sample(chosen, MAX_ROWS)
-    frame, bad = table.frame[list(chosen.inputs)].take(rows), chosen.outcome.values[rows] == 1
+    names = tuple(dict.fromkeys([*chosen.inputs, *sources_of(table, chosen.inputs)]))
+    frame, bad = table.frame[list(names)].take(rows), chosen.outcome.values[rows] == 1
     found: dict[str, str] = {}
     if min(bad.sum(), (~bad).sum()) >= LEAST_ROWS_OF_A_CLASS:
-        for done, name in enumerate(chosen.inputs):
-            progress.report("Looking for leaks", done, len(chosen.inputs))
+        for done, name in enumerate(names):
+            progress.report("Looking for leaks", done, len(names))
             if reason := _gives_away(frame[name], bad):
                 found[name] = reason
         found = _telling_ratios(frame, bad, progress) | found
-    found = telling_names(chosen.inputs) | found
-    found = _relatives(chosen.inputs, found) | found
+    found = telling_names(names) | found
+    found = _relatives(names, found) | found
+    for column in table.derived:
+        for source in sources_of(table, [column.name]):
+            is_cleared = source in settings.roles and settings.roles[source].is_input
+            if source in found and not is_cleared:
+                found.setdefault(column.name, f"it is made from {quoted(source)}, a suspected leak")
     return {name: found[name] for name in chosen.inputs if name in found}
 
 

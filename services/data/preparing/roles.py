@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from rulegrove.models.settings import DataSettings, Role
 from rulegrove.models.table import Column, Kind, Table
 from rulegrove.services.data.column_names import english_words, name_words
+from rulegrove.services.data.derived import sources_of
 from rulegrove.services.data.preparing.identifiers import is_identifier
+from rulegrove.services.runtime.phrases import quoted
 
 POSTCODE_WORDS = {"zip", "zipcode", "postcode", "postal", "plz"}
 PROTECTED_WORDS = {
@@ -26,7 +28,19 @@ class Assignment:
 
 
 def assign_roles(table: Table, settings: DataSettings) -> dict[str, Assignment]:
-    return {column.name: _assign(table, column, settings) for column in table.columns}
+    roles = {column.name: _assign(table, column, settings) for column in table.columns}
+    # A derived outcome is given away by the columns that it is computed from.
+    telling = {settings.target, *sources_of(table, [settings.target or ""])}
+    for name in telling.intersection(roles) - {settings.target, *settings.roles}:
+        roles[name] = Assignment(Role.IGNORED, "the outcome is computed from it")
+    for column in table.derived:
+        if column not in settings.derived:
+            roles[column.name] = Assignment(Role.IGNORED, "its formula was removed")
+        elif roles[column.name].role.is_input:
+            roles[column.name] = (
+                _inherited(table, column.name, settings, telling) or roles[column.name]
+            )
+    return roles
 
 
 def input_columns(table: Table, settings: DataSettings) -> list[str]:
@@ -45,6 +59,34 @@ def looks_protected(name: str) -> str | None:
     return next((trait for trait, known in PROTECTED_WORDS.items() if words & known), None)
 
 
+def protected_trait(table: Table, name: str) -> str | None:
+    """The trait that a column's name suggests, or that of a column that it is computed from."""
+    return next(filter(None, map(looks_protected, (name, *sources_of(table, [name])))), None)
+
+
+def _inherited(
+    table: Table, name: str, settings: DataSettings, telling: set[str | None]
+) -> Assignment | None:
+    """A derived column is no way round a column that rules must not use."""
+    sources = sources_of(table, [name])
+    for source in sources:
+        if settings.roles.get(source) is Role.PROTECTED:
+            return Assignment(
+                Role.PROTECTED, f"it is made from {quoted(source)}, which is protected"
+            )
+    if settings.target in sources:
+        return Assignment(Role.IGNORED, "it is made from the outcome")
+    for source in () if name in settings.roles else sources:
+        role = settings.roles.get(source)
+        if role is Role.IGNORED and source in settings.leak_reasons:
+            return Assignment(role, f"it is made from {quoted(source)}, a suspected leak")
+        if role is Role.WEIGHT or (role is None and source in telling):
+            return Assignment(
+                Role.IGNORED, f"it is made from {quoted(source)}, which tells the outcome"
+            )
+    return None
+
+
 def _assign(table: Table, column: Column, settings: DataSettings) -> Assignment:
     if column.name == settings.target:
         return Assignment(Role.TARGET, "it is the outcome")
@@ -57,6 +99,8 @@ def _assign(table: Table, column: Column, settings: DataSettings) -> Assignment:
         return Assignment(Role.DATE, "a rule on a calendar date would not hold next year")
     if chosen is Role.IGNORED and (reason := settings.leak_reasons.get(column.name)):
         return Assignment(chosen, f"it is a suspected leak, as {reason}")
+    if chosen is Role.WEIGHT:
+        return Assignment(chosen, "it holds the rows' weights")
     return Assignment(chosen, "" if chosen.is_input else f"you marked it as {chosen}")
 
 

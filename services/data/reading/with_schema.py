@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegrove.models.table import Column, Kind, ReadOptions, Table, describe_columns, kind_of
+from rulegrove.services.data.derived import raw_columns, with_derived_values, without_derived
 from rulegrove.services.data.reading import limits
 from rulegrove.services.data.reading.body import Body, refuse_too_many_rows
 from rulegrove.services.data.reading.categories import without_zero_decimals
@@ -53,9 +54,12 @@ def read_with_schema(
     """The file's rows in order, in chunks of a size that does not grow with the file.
 
     Warnings are about the columns that are `required` or `also_checked`; if none is, about all.
-    Text columns that are `unused` stay out of the typed frame, which saves time.
+    Text columns that are `unused` stay out of the typed frame, which saves time. Derived columns
+    are computed from the file's raw ones, even if it has a column of their name.
     """
     progress = progress or Progress()
+    required, also_checked = (raw_columns(reference, names) for names in (required, also_checked))
+    whole, reference = reference, without_derived(reference)
     with plain_errors(path):
         source = open_source(path, options, reference.options)
         layout = later_layout(source, reference, options)
@@ -74,6 +78,7 @@ def read_with_schema(
             if held:
                 yield held
             frame, warnings = _convert(batch, places, reference, checked, conventions)
+            frame = with_derived_values(whole, frame)
             decimal = conventions.understood(Kind.NUMBER) or saved or "."
             held = Chunk(_raw(batch, layout), frame, warnings, known=known, decimal=decimal)
         assert held is not None
