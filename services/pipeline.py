@@ -14,6 +14,7 @@ from rulegrove.models.settings import Settings
 from rulegrove.models.table import Table
 from rulegrove.models.teacher import Teacher, TrainedModel
 from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.services.data.formula_edits import with_current_columns
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.methods.imitation.search import search_imitation
 from rulegrove.services.methods.points.search import search_points
@@ -35,7 +36,7 @@ NEEDS_TWO_CLASSES = "Rules need two classes. Say which values of the outcome are
 
 def build_forest(project: Project, progress: Progress) -> Project:
     """The model that the settings name: by default the forest and, for two classes, its pruning."""
-    project = with_stand_in_outcome(project, progress)
+    project = with_stand_in_outcome(with_current_columns(project), progress)
     settings, forest, pruned = project.settings, project.forest, project.pruned
     if settings.teacher.kind is not TeacherKind.FOREST:
         if project.trained is not None and project.trained.is_current(settings):

@@ -53,8 +53,9 @@ def derive_columns(table: Table, derived: Sequence[DerivedColumn]) -> Table:
 def without_derived(table: Table) -> Table:
     if not table.derived:
         return table
-    own = len(table.columns) - len(table.derived)
-    return replace(table, frame=table.frame.iloc[:, :own], columns=table.columns[:own], derived=())
+    names = [column.name for column in table.derived]
+    own = tuple(column for column in table.columns if column.name not in names)
+    return replace(table, frame=table.frame.drop(columns=names), columns=own, derived=())
 
 
 def formulas_needed(table: Table, columns: Iterable[str]) -> dict[str, Formula]:

@@ -15,6 +15,7 @@ from rulegrove.services.data.metrics import (
     auc_interval,
     classification,
     effective_rows,
+    share,
     total,
 )
 from rulegrove.services.rules.fidelity import fidelity
@@ -30,23 +31,25 @@ def assess(
 
     def metrics(rows: Integers, with_intervals: bool) -> RuleSetMetrics:
         bad, score, flagged = dataset.outcome[rows] == 1, scores.score[rows], scores.flagged[rows]
-        matches = scores.matches.take(rows, axis=1)
+        matches, weights = scores.matches.take(rows, axis=1), dataset.weights_of(rows)
         pairs = zip(rule_set.rules, matches, strict=True)
         own = RuleSetMetrics(
-            classification(bad, score, flagged),
-            tuple(rule_record(rule, matched, bad) for rule, matched in pairs),
-            float(covered_rows(rule_set, matches).mean()),
-            auc_interval(bad, score) if with_intervals else NO_INTERVAL,
+            classification(bad, score, flagged, weights),
+            tuple(rule_record(rule, matched, bad, weights) for rule, matched in pairs),
+            share(covered_rows(rule_set, matches), weights),
+            auc_interval(bad, score, None, weights) if with_intervals else NO_INTERVAL,
         )
         if forest is None:
             return own
         rival = forest.held_out[rows]
         return replace(
             own,
-            forest_auc=auc(bad, rival),
-            auc_over_forest=auc_interval(bad, score, rival) if with_intervals else NO_INTERVAL,
-            agreement=float(np.mean(flagged == (rival > forest.cutoff))),
-            **fidelity(rule_set, score, rival, forest.cutoff, dataset.weights_of(rows)),
+            forest_auc=auc(bad, rival, weights),
+            auc_over_forest=auc_interval(bad, score, rival, weights)
+            if with_intervals
+            else NO_INTERVAL,
+            agreement=share(flagged == (rival > forest.cutoff), weights),
+            **fidelity(rule_set, score, rival, forest.cutoff, weights),
         )
 
     # The rules were fitted to the training rows, so an interval there would mean nothing.

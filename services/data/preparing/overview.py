@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.arrays import Integers
+from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings import DataSettings, Task
 from rulegrove.models.table import Table
+from rulegrove.services.data.metrics import share
 from rulegrove.services.data.preparing.dataset import Selection, select
 from rulegrove.services.data.preparing.leakage import training_sample
 from rulegrove.services.data.preparing.profile import Profile, profile_column
@@ -55,11 +56,14 @@ def survey(table: Table, settings: DataSettings, progress: Progress) -> Overview
     else:
         rows, described = training_sample(chosen, MAX_PROFILED_ROWS), "training rows"
         outcome = None if chosen.outcome.task is Task.MANY_CLASSES else chosen.outcome.values[rows]
+    weights = None if chosen is None or chosen.weights is None else chosen.weights[rows]
     findings, profiles = examine(table, settings, chosen, progress), {}
     for done, column in enumerate(table.columns):
         progress.report("Profiling columns", done, len(table.columns))
         codes = findings.special_codes.get(column.name, SpecialCodes()).all
-        profiles[column.name] = profile_column(table.frame[column.name].take(rows), outcome, codes)
+        profiles[column.name] = profile_column(
+            table.frame[column.name].take(rows), outcome, codes, weights=weights
+        )
     leaks = findings.leaks if chosen else {}
     roles = assign_roles(table, settings)
     return Overview(
@@ -74,15 +78,17 @@ def survey(table: Table, settings: DataSettings, progress: Progress) -> Overview
     )
 
 
-def describe_parts(parts: np.ndarray, outcome: np.ndarray, task: Task) -> list[str]:
+def describe_parts(
+    parts: np.ndarray, outcome: np.ndarray, task: Task, weights: Numbers | None = None
+) -> list[str]:
     """Such as "750 training rows (30.0% bad)"."""
-    texts = []
+    texts, rated = [], "{} ({} bad)" if weights is None else "{} ({} bad, weighted)"
     for part in (Part.TRAINING, Part.TEST):
-        values = outcome[parts == part]
-        rate = (
-            f" ({percent(values.mean())} bad)" if task is Task.TWO_CLASSES and len(values) else ""
-        )
-        texts.append(counted(len(values), f"{PART_NAMES[part]} row") + rate)
+        own = parts == part
+        text = counted(int(own.sum()), f"{PART_NAMES[part]} row")
+        if task is Task.TWO_CLASSES and own.any():
+            text = rated.format(text, percent(share(outcome == 1, weights, own)))
+        texts.append(text)
     return texts
 
 

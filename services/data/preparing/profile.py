@@ -23,10 +23,15 @@ class Profile:
     rows: Numbers
     outcome_sums: Numbers | None  # Bad rows, or the sum of a number target.
     unpooled: "Profile | None" = None  # With the categories that a plot has no room for.
+    weights: Numbers | None = None  # Of the rows. `outcome_sums` is weighted alike.
+
+    @property
+    def sizes(self) -> Numbers:
+        return self.rows if self.weights is None else self.weights
 
     @property
     def means(self) -> Numbers | None:
-        return None if self.outcome_sums is None else self.outcome_sums / self.rows
+        return None if self.outcome_sums is None else self.outcome_sums / self.sizes
 
     @property
     def information_value(self) -> float:
@@ -35,7 +40,7 @@ class Profile:
             return math.nan
         if self.unpooled is not None:
             return self.unpooled.information_value
-        bads, goods = self.outcome_sums + 0.5, self.rows - self.outcome_sums + 0.5
+        bads, goods = self.outcome_sums + 0.5, self.sizes - self.outcome_sums + 0.5
         bads, goods = bads / bads.sum(), goods / goods.sum()
         return float(np.sum((bads - goods) * np.log(bads / goods)))
 
@@ -45,24 +50,34 @@ def profile_column(
     outcome: Numbers | None,
     special_codes: tuple[float, ...] = (),
     n_cuts: int = NUMBER_CUTS,
+    weights: Numbers | None = None,
 ) -> Profile:
     kind = kind_of(values)
     if kind is Kind.NUMBER:
-        return _profile(*_number_bins(values, special_codes, n_cuts), outcome)
+        return _profile(*_number_bins(values, special_codes, n_cuts), outcome, weights)
     if kind is Kind.DATE:
-        return _profile(*_category_bins(_periods(values), kind, n_cuts), outcome)
-    shown = _profile(*_category_bins(values, kind, n_cuts), outcome)
+        return _profile(*_category_bins(_periods(values), kind, n_cuts), outcome, weights)
+    shown = _profile(*_category_bins(values, kind, n_cuts), outcome, weights)
     n_common = int((values.value_counts() >= np.clip(len(values) // 200, 5, 30)).sum())
     if outcome is None or n_common <= n_cuts + 1:
         return shown
-    return replace(shown, unpooled=_profile(*_category_bins(values, kind, n_common - 1), outcome))
+    return replace(
+        shown, unpooled=_profile(*_category_bins(values, kind, n_common - 1), outcome, weights)
+    )
 
 
-def _profile(names: list[str], codes: Integers, outcome: Numbers | None) -> Profile:
+def _profile(
+    names: list[str], codes: Integers, outcome: Numbers | None, weights: Numbers | None
+) -> Profile:
     rows = np.bincount(codes, minlength=len(names)).astype(float)
     held = np.flatnonzero(rows)
-    sums = None if outcome is None else np.bincount(codes, outcome, len(names))[held].astype(float)
-    return Profile(tuple(names[code] for code in held), rows[held], sums)
+    weights = np.ones(len(codes)) if weights is None else weights / weights.mean()
+
+    def summed(values: Numbers) -> Numbers:
+        return np.bincount(codes, values, len(names))[held].astype(float)
+
+    sums = None if outcome is None else summed(outcome * weights)
+    return Profile(tuple(names[code] for code in held), rows[held], sums, weights=summed(weights))
 
 
 def _number_bins(

@@ -64,7 +64,7 @@ def linear_outputs(table: Table, dataset: Dataset, progress: Progress) -> Number
         rows = np.union1d(rows, shuffled[one_of_each_class])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        model.fit(design.matrix(rows), dataset.outcome[rows])
+        model.fit(design.matrix(rows), dataset.outcome[rows], dataset.weights_of(rows))
 
     outputs = np.zeros((len(table), max(len(dataset.classes), 1)))
     for start in range(0, len(table), n_rows):

@@ -49,52 +49,61 @@ def forest_metrics(forest: TrainedForest, on_test: bool) -> ForestMetrics:
     data = forest.dataset
     rows, known = data.test_rows if on_test else data.development_rows, data.development_rows
     truth, own, linear = data.outcome[rows], forest.out_of_bag[rows], forest.linear_outputs[rows]
+    weights = data.weights_of(rows)
     if data.task is Task.REGRESSION:
-        pair = _regression(truth, own[:, 0]), _regression(truth, linear[:, 0])
+        models = [_regression(truth, outputs[:, 0], weights) for outputs in (own, linear)]
     elif data.task is Task.MANY_CLASSES:
-        pair = _many_classes(truth, own, data.classes), _many_classes(truth, linear, data.classes)
+        models = [_many_classes(truth, outputs, data.classes, weights) for outputs in (own, linear)]
     else:
-        cutoff = flagging_cutoff(data.outcome[known] == 1, forest.linear_outputs[known, 1])
-        pair = (
-            _two_classes(truth, own[:, 1], forest.cutoff),
-            _two_classes(truth, linear[:, 1], cutoff),
-        )
-    return ForestMetrics(len(rows), *pair)
+        risk = forest.linear_outputs[known, 1]
+        cutoff = flagging_cutoff(data.outcome[known] == 1, risk, data.weights_of(known))
+        models = [
+            _two_classes(truth, own[:, 1], forest.cutoff, weights),
+            _two_classes(truth, linear[:, 1], cutoff, weights),
+        ]
+    return ForestMetrics(len(rows), *models)
 
 
-def _two_classes(truth: Numbers, risk: Numbers, cutoff: float) -> ModelMetrics:
-    metrics = classification(truth == 1, risk, risk > cutoff)
+def _two_classes(
+    truth: Numbers, risk: Numbers, cutoff: float, weights: Numbers | None
+) -> ModelMetrics:
+    metrics = classification(truth == 1, risk, risk > cutoff, weights)
     c = metrics.confusion
     measures = {"AUC": metrics.auc, "Gini": metrics.gini, "KS": metrics.ks, "Accuracy": c.accuracy}
     measures |= {"Precision": c.precision, "Recall": c.recall, "F1": c.f1}
     matrix = np.array(
         [[c.true_negatives, c.false_positives], [c.false_negatives, c.true_positives]]
     )
-    return ModelMetrics(measures, matrix, {"bad": roc_curve(truth == 1, risk)})
+    return ModelMetrics(measures, matrix, {"bad": roc_curve(truth == 1, risk, weights)})
 
 
-def _many_classes(truth: Numbers, shares: Numbers, classes: tuple[str, ...]) -> ModelMetrics:
+def _many_classes(
+    truth: Numbers, shares: Numbers, classes: tuple[str, ...], weights: Numbers | None
+) -> ModelMetrics:
     predicted, size = shares.argmax(axis=1), len(classes)
     present = np.unique(truth).astype(int)
-    each = [classification(truth == k, shares[:, k], predicted == k) for k in present]
+    each = [classification(truth == k, shares[:, k], predicted == k, weights) for k in present]
     measures = {
         "AUC": float(np.mean([one.auc for one in each])),
-        "Accuracy": float(np.mean(predicted == truth)),
+        "Accuracy": float(np.average(predicted == truth, weights=weights)),
         "Precision": float(np.mean([one.confusion.precision for one in each])),
         "Recall": float(np.mean([one.confusion.recall for one in each])),
         "F1": float(np.mean([one.confusion.f1 for one in each])),
     }
     matrix = np.bincount(truth.astype(int) * size + predicted, minlength=size**2)
-    curves = {classes[k]: roc_curve(truth == k, shares[:, k]) for k in present}
+    curves = {classes[k]: roc_curve(truth == k, shares[:, k], weights) for k in present}
     return ModelMetrics(measures, matrix.reshape(size, size), curves)
 
 
-def _regression(truth: Numbers, predicted: Numbers) -> ModelMetrics:
-    squared = float(np.mean((predicted - truth) ** 2))
+def _regression(truth: Numbers, predicted: Numbers, weights: Numbers | None) -> ModelMetrics:
+    def mean(values: Numbers) -> float:
+        return float(np.average(values, weights=weights))
+
+    squared, variance = mean((predicted - truth) ** 2), mean((truth - mean(truth)) ** 2)
     measures = {
-        "R²": 1 - squared / float(truth.var()) if truth.var() else math.nan,
+        "R²": 1 - squared / variance if variance else math.nan,
         "RMSE": math.sqrt(squared),
-        "MAE": float(np.mean(np.abs(predicted - truth))),
+        "MAE": mean(np.abs(predicted - truth)),
     }
     step = -(-len(truth) // MAX_PLOTTED_ROWS)
     return ModelMetrics(measures, None, {"": (truth[::step], predicted[::step])})

@@ -1,0 +1,149 @@
+"""Change a project's derived columns and row filter, and preview a formula before it is taken."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from rulegrove.models.derived import DerivedColumn
+from rulegrove.models.errors import InputError
+from rulegrove.models.live import LiveRecord
+from rulegrove.models.project import Project
+from rulegrove.models.table import Kind, Table, kind_of
+from rulegrove.services.data.derived import (
+    derive_columns,
+    sources_of,
+    with_derived_values,
+)
+from rulegrove.services.data.formulas.evaluation import evaluate
+from rulegrove.services.data.formulas.parsing import (
+    parse_condition,
+    parse_formula,
+    unseen_categories,
+)
+from rulegrove.services.data.preparing.roles import assign_roles
+from rulegrove.services.data.preparing.row_filter import filtered_rows
+from rulegrove.services.data.preparing.special_codes import special_codes
+from rulegrove.services.runtime.phrases import counted, listing, percent, quoted
+
+PREVIEW_ROWS = 200
+ROWS_TO_FIND_CODES = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    summary: str
+    remarks: tuple[str, ...]
+    sources: pd.DataFrame  # The first rows of the columns that the formula uses.
+    values: pd.Series  # What it gives for them.
+
+
+def with_derived_column(project: Project, column: DerivedColumn, replacing: str = "") -> Project:
+    """Added last, or in the place of the one named by `replacing`."""
+    derived = [column if old.name == replacing else old for old in project.settings.data.derived]
+    return _with_derived(project, derived if replacing else [*derived, column])
+
+
+def without_derived_column(project: Project, name: str) -> Project:
+    derived = project.settings.data.derived
+    if users := [quoted(c.name) for c in derived if name in sources_of(project.table, [c.name])]:
+        raise InputError(f"{quoted(name)} is used by {listing(users)}. Change that formula first.")
+    return _with_derived(project, [column for column in derived if column.name != name])
+
+
+def with_row_filter(project: Project, where: str) -> Project:
+    """An empty filter lets every row through."""
+    if where := where.strip():
+        filtered_rows(project.table, where)
+    data = project.settings.data.changed(where=where)
+    return replace(project, settings=project.settings.changed(data=data))
+
+
+def with_current_columns(project: Project) -> Project:
+    """The table gets the settings' derived columns. One that earlier results need stays, unused."""
+    wanted, table = project.settings.data.derived, project.table
+    if table.derived == wanted:
+        return project
+    retired = [c for c in table.derived if c.name not in {column.name for column in wanted}]
+    try:
+        project = replace(project, table=derive_columns(table, [*wanted, *retired]))
+    except ValueError:  # A project checks that its results fit its columns.
+        raise InputError(
+            "Earlier results use this column, so it cannot turn from numbers to categories or "
+            "back. Add the formula under a new name."
+        ) from None
+    for column in reversed(retired):
+        fewer = [other for other in project.table.derived if other != column]
+        with suppress(ValueError, InputError):
+            project = replace(project, table=derive_columns(project.table, fewer))
+    if project.table.derived == table.derived:
+        return replace(project, table=table)
+    if (policy := project.policy) is None:
+        return project
+    return replace(project, policy=replace(policy, live=_recomputed(policy.live, project.table)))
+
+
+def preview_column(project: Project, column: DerivedColumn, replacing: str = "") -> Preview:
+    changed = with_derived_column(project, column, replacing)
+    table, settings = changed.table, changed.settings.data
+    formula, values = parse_formula(column.formula, table), table.frame[column.name]
+    remarks = unseen_categories(formula, table)
+    if reason := assign_roles(table, settings)[column.name].reason:
+        remarks.append(f"Rules will not use it: {reason}.")
+    rows = np.arange(len(table))[:ROWS_TO_FIND_CODES]
+    for name, codes in special_codes(table, settings, formula.columns, rows).items():
+        if codes.all:
+            remarks.append(
+                f"{quoted(name)} has special codes, which a formula takes for ordinary numbers. "
+                f"NULLIF(…, {codes.all[0]:.15g}) makes one missing."
+            )
+    sources = table.frame[list(formula.columns)].head(PREVIEW_ROWS)
+    return Preview(_summary(values), tuple(remarks), sources, values.head(PREVIEW_ROWS))
+
+
+def preview_filter(table: Table, where: str) -> Preview:
+    kept = int(filtered_rows(table, where).sum())
+    formula = parse_condition(where, table)
+    sources = table.frame[list(formula.columns)].head(PREVIEW_ROWS)
+    values = (evaluate(formula, sources) == 1).map({True: "kept", False: "left out"})
+    summary = f"Keeps {kept:,} of {counted(len(table), 'row')} ({percent(kept / len(table))})."
+    return Preview(summary, tuple(unseen_categories(formula, table)), sources, values)
+
+
+def _with_derived(project: Project, derived: Sequence[DerivedColumn]) -> Project:
+    data, rules = project.settings.data, project.settings.rules
+    gone = {column.name for column in data.derived} - {column.name for column in derived}
+    filtered = parse_condition(data.where, project.table).columns if data.where else ()
+    for name in gone.intersection([data.target, *filtered]):
+        raise InputError(f"The outcome or the row filter uses {quoted(name)}. Change that first.")
+
+    def without_gone(by_column: Mapping[str, object]) -> dict[str, object]:
+        return {name: value for name, value in by_column.items() if name not in gone}
+
+    settings = project.settings.changed(
+        data=data.changed(
+            derived=tuple(derived),
+            roles=without_gone(data.roles),
+            special_codes=without_gone(data.special_codes),
+        ),
+        rules=rules.changed(directions=without_gone(rules.directions)),
+    )
+    return with_current_columns(replace(project, settings=settings))
+
+
+def _recomputed(live: LiveRecord, table: Table) -> LiveRecord:
+    batches = (replace(b, frame=with_derived_values(table, b.frame)) for b in live.batches)
+    return replace(live, batches=tuple(batches))
+
+
+def _summary(values: pd.Series) -> str:
+    missing = f"Missing in {counted(int(values.isna().sum()), 'row')} of {len(values):,}."
+    if not values.notna().any():
+        return missing
+    if kind_of(values) is Kind.NUMBER:
+        low, median, high = (f"{v:,.6g}" for v in (values.min(), values.median(), values.max()))
+        return f"From {low} to {high}, with a median of {median}. {missing}"
+    counts = [f"{name} ({rows:,})" for name, rows in values.value_counts().items()]
+    return f"Categories: {listing(counts, most=6)}. {missing}"
