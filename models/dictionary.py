@@ -38,3 +38,6 @@ class Dictionary:
         """Each replaces the entry of its column, and an empty one removes it."""
         merged = self._by_column | {entry.column: entry for entry in entries}
         return Dictionary(tuple(e for e in merged.values() if e != Entry(e.column)))
+
+
+RAW_NAMES = Dictionary()

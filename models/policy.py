@@ -97,6 +97,12 @@ class Policy:
         require(all(0 <= v.change < len(self.log) for v in self.versions), "logged versions")
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        """Those of all rules, and of the knock-outs that are switched on."""
+        used = (column.name for k in self.knock_outs if k.enabled for column in k.columns)
+        return tuple(dict.fromkeys([*self.rule_set.columns, *used]))
+
+    @property
     def adopted(self) -> Adopt | None:
         """The latest time that a member of a front was taken over."""
         return next((c.edit for c in reversed(self.log) if isinstance(c.edit, Adopt)), None)

@@ -56,6 +56,10 @@ MODULES = {
 }
 # Objects that left their module, and where they are now.
 OBJECTS = {
+    **{
+        f"services.deciding.reasons.{name}": f"old_reasons.{name}"
+        for name in ("MOST_REASONS", "NO_POINTS_LOST", "NO_VOTE_FOR_BAD", "reason_text", "Reasons")
+    },
     "services.reading.typed_files.Sas": "services.data.reading.statistical_files.StatisticalFile",
     "services.preparing.dataset.MAX_SPECIAL_CODES": (
         "services.data.preparing.special_codes.MAX_SPECIAL_CODES"

@@ -29,6 +29,7 @@ def build_parser() -> argparse.ArgumentParser:
         feedback,
         fit,
         inspect,
+        policy,
         replay,
         report,
         rules,
@@ -44,7 +45,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"RuleGrove {VERSION}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    main_job = (inspect, fit, rules, score)
+    main_job = (inspect, fit, rules, policy, score)
     for module in (*main_job, explain, stability, experiment, export, feedback, report, replay):
         module.register(commands)
     return parser

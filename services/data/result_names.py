@@ -6,7 +6,8 @@ from rulegrove.models.table import Table, category_key
 
 PREFIX = "input_"
 _RESULTS = {"score", "probability", "decision", "rules", "reasons", "forest_probability"}
-_RESULTS |= {"prediction", "model_probability", "warnings"}
+_RESULTS |= {"prediction", "model_probability", "warnings", "scaled_score", "knock_outs"}
+_RESULTS |= {f"reason{part}_{rank}" for part in ("", "_code") for rank in range(1, 5)}
 
 
 def names_beside(inputs: Sequence[str], results: Iterable[str], prefix: str = PREFIX) -> list[str]:

@@ -7,6 +7,7 @@ from rulegrove.models.front import Front
 from rulegrove.models.metrics import KeptMetrics
 from rulegrove.models.project import Project
 from rulegrove.models.table import Kind, Table
+from rulegrove.services.policy.deciding.deployed import working_policy
 from rulegrove.services.projects.grove import save_project
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.runtime.progress import Progress
@@ -29,6 +30,8 @@ def without_customer_data(project: Project, progress: Progress) -> Project:
         policy=policy and replace(policy.without_rows(), front=_front(policy.front)),
         explanations=project.explanations.without_rows(),
         experiments=tuple(result.without_rows() for result in project.experiments),
+        dictionary_entries=project.dictionary_entries,
+        approved_shares=working_policy(project).approved_shares if project.working_rules else (),
         kept_metrics=_metrics(project, progress),
         trained=project.trained and project.trained.without_rows(),
         model_files=project.model_files,

@@ -31,6 +31,7 @@ from rulegrove.services.policy.adjusting.editing import (
     settings_of,
 )
 from rulegrove.services.policy.adjusting.samples import ALL, project_samples
+from rulegrove.services.policy.deciding.score_units import describe_economics, describe_scale
 from rulegrove.services.policy.monitoring.monitor import monitor
 from rulegrove.services.policy.monitoring.update import inherit, search_with_live_cases
 from rulegrove.services.rules.wording import describe_size
@@ -229,7 +230,7 @@ def _policy_checks(project: Project, saved: Policy, rebuilder: _Rebuilder) -> It
             if isinstance(edit, edits.Update):
                 progress = rebuilder.stopping_as(edit.search)
                 front = search_with_live_cases(table, policy, edit.search.settings, progress)[1]
-                found = inherit(_member(front, edit.search.member), policy)
+                found = inherit(_member(front, edit.search.member), policy, edit.kept)
                 yield _rules(f"{name}: updated rules", edit.rule_set, found)
                 edit = replace(edit, rule_set=found)
             policy = logged(apply_edit(policy, edit, table), replace(change, edit=edit))
@@ -244,6 +245,7 @@ def _policy_checks(project: Project, saved: Policy, rebuilder: _Rebuilder) -> It
     )
     cutoffs = [describe_cutoffs(one.cutoffs) for one in (saved, policy)]
     yield Check("Cut-offs", cutoffs[0], cutoffs[1], saved.cutoffs == policy.cutoffs)
+    yield from _term_checks(project, saved, policy)
     for version in saved.versions:
         size, same = describe_size(version.rule_set), version in policy.versions
         yield Check(f"Version {quoted(version.name)}", size, size if same else "differs", same)
@@ -273,6 +275,28 @@ def _metrics(
         yield _number(f"{subject} AUC, {name}", old.auc, new.auc)
         yield _number(f"{subject} KS, {name}", old.ks, new.ks)
         yield _number(f"{subject} accuracy, {name}", old.confusion.accuracy, new.confusion.accuracy)
+
+
+def _term_checks(project: Project, saved: Policy, again: Policy) -> Iterator[Check]:
+    """Knock-outs, scale, margin and dictionary, each only if the policy has any."""
+    if saved.knock_outs or again.knock_outs:
+        sizes = [counted(len(one.knock_outs), "knock-out") for one in (saved, again)]
+        yield Check("Knock-outs", sizes[0], sizes[1], saved.knock_outs == again.knock_outs)
+    if saved.scale or again.scale:
+        scales = [describe_scale(one.scale) if one.scale else "none" for one in (saved, again)]
+        yield Check("Scale", scales[0], scales[1], saved.scale == again.scale)
+    if saved.economics or again.economics:
+        old, new = (
+            describe_economics(p.economics) if p.economics else "none" for p in (saved, again)
+        )
+        yield Check("Margin and loss", old, new, saved.economics == again.economics)
+    described = (
+        c.edit for c in saved.log if isinstance(c.edit, edits.DescribeColumns | edits.Import)
+    )
+    if entries := {entry.column: entry for edit in described for entry in edit.entries}:
+        found = set(entries.values()) & set(project.dictionary_entries)
+        old, new = (counted(len(own), "column") for own in (found, entries))
+        yield Check("Data dictionary", old, new, len(found) == len(entries))
 
 
 def _member(front: Front, member: int) -> RuleSet:

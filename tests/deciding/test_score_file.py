@@ -22,6 +22,7 @@ from tests.exporting.awkward import with_rules
 LONG = Rule("R1", (Interval("duration_in_month", low=24),), True, 20)
 CAR = Rule("R2", (CategorySet("purpose", ("car (used)",)),), False, -20)
 ADDED = ["score", "probability", "decision", "rules", "reasons", "forest_probability", "warnings"]
+ADDED += [f"reason{part}_{rank}" for part in ("_code", "") for rank in range(1, 5)]
 
 
 def as_text(path):
@@ -69,7 +70,7 @@ def test_odd_cells_are_warned_of_on_their_own_row(two_rules, rows, scored):
     out, done = scored(two_rules, rows)
     assert out["score"].tolist() == ["0", "20", "-20", "-20"]
     assert out["rules"].tolist() == ["R1; R2", "R1", "R2", "R2"]
-    assert out["reasons"][1] == 'duration_in_month > 24 | Not met: purpose is "car (used)"'
+    assert out["reasons"][1] == "Loan term too high | Loan purpose carries a higher risk"
     clean, unseen, missing, unreadable = out["warnings"]
     assert (clean, unseen) == ("", 'purpose "yacht" was not seen in training')
     assert "duration_in_month is missing" in missing

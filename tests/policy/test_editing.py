@@ -147,7 +147,9 @@ def test_refit_ignores_test_outcomes(points):
 
 def test_refit_gives_no_points_against_the_data(points):
     contrary = replace(LONG, predicts_bad=False, weight=-30)
-    project = edit_project(edit_project(points, edits.AddRule(contrary)), edits.RefitPoints())
+    project = edit_project(
+        edit_project(points, edits.AddRule(contrary)), edits.RefitPoints(kept=())
+    )
     assert project.policy.rule_set.rules[-1].weight == 0
 
 

@@ -6,8 +6,11 @@ import pandas as pd
 
 from rulegrove.models import edits
 from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.dictionary import Entry
 from rulegrove.models.explanations import ConfidenceSettings, Explanations, ImportanceSettings
+from rulegrove.models.knock_outs import KnockOut
 from rulegrove.models.rules import CategorySet, Interval, Rule
+from rulegrove.models.scale import Economics, Scale
 from rulegrove.services.data.sample import sample_project
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project
@@ -70,6 +73,13 @@ def _with_edits(project):
         edits.ChangeRule(replace(first, reason="A reason in the bank's own words")),
         edits.SwitchRule(second.id, False),
         edits.RefitPoints(),
+        edits.SetKnockOut(KnockOut("K1", "duration_in_month > 54 OR job IS NULL", "decline")),
+        edits.SetKnockOut(KnockOut("K2", "purpose = 'retraining'", "refer", reason="需人工审核")),
+        edits.SetKnockOut(KnockOut("K3", "credit_amount > 15000", "refer")),
+        edits.RemoveKnockOut("K3"),
+        edits.SetScale(Scale(600, 50, 20)),
+        edits.SetEconomics(Economics(0.6, 0.15)),
+        edits.DescribeColumns((Entry("credit_amount", "Amount", "€", "A1", "Amount too large"),)),
         edits.SetCutoffs(Cutoffs(rule_set.cutoff - 10, rule_set.cutoff + 10)),
     ):
         project = edit_project(project, edit, "For the test of the file format")

@@ -17,7 +17,6 @@ from rulegrove.models.rules import Combination, Condition, Rule
 from rulegrove.services.policy.adjusting.conditions import MOST_POINTS, check_rule, offered_columns
 from rulegrove.services.policy.adjusting.editing import free_rule_id
 from rulegrove.services.policy.adjusting.impact import try_rule
-from rulegrove.services.policy.deciding.reasons import reason_text
 from rulegrove.services.rules.wording import describe_effect, describe_rule
 from rulegrove.services.runtime.phrases import figure, percent, quoted
 
@@ -154,7 +153,6 @@ class RuleDialog(QDialog):
         self.problem.show_message("")
         effect = describe_effect(rule, rule_set.combination)
         self.text.setText(f"IF {describe_rule(rule)} THEN {effect}")
-        self.wording.setPlaceholderText(reason_text(replace(rule, reason="")))
         if sample is None or any(c.column not in sample.frame for c in rule.conditions):
             self.metrics.setText("There are no rows with these columns to try it on.")
             return rule

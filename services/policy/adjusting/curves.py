@@ -4,11 +4,14 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from rulegrove.models.arrays import Mask, Numbers
+from rulegrove.models.arrays import Codes, Mask, Numbers
 from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.policy import Decider
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, RuleSet
+from rulegrove.models.scale import Economics
 from rulegrove.models.settings import Role
 from rulegrove.models.table import Kind
 from rulegrove.services.data.metrics import wilson_interval
@@ -30,14 +33,17 @@ class Group:
     bad: int
     amount: float = math.nan
     bad_amount: float = math.nan
+    weighted_bad_rate: float | None = None  # With weights, the share is weighted too; rows never.
 
     @property
     def bad_rate(self) -> float:
+        if self.weighted_bad_rate is not None:
+            return self.weighted_bad_rate
         return self.bad / self.known if self.known else math.nan
 
     @property
     def bad_rate_interval(self) -> tuple[float, float]:
-        return wilson_interval(self.bad, self.known)
+        return wilson_interval(round(self.bad_rate * self.known) if self.known else 0, self.known)
 
     @property
     def loss_rate(self) -> float:
@@ -47,7 +53,10 @@ class Group:
 
 @dataclass(frozen=True, eq=False)
 class ScoreCounts:
-    """The distinct scores, rising, and what lies at each. Amounts are NaN if there are none."""
+    """The distinct scores, rising, and what lies at each. Amounts are NaN if there are none.
+
+    With knock-outs a score occurs once for each decision that they force on its rows.
+    """
 
     scores: Numbers
     rows: Numbers
@@ -55,25 +64,47 @@ class ScoreCounts:
     bads: Numbers
     amounts: Numbers
     bad_amounts: Numbers
+    forced: Codes | None = None
+    unweighted: "ScoreCounts | None" = None  # The plain counts, if the ones above are weighted.
+
+    @property
+    def bad_rate(self) -> float:
+        return self.group("", np.ones(len(self.scores), dtype=bool)).bad_rate
 
     def group(self, name: str, chosen: Mask) -> Group:
-        rows, goods, bads = (int(n[chosen].sum()) for n in (self.rows, self.goods, self.bads))
-        amounts = (float(sums[chosen].sum()) for sums in (self.amounts, self.bad_amounts))
-        return Group(name, rows, float(rows / self.rows.sum()), goods + bads, bads, *amounts)
+        plain = self.unweighted or self
+        rows, goods, bads = (int(n[chosen].sum()) for n in (plain.rows, plain.goods, plain.bads))
+        amount, lost = (float(sums[chosen].sum()) for sums in (self.amounts, self.bad_amounts))
+        share, bad_rate = float(self.rows[chosen].sum() / self.rows.sum()), None
+        if self.unweighted and (known := (self.goods + self.bads)[chosen].sum()):
+            bad_rate = float(self.bads[chosen].sum() / known)
+        return Group(name, rows, share, goods + bads, bads, amount, lost, bad_rate)
 
 
 @dataclass(frozen=True, eq=False)
 class ApprovalCurve:
-    """What follows from approving every score up to each of `scores`."""
+    """What follows from approving every score up to each of `scores`, after the knock-outs."""
 
     scores: Numbers
     approval_rate: Numbers
     bad_rate: Numbers
     loss_rate: Numbers
+    # The amounts lent to good and to bad loans. Without amounts: of every 100 applied for.
+    lent: tuple[Numbers, Numbers] = (np.zeros(0), np.zeros(0))
+
+    def place_of(self, cutoff: float) -> int:
+        """That of the last score to pass, or -1."""
+        return int(np.searchsorted(self.scores, cutoff, side="right")) - 1
 
     def rate_at(self, cutoff: float) -> float:
-        passed = int(np.searchsorted(self.scores, cutoff, side="right"))
-        return float(self.approval_rate[passed - 1]) if passed else 0.0
+        return float(np.append(self.approval_rate, 0)[self.place_of(cutoff)])
+
+    def profit(self, economics: Economics) -> Numbers:
+        """From the rows with a known outcome. Referred applicants count as not approved."""
+        return economics.margin * self.lent[0] - economics.loss_given_default * self.lent[1]
+
+    def profit_at(self, cutoffs: Cutoffs, economics: Economics) -> float:
+        return float(np.append(self.profit(economics), 0)[self.place_of(cutoffs.refer_above)])
 
     def cutoff_near(self, approval_rate: float) -> float:
         """Rows with the same score stay together, so only some rates can be had."""
@@ -91,12 +122,17 @@ class Band:
     group: Group  # Named by its decision.
     mean_score: float
     predicted: float  # The mean probability of bad; NaN for a vote, which has none.
+    is_knocked_out: bool = False  # It gathers the rows, of any score, that a knock-out decides.
 
 
-def group_of(name: str, chosen: Mask, sample: Sample, whole: int) -> Group:
+def group_of(name: str, chosen: Mask, sample: Sample, whole: float) -> Group:
     masks = (chosen, chosen & sample.known, chosen & sample.bad)
     rows, known, bad = (int(np.count_nonzero(mask)) for mask in masks)
-    return Group(name, rows, rows / whole, known, bad)
+    if sample.weights is None:
+        return Group(name, rows, rows / whole, known, bad)
+    weight, known_weight, bad_weight = (float(sample.weights[mask].sum()) for mask in masks)
+    bad_rate = bad_weight / known_weight if known_weight else None
+    return Group(name, rows, weight / whole, known, bad, weighted_bad_rate=bad_rate)
 
 
 def amount_column(project: Project) -> str | None:
@@ -105,20 +141,35 @@ def amount_column(project: Project) -> str | None:
     return next((name for name in numbers if roles.get(name) is Role.AMOUNT), None)
 
 
-def score_counts(scores: Numbers, sample: Sample, amount: str | None = None) -> ScoreCounts:
-    distinct, index = np.unique(scores, return_inverse=True)
-    parts = (None, sample.good, sample.bad)
-    rows, goods, bads = (np.bincount(index, part).astype(float) for part in parts)
-    amounts = bad_amounts = np.full(len(distinct), np.nan)
-    if amount is not None:
-        values = np.nan_to_num(sample.values(amount).to_numpy())
-        amounts, bad_amounts = (np.bincount(index, values * m) for m in (sample.known, sample.bad))
-    return ScoreCounts(distinct, rows, goods, bads, amounts, bad_amounts)
+def score_counts(
+    scores: Numbers, sample: Sample, amount: str | None = None, forced: Codes | None = None
+) -> ScoreCounts:
+    index, distinct = pd.factorize(scores, sort=True)
+    if forced is not None:
+        index, cells = pd.factorize(index * len(DECISIONS) + forced, sort=True)
+        distinct, forced = distinct[cells // len(DECISIONS)], (cells % len(DECISIONS)).astype("u1")
+
+    def counts(weights: Numbers | float, unweighted: ScoreCounts | None) -> ScoreCounts:
+        parts = (np.ones(len(index)), sample.good, sample.bad)
+        rows, goods, bads = (np.bincount(index, weights * part).astype(float) for part in parts)
+        lent = lost = np.full(len(distinct), np.nan)
+        if amount is not None:
+            values = weights * np.nan_to_num(sample.values(amount).to_numpy(), posinf=0, neginf=0)
+            lent, lost = (np.bincount(index, values * m) for m in (sample.known, sample.bad))
+        return ScoreCounts(distinct, rows, goods, bads, lent, lost, forced, unweighted)
+
+    plain = counts(1.0, None)
+    return plain if sample.weights is None else counts(sample.weights, plain)
+
+
+def policy_counts(policy: Decider, sample: Sample, amount: str | None = None) -> ScoreCounts:
+    forced = sample.forced(policy.knock_outs) if policy.knock_outs else None
+    return score_counts(sample.scores(policy.rule_set), sample, amount, forced)
 
 
 def decision_groups(counts: ScoreCounts, cutoffs: Cutoffs) -> tuple[Group, ...]:
     """Approved, referred and declined."""
-    decisions = decide(counts.scores, cutoffs)
+    decisions = decide(counts.scores, cutoffs, counts.forced)
     return tuple(counts.group(name, np.asarray(decisions == name)) for name in DECISIONS)
 
 
@@ -130,13 +181,17 @@ def moved_cutoff(cutoffs: Cutoffs, which: str, score: float) -> Cutoffs:
 
 
 def approval_curve(counts: ScoreCounts) -> ApprovalCurve:
+    scores, index = np.unique(counts.scores, return_inverse=True)
+    passes = True if counts.forced is None else counts.forced == 0
+    rows, goods, bads, lent, lost = (
+        np.cumsum(np.bincount(index, sums * passes))
+        for sums in (counts.rows, counts.goods, counts.bads, counts.amounts, counts.bad_amounts)
+    )
+    each = 100 / ((counts.goods + counts.bads).sum() or 1)
+    amounts = (each * goods, each * bads) if np.isnan(lent[-1]) else (lent - lost, lost)
     with np.errstate(invalid="ignore", divide="ignore"):
-        return ApprovalCurve(
-            counts.scores,
-            np.cumsum(counts.rows) / counts.rows.sum(),
-            np.cumsum(counts.bads) / np.cumsum(counts.goods + counts.bads),
-            np.cumsum(counts.bad_amounts) / np.cumsum(counts.amounts),
-        )
+        bad_rate, loss_rate = bads / (goods + bads), lost / lent
+    return ApprovalCurve(scores, rows / counts.rows.sum(), bad_rate, loss_rate, amounts)
 
 
 def band_numbers(rows: Numbers) -> Numbers:
@@ -146,17 +201,20 @@ def band_numbers(rows: Numbers) -> Numbers:
 
 def score_bands(rule_set: RuleSet, cutoffs: Cutoffs, counts: ScoreCounts) -> list[Band]:
     """About tenths of the rows, safest first, cut again so that each band has one decision."""
-    decisions = decide(counts.scores, cutoffs)
-    numbers = band_numbers(counts.rows) * len(DECISIONS) + decisions.codes
+    decisions = decide(counts.scores, cutoffs, counts.forced)
+    is_knocked_out = decisions.codes > decide(counts.scores, cutoffs).codes
+    tenths = np.where(is_knocked_out, N_BANDS + 1, band_numbers(counts.rows))
+    numbers = tenths * len(DECISIONS) + decisions.codes
     bands = []
     for number in np.unique(numbers):
         chosen = numbers == number
         scores, known = counts.scores[chosen], (counts.goods + counts.bads)[chosen]
-        weights = known if known.any() else counts.rows[chosen]
+        weights = known if known.any() else (counts.unweighted or counts).rows[chosen]
         predicted = math.nan
         if rule_set.combination is Combination.POINTS:
             predicted = float(np.average(probability(scores), weights=weights))
         group = counts.group(str(decisions[chosen][0]), chosen)
         mean = float(np.average(scores, weights=weights))
-        bands.append(Band(float(scores[0]), float(scores[-1]), group, mean, predicted))
+        low, high = float(scores[0]), float(scores[-1])
+        bands.append(Band(low, high, group, mean, predicted, bool(is_knocked_out[chosen][0])))
     return bands

@@ -8,15 +8,23 @@ from rulegrove.models import edits
 from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.errors import InputError
 from rulegrove.models.front import Front
+from rulegrove.models.knock_outs import KnockOut
 from rulegrove.models.policy import Change, Policy, Version
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.models.settings import Settings
 from rulegrove.models.table import Table, category_key
+from rulegrove.services.data.dictionary import tidied
 from rulegrove.services.policy.adjusting.conditions import check_columns, check_rule
 from rulegrove.services.policy.adjusting.edit_wording import describe_edit
+from rulegrove.services.policy.adjusting.knock_out_checks import (
+    check_knock_out,
+    check_knock_out_columns,
+)
+from rulegrove.services.policy.adjusting.own_rules import hand_set_points
 from rulegrove.services.policy.adjusting.refit import refit_points
 from rulegrove.services.policy.deciding.decisions import NO_RULES
+from rulegrove.services.policy.deciding.knock_outs import bound
 from rulegrove.services.runtime.phrases import quoted
 
 
@@ -31,6 +39,9 @@ def apply_edit(policy: Policy, edit: edits.Edit, table: Table) -> Policy:
             policy = replace(_with_found_rules(policy, edit), live=learnt)
             return replace(policy, learnt_with=policy.front.dataset.settings)
         case edits.Import():
+            if edit.knock_outs is not None:
+                policy = replace(policy, knock_outs=edit.knock_outs)
+            policy = replace(policy, scale=edit.scale or policy.scale)
             return replace(policy, rule_set=edit.rule_set, cutoffs=edit.cutoffs, learnt_with=None)
         case edits.SwitchRule():
             switched = replace(find_rule(policy.rule_set, edit.rule_id), enabled=edit.enabled)
@@ -46,15 +57,28 @@ def apply_edit(policy: Policy, edit: edits.Edit, table: Table) -> Policy:
                 raise InputError("A policy needs at least one rule. Switch this one off instead.")
             return _with_rules(policy, tuple(rule for rule in rules if rule is not old))
         case edits.RefitPoints():
-            refitted = refit_points(policy.rule_set, table, policy.front)
+            refitted = refit_points(policy.rule_set, table, policy.front, edit.kept or ())
             return replace(policy, rule_set=refitted)
         case edits.SetCutoffs():
             return replace(policy, cutoffs=edit.cutoffs)
+        case edits.SetKnockOut():
+            by_id = {k.id: k for k in (*policy.knock_outs, edit.knock_out)}
+            return replace(policy, knock_outs=tuple(by_id.values()))
+        case edits.RemoveKnockOut():
+            gone = find_knock_out(policy, edit.knock_out_id)
+            return replace(policy, knock_outs=tuple(k for k in policy.knock_outs if k is not gone))
+        case edits.SetScale():
+            return replace(policy, scale=edit.scale)
+        case edits.SetEconomics():
+            return replace(policy, economics=edit.economics)
+        case edits.DescribeColumns():
+            return policy  # The dictionary is the project's, as every page reads it.
         case edits.SaveVersion():
             return policy  # The version points into the log, so `logged` adds both together.
         case edits.RestoreVersion():
             saved = find_version(policy, edit.name)
             policy = replace(policy, rule_set=saved.rule_set, cutoffs=saved.cutoffs)
+            policy = replace(policy, knock_outs=saved.knock_outs, scale=saved.scale)
             return replace(policy, learnt_with=saved.learnt_with)
         case edits.CountBatch():
             counted = [batch for batch in live.counted if batch != edit.batch]
@@ -67,7 +91,7 @@ def logged(policy: Policy, change: Change) -> Policy:
     versions = policy.versions
     if isinstance(change.edit, edits.SaveVersion):
         state = (policy.rule_set, policy.cutoffs, len(policy.log), policy.learnt_with)
-        versions = (*versions, Version(change.edit.name, *state))
+        versions = (*versions, Version(change.edit.name, *state, policy.knock_outs, policy.scale))
     return replace(policy, log=(*policy.log, change), versions=versions)
 
 
@@ -76,9 +100,13 @@ def edit_project(
 ) -> Project:
     """Check, apply and log an edit. The first one starts the policy from the chosen rule set."""
     before = policy_of(project)
+    edit = _completed(edit, before, project.table)
     _check(project, before, edit)
     after = apply_edit(before, edit, project.table)
-    text = describe_edit(edit, before, after)
+    if isinstance(edit, edits.DescribeColumns | edits.Import):
+        described = {e.column: e for e in (*project.dictionary_entries, *edit.entries)}
+        project = replace(project, dictionary_entries=tuple(described.values()))
+    text = describe_edit(edit, before, after, project.dictionary)
     change = Change(edit, text, _now(), user_name(), reason.strip(), test_visible)
     return replace(project, policy=logged(after, change))
 
@@ -134,7 +162,7 @@ def as_new_version(
 
 
 def with_state_kept(project: Project) -> Project:
-    """Save the rules and cut-offs as a version, unless one holds them already."""
+    """Save the policy as a version, unless one holds them already."""
     policy = policy_of(project)
     if current_version(policy) is not None:
         return project
@@ -142,8 +170,12 @@ def with_state_kept(project: Project) -> Project:
 
 
 def current_version(policy: Policy) -> Version | None:
-    state = (policy.rule_set, policy.cutoffs)
-    return next((v for v in reversed(policy.versions) if (v.rule_set, v.cutoffs) == state), None)
+    return next((v for v in reversed(policy.versions) if is_in_use(v, policy)), None)
+
+
+def is_in_use(version: Version, policy: Policy) -> bool:
+    saved, now = ((s.rule_set, s.cutoffs, s.knock_outs, s.scale) for s in (version, policy))
+    return saved == now
 
 
 def free_version_name(policy: Policy, stem: str = "Version") -> str:
@@ -178,6 +210,13 @@ def find_rule(rule_set: RuleSet, rule_id: str) -> Rule:
     raise InputError(f"The policy has no rule {quoted(rule_id)}.")
 
 
+def find_knock_out(policy: Policy, name: str) -> KnockOut:
+    for knock_out in policy.knock_outs:
+        if knock_out.id == name:
+            return knock_out
+    raise InputError(f"The policy has no knock-out {quoted(name)}.")
+
+
 def find_version(policy: Policy, name: str) -> Version:
     for version in policy.versions:
         if version.name == name:
@@ -196,6 +235,23 @@ def _now() -> datetime:
     return datetime.now().astimezone().replace(microsecond=0)
 
 
+def _completed(edit: edits.Edit, policy: Policy, table: Table) -> edits.Edit:
+    """With all that replay will need to apply it in the same way."""
+    match edit:
+        case edits.ChangeRule():
+            old = find_rule(policy.rule_set, edit.rule.id)
+            return replace(edit, sets_points=old.weight != edit.rule.weight)
+        case edits.RefitPoints(kept=None):
+            return replace(edit, kept=hand_set_points(policy))
+        case edits.SetKnockOut():
+            return replace(edit, knock_out=bound(edit.knock_out, table))
+        case edits.Import(knock_outs=tuple(knock_outs)):
+            return replace(edit, knock_outs=tuple(bound(k, table) for k in knock_outs))
+        case edits.DescribeColumns():
+            return replace(edit, entries=tuple(map(tidied, edit.entries)))
+    return edit
+
+
 def _check(project: Project, policy: Policy, edit: edits.Edit) -> None:
     match edit:
         case edits.AddRule() | edits.ChangeRule():
@@ -207,8 +263,22 @@ def _check(project: Project, policy: Policy, edit: edits.Edit) -> None:
             if edit.rule_set.combination is Combination.FIRST_MATCH or edit.rule_set.linear_terms:
                 raise InputError(f"{edit.file_name} holds neither Points nor Vote rules.")
             check_columns(edit.rule_set.rules, project, policy)
+            for knock_out in edit.knock_outs or ():
+                check_knock_out(
+                    knock_out, project, replace(policy, knock_outs=edit.knock_outs or ())
+                )
         case edits.RestoreVersion():
-            check_columns(find_version(policy, edit.name).rule_set.active, project, policy)
+            version = find_version(policy, edit.name)
+            check_columns(version.rule_set.active, project, policy)
+            check_knock_out_columns(version.knock_outs, project, policy)
+        case edits.Adopt():
+            check_knock_out_columns(policy.knock_outs, project, policy)
+        case edits.SetKnockOut():
+            check_knock_out(edit.knock_out, project, policy)
+        case edits.SetScale() if (
+            edit.scale and policy.rule_set.combination is not Combination.POINTS
+        ):
+            raise InputError("A scale needs Points rules: a vote share has no odds to double.")
         case edits.SwitchRule(enabled=True):
             check_columns([find_rule(policy.rule_set, edit.rule_id)], project, policy)
         case edits.SaveVersion():

@@ -1,5 +1,6 @@
 """Give edited rules their points again, as the search would, from the training rows alone."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -15,8 +16,14 @@ from rulegrove.services.policy.adjusting.samples import training_sample
 from rulegrove.services.runtime.progress import Progress
 
 
-def refit_points(rule_set: RuleSet, table: Table, front: Front) -> RuleSet:
-    """A rule gets 0 points if the rows speak against its direction. Rules that are off stay."""
+def refit_points(
+    rule_set: RuleSet, table: Table, front: Front, kept: Collection[str] = ()
+) -> RuleSet:
+    """A rule gets 0 points if the rows speak against its direction. Rules that are off stay.
+
+    The `kept` rules take part in the fit but keep their points, so that the others neither take
+    over their effect nor bend to cancel the user's judgement.
+    """
     if rule_set.combination is not Combination.POINTS:
         raise InputError("Only Points rules can be refitted. In a vote every rule has one voice.")
     active, sample = rule_set.active, training_sample(table, front.dataset)
@@ -33,5 +40,6 @@ def refit_points(rule_set: RuleSet, table: Table, front: Front) -> RuleSet:
     with threadpool_limits(1, "blas"):  # Sums split over threads round differently.
         card = fit_scorecard(matches, signs, target, n_bad, settings.ridge, Progress())
     new = {rule.id: float(value) for rule, value in zip(active, card.points, strict=True)}
+    new = {name: points for name, points in new.items() if name not in kept}
     rules = tuple(replace(rule, weight=new.get(rule.id, rule.weight)) for rule in rule_set.rules)
     return replace(rule_set, rules=rules, base=card.base)

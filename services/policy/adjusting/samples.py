@@ -1,16 +1,21 @@
 """Sets of rows to judge a policy on. Each caches the rows that a rule matches."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.arrays import Integers, Mask, Numbers
+from rulegrove.models.arrays import Codes, Integers, Mask, Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
+from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.policy import Decider
 from rulegrove.models.rules import Condition, Rule, RuleSet
 from rulegrove.models.table import Table
+from rulegrove.services.policy.deciding.decisions import decide
+from rulegrove.services.policy.deciding.knock_outs import fires, in_force, severity
 from rulegrove.services.rules.scoring import combine
 from rulegrove.services.runtime.phrases import quoted
 
@@ -27,7 +32,7 @@ class Sample:
     outcome: Numbers  # One for each of `rows`: 1 for bad, 0 for good, NaN if unknown.
     has_test_rows: bool = False
     identifiers: tuple[str, ...] = ()  # The columns that say who a row is.
-    _matched: dict[tuple[Condition, ...], Mask] = field(default_factory=dict)
+    _matched: dict[tuple[Condition, ...] | str, Mask] = field(default_factory=dict)
     weights: Numbers | None = None  # One for each of `rows`, with a mean of 1.
 
     def __len__(self) -> int:
@@ -67,6 +72,25 @@ class Sample:
 
     def scores(self, rule_set: RuleSet) -> Numbers:
         return combine(rule_set, self.matches(rule_set))
+
+    def can_run(self, knock_out: KnockOut) -> bool:
+        return all(column.name in self.frame for column in knock_out.columns)
+
+    def fired(self, knock_out: KnockOut) -> Mask:
+        if knock_out.formula not in self._matched:
+            values = {column.name: self.values(column.name) for column in knock_out.columns}
+            self._matched[knock_out.formula] = fires(knock_out, pd.DataFrame(values))
+        return self._matched[knock_out.formula]
+
+    def forced(self, knock_outs: Iterable[KnockOut]) -> Codes:
+        """As `forced_decisions`."""
+        forced = np.zeros(len(self), dtype=np.uint8)
+        for knock_out in reversed(in_force(knock_outs)):
+            forced[self.fired(knock_out)] = severity(knock_out)
+        return forced
+
+    def decisions(self, policy: Decider) -> pd.Categorical:
+        return decide(self.scores(policy.rule_set), policy.cutoffs, self.forced(policy.knock_outs))
 
 
 def project_samples(

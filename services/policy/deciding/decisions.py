@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.arrays import Numbers
+from rulegrove.models.arrays import Codes, Numbers
 from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
@@ -12,8 +12,11 @@ APPROVE, REFER, DECLINE = DECISIONS = ("approve", "refer", "decline")
 NO_RULES = "This project has no rules yet. Build rules first."
 
 
-def decide(scores: Numbers, cutoffs: Cutoffs) -> pd.Categorical:
+def decide(scores: Numbers, cutoffs: Cutoffs, forced: Codes | None = None) -> pd.Categorical:
+    """`forced` holds what the knock-outs decide, as positions in DECISIONS. The severer wins."""
     codes = (scores > cutoffs.refer_above).astype(np.int8) + (scores > cutoffs.decline_above)
+    if forced is not None:
+        codes = np.maximum(codes, forced)
     return pd.Categorical.from_codes(codes, DECISIONS)
 
 

@@ -1,12 +1,26 @@
 """What leaves the project to decide real cases, and the check that it is up to date."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.errors import InputError
+from rulegrove.models.knock_outs import KnockOut
 from rulegrove.models.project import Project, RulesInContext
+from rulegrove.models.reasons import ApprovedShare
 from rulegrove.models.rules import Combination, Condition, Rule, RuleSet
-from rulegrove.services.policy.deciding.decisions import NO_RULES, working_cutoffs
+from rulegrove.models.scale import Scale
+from rulegrove.services.policy.deciding.decisions import APPROVE, NO_RULES, decide, working_cutoffs
+from rulegrove.services.policy.deciding.knock_outs import (
+    forced_decisions,
+    in_force,
+    knock_out_columns,
+)
+from rulegrove.services.policy.deciding.reason_plan import ReasonPlan, approved_shares, reason_plan
+from rulegrove.services.policy.deciding.score_units import ScoreUnits
+from rulegrove.services.policy.deciding.sentences import Sentences
+from rulegrove.services.rules.scoring import score_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +52,49 @@ class Deployed:
                 by_column.setdefault(condition.column, []).append(condition)
         return by_column
 
+    @property
+    def knock_outs(self) -> tuple[KnockOut, ...]:
+        """Those that are switched on, the declining ones first."""
+        return tuple(in_force(self.project.policy.knock_outs)) if self.project.policy else ()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """All that the rules and knock-outs which are switched on need."""
+        return tuple(dict.fromkeys([*self.conditions, *knock_out_columns(self.knock_outs)]))
+
+    @property
+    def units(self) -> ScoreUnits:
+        policy = self.project.policy
+        return ScoreUnits.of(policy) if policy else ScoreUnits(self.rule_set)
+
+    @property
+    def scale(self) -> Scale | None:
+        return self.units.scale
+
+    @property
+    def dictionary(self) -> Dictionary:
+        return self.project.dictionary
+
+    @cached_property
+    def approved_shares(self) -> tuple[ApprovedShare, ...]:
+        """The average approved applicant among the development rows."""
+        if not len(self.project.table):
+            return self.project.approved_shares
+        dataset, columns = self.context.dataset, {*self.rule_set.columns, *self.columns}
+        rows = dataset.development_rows
+        frame = self.project.table.frame[sorted(columns)].take(rows)
+        scores = score_rows(self.rule_set, frame).score
+        decisions = decide(scores, self.cutoffs, forced_decisions(self.knock_outs, frame))
+        return approved_shares(self.rule_set, frame, decisions == APPROVE, dataset.weights_of(rows))
+
+    @cached_property
+    def reasons(self) -> ReasonPlan:
+        return reason_plan(self.rule_set, self.approved_shares, self.knock_outs, self.dictionary)
+
+    @cached_property
+    def sentences(self) -> Sentences:
+        return Sentences(self.rule_set, self.dictionary)
+
 
 def obstacle(project: Project) -> str:
     """Why the working rules cannot be used outside the project, or "" if they can."""
@@ -58,5 +115,11 @@ def obstacle(project: Project) -> str:
 def deployed(project: Project) -> Deployed:
     if reason := obstacle(project):
         raise InputError(reason)
-    assert project.working_rules is not None
+    return working_policy(project)
+
+
+def working_policy(project: Project) -> Deployed:
+    """The same for showing in the window, where it may be out of date."""
+    if project.working_rules is None:
+        raise InputError(NO_RULES)
     return Deployed(project, project.working_rules, working_cutoffs(project))

@@ -1,92 +1,135 @@
-"""Which rules applied to a row, and the main reasons why it was not approved."""
+"""The main reasons why an applicant was not approved, and the rules that applied."""
 
-from itertools import combinations
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from rulegrove.models.arrays import Integers, Mask, Numbers
-from rulegrove.models.rules import Combination, Rule, RuleSet
-from rulegrove.services.policy.deciding.edges import exclude_each_other
-from rulegrove.services.rules.wording import describe_rule
+from rulegrove.models.arrays import Integers, Mask
+from rulegrove.models.rules import Condition
+from rulegrove.services.data.formulas.evaluation import holds as formula_holds
+from rulegrove.services.policy.deciding.reason_plan import MAX_REASONS, Reason, ReasonPlan
+from rulegrove.services.policy.deciding.sentences import (
+    OVERALL,
+    Choice,
+    Holds,
+    Sentences,
+    first_true,
+)
 
-MOST_REASONS = 4
 BETWEEN_REASONS = " | "
 BETWEEN_RULES = "; "
-NO_POINTS_LOST = "No points lost: the cut-off is below the best score"
-NO_VOTE_FOR_BAD = "Too few rules vote good"
+CODE_COLUMNS = tuple(f"reason_code_{rank}" for rank in range(1, MAX_REASONS + 1))
+SENTENCE_COLUMNS = tuple(f"reason_{rank}" for rank in range(1, MAX_REASONS + 1))
 
 
-def reason_text(rule: Rule) -> str:
-    """What an applicant is told. A safe rule counts against those who do not meet it."""
-    if rule.reason.strip():
-        return rule.reason.strip()
-    return describe_rule(rule) if rule.predicts_bad else f"Not met: {describe_rule(rule)}"
+@dataclass(frozen=True, eq=False)
+class RankedReasons:
+    """One entry for each rank, the main reason first. Empty text means no reason."""
+
+    codes: list[pd.Categorical]
+    sentences: list[pd.Categorical]
+    weights: Integers  # Ranks x the rows that were asked for, as in the plan.
+
+    @property
+    def joined(self) -> pd.Categorical:
+        texts = self.sentences[0].categories.to_numpy()
+        picks = np.array([rank.codes for rank in self.sentences])
+        distinct, of_row = _distinct(picks, len(texts))
+        lines = (dict.fromkeys(filter(None, texts[own])) for own in distinct)
+        return _categorical([BETWEEN_REASONS.join(line) for line in lines], of_row)
 
 
-class Reasons:
-    """Words the match patterns of one rule set. `matches` is rules x rows, as in `Scores`."""
-
-    def __init__(self, rule_set: RuleSet) -> None:
-        self._enabled = np.array([rule.enabled for rule in rule_set.rules], dtype=bool)
-        rules = rule_set.active
-        self._ids = [rule.id for rule in rules]
-        is_points = rule_set.combination is Combination.POINTS
-        texts = [reason_text(rule) for rule in rules]
-        self._texts = [*dict.fromkeys(texts), NO_POINTS_LOST if is_points else NO_VOTE_FOR_BAD]
-        self._text_of_rule = [self._texts.index(text) for text in texts]
-        if is_points:
-            weights = np.array([rule.weight for rule in rules])
-            self._if_met, self._if_unmet = np.maximum(weights, 0), np.maximum(-weights, 0)
-        else:
-            self._if_met = np.array([rule.weight * rule.predicts_bad for rule in rules])
-            self._if_unmet = np.zeros(len(rules))
-        # Meeting a safe rule would cost the points of the safe rules that exclude it.
-        self._given_up = np.zeros((len(rules), len(rules)))
-        for one, other in combinations(np.flatnonzero(self._if_unmet), 2):
-            if exclude_each_other(rules[one], rules[other]):
-                self._given_up[one, other] = self._if_unmet[one]
-                self._given_up[other, one] = self._if_unmet[other]
-
-    def rules_met(self, matches: Mask) -> pd.Series:
-        patterns, of_row = _distinct(matches[self._enabled])
-        texts = _joined(self._ids, np.nonzero(patterns)[1], patterns.sum(axis=1), BETWEEN_RULES)
-        return pd.Series(texts.take(of_row), dtype="str")
-
-    def ranked(self, matches: Mask) -> pd.Series:
-        """Per row, up to four reasons, the weightiest first."""
-        patterns, of_row = _distinct(matches[self._enabled])
-        lost = self._lost(patterns)
-        order = np.argsort(-lost, axis=1, kind="stable")[:, :MOST_REASONS]
-        counts = np.take_along_axis(lost, order, axis=1) > 0
-        texts = _joined(self._texts, order[counts], counts.sum(axis=1), BETWEEN_REASONS)
-        return pd.Series(texts.take(of_row), dtype="str")
-
-    def _lost(self, patterns: Mask) -> Numbers:
-        """Patterns x texts. Rules that the user worded alike add up to one reason."""
-        attainable = np.maximum(self._if_unmet - patterns @ self._given_up, 0)
-        by_rule = np.where(patterns, self._if_met, attainable)
-        lost = np.zeros((len(patterns), len(self._texts)))
-        for rule, text in enumerate(self._text_of_rule):
-            lost[:, text] += by_rule[:, rule]
-        lost[:, -1] = ~lost.any(axis=1)
-        return lost
+def rank_reasons(
+    plan: ReasonPlan, sentences: Sentences, frame: pd.DataFrame, wanted: Mask
+) -> RankedReasons:
+    """Reasons for the `wanted` rows of a frame that holds just the columns of the policy."""
+    rows = frame[wanted]
+    holds, n_reasons = _matcher(rows), len(plan.reasons) + 1
+    texts = ["", OVERALL]
+    # The last line stands for "no reason", and wins against any weight of 0 or less.
+    weights, told = np.zeros((2, n_reasons, len(rows)), dtype=np.int64)
+    for position, reason in enumerate(plan.reasons):
+        weights[position], choices = _weighed(reason, sentences, rows, holds)
+        told[position] = len(texts) + first_true(choices, len(rows))
+        texts += [text for text, _ in choices]
+    order = np.arange(n_reasons)[::-1, None]
+    keys = np.where(weights > 0, weights * n_reasons + order, 0)
+    codes = [*(reason.code for reason in plan.reasons), "", plan.fallback_code]
+    code_picks = np.full((MAX_REASONS, len(frame)), n_reasons - 1)
+    text_picks = np.zeros_like(code_picks)
+    ranked, each = np.zeros((MAX_REASONS, len(rows)), dtype=np.int64), np.arange(len(rows))
+    for rank in range(MAX_REASONS):
+        ranked[rank], remainder = np.divmod(keys.max(axis=0), n_reasons)
+        best = n_reasons - 1 - remainder
+        keys[best, each] = 0
+        has_none = (ranked[rank] == 0) & (rank == 0)
+        code_picks[rank, wanted] = best + has_none
+        text_picks[rank, wanted] = told[best, each] + has_none
+    return RankedReasons(
+        [_categorical(codes, picks) for picks in code_picks],
+        [_categorical(texts, picks) for picks in text_picks],
+        ranked,
+    )
 
 
-def _distinct(matches: Mask) -> tuple[Mask, Integers]:
-    """The distinct patterns, as patterns x rules, and each row's pattern."""
-    of_row = np.zeros(matches.shape[1], dtype=np.int64)
-    for byte in np.packbits(matches, axis=0):
-        of_row = pd.factorize(of_row * 256 + byte)[0]
+def names_met(names: Sequence[str], matches: Mask) -> pd.Categorical:
+    """Such as "R1; R4", from names x rows."""
+    distinct, of_row = _distinct(np.packbits(matches, axis=0), 256)
+    patterns = np.unpackbits(distinct, axis=1, count=len(names)).view(bool)
+    listed = np.array(names, dtype=object)
+    return _categorical([BETWEEN_RULES.join(listed[met]) for met in patterns], of_row)
+
+
+def _weighed(
+    reason: Reason, sentences: Sentences, rows: pd.DataFrame, holds: Holds
+) -> tuple[Integers, list[Choice]]:
+    """Columns that share a code add up, and the one that lost most gives the sentence."""
+    lost = {term.column: np.zeros(len(rows), dtype=np.int64) for term in reason.terms}
+    for term in reason.terms:
+        lost[term.column] += term.hundredths * holds(term.when)
+    weight = sum(lost.values(), np.zeros(len(rows), dtype=np.int64))
+    choices: list[Choice] = []
+    for trigger in reason.triggers:
+        fired = formula_holds(trigger.formula, rows)
+        np.maximum(weight, trigger.weight, out=weight, where=fired)
+        own = sentences.for_knock_out(
+            trigger, rows[trigger.column], lost.get(trigger.column, 0) > 0
+        )
+        choices += [(text, fired & fits) for text, fits in own]
+    most = np.max(list(lost.values()), axis=0) if lost else 0
+    for column, own_loss in lost.items():
+        own = sentences.for_points(column, rows[column], holds)
+        choices += [(text, (own_loss == most) & fits) for text, fits in own]
+    return weight, choices
+
+
+def _matcher(rows: pd.DataFrame) -> Holds:
+    @cache
+    def covered(condition: Condition) -> Mask:
+        return condition.covers(rows[condition.column])
+
+    def holds(conditions: Sequence[Condition]) -> Mask:
+        met = np.ones(len(rows), dtype=bool)
+        for condition in conditions:
+            met &= covered(condition)
+        return met
+
+    return holds
+
+
+def _distinct(digits: np.ndarray, base: int) -> tuple[np.ndarray, Integers]:
+    """Of digits x rows: the distinct rows, as rows x digits, and each row's place among them."""
+    of_row = np.zeros(digits.shape[1], dtype=np.int64)
+    for digit in digits:
+        of_row = pd.factorize(of_row * base + digit)[0]
     example = np.zeros(of_row.max(initial=-1) + 1, dtype=np.int64)
     example[of_row] = np.arange(len(of_row))
-    return matches[:, example].T, of_row
+    return digits[:, example].T, of_row
 
 
-def _joined(texts: list[str], picks: Integers, counts: Integers, between: str) -> pa.Array:
-    """One string for each run of `counts` picks."""
-    offsets = np.concatenate([[0], np.cumsum(counts)])
-    lists = pa.LargeListArray.from_arrays(offsets, pa.array(texts, pa.large_string()).take(picks))
-    return pc.binary_join(lists, pa.scalar(between, pa.large_string()))
+def _categorical(texts: Sequence[str], picks: Integers) -> pd.Categorical:
+    places, distinct = pd.factorize(pd.Index(texts, dtype="str"))
+    return pd.Categorical.from_codes(places[picks], distinct)

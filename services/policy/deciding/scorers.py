@@ -12,8 +12,14 @@ from rulegrove.models.project import Project
 from rulegrove.models.teacher import Model, TrainedModel
 from rulegrove.services.policy.deciding.decisions import APPROVE, REFER, decide
 from rulegrove.services.policy.deciding.deployed import Deployed, deployed, obstacle
+from rulegrove.services.policy.deciding.knock_outs import fires, forced_decisions
 from rulegrove.services.policy.deciding.range_warnings import joined, range_warnings
-from rulegrove.services.policy.deciding.reasons import Reasons
+from rulegrove.services.policy.deciding.reasons import (
+    CODE_COLUMNS,
+    SENTENCE_COLUMNS,
+    names_met,
+    rank_reasons,
+)
 from rulegrove.services.rules.scoring import probability, score_rows, verdicts
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.predicting import predict_outputs
@@ -23,35 +29,47 @@ UNSCORED = {True: "", False: "the model gives no probability"}
 UNDECIDED = {"tied": "the votes are tied", "no rule applies": "no rule applies"}
 
 
+def decided(policy: Deployed, frame: pd.DataFrame) -> pd.DataFrame:
+    """All that the policy says of each row. Its warnings are those about the vote alone."""
+    # A rule that is switched off must not make its column a required one.
+    active, knock_outs = replace(policy.rule_set, rules=policy.rules), policy.knock_outs
+    frame = frame[list(policy.columns)]
+    scores = score_rows(active, frame)
+    decisions = decide(scores.score, policy.cutoffs, forced_decisions(knock_outs, frame))
+    reasons = rank_reasons(policy.reasons, policy.sentences, frame, decisions != APPROVE)
+    added: dict[str, object] = {"score": scores.score}
+    if policy.is_points:
+        added["probability"] = probability(scores.score).round(DECIMALS)
+    added["decision"] = decisions
+    added["rules"] = names_met([rule.id for rule in active.rules], scores.matches)
+    added["reasons"] = reasons.joined
+    added["warnings"] = pd.Series(verdicts(active, scores)).map(UNDECIDED).astype("str").fillna("")
+    if policy.scale:
+        added["scaled_score"] = policy.scale.scaled(scores.score)
+    added |= dict(zip(CODE_COLUMNS, reasons.codes, strict=True))
+    added |= dict(zip(SENTENCE_COLUMNS, reasons.sentences, strict=True))
+    if knock_outs:
+        fired = np.array([fires(knock_out, frame) for knock_out in knock_outs])
+        added["knock_outs"] = names_met([knock_out.id for knock_out in knock_outs], fired)
+    return pd.DataFrame(added)
+
+
 class RuleScorer:
     def __init__(self, policy: Deployed, with_forest: bool) -> None:
         self._policy = policy
-        # A rule that is switched off must not make its column a required one.
-        self._active = replace(policy.rule_set, rules=policy.rules)
-        self._reasons = Reasons(self._active)
         self._model = policy.context.model if with_forest else None
         self._is_forest = policy.context.forest is not None or policy.context.model is None
         self.dataset = policy.context.dataset
-        self.required = tuple(policy.conditions)
+        self.required = policy.columns
         self.optional = self._model.columns if self._model else ()
 
     def score(self, frame: pd.DataFrame, progress: Progress) -> pd.DataFrame:
-        policy, scores = self._policy, score_rows(self._active, frame)
-        decisions = decide(scores.score, policy.cutoffs)
-        added = pd.DataFrame({"score": scores.score})
-        if policy.is_points:
-            added["probability"] = probability(scores.score).round(DECIMALS)
-        added["decision"] = decisions
-        added["rules"] = self._reasons.rules_met(scores.matches)
-        undecided = (
-            pd.Series(verdicts(self._active, scores)).map(UNDECIDED).astype("str").fillna("")
-        )
-        added["reasons"] = self._reasons.ranked(scores.matches).where(decisions != APPROVE, "")
-        by_model = np.full(len(frame), np.nan)
+        added, by_model = decided(self._policy, frame), np.full(len(frame), np.nan)
         if self._model and set(self.optional) <= set(frame):
             by_model = predict_outputs(self._model, frame, progress)[:, 1]
-        added["forest_probability"] = by_model if self._is_forest else np.nan
-        added["warnings"] = joined(undecided, range_warnings(frame, policy.context.dataset.bins))
+        by_forest = by_model if self._is_forest else np.nan
+        added.insert(list(added).index("warnings"), "forest_probability", by_forest)
+        added["warnings"] = joined(added["warnings"], range_warnings(frame, self.dataset.bins))
         if not self._is_forest:
             added["model_probability"] = by_model.round(DECIMALS)
         return added

@@ -12,7 +12,6 @@ from rulegrove.models.rules import Combination, Condition, Interval
 from rulegrove.models.table import number_label
 from rulegrove.services.data.reading.cells import MISSING_WORDS
 from rulegrove.services.policy.deciding.deployed import Deployed
-from rulegrove.services.policy.deciding.reasons import reason_text
 from rulegrove.services.policy.deciding.wording import (
     UNSEEN_VALUES,
     describe_cutoffs,
@@ -47,7 +46,7 @@ def _rules(policy: Deployed) -> tuple[list[Heading], list[Row]]:
         headings += [(f"Precision ({part})", 11, SHARE), (f"Lift ({part})", 11, "0.00")]
     rows: list[Row] = []
     for position, rule in enumerate(policy.rule_set.rules):
-        reason = reason_text(rule) if policy.is_points or rule.predicts_bad else None
+        reason = rule.reason or None
         predicts = "bad" if rule.predicts_bad else "good"
         own = [part[position] for part in records.values()]
         metrics = [f for r in own for f in (r.matched, r.coverage, r.precision, r.lift)]

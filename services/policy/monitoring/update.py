@@ -1,5 +1,6 @@
 """Search again from the policy's rules, on its training rows and the live cases together."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,6 +29,7 @@ from rulegrove.services.policy.adjusting.editing import (
     rule_ids_ever_used,
     settings_of,
 )
+from rulegrove.services.policy.adjusting.own_rules import own_rules
 from rulegrove.services.policy.adjusting.samples import TEST, Sample, project_samples
 from rulegrove.services.policy.monitoring.cases import live_cases
 from rulegrove.services.runtime.phrases import listing, quoted
@@ -68,7 +70,8 @@ def propose_update(project: Project, progress: Progress) -> Proposal:
     fitting = [i for i, member in enumerate(front.members) if len(member.rule_set.rules) <= limit]
     member = max(fitting, key=lambda i: front.members[i].training_auc, default=0)
     search = edits.Search(settings, front.generations, front.stopped_early, member)
-    edit = edits.Update(search, inherit(front.members[member].rule_set, policy))
+    kept = own_rules(policy)
+    edit = edits.Update(search, inherit(front.members[member].rule_set, policy, kept), kept=kept)
     after = apply_edit(policy, edit, project.table)
 
     held = front.dataset.test_rows
@@ -111,19 +114,26 @@ def search_with_live_cases(
     return joined, search_rules(joined, teacher, settings.rules, progress, [policy.rule_set])
 
 
-def inherit(found: RuleSet, policy: Policy) -> RuleSet:
-    """Rules that stay keep their name and wording. Those that go stay on record, switched off."""
+def inherit(found: RuleSet, policy: Policy, kept: Collection[str] = ()) -> RuleSet:
+    """Rules that stay keep their name and wording. Those that go stay on record, switched off.
+
+    The `kept` rules stay just as they are, whether or not the search found them too.
+    """
     old = {frozenset(rule.conditions): rule for rule in policy.rule_set.rules}
     taken = rule_ids_ever_used(policy)
     free = (f"R{n}" for n in range(1, len(taken) + len(found.rules) + 1) if f"R{n}" not in taken)
     rules = []
     for rule in found.rules:
         same = old.pop(frozenset(rule.conditions), None)
+        if same and same.id in kept:
+            rules.append(same)
+            continue
         reason = same.reason if same and same.predicts_bad == rule.predicts_bad else ""
         # Its tree belongs to a forest that is not kept.
         rule = replace(rule, id=same.id if same else next(free), reason=reason, source_tree=None)
         rules.append(replace(rule, conditions=same.conditions) if same else rule)
-    return replace(found, rules=(*rules, *(replace(rule, enabled=False) for rule in old.values())))
+    rules += [rule if rule.id in kept else replace(rule, enabled=False) for rule in old.values()]
+    return replace(found, rules=tuple(rules))
 
 
 def _update_settings(project: Project, policy: Policy) -> Settings:

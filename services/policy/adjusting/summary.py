@@ -1,0 +1,46 @@
+"""A whole policy in a few sentences, for the window, the terminal and the report."""
+
+from collections.abc import Sequence
+
+from rulegrove.models.project import Project
+from rulegrove.services.policy.adjusting.curves import Group
+from rulegrove.services.policy.adjusting.editing import policy_of
+from rulegrove.services.policy.deciding.knock_outs import describe_knock_out, in_force
+from rulegrove.services.policy.deciding.score_units import ScoreUnits
+from rulegrove.services.runtime.phrases import percent
+
+KNOCK_OUTS = {"decline": "{id}: Decline if {condition}.", "refer": "{id}: Refer if {condition}."}
+
+
+def policy_summary(project: Project) -> list[str]:
+    """The knock-outs, how the score is made, and the cut-offs."""
+    policy = policy_of(project)
+    units = ScoreUnits.of(policy)
+    knock_outs = [
+        KNOCK_OUTS[k.decision].format(id=k.id, condition=describe_knock_out(k, project.dictionary))
+        for k in in_force(policy.knock_outs)
+    ]
+    return [*knock_outs, units.describe_score(), units.describe_cutoffs(policy.cutoffs)]
+
+
+def describe_outcome(groups: Sequence[Group], overall_bad_rate: float, rows: str) -> str:
+    """`groups` are the approved, the referred and the declined among the named rows."""
+    approved, referred, declined = (percent(group.share) for group in groups)
+    rows = rows.removeprefix("all ")
+    if groups[1].rows:
+        text = (
+            f"This policy approves {approved} of the {rows}, "
+            f"refers {referred} and declines {declined}."
+        )
+    else:
+        text = f"This policy approves {approved} of the {rows} and declines {declined}."
+    if not groups[0].known:
+        return text
+    return (
+        f"{text} The approved have a bad rate of {percent(groups[0].bad_rate)}, "
+        f"against {percent(overall_bad_rate)} in all."
+    )
+
+
+def describe_profit(profit: float, has_amounts: bool) -> str:
+    return f"{profit:,.0f}" if has_amounts else f"{profit:,.2f} per 100 applied for"
