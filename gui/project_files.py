@@ -15,9 +15,9 @@ from rulegrove.models.project import Project
 from rulegrove.models.table import ReadOptions, Table
 from rulegrove.services.data.reading.tables import FILE_PATTERNS, read_table
 from rulegrove.services.data.sample import sample_project
-from rulegrove.services.projects.grove import SUFFIX, open_project, save_project
+from rulegrove.services.projects.grove import SUFFIX, open_project
+from rulegrove.services.projects.project_file import ProjectFile, describe_backup
 from rulegrove.services.projects.recovery import Origin
-from rulegrove.services.runtime.files import Stamp, stamp_of
 from rulegrove.services.runtime.progress import Progress
 
 T = TypeVar("T")
@@ -55,7 +55,7 @@ class ProjectFiles(QObject):
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
         self._session, self._window = session, window
-        self._stamp: Stamp | None = None  # Of the project's file, when last we had it.
+        self._file: ProjectFile | None = None
         self.autosave = Autosave(session, self._origin, self)
 
     def open_sample(self) -> None:
@@ -82,7 +82,9 @@ class ProjectFiles(QObject):
         origin = held.slot.origin()
 
         def start(project: Project) -> None:
-            self._stamp = origin.stamp
+            self._file = ProjectFile(origin.path) if origin.path else None
+            if self._file:
+                self._file.stamp, self._file.is_ours = origin.stamp, True
             self._session.start(project, origin.path, saved=False)
             self.autosave.take_over(held)
             self._session.announced.emit("Your work is back. It is not saved yet.")
@@ -118,7 +120,7 @@ class ProjectFiles(QObject):
             self.save_as(then)
             return
         answer: str | None = "Overwrite"
-        if stamp_of(path) not in (None, self._stamp):
+        if self._file_at(path).has_changed:
             question = f"{path.name} has changed on disk since it was opened or saved here."
             answer = questions.ask(self._window, question, "Save as…", "Overwrite")
         if answer == "Overwrite":
@@ -133,20 +135,24 @@ class ProjectFiles(QObject):
     def save_to(self, path: Path, then: Callable[[], object] | None = None) -> None:
         project = self._session.project
 
-        def finish(_: None) -> None:
-            self._stamp = stamp_of(path)
+        file = self._file_at(path)
+        if file.has_changed:  # The user has been asked, and chose to overwrite it.
+            file = ProjectFile(path)
+
+        def finish(backup: Path | None) -> None:
+            self._file = file
             _remember(path)
             self._session.mark_saved(project, path)
-            self._session.announced.emit(f"Saved {path.name}.")
+            self._announce(path, backup)
             self.saved.emit()
             if then:
                 self.when_work_is_safe(then)  # The user may have gone on working meanwhile.
 
-        work = partial(save_project, project, path)
+        work = partial(file.save, project)
         self._session.run("Saving", work, finish, keeps_result_on_cancel=True, is_precious=True)
 
     def save_without_customer_data(self) -> None:
-        from rulegrove.services.projects.stripping import save_without_customer_data
+        from rulegrove.services.projects.stripping import without_customer_data
 
         name, title = f"{self.project_name} (no customer data)", "Save without customer data"
         path = files.ask_save_path(self._window, title, name, PROJECT_KIND)
@@ -154,16 +160,26 @@ class ProjectFiles(QObject):
             question = f"This would remove the rows from {path.name}, the project that is open."
             path = path if questions.confirm(self._window, question, "Overwrite") else None
         if path:
+            file, project = ProjectFile(path), self._session.project
             self._session.run(
                 "Saving",
-                partial(save_without_customer_data, self._session.project, path),
-                lambda _: self._session.announced.emit(f"Saved {path.name}."),
+                lambda progress: file.save(without_customer_data(project, progress), progress),
+                partial(self._announce, path),
                 is_precious=True,
             )
 
+    def _file_at(self, path: Path) -> ProjectFile:
+        is_open = self._file is not None and self._file.path == self._session.path
+        return self._file.or_another(path) if self._file and is_open else ProjectFile(path)
+
+    def _announce(self, path: Path, backup: Path | None) -> None:
+        told = describe_backup(path, backup) if backup else ""
+        self._session.announced.emit(f"Saved {path.name}. {told}".strip())
+
     def _origin(self) -> Origin:
         path = self._session.path
-        return Origin(name=self.project_name, path=path and path.absolute(), stamp=self._stamp)
+        stamp = self._file.stamp if self._file and path else None
+        return Origin(name=self.project_name, path=path and path.absolute(), stamp=stamp)
 
     def _open_data(self, path: Path) -> None:
         def start(table: Table) -> None:
@@ -175,14 +191,14 @@ class ProjectFiles(QObject):
             self._load(f"Reading {path.name}", partial(read_table, path, options), start)
 
     def _open_project(self, path: Path) -> None:
-        stamp = stamp_of(path)
+        file = ProjectFile(path)
 
         def start(project: Project) -> None:
-            self._stamp = stamp
+            self._file = file
             _remember(path)
             self._session.start(project, path)
 
-        self._load(f"Opening {path.name}", partial(open_project, path), start)
+        self._load(f"Opening {path.name}", file.open, start)
 
     def _load(self, title: str, work: Callable[[Progress], T], start: Callable[[T], None]) -> None:
         before = self._session.project if self._session.has_project else None

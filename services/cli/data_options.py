@@ -7,7 +7,7 @@ from typing import Any
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.options import Options
-from rulegrove.models.settings import DataSettings, Role, Settings
+from rulegrove.models.settings import ALL_COLUMNS, DataSettings, Role, Settings
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.preparing.outcome import require_column
 from rulegrove.services.data.preparing.presets import as_published
@@ -31,7 +31,9 @@ def add_data_options(parser: argparse.ArgumentParser, needs_target: bool = True)
     group.add_argument("--classes", action="store_true", help="a number target holds class codes")
     for flag, (_, meaning) in ROLE_FLAGS.items():
         group.add_argument(f"--{flag}", **repeated, metavar="COL", help=meaning)
-    group.add_argument("--special", **repeated, metavar="COL=A,B", help="special codes")
+    group.add_argument(
+        "--special", **repeated, metavar="COL=A,B", help="special codes; COL may be * for all"
+    )
     group.add_argument("--drop-leaks", action="store_true", help="leave out suspected leaks")
     group.add_argument("--max-empty", type=float, metavar="SHARE", help="set emptier columns aside")
 
@@ -57,6 +59,9 @@ def settings_from(options: argparse.Namespace, table: Table, **named: object) ->
         undersample=options.undersample,
         split="file" if table.second_file_rows else "random",
     )
+    if labels := table.value_labels.get(data.target or ""):  # A code names its label.
+        bad, good = ([labels.get(value, value) for value in own] for own in (data.bad, data.good))
+        data = data.changed(bad=bad, good=good)
     if options.split_by:
         if table.second_file_rows:
             raise InputError("Use either --split-by or --test-file, not both.")
@@ -131,7 +136,9 @@ def _special_codes(text: str, table: Table) -> tuple[str, tuple[float, ...]]:
     from rulegrove.services.data.preparing.special_codes import parse_special_codes
 
     name, codes = split_assignment(text, "--special")
-    return require_number_column(table, name), parse_special_codes(codes)
+    return name if name == ALL_COLUMNS else require_number_column(table, name), parse_special_codes(
+        codes
+    )
 
 
 def with_setting(options: Any, path: list[str], value: object) -> Any:

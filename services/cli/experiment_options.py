@@ -17,6 +17,7 @@ from rulegrove.services.cli.data_options import (
 )
 from rulegrove.services.cli.output import warn
 from rulegrove.services.cli.read_options import read_options
+from rulegrove.services.cli.remarks import remark_lines
 from rulegrove.services.data.preparing.outcome import bad_or_good, require_column
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.research.experiments.entry import Experiment
@@ -70,6 +71,8 @@ def read_sources(options: Namespace) -> list[Source]:
         sources.append(
             Source(table, settings_from(own, table, **(QUICK_SETTINGS if options.quick else {})))
         )
+        for line in remark_lines(table, sources[-1].settings.data):
+            warn(f"{table.name}: {line}")
     return sources
 
 

@@ -43,16 +43,19 @@ def register(commands: Any) -> None:
 
 def _run(options: Namespace) -> None:
     from rulegrove.models.errors import InputError
+    from rulegrove.services.cli.saving import save
     from rulegrove.services.policy.monitoring.monitor import monitor
-    from rulegrove.services.projects.grove import open_project, save_project
+    from rulegrove.services.projects.project_file import ProjectFile
 
     if options.out:
         check_project_path(options.out)
-    project, fed = open_project(options.project), None
+    file = ProjectFile(options.project)
+    out = file.or_another(options.out)
+    project, fed = file.open(), None
     if options.outcomes:
         fed = _feed(project, options)
         if fed.project is not project or options.out:
-            save_project(fed.project, options.out or options.project)
+            save(out, fed.project)
         project = fed.project
         for note in fed.notes:
             warn(note)

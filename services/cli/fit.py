@@ -2,9 +2,8 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rulegrove.models.dataset import Dataset
 from rulegrove.models.project import Project
 from rulegrove.models.rule_settings import Method
 from rulegrove.models.settings import Pruner
@@ -23,6 +22,9 @@ from rulegrove.services.cli.teacher_options import (
 )
 from rulegrove.services.runtime.files import refuse_overwriting
 from rulegrove.services.runtime.progress import Progress
+
+if TYPE_CHECKING:
+    from rulegrove.services.projects.project_file import ProjectFile
 
 
 def register(commands: Any) -> None:
@@ -59,14 +61,12 @@ def register(commands: Any) -> None:
 def run_demo(options: argparse.Namespace) -> None:
     from rulegrove.services.data.sample import sample_project
 
-    if options.out:
-        check_project_path(options.out)
-    _build_and_print(sample_project(), options.out)
+    _build_and_print(sample_project(), options.out and _project_file(options.out))
 
 
 def run_fit(options: argparse.Namespace) -> None:
-    from rulegrove.services.cli.summary import outcome_doubts
-    from rulegrove.services.data.preparing.leakage import find_leaks, unconfirmed
+    from rulegrove.services.cli.remarks import remark_lines
+    from rulegrove.services.cli.summary import chance_warning, outcome_doubts
     from rulegrove.services.data.preparing.outcome import require_column
     from rulegrove.services.data.reading.tables import read_table
     from rulegrove.services.data.reading.with_schema import append_test_file
@@ -74,7 +74,7 @@ def run_fit(options: argparse.Namespace) -> None:
     check_teacher_options(options)
     for path in filter(None, (options.data, options.test_file)):
         refuse_overwriting(path, options.out)
-    check_project_path(options.out)
+    file = _project_file(options.out)
     table = read_table(options.data, read_options(options))
     if options.test_file:
         unused = [require_column(table, name).name for name in options.drop]
@@ -86,33 +86,41 @@ def run_fit(options: argparse.Namespace) -> None:
     settings = settings_from(options, table, **flags, **{"pruning.pruner": options.pruner})
     project = with_teacher_options(Project(table, settings), options)
     data = project.settings.data
-    leaks = unconfirmed(find_leaks(table, data, Progress()), data) if data.target else {}
-    dataset = _build_and_print(project, options.out, options.without_customer_data)
+    project = _build_and_print(project, file, options.without_customer_data)
+    assert project.model is not None
     # After the work, so that a failure stays the only line on standard error.
-    for note in (*table.notes, *(outcome_doubts(table, dataset) if data.target else ())):
+    doubts = outcome_doubts(table, project.model.dataset) if data.target else ()
+    for note in (*table.notes, *doubts, *remark_lines(table, data), *chance_warning(project)):
         warn(note)
-    for name, reason in leaks.items():
-        warn(f'"{name}" may leak the outcome: {reason}. See --drop, --drop-leaks and --use.')
 
 
-def _build_and_print(project: Project, out: Path | None, without_rows: bool = False) -> Dataset:
+def _project_file(path: Path) -> "ProjectFile":
+    from rulegrove.services.projects.project_file import ProjectFile
+
+    check_project_path(path)
+    return ProjectFile(path)
+
+
+def _build_and_print(
+    project: Project, out: "ProjectFile | None", without_rows: bool = False
+) -> Project:
+    from rulegrove.services.cli.saving import save
     from rulegrove.services.cli.summary import print_data, print_forest, print_rules
     from rulegrove.services.pipeline import build_forest, build_rules
-    from rulegrove.services.projects.grove import save_project
-    from rulegrove.services.projects.stripping import save_without_customer_data
+    from rulegrove.services.projects.stripping import without_customer_data
 
     wants_rules = project.settings.data.bad or project.settings.rules.imitate
     project = (build_rules if wants_rules else build_forest)(project, Progress())
     if out:
-        (save_without_customer_data if without_rows else save_project)(project, out, Progress())
+        save(out, without_customer_data(project, Progress()) if without_rows else project)
     assert project.model is not None
     print_data(project.table, project.model.dataset)
     print_forest(project.model)
     if project.front:
         print_rules(project)
     if out:
-        print(f"\nSaved {out}")
-    return project.model.dataset
+        print(f"\nSaved {out.path}")
+    return project
 
 
 def _at_least_one(text: str) -> int:

@@ -14,16 +14,26 @@ def register(commands: Any) -> None:
     parser = commands.add_parser("inspect", help="show a file's columns, as they are understood")
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--json", action="store_true")
+    parser.add_argument("--target", metavar="COL", help="the outcome, to look for leaks in values")
+    parser.add_argument("--bad", action="append", default=[], metavar="V", help="means bad")
     add_read_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
+    from rulegrove.services.cli.remarks import remark_lines
+    from rulegrove.services.data.preparing.marking import with_target
+    from rulegrove.services.data.preparing.outcome import read_outcome, require_column
     from rulegrove.services.data.preparing.roles import assign_roles
     from rulegrove.services.data.reading.tables import read_table
 
     table = read_table(options.data, read_options(options))
-    roles = assign_roles(table, DataSettings())
+    settings = DataSettings()
+    if options.target:
+        settings = with_target(table, settings, require_column(table, options.target).name)
+        settings = settings.changed(bad=options.bad, good=()) if options.bad else settings
+        read_outcome(table, settings)  # Refuses a value that does not occur.
+    roles, remarks = assign_roles(table, settings), remark_lines(table, settings)
     columns = [
         {
             "name": column.name,
@@ -32,17 +42,25 @@ def run(options: argparse.Namespace) -> None:
             "distinct": column.distinct,
             "role": roles[column.name].role,
             "reason": roles[column.name].reason,
+            "label": table.column_labels.get(column.name, ""),
         }
         for column in table.columns
     ]
     if options.json:
         read_as = table.options.model_dump(exclude={"kinds"})
         print_json(
-            {"rows": len(table), "columns": columns, "read_as": read_as, "notes": table.notes}
+            {
+                "rows": len(table),
+                "columns": columns,
+                "read_as": read_as,
+                "notes": table.notes,
+                "remarks": remarks,
+            }
         )
         return
     print(f"{table.name}: {counted(len(table), 'row')}, {counted(len(columns), 'column')}\n")
     headers = ["Column", "Kind", "Missing", "Distinct", "Role", "Set aside because"]
-    print_table(headers, [[str(value) for value in column.values()] for column in columns])
-    for note in table.notes:
+    headers += ["Label"] * bool(table.column_labels)
+    print_table(headers, [[*map(str, column.values())][: len(headers)] for column in columns])
+    for note in (*table.notes, *remarks):
         print(f"Note: {note}")

@@ -29,14 +29,15 @@ def register(commands: Any) -> None:
 
 def run(options: Namespace) -> None:
     from rulegrove.services.cli.output import print_json, print_table
-    from rulegrove.services.projects.grove import open_project, save_project
+    from rulegrove.services.projects.project_file import ProjectFile
     from rulegrove.services.rules.wording import describe_rule
     from rulegrove.services.runtime.progress import Progress
     from rulegrove.services.validation.stability import describe_stability, measure_stability
 
-    project = open_project(options.project)
+    file = ProjectFile(options.project)
+    project = file.open()
     stability = measure_stability(project, options.resamples, Progress())
-    save_project(replace(project, stability=stability), options.project)
+    file.save(replace(project, stability=stability))
     rules = list(
         zip(stability.rule_set.rules, stability.shares, stability.mean_overlaps, strict=True)
     )

@@ -13,6 +13,7 @@ from rulegrove.services.cli.output import print_table
 from rulegrove.services.data.preparing.outcome import split_comparison, value_counts
 from rulegrove.services.data.preparing.overview import describe_parts
 from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
 from rulegrove.services.rules.fidelity import describe_fidelity
 from rulegrove.services.rules.wording import (
     describe_combination,
@@ -49,6 +50,13 @@ def outcome_doubts(table: Table, dataset: Dataset) -> list[str]:
         if rows < FEW_CASES:
             doubts.append(f"Training had only {counted(rows, f'{name} row')}: too few to rely on.")
     return doubts
+
+
+def chance_warning(project: Project) -> list[str]:
+    rules = project.working_rules
+    if rules is None or project.settings.data.target is None:
+        return []
+    return [NO_BETTER_THAN_CHANCE] if is_no_better_than_chance(assess_in(project, rules)) else []
 
 
 def print_data(table: Table, dataset: Dataset) -> None:

@@ -91,6 +91,15 @@ def open_project(path: Path, progress: Progress | None = None) -> Project:
         ) from error
 
 
+def may_hold_policy(path: Path) -> bool:
+    """Imported outcomes belong to the policy. A file that cannot be read here may hold anything."""
+    try:
+        with open_file(path) as file, opened_archive(file) as archive:
+            return _read_manifest(archive, path.name, Progress())["policy"] is not None
+    except Exception:
+        return path.stat().st_size > 0
+
+
 def _write_archive(path: Path, manifest: bytes, members: MemberWriter, progress: Progress) -> None:
     # Rows that pack suspiciously well would be refused, so those are stored as they are.
     for method in (zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED):

@@ -20,6 +20,7 @@ from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Progress
 
 SAMPLED_ROWS = 20_000
+NOTABLE_SHARE = 0.01
 
 
 class Topic(StrEnum):
@@ -99,17 +100,19 @@ def _repeats(table: Table, settings: DataSettings, chosen: Selection | None) -> 
     repeated = len(used) - len(np.unique(firsts[used]))
     if not repeated:
         return []
+    is_common = repeated >= NOTABLE_SHARE * len(used)
     text = f"Rows that repeat an identifier or copy another row: {repeated:,} of {len(used):,}."
     if chosen and (test := firsts[chosen.parts == Part.TEST]).size:
         trained = firsts[np.isin(chosen.parts, (Part.TRAINING, Part.UNDERSAMPLED))]
         if seen := int(np.isin(test, trained).sum()):
+            is_common = seen >= NOTABLE_SHARE * len(test) or settings.split == "file"
             text = (
                 "Test rows that repeat a training row or its identifier: "
                 f"{seen:,} of {len(test):,}. They make the test figures look too good."
             )
         elif settings.split == "random" and settings.keep_repeats_together:
             text += " Each applicant's rows stay on one side of the split."
-    return [Remark(Topic.REPEATS, None, text)]
+    return [Remark(Topic.REPEATS, None, text)] if is_common else []
 
 
 def _has_no_order(values: pd.Series, bad: Mask, codes: tuple[float, ...]) -> bool:

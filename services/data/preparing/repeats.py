@@ -14,6 +14,7 @@ from rulegrove.services.data.preparing.roles import assign_roles
 LARGEST_GROUP_SHARE = 0.1
 # Rows alike are copies only if chance would give a row such a twin more rarely than this.
 CHANCE_OF_A_TWIN = 0.1
+COLUMNS_FOR_CHANCE = 8  # Columns go together, so that more would make any twin look improbable.
 
 
 def first_rows(table: Table, settings: DataSettings) -> Integers:
@@ -53,9 +54,7 @@ def _copies(frame: pd.DataFrame, columns: list[str]) -> Integers:
         if not rows.size:
             return np.full(len(frame), -1)
     twins = np.full(len(rows), float(len(frame)))
-    for name in columns:
-        if twins.max(initial=0) < CHANCE_OF_A_TWIN:
-            break
+    for name in columns[:COLUMNS_FOR_CHANCE]:
         codes = pd.factorize(frame[name])[0] + 1
         twins *= np.bincount(codes)[codes[rows]] / len(frame)
     copies = np.full(len(frame), -1)

@@ -16,6 +16,7 @@ from rulegrove.services.data.tables_out import is_workbook, table_writer
 from rulegrove.services.data.writing.sheet_cells import sheet_cells
 from rulegrove.services.data.writing.workbooks import MAX_CELL_LENGTH
 from rulegrove.services.policy.deciding.decisions import DECISIONS
+from rulegrove.services.policy.deciding.input_check import InputCheck
 from rulegrove.services.policy.deciding.range_warnings import joined
 from rulegrove.services.policy.deciding.reference import reference_table
 from rulegrove.services.policy.deciding.scorers import scorer_for
@@ -36,6 +37,7 @@ class ScoredFile:
     rows_with_warnings: int
     notes: tuple[str, ...]  # About the file as a whole.
     preview: pd.DataFrame  # The added columns of the first rows.
+    alarms: tuple[str, ...] = ()  # Columns that have moved implausibly. They also lead the notes.
 
     @property
     def summary(self) -> str:
@@ -72,6 +74,7 @@ def score_file(
         also_checked=scorer.optional,
         unused=unused,
     )
+    check = InputCheck(project.table, scorer.dataset, scorer.required)
     rows = warned = 0
     decisions: Counter[str] = Counter()
     cut: Counter[str] = Counter()
@@ -79,6 +82,7 @@ def score_file(
     preview = pd.DataFrame()
     with table_writer(target, progress) as write:
         for chunk in chunks:
+            check.add(chunk.frame)
             parts = (scorer.score(part, progress) for part in _steps(chunk.frame, step))
             added = pd.concat(parts, ignore_index=True)
             added["warnings"] = joined(chunk.warnings, added["warnings"])
@@ -99,7 +103,8 @@ def score_file(
             notes += chunk.notes
     notes += _cut_short(cut)
     counts = {name: decisions[name] for name in DECISIONS if decisions[name]}
-    return ScoredFile(rows, counts, warned, tuple(notes), preview)
+    alarms = check.alarms()
+    return ScoredFile(rows, counts, warned, (*alarms, *notes), preview, alarms)
 
 
 def _steps(frame: pd.DataFrame, size: int) -> Iterator[pd.DataFrame]:

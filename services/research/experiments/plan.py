@@ -14,6 +14,7 @@ from rulegrove.models.settings import Settings, Task
 from rulegrove.models.table import Table
 from rulegrove.services.data.preparing.dataset import select
 from rulegrove.services.data.preparing.outcome import require_column, value_counts
+from rulegrove.services.data.preparing.repeats import first_rows, leaders_among
 from rulegrove.services.research.experiments.entry import Experiment
 from rulegrove.services.runtime.phrases import counted, quoted
 
@@ -63,7 +64,13 @@ def plan_folds(experiment: Experiment, source: Source, options: ExperimentSettin
         table, outcome = replace(table, frame=frame), outcome[dealt]
         notes.append("The outcomes are shuffled, so every AUC should be near 0.5.")
     n_folds = options.folds or experiment.folds
-    splits = _splits(experiment, outcome[rows], n_folds, settings.data.seed)
+    leaders = np.arange(len(rows))
+    if settings.data.keep_repeats_together:
+        leaders = leaders_among(first_rows(table, settings.data), rows)
+    drawn, applicant = np.unique(leaders, return_inverse=True)
+    if len(drawn) < len(rows):
+        notes.append("Rows of one identifier, and exact copies, stay in one fold.")
+    splits = _splits(experiment, outcome[rows[drawn]], n_folds, settings.data.seed)
     if len(splits) < n_folds:
         notes.append(f"A class has too few rows for {n_folds} folds: {len(splits)} are used.")
     if (
@@ -71,7 +78,10 @@ def plan_folds(experiment: Experiment, source: Source, options: ExperimentSettin
         and not experiment.test_share
     ):
         notes.append("Some classes have fewer rows than there are folds, so some folds lack them.")
-    folds = tuple((np.sort(rows[training]), np.sort(rows[test])) for training, test in splits)
+    folds = tuple(
+        (rows[np.isin(applicant, training)], rows[np.isin(applicant, test)])
+        for training, test in splits
+    )
     return Plan(table, settings, chosen.outcome.classes, outcome, len(rows), folds, tuple(notes))
 
 
