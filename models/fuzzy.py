@@ -14,8 +14,28 @@ class Voting(StrEnum):
     SUM = "sum"
 
 
+class Formula(StrEnum):
+    """Two readings of the paper's importance, whose formula was not available."""
+
+    GAIN_PER_BRANCH = "gain_per_branch"
+    ENTROPY_PER_BRANCH = "entropy_per_branch"
+
+
+FORMULA_NAMES = {
+    Formula.GAIN_PER_BRANCH: "Gain per branch",
+    Formula.ENTROPY_PER_BRANCH: "Entropy per branch",
+}
+
+
 class FuzzySettings(Options):
-    n_trees: int = setting(100, "Trees", "In each of the three forests.", ge=1, le=1000)
+    n_trees: int = setting(100, "Trees", "More trees give a steadier forest.", ge=1, le=1000)
+    formula: Formula = setting(
+        Formula.GAIN_PER_BRANCH,
+        "Importance formula",
+        "Both are reconstructions. Gain per branch cuts weak splits, as the paper describes. "
+        "Entropy per branch gives negative numbers like the paper's, but cuts mixed nodes.",
+        labels=FORMULA_NAMES,
+    )
     voting: Voting = setting(
         Voting.MAJORITY,
         "Fuzzy voting",
@@ -29,9 +49,11 @@ class FuzzySettings(Options):
         "Use the threshold below for every tree, not the mean importance at the tree's root.",
     )
     threshold: float = setting(
-        -0.5,
+        0.01,
         "Importance threshold",
-        "A split of lower importance is cut away with all below it. Used only when fixed.",
+        "A split of lower importance is cut away with all below it. Gain per branch is never "
+        "negative; the paper's example uses -0.5.",
+        enabled_by="fix_threshold",
         ge=-6,
         le=3,
     )
@@ -47,7 +69,7 @@ class FuzzySettings(Options):
     max_rows: int = setting(
         5000,
         "Most training rows",
-        "From a larger table, all three forests learn on the same sample of this size.",
+        "From a larger table, the trees learn on a sample of this size.",
         advanced=True,
         ge=100,
         le=50_000,

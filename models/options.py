@@ -22,8 +22,12 @@ def setting(
     *,
     advanced: bool = False,
     labels: dict[Any, str] | None = None,
+    enabled_by: str = "",
     **limits: Any,
 ) -> Any:
-    """A field with its label and tooltip. `labels` words its choices, or its lowest number."""
-    extra: dict[str, Any] = {"advanced": advanced, "labels": labels or {}}
+    """A field with its label and tooltip. `labels` words its choices, or its lowest number.
+
+    `enabled_by` names a boolean field without which this one has no effect.
+    """
+    extra: dict[str, Any] = {"advanced": advanced, "labels": labels or {}, "enabled_by": enabled_by}
     return Field(default, title=title, description=description, json_schema_extra=extra, **limits)

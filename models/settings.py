@@ -180,6 +180,14 @@ class PruningSettings(Options):
         ge=1,
         le=2000,
     )
+    balance: bool = setting(
+        True,
+        "Prune on balanced rows",
+        "DISC, MRMR and MDEP judge the trees on equally many good and bad rows, as their paper "
+        "does, and a tree votes bad above the bad rate. Without this it votes bad above 50%, "
+        "which where bad loans are rare is almost never.",
+        advanced=True,
+    )
     mdep_margin_weight: float = setting(
         0.2,
         "Margin weight (MDEP)",

@@ -66,6 +66,28 @@ class SvmSettings(Options):
         ge=1,
         le=1000,
     )
+    group_categories: bool = setting(
+        True,
+        "Group categories",
+        "A condition may list several categories. With one each, rules split into tiny pieces.",
+        advanced=True,
+    )
+    smoothing: float = setting(
+        0.1,
+        "Preference for wide rules",
+        "Rules are ranked as if each also matched this share of the good support vectors. "
+        "Without it, a faultless rule on three rows beats a nearly faultless one on thirty.",
+        advanced=True,
+        labels={0: "None"},
+        ge=0,
+        le=1,
+    )
+    weigh_classes: bool = setting(
+        True,
+        "Weigh the classes equally",
+        "In the final SVM. Tuned for plain accuracy it finds few bad rows, and so do its rules.",
+        advanced=True,
+    )
     significance: float = setting(
         0.05,
         "Pruning level",

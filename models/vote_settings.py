@@ -1,9 +1,20 @@
 """The settings of the Vote method."""
 
+from typing import Literal
+
 from rulegrove.models.options import Options, setting
+
+BROAD_COVERAGE = 0.05
 
 
 class VoteSettings(Options):
+    variant: Literal["published", "broad"] = setting(
+        "published",
+        "Variant",
+        "Broad rules is our addition: unless you set a minimum coverage, each rule is cut back "
+        "until it matches 5% of the training rows. Fewer applicants then meet no rule.",
+        labels={"published": "As published", "broad": "Broad rules"},
+    )
     phi: float = setting(
         0.2,
         "Pre-selection share (phi)",
@@ -42,7 +53,31 @@ class VoteSettings(Options):
         100, "Population", "Rule sets kept in each generation.", advanced=True, ge=4, le=2000
     )
     generations: int = setting(
-        100, "Generations", "Rounds of the search.", advanced=True, ge=1, le=100_000
+        600, "Maximum generations", "Rounds of the search.", advanced=True, ge=1, le=100_000
+    )
+    patience: int = setting(
+        50,
+        "Generations without progress",
+        "The search ends once so many generations have raised the best training AUC by less "
+        "than 0.003.",
+        advanced=True,
+        labels={0: "Never end early"},
+        ge=0,
+        le=100_000,
+    )
+    prefer_wide: bool = setting(
+        True,
+        "Pre-select well-supported rules",
+        "Rank precision by the lower end of its 95% interval, and equally short rules by "
+        "coverage. Without this, most candidates from a large file match a handful of rows.",
+        advanced=True,
+    )
+    guided_mutation: bool = setting(
+        True,
+        "Guided mutation",
+        "A child gains three times as many rules as it loses, most often those with many more "
+        "right than wrong votes. The search converges sooner.",
+        advanced=True,
     )
     first_rules: int = setting(
         20,
@@ -79,7 +114,7 @@ class VoteSettings(Options):
     mutation: float = setting(
         0.5,
         "Mutations per child",
-        "On average a child loses this many rules at random, and gains as many.",
+        "On average a child loses this many rules at random, and gains as many unless guided.",
         advanced=True,
         ge=0,
         le=10,

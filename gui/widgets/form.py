@@ -67,6 +67,13 @@ class OptionsForm(QWidget):
             elif editor.value() != value:
                 editor.setValue(value)
             editor.blockSignals(False)
+        self._enable_fields()
+
+    def _enable_fields(self) -> None:
+        for name, editor in self.editors.items():
+            extra: Any = type(self.options).model_fields[name].json_schema_extra
+            if switch := extra["enabled_by"]:
+                editor.setEnabled(getattr(self.options, switch))
 
     def set_field_visible(self, name: str, visible: bool) -> None:
         self._forms[name].setRowVisible(self.editors[name], visible)
@@ -95,6 +102,7 @@ class OptionsForm(QWidget):
         except ValidationError:  # An open bound, which a spin box cannot express.
             self.show_options(self.options)
         else:
+            self._enable_fields()
             self.edited.emit(self.options)
 
 

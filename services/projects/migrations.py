@@ -41,6 +41,16 @@ def _from_1_to_2(project: Json) -> None:
     _use_standard_names(project)
     _pin(project, DATA_SETTINGS, find_special_codes=False, find_identifiers=False)
     _pin(project, DATA_SETTINGS, keep_repeats_together=False)
+    _pin_published_methods(project)
+
+
+def _pin_published_methods(project: Json) -> None:
+    _pin(project, PRUNING_SETTINGS, balance=False)
+    votes = tuple(f"{rules}.vote" for rules in RULE_SETTINGS)
+    _pin(project, votes, patience=0, prefer_wide=False, guided_mutation=False)
+    _pin(project, ("experiments.options.fuzzy",), formula="entropy_per_branch")
+    svm = ("experiments.options.svm",)
+    _pin(project, svm, group_categories=False, smoothing=0, weigh_classes=False)
 
 
 def _use_standard_names(project: Json) -> None:

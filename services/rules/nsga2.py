@@ -5,7 +5,7 @@ costs nothing per unused candidate.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -41,6 +41,7 @@ class Evolution:
     subsets: tuple[Subset, ...]
     objectives: Numbers
     on_front: Mask
+    has_converged: bool = False
 
     @property
     def front(self) -> list[Subset]:
@@ -58,8 +59,9 @@ def evolve(
     seed: int,
     progress: Progress,
     watch: Callable[[Evolution], None] | None = None,
+    has_converged: Callable[[Evolution], bool] | None = None,
 ) -> Evolution:
-    """The last generation: number `generations`, or an earlier one if the user stops."""
+    """The last generation: number `generations`, unless it converges or the user stops."""
     rng = np.random.default_rng(seed)
     algorithm = NSGA2(
         pop_size=population,
@@ -78,6 +80,8 @@ def evolve(
         latest = Evolution(number, tuple(subsets[:, 0]), objectives, ranks == 0)
         if watch:
             watch(latest)
+        if has_converged and has_converged(latest):
+            return replace(latest, has_converged=True)
         if progress.is_stopped:
             break
     return latest

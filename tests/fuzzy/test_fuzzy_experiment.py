@@ -21,11 +21,16 @@ from rulegrove.services.runtime.progress import Progress
 from tests.small_tables import mean_metrics, mixed_table
 from tests.tables import table_of
 
+WORKED = "entropy_per_branch"  # The formula for which the expected figures were worked out.
+
 
 def run(table, data=None, folds=0, shuffle=False, methods=(), **own):
     data = (data or DataSettings(target="y", bad=("1",))).changed(holdout=0)
     options = ExperimentSettings(
-        folds=folds, shuffle_labels=shuffle, methods=methods, fuzzy=FuzzySettings(**own)
+        folds=folds,
+        shuffle_labels=shuffle,
+        methods=methods,
+        fuzzy=FuzzySettings(formula=WORKED, **own),
     )
     return run_experiment(FUZZY, [Source(table, Settings(data=data))], options, Progress())
 

@@ -18,7 +18,11 @@ from tests.tables import table_of
 
 INPUTS = weather_inputs()
 WEATHER_TREE = grow_fuzzy_forest(
-    INPUTS, FuzzySettings(columns_tried=4), 0, Progress(), np.ones((1, 14), dtype=int)
+    INPUTS,
+    FuzzySettings(columns_tried=4, formula="entropy_per_branch"),
+    0,
+    Progress(),
+    np.ones((1, 14), dtype=int),
 )
 
 
@@ -152,3 +156,18 @@ def test_average_precision_matches_scikit_learn_and_the_area_under_the_steps(n_c
     assert curve.average_precision == pytest.approx(expected)
     assert np.diff(curve.recall, prepend=0) @ curve.precision == pytest.approx(expected, abs=0.005)
     assert len(curve.recall) <= 200
+
+
+def test_the_default_importance_cuts_a_useless_split_and_keeps_a_strong_one_of_many_values():
+    rng = np.random.default_rng(0)
+    first, strong = rng.random(4000) < 0.5, rng.integers(4, size=4000)
+    bad = rng.random(4000) < np.where(first, 0.03, np.array([0.3, 0.5, 0.7, 0.9])[strong])
+    inputs = inputs_of(table_of(first=first * 1, strong=np.array(list("abcd"))[strong], y=bad * 1))
+    cut = {}
+    for formula in ("gain_per_branch", "entropy_per_branch"):
+        settings = FuzzySettings(columns_tried=2, formula=formula)
+        forest = grow_fuzzy_forest(inputs, settings, 0, Progress(), np.ones((1, 4000), dtype=int))
+        useless, telling = forest.trees.merit[[2, 1]]
+        cut[formula] = "useless" if useless < telling else "telling"
+    assert cut == {"gain_per_branch": "useless", "entropy_per_branch": "telling"}
+    assert FuzzySettings().formula == "gain_per_branch"

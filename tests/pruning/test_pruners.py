@@ -3,11 +3,13 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import mutual_info_score, roc_auc_score
 
-from rulegrove.models.settings import Pruner, PruningSettings
+from rulegrove.models.settings import Pruner, PruningSettings, Settings
+from rulegrove.services.pipeline import grow
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.routing import mean_outputs
 from rulegrove.services.teachers.pruning import orders
 from rulegrove.services.teachers.pruning.prune import prune, ranked_trees
+from tests.tables import table_of
 
 
 def bits(text):
@@ -84,3 +86,20 @@ def test_the_curves_cover_every_tree_and_match_scikit_learn(german_vote, pruner)
         scores = mean_outputs(forest.trees, dataset.codes[rows], pruned.kept)[:, 1]
         expected = roc_auc_score(dataset.outcome[rows], scores)
         assert curve[pruned.n_kept - 1] == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("balance", [True, False])
+def test_where_bad_rows_are_rare_only_balanced_pruning_sees_votes_for_bad(balance, monkeypatch):
+    rng = np.random.default_rng(0)
+    debt = rng.random(2000)
+    table = table_of(debt=debt.round(2), y=(rng.random(2000) < 0.2 * debt) * 1)
+    settings = Settings(data={"target": "y", "bad": ["1"]}, forest={"n_trees": 9, "max_depth": 2})
+    seen = []
+    monkeypatch.setattr(
+        "rulegrove.services.teachers.pruning.prune.disc_order",
+        lambda votes, bad: seen.extend([votes.mean(), bad.mean()]) or orders.disc_order(votes, bad),
+    )
+    prune(grow(table, settings, Progress()), PruningSettings(balance=balance), Progress())
+    assert seen == pytest.approx(
+        [0.55, 0.5] if balance else [0, 0.1], abs=0.15 if balance else 0.02
+    )

@@ -107,8 +107,12 @@ def test_invariants_of_the_extraction(seed):
 def test_a_machine_that_flags_nobody_gives_the_default_and_the_reason():
     table = table_of({"x": np.arange(100) % 2, "y": np.arange(100) < 10})
     inputs = inputs_of(table)
-    selected = select_and_fit(inputs, Tuning(2, 0.125), QUICK, 0, Progress())
-    found = extract_rules(selected, table.frame, inputs.classes == 1, QUICK, Progress())
+    selected = select_and_fit(
+        inputs, Tuning(2, 0.125), QUICK.changed(weigh_classes=False), 0, Progress()
+    )
+    found = extract_rules(
+        selected, table.frame, inputs.classes == 1, QUICK.changed(weigh_classes=False), Progress()
+    )
     assert (found.rule_set.rules, found.rule_set.base) == ((), 0)
     assert "none of its bad support vectors" in found.why_empty
 
@@ -142,3 +146,16 @@ def test_a_class_on_both_sides_of_the_other_gets_a_box_on_each():
     prototypes, _, _, fidelity = prototypes_of(table_of({"x": x, "y": np.abs(x) > 10}))
     assert sorted(rule.predicts_bad for rule in prototypes.rule_set.rules) == [False, True, True]
     assert fidelity == 1
+
+
+def test_one_condition_may_list_several_categories():
+    regions = list("abcdef") * 5
+    inputs = inputs_of(table_of(region=regions, y=[int(r in "bde") for r in regions]))
+    (rule,) = cover(inputs, SvmSettings(), Progress())
+    assert rule.conditions == (CategorySet("region", ("b", "d", "e")),)
+    assert len(cover(inputs, SvmSettings(group_categories=False), Progress())) == 3
+
+
+def test_smoothing_ranks_a_wide_rule_above_a_tiny_faultless_one():
+    tiny, wide = (8, 0, 100, 200), (40, 5, 100, 200)
+    assert quality(*tiny) > quality(*wide) and quality(*tiny, 0.1) < quality(*wide, 0.1)

@@ -86,11 +86,15 @@ def test_the_search_auc_is_scikit_learns_even_with_hundreds_of_votes():
         assert 1 - error == pytest.approx(roc_auc_score(bad, score))
 
 
-def test_mutation_adds_as_many_rules_as_it_drops():
-    space, rng = space_of([rule()] * 1000, [1, 0]), np.random.default_rng(0)
+@pytest.mark.parametrize(("guided", "gains"), [(False, 0.5), (True, 1.5)])
+def test_mutation_adds_as_many_rules_as_it_drops_or_if_guided_three_times_as_many(guided, gains):
+    own = {"guided_mutation": guided}
+    space, rng = space_of([rule()] * 1000, [1, 0], vote=own), np.random.default_rng(0)
     parent = tuple(range(10))
     children = [set(child) for _ in range(1000) for child in space.breed(parent, parent, rng)]
-    assert np.mean([len(child - set(parent)) for child in children]) == pytest.approx(0.5, abs=0.06)
+    assert np.mean([len(child - set(parent)) for child in children]) == pytest.approx(
+        gains, abs=0.06
+    )
     assert np.mean([len(set(parent) - child) for child in children]) == pytest.approx(0.5, abs=0.06)
 
 

@@ -114,3 +114,24 @@ def test_trees_without_a_split_are_refused_in_words(german):
     pruned = prune(grow(german.table, settings, Progress()), PruningSettings(), Progress())
     with pytest.raises(InputError, match="The trees give no rule"):
         search(replace(german, pruned=pruned))
+
+
+def test_the_search_ends_when_it_has_converged_which_is_not_a_stop(german_vote):
+    seen = []
+    own = {"generations": 600, "patience": 4}
+    front = search(german_vote, Progress(on_partial=seen.append), vote=own)
+    best = np.array([max(area for _, area in generation.front) for generation in seen])
+    rises = best[4:] - best[:-4]
+    assert rises[-1] < 0.003 <= rises[:-1].min()
+    assert front.generations < 600 and not front.stopped_early and not front.notes
+    assert "still improving" in search(german_vote, vote={"generations": 6, "patience": 5}).notes[0]
+
+
+def test_every_broad_rule_matches_a_twentieth_of_the_training_rows(german_vote):
+    rows = german_vote.table.frame.iloc[german_vote.front.dataset.development_rows]
+
+    def narrowest(variant):
+        members = search(german_vote, vote={"variant": variant}).members
+        return min(rule.covers(rows).mean() for m in members for rule in m.rule_set.rules)
+
+    assert narrowest("published") < 0.05 <= narrowest("broad")

@@ -5,6 +5,7 @@ import math
 from rulegrove.models.bins import NumberBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.rule_settings import Direction, RuleSettings
+from rulegrove.models.vote_settings import BROAD_COVERAGE
 from rulegrove.services.methods.vote.candidates import Candidate
 from rulegrove.services.methods.vote.rows import SearchRows
 
@@ -14,8 +15,9 @@ class RuleLimits:
         self._longest = min(
             settings.max_rule_length or math.inf, settings.max_conditions or math.inf
         )
+        coverage = settings.min_coverage or BROAD_COVERAGE * (settings.vote.variant == "broad")
         # Coverage is promised on all training rows, not on the balanced draw that is searched.
-        self._least_rows = settings.min_coverage * len(dataset.development_rows)
+        self._least_rows = coverage * len(dataset.development_rows)
         self._rows = SearchRows.of(dataset, dataset.development_rows) if self._least_rows else None
         self._directed = {
             position: (settings.directions[bins.column] is Direction.RAISES_RISK, bins.missing_code)

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from rulegrove.models.arrays import Integers
+from rulegrove.services.data.metrics import wilson_interval
 from rulegrove.services.methods.vote.candidates import Candidate
 
 
-def count_marks(rules: Sequence[Candidate], phi: float) -> Integers:
+def count_marks(rules: Sequence[Candidate], phi: float, prefer_wide: bool = False) -> Integers:
     """Per rule, how many of the rankings by precision, coverage and shortness have it on top."""
-    precision = np.array([-rule.precision for rule in rules])
+    precision = -np.array(
+        [wilson_interval(r.correct, r.matched)[0] if prefer_wide else r.precision for r in rules]
+    )
     coverage = np.array([-rule.matched for rule in rules])
     length = np.array([rule.length for rule in rules])
     n_marked = math.ceil(round(phi * len(rules), 9))  # 0.15 * 20 is a hair above 3.
@@ -19,17 +22,18 @@ def count_marks(rules: Sequence[Candidate], phi: float) -> Integers:
     for keys in (
         (precision, coverage, length),
         (coverage, precision, length),
-        (length, precision, coverage),
+        # Lengths tie often. Settled by precision, a tiny pure leaf gets two marks for one merit.
+        (length, coverage, precision) if prefer_wide else (length, precision, coverage),
     ):
         marks[np.lexsort(keys[::-1])[:n_marked]] += 1
     return marks
 
 
 def preselect(
-    rules: Sequence[Candidate], phi: float
+    rules: Sequence[Candidate], phi: float, prefer_wide: bool = False
 ) -> tuple[list[Candidate], list[int], tuple[str, ...]]:
     """The candidates, their marks, and notes for the user."""
-    marks = count_marks(rules, phi).tolist()
+    marks = count_marks(rules, phi, prefer_wide).tolist()
     chosen = [i for i, count in enumerate(marks) if count >= 2]
     notes = []
     for says_bad, name in ((False, "good"), (True, "bad")):

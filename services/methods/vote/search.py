@@ -30,6 +30,8 @@ from rulegrove.services.rules.scoring import combine
 from rulegrove.services.rules.snapping import snapped_box
 from rulegrove.services.runtime.progress import Progress
 
+MIN_PROGRESS = 0.003  # In training AUC, over `patience` generations.
+
 
 def search_vote(
     table: Table,
@@ -43,7 +45,7 @@ def search_vote(
     shorten_by = vote.shorten_tolerance if vote.shorten else None
     nodes = teacher_ways(pruned, progress)
     leaves = leaf_candidates(nodes, rows, shorten_by, limits.allows)
-    candidates, marks, notes = preselect(leaves, vote.phi)
+    candidates, marks, notes = preselect(leaves, vote.phi, vote.prefer_wide)
     inherited = [_inherit(old, candidates, dataset, rows, limits) for old in start_from]
     marks += [3] * (len(candidates) - len(marks))
     space = VoteSpace(candidates, rows, settings, progress)
@@ -51,7 +53,9 @@ def search_vote(
     members = front_members(table, dataset, candidates, last.front, progress)
     tolerance = vote.pick_tolerance if settings.pick == "knee" else 0.0
     default = smallest_near_best([member.training_auc for member in members], tolerance)
-    stopped = last.number < vote.generations
+    stopped = last.number < vote.generations and not last.has_converged
+    if 0 < vote.patience < last.number == vote.generations and not last.has_converged:
+        notes += ("The search was still improving at its last generation. Allow it more.",)
     return Front(pruned, settings, members, default, len(candidates), last.number, stopped, notes)
 
 
@@ -68,6 +72,13 @@ def evolve_votes(
     first = [space.within_limits(bits, rng) for bits in inherited if bits]
     first += space.drawn(n_biased, np.where(np.array(marks) == 3, vote.bias, 1.0), rng)
     first += space.drawn(vote.population - n_biased, np.ones(len(marks)), rng)
+    errors: list[float] = []
+
+    def has_converged(evolution: Evolution) -> bool:
+        errors.append(float(evolution.objectives[:, 0].min()))
+        is_due = 0 < vote.patience < len(errors)
+        return is_due and errors[-1 - vote.patience] - errors[-1] < MIN_PROGRESS
+
     return evolve(
         space,
         first[: vote.population],
@@ -76,6 +87,7 @@ def evolve_votes(
         seed=seed,
         progress=progress,
         watch=lambda evolution: progress.publish(_generation(evolution)),
+        has_converged=has_converged,
     )
 
 

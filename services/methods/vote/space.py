@@ -15,6 +15,7 @@ from rulegrove.services.rules.scoring import vote_score
 from rulegrove.services.runtime.progress import Progress
 
 CELLS_PER_BATCH = 50_000  # Subsets x rows that are scored at once, and still fit in the cache.
+GUIDED_GAINS = 3  # Rules gained per rule lost, so that the accurate end of the front can grow.
 
 
 class VoteSpace:
@@ -35,6 +36,8 @@ class VoteSpace:
         self._says_bad = [rule.predicts_bad for rule in candidates]
         self._lengths = [rule.length for rule in candidates]
         self._total_length = sum(self._lengths)
+        margins = np.cumsum([2 * rule.correct - rule.matched + 1 for rule in candidates])
+        self._cumulative_chances = margins / margins[-1]
 
     def objectives(self, subsets: Sequence[Subset]) -> Numbers:
         errors: list[float] = []
@@ -86,10 +89,13 @@ class VoteSpace:
         return tuple(kept)
 
     def _mutated(self, bits: set[int], rng: np.random.Generator) -> set[int]:
-        """As many bits go off as come on; one rate for all bits would mostly add rules."""
+        """Bits go off and come on at rates of their own; one rate would only ever add rules."""
         rate, n_off = self._settings.vote.mutation, len(self.candidates) - len(bits)
         chances = zip(sorted(bits), rng.random(len(bits)).tolist(), strict=True)
         kept = {bit for bit, chance in chances if chance * len(bits) >= rate}
+        if self._settings.vote.guided_mutation:
+            draws = rng.random(rng.poisson(GUIDED_GAINS * rate))
+            return kept.union(np.searchsorted(self._cumulative_chances, draws).tolist())
         added: set[int] = set()
         n_added = rng.binomial(n_off, min(rate / n_off, 1.0)) if n_off else 0
         while len(added) < n_added:

@@ -1,6 +1,6 @@
 """IRFRE, after Wang et al. (2020), and TSREM, after Dong, Ye and Yang (2021).
 
-Only their abstracts were open to us, so both borrow the operators of the Vote search.
+Only their abstracts were open to us, so both borrow the unguided operators of the Vote search.
 """
 
 from collections.abc import Sequence
@@ -22,7 +22,8 @@ from rulegrove.services.rules.nsga2 import Subset, evolve
 from rulegrove.services.runtime.progress import Progress
 
 POPULATION = 50
-PUBLISHED = VoteSettings()
+PUBLISHED = VoteSettings(guided_mutation=False)
+SEARCH = RuleSettings(vote=PUBLISHED)
 
 
 class AccuracySpace(VoteSpace):
@@ -41,7 +42,7 @@ def irfre(
     seed: int,
     progress: Progress,
 ) -> RuleSet:
-    space = AccuracySpace(leaves, rows, RuleSettings(), progress)
+    space = AccuracySpace(leaves, rows, SEARCH, progress)
     weights = np.array([rule.precision * rule.matched for rule in leaves])
     return _best_of_repeats(space, weights, bins, settings, seed, progress)
 
@@ -56,7 +57,7 @@ def tsrem(
 ) -> RuleSet:
     """The second stage. The first is `leaf_candidates` with shortening."""
     candidates, _, _ = preselect(shortened_leaves, PUBLISHED.phi)
-    space = VoteSpace(candidates, rows, RuleSettings(), progress)
+    space = VoteSpace(candidates, rows, SEARCH, progress)
     return _best_of_repeats(space, np.ones(len(candidates)), bins, settings, seed, progress)
 
 

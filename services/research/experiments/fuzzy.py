@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Numbers
-from rulegrove.models.fuzzy import FuzzyDetail, FuzzyTree, SweepPoint
+from rulegrove.models.fuzzy import Formula, FuzzyDetail, FuzzyTree, SweepPoint
 from rulegrove.services.data.preparing.raw_inputs import (
     RawInputs,
     filled_values,
@@ -35,9 +35,11 @@ PLAIN_FOREST = "Plain random forest"
 CREDAL_FOREST = "Credal forest (after Abellán et al.)"
 FUZZY_FOREST = "Fuzzy forest (after Shi et al.)"
 RECONSTRUCTED = (
-    "The fuzzy forest's importance formula is a reconstruction, and probably not its authors' own: "
-    "the node's entropy over the number of branches, less the entropy left in the branches."
+    "The fuzzy forest's importance formula is a reconstruction, and probably not its authors' own. "
+    "Gain per branch is the information gain over the number of branches. Entropy per branch is "
+    "the node's entropy over that number, less the entropy left in the branches."
 )
+GAIN_THRESHOLDS = (0, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,8 +89,9 @@ def _fuzzy(fold: Fold) -> Trial:
     forest = grow_fuzzy_forest(inputs, settings, fold.settings.data.seed, fold.progress)
     ends = route_rows(forest.trees, _test_values(fold), fold.progress)
     threshold = settings.fixed_threshold
+    swept = sweep_thresholds(inputs.n_classes, settings.formula)
     findings = _Findings(
-        tuple(_swept(fold, forest, ends, each) for each in sweep_thresholds(inputs.n_classes)),
+        tuple(_swept(fold, forest, ends, each) for each in swept),
         float(forest.thresholds(threshold).mean()),
         example_tree(forest, inputs.columns, threshold),
     )
@@ -96,8 +99,10 @@ def _fuzzy(fold: Fold) -> Trial:
     return _trial(fold, verdicts, findings, leaves=forest.leaves_per_tree(threshold))
 
 
-def sweep_thresholds(n_classes: int) -> list[float]:
-    """Importance lies between minus the largest entropy and half of it."""
+def sweep_thresholds(n_classes: int, formula: Formula = Formula.ENTROPY_PER_BRANCH) -> list[float]:
+    """Importance is at most half the largest entropy, and at least 0 or minus that entropy."""
+    if formula is Formula.GAIN_PER_BRANCH:
+        return [round(share * math.log2(n_classes), 3) for share in GAIN_THRESHOLDS]
     return [round(tenths / 10 * math.log2(n_classes), 2) for tenths in range(-10, 6)]
 
 

@@ -6,11 +6,12 @@ forest is after Abellán, Mantas and Castellano (2017).
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
-from rulegrove.models.fuzzy import FuzzySettings, Voting
+from rulegrove.models.fuzzy import Formula, FuzzySettings, Voting
 from rulegrove.services.data.preparing.raw_inputs import RawInputs
 from rulegrove.services.research.trees.entropy import total_upper_entropy
 from rulegrove.services.research.trees.grower import (
@@ -27,12 +28,16 @@ from rulegrove.services.runtime.progress import Progress
 ROUTES_PER_CHUNK = 100_000
 
 
-def importance(splits: Splits) -> Numbers:
-    """The node's entropy over the number of branches, less the entropy left in the branches."""
-    return np.round(splits.before / splits.n_branches - splits.after, TIE_DECIMALS)
+def importance(splits: Splits, formula: Formula = Formula.ENTROPY_PER_BRANCH) -> Numbers:
+    """The node's entropy less that left in the branches, with a discount for many branches."""
+    match formula:
+        case Formula.GAIN_PER_BRANCH:
+            value = (splits.before - splits.after) / splits.n_branches
+        case Formula.ENTROPY_PER_BRANCH:
+            value = splits.before / splits.n_branches - splits.after
+    return np.round(value, TIE_DECIMALS)
 
 
-FUZZY = Criterion(importance)
 CREDAL = Criterion(lambda s: np.where(s.gain > 0, s.gain, -np.inf), total_upper_entropy)
 
 
@@ -110,9 +115,10 @@ def grow_fuzzy_forest(
     for _, roots in batches(inputs, copies, len(inputs.columns)):
         progress.raise_if_cancelled()
         splits = measure_splits(inputs, roots)
-        total = importance(splits).sum(axis=1, where=splits.is_possible)
+        total = importance(splits, settings.formula).sum(axis=1, where=splits.is_possible)
         means.append(total / np.maximum(splits.is_possible.sum(axis=1), 1))
-    trees = grow_trees(inputs, copies, FUZZY, columns_tried(inputs, settings), rng, progress)
+    criterion = Criterion(partial(importance, formula=settings.formula))
+    trees = grow_trees(inputs, copies, criterion, columns_tried(inputs, settings), rng, progress)
     return FuzzyForest(trees, np.concatenate(means), class_weights(inputs.class_counts))
 
 

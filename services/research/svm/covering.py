@@ -29,9 +29,10 @@ def foil_gain(before: tuple[int, int], after: tuple[int, int]) -> float:
     return after[0] * math.log2(after[0] * sum(before) / (sum(after) * before[0]))
 
 
-def quality(n_bad: int, n_good: int, all_bad: int, all_good: int) -> float:
+def quality(n_bad: int, n_good: int, all_bad: int, all_good: int, smoothing: float = 0.0) -> float:
     """The true over the false positive rate, smoothed so that a faultless rule is finite."""
-    return n_bad * (all_good + 1) / (all_bad * (n_good + 1))
+    added = max(smoothing * all_good, 1)
+    return n_bad * (all_good + added) / (all_bad * (n_good + added))
 
 
 def cover(inputs: RawInputs, settings: SvmSettings, progress: Progress) -> tuple[Rule, ...]:
@@ -53,8 +54,8 @@ def _best_rule(
 ) -> _Draft | None:
     empty = _draft(inputs, {}, left)
 
-    def ratio(draft: _Draft) -> float:
-        return quality(draft.n_bad, draft.n_good, empty.n_bad, empty.n_good)
+    def ratio(draft: _Draft, smoothing: float = settings.smoothing) -> float:
+        return quality(draft.n_bad, draft.n_good, empty.n_bad, empty.n_good, smoothing)
 
     def policy_metrics(draft: _Draft) -> tuple[float, int, bool, int]:
         newest = list(draft.conditions)[-1]
@@ -63,23 +64,25 @@ def _best_rule(
     beam, best = [empty], None
     for _ in range(settings.max_conditions):
         progress.raise_if_cancelled()
-        distinct = {frozenset(d.conditions.values()): d for d in _extensions(inputs, beam)}
+        longer = _extensions(inputs, beam, settings.group_categories)
+        distinct = {frozenset(draft.conditions.values()): draft for draft in longer}
         beam = sorted(distinct.values(), key=policy_metrics)[: settings.beam_width]
         if not beam:
             break
         if best is None or ratio(beam[0]) > ratio(best):
             best = beam[0]
-    return best if best and ratio(best) >= settings.min_ratio else None
+    return best if best and ratio(best, smoothing=0) >= settings.min_ratio else None
 
 
-def _extensions(inputs: RawInputs, beam: list[_Draft]) -> Iterator[_Draft]:
+def _extensions(inputs: RawInputs, beam: list[_Draft], grouped: bool) -> Iterator[_Draft]:
     splits = measure_splits(inputs, Members.from_copies(np.array([d.matches for d in beam])))
     cuts = short_cuts(splits.below, splits.above, inputs.is_whole)
     for node, position in np.argwhere(splits.is_possible).tolist():
         draft = beam[node]
         if position in draft.conditions:
             continue
-        for condition, passes in _conditions(inputs, position, cuts[node, position], draft.matches):
+        cut = cuts[node, position]
+        for condition, passes in _conditions(inputs, position, cut, draft.matches, grouped):
             longer = _draft(
                 inputs, draft.conditions | {position: condition}, draft.matches & passes
             )
@@ -89,12 +92,20 @@ def _extensions(inputs: RawInputs, beam: list[_Draft]) -> Iterator[_Draft]:
 
 
 def _conditions(
-    inputs: RawInputs, position: int, cut: float, rows: Mask
+    inputs: RawInputs, position: int, cut: float, rows: Mask, grouped: bool
 ) -> list[tuple[Condition, Mask]]:
     column, values = inputs.columns[position], inputs.values[:, position]
     if column.labels is None:
         return [(column.between(high=cut), values <= cut), (column.between(low=cut), values > cut)]
-    return [(column.among([int(label)]), values == label) for label in np.unique(values[rows])]
+    present, places, sizes = np.unique(values[rows], return_inverse=True, return_counts=True)
+    groups = list(present[:, None])
+    if grouped:  # The best group of any size holds the riskiest categories.
+        bads = np.bincount(places, inputs.classes[rows])
+        riskiest = present[
+            np.argsort(-(bads + bads.sum() / sizes.sum()) / (sizes + 1), kind="stable")
+        ]
+        groups = [riskiest[:size] for size in range(1, len(present))]
+    return [(column.among(own.astype(int).tolist()), np.isin(values, own)) for own in groups]
 
 
 def _draft(inputs: RawInputs, conditions: dict[int, Condition], matches: Mask) -> _Draft:

@@ -39,7 +39,7 @@ def select_and_fit(
     ranking = rank_columns(inputs, tuning, settings, seed, progress)
     names = [column.name for column in inputs.columns]
     chosen = inputs.with_columns([names.index(n) for n in ranking.columns[: ranking.n_chosen]])
-    tuning = tune(Sample.of(chosen), settings.tuning_folds, seed, progress)
+    tuning = tune(Sample.of(chosen), settings.tuning_folds, seed, progress, settings.weigh_classes)
     return SelectedMachine(ranking, chosen, fit_machine(chosen, tuning))
 
 

@@ -23,6 +23,7 @@ ROWS_PER_CHUNK = 2000
 class Tuning:
     penalty: float
     gamma: float
+    weigh_classes: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,19 +120,24 @@ def require_both_classes(inputs: RawInputs) -> None:
         )
 
 
-def solve(kernel: Numbers, bad: Mask, penalty: float) -> Solution:
+def solve(kernel: Numbers, bad: Mask, penalty: float, weigh_classes: bool = False) -> Solution:
     # Thousands of small fits would otherwise spend much of their time being checked.
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        fitted = SVC(C=penalty, kernel="precomputed", random_state=0).fit(kernel, bad)
+        weights = "balanced" if weigh_classes else None
+        fitted = SVC(C=penalty, kernel="precomputed", class_weight=weights, random_state=0)
+        fitted.fit(kernel, bad)
     support = fitted.support_.astype(np.int64)
     return Solution(support, fitted.dual_coef_[0], float(fitted.intercept_[0]))
 
 
-def tune(sample: Sample, n_folds: int, seed: int, progress: Progress) -> Tuning:
+def tune(
+    sample: Sample, n_folds: int, seed: int, progress: Progress, weigh_classes: bool = False
+) -> Tuning:
     """The most accurate pair on the grid; a tie goes to the lower penalty, then the lower gamma."""
     bad, distances = sample.bad, sample.distances()
     n_folds = min(n_folds, int(np.bincount(bad).min()))
     folds = StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(bad, bad)
+    worth = np.where(bad, (~bad).sum(), bad.sum()) if weigh_classes else np.ones(len(bad), int)
     hits = np.zeros((len(PENALTIES), len(GAMMAS)), dtype=np.int64)
     for fold, (fitting, held) in enumerate(folds):
         within, across = distances[np.ix_(fitting, fitting)], distances[np.ix_(held, fitting)]
@@ -139,13 +145,14 @@ def tune(sample: Sample, n_folds: int, seed: int, progress: Progress) -> Tuning:
             kernel, held_kernel = np.exp(-gamma * within), np.exp(-gamma * across)
             for p, penalty in enumerate(PENALTIES):
                 progress.report("Tuning the SVM", fold, n_folds)
-                flags = solve(kernel, bad[fitting], penalty).flags(held_kernel)
-                hits[p, g] += np.count_nonzero(flags == bad[held])
+                flags = solve(kernel, bad[fitting], penalty, weigh_classes).flags(held_kernel)
+                hits[p, g] += worth[held] @ (flags == bad[held])
     p, g = divmod(int(hits.argmax()), len(GAMMAS))
-    return Tuning(PENALTIES[p], GAMMAS[g])
+    return Tuning(PENALTIES[p], GAMMAS[g], weigh_classes)
 
 
 def fit_machine(inputs: RawInputs, tuning: Tuning) -> Machine:
     sample, scaling = Sample.of(inputs), Scaling.fitted_to(inputs)
-    solution = solve(np.exp(-tuning.gamma * sample.distances()), sample.bad, tuning.penalty)
+    kernel = np.exp(-tuning.gamma * sample.distances())
+    solution = solve(kernel, sample.bad, tuning.penalty, tuning.weigh_classes)
     return Machine(scaling, tuning, solution, scaling.points(inputs.values[solution.support]))

@@ -29,9 +29,14 @@ def prune(forest: TrainedForest, settings: PruningSettings, progress: Progress) 
     progress.report("Pruning the forest")
     rows = _sample(dataset.training_rows, dataset)
     shares, bad = tree_outputs(trees, dataset.codes[rows], 1), dataset.outcome[rows] == 1
+    ranked = ranked_trees(shares, bad, settings)
+    if settings.balance and settings.pruner is not Pruner.AUC:
+        even = _balanced(bad, dataset.settings.seed)
+        bad_rate = float(trees.value[trees.roots, 1].mean())  # Of the rows that the trees drew.
+        ranked = ranked_trees(shares[:, even], bad[even], settings, bad_rate)
     order: list[int] = []
     n_kept = 0
-    for tree, is_kept in ranked_trees(shares, bad, settings):
+    for tree, is_kept in ranked:
         if not is_kept and len(order) >= PLOTTED_TREES:
             break
         progress.report("Pruning the forest", len(order), trees.n_trees)
@@ -48,9 +53,9 @@ def prune(forest: TrainedForest, settings: PruningSettings, progress: Progress) 
 
 
 def ranked_trees(
-    shares: Numbers, bad: Mask, settings: PruningSettings
+    shares: Numbers, bad: Mask, settings: PruningSettings, cutoff: float = 0.5
 ) -> Iterator[tuple[int, bool]]:
-    """Each tree in the pruner's order, and whether it is kept."""
+    """Each tree in the pruner's order, and whether it is kept. It votes bad above `cutoff`."""
     if settings.pruner is Pruner.AUC:
         keeping, last = True, -np.inf
         for position, (tree, area) in enumerate(auc_greedy_order(shares, bad)):
@@ -58,7 +63,7 @@ def ranked_trees(
             last = area
             yield tree, keeping
         return
-    votes = shares > 0.5
+    votes = shares > cutoff
     if settings.pruner is Pruner.MDEP:
         order = mdep_order(votes, bad, settings.mdep_margin_weight)
     else:
@@ -80,6 +85,13 @@ def _sample(rows: Integers, dataset: Dataset) -> Integers:
     shuffled = np.random.default_rng(dataset.settings.seed).permutation(rows)
     classes = [shuffled[dataset.outcome[shuffled] == k] for k in range(2)]
     return np.sort(np.concatenate([c[: max(MAX_ROWS * len(c) // len(rows), 1)] for c in classes]))
+
+
+def _balanced(bad: Mask, seed: int) -> Integers:
+    """The positions of the rarer class, and of as many of the other."""
+    shuffled = np.random.default_rng(seed).permutation(len(bad))
+    classes = shuffled[bad[shuffled]], shuffled[~bad[shuffled]]
+    return np.concatenate([own[: min(map(len, classes))] for own in classes])
 
 
 def _running_auc(shares: Numbers, bad: Mask) -> tuple[float, ...]:
