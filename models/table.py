@@ -59,14 +59,13 @@ class Table:
     reads_infinity: bool = (
         False  # Release 1.0 took it for a missing value, and its tables still do.
     )
-    derived: tuple[DerivedColumn, ...] = ()  # So many last columns are computed, not read.
+    derived: tuple[DerivedColumn, ...] = ()  # The columns that are computed, not read.
 
     def __post_init__(self) -> None:
         found = [(name, kind_of(values)) for name, values in self.frame.items()]
         require(found == [(c.name, c.kind) for c in self.columns], "the listed columns")
         require(0 <= self.second_file_rows <= len(self), "a test file within the table")
-        last = self.columns[len(self.columns) - len(self.derived) :]
-        require([c.name for c in last] == [c.name for c in self.derived], "derived columns last")
+        require(all(column.name in self.frame for column in self.derived), "the derived columns")
 
     def __len__(self) -> int:
         return len(self.frame)

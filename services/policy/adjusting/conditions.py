@@ -9,6 +9,7 @@ from rulegrove.models.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, Condition, Interval, Rule
 from rulegrove.models.settings import Role
+from rulegrove.services.data.derived import sources_of
 from rulegrove.services.data.typed_values import typed_number
 from rulegrove.services.runtime.phrases import quoted
 
@@ -23,11 +24,17 @@ def offered_columns(project: Project, policy: Policy) -> dict[str, Bins]:
 
 def barred(column: str, project: Project, policy: Policy) -> str:
     """Why no rule may test the column; empty if nothing forbids it."""
+    sources = sources_of(project.table, [column])
     for settings in (project.settings.data, policy.front.dataset.settings):
         if column == settings.target:
             return "is the outcome"
         if settings.roles.get(column) is Role.PROTECTED:
             return "is protected"
+        for source in sources:
+            if source == settings.target:
+                return "is made from the outcome"
+            if settings.roles.get(source) is Role.PROTECTED:
+                return f"is made from {quoted(source)}, which is protected"
     return ""
 
 
