@@ -44,7 +44,7 @@ def build(
 
 
 def when_leaks_are_settled(session: Session, parent: QWidget, run: Callable[[], None]) -> None:
-    """Whatever trains a forest comes through here, as a forest's data is not checked again."""
+    """Whatever trains a model comes through here, as a model's data is not checked again."""
     project = session.project
     checked = project.settings.data
 
@@ -54,7 +54,9 @@ def when_leaks_are_settled(session: Session, parent: QWidget, run: Callable[[], 
         elif _settle_leaks(session, parent, unconfirmed(leaks, checked), checked):
             run()
 
-    if not len(project.table) or (project.forest and project.forest.dataset.settings == checked):
+    has_no_outcome = checked.target is None or project.settings.teacher.without_outcome
+    was_checked = project.model is not None and project.model.dataset.settings == checked
+    if not len(project.table) or has_no_outcome or was_checked:
         run()
     else:
         session.run(TITLE, partial(find_leaks, project.table, checked), after_check)
@@ -79,11 +81,21 @@ def _settle_leaks(
     return answer is not None
 
 
+def model_results(before: Project, built: Project) -> dict[str, Any]:
+    """The fields of the project that building its model has changed."""
+    results: dict[str, Any] = {}
+    if built.model is not before.model or built.teacher is not before.teacher:
+        results |= {"forest": built.forest, "pruned": built.pruned, "trained": built.trained}
+    if built.table is not before.table:  # The model's decisions now stand in for an outcome.
+        results["table"] = built.table
+    if built.settings is not before.settings:
+        results["settings"] = built.settings
+    return results
+
+
 def _keep_results(session: Session, before: Project, undo_text: str, built: Project) -> None:
     """Take only what was built, as the user may have changed other things meanwhile."""
-    results: dict[str, object] = {}
-    if built.forest is not before.forest or built.pruned is not before.pruned:
-        results |= {"forest": built.forest, "pruned": built.pruned}
+    results = model_results(before, built)
     if built.front is not before.front:
         results |= {"front": built.front, "chosen": built.chosen, "stability": None}
     if results:

@@ -38,7 +38,7 @@ class PageEntry:
 
 PAGES = {
     PageId.DATA: PageEntry("Data", "mdi6.table", "data", "DataPage", Step.DATA),
-    PageId.MODEL: PageEntry("Model", "mdi6.forest", "forest", "ForestPage", Step.MODEL),
+    PageId.MODEL: PageEntry("Model", "mdi6.forest", "model", "ModelPage", Step.MODEL),
     PageId.RULES: PageEntry("Rules", "mdi6.format-list-checks", "rules", "RulesPage", Step.RULES),
     PageId.POLICY: PageEntry("Policy", "mdi6.scale-balance", "policy", "PolicyPage", Step.POLICY),
     PageId.DEPLOY: PageEntry("Deploy", "mdi6.export", "deploy", "DeployPage", Step.DEPLOY),

@@ -51,6 +51,7 @@ MODULES = {
     "services.reading.labels": "services.data.reading.categories",
     "services.exporting.labels": "services.policy.exporting.categories",
     "models.figures": "models.metrics",
+    "gui.pages.forest": "gui.pages.model",
     "gui.pages.policy.desk": "gui.pages.policy.controller",
     "gui.pages.data.account": "gui.pages.data.exclusions",
 }
@@ -97,6 +98,7 @@ WORDS = {
     "KeptFigures": "KeptMetrics",
     "kept_figures": "kept_metrics",
     "ForestFigures": "ForestMetrics",
+    "ForestPage": "ModelPage",
     "ModelFigures": "ModelMetrics",
     "forest_figures": "forest_metrics",
     "Figure": "Metric",

@@ -1,4 +1,4 @@
-"""The explain command: one view of a saved project's forest."""
+"""The explain command: one view of a saved project's model."""
 
 from argparse import Namespace
 from collections.abc import Callable, Mapping
@@ -12,15 +12,15 @@ from rulegrove.services.cli.output import print_json, print_table
 if TYPE_CHECKING:
     import pandas as pd
 
-    from rulegrove.models.forest import TrainedForest
     from rulegrove.models.project import Project
+    from rulegrove.models.teacher import Model
 
 # What --json prints, and for people a sentence and tables.
 Answer = tuple[Mapping[str, object], str, list["pd.DataFrame"]]
 
 
 def register(commands: Any) -> None:
-    parser = commands.add_parser("explain", help="explain the forest, or its output for one row")
+    parser = commands.add_parser("explain", help="explain the model, or its output for one row")
     parser.add_argument("project", type=Path, metavar="P.grove")
     view = parser.add_argument_group("what to explain").add_mutually_exclusive_group(required=True)
     switch: dict[str, Any] = {"action": "store_const", "const": True}
@@ -29,7 +29,7 @@ def register(commands: Any) -> None:
     view.add_argument("--drop-useless", **switch, help="compare with a forest of fewer columns")
     view.add_argument("--confidence", **switch, help="the rows on which the trees differ most")
     view.add_argument("--dependence", metavar="COL", help="partial dependence on a column")
-    view.add_argument("--disagreement", **switch, help="where rules and forest differ")
+    view.add_argument("--disagreement", **switch, help="where rules and model differ")
     add = parser.add_argument
     add("--class", dest="label", metavar="LABEL", help="the class, for --row and --dependence")
     add("--repeats", type=int, metavar="N", help="shuffles per column (5)")
@@ -46,28 +46,29 @@ def register(commands: Any) -> None:
 def run(options: Namespace) -> None:
     from rulegrove.services.projects.grove import open_project
     from rulegrove.services.teachers.explaining.scope import require_rows
+    from rulegrove.services.teachers.explaining.wording import for_people
 
     if options.top < 0:
         raise InputError("--top takes a number of rows, or 0 for all.")
     project = open_project(options.project)
-    if project.forest is None:
-        raise InputError(f"{options.project.name} has no forest yet. Train one first.")
-    if not project.forest.is_current(project.settings):
-        raise InputError("The settings have changed since the forest was trained. Train it again.")
-    require_rows(project.forest.dataset)
+    if project.model is None:
+        raise InputError(f"{options.project.name} has no model yet. Train one first.")
+    if not project.model.is_current(project.settings):
+        raise InputError("The settings have changed since the model was trained. Train it again.")
+    require_rows(project.model.dataset)
     view = next(view for name, view in VIEWS.items() if getattr(options, name) is not None)
-    record, sentence, tables = view(project, project.forest, options)
+    record, sentence, tables = view(project, project.model, options)
     if options.json:
         print_json(record)
         return
     print(sentence)
-    for table in tables:
+    for table in tables if options.drop_useless else map(for_people, tables):
         if len(table):
             print()
             print_table(list(table), list(zip(*(_texts(table[c]) for c in table), strict=True)))
 
 
-def _contributions(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
+def _contributions(project: "Project", forest: "Model", options: Namespace) -> Answer:
     import pandas as pd
 
     from rulegrove.services.teachers.explaining.contributions import explain_case
@@ -86,6 +87,7 @@ def _contributions(project: "Project", forest: "TrainedForest", options: Namespa
         "prediction": case.prediction,
         "values": {term.column: project.table.frame.at[row, term.column] for term in case.terms},
         "probabilities": dict(zip(classes, case.outputs, strict=True)) if classes else None,
+        "unit": "log_odds" if case.is_log_odds else "probability" if classes else "target",
     }
     sentence = (
         f"Row {row}. {case.output_name}: {rounded(case.prediction)}, which is the bias of "
@@ -95,7 +97,7 @@ def _contributions(project: "Project", forest: "TrainedForest", options: Namespa
     return record, sentence, [pd.DataFrame(lines, columns=["Column", "Value", "Contribution"])]
 
 
-def _importance(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
+def _importance(project: "Project", forest: "Model", options: Namespace) -> Answer:
     from rulegrove.services.runtime.progress import Progress
     from rulegrove.services.teachers.explaining.importance import (
         importance_table,
@@ -103,7 +105,7 @@ def _importance(project: "Project", forest: "TrainedForest", options: Namespace)
     )
     from rulegrove.services.teachers.explaining.wording import describe_importance
 
-    found = permutation_importance(forest, Progress(), _importance_settings(options))
+    found = permutation_importance(forest, Progress(), _importance_settings(options), project.table)
     record = {
         "rows_used": found.rows_used,
         "loss": found.loss,
@@ -113,7 +115,7 @@ def _importance(project: "Project", forest: "TrainedForest", options: Namespace)
     return record, describe_importance(found), [importance_table(found)]
 
 
-def _drop_useless(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
+def _drop_useless(project: "Project", forest: "Model", options: Namespace) -> Answer:
     from rulegrove.services.runtime.progress import Progress
     from rulegrove.services.teachers.explaining.reduction import (
         comparison_table,
@@ -127,7 +129,7 @@ def _drop_useless(project: "Project", forest: "TrainedForest", options: Namespac
     return record, describe_reduction(found), [comparison_table(found)]
 
 
-def _confidence(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
+def _confidence(project: "Project", forest: "Model", options: Namespace) -> Answer:
     from rulegrove.models.explanations import ConfidenceSettings
     from rulegrove.services.data.preparing.outcome import require_column
     from rulegrove.services.runtime.progress import Progress
@@ -153,7 +155,7 @@ def _confidence(project: "Project", forest: "TrainedForest", options: Namespace)
     return record, describe_confidence(found), tables
 
 
-def _dependence(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
+def _dependence(project: "Project", forest: "Model", options: Namespace) -> Answer:
     from rulegrove.services.runtime.progress import Progress
     from rulegrove.services.teachers.explaining.dependence import (
         dependence_table,
@@ -174,7 +176,7 @@ def _dependence(project: "Project", forest: "TrainedForest", options: Namespace)
     return record, f"{found.output_name}. {describe_dependence(found)}", [dependence_table(found)]
 
 
-def _disagreement(project: "Project", forest: "TrainedForest", options: Namespace) -> Answer:
+def _disagreement(project: "Project", forest: "Model", options: Namespace) -> Answer:
     from rulegrove.services.runtime.progress import Progress
     from rulegrove.services.teachers.explaining import disagreement
     from rulegrove.services.teachers.explaining.scope import rules_of
@@ -197,7 +199,7 @@ def _disagreement(project: "Project", forest: "TrainedForest", options: Namespac
     return record, describe_disagreement(found), [segments, rows]
 
 
-VIEWS: dict[str, Callable[["Project", "TrainedForest", Namespace], Answer]] = {
+VIEWS: dict[str, Callable[["Project", "Model", Namespace], Answer]] = {
     "row": _contributions,
     "importance": _importance,
     "drop_useless": _drop_useless,
@@ -207,7 +209,7 @@ VIEWS: dict[str, Callable[["Project", "TrainedForest", Namespace], Answer]] = {
 }
 
 
-def _output(forest: "TrainedForest", options: Namespace) -> int | None:
+def _output(forest: "Model", options: Namespace) -> int | None:
     from rulegrove.services.teachers.explaining.scope import find_class
 
     return None if options.label is None else find_class(forest.dataset, options.label)

@@ -7,15 +7,15 @@ import pandas as pd
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.dataset import Dataset, Part
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.settings import Task
 from rulegrove.models.table import Kind, Table, category_key
+from rulegrove.models.teacher import Model
 from rulegrove.services.rules.scoring import Scores, score_rows
 from rulegrove.services.runtime.phrases import counted, percent
 from rulegrove.services.runtime.progress import Progress
 
-FLAGGED, WRONG, DISAGREE, TEST = "Flagged", "Wrong", "Rules disagree with forest", "Test rows"
+FLAGGED, WRONG, DISAGREE, TEST = "Flagged", "Wrong", "Rules disagree with model", "Test rows"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class CaseList:
 
 
 def list_cases(
-    table: Table, dataset: Dataset, rule_set: RuleSet | None, forest: TrainedForest | None
+    table: Table, dataset: Dataset, rule_set: RuleSet | None, forest: Model | None
 ) -> CaseList:
     """Flagged and wrong are the rules' doing or, where there are none, the forest's."""
     scores = score_rows(rule_set, table.frame) if rule_set else None
@@ -43,7 +43,7 @@ def list_cases(
     return CaseList(scores, filters)
 
 
-def predicted_classes(forest: TrainedForest, outputs: Numbers) -> Integers:
+def predicted_classes(forest: Model, outputs: Numbers) -> Integers:
     if forest.has_two_classes:
         return (outputs[:, 1] > forest.cutoff).astype(np.int64)
     return np.asarray(outputs.argmax(axis=1))

@@ -26,7 +26,10 @@ def with_teacher(settings: Settings, teacher: TeacherSettings) -> Settings:
     data, name = settings.data, teacher.score_column
     if teacher.kind is TeacherKind.SCORES and name and data.roles.get(name, Role.FEATURE).is_input:
         data = data.changed(roles={**data.roles, name: Role.IGNORED})
-    return settings.changed(data=data, teacher=teacher)
+    rules = settings.rules
+    if teacher.kind.is_from_elsewhere and data.target is None:  # There is nothing else to fit.
+        rules = rules.changed(imitate=True)
+    return settings.changed(data=data, teacher=teacher, rules=rules)
 
 
 def with_model_file(project: Project, file: ModelFile) -> Project:
@@ -47,7 +50,7 @@ def with_model_file(project: Project, file: ModelFile) -> Project:
         mapping={name: source for name, source in before.mapping.items() if name in names},
     )
     return replace(
-        project, settings=project.settings.changed(teacher=teacher), model_files=(*kept, file)
+        project, settings=with_teacher(project.settings, teacher), model_files=(*kept, file)
     )
 
 

@@ -84,6 +84,6 @@ def _calibration(dataset: Dataset, rows: np.ndarray, standardised: Numbers) -> t
     if np.ptp(dataset.outcome[rows]) == 0:
         raise InputError("The training rows that have a score all have the same outcome.")
     fitted = LogisticRegression(C=100, tol=1e-8).fit(
-        np.nan_to_num(standardised)[:, None], dataset.outcome[rows]
+        np.nan_to_num(standardised)[:, None], dataset.outcome[rows], dataset.weights_of(rows)
     )
     return float(fitted.coef_[0, 0]), float(fitted.intercept_[0])

@@ -101,7 +101,7 @@ def trained_model(
         probability,
         held_out,
         corrected(linear_outputs(table, dataset, progress), dataset)[:, 1].copy(),
-        flagging_cutoff(dataset.outcome[rows] == 1, held_out[rows]),
+        flagging_cutoff(dataset.outcome[rows] == 1, held_out[rows], dataset.weights_of(rows)),
         snapped_trees(predictor, table, dataset) if isinstance(predictor, MappedEnsemble) else None,
         notes,
     )

@@ -5,11 +5,13 @@ import math
 import pandas as pd
 
 from rulegrove.models.forest import TrainedForest
+from rulegrove.models.settings import Task
 from rulegrove.models.teacher import Model, ScoreColumn, TrainedModel
 from rulegrove.models.teacher_settings import TEACHER_NAMES, TeacherKind
 from rulegrove.models.tree_ensemble import MappedEnsemble
-from rulegrove.services.runtime.phrases import counted, quoted
+from rulegrove.services.runtime.phrases import counted, figure, quoted
 from rulegrove.services.teachers.ensembles.matching import describe_source
+from rulegrove.services.teachers.forest.performance import ForestMetrics, linear_name
 
 MAY_FLATTER = "The model may have been trained on the test rows, so its test AUC may flatter it."
 NO_OUTCOME = (
@@ -71,3 +73,13 @@ def renamed_inputs(model: Model) -> pd.DataFrame:
         lines = [(one.name, describe_source(source)) for one, source in pairs if source]
     different = [line for line in dict.fromkeys(lines) if line[0] != line[1]]
     return pd.DataFrame(different, columns=["Model input", "Read from"])
+
+
+def conclude_on_model(metrics: ForestMetrics, task: Task, on_test: bool) -> str:
+    measure = {Task.REGRESSION: "R²", Task.MANY_CLASSES: "Accuracy"}.get(task, "AUC")
+    own, rival = (figure(one.measures[measure]) for one in (metrics.forest, metrics.linear))
+    rows = counted(metrics.rows, "test row" if on_test else "training row")
+    return (
+        f"{measure} on {rows}: the model reaches {own}, and a plain "
+        f"{linear_name(task).lower()} {rival}."
+    )

@@ -16,9 +16,9 @@ from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import chooser, fill, label, tooltip
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.settings import Role
+from rulegrove.models.teacher import Model
 from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.rules.cases import CaseList, list_cases, predicted_classes, search_rows
 from rulegrove.services.rules.scoring import verdicts
@@ -48,9 +48,7 @@ class CaseListView(QWidget):
         self._listing = Derived(session, "Listing the cases", self._show_list, waiting)
         self._searching = Derived(session, "Searching the rows", self._show_found, waiting)
 
-    def show_cases(
-        self, dataset: Dataset, rule_set: RuleSet | None, forest: TrainedForest | None
-    ) -> None:
+    def show_cases(self, dataset: Dataset, rule_set: RuleSet | None, forest: Model | None) -> None:
         table = self._session.project.table
 
         def work(_: Progress) -> tuple[CaseList, list[Field]]:
@@ -113,12 +111,12 @@ def _rule_fields(rule_set: RuleSet | None, cases: CaseList) -> list[Field]:
     ]
 
 
-def _forest_fields(forest: TrainedForest | None) -> list[Field]:
+def _forest_fields(forest: Model | None) -> list[Field]:
     if forest is None:
         return []
     if forest.has_two_classes:
-        return [Field("Forest", forest.outputs[:, 1], percent, "The forest's probability of bad.")]
+        return [Field("Model", forest.outputs[:, 1], percent, "The model's probability of bad.")]
     if classes := forest.dataset.classes:
         predicted = pd.Categorical.from_codes(predicted_classes(forest, forest.outputs), classes)
-        return [Field("Forest", predicted, tip="The class that the forest predicts.")]
-    return [Field("Forest", forest.outputs[:, 0], "{:.6g}".format, "The forest's prediction.")]
+        return [Field("Model", predicted, tip="The class that the model predicts.")]
+    return [Field("Model", forest.outputs[:, 0], "{:.6g}".format, "The model's prediction.")]

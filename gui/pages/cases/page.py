@@ -16,10 +16,11 @@ from rulegrove.gui.widgets.cards import Cards
 from rulegrove.gui.widgets.layouts import column, row, split
 from rulegrove.gui.widgets.text import button, heading, label
 from rulegrove.models.dataset import Dataset, Part
-from rulegrove.models.forest import PrunedForest, TrainedForest
 from rulegrove.models.project import RulesInContext
+from rulegrove.models.teacher import Model, Teacher
 from rulegrove.services.policy.deciding.range_warnings import range_warnings
 from rulegrove.services.rules.what_if import case_of, new_applicant
+from rulegrove.services.teachers.explaining.paths import count_trees
 
 
 class CasesPage(Page):
@@ -43,7 +44,7 @@ class CasesPage(Page):
         self.waterfall = WaterfallView(session)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.fired, "Rules that apply")
-        self.tabs.addTab(self.waterfall, "What moved the forest")
+        self.tabs.addTab(self.waterfall, "What moved the model")
         self.tabs.addTab(self.path, "Path through a tree")
         self.tabs.currentChanged.connect(self._show_tab)
         header = row((self.title, 1), self.reset_button, self.new_button)
@@ -60,12 +61,12 @@ class CasesPage(Page):
         return self.session.guest or (None if is_obsolete else project.working_rules)
 
     @property
-    def _forest(self) -> TrainedForest | None:
-        return self._rules.forest if self._rules else self.session.project.forest
+    def _forest(self) -> Model | None:
+        return self._rules.model if self._rules else self.session.project.model
 
     @property
-    def _pruned(self) -> PrunedForest | None:
-        return self._rules.pruned if self._rules else self.session.project.pruned
+    def _teacher(self) -> Teacher | None:
+        return self._rules.teacher if self._rules else self.session.project.teacher
 
     @property
     def _dataset(self) -> Dataset | None:
@@ -83,7 +84,9 @@ class CasesPage(Page):
         self.show_content()
         self.tabs.setTabVisible(0, rules is not None)
         for position in (1, 2):
-            self.tabs.setTabVisible(position, self._forest is not None)
+            self.tabs.setTabVisible(
+                position, self._forest is not None and count_trees(self._forest) > 0
+            )
         self.list.setVisible(len(project.table) > 0)
         self.list.show_cases(dataset, rules.rule_set if rules else None, self._forest)
         if self.case is not None and self._shown is dataset:
@@ -113,7 +116,7 @@ class CasesPage(Page):
 
     def _show_banner(self) -> None:
         project, guest = self.session.project, self.session.guest
-        source = project.working_front if self._rules else project.forest
+        source = project.working_front if self._rules else project.model
         if guest is not None:
             self.announce_guest(guest)
         elif source is not None and not source.is_current(project.settings):
@@ -156,4 +159,4 @@ class CasesPage(Page):
         elif tab is self.waterfall and forest:
             self.waterfall.show_case(forest, case)
         elif tab is self.path and forest:
-            self.path.show_case(forest, self._pruned, case)
+            self.path.show_case(forest, self._teacher, case, self.session.project.dictionary)

@@ -1,58 +1,79 @@
-"""A case's way from the root of one tree to its leaf."""
+"""A case's way from the root of one tree to its leaf, with what each step adds."""
 
 import pandas as pd
 from PySide6.QtWidgets import QWidget
 
-from rulegrove.gui.pages.cases.verdict import describe_output
-from rulegrove.gui.theme import ACCENT, BAD, GOOD
+from rulegrove.gui.pages.explain.scales import Scale
+from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.text import chooser, fill, label
 from rulegrove.gui.widgets.tree_diagram import TreeDiagram, TreeNode
-from rulegrove.models.forest import PrunedForest, TrainedForest
-from rulegrove.services.rules.wording import describe_condition, describe_value
+from rulegrove.models.dictionary import Dictionary
+from rulegrove.models.errors import InputError
+from rulegrove.models.forest import PrunedForest
+from rulegrove.models.teacher import Model, Teacher
+from rulegrove.services.rules.wording import describe_value
 from rulegrove.services.runtime.phrases import counted
-from rulegrove.services.teachers.forest.decision_path import Branch, decision_path
+from rulegrove.services.teachers.explaining.paths import PathNode, TreePath, count_trees, tree_path
+
+KEY = "Bold: the way taken. Dashed: the branch not taken. Each step shows what it adds."
 
 
 class TreePathView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._forest: TrainedForest | None = None
+        self.path: TreePath | None = None
+        self._model: Model | None = None
         self._pruned: PrunedForest | None = None
-        self._case = pd.DataFrame()
+        self._case, self._dictionary = pd.DataFrame(), Dictionary()
         self.scope = chooser("The pruned forest holds the trees that supply the rules.", 18)
         self.scope.activated.connect(self._list_trees)
         self.tree = chooser(characters=8)
         self.tree.activated.connect(self._draw)
         self.diagram = TreeDiagram("", box_width=320, spine=True)
-        key = label("Bold: the way taken. Dashed: the branch not taken.", muted=True)
-        lay_out(self, row(self.scope, self.tree, (key, 1)), (self.diagram, 1), margin=6)
+        header = row(self.scope, self.tree, (label(KEY, muted=True), 1))
+        lay_out(self, header, (self.diagram, 1), margin=6)
 
     def show_case(
-        self, forest: TrainedForest, pruned: PrunedForest | None, case: pd.DataFrame
+        self,
+        forest: Model,
+        pruned: Teacher | None,
+        case: pd.DataFrame,
+        dictionary: Dictionary | None = None,
     ) -> None:
-        self._case = case
-        if forest is self._forest and pruned is self._pruned:
+        self._case, self._dictionary = case, dictionary or Dictionary()
+        pruned = pruned if isinstance(pruned, PrunedForest) else None
+        if forest is self._model and pruned is self._pruned:
             self._draw()
             return
-        self._forest, self._pruned = forest, pruned
-        scopes = {"pruned": f"Pruned forest ({pruned.n_kept})"} if pruned else {}
-        fill(self.scope, scopes | {"all": f"Whole forest ({forest.trees.n_trees})"})
+        self._model, self._pruned = forest, pruned
+        scopes = {"pruned": f"Pruned forest ({pruned.n_kept:,})"} if pruned else {}
+        fill(self.scope, scopes | {"all": f"Whole forest ({count_trees(forest):,})"})
+        self.scope.setVisible(pruned is not None)
         self._list_trees()
 
     def _list_trees(self) -> None:
-        assert self._forest is not None
-        trees = tuple(range(self._forest.trees.n_trees))
+        assert self._model is not None
+        trees = tuple(range(count_trees(self._model)))
         if self._pruned and self.scope.currentData() == "pruned":
             trees = tuple(sorted(self._pruned.kept))
-        fill(self.tree, {tree: f"Tree {tree + 1}" for tree in trees}, self.tree.currentData())
+        fill(self.tree, {tree: f"Tree {tree + 1:,}" for tree in trees}, self.tree.currentData())
         self._draw()
 
     def _draw(self) -> None:
-        assert self._forest is not None
-        steps = decision_path(self._forest, self.tree.currentData(), self._case)
+        assert self._model is not None
+        try:
+            path = tree_path(self._model, self.tree.currentData(), self._case, self._dictionary)
+        except InputError as error:
+            self.path = None
+            self.diagram.title.setText(self.tree.currentText())
+            self.diagram.show_tree(TreeNode(str(error)))
+            return
+        self.path, leaf = path, path.steps[-1][0]
+        is_probability = bool(self._model.dataset.classes) and not path.is_log_odds
+        self._scale = Scale(is_probability, 1 if path.is_log_odds else path.steps[0][0].value)
         below: tuple[TreeNode, ...] = ()
-        for taken, other in reversed(steps):
+        for taken, other in reversed(path.steps):
             node = TreeNode(self._text(taken, True), below, self._colour(taken), on_path=True)
             skipped = [
                 TreeNode(self._text(b, False), (), self._colour(b), dashed=True)
@@ -60,22 +81,29 @@ class TreePathView(QWidget):
                 if b
             ]
             below = (node, *skipped)
-        leaf = describe_output(steps[-1][0].output, self._forest.dataset)
-        self.diagram.title.setText(f"{self.tree.currentText()} says {leaf}")
+        tree, output = self.tree.currentText(), self._output(leaf)
+        self.diagram.title.setText(
+            f"{tree} adds {output}" if path.is_log_odds else f"{tree} says {output}"
+        )
         self.diagram.show_tree(below[0])
 
-    def _text(self, branch: Branch, is_taken: bool) -> str:
-        assert self._forest is not None
-        output = describe_output(branch.output, self._forest.dataset)
-        metrics = f"{output}, from {counted(branch.n_rows, 'training row')}"
-        if branch.condition is None:
-            return f"Start: {metrics}"
-        value = describe_value(self._case[branch.condition.column].iloc[0])
-        own = f"\nThis applicant: {value}" if is_taken else ""
-        return f"{describe_condition(branch.condition)}{own}\n{metrics}"
+    def _output(self, node: PathNode) -> str:
+        assert self._model is not None and self.path is not None
+        if self.path.is_log_odds:
+            return f"{self._scale.change(node.value)} log-odds"
+        classes, text = self._model.dataset.classes, self._scale.text(node.value)
+        return f"{text} {classes[self.path.output]}" if classes else text
 
-    def _colour(self, branch: Branch) -> str:
-        assert self._forest is not None
-        if not self._forest.has_two_classes:
+    def _text(self, node: PathNode, is_taken: bool) -> str:
+        figures = f"{self._output(node)}, from {counted(node.n_rows, 'training row')}"
+        if node.column is None:
+            return f"Start: {figures}"
+        value = describe_value(self._case[node.column].iloc[0])
+        own = f"\nThis row: {value}" if is_taken else ""
+        return f"{node.condition}{own}\n{self._scale.change(node.contribution)} → {figures}"
+
+    def _colour(self, node: PathNode) -> str:
+        assert self._model is not None
+        if not self._model.has_two_classes:
             return ACCENT
-        return BAD if branch.output[1] > self._forest.cutoff else GOOD
+        return BAD if node.contribution > 0 else GOOD if node.contribution < 0 else NEUTRAL

@@ -5,16 +5,16 @@ import pandas as pd
 from rulegrove.gui.widgets.cards import Card
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.policy import Policy
 from rulegrove.models.rules import Combination, RuleSet
+from rulegrove.models.teacher import Model
 from rulegrove.services.data.preparing.overview import PART_NAMES
 from rulegrove.services.policy.deciding.decisions import decide
 from rulegrove.services.policy.deciding.wording import describe_cutoffs
 from rulegrove.services.rules.cases import predicted_classes
 from rulegrove.services.rules.scoring import count_votes, probability, score_rows, verdicts
 from rulegrove.services.runtime.phrases import figure, percent
-from rulegrove.services.teachers.forest.routing import predict
+from rulegrove.services.teachers.predicting import predict_outputs
 
 VERDICTS = {"bad": "flagged", "good": "not flagged"}
 
@@ -25,7 +25,7 @@ def verdict_cards(
     row: int | None,
     dataset: Dataset,
     rule_set: RuleSet | None,
-    forest: TrainedForest | None,
+    forest: Model | None,
 ) -> list[Card]:
     """`before` is the case as it was, if the user has changed it."""
     cards = []
@@ -41,8 +41,8 @@ def verdict_cards(
             if earlier is None
             else f"\nwas {earlier[1] if forest.has_two_classes else earlier[0]}"
         )
-        tip = "On a training row the forest is too sure, as most of its trees have seen that row."
-        cards.append(Card("The forest", verdict, detail + was, tip))
+        tip = "On a training row the model is too sure, as it has learnt from that row."
+        cards.append(Card("The model", verdict, detail + was, tip))
     if row is not None:
         part, outcome = f"{PART_NAMES[dataset.parts[row]]} row", dataset.outcome[row]
         is_class = bool(dataset.classes) and not pd.isna(outcome)
@@ -86,8 +86,10 @@ def _by_rules(rule_set: RuleSet, case: pd.DataFrame) -> tuple[str, str]:
     return VERDICTS.get(verdict, verdict).capitalize(), detail
 
 
-def _by_forest(forest: TrainedForest, case: pd.DataFrame) -> tuple[str, str]:
-    outputs, dataset = predict(forest, case), forest.dataset
+def _by_forest(forest: Model, case: pd.DataFrame) -> tuple[str, str]:
+    outputs, dataset = predict_outputs(forest, case), forest.dataset
+    if pd.isna(outputs).any():
+        return "No probability", "a value is missing or not accepted"
     if not dataset.classes:
         return describe_output(outputs[0], dataset), f"predicted {dataset.settings.target}"
     name = dataset.classes[predicted_classes(forest, outputs)[0]]

@@ -1,4 +1,4 @@
-"""How each column moved the forest's output for one case."""
+"""How each column moved the model's output for one case."""
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,9 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.text import chooser, fill, tooltip
-from rulegrove.models.forest import TrainedForest
+from rulegrove.models.errors import InputError
 from rulegrove.models.settings import Task
+from rulegrove.models.teacher import Model
 from rulegrove.services.runtime.phrases import percent
 from rulegrove.services.teachers.explaining.contributions import (
     MOST_BARS,
@@ -24,9 +25,9 @@ from rulegrove.services.teachers.explaining.scope import NOT_CAUSES
 
 LABEL_SHARE = 0.56  # Of the width, at most.
 FRAME_LINES = 6.5  # What title, axis and legend take of the height, in lines of text.
-START, END = "Starting point (the average)", "The forest's output"
+START, END = "Starting point (the average)", "The model's output"
 MEANING = (
-    "From the average, each column raises or lowers the forest's output. pp: percentage points."
+    "From the average, each column raises or lowers the model's output. pp: percentage points."
 )
 
 
@@ -35,7 +36,7 @@ class WaterfallView(Plot):
         super().__init__("Contributions", "", "")
         self.explanation: CaseExplanation | None = None
         self.steps: tuple[Step, ...] = ()
-        self._shown: tuple[TrainedForest, pd.DataFrame] | None = None
+        self._shown: tuple[Model, pd.DataFrame] | None = None
         self._scale = Scale(True)
         self.classes = chooser("The class whose probability is explained.", 16)
         self.classes.setAccessibleName("Class")
@@ -48,7 +49,7 @@ class WaterfallView(Plot):
         self.item.showAxis("right")
         self.item.getAxis("right").setStyle(tickLength=0)
 
-    def show_case(self, forest: TrainedForest, case: pd.DataFrame) -> None:
+    def show_case(self, forest: Model, case: pd.DataFrame) -> None:
         """`case` is one row with the table's columns. A class that the user chose stays chosen."""
         if self._shown and self._shown[0].dataset.classes != forest.dataset.classes:
             fill(self.classes, {})
@@ -69,8 +70,20 @@ class WaterfallView(Plot):
         assert self._shown is not None
         forest, case = self._shown
         chosen = self.classes.currentData()
-        self.explanation = found = explain_case(forest, case, chosen)
-        self._scale = Scale(bool(forest.dataset.classes), found.bias)
+        try:
+            self.explanation = found = explain_case(forest, case, chosen)
+        except InputError as error:
+            self.explanation, self.steps = None, ()
+            self.clear()
+            self.set_ticks("left", [])
+            self.set_ticks("right", [])
+            self.title.setText(str(error))
+            return
+        self._scale = (
+            Scale(False, 10)
+            if found.is_log_odds
+            else Scale(bool(forest.dataset.classes), found.bias)
+        )
         if forest.dataset.task is Task.MANY_CLASSES:
             pairs = enumerate(zip(forest.dataset.classes, found.outputs, strict=True))
             each = {k: f"{name} ({percent(share, 0)})" for k, (name, share) in pairs}
@@ -83,7 +96,9 @@ class WaterfallView(Plot):
         scale, lines = self._scale, self.height() / self.fontMetrics().height() - FRAME_LINES
         self.steps = waterfall(found.bias, found.terms, int(np.clip(lines - 3, 3, MOST_BARS)))
         self.clear()
-        self.title.setText(f"{found.output_name}: {scale.text(found.prediction)}")
+        title = f"{found.output_name}: {scale.text(found.prediction)}"
+        probability = percent(found.outputs[found.output]) if found.is_log_odds else ""
+        self.title.setText(f"{title}, a probability of {probability}" if probability else title)
         self.set_labels(scale.axis(found.output_name), "")
         starts, ends = scale.place([(step.start, step.end) for step in self.steps]).T
         places, last = np.arange(1, len(starts) + 1), len(starts) + 1

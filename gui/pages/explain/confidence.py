@@ -15,8 +15,8 @@ from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, chooser, fill
 from rulegrove.models.explanations import Confidence, ConfidenceSettings, Ranking
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.project import Project
+from rulegrove.models.teacher import Model
 from rulegrove.services.runtime.phrases import counted, percent, whole
 from rulegrove.services.teachers.explaining.confidence import (
     MEASURE_MEANINGS,
@@ -26,7 +26,7 @@ from rulegrove.services.teachers.explaining.confidence import (
     tree_spread,
 )
 from rulegrove.services.teachers.explaining.scope import leading_column
-from rulegrove.services.teachers.explaining.wording import describe_confidence, rounded
+from rulegrove.services.teachers.explaining.wording import describe_confidence, for_people, rounded
 
 MOST_BARS = 10
 
@@ -65,7 +65,7 @@ class ConfidenceView(View):
         assert isinstance(settings, ConfidenceSettings)
         return lambda _, forest, progress: {"confidence": tree_spread(forest, settings, progress)}
 
-    def follow(self, project: Project, forest: TrainedForest) -> None:
+    def follow(self, project: Project, forest: Model) -> None:
         names: dict[object, str] = {column.name: column.name for column in project.table.columns}
         fill(self.group_by, names, self.group_by.currentData() or leading_column(project, forest))
         self.open_button.setEnabled(project.explanations.confidence is not None)
@@ -77,7 +77,7 @@ class ConfidenceView(View):
         text = percent if result.classes else self._number_text(result)
         tail = f"{(100 - result.settings.level) / 2:g}% of the trees give"
         looks = {
-            "Row": (str, "Counted from 0. Double-click to open it in Cases."),
+            "Row": (whole, "Counted from 1. Double-click to open it in Cases."),
             MEASURE_NAMES[result.ranking]: (
                 text if result.ranking is Ranking.WIDTH else percent,
                 MEASURE_MEANINGS[result.ranking],
@@ -87,12 +87,14 @@ class ConfidenceView(View):
             "Probability of bad": (text, "The mean of the trees."),
             "Low": (text, f"{tail} less."),
             "High": (text, f"{tail} more."),
+            "From": (text, "With other trees the probability would hardly lie below this."),
+            "To": (text, "With other trees the probability would hardly lie above this."),
             "Trees agreeing": (percent, "The share of trees that favour the likeliest class."),
             "Scatter": (text, "The standard deviation of the trees' probabilities."),
         }
         if not result.classes:
             looks["Actual"] = (text, "The true value.")
-        self.table.show_fields(frame_as_fields(confidence_table(result), looks))
+        self.table.show_fields(frame_as_fields(for_people(confidence_table(result)), looks))
         self.table.select_row(0)
         self._show_groups()
 

@@ -12,19 +12,19 @@ from rulegrove.gui.widgets.layouts import lay_out, split
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import chooser, fill
 from rulegrove.models.explanations import Dependence
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.project import Project
 from rulegrove.models.settings import Task
+from rulegrove.models.teacher import Model
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.dependence import dependence_table, partial_dependence
 from rulegrove.services.teachers.explaining.scope import default_output, leading_column, rules_of
-from rulegrove.services.teachers.explaining.wording import describe_dependence
+from rulegrove.services.teachers.explaining.wording import describe_dependence, for_people
 
 
 class DependenceView(View):
     field = "dependence"
     title = "Partial dependence"
-    question = "How does the forest's output change with one column, all else being equal?"
+    question = "How does the model's output change with one column, all else being equal?"
     action = "Draw the curve"
 
     def __init__(self, session: Session) -> None:
@@ -36,14 +36,12 @@ class DependenceView(View):
         self._form = form_layout(self.settings)
         add_row(self._form, "Column", self.column, "The column that is set to each value in turn.")
         add_row(self._form, "Class", self.classes, "The class whose probability is shown.")
-        add_row(
-            self._form, "As change", self.as_change, "Switch off to see the outputs themselves."
-        )
+        add_row(self._form, "As change", self.as_change, "Both plots then start from 0.")
         add_row(self._form, "Single rows", self.single_rows, "Up to 50 of the rows, each alone.")
         for box in (self.column, self.classes):
             box.currentIndexChanged.connect(self.outdated)
         for tick in (self.as_change, self.single_rows):
-            tick.setChecked(True)
+            tick.setChecked(tick is self.single_rows)
             tick.toggled.connect(self._draw)
         self.plots = DependencePlots()
         self.table = Table(session, "Partial dependence")
@@ -56,27 +54,27 @@ class DependenceView(View):
     def work(self) -> Work:
         column, label = self.column.currentData(), self.classes.currentText()
 
-        def work(project: Project, forest: TrainedForest, progress: Progress) -> dict[str, object]:
+        def work(project: Project, forest: Model, progress: Progress) -> dict[str, object]:
             # A forest that was trained just now may lack the chosen column or class.
             dataset, rules = forest.dataset, rules_of(project, forest)
-            name = column if column in dataset.columns else leading_column(project, forest)
+            name = column if column in forest.columns else leading_column(project, forest)
             output = dataset.classes.index(label) if label in dataset.classes else None
             found = partial_dependence(project.table, forest, name, progress, output, rules)
             return {"dependence": found}
 
         return work
 
-    def follow(self, project: Project, forest: TrainedForest) -> None:
+    def follow(self, project: Project, forest: Model) -> None:
         dataset = forest.dataset
         chosen = self.column.currentData() or leading_column(project, forest)
-        fill(self.column, {name: name for name in dataset.columns}, chosen)
+        fill(self.column, {name: name for name in forest.columns}, chosen)
         is_many, output = dataset.task is Task.MANY_CLASSES, self.classes.currentData()
         classes: dict[object, str] = dict(enumerate(dataset.classes)) if is_many else {}
         fill(self.classes, classes, default_output(dataset) if output is None else output)
         self._form.setRowVisible(self.classes, is_many)
 
     def is_current(self, result: Dependence, project: Project) -> bool:
-        rules = rules_of(project, project.forest)
+        rules = rules_of(project, project.model)
         has_these_rules = result.rule_set == (rules.rule_set if rules else None)
         return super().is_current(result, project) and has_these_rules
 
@@ -89,12 +87,14 @@ class DependenceView(View):
         self.summary.setText(describe_dependence(result))
         scale = Scale(result.is_probability, float(np.abs(result.row_curves).mean()))
         looks = {
-            "Forest": (scale.text, f"{result.output_name}, averaged over {result.rows_used}."),
-            "Change": (scale.change, "The forest's, from the first value."),
+            "Model": (scale.text, f"{result.output_name}, averaged over {result.rows_used}."),
+            "Change": (scale.change, "The model's, from the first value."),
             "Rules": (scale.text, f"The same average by: {result.rules_name}."),
             "Rules change": (scale.change, "The rules', from the first value."),
         }
-        self.table.show_fields(frame_as_fields(dependence_table(result), looks, "Value"))
+        self.table.show_fields(
+            frame_as_fields(for_people(dependence_table(result)), looks, "Value")
+        )
         self._arrange(result.has_number_axis)
         self._draw()
 

@@ -1,4 +1,4 @@
-"""The three plots of one column: the forest's curve, the raw outcome, and where the rows lie."""
+"""The three plots of one column: the model's curve, the raw outcome, and where the rows lie."""
 
 from itertools import cycle
 
@@ -49,16 +49,34 @@ class DependencePlots:
             plot.item.showGrid(y=found.has_number_axis)
             plot.item.getAxis("bottom").setTickDensity(1 if found.has_number_axis else 0.6)
         draw = self._draw_numbers if found.has_number_axis else self._draw_labels
+        self._origin = found.bands[0].outcome if as_change else 0.0
+        self._outcome_axis = change if as_change else scale.axis(found.outcome_name)
         draw(forest, rules, singles, axis)
+        # One scale for both, so that the model's effect can be held against the raw one.
+        raw = self._outcomes(list(found.bands))
+        drawn = np.concatenate([forest, forest if rules is None else rules, singles.ravel(), raw])
+        low, high = drawn.min(), drawn.max()
+        for plot in (self.curve, self.outcome):
+            if found.has_number_axis:
+                plot.item.setYRange(low, high, padding=0.05)
+            else:
+                plot.item.setXRange(min(low, 0), max(high, 0), padding=0.05)
+        if not found.has_number_axis:
+            self.rows.item.enableAutoRange(x=True)
+        else:
+            self.rows.item.enableAutoRange(y=True)
+
+    def _outcomes(self, bands: list[Band]) -> Numbers:
+        return self._scale.place([band.outcome - self._origin for band in bands])
 
     def _draw_numbers(
         self, forest: Numbers, rules: Numbers | None, singles: Numbers, axis: str
     ) -> None:
-        found, scale = self._found, self._scale
+        found = self._found
         on_axis = [k for k, point in enumerate(found.points) if point.number is not None]
         x = np.array([found.points[k].number for k in on_axis], dtype=float)
         tips = [self._point_tip(k) for k in on_axis]
-        self.curve.line(x, forest[on_axis], ACCENT, "Forest", width=3, tips=tips).setZValue(2)
+        self.curve.line(x, forest[on_axis], ACCENT, "Model", width=3, tips=tips).setZValue(2)
         if rules is not None:
             line = self.curve.line(x, rules[on_axis], BAD, found.rules_name, dashed=True, tips=tips)
             line.setZValue(3)
@@ -71,7 +89,7 @@ class DependencePlots:
 
         bands = [band for band in found.bands if band.centre is not None]
         centres = np.array([band.centre for band in bands], dtype=float)
-        outcomes, tips = scale.place([b.outcome for b in bands]), [*map(self._band_tip, bands)]
+        outcomes, tips = self._outcomes(bands), [*map(self._band_tip, bands)]
         self.outcome.line(centres, outcomes, GOOD, width=1)
         sizes = np.array([band.rows for band in bands])
         name = f"{TRAINING} (a larger dot has more)"
@@ -84,11 +102,11 @@ class DependencePlots:
         apart = [band for band in found.bands if band.centre is None]
         others = [k for k in range(len(found.points)) if k not in on_axis]
         for k, band, colour in zip(others, apart, cycle(SERIES[3:7])):
-            self.curve.level(forest[k], colour, f"Forest if {band.label}")
-            self.outcome.level(float(scale.place(band.outcome)), colour, band.label)
+            self.curve.level(forest[k], colour, f"Model if {band.label}")
+            self.outcome.level(self._outcomes([band])[0], colour, band.label)
             self.rows.add_to_legend(f"and {counted(band.rows, 'row')} {band.label}", colour, "┅")
         ends = min(x[0], centres[0] - width / 2), max(x[-1], centres[-1] + width / 2)
-        for plot, name in zip(self._all, (axis, self._outcome_axis(), "Rows"), strict=True):
+        for plot, name in zip(self._all, (axis, self._outcome_axis, "Rows"), strict=True):
             plot.set_labels(found.column, name)
             plot.set_ticks("left", None)
             plot.item.getAxis("left").setWidth(AXIS_WIDTH)
@@ -104,7 +122,7 @@ class DependencePlots:
             self.curve.title.setText(f"{self.curve.title.text()}: commonest {len(shown)}")
         bands, places = [bands[k] for k in shown], np.arange(len(shown))
         tips = [self._point_tip(k) for k in shown]
-        self.curve.bars(places, forest[shown], ACCENT, "Forest", across=True, tips=tips)
+        self.curve.bars(places, forest[shown], ACCENT, "Model", across=True, tips=tips)
         if rules is not None:
             marks = self.curve.points(
                 rules[shown], places, BAD, found.rules_name, size=11, tips=tips
@@ -115,24 +133,21 @@ class DependencePlots:
             self.curve.points(singles[:, shown].ravel(), ys, NEUTRAL, size=3, opacity=0.8)
             self.curve.add_to_legend("Single rows", NEUTRAL, "●")
         outcomes, tips = (
-            self._scale.place([b.outcome for b in bands]),
+            self._outcomes(bands),
             [*map(self._band_tip, bands)],
         )
         self.outcome.bars(places, outcomes, GOOD, TRAINING, across=True, tips=tips)
         self.rows.bars(places, [b.rows for b in bands], NEUTRAL, TRAINING, across=True, tips=tips)
-        for plot, name in zip(self._all, (axis, self._outcome_axis(), "Rows"), strict=True):
+        for plot, name in zip(self._all, (axis, self._outcome_axis, "Rows"), strict=True):
             plot.set_labels(name, "")
             plot.set_ticks("left", [band.label for band in bands] if plot is self.curve else [])
             plot.item.setYRange(-0.6, len(shown) - 0.4, padding=0)
-
-    def _outcome_axis(self) -> str:
-        return self._scale.axis(self._found.outcome_name)
 
     def _point_tip(self, position: int) -> str:
         found, text = self._found, self._scale.text
         point = found.points[position]
         by_rules = "" if point.rules is None else f"\n{found.rules_name}: {text(point.rules)}"
-        return f"{found.column} = {point.label}\nForest: {text(point.forest)}{by_rules}"
+        return f"{found.column} = {point.label}\nModel: {text(point.forest)}{by_rules}"
 
     def _band_tip(self, band: Band) -> str:
         outcome = f"{self._found.outcome_name}: {self._scale.text(band.outcome)}"

@@ -1,4 +1,4 @@
-"""The segments and rows on which the rules are no faithful account of the forest."""
+"""The segments and rows on which the rules are no faithful account of the model."""
 
 from rulegrove.gui.pages.explain.view import Looks, View, Work, frame_as_fields
 from rulegrove.gui.session import Session
@@ -8,9 +8,9 @@ from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, heading, label
 from rulegrove.models.explanations import Disagreement
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination
+from rulegrove.models.teacher import Model
 from rulegrove.services.runtime.phrases import percent, whole
 from rulegrove.services.teachers.explaining.disagreement import (
     differing_rows_table,
@@ -19,33 +19,33 @@ from rulegrove.services.teachers.explaining.disagreement import (
     segments_table,
 )
 from rulegrove.services.teachers.explaining.scope import rules_of
-from rulegrove.services.teachers.explaining.wording import describe_disagreement
+from rulegrove.services.teachers.explaining.wording import describe_disagreement, for_people
 
 ROW_LOOKS: Looks = {
-    "Row": (str, "Counted from 0. Double-click to open it in Cases."),
-    "Forest probability": (percent, "The forest's probability of bad."),
+    "Row": (whole, "Counted from 1. Double-click to open it in Cases."),
+    "Model probability": (percent, "The model's probability of bad."),
     "Rules probability": (percent, "The probability of bad at the row's total of points."),
     "Rules vote": (percent, "The share of the votes that say bad. It is no probability."),
 }
 KINDS = (
     (0, NEUTRAL, "Decided alike"),
-    (1, BAD, "Only the forest flags"),
-    (-1, GOOD, "Only the rules flag"),
+    (1, BAD, "Only the model declines"),
+    (-1, GOOD, "Only the rules decline"),
 )
 
 
 class DisagreementView(View):
     field = "disagreement"
-    title = "Rules against forest"
-    question = "Where is the rule set no faithful account of the forest?"
+    title = "Rules against model"
+    question = "Where is the rule set no faithful account of the model?"
     action = "Compare"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._result: Disagreement | None = None
         advice = (
-            "In a segment the rules flag other rows than the forest, or see another risk. The bad "
-            "rate tells which of the two is nearer the truth.\n\n"
+            "In a segment the rules decline other rows than the model, or see another risk. The "
+            "bad rate tells which of the two is nearer the truth.\n\n"
             "Select a segment to list only its rows."
         )
         lay_out(self.settings, label(advice))
@@ -68,13 +68,13 @@ class DisagreementView(View):
             "disagreement": find_disagreement(project.table, rules_of(project, forest), progress)
         }
 
-    def follow(self, project: Project, forest: TrainedForest) -> None:
+    def follow(self, project: Project, forest: Model) -> None:
         if project.explanations.disagreement is None:
             for own in self.buttons:
                 own.hide()
 
     def is_current(self, result: Disagreement, project: Project) -> bool:
-        rules = rules_of(project, project.forest)
+        rules = rules_of(project, project.model)
         has_these_rules = rules is not None and rules.rule_set == result.rule_set
         return super().is_current(result, project) and has_these_rules
 
@@ -82,17 +82,19 @@ class DisagreementView(View):
         self._result = result
         self.summary.setText(describe_disagreement(result))
         is_points = result.rule_set.combination is Combination.POINTS
-        meaning = "The mean probability of bad" if is_points else "The share of rows flagged"
+        meaning = "The mean probability of bad" if is_points else "The share of rows declined"
         looks: Looks = {
-            "The rules": (str, "Than the forest. Unconfirmed: the test rows do not bear it out."),
+            "The rules": (str, "Than the model. Unconfirmed: the test rows do not bear it out."),
             "Rows": (whole, f"Among {result.rows_used}."),
-            "Forest": (percent, f"{meaning}, by the forest."),
+            "Model": (percent, f"{meaning}, by the model."),
             "Rules": (percent, f"{meaning}, by the rules."),
             "Bad rate": (percent, "The share of these rows that did turn out bad."),
-            "Decided differently": (percent, "The share that only one of the two flags."),
+            "Decided differently": (percent, "The share that only one of the two declines."),
         }
-        self.segments.show_fields(frame_as_fields(segments_table(result), looks, "Segment"))
-        self.rows.show_fields(frame_as_fields(differing_rows_table(result), ROW_LOOKS))
+        self.segments.show_fields(
+            frame_as_fields(for_people(segments_table(result)), looks, "Segment")
+        )
+        self.rows.show_fields(frame_as_fields(for_people(differing_rows_table(result)), ROW_LOOKS))
         self._show_all()
         self._draw(result, is_points)
 
@@ -102,7 +104,7 @@ class DisagreementView(View):
         is_whole = len(forest) == result.decisions.rows
         plot.title.setText("Row by row" if is_whole else f"A random {len(forest):,} of the rows")
         by_rules = "Rules' probability (%)" if is_points else "Votes for bad (%)"
-        plot.set_labels(f"Forest's probability of bad (%), {result.rows_used}", by_rules)
+        plot.set_labels(f"Model's probability of bad (%), {result.rows_used}", by_rules)
         if is_points:
             ends = [0, 100 * max(forest.max(), rules.max())]
             plot.line(ends, ends, NEUTRAL, dashed=True, width=1)

@@ -15,9 +15,10 @@ from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, heading, label, tooltip
 from rulegrove.models.explanations import Importance, ImportanceSettings
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.project import Project
 from rulegrove.models.settings import Task
+from rulegrove.models.teacher import Model
+from rulegrove.models.teacher_settings import TeacherKind
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.importance import (
@@ -26,6 +27,7 @@ from rulegrove.services.teachers.explaining.importance import (
     permutation_importance,
 )
 from rulegrove.services.teachers.explaining.reduction import comparison_table, drop_useless_columns
+from rulegrove.services.teachers.explaining.scope import NEEDS_BAGGING
 from rulegrove.services.teachers.explaining.wording import (
     describe_importance,
     describe_reduction,
@@ -43,7 +45,7 @@ DROP_TIP = (
 class ImportanceView(View):
     field = "importance"
     title = "Importance"
-    question = "Which columns does the forest rely on? Shuffle each, and see how much that hurts."
+    question = "Which columns does the model rely on? Shuffle each, and see how much that hurts."
     action = "Measure importance"
 
     def __init__(self, session: Session) -> None:
@@ -76,12 +78,15 @@ class ImportanceView(View):
 
     def work(self) -> Work:
         settings = self._options()
-        return lambda _, forest, progress: {
-            "importance": permutation_importance(forest, progress, settings)
+        return lambda project, forest, progress: {
+            "importance": permutation_importance(forest, progress, settings, project.table)
         }
 
-    def follow(self, project: Project, forest: TrainedForest) -> None:
+    def follow(self, project: Project, forest: Model) -> None:
         self.form.set_field_visible("number_loss", forest.dataset.task is Task.REGRESSION)
+        is_forest = forest.kind is TeacherKind.FOREST
+        self.drop_button.setEnabled(is_forest)
+        self.drop_button.setToolTip(tooltip(DROP_TIP if is_forest else NEEDS_BAGGING))
 
     def show_result(self, result: Importance) -> None:
         threshold = self._options().drop_threshold
@@ -90,7 +95,7 @@ class ImportanceView(View):
         harm, shown = HARM_NAMES[result.loss], result.columns[:MOST_BARS]
         text = partial(rounded, scale=max(abs(c.mean) for c in result.columns) or 1)
         looks = {
-            harm: (text, "How much worse the forest does with this column shuffled, on average."),
+            harm: (text, "How much worse the model does with this column shuffled, on average."),
             "Spread": (text, "The standard deviation of that over the shuffles."),
         }
         self.table.show_fields(frame_as_fields(importance_table(result), looks, "Column"))
@@ -137,7 +142,7 @@ class ImportanceView(View):
     def _drop(self) -> None:
         settings, saved = self._options(), self.session.project.explanations.importance
 
-        def work(project: Project, forest: TrainedForest, progress: Progress) -> dict[str, object]:
+        def work(project: Project, forest: Model, progress: Progress) -> dict[str, object]:
             found = {"reduction": drop_useless_columns(project.table, forest, settings, progress)}
             if saved is not None and saved.origin.is_current(project.settings):
                 return dict(found)

@@ -1,4 +1,4 @@
-"""The Explain page: a tab for each view of the forest."""
+"""The Explain page: a tab for each view of the model."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
-from rulegrove.gui.building import when_leaks_are_settled
+from rulegrove.gui.building import model_results, when_leaks_are_settled
 from rulegrove.gui.page import NO_CUSTOMER_DATA, Page
 from rulegrove.gui.pages.explain.confidence import ConfidenceView
 from rulegrove.gui.pages.explain.dependence import DependenceView
@@ -20,10 +20,12 @@ from rulegrove.gui.widgets.text import button, label
 from rulegrove.gui.worker import Job
 from rulegrove.models.project import Project
 from rulegrove.models.settings import DataSettings
+from rulegrove.models.teacher_settings import TeacherKind
 from rulegrove.services.pipeline import build_forest
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.disagreement import NEEDS_RULES
-from rulegrove.services.teachers.explaining.scope import rules_of
+from rulegrove.services.teachers.explaining.scope import NEEDS_BAGGING, ONLY_SCORES, rules_of
+from rulegrove.services.teachers.explaining.wording import conclude
 
 MOST_CELLS_UNASKED = 1_000_000  # A larger table's views wait for a click, as they take a while.
 TWO_CLASSES_ONLY = "Rules need two classes, so there are none to compare with this forest."
@@ -66,20 +68,21 @@ class ExplainPage(Page):
     def refresh(self) -> None:
         project, view = self.session.project, self.view
         self.banner.show_message("")
-        self._side.setVisible(project.forest is not None and len(project.table) > 0)
-        if project.forest is None:
-            self._ask_for_forest(project)
+        self._side.setVisible(project.model is not None and len(project.table) > 0)
+        if project.model is None:
+            self._ask_for_model(project)
             return
         self.show_content()
         self.run_button.setText(view.action)
         for other in self.views:
             for widget in (other.settings, *other.buttons):
                 widget.setVisible(other is view)
-        view.follow(project, project.forest)
+        view.follow(project, project.model)
         obstacle = self._obstacle(project)
         self.run_button.setEnabled(obstacle is None)
         result = getattr(project.explanations, view.field)
         self._panes.setCurrentWidget(self.hint if result is None else view)
+        self.conclude("" if result is None else conclude(result))
         if result is None:
             self.hint.show_message(*(obstacle or (view.question, view.action, self.run)))
             return
@@ -104,22 +107,22 @@ class ExplainPage(Page):
         self.refresh()
         project = self.session.project
         if (
-            project.forest is not None
-            and project.forest.is_current(project.settings)
-            and project.forest.dataset.codes.size <= MOST_CELLS_UNASKED
+            project.model is not None
+            and project.model.is_current(project.settings)
+            and project.model.dataset.codes.size <= MOST_CELLS_UNASKED
             and getattr(project.explanations, self.view.field) is None
             and self._obstacle(project) is None
             and not self.session.undo_stack.canRedo()
         ):
             self.run()
 
-    def _ask_for_forest(self, project: Project) -> None:
+    def _ask_for_model(self, project: Project) -> None:
         if not len(project.table):
             self.show_empty(NO_CUSTOMER_DATA)
         elif project.settings.data.target is None:
             self.ask_for_outcome()
         else:
-            self.show_empty("There is no forest to explain yet.", "Train forest", self._train)
+            self.show_empty("There is no model to explain yet.", "Train model", self._train)
 
     def _train(self) -> None:
         self.tabs.setCurrentIndex(0)
@@ -127,11 +130,14 @@ class ExplainPage(Page):
 
     def _obstacle(self, project: Project) -> tuple[Any, ...] | None:
         """Why the view on show cannot be worked out, and perhaps a button that helps."""
-        forest = project.forest
+        forest = project.model
         if not len(project.table):
             return (NO_CUSTOMER_DATA,)
+        kind = project.settings.teacher.kind
+        if self.view is self.confidence and kind is not TeacherKind.FOREST:
+            return (NEEDS_BAGGING,)
         if self.view is not self.disagreement or forest is None:
-            return None
+            return (ONLY_SCORES,) if kind is TeacherKind.SCORES else None
         if not project.settings.data.bad:
             return TWO_CLASSES_ONLY, "Define bad and good", self.go_to_data
         if not forest.is_current(project.settings) or rules_of(project, forest) is None:
@@ -148,15 +154,15 @@ class ExplainPage(Page):
             before = replace(before, settings=before.settings.changed(data=data))
 
         def run(progress: Progress) -> tuple[Project, dict[str, Any]]:
-            is_ready = before.forest is not None and before.forest.is_current(before.settings)
+            is_ready = before.model is not None and before.model.is_current(before.settings)
             built = before if is_ready else build_forest(before, progress)
-            assert built.forest is not None
-            return built, work(built, built.forest, progress)
+            assert built.model is not None
+            return built, work(built, built.model, progress)
 
         def finish(result: tuple[Project, dict[str, Any]]) -> None:
             (built, views), now = result, self.session.project
             if built is not before:
-                now = replace(now, forest=built.forest, pruned=built.pruned)
+                now = replace(now, **model_results(before, built))
             if data is not None:
                 now = replace(now, settings=now.settings.changed(data=data))
             self.session.apply(replace(now, explanations=replace(now.explanations, **views)), title)

@@ -1,4 +1,4 @@
-"""A forest's outputs on screen: probabilities as percentages, numbers with fitting decimals."""
+"""A model's outputs on screen: probabilities as percentages, numbers with fitting decimals."""
 
 from dataclasses import dataclass
 

@@ -13,14 +13,14 @@ from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field, plain
 from rulegrove.gui.widgets.text import label
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.project import Project
+from rulegrove.models.teacher import Model
 from rulegrove.services.runtime.progress import Progress
 
 WIDEST_TITLE = 20
 
-# Runs on the worker with an up-to-date forest, and gives fields of Explanations.
-Work = Callable[[Project, TrainedForest, Progress], dict[str, Any]]
+# Runs on the worker with an up-to-date model, and gives fields of Explanations.
+Work = Callable[[Project, Model, Progress], dict[str, Any]]
 Looks = Mapping[str, tuple[Callable[[Any], str], str]]  # Per column: its wording and tooltip.
 
 
@@ -49,8 +49,8 @@ class View(QWidget):
     def show_result(self, result: Any) -> None:
         raise NotImplementedError
 
-    def follow(self, project: Project, forest: TrainedForest) -> None:
-        """Offer the choices that this forest allows."""
+    def follow(self, project: Project, forest: Model) -> None:
+        """Offer the choices that this model allows."""
 
     def show_extras(self, project: Project) -> None:
         """Show whatever goes with the result but can change without it."""
@@ -60,6 +60,8 @@ class View(QWidget):
 
 
 def frame_as_fields(frame: pd.DataFrame, looks: Looks, wraps: str = "") -> list[Field]:
+    if "Row" in frame:
+        frame = frame.assign(Row=frame["Row"] + 1)  # As in a spreadsheet.
     return [
         Field(
             textwrap.fill(str(name), WIDEST_TITLE),

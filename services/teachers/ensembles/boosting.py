@@ -34,7 +34,7 @@ def boost(
     import lightgbm  # Its library takes a while to load, and most projects never need it.
 
     rows, seed = dataset.training_rows, dataset.settings.seed
-    bad, weights = dataset.outcome[rows], None
+    bad, weights = dataset.outcome[rows], dataset.weights_of(rows)
     n_rare = int(min(bad.sum(), len(bad) - bad.sum()))
     if n_rare < settings.folds:
         raise InputError(f"Boosting needs at least {settings.folds} bad and good training rows.")

@@ -4,18 +4,20 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.explanations import Confidence, ConfidenceSettings, Origin, Ranking
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.settings import Task
 from rulegrove.models.table import Kind, kind_of
+from rulegrove.models.teacher import Model
 from rulegrove.services.rules.wording import describe_value
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.teachers.explaining.scope import held_out_rows, shortened
+from rulegrove.services.teachers.explaining.scope import held_out_rows, require_forest, shortened
 from rulegrove.services.teachers.forest.routing import corrected, leaves_in_chunks
 
+WIDEST_LEVEL = 0.999
 NEAR_ZERO = 1e-12
 MOST_GROUPS = 50
 QUARTERS = 4
@@ -30,9 +32,8 @@ MEASURE_MEANINGS = {
 }
 
 
-def tree_spread(
-    forest: TrainedForest, settings: ConfidenceSettings, progress: Progress
-) -> Confidence:
+def tree_spread(forest: Model, settings: ConfidenceSettings, progress: Progress) -> Confidence:
+    forest = require_forest(forest)
     dataset = forest.dataset
     rows, rows_used = held_out_rows(dataset)
     if settings.rows == "all":
@@ -155,4 +156,16 @@ def confidence_table(confidence: Confidence) -> pd.DataFrame:
         "Trees agreeing": confidence.agreement,
         "Scatter": confidence.standard_deviation,
     }
+    columns["From"], columns["To"] = interval_of_mean(confidence)
     return pd.DataFrame(columns)
+
+
+def interval_of_mean(confidence: Confidence) -> tuple[Numbers, Numbers]:
+    """Where the mean of very many such trees would lie.
+
+    Single trees end in nearly pure leaves, so for classes their own range is 0 to 1 for most rows.
+    """
+    n_trees = confidence.origin.forest.n_trees
+    share = min(confidence.settings.level / 100, WIDEST_LEVEL)
+    reach = ndtri(0.5 + share / 2) * confidence.standard_deviation / max(n_trees - 1, 1) ** 0.5
+    return (confidence.prediction - reach).clip(0, 1), (confidence.prediction + reach).clip(0, 1)

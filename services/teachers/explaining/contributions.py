@@ -7,13 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from rulegrove.models.arrays import Codes, Numbers
 from rulegrove.models.forest import LEAF, Forest, TrainedForest
 from rulegrove.models.settings import Task
+from rulegrove.models.teacher import Model, TrainedModel
 from rulegrove.services.rules.wording import describe_value
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.teachers.explaining.scope import output_name
+from rulegrove.services.teachers.ensembles.contributions import ensemble_terms
+from rulegrove.services.teachers.explaining.scope import output_name, require_trees
 from rulegrove.services.teachers.explaining.walking import NodeTables, step_down
 
 MOST_BARS = 10
@@ -48,6 +51,7 @@ class CaseExplanation:
     terms: tuple[Term, ...]  # Largest first, whatever the sign.
     prediction: float
     outputs: tuple[float, ...]  # The forest's probability of every class, or its one number.
+    is_log_odds: bool = False  # Bias, terms and prediction are log-odds of the class.
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,10 +84,10 @@ def contributions(
     return Contributions(dataset.columns, bias, terms)
 
 
-def explain_case(
-    forest: TrainedForest, case: pd.DataFrame, output: int | None = None
-) -> CaseExplanation:
+def explain_case(forest: Model, case: pd.DataFrame, output: int | None = None) -> CaseExplanation:
     """The first row of `case`. By default it explains bad, or the likeliest of many classes."""
+    if not isinstance(forest, TrainedForest):
+        return _explain_ensemble(forest, case, 1 if output is None else output)
     dataset = forest.dataset
     values = {name: case[name] for name in dataset.columns}
     codes = np.column_stack([bins.encode(values[bins.column])[:1] for bins in dataset.bins])
@@ -104,6 +108,28 @@ def explain_case(
         tuple(sorted(terms, key=lambda term: -abs(term.amount))),
         float(outputs[output]),
         tuple(outputs.tolist()),
+    )
+
+
+def _explain_ensemble(model: TrainedModel, case: pd.DataFrame, output: int) -> CaseExplanation:
+    trees = require_trees(model)
+    found, is_log_odds = ensemble_terms(trees, case), trees.ensemble.is_log_odds
+    total = found.bias + sum(found.terms.values())
+    bad = float(expit(total) if is_log_odds else np.clip(total, 0, 1))
+    sign, shift = (1, 0) if output else (-1, int(not is_log_odds))
+    terms = [
+        Term(name, describe_value(case[name].array[0]), sign * amount)
+        for name, amount in found.terms.items()
+    ]
+    name = model.dataset.classes[output]
+    return CaseExplanation(
+        output,
+        f"Log-odds of {name}" if is_log_odds else output_name(model.dataset, output),
+        shift + sign * found.bias,
+        tuple(sorted(terms, key=lambda term: -abs(term.amount))),
+        shift + sign * total,
+        (1 - bad, bad),
+        is_log_odds,
     )
 
 

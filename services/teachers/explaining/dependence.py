@@ -12,15 +12,19 @@ from rulegrove.models.forest import TrainedForest
 from rulegrove.models.project import RulesInContext
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.settings import Task
-from rulegrove.models.table import Table, category_key, number_label
+from rulegrove.models.table import Kind, Table, category_key, kind_of, number_label
+from rulegrove.models.teacher import Model
+from rulegrove.services.data.preparing.binning import bin_labels
 from rulegrove.services.data.preparing.outcome import require_column
 from rulegrove.services.rules.scoring import probability, score_rows
 from rulegrove.services.rules.wording import describe_value
 from rulegrove.services.runtime.phrases import counted, quoted
 from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.explaining.altering import outputs_with_column
 from rulegrove.services.teachers.explaining.scope import (
     default_output,
     output_name,
+    require_inputs,
     require_rows,
     sampled,
     shortened,
@@ -35,7 +39,7 @@ MOST_BANDS = 15
 
 def partial_dependence(
     table: Table,
-    forest: TrainedForest,
+    forest: Model,
     column: str,
     progress: Progress,
     output: int | None = None,
@@ -44,32 +48,38 @@ def partial_dependence(
     """On training rows. `output` is a class's position; by default bad, or the commonest class."""
     dataset, seed = forest.dataset, forest.dataset.settings.seed
     require_rows(dataset)
+    require_inputs(forest)
     column = require_column(table, column).name
-    if column not in dataset.columns:
-        raise InputError(f"The forest does not use {quoted(column)}. Choose a column that it uses.")
-    position = dataset.columns.index(column)
+    if column not in forest.columns:
+        raise InputError(f"The model does not use {quoted(column)}. Choose a column that it uses.")
     output = default_output(dataset) if output is None else output
-    bins, values = dataset.bins[position], table.frame[column].iloc[dataset.development_rows]
+    values = table.frame[column].iloc[dataset.development_rows]
+    bins = _bins_of(values, dataset)
     grid, notes = _grid(values, bins)
     rows, rows_used = sampled(dataset.development_rows, "training row", MOST_ROWS, seed)
 
     progress.report("Trying each value")
-    codes, code_of_point = np.unique(bins.encode(grid), return_inverse=True)
-    altered = AlteredOutputs(forest, dataset.codes[rows], progress)
-    by_code = np.empty((len(rows), len(codes)))
-    replacements = (np.full(len(rows), code) for code in codes)
-    for done, outputs in enumerate(altered.with_column(position, replacements)):
-        progress.report("Trying each value", done, len(codes))
-        by_code[:, done] = outputs[:, output]
-    curves = by_code[:, code_of_point]
+    if isinstance(forest, TrainedForest):
+        curves = _forest_curves(forest, rows, grid, output, progress)
+    else:
+        frame = table.frame[list(forest.columns)].iloc[rows]
+        filled = [grid.iloc[np.full(len(rows), point)] for point in range(len(grid))]
+        curves = outputs_with_column(forest, frame, column, filled, progress)[:, :, output].T
+        is_scored = ~np.isnan(curves).any(axis=0)  # The model may refuse a value.
+        grid, curves = grid[is_scored].reset_index(drop=True), curves[:, is_scored]
+    weights = dataset.weights_of(rows)
 
-    by_rules = _rules_curve(rules.rule_set, table, rows, grid, output, progress) if rules else None
+    by_rules = (
+        _rules_curve(rules.rule_set, table, rows, weights, grid, output, progress)
+        if rules
+        else None
+    )
     on_axis = _is_ordinary(grid, bins)
     points = tuple(
         DependencePoint(
             describe_value(value),
             float(value) if on_axis[k] else None,
-            float(curves[:, k].mean()),
+            float(np.average(curves[:, k], weights=weights)),
             by_rules[k] if by_rules else None,
         )
         for k, value in enumerate(grid)
@@ -85,11 +95,42 @@ def partial_dependence(
         rows_used,
         points,
         curves[shown],
-        _bands(values, _outcome(dataset, output), grid, bins),
+        _bands(
+            values,
+            _outcome(dataset, output),
+            dataset.weights_of(dataset.development_rows),
+            grid,
+            bins,
+        ),
         rules.rule_set if rules else None,
         _rules_name(rules) if rules else "",
         notes,
     )
+
+
+def _forest_curves(
+    forest: TrainedForest, rows: Integers, grid: pd.Series, output: int, progress: Progress
+) -> Numbers:
+    """Rows x values. The values of one bin are tried once."""
+    dataset = forest.dataset
+    position = dataset.columns.index(str(grid.name))
+    codes, code_of_point = np.unique(dataset.bins[position].encode(grid), return_inverse=True)
+    altered = AlteredOutputs(forest, dataset.codes[rows], progress)
+    by_code = np.empty((len(rows), len(codes)))
+    replacements = (np.full(len(rows), code) for code in codes)
+    for done, outputs in enumerate(altered.with_column(position, replacements)):
+        progress.report("Trying each value", done, len(codes))
+        by_code[:, done] = outputs[:, output]
+    return by_code[:, code_of_point]
+
+
+def _bins_of(values: pd.Series, dataset: Dataset) -> Bins:
+    """An imported model may read a column that rules may not use, and which so has no bins."""
+    if values.name in dataset.columns:
+        return dataset.bins[dataset.columns.index(str(values.name))]
+    if kind_of(values) is Kind.NUMBER:
+        return NumberBins(str(values.name), ())
+    return bin_labels(values, dataset.outcome[dataset.development_rows, None])
 
 
 def dependence_table(dependence: Dependence) -> pd.DataFrame:
@@ -141,6 +182,7 @@ def _rules_curve(
     rule_set: RuleSet,
     table: Table,
     rows: Integers,
+    weights: Numbers | None,
     grid: pd.Series,
     output: int,
     progress: Progress,
@@ -150,7 +192,9 @@ def _rules_curve(
         progress.raise_if_cancelled()
         frame[grid.name] = pd.Series(value, index=frame.index, dtype=grid.dtype)
         score = score_rows(rule_set, frame).score
-        bad = float(np.mean(probability(score) if _is_points(rule_set) else score))
+        bad = float(
+            np.average(probability(score) if _is_points(rule_set) else score, weights=weights)
+        )
         curve.append(bad if output else 1 - bad)
     return curve
 
@@ -175,7 +219,9 @@ def _outcome(dataset: Dataset, output: int) -> Numbers:
     return (outcome == output).astype(float) if dataset.classes else outcome
 
 
-def _bands(values: pd.Series, outcome: Numbers, grid: pd.Series, bins: Bins) -> tuple[Band, ...]:
+def _bands(
+    values: pd.Series, outcome: Numbers, weights: Numbers | None, grid: pd.Series, bins: Bins
+) -> tuple[Band, ...]:
     """Where the rows lie and how they turned out: per value tried, or in ranges of equal width."""
     bands: list[tuple[str, Mask, float | None]] = []
     on_axis = _is_ordinary(grid, bins)
@@ -192,8 +238,14 @@ def _bands(values: pd.Series, outcome: Numbers, grid: pd.Series, bins: Bins) -> 
         if not (is_number and in_ranges):
             inside = values.isna() if pd.isna(value) else values == value
             bands.append((describe_value(value), inside.to_numpy(), value if is_number else None))
+    weights = np.ones(len(outcome)) if weights is None else weights + 1e-12  # Some may be 0.
     return tuple(
-        Band(label, int(inside.sum()), float(outcome[inside].mean()), centre)
+        Band(
+            label,
+            int(inside.sum()),
+            float(np.average(outcome[inside], weights=weights[inside])),
+            centre,
+        )
         for label, inside, centre in bands
         if inside.any()
     )

@@ -1,4 +1,4 @@
-"""The segments and rows on which a rule set is no faithful account of its forest.
+"""The segments and rows on which a rule set is no faithful account of its model.
 
 Segments are found on training rows, and their figures are then taken on test rows.
 """
@@ -27,21 +27,21 @@ MOST_PLOTTED_ROWS = 1000
 MOST_SEARCH_ROWS = 30_000
 SEARCH_TREES = 6
 LEAST_EVIDENCE = 4.0  # Standard errors; high, because the best of many segments is taken.
-LEANINGS = {True: ("flag more", "flag fewer"), False: ("see more risk", "see less risk")}
-NEEDS_RULES = "There are no rules from this forest to compare it with. Build the rules first."
+LEANINGS = {True: ("decline more", "decline fewer"), False: ("see more risk", "see less risk")}
+NEEDS_RULES = "There are no rules from this model to compare it with. Build the rules first."
 
 
 def find_disagreement(
     table: Table, rules: RulesInContext | None, progress: Progress
 ) -> Disagreement:
-    if rules is None or rules.forest is None:
+    if rules is None or rules.model is None:
         raise InputError(NEEDS_RULES)
-    forest, dataset = rules.forest, rules.dataset
+    forest, dataset = rules.model, rules.dataset
     rows, rows_used = held_out_rows(dataset)
-    progress.report("Comparing rules and forest")
+    progress.report("Comparing rules and model")
     scores = score_rows(rules.rule_set, table.frame)
-    # Out of bag, so that what the forest has learnt by heart is no fault of the rules.
-    by_forest = forest.out_of_bag[:, 1]
+    # Held out, so that what the model has learnt by heart is no fault of the rules.
+    by_forest = forest.held_out
     forest_flags = by_forest > forest.cutoff
     flag_gap = forest_flags.astype(float) - scores.flagged
     differs, is_bad = flag_gap != 0, dataset.outcome == 1

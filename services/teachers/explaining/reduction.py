@@ -17,6 +17,7 @@ from rulegrove.models.explanations import (
 from rulegrove.models.forest import TrainedForest
 from rulegrove.models.settings import DataSettings, Role, Task
 from rulegrove.models.table import Kind, Table
+from rulegrove.models.teacher import Model
 from rulegrove.services.data.metrics import classification
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.data.preparing.outcome import Outcome
@@ -24,7 +25,7 @@ from rulegrove.services.data.preparing.split import choose_test_rows
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.importance import MOST_ROWS, importance_on, measure_loss
-from rulegrove.services.teachers.explaining.scope import require_rows, sampled
+from rulegrove.services.teachers.explaining.scope import require_forest, require_rows, sampled
 from rulegrove.services.teachers.forest.training import train_forest
 
 VALIDATION_SHARE = 0.25
@@ -33,8 +34,9 @@ TWIN_CORRELATION = 0.9
 
 
 def drop_useless_columns(
-    table: Table, forest: TrainedForest, settings: ImportanceSettings, progress: Progress
+    table: Table, forest: Model, settings: ImportanceSettings, progress: Progress
 ) -> Reduction:
+    forest = require_forest(forest)
     dataset = forest.dataset
     validation = _validation_importance(table, forest, settings, progress)
     # The most important column always stays.

@@ -10,10 +10,39 @@ from rulegrove.models.forest import TrainedForest
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.settings import Task
 from rulegrove.models.table import category_key
+from rulegrove.models.teacher import Model, TrainedModel
+from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.models.tree_ensemble import MappedEnsemble
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 
 NOT_CAUSES = "This describes the model, not cause and effect."
+NEEDS_BAGGING = (
+    "This needs a random forest trained here, whose trees each give a whole answer from their own "
+    "sample of the rows (bagging). It does not apply to this model."
+)
+ONLY_SCORES = (
+    "A score column cannot say what the model would do with other values. Compare it with the "
+    "rules, or import the model's file."
+)
 NEEDS_ROWS = "This project was saved without customer data, so there are no rows to explain."
+
+
+def require_inputs(model: Model) -> None:
+    if model.kind is TeacherKind.SCORES:
+        raise InputError(ONLY_SCORES)
+
+
+def require_forest(model: Model) -> TrainedForest:
+    if not isinstance(model, TrainedForest):
+        raise InputError(NEEDS_BAGGING)
+    return model
+
+
+def require_trees(model: TrainedModel) -> MappedEnsemble:
+    require_inputs(model)
+    if not isinstance(model.predictor, MappedEnsemble):
+        raise InputError("This model's output cannot be split into contributions along its paths.")
+    return model.predictor
 
 
 def require_rows(dataset: Dataset) -> None:
@@ -71,18 +100,16 @@ def output_name(dataset: Dataset, output: int) -> str:
     return f"Probability of {label if dataset.task is Task.TWO_CLASSES else quoted(label)}"
 
 
-def leading_column(project: Project, forest: TrainedForest) -> str:
-    """The most important column if that is known, else the forest's first."""
+def leading_column(project: Project, forest: Model) -> str:
+    """The most important column if that is known, else the model's first."""
     importance = project.explanations.importance
     ranked = [found.column for found in importance.columns] if importance else []
-    return next(
-        name for name in (*ranked, *forest.dataset.columns) if name in forest.dataset.columns
-    )
+    return next(name for name in (*ranked, *forest.columns) if name in forest.columns)
 
 
-def rules_of(project: Project, forest: TrainedForest | None) -> RulesInContext | None:
-    """The policy or else the chosen rule set, provided that it was drawn from this forest."""
+def rules_of(project: Project, forest: Model | None) -> RulesInContext | None:
+    """The policy or else the chosen rule set, provided that it was drawn from this model."""
     for rules in (project.working_rules, project.chosen_rules):
-        if forest and rules and rules.forest and Origin.of(rules.forest) == Origin.of(forest):
+        if forest and rules and rules.model and Origin.of(rules.model) == Origin.of(forest):
             return rules
     return None

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 
 from rulegrove.models.explanations import (
     Confidence,
@@ -12,10 +13,12 @@ from rulegrove.models.explanations import (
     Loss,
     Reduction,
 )
-from rulegrove.services.runtime.phrases import NO_FIGURE, counted, listing, quoted
+from rulegrove.services.runtime.phrases import NO_FIGURE, counted, listing, percent, quoted
 from rulegrove.services.teachers.explaining.confidence import MEASURE_MEANINGS, share_inside
 from rulegrove.services.teachers.explaining.scope import NOT_CAUSES
 
+CLOSE_MARGIN = 0.2
+NO_RELIANCE = "Shuffling a single column does the model no harm."
 UNREALISTIC = "Where columns move together, some of the altered rows are unrealistic."
 SCORE_NAMES = {
     Loss.AUC: "AUC",
@@ -39,9 +42,9 @@ def describe_importance(importance: Importance) -> str:
     is_score = importance.loss in (Loss.AUC, Loss.R2)
     score = rounded(1 - importance.benchmark if is_score else importance.benchmark)
     return (
-        f"On {importance.rows_used} the forest's {SCORE_NAMES[importance.loss]} is {score}. "
+        f"On {importance.rows_used} the model's {SCORE_NAMES[importance.loss]} is {score}. "
         f"Each column was shuffled {counted(importance.settings.repeats, 'time')}: "
-        f"the more harm that does, the more the forest relies on it. {NOT_CAUSES}"
+        f"the more harm that does, the more the model relies on it. {NOT_CAUSES}"
     )
 
 
@@ -55,6 +58,13 @@ def describe_reduction(reduction: Reduction, most_names: int | None = None) -> s
 
 
 def describe_confidence(confidence: Confidence) -> str:
+    if confidence.classes:
+        return (
+            f"{confidence.rows_used.capitalize()}, least sure first. "
+            f"{MEASURE_MEANINGS[confidence.ranking]} From and To show how far a probability could "
+            f"move with other trees, at {confidence.settings.level:g}%. They do not cover what "
+            f"other training rows would change. {NOT_CAUSES}"
+        )
     inside = share_inside(confidence)
     held = "" if inside is None else f" It holds the true value in {inside:.0%} of these rows."
     return (
@@ -81,8 +91,50 @@ def describe_disagreement(disagreement: Disagreement) -> str:
         else "No segment of the training rows stands out from the rest."
     )
     return (
-        f"{disagreement.rules_title} and forest decide alike on {counts.accuracy:.1%} of "
-        f"{disagreement.rows_used}. The forest alone flags {counts.false_negatives:,}, "
+        f"{disagreement.rules_title} and model decide alike on {counts.accuracy:.1%} of "
+        f"{disagreement.rows_used}. The model alone declines {counts.false_negatives:,}, "
         f"and the rules alone "
         f"{counts.false_positives:,}. {segments}"
     )
+
+
+def conclude(result: Importance | Confidence | Dependence | Disagreement) -> str:
+    """What a view shows, in a sentence."""
+    match result:
+        case Importance():
+            names = [quoted(one.column) for one in result.columns[:3] if one.mean > 0]
+            return f"The model relies most on {listing(names)}." if names else NO_RELIANCE
+        case Confidence() if result.classes:
+            share = float(np.mean(result.measure < CLOSE_MARGIN))
+            return f"In {share:.0%} of {result.rows_used}, two classes are nearly equally likely."
+        case Confidence():
+            width = rounded(float(np.median(result.high - result.low)))
+            return f"For a typical row the trees' predictions span {width}."
+        case Dependence():
+            ends = sorted(result.points, key=lambda point: point.forest)
+            low, high = (
+                (percent if result.is_probability else rounded)(ends[k].forest) for k in (0, -1)
+            )
+            return (
+                f"{result.output_name} runs from {low}, where {quoted(result.column)} is "
+                f"{ends[0].label}, to {high}, where it is {ends[-1].label}."
+            )
+        case Disagreement():
+            share = result.decisions.accuracy
+            return f"Rules and model decide alike on {share:.1%} of {result.rows_used}."
+
+
+def for_people(frame: pd.DataFrame) -> pd.DataFrame:
+    """A view's table for any model. The JSON keeps the names that it was released with."""
+    names = {
+        "Forest": "Model",
+        "Forest probability": "Model probability",
+        "Flagged by": "Declined by",
+    }
+    if "Flagged by" in frame:
+        frame = frame.replace({"Flagged by": {"forest only": "model only"}})
+    if "From" in frame:
+        frame = frame.drop(columns=["Low", "High"])
+        frame.insert(frame.columns.get_loc("Trees agreeing"), "From", frame.pop("From"))
+        frame.insert(frame.columns.get_loc("Trees agreeing"), "To", frame.pop("To"))
+    return frame.rename(columns=names)

@@ -1,4 +1,4 @@
-"""How good the forest is, beside the plain regression."""
+"""How good a model is, beside the plain regression."""
 
 import math
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.forest import TrainedForest
 from rulegrove.models.settings import Task
+from rulegrove.models.teacher import Model
 from rulegrove.services.data.metrics import classification, flagging_cutoff, roc_curve
 
 MEANINGS = {
@@ -44,22 +45,23 @@ def linear_name(task: Task) -> str:
     return "Linear regression" if task is Task.REGRESSION else "Logistic regression"
 
 
-def forest_metrics(forest: TrainedForest, on_test: bool) -> ForestMetrics:
-    """On training rows the forest is judged out of bag."""
+def forest_metrics(forest: Model, on_test: bool) -> ForestMetrics:
+    """On training rows the model is judged by its held-out outputs."""
     data = forest.dataset
     rows, known = data.test_rows if on_test else data.development_rows, data.development_rows
-    truth, own, linear = data.outcome[rows], forest.out_of_bag[rows], forest.linear_outputs[rows]
+    truth, own, linear = data.outcome[rows], forest.held_out[rows], forest.baseline[rows]
     weights = data.weights_of(rows)
     if data.task is Task.REGRESSION:
-        models = [_regression(truth, outputs[:, 0], weights) for outputs in (own, linear)]
-    elif data.task is Task.MANY_CLASSES:
-        models = [_many_classes(truth, outputs, data.classes, weights) for outputs in (own, linear)]
+        models = [_regression(truth, outputs, weights) for outputs in (own, linear)]
+    elif isinstance(forest, TrainedForest) and data.task is Task.MANY_CLASSES:
+        both = (forest.out_of_bag, forest.linear_outputs)
+        models = [_many_classes(truth, outputs[rows], data.classes, weights) for outputs in both]
     else:
-        risk = forest.linear_outputs[known, 1]
+        risk = forest.baseline[known]
         cutoff = flagging_cutoff(data.outcome[known] == 1, risk, data.weights_of(known))
         models = [
-            _two_classes(truth, own[:, 1], forest.cutoff, weights),
-            _two_classes(truth, linear[:, 1], cutoff, weights),
+            _two_classes(truth, own, forest.cutoff, weights),
+            _two_classes(truth, linear, cutoff, weights),
         ]
     return ForestMetrics(len(rows), *models)
 

@@ -1,4 +1,4 @@
-"""The Forest page's plots."""
+"""The Model page's plots."""
 
 from itertools import cycle
 
@@ -12,7 +12,7 @@ from rulegrove.services.teachers.forest.performance import ForestMetrics, linear
 from rulegrove.services.teachers.pruning.prune import MAX_ROWS
 
 
-def draw_curves(plot: Plot, metrics: ForestMetrics, dataset: Dataset) -> None:
+def draw_curves(plot: Plot, metrics: ForestMetrics, dataset: Dataset, own: str = "Forest") -> None:
     plot.clear()
     if dataset.task is Task.REGRESSION:
         target = dataset.settings.target
@@ -20,20 +20,20 @@ def draw_curves(plot: Plot, metrics: ForestMetrics, dataset: Dataset) -> None:
         plot.set_labels(f"Actual {target}", f"Predicted {target}")
         actual, predicted = metrics.forest.curves[""]
         plot.points(*metrics.linear.curves[""], BAD, "Linear regression", size=5, opacity=0.4)
-        plot.points(actual, predicted, GOOD, "Forest", size=5, opacity=0.6)
+        plot.points(actual, predicted, GOOD, own, size=5, opacity=0.6)
         ends = [actual.min(), actual.max()]
         plot.line(ends, ends, NEUTRAL, "Perfect", dashed=True, width=1)
         return
     plot.line([0, 100], [0, 100], NEUTRAL, "Guessing", dashed=True, width=1)
     if dataset.task is Task.MANY_CLASSES:
-        plot.title.setText("ROC of the forest, each class against the rest")
+        plot.title.setText("ROC, each class against the rest")
         plot.set_labels("Other rows flagged (%)", "Rows of the class caught (%)")
         for (name, (x, y)), colour in zip(metrics.forest.curves.items(), cycle(SERIES)):
             plot.line(100 * x, 100 * y, colour, name)
         return
     plot.title.setText("ROC")
-    plot.set_labels("Good rows flagged (%)", "Bad rows caught (%)")
-    models = ((linear_name(dataset.task), metrics.linear, BAD), ("Forest", metrics.forest, GOOD))
+    plot.set_labels("Good rows predicted bad (%)", "Bad rows predicted bad (%)")
+    models = ((linear_name(dataset.task), metrics.linear, BAD), (own, metrics.forest, GOOD))
     for name, model, colour in models:
         x, y = model.curves["bad"]
         plot.line(100 * x, 100 * y, colour, f"{name}, AUC {figure(model.measures['AUC'])}")
