@@ -63,13 +63,13 @@ class ScorecardSettings(Options):
     min_bin_share: float = setting(
         0.01,
         "Minimum share in a bin",
-        "An automatic bin holds at least this share of the training rows, and 30 rows.",
+        "An automatic bin holds at least this share of the training rows, and 20 rows.",
         advanced=True,
         ge=0,
         le=0.5,
     )
     shrinkage: float = setting(
-        10.0,
+        30.0,
         "Shrinkage of coefficients",
         "Pulls the columns' coefficients towards their mean, which steadies a small sample. "
         "0 is plain logistic regression.",

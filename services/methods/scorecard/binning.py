@@ -18,7 +18,8 @@ from rulegrove.models.table import category_key
 from rulegrove.services.methods.scorecard.monotone import monotone_partition
 from rulegrove.services.runtime.phrases import quoted
 
-MIN_ROWS = 30
+MIN_BIN_ROWS = 20
+MIN_ROWS_APART = 30  # For a missing value or special code to count as evidence.
 TINY_TABLE_SHARE = 0.1  # The minimum never exceeds this share of the rows, or no cut would be left.
 MIN_COLUMNS_IN_BUDGET = 4
 SIGNS = {Direction.RAISES_RISK: (1,), Direction.LOWERS_RISK: (-1,)}
@@ -44,8 +45,8 @@ def rule_budget(settings: RuleSettings) -> float:
     return min(settings.max_rules or math.inf, settings.max_conditions or math.inf)
 
 
-def min_rows(n_rows: int, share: float) -> int:
-    return math.ceil(max(min(MIN_ROWS, TINY_TABLE_SHARE * n_rows), share * n_rows))
+def min_rows(n_rows: int, least: int, share: float) -> int:
+    return math.ceil(max(min(least, TINY_TABLE_SHARE * n_rows), share * n_rows))
 
 
 def automatic_binning(
@@ -69,7 +70,7 @@ def automatic_binning(
         rates = bads[order] / np.maximum(goods + bads, 1e-12)[order]
         order, signs = order[np.argsort(rates, kind="stable")], (1,)
     options = settings.scorecard
-    fewest = min_rows(len(codes), max(options.min_bin_share, settings.min_coverage))
+    fewest = min_rows(len(codes), MIN_BIN_ROWS, max(options.min_bin_share, settings.min_coverage))
     most = int(min(options.max_bins, max(rule_budget(settings) / MIN_COLUMNS_IN_BUDGET, 2)))
     starts = monotone_partition(goods[order], bads[order], rows[order], signs, fewest, most)
     if isinstance(fine, NumberBins):
@@ -91,7 +92,7 @@ def bin_column(
             f"The bins set for {quoted(fine.column)} do not suit its type. Remove them."
         )
     specials: tuple[Value, ...] = fine.special_codes if isinstance(fine, NumberBins) else ()
-    joined, fewest = dict(binning.joined), min_rows(len(values), min_coverage)
+    joined, fewest = dict(binning.joined), min_rows(len(values), MIN_ROWS_APART, min_coverage)
     alone = {
         value: outcomes.counted(_only(fine, value), values)
         for value in (*specials, None)
