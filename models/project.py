@@ -5,6 +5,7 @@ from functools import cached_property
 
 from rulegrove.models.arrays import require
 from rulegrove.models.bins import Bins
+from rulegrove.models.comparison import ComparisonPlan
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.dictionary import Dictionary, Entry
 from rulegrove.models.experiments import ExperimentResult
@@ -63,6 +64,7 @@ class Project:
     model_files: tuple[ModelFile, ...] = ()
     dictionary_entries: tuple[Entry, ...] = ()  # Typed or imported; read them through `dictionary`.
     approved_shares: tuple[ApprovedShare, ...] = ()  # Kept for reasons when the rows are removed.
+    comparison: ComparisonPlan | None = None
 
     def __post_init__(self) -> None:
         require(self.front is None or 0 <= self.chosen < len(self.front.members), "a chosen member")

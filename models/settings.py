@@ -23,6 +23,7 @@ class Role(StrEnum):
     PROTECTED = "protected"  # Kept for audit, never in a rule.
     IGNORED = "ignored"
     WEIGHT = "weight"  # How many loans a row stands for.
+    EXISTING_SCORE = "existing_score"  # A score or grade to compare with, never in a rule.
 
     @property
     def is_input(self) -> bool:

@@ -19,6 +19,7 @@ ROLE_FLAGS = {
     "id": (Role.IDENTIFIER, "the column that identifies a row"),
     "amount": (Role.AMOUNT, "the amount at risk"),
     "protected": (Role.PROTECTED, "keep a column for audit, but never in a rule"),
+    "existing-score": (Role.EXISTING_SCORE, "a score or grade to compare with, never in a rule"),
 }
 
 
@@ -91,7 +92,7 @@ def settings_from(options: argparse.Namespace, table: Table, **named: object) ->
 def _roles(options: argparse.Namespace, table: Table) -> dict[str, Role]:
     roles: dict[str, Role] = {}
     for flag, (role, _) in ROLE_FLAGS.items():
-        for given in getattr(options, flag):
+        for given in getattr(options, flag.replace("-", "_")):
             is_amount = role is Role.AMOUNT
             name = (
                 require_number_column(table, given)

@@ -23,6 +23,7 @@ def opens_window(arguments: Sequence[str]) -> bool:
 
 def build_parser() -> argparse.ArgumentParser:
     from rulegrove.services.cli import (
+        compare,
         experiment,
         explain,
         export,
@@ -45,7 +46,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"RuleGrove {VERSION}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    main_job = (inspect, fit, rules, policy, score)
+    main_job = (inspect, fit, rules, policy, score, compare)
     for module in (*main_job, explain, stability, experiment, export, feedback, report, replay):
         module.register(commands)
     return parser

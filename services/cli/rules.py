@@ -10,6 +10,7 @@ from rulegrove.models.metrics import RuleRecord, RuleSetMetrics
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.rules import Combination
 from rulegrove.services.cli.output import print_json, warn
+from rulegrove.services.cli.scorecard import scorecard_document
 from rulegrove.services.data.metrics import wilson_interval
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.rules.wording import describe_condition, describe_rule
@@ -63,6 +64,7 @@ def _document(project: Project, rules: RulesInContext) -> dict[str, object]:
         "base_points": rule_set.base if has_points else None,
         "flagged_above": rule_set.cutoff,
         "rules": entries,
+        "scorecard": scorecard_document(project),
         "training": training and _overall(training),
         "test": test and _overall(test),
         "front": [

@@ -10,6 +10,7 @@ from rulegrove.models.table import Table
 from rulegrove.models.teacher import Model
 from rulegrove.models.teacher_settings import TEACHER_NAMES, TeacherKind, TeacherSettings
 from rulegrove.services.cli.output import print_table
+from rulegrove.services.cli.scorecard import print_scorecard
 from rulegrove.services.data.preparing.outcome import split_comparison, value_counts
 from rulegrove.services.data.preparing.overview import describe_parts
 from rulegrove.services.rules.assessment import assess_in
@@ -99,7 +100,7 @@ def print_rules(project: Project) -> None:
     parts = {"training": assessment.training, "test": assessment.test} if assessment else {}
     shown = {name: metrics for name, metrics in parts.items() if metrics}
     print(f"\n{rules.title}: {describe_size(rule_set)}\n{describe_combination(rule_set)}\n")
-    for position, rule in enumerate(rule_set.rules):
+    for position, rule in enumerate(() if print_scorecard(project) else rule_set.rules):
         conditions = "\n      AND ".join(map(describe_condition, rule.conditions))
         effect = describe_effect(rule, rule_set.combination)
         print(f"{rule.id:<5} IF  {conditions}\n      THEN {effect}{' (off)' * (not rule.enabled)}")

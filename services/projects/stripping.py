@@ -1,8 +1,11 @@
 """A copy of a project that scores and shows its rules, but holds no row."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from rulegrove.models.comparison import ComparisonPlan
+from rulegrove.models.errors import InputError
 from rulegrove.models.front import Front
 from rulegrove.models.metrics import KeptMetrics
 from rulegrove.models.project import Project
@@ -11,6 +14,8 @@ from rulegrove.services.policy.deciding.deployed import working_policy
 from rulegrove.services.projects.grove import save_project
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.validation.comparing.comparison import compare_candidates
+from rulegrove.services.validation.comparing.entrants import has_comparison, plan_of
 
 
 def save_without_customer_data(project: Project, path: Path, progress: Progress) -> None:
@@ -35,7 +40,16 @@ def without_customer_data(project: Project, progress: Progress) -> Project:
         kept_metrics=_metrics(project, progress),
         trained=project.trained and project.trained.without_rows(),
         model_files=project.model_files,
+        comparison=_comparison(project, progress) if has_comparison(project) else None,
     )
+
+
+def _comparison(project: Project, progress: Progress) -> ComparisonPlan:
+    plan = plan_of(project)
+    with suppress(InputError):  # What cannot be compared has no figures to keep.
+        plan = replace(plan, kept=compare_candidates(project, progress).comparison)
+    candidates = tuple(replace(own, front=_front(own.front)) for own in plan.candidates)
+    return replace(plan, candidates=candidates)
 
 
 def _metrics(project: Project, progress: Progress) -> tuple[KeptMetrics, ...]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from rulegrove.models import edits
+from rulegrove.models.comparison import Candidate
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.forest import PrunedForest, TrainedForest
@@ -25,6 +26,7 @@ from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.pipeline import grow, search_rules
 from rulegrove.services.policy.adjusting.edit_wording import describe_cutoffs
 from rulegrove.services.policy.adjusting.editing import (
+    adoption,
     apply_edit,
     first_policy,
     logged,
@@ -39,6 +41,9 @@ from rulegrove.services.runtime.phrases import counted, quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.pruning.prune import prune
 from rulegrove.services.teachers.teaching import teach
+from rulegrove.services.validation.comparing.candidates import with_plan
+from rulegrove.services.validation.comparing.comparison import compare_candidates
+from rulegrove.services.validation.comparing.entrants import has_comparison, is_comparable, plan_of
 from rulegrove.services.validation.stability import measure_stability
 
 TOLERANCE = 1e-9
@@ -86,6 +91,8 @@ def replay(project: Project, progress: Progress) -> Replay:
             checks.append(_stability_check(project.stability, project, rebuilt, progress))
     if project.policy:
         checks += _policy_checks(project, project.policy, rebuilder)
+    if has_comparison(project) and project.working_front:
+        checks += _comparison_checks(project, rebuilder)
     explained = any(getattr(project.explanations, f.name) for f in fields(project.explanations))
     studies = {"explanations": explained, "experiments": project.experiments}
     return Replay(tuple(checks), tuple(name for name, saved in studies.items() if saved))
@@ -199,6 +206,28 @@ def _front_checks(project: Project, saved: Front, again: Front) -> Iterator[Chec
     chosen = [_member(front, project.chosen) for front in (saved, again)]
     yield _rules("Chosen rule set", *chosen)
     yield from _metrics("Chosen", project.table, chosen, (saved.dataset, again.dataset))
+
+
+def _comparison_checks(project: Project, rebuilder: _Rebuilder) -> Iterator[Check]:
+    def rebuilt(front: Front, member: int) -> tuple[Front, int]:
+        again = rebuilder.front(adoption(front, member).search)
+        return again, min(member, len(again.members) - 1)
+
+    candidates = []
+    for own in plan_of(project).candidates:
+        if is_comparable(own.front.dataset, project):
+            candidates.append(Candidate(own.name, *rebuilt(own.front, own.member)))
+            yield _rules(f"Candidate {quoted(own.name)}", own.rule_set, candidates[-1].rule_set)
+    other = with_plan(project, candidates=tuple(candidates))
+    if project.front:
+        front, chosen = rebuilt(project.front, project.chosen)
+        other = replace(other, front=front, chosen=chosen)
+    try:
+        old, new = (compare_candidates(p, rebuilder.progress).comparison for p in (project, other))
+    except InputError:  # Without held-out rows there are no figures.
+        return
+    for saved, again in zip(old.entrants, new.entrants, strict=False):
+        yield _number(f"Compared Gini of {quoted(saved.name)}", saved.gini[0], again.gini[0])
 
 
 def _stability_check(saved: Stability, project: Project, front: Front, progress: Progress) -> Check:

@@ -145,6 +145,7 @@ def test_the_command_prints_a_pdf_without_a_display(german_points, tmp_path):
     subprocess.run([sys.executable, MAIN, "report", saved, "--out", pdf], env=bare, check=True)
     text = subprocess.check_output(["pdftotext", "-layout", pdf, "-"], encoding="utf-8")
     pages = [" ".join(page.split()) for page in text.split("\f")]
-    for number, title in enumerate(SECTIONS, start=1):
+    titles = [title for title in SECTIONS if title not in ("Scorecard", "Comparison")]
+    for number, title in enumerate(titles, start=1):
         page = re.search(rf"\b{number}\. {title}, page (\d+)", pages[0])[1]
         assert re.search(rf"\b{number}\. {title} ", pages[int(page) - 1])

@@ -101,6 +101,8 @@ def _assign(table: Table, column: Column, settings: DataSettings) -> Assignment:
         return Assignment(chosen, f"it is a suspected leak, as {reason}")
     if chosen is Role.WEIGHT:
         return Assignment(chosen, "it holds the rows' weights")
+    if chosen is Role.EXISTING_SCORE:
+        return Assignment(chosen, "it is an existing score, kept to compare with")
     return Assignment(chosen, "" if chosen.is_input else f"you marked it as {chosen}")
 
 

@@ -145,6 +145,10 @@ def front(evidence: Evidence) -> Iterator[Block]:
         f"{counted(found.generations, 'generation')}, trading size against fit, and left "
         f"{counted(len(found.members), 'rule set')} to choose from."
     )
+    if found.scorecard:
+        text = (
+            "Columns were dropped one by one, the weakest first, to give ever smaller scorecards."
+        )
     sizes = [len(member.rule_set.active) for member in found.members]
     aucs = [member.training_auc for member in found.members]
     series = [Series("Rule sets on the front", sizes, aucs, BLUE, "dots")]

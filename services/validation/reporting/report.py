@@ -11,8 +11,10 @@ from rulegrove.services.runtime.files import replacing
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.runtime.version import VERSION
 from rulegrove.services.validation.reporting import checks, origin, performance, verdict
-from rulegrove.services.validation.reporting.blocks import Chart
+from rulegrove.services.validation.reporting.blocks import Block, Chart
+from rulegrove.services.validation.reporting.comparison import comparison
 from rulegrove.services.validation.reporting.evidence import gather
+from rulegrove.services.validation.reporting.scorecard import scorecard
 from rulegrove.services.validation.reporting.templates import render
 
 # From the report's HTML to a PDF's bytes. It needs Qt, so the caller supplies it.
@@ -24,8 +26,10 @@ SECTIONS = {
     "Forest": origin.forest,
     "Pruning": origin.pruning,
     "Front": origin.front,
+    "Scorecard": scorecard,
     "Rules": performance.rules,
     "Gini and KS": performance.discrimination,
+    "Comparison": comparison,
     "Calibration": performance.calibration,
     "Decisions": performance.decisions,
     "Importance": checks.importance,
@@ -57,10 +61,11 @@ def write_report(
 
 def report_html(project: Project, progress: Progress, for_browser: bool = True) -> str:
     """One file that refers to no other."""
-    evidence, sections = gather(project, progress), []
-    for number, (title, blocks) in enumerate(SECTIONS.items(), start=1):
-        progress.report("Writing the report", number - 1, len(SECTIONS))
-        sections.append((number, title, list(blocks(evidence))))
+    evidence, sections = gather(project, progress), list[tuple[int, str, list[Block]]]()
+    for done, (title, blocks) in enumerate(SECTIONS.items()):
+        progress.report("Writing the report", done, len(SECTIONS))
+        if found := list(blocks(evidence)):
+            sections.append((len(sections) + 1, title, found))
     return render(
         "report.html",
         subject=f"Rules for {project.settings.data.target}, from {project.table.name}",

@@ -1,0 +1,47 @@
+"""The report's comparison with other candidates and with existing scores."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from rulegrove.models.errors import InputError
+from rulegrove.services.validation.comparing import wording
+from rulegrove.services.validation.comparing.comparison import MIN_PLOTTED_SHARE, compare_candidates
+from rulegrove.services.validation.comparing.entrants import has_comparison
+from rulegrove.services.validation.reporting import blocks
+from rulegrove.services.validation.reporting.charts import BLUE, ORANGE, Axis, Series, plot
+from rulegrove.services.validation.reporting.evidence import Evidence
+
+LONGEST_LEGEND = 20
+
+
+def comparison(evidence: Evidence) -> Iterator[blocks.Block]:
+    if not has_comparison(evidence.project):
+        return
+    try:
+        found = compare_candidates(evidence.project, evidence.progress).comparison
+    except InputError as error:
+        yield blocks.Text(str(error))
+        return
+    yield blocks.Text(f"{wording.describe_verdict(found)} {wording.describe_equal_approval(found)}")
+    yield from map(blocks.warning, found.cautions)
+    yield blocks.Grid(*wording.comparison_table(found), (0, 1))
+    approval, roc = [], []
+    for own, colour in ((found.challenger, BLUE), (found.reference, ORANGE)):
+        name, curves = own.name[:LONGEST_LEGEND], own.curves
+        shares, rates = np.array([curves.approve_share, curves.bad_rate])
+        shown = shares >= MIN_PLOTTED_SHARE
+        approval.append(Series(name, shares[shown], rates[shown], colour))
+        roc.append(Series(name, curves.goods_declined, curves.bads_declined, colour))
+    titles = ("Approved", "Bad rate of approved", "Goods declined", "Bads declined")
+    approved, rate, goods, bads = (Axis(title, is_share=True) for title in titles)
+    yield blocks.Charts(
+        [
+            plot("Bad rate by approval", approved, rate, approval),
+            plot("ROC curve", goods, bads, roc),
+        ]
+    )
+    yield blocks.subheading(wording.describe_swap(found))
+    yield blocks.Grid(*wording.swap_table(found))
+    yield blocks.small(" ".join(chain(found.notes, [wording.METHOD])))

@@ -1,0 +1,49 @@
+"""The report's table of bins, for rules that came from a scorecard."""
+
+from collections.abc import Iterator
+
+from rulegrove.services.methods.scorecard.table import (
+    HEADERS,
+    bin_rows,
+    columns_in_use,
+    describe_scorecard,
+    describe_use,
+)
+from rulegrove.services.runtime.phrases import figure
+from rulegrove.services.validation.reporting.blocks import Block, Grid, Text, small, subheading
+from rulegrove.services.validation.reporting.evidence import Evidence
+
+METHOD = (
+    "Counts are of training rows. The weight of evidence (WoE) is ln(share of goods / share of "
+    "bads), and a bin's points are minus its WoE times the column's coefficient in a logistic "
+    "regression, scaled and rounded. A category never seen in training gets 0 points."
+)
+
+
+def scorecard(evidence: Evidence) -> Iterator[Block]:
+    front, project = evidence.front, evidence.project
+    if front.scorecard is None:
+        return
+    adopted = project.policy.adopted if project.policy else None
+    member = min(adopted.search.member if adopted else project.chosen, len(front.members) - 1)
+    rule_set, coefficients = front.members[member].rule_set, front.scorecard.coefficients[member]
+    yield Text(describe_scorecard(front.scorecard, rule_set))
+    if rule_set != evidence.policy.rule_set:
+        yield Text("This is the scorecard as fitted. The policy has changed since: see its rules.")
+    used = columns_in_use(front.scorecard, rule_set)
+    for column in used:
+        yield subheading(
+            f"{project.dictionary.name(column.column)}: IV {figure(column.information_value)}, "
+            f"coefficient {figure(coefficients[column.column], 2)}"
+        )
+        yield Grid(HEADERS, [row.cells for row in bin_rows(column, rule_set, project.dictionary)])
+    left_out = [
+        [project.dictionary.name(c.column), figure(c.information_value), describe_use(c, rule_set)]
+        for c in front.scorecard.columns
+        if c not in used
+    ]
+    if left_out:
+        yield Grid(["Column left out", "IV", "Why"], left_out, (0, 2))
+    if by_hand := [c.column for c in used if c.column in front.settings.scorecard.bins]:
+        yield Text(f"Bins set by hand: {', '.join(map(project.dictionary.name, by_hand))}.")
+    yield small(METHOD)
