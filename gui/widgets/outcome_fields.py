@@ -7,7 +7,7 @@ from rulegrove.gui.widgets.table_model import Field
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings import DataSettings
 from rulegrove.services.data.preparing.marking import BAD, GOOD, LEFT_OUT, mark_of, with_mark
-from rulegrove.services.runtime.phrases import whole
+from rulegrove.services.runtime.phrases import counted, whole
 
 TINTS = {BAD: theme.tinted(theme.BAD, 0.25), GOOD: theme.tinted(theme.GOOD, 0.25)}
 TIP = (
@@ -21,7 +21,9 @@ def outcome_fields(
     settings: DataSettings,
     on_changed: Callable[[DataSettings], None],
     on_refused: Callable[[InputError], None],
+    is_narrow: bool = False,
 ) -> list[Field]:
+    """In a narrow table, the rows are counted below each value, which then has room."""
     labels = list(counts)
     marks = [mark_of(label, settings) for label in labels]
 
@@ -33,9 +35,13 @@ def outcome_fields(
         else:
             on_changed(changed)
 
+    values = [Field("Value", labels, wraps=True), Field("Rows", list(counts.values()), whole)]
+    if is_narrow:
+        values = [
+            Field("Value", labels, wraps=True, notes=[counted(n, "row") for n in counts.values()])
+        ]
     return [
-        Field("Value", labels, wraps=True),
-        Field("Rows", list(counts.values()), whole),
+        *values,
         Field(
             "Counts as",
             marks,

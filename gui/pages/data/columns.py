@@ -1,10 +1,13 @@
 """The columns with their roles, and the selected one's profile."""
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QWidget
 
+from rulegrove.gui.pages.data.column_finder import ColumnFinder
 from rulegrove.gui.session import Session
 from rulegrove.gui.theme import BAD, GOOD, NEUTRAL, tinted
+from rulegrove.gui.widgets.layouts import column as stack
 from rulegrove.gui.widgets.layouts import lay_out, row, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
@@ -12,16 +15,18 @@ from rulegrove.gui.widgets.table_model import Field
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings import Role, Task
 from rulegrove.models.table import Kind, number_label
-from rulegrove.services.data.preparing.leakage import with_role
-from rulegrove.services.data.preparing.marking import with_target
+from rulegrove.services.data.preparing.leakage import with_leaks_set_aside, with_role
+from rulegrove.services.data.preparing.marking import role_refusal, with_target
 from rulegrove.services.data.preparing.overview import Overview
-from rulegrove.services.data.preparing.roles import looks_protected
-from rulegrove.services.data.preparing.special_codes import parse_special_codes
-from rulegrove.services.runtime.phrases import figure, percent, quoted, whole
+from rulegrove.services.data.preparing.special_codes import SpecialCodes, parse_special_codes
+from rulegrove.services.runtime.phrases import figure, percent, whole
 
 ROLE_NAMES = {role: role.value for role in Role} | {
     Role.AMOUNT: "amount at risk",
     Role.TARGET: "outcome",
+}
+MANY_ROLES = {
+    role: ROLE_NAMES[role] for role in (Role.FEATURE, Role.IGNORED, Role.PROTECTED, Role.IDENTIFIER)
 }
 ROLE_TIP = (
     "Click to change. Rules may use a feature and the amount at risk. An identifier joins "
@@ -39,29 +44,51 @@ class ColumnsView(QWidget):
         super().__init__()
         self._session = session
         self._overview: Overview | None = None
-        self.table = Table(session, "Columns")
+        self._listed: object = None
+        self.table = Table(session, "Columns", "No column matches the search.")
+        self.finder = ColumnFinder(self.table, MANY_ROLES)
+        self.finder.role_chosen.connect(self._set_roles)
+        self._later = QTimer(self, singleShot=True, interval=50)
+        self._later.timeout.connect(self._show_columns)
         self.table.row_selected.connect(self._show_profile)
         self.histogram, self.rates = Plot("", "Rows", ""), Plot("", "", "")
         for plot in (self.histogram, self.rates):
             plot.item.invertY()
         plots = row((self.histogram, 3), (self.rates, 2))
-        lay_out(self, split((self.table, 1), (plots, 1)), margin=6)
+        lay_out(self, split((stack(self.finder, self.table), 1), (plots, 1)), margin=6)
 
     def show_overview(self, overview: Overview) -> None:
         self._overview = overview
-        table, settings = self._session.project.table, self._session.project.settings.data
+        self._show_columns()
+
+    def _show_columns(self) -> None:
+        overview = self._overview
+        if overview is None:
+            return
+        is_pressed = QApplication.mouseButtons() != Qt.MouseButton.NoButton and self.isVisible()
+        is_in_use = is_pressed or self.table.state() == Table.State.EditingState
+        if is_in_use and self._listed is self._session.project.table:
+            self._later.start()  # New rows would swallow the click, or close the editor.
+            return
+        selected = self.finder.selected if self._listed is self._session.project.table else []
+        self._listed = self._session.project.table
+        table = self._session.project.table
         columns, names = table.columns, [column.name for column in table.columns]
         remarks = [self._remark(name, overview) for name in names]
         in_use = [overview.roles[name].role.is_input for name in names]
-        codes = [", ".join(map(number_label, settings.special_codes.get(n, ()))) for n in names]
+        codes = [", ".join(map(number_label, self._codes(name, overview))) for name in names]
+        roles = [ROLE_NAMES[overview.roles[name].role] for name in names]
+        labels = [table.column_labels.get(name, "") for name in names]
+        kinds = [column.kind.value for column in columns]
+        searched = [" ".join(t) for t in zip(names, labels, kinds, roles, remarks, strict=True)]
         self.table.show_fields(
             [
                 Field("Use", np.array(in_use), tip="Whether rules may use it.", on_edit=self._use),
-                Field("Column", names),
-                Field("Kind", [column.kind.value for column in columns]),
+                Field("Column", names, notes=labels if any(labels) else None),
+                Field("Kind", kinds),
                 Field(
                     "Role",
-                    [ROLE_NAMES[overview.roles[name].role] for name in names],
+                    roles,
                     tip=ROLE_TIP,
                     on_edit=self._choose_role,
                     choices=list(ROLE_NAMES.values()),
@@ -73,7 +100,8 @@ class ColumnsView(QWidget):
                     "Special\ncodes",
                     codes,
                     tip="Click to type numbers that stand for something else, such as -9, 999. "
-                    "They are kept apart from ordinary values.",
+                    "They are kept apart from ordinary values. "
+                    "Empty the cell to refuse those that were found.",
                     on_edit=self._set_codes,
                 ),
                 Field(
@@ -82,24 +110,46 @@ class ColumnsView(QWidget):
                     wraps=True,
                     colours=[tinted(BAD, 0.25) if n in overview.leaks else None for n in names],
                 ),
-            ]
+            ],
+            self.finder.matches(searched),
         )
         if self.table.selected_row is None:
             self.table.select_row(in_use.index(True) if any(in_use) else 0, quietly=True)
+        if len(selected) > 1:
+            self._select(selected)
         self._show_profile(self.table.selected_row or 0)
+
+    def forget(self) -> None:
+        """The overview is of another table."""
+        self._overview = None
+
+    def _select(self, positions: list[int]) -> None:
+        model, selection = self.table.rows, QItemSelection()
+        for shown in np.flatnonzero(np.isin(model.order, positions)).tolist():
+            selection.select(model.index(shown, 0), model.index(shown, len(model.fields) - 1))
+        self.table.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.Select)
+
+    def _codes(self, name: str, overview: Overview) -> tuple[float, ...]:
+        found = overview.special_codes.get(name, SpecialCodes()).all
+        return self._session.project.settings.data.special_codes.get(name, found)
 
     @staticmethod
     def _remark(name: str, overview: Overview) -> str:
         given = overview.roles[name]
+        if not given.role.is_input:
+            return (
+                f"Set aside: {given.reason}"
+                if given.reason and given.role is not Role.TARGET
+                else ""
+            )
         if name in overview.leaks:
             return f"Possible leak: {overview.leaks[name]}"
-        if given.role.is_input and (trait := looks_protected(name)):
-            return f"Looks like {trait}: consider the role protected"
-        return "" if given.role is Role.TARGET or not given.reason else f"Set aside: {given.reason}"
+        return ". ".join(remark.brief for remark in overview.remarks if remark.column == name)
 
     def _show_profile(self, position: int) -> None:
         overview = self._overview
-        assert overview is not None
+        if overview is None:
+            return
         name = self._session.project.table.columns[position].name
         profile, target = overview.profiles[name], self._session.project.settings.data.target
         places, means = np.arange(len(profile.names)), None if name == target else profile.means
@@ -126,25 +176,27 @@ class ColumnsView(QWidget):
         self.rates.level(overall, NEUTRAL, f"all training rows: {overall:,.1f}", upright=True)
 
     def _use(self, position: int, is_used: bool) -> None:
-        self._set_role(position, Role.FEATURE if is_used else Role.IGNORED)
+        self._set_roles([position], Role.FEATURE if is_used else Role.IGNORED)
 
     def _choose_role(self, position: int, text: str) -> None:
-        self._set_role(position, next(role for role, name in ROLE_NAMES.items() if name == text))
+        self._set_roles([position], next(role for role, name in ROLE_NAMES.items() if name == text))
 
-    def _set_role(self, position: int, role: Role) -> None:
+    def _set_roles(self, positions: list[int], role: Role) -> None:
+        """Among many columns, those that cannot take the role are passed over."""
         table, settings = self._session.project.table, self._session.project.settings.data
-        column = table.columns[position]
+        columns = [table.columns[position] for position in positions]
+        names = [column.name for column in columns if not role_refusal(column, role, settings)]
+        if not names:
+            return self._refuse(role_refusal(columns[0], role, settings))
         if role is Role.TARGET:
-            settings = with_target(table, settings, column.name)
-        elif role is Role.AMOUNT and column.kind is not Kind.NUMBER:
-            return self._refuse("The amount at risk must be a number column.")
-        elif role.is_input and column.kind is Kind.DATE:
-            return self._refuse("Rules cannot use a date: such a rule would not hold next year.")
-        elif column.name == settings.target:
-            return self._refuse(f"{quoted(column.name)} is the outcome. Choose another one first.")
+            settings = with_target(table, settings, names[0])
         else:
-            settings = with_role(settings, [column.name], role)
-        self._session.change_settings(f"Change the role of {column.name}", data=settings)
+            settings = with_role(settings, names, role)
+        if role is Role.IGNORED and self._overview:
+            leaks = {name: why for name, why in self._overview.leaks.items() if name in names}
+            settings = with_leaks_set_aside(settings, leaks)
+        text = f"Change the role of {names[0] if len(names) == 1 else f'{len(names):,} columns'}"
+        self._session.change_settings(text, data=settings)
         return None
 
     def _set_codes(self, position: int, text: str) -> None:
@@ -156,7 +208,7 @@ class ColumnsView(QWidget):
             codes = settings.special_codes | {column.name: parse_special_codes(text)}
         except InputError as error:
             return self._refuse(str(error))
-        settings = settings.changed(special_codes={name: c for name, c in codes.items() if c})
+        settings = settings.changed(special_codes=codes)
         self._session.change_settings(f"Set special codes of {column.name}", data=settings)
         return None
 

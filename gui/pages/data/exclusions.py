@@ -34,6 +34,7 @@ def _entries(table: tables.Table, overview: Overview) -> list[tuple[str, str]]:
     rows = overview.selection.rows_left_out if overview.selection else ()
     return [
         *((counted(exclusion.rows, "row"), exclusion.reason) for exclusion in rows),
+        *(("Remark", remark.text) for remark in overview.remarks),
         *(("Reading the file", note) for note in table.notes),
         *(
             (f"Column {name}", given.reason)

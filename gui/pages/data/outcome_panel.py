@@ -12,7 +12,7 @@ from rulegrove.models.table import Kind
 from rulegrove.services.data.preparing.marking import with_target
 from rulegrove.services.data.preparing.outcome import MAX_CLASSES, value_counts
 
-TALLEST_LIST = 250
+TALLEST_LIST = 300
 
 
 class OutcomePanel(QWidget):
@@ -74,7 +74,9 @@ class OutcomePanel(QWidget):
         if self._counted != (table, name):
             self._counted, self._counts = (table, name), value_counts(table.frame[name])
         refuse = self._session.worker.failed.emit
-        self.values.show_fields(outcome_fields(self._counts, self._settings, self._change, refuse))
+        self.values.show_fields(
+            outcome_fields(self._counts, self._settings, self._change, refuse, is_narrow=True)
+        )
         self.values.fit_height(TALLEST_LIST)
 
     def _choose_target(self) -> None:

@@ -13,10 +13,17 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import column
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field, frame_fields
-from rulegrove.gui.widgets.text import button, heading, label
-from rulegrove.models.settings import Role
-from rulegrove.services.data.preparing.leakage import unconfirmed, with_role
-from rulegrove.services.data.preparing.overview import Overview, describe_parts, part_labels, survey
+from rulegrove.gui.widgets.text import button, label
+from rulegrove.services.data.preparing.leakage import unconfirmed, with_leaks_set_aside
+from rulegrove.services.data.preparing.overview import (
+    Overview,
+    conclusion,
+    describe_parts,
+    part_labels,
+    survey,
+    with_present_roles,
+)
+from rulegrove.services.data.preparing.remarks import Topic
 from rulegrove.services.runtime.phrases import counted, listing
 
 SURVEY_COST_PER_CELL = 20  # Profiling and the leak check read each cell many times.
@@ -25,7 +32,7 @@ SURVEY_COST_PER_CELL = 20  # Profiling and the leak check read each cell many ti
 class DataPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.title, self.summary = heading(scale=1.2), label(muted=True)
+        self.summary = label(muted=True)
         self.columns = ColumnsView(session)
         self.rows = Table(session, "Rows")
         self.exclusions = ExclusionsView(session)
@@ -34,11 +41,12 @@ class DataPage(Page):
         self.tabs.addTab(self.rows, "Rows")
         self.tabs.addTab(self.exclusions, "Left out")
         self.tabs.currentChanged.connect(self._show_tab)
-        self.set_content(column(self.title, self.summary, (self.tabs, 1)))
+        self.set_content(column(self.summary, (self.tabs, 1)))
         self.outcome, self.split = OutcomePanel(session), SplitPanel(session)
         self.build_button = button("Build rules", session.build_requested.emit, primary=True)
         self._side = self.set_side(column(self.outcome, self.split, None), self.build_button)
         self._overview: Overview | None = None
+        self._surveyed: object = None  # The table that the overview is of.
         self._survey = Derived(session, "Profiling columns", self._show, self._wait)
 
     def refresh(self) -> None:
@@ -48,8 +56,6 @@ class DataPage(Page):
             self.show_empty(NO_CUSTOMER_DATA)
             return
         self.show_content()
-        size = f"{counted(len(table), 'row')}, {counted(len(table.columns), 'column')}"
-        self.title.setText(f"{table.name}: {size}")
         self.outcome.refresh()
         self.split.refresh()
         self.build_button.setEnabled(settings.target is not None)
@@ -62,21 +68,32 @@ class DataPage(Page):
         return settings.target is not None and not settings.bad
 
     def _wait(self) -> None:
+        """The columns stay in use while their figures catch up, so that no click is lost."""
+        project = self.session.project
+        if self._overview is not None and self._surveyed is project.table:
+            self._overview = with_present_roles(
+                self._overview, project.table, project.settings.data
+            )
+            self._show_tab()
+            return
+        self.conclude("")
+        self.columns.forget()
         self.summary.setText("Looking at the columns…")
         self.banner.hide()
         self._overview = None
         self.tabs.setEnabled(False)
 
     def _show(self, overview: Overview) -> None:
-        self._overview = overview
+        self._overview, self._surveyed = overview, self.session.project.table
         self.tabs.setEnabled(True)
         chosen, table = overview.selection, self.session.project.table
+        self.conclude(conclusion(table, overview))
         if chosen is None:
             self.summary.setText("Every column is listed below, with what it will be used for.")
         else:
-            parts = describe_parts(chosen.parts, chosen.outcome.values, chosen.outcome.task)
-            in_use = f"{counted(len(chosen.inputs), 'column')} in use"
-            self.summary.setText(f"{listing(parts)}; {in_use}.")
+            outcome = chosen.outcome
+            parts = describe_parts(chosen.parts, outcome.values, outcome.task, chosen.weights)
+            self.summary.setText(f"{listing(parts)}, from {table.name}.")
         self.tabs.setTabText(2, self.exclusions.title_for(table, overview))
         self._show_banner(overview)
         self._show_tab()
@@ -95,19 +112,21 @@ class DataPage(Page):
 
     def _show_banner(self, overview: Overview) -> None:
         settings = self.session.project.settings.data
-        leaks = list(unconfirmed(overview.leaks, settings))
+        leaks = unconfirmed(overview.leaks, settings)
         if settings.target is None:
             hint = "First choose the outcome on the right: the column that says how a loan ended."
             self.banner.show_message(hint, warning=False)
         elif leaks:
             self.banner.show_message(
                 f"{counted(len(leaks), 'column')} may be known only after the decision, and would "
-                f"leak the outcome into the rules: {listing(leaks, most=3)}.",
+                f"leak the outcome into the rules: {listing([*leaks], most=3)}.",
                 "Set them aside",
                 lambda: self.session.change_settings(
                     "Set leaks aside",
-                    data=with_role(self.session.project.settings.data, leaks, Role.IGNORED),
+                    data=with_leaks_set_aside(self.session.project.settings.data, leaks),
                 ),
             )
         else:
-            self.banner.show_message(overview.problem)
+            repeats = [r.text for r in overview.remarks if r.topic is Topic.REPEATS]
+            is_harmless = settings.split == "random" and settings.keep_repeats_together
+            self.banner.show_message(overview.problem or ("" if is_harmless else "".join(repeats)))

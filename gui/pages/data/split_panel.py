@@ -9,13 +9,14 @@ from rulegrove.gui.dialogs import files, questions
 from rulegrove.gui.project_files import ask_read_options
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.form import Folded, OptionsForm, add_row, form_layout
-from rulegrove.gui.widgets.layouts import lay_out
+from rulegrove.gui.widgets.layouts import column, lay_out
 from rulegrove.gui.widgets.text import button, chooser, fill, heading
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings
-from rulegrove.models.table import Kind, Table
+from rulegrove.models.settings import ALL_COLUMNS, DataSettings
+from rulegrove.models.table import Kind, Table, number_label
 from rulegrove.services.data.preparing.presets import as_published
+from rulegrove.services.data.preparing.special_codes import parse_special_codes
 from rulegrove.services.data.reading.tables import FILE_PATTERNS
 from rulegrove.services.data.reading.with_schema import append_test_file, without_test_file
 from rulegrove.services.runtime.phrases import quoted
@@ -43,13 +44,18 @@ class SplitPanel(QWidget):
         add_row(dates, "Test from", self.test_from, "Empty: the latest rows, by the test share.")
         self.file_button = button("Choose the test file…", self._choose_file)
         self.preset = button(
-            "Prepare as published",
+            "Prepare as Li et al. (2024)",
             lambda: self._change(as_published(self._settings)),
-            "As in the method's paper: drop columns over 40% empty, leave out incomplete rows, and "
+            "As in the paper: drop columns over 40% empty, leave out incomplete rows, and "
             "balance the training rows by undersampling. Undo takes it back.",
         )
-        parts = (self.basic, self._by_date, self.file_button, self.preset)
-        layout = lay_out(self, heading("Preparing"), *parts, Folded("Advanced", self.advanced))
+        self.shared_codes, codes = QLineEdit(placeholderText="-7, -8, -9"), QWidget()
+        self.shared_codes.editingFinished.connect(self._set_shared_codes)
+        tip = "Special codes that are kept apart in every number column where they occur."
+        add_row(form_layout(codes), "Codes in all columns", self.shared_codes, tip)
+        advanced = Folded("Advanced", column(codes, self.advanced, self.preset))
+        parts = (self.basic, self._by_date, self.file_button, advanced)
+        layout = lay_out(self, heading("Preparing"), *parts)
         layout.setContentsMargins(0, 10, 0, 0)
 
     @property
@@ -69,6 +75,8 @@ class SplitPanel(QWidget):
         dates = {name: name for name in self._date_columns()}
         fill(self.date_column, dates or {None: "There is none"}, settings.split_column)
         self.test_from.setText(str(settings.test_from or ""))
+        shared = settings.special_codes.get(ALL_COLUMNS, ())
+        self.shared_codes.setText(", ".join(map(number_label, shared)))
         self.preset.setEnabled(settings != as_published(settings))
 
     def _date_columns(self) -> list[str]:
@@ -99,6 +107,20 @@ class SplitPanel(QWidget):
             self.refresh()
         else:
             self._change(self._settings.changed(test_from=first))
+
+    def _set_shared_codes(self) -> None:
+        if not self.shared_codes.isModified():
+            return
+        self.shared_codes.setModified(False)
+        try:
+            shared = {ALL_COLUMNS: parse_special_codes(self.shared_codes.text())}
+        except InputError as error:
+            self._session.worker.failed.emit(error)
+            self.refresh()
+        else:
+            self._change(
+                self._settings.changed(special_codes=self._settings.special_codes | shared)
+            )
 
     def _choose_file(self) -> None:
         path = files.ask_open_path(self, "File with the test rows", "Tables", FILE_PATTERNS)

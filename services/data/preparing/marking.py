@@ -3,16 +3,17 @@
 import re
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.settings import DataSettings
-from rulegrove.models.table import Kind, Table, category_key
+from rulegrove.models.settings import DataSettings, Role
+from rulegrove.models.table import Column, Kind, Table, category_key
 from rulegrove.services.data.preparing.outcome import MAX_CLASSES, require_column, value_counts
+from rulegrove.services.runtime.phrases import quoted
 
 BAD, GOOD, LEFT_OUT, UNMARKED = "bad", "good", "left out", "–"
 NEGATION = re.compile(r"\b(no|not|non)[\s_-]*(default|bad|fraud)")
 BAD_WORDS = re.compile(r"\bbad\b|default|charged?[\s_-]?off|writ(e|ten)[\s_-]?off|unpaid|not paid")
 GOOD_WORDS = re.compile(r"\bgood\b|paid|completed")
-YES = {"1", "yes", "y", "true"}
-NAMES_OF_TROUBLE = re.compile(r"bad|default|delinq|dlq|fraud|违约")
+YES = {"1", "yes", "y", "true", "是"}
+NAMES_OF_TROUBLE = re.compile(r"bad|default|delinq|dlq|fraud|违约|逾期")
 
 
 def with_target(table: Table, settings: DataSettings, name: str | None) -> DataSettings:
@@ -37,6 +38,19 @@ def with_target(table: Table, settings: DataSettings, name: str | None) -> DataS
         return blank
     leaves_some_out = len(bad) + len(good) < len(labels) and column.kind is not Kind.NUMBER
     return blank.changed(bad=bad, good=good if leaves_some_out else ())
+
+
+def role_refusal(column: Column, role: Role, settings: DataSettings) -> str:
+    """Why the column cannot be given this role, or "" if it can."""
+    if role is Role.TARGET:
+        return ""
+    if role is Role.AMOUNT and column.kind is not Kind.NUMBER:
+        return "The amount at risk must be a number column."
+    if role.is_input and column.kind is Kind.DATE:
+        return "Rules cannot use a date: such a rule would not hold next year."
+    if column.name == settings.target:
+        return f"{quoted(column.name)} is the outcome. Choose another one first."
+    return ""
 
 
 def mark_of(label: str, settings: DataSettings) -> str:

@@ -1,7 +1,7 @@
 """All that the Data page says about a table under the present settings."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -76,6 +76,23 @@ def survey(table: Table, settings: DataSettings, progress: Progress) -> Overview
         findings.special_codes,
         findings.remarks,
     )
+
+
+def with_present_roles(overview: Overview, table: Table, settings: DataSettings) -> Overview:
+    """An earlier overview with the part that is quick to bring up to date."""
+    return replace(overview, roles=assign_roles(table, settings))
+
+
+def conclusion(table: Table, overview: Overview) -> str:
+    chosen, n_columns = overview.selection, len(table.columns)
+    if chosen is None:
+        return f"{table.name} has {counted(len(table), 'row')} and {counted(n_columns, 'column')}."
+    used = chosen.parts != Part.LEFT_OUT
+    rows, columns = f"{used.sum():,}", f"{len(chosen.inputs):,} of {n_columns:,} columns"
+    if overview.task is not Task.TWO_CLASSES:
+        return f"The model will learn from {columns}, on {rows} rows with a known outcome."
+    rate = percent(share(chosen.outcome.values == 1, chosen.weights, used))
+    return f"{rate} of {rows} loans with a known outcome went bad. Rules may use {columns}."
 
 
 def describe_parts(

@@ -1,0 +1,36 @@
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from rulegrove.gui import page as pages
+from rulegrove.services.data.sample import sample_project
+from tests.gui.gestures import choose, column, edit
+
+
+def test_no_click_is_lost_while_the_figures_catch_up(app, monkeypatch):
+    monkeypatch.setattr(pages, "CELLS_COMPUTED_AT_ONCE", 0)
+    table = app.open(sample_project()).columns.table
+    for row in range(4):
+        box = table.visualRect(table.rows.index(row, 0))
+        point = QPoint(box.left() + 10, box.center().y())
+        QTest.mousePress(table.viewport(), Qt.MouseButton.LeftButton, pos=point)
+        if row == 2:
+            app.settle()  # The figures arrive in the middle of this click.
+        QTest.mouseRelease(table.viewport(), Qt.MouseButton.LeftButton, pos=point)
+    app.settle()
+    assert list(app.session.project.settings.data.roles)[-4:] == column(table, "Column")[:4]
+    assert column(table, "Use")[:5] == [False] * 4 + [True]
+
+
+def test_columns_are_found_and_given_a_role_together(app):
+    page = app.open(sample_project())
+    finder = page.columns.finder
+    finder.search.setText("PRESENT since")
+    app.click(finder.select_all)
+    choose(finder.role, "ignored")
+    roles = app.session.project.settings.data.roles
+    ignored = [name for name, role in roles.items() if role == "ignored"]
+    assert ignored == ["present_employment_since", "present_residence_since"]
+    assert len(finder.selected) == 2
+    assert page.conclusion.text().startswith("30.0% of 1,000 loans")
+    edit(page.columns.table, 1, "Special\ncodes", "4")
+    assert app.session.project.settings.data.special_codes == {"present_residence_since": (4,)}
