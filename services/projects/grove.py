@@ -68,8 +68,8 @@ def save_project(project: Project, path: Path, progress: Progress | None = None)
         ) from error
 
 
-def open_project(path: Path, progress: Progress | None = None) -> Project:
-    progress = progress or Progress()
+def open_project(path: Path | str, progress: Progress | None = None) -> Project:
+    path, progress = Path(path), progress or Progress()
     try:
         file = open_file(path)
     except OSError as error:

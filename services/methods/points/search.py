@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from threadpoolctl import threadpool_limits
 
-from rulegrove.models.errors import InputError
+from rulegrove.models.errors import InputError, NoRulesError
 from rulegrove.models.front import Front
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import RuleSet
@@ -58,7 +58,7 @@ def _search(
     pool = Pool(problem, limits, options.ridge, progress)
     candidates = ForestCandidates(teacher, pool, progress)
     if not len(candidates):
-        raise InputError(NO_CANDIDATE)
+        raise NoRulesError(NO_CANDIDATE)
     given = [
         pool.add(snapped_box(rule, dataset.bins) or () for rule in rule_set.active)
         for rule_set in start_from
@@ -69,7 +69,7 @@ def _search(
     growth = Growth(pool, narrower, problem.penalty, progress)
     seeds = [rules for rules in (*given, *growth.path()) if rules]
     if not seeds:
-        raise InputError(NO_CANDIDATE)
+        raise NoRulesError(NO_CANDIDATE)
 
     shortlist = sorted(growth.shortlist.union(*seeds))
     space = RuleSpace(pool, shortlist, problem.penalty, options.crossover)
@@ -86,7 +86,7 @@ def _search(
     subsets = [[shortlist[rule] for rule in subset] for subset in last.front]
     members = front_members(subsets, table, teacher, pool, candidates, options, progress)
     if not members:
-        raise InputError(NO_POINTS)
+        raise NoRulesError(NO_POINTS)
     too_long = settings.max_rule_length > LONGEST_RULE
     return Front(
         teacher,
