@@ -1,0 +1,256 @@
+"""RuleGrove as a scikit-learn classifier."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from rulegrove.models.arrays import Mask, Numbers
+from rulegrove.models.errors import InputError, NoRulesError
+from rulegrove.models.project import Project
+from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
+from rulegrove.models.settings import DataSettings, Role, Settings
+from rulegrove.models.table import Table
+from rulegrove.services.cli.data_options import with_setting
+from rulegrove.services.data.derived import raw_columns, with_derived_values
+from rulegrove.services.data.preparing.marking import with_target
+from rulegrove.services.data.reading.frames import frame_like, table_of_frame
+from rulegrove.services.pipeline import build_rules
+from rulegrove.services.policy.deciding.reference import reference_table
+from rulegrove.services.policy.deciding.scorers import scorer_for
+from rulegrove.services.projects.grove import save_project
+from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.rules.wording import describe_rule
+from rulegrove.services.runtime.phrases import listing, quoted
+from rulegrove.services.runtime.progress import Progress
+
+LOG_ODDS_PER_POINT = np.log(2) / POINTS_TO_DOUBLE_ODDS
+# The parameters that are settings, with their names as `--set` takes them.
+SETTING_NAMES = {
+    "method": "rules.method",
+    "style": "rules.style",
+    "teacher": "teacher.kind",
+    "max_rules": "rules.max_rules",
+    "max_conditions": "rules.max_conditions",
+    "max_rule_length": "rules.max_rule_length",
+    "min_coverage": "rules.min_coverage",
+    "directions": "rules.directions",
+    "n_trees": "forest.n_trees",
+    "holdout": "data.holdout",
+}
+
+
+class RuleGroveClassifier(ClassifierMixin, BaseEstimator):
+    """A short set of IF-THEN rules for two classes. docs/python.md describes the parameters.
+
+    A parameter that is None keeps the default of the window and the command line.
+    """
+
+    def __init__(
+        self,
+        *,
+        bad: Any = None,
+        method: str | None = None,
+        style: str | None = None,
+        teacher: str | None = None,
+        max_rules: int | None = None,
+        max_conditions: int | None = None,
+        max_rule_length: int | None = None,
+        min_coverage: float | None = None,
+        directions: Mapping[str, str] | None = None,
+        n_trees: int | None = None,
+        holdout: float = 0.0,
+        settings: Mapping[str, Any] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.bad = bad
+        self.method = method
+        self.style = style
+        self.teacher = teacher
+        self.max_rules = max_rules
+        self.max_conditions = max_conditions
+        self.max_rule_length = max_rule_length
+        self.min_coverage = min_coverage
+        self.directions = directions
+        self.n_trees = n_trees
+        self.holdout = holdout
+        self.settings = settings
+        self.random_state = random_state
+
+    @classmethod
+    def from_project(cls, project: Project) -> Self:
+        """A fitted classifier with the project's policy, or its chosen rules. Class 1 is bad."""
+        if project.working_rules is None:
+            raise ValueError("This project has no rules yet.")
+        fitted = cls()
+        fitted.classes_, fitted.bad_ = np.array([0, 1]), 1
+        fitted._keep(project, project.working_rules.rule_set)
+        return fitted
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        name = getattr(y, "name", None)
+        frame = self._frame(X, reset=True)
+        y = self._outcomes(y, frame)
+        target = _unused_name(name if isinstance(name, str) else "outcome", frame)
+        frame = frame.assign(**{target: pd.Categorical(y.astype(str))})
+        roles, weights = {}, None
+        if sample_weight is not None:
+            weights = column_or_1d(sample_weight, dtype=np.float64)
+            check_consistent_length(y, weights)
+            roles[column := _unused_name("sample_weight", frame)] = Role.WEIGHT
+            frame[column] = weights
+        try:
+            table = table_of_frame(frame, "Data from Python")
+            _warn(table.notes)
+            self.bad_ = self._bad_class(table, target, y)
+            data = DataSettings(target=target, bad=(str(self.bad_),), roles=roles)
+            self._build(Project(table, self._settings(data)), y == self.bad_, weights)
+        except InputError as error:
+            raise ValueError(str(error)) from error
+        return self
+
+    def decision_function(self, X: Any) -> Numbers:
+        """The log-odds of `classes_[1]`. For Vote, the logit of its share of the votes."""
+        check_is_fitted(self)
+        frame = self._later_frame(X, self.rule_set_.columns)
+        score = score_rows(self.rule_set_, frame).score
+        is_points = self.rule_set_.combination is Combination.POINTS
+        of_bad = score * LOG_ODDS_PER_POINT if is_points else logit(score)
+        return of_bad if self.bad_ == self.classes_[1] else -of_bad
+
+    def predict_proba(self, X: Any) -> Numbers:
+        log_odds = self.decision_function(X)
+        return np.column_stack([expit(-log_odds), expit(log_odds)])
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The likelier class. `decide` applies the policy's cut-offs instead."""
+        is_second = self.decision_function(X) > 0
+        return self.classes_[is_second.astype(int)]
+
+    def decide(self, X: Any) -> pd.DataFrame:
+        """The columns that `rulegrove score --no-forest` adds: decision, reasons and more."""
+        scorer = scorer_for(self._project_with_rules(), False)
+        results = scorer.score(self._later_frame(X, scorer.required), Progress())
+        return results.set_axis(X.index) if isinstance(X, pd.DataFrame) else results
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a project that the window opens. It holds the training rows."""
+        save_project(self._project_with_rules(), Path(path))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        return tags
+
+    def _project_with_rules(self) -> Project:
+        check_is_fitted(self)
+        if self.project_.working_rules is None:
+            raise ValueError("No rule was found, so there is no policy.")
+        return self.project_
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        if not isinstance(X, pd.DataFrame):
+            X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
+        if reset or hasattr(self, "n_features_in_"):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        frame = pd.DataFrame(X)
+        if hasattr(self, "feature_names_in_"):
+            return frame.set_axis(list(self.feature_names_in_), axis=1)
+        if hasattr(self, "n_features_in_"):
+            return frame.set_axis([f"x{n}" for n in range(self.n_features_in_)], axis=1)
+        return frame
+
+    def _later_frame(self, X: Any, needed: Iterable[str]) -> pd.DataFrame:
+        table, rules = self.project_.table, self.project_.working_rules
+        reference = reference_table(table, rules.dataset) if rules else table
+        frame, notes = frame_like(self._frame(X, reset=False), reference)
+        if absent := [name for name in raw_columns(table, needed) if name not in frame]:
+            raise ValueError(f"X lacks {listing([*map(quoted, absent)])}, which the rules need.")
+        _warn(notes)
+        return with_derived_values(table, frame)
+
+    def _outcomes(self, y: Any, frame: pd.DataFrame) -> np.ndarray:
+        if y is None:
+            raise ValueError("fit requires y to be passed, but the target y is None")
+        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+        check_consistent_length(frame, y)
+        check_classification_targets(y)
+        if (kind := type_of_target(y)) != "binary":
+            raise ValueError(f"Only binary classification is supported. The target is {kind}.")
+        self.classes_ = np.unique(y)
+        if len(self.classes_) < 2:
+            raise ValueError("y holds only one class; rules need two.")
+        return np.asarray(y)
+
+    def _bad_class(self, table: Table, target: str, y: np.ndarray) -> Any:
+        """Of numbers the greater; of words the one that the Data page would take for bad."""
+        if self.bad is not None:
+            if self.bad not in self.classes_.tolist():
+                raise ValueError(f"bad={self.bad!r} is not among {self.classes_.tolist()}.")
+            return self.classes_[self.classes_.tolist().index(self.bad)]
+        if y.dtype.kind in "biuf":
+            return self.classes_[1]
+        guess = with_target(table, DataSettings(), target).bad
+        return y[table.frame[target].isin(guess).argmax()]
+
+    def _settings(self, data: DataSettings) -> Settings:
+        seed = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        settings = Settings(data=data.changed(seed=int(seed)))
+        named = {name: getattr(self, parameter) for parameter, name in SETTING_NAMES.items()}
+        for name, value in {**named, **(self.settings or {})}.items():
+            if value is not None:
+                settings = with_setting(settings, name.split("."), value)
+        # Roles among the settings must not displace the weights.
+        return settings.changed(data=settings.data.changed(roles=settings.data.roles | data.roles))
+
+    def _build(self, project: Project, bad: Mask, weights: Numbers | None) -> None:
+        try:
+            project = build_rules(project, Progress())
+        except NoRulesError as error:
+            # Failing would end a whole cross-validation for one fold without signal.
+            _warn([f"{error} Every row gets the overall bad rate."])
+            base = float(logit(np.average(bad, weights=weights)) / LOG_ODDS_PER_POINT)
+            self._keep(project, RuleSet((), Combination.POINTS, base))
+        else:
+            assert project.working_rules is not None
+            self._keep(project, project.working_rules.rule_set)
+
+    def _keep(self, project: Project, rule_set: RuleSet) -> None:
+        self.project_, self.rule_set_ = project, rule_set
+        self.rules_ = pd.DataFrame(
+            [
+                (rule.id, describe_rule(rule), rule.weight, rule.predicts_bad, len(rule.conditions))
+                for rule in rule_set.active
+            ],
+            columns=["id", "rule", "weight", "predicts_bad", "conditions"],
+        )
+
+
+def _unused_name(name: str, frame: pd.DataFrame) -> str:
+    taken = {column.lower() for column in frame.columns}
+    while name.lower() in taken:
+        name += "_"
+    return name
+
+
+def _warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(note, stacklevel=4)

@@ -1,0 +1,115 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import check_estimator
+
+from rulegrove import RuleGroveClassifier, open_project
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.validation.replay import replay
+from tests.data_files import GERMAN, ROOT
+from tests.projects.full_project import scores_of
+
+QUICK = {"n_trees": 8, "settings": {"rules.points.generations": 2, "rules.points.population": 8}}
+EXPECTED_FAILURES = {
+    "check_sample_weight_equivalence_on_dense_data": "A weight is no count of rows: bootstrap "
+    "samples and the evidence for a rule go by the rows there are.",
+}
+
+
+@pytest.fixture(scope="module")
+def loans():
+    frame = pd.read_csv(GERMAN)
+    frame.loc[::9, ["credit_amount", "purpose"]] = None
+    return frame.drop(columns="creditability"), frame["creditability"]
+
+
+@pytest.fixture(scope="module")
+def fitted(loans):
+    return RuleGroveClassifier(**QUICK).fit(*loans)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_it_passes_scikit_learns_checks():
+    estimator = RuleGroveClassifier(max_conditions=4, **QUICK)
+    results = check_estimator(estimator, on_fail=None)
+    failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    assert set(failed) == set(EXPECTED_FAILURES) and len(results) > 45, failed
+
+
+def test_points_raise_the_risk_of_bad_though_bad_sorts_first(fitted, loans):
+    frame, outcome = loans
+    assert fitted.classes_.tolist() == ["bad", "good"] and fitted.bad_ == "bad"
+    assert roc_auc_score(outcome == "bad", fitted.predict_proba(frame)[:, 0]) > 0.75
+    assert roc_auc_score(outcome == "good", fitted.decision_function(frame)) > 0.75
+    assert fitted.rules_["rule"].str.contains("status_of_existing_checking_account").any()
+
+
+def test_the_saved_project_scores_a_file_alike_and_replays(fitted, loans, tmp_path):
+    fitted.save(str(tmp_path / "loans.grove"))
+    project = open_project(str(tmp_path / "loans.grove"))
+    loans[0].to_csv(tmp_path / "loans.csv", index=False)
+    scores = scores_of(project, tmp_path, tmp_path / "loans.csv")
+    np.testing.assert_allclose(fitted.predict_proba(loans[0])[:, 0], scores["probability"])
+    assert fitted.decide(loans[0])["decision"].tolist() == scores["decision"].tolist()
+    again = RuleGroveClassifier.from_project(project).predict_proba(loans[0].iloc[:, ::-1])
+    np.testing.assert_allclose(again[:, 1], scores["probability"])
+    assert replay(project, Progress()).reproduced
+
+
+def test_the_type_of_a_column_and_the_index_change_nothing(fitted, loans):
+    frame = loans[0]
+    other = frame.astype({"purpose": "category", "credit_amount": "Int64", "age_in_years": "str"})
+    other = other.assign(housing=frame["housing"].str.upper()).set_axis(frame.index[::-1])
+    np.testing.assert_array_equal(fitted.predict_proba(other), fitted.predict_proba(frame))
+    np.testing.assert_array_equal(
+        fitted.predict_proba(frame[3:4]), fitted.predict_proba(frame)[3:4]
+    )
+
+
+def test_a_word_among_numbers_is_named(fitted, loans):
+    frame = loans[0].astype({"duration_in_month": object})
+    frame.loc[0, "duration_in_month"] = "twelve"
+    with pytest.warns(UserWarning, match='"twelve" in "duration_in_month" count as missing'):
+        fitted.predict(frame)
+
+
+def test_it_works_in_pipelines_and_searches(loans):
+    frame, bad = loans[0], loans[1] == "bad"
+    pipeline = make_pipeline(FunctionTransformer(), RuleGroveClassifier(**QUICK))
+    assert cross_val_score(pipeline, frame, bad, cv=2, scoring="roc_auc").min() > 0.65
+    grid = {"max_conditions": [1, 10]}
+    search = GridSearchCV(RuleGroveClassifier(**QUICK), grid, cv=2, scoring="roc_auc")
+    assert search.fit(frame, bad).best_params_ == {"max_conditions": 10}
+
+
+def test_weights_set_the_bad_rate(loans):
+    frame, outcome = loans
+    weights = np.where(outcome == "good", 10.0, 1.0)
+    risk = RuleGroveClassifier(**QUICK).fit(frame, outcome, weights).predict_proba(frame)[:, 0]
+    assert np.average(risk, weights=weights) == pytest.approx(300 / 7300, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "cause"),
+    [({"bad": "awful"}, "not among"), ({"settings": {"forest.trees": 5}}, 'no setting "trees"')],
+)
+def test_a_wrong_parameter_is_named(loans, parameters, cause):
+    with pytest.raises(ValueError, match=cause):
+        RuleGroveClassifier(**parameters).fit(*loans)
+
+
+def test_the_manuals_example_runs_without_qt(tmp_path):
+    example = (ROOT / "docs" / "python.md").read_text("utf-8").split("```")[1]
+    program = example.removeprefix("python") + "import sys; assert 'PySide6' not in sys.modules"
+    (tmp_path / "german_credit.csv").write_bytes(GERMAN.read_bytes())
+    variables = {**os.environ, "PYTHONPATH": str(ROOT / "packaging")}
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=variables, check=True)
+    assert (tmp_path / "loans.grove").exists()
