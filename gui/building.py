@@ -98,6 +98,8 @@ def _keep_results(session: Session, before: Project, undo_text: str, built: Proj
     results = model_results(before, built)
     if built.front is not before.front:
         results |= {"front": built.front, "chosen": built.chosen, "stability": None}
+    if built.comparison is not before.comparison:
+        results["comparison"] = built.comparison
     if results:
         session.update(undo_text, **results)
     session.announced.emit("Done." if results else "Everything is up to date already.")

@@ -16,6 +16,7 @@ class PageId(StrEnum):
     MONITOR = "Monitor"
     CASES = "Cases"
     EXPLAIN = "Explain"
+    COMPARE = "Compare"
     EXPERIMENTS = "Experiments"
 
     @classmethod
@@ -45,6 +46,7 @@ PAGES = {
     PageId.MONITOR: PageEntry("Monitor", "mdi6.pulse", "monitor", "MonitorPage", Step.MONITOR),
     PageId.CASES: PageEntry("Cases", "mdi6.account-search", "cases", "CasesPage"),
     PageId.EXPLAIN: PageEntry("Explain", "mdi6.chart-bar", "explain", "ExplainPage"),
+    PageId.COMPARE: PageEntry("Compare", "mdi6.compare-horizontal", "compare", "ComparePage"),
     PageId.EXPERIMENTS: PageEntry(
         "Experiments", "mdi6.flask-outline", "experiments", "ExperimentsPage"
     ),

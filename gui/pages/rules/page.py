@@ -9,6 +9,7 @@ from rulegrove.gui import building
 from rulegrove.gui.page import Derived, Page
 from rulegrove.gui.pages.rules.front_plot import FrontPlot
 from rulegrove.gui.pages.rules.rule_rows import RuleRowsView
+from rulegrove.gui.pages.rules.scorecard_view import ScorecardTabs
 from rulegrove.gui.pages.rules.settings_panel import RuleSettingsPanel
 from rulegrove.gui.pages.rules.summary import summary_cards
 from rulegrove.gui.session import Session
@@ -49,7 +50,9 @@ class RulesPage(Page):
         self.rule_rows = RuleRowsView(session)
         self._listing = column(row((self.remark, 1), self.filter), (self.table, 1))
         top = row((self.plot, 1), self._summary)
-        self.set_content(split((top, 6), (self._listing, 13), (self.rule_rows, 7)))
+        rules = split((top, 6), (self._listing, 13), (self.rule_rows, 7))
+        self.tabs = ScorecardTabs(session, rules)
+        self.set_content(self.tabs)
 
         self.settings = RuleSettingsPanel(session)
         self.stability_button = button(
@@ -96,6 +99,7 @@ class RulesPage(Page):
             return
         rules = guest or project.chosen_rules
         self._show_banner(project, guest)
+        self.tabs.refresh()
         if rules is None:
             self._say_what_to_do(project)
             return
@@ -139,6 +143,7 @@ class RulesPage(Page):
             self._reviewing.forget()
             for part in (self.banner, self._summary, self._listing, self.rule_rows):
                 part.hide()
+            self.tabs.show_rules_only()
             self.plot.show()
             self.show_content()
             self._enable_buttons()
