@@ -17,8 +17,8 @@ from rulegrove.services.policy.adjusting.editing import policy_of
 from rulegrove.services.policy.adjusting.samples import TEST, TRAINING, Sample, project_samples
 from rulegrove.services.policy.adjusting.suggestions import Suggestion
 from rulegrove.services.policy.adjusting.summary import (
-    describe_outcome,
     describe_profit,
+    policy_outcome,
     policy_summary,
 )
 from rulegrove.services.policy.adjusting.waterfall import WaterfallStep, knock_out_waterfall
@@ -33,10 +33,7 @@ PROFIT_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 def print_policy(project: Project, suggestions: list[Suggestion] | None = None) -> None:
     policy, samples = policy_of(project), _samples(project)
     for sample in samples:
-        counts = policy_counts(policy, sample)
-        print(
-            describe_outcome(decision_groups(counts, policy.cutoffs), counts.bad_rate, sample.name)
-        )
+        print(policy_outcome(policy, sample))
     print(*[""] * bool(samples), *policy_summary(project), "", sep="\n")
     units = ScoreUnits.of(policy)
     for rule in policy.rule_set.active:

@@ -21,7 +21,7 @@ from rulegrove.services.runtime.progress import Progress
 from tests.data_files import GERMAN
 from tests.gui.gestures import column, drag
 
-TABS = ("Rules", "Cut-offs", "Compare", "Groups", "History")
+TABS = ("Rules", "Knock-outs", "Cut-offs", "Reasons", "Compare", "Groups", "History")
 
 
 @pytest.fixture(params=["german_points", "german_vote"])
@@ -121,13 +121,13 @@ def test_the_builder_makes_the_rule_that_was_typed(app, german_points):
     dialog = page.rules.dialog
     app.click(dialog.more_button)
     number, labels = dialog.editors
-    assert number.column.findText("creditability") < 0
-    labels.column.setCurrentText("housing")
+    assert number.column.findData("creditability") < 0
+    labels.column.setCurrentText("Housing")
     labels.test.setCurrentText("is none of")
     labels.labels.findItems("own", Qt.MatchFlag.MatchExactly)[0].setCheckState(
         Qt.CheckState.Checked
     )
-    number.column.setCurrentText("credit_amount")
+    number.column.setCurrentText("Loan amount")
     number.above.setText("7,500")
     app.click(dialog.ok_button)
     assert "plain number" in dialog.problem.label.text() and app.session.project.policy is None
@@ -138,8 +138,10 @@ def test_the_builder_makes_the_rule_that_was_typed(app, german_points):
         Interval("credit_amount", 7500.5, includes_missing=True),
         CategorySet("housing", ("own",), negated=True),
     )
+    app.answer("Keep them, refit the others")
     app.click(page.rules.refit_button)
-    assert app.session.project.policy.log[-1].text.startswith("Refitted")
+    assert app.session.project.policy.log[-1].text.endswith("kept as set by hand: U1")
+    assert app.session.project.policy.rule_set.rules[-1].weight == 10
 
 
 def test_saving_any_rule_untouched_changes_nothing(app, project):

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QListView, QListWidg
 from rulegrove.gui.widgets.layouts import column, lay_out, row
 from rulegrove.gui.widgets.text import button, chooser, fill, label, tooltip
 from rulegrove.models.bins import Bins, CategoryBins, NumberBins
+from rulegrove.models.dictionary import RAW_NAMES, Dictionary
 from rulegrove.models.rules import CategorySet, Condition, Interval
 from rulegrove.models.table import category_key, number_label
 from rulegrove.services.policy.adjusting.conditions import typed_bounds
@@ -46,7 +47,12 @@ class ConditionEditor(QFrame):
     changed = Signal()
     removed = Signal()
 
-    def __init__(self, offered: dict[str, Bins], condition: Condition | str) -> None:
+    def __init__(
+        self,
+        offered: dict[str, Bins],
+        condition: Condition | str,
+        dictionary: Dictionary = RAW_NAMES,
+    ) -> None:
         """Starts from a condition, or empty on the named column."""
         super().__init__()
         self.setObjectName("card")
@@ -71,7 +77,8 @@ class ConditionEditor(QFrame):
         top = row(self.column, self.test, self._bounds, self.missing, None, self.remove_button)
         lay_out(self, column(top, self.labels, self._special), margin=6)
         name = condition if isinstance(condition, str) else condition.column
-        fill(self.column, {n: n for n in sorted(offered, key=category_key)}, name)
+        ordered = sorted(offered, key=lambda offer: category_key(dictionary.name(offer)))
+        fill(self.column, {offer: dictionary.name(offer) for offer in ordered}, name)
         self._show(None if isinstance(condition, str) else condition)
         self.column.currentIndexChanged.connect(lambda: self._show(None))
         self.test.currentIndexChanged.connect(self._follow_test)

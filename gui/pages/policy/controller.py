@@ -16,6 +16,7 @@ from rulegrove.models.settings import Role
 from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.policy.adjusting.editing import edit_project, policy_of
 from rulegrove.services.policy.adjusting.samples import LIVE, Sample, project_samples
+from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.policy.monitoring.monitor import live_sample
 
 # A rule's matches are remembered, so four rules cost about as much as reading one column.
@@ -58,6 +59,17 @@ class PolicyController(QObject):
         return self._live
 
     @property
+    def units(self) -> ScoreUnits:
+        return ScoreUnits.of(self.policy)
+
+    @property
+    def state(self) -> object:
+        """For `Derived`: all that the figures of a tab can depend on."""
+        policy, dictionary = self.policy, self.session.project.dictionary
+        terms = (policy.knock_outs, policy.scale, policy.economics, dictionary)
+        return policy.rule_set, policy.cutoffs, terms, self.sample
+
+    @property
     def cells(self) -> int:
         """For `Derived`: how much work the figures of one tab are."""
         return len(self.sample or ()) * (1 + len(self.policy.rule_set.rules) // RULES_PER_CELL)
@@ -72,7 +84,7 @@ class PolicyController(QObject):
                 naming = columns_with_role(table, dataset.settings, Role.IDENTIFIER)
                 self._own = project_samples(table, dataset, tuple(naming))
         live = policy.live
-        live_key = (live.batches, live.counted, dataset, set(policy.rule_set.columns))
+        live_key = (live.batches, live.counted, dataset, set(policy.columns))
         if live_key != self._live_key:
             self._live_key, self._live = live_key, live_sample(policy)
         names: dict[object, str] = {
@@ -117,7 +129,10 @@ class PolicyController(QObject):
         self.session.announced.emit(f"{said.partition(' from:')[0][:140]}.")
 
     def _samples(self) -> dict[str, Sample]:
-        return self._own | ({LIVE: self._live} if self._live else {})
+        """Live cases cannot be decided if they lack a column that a knock-out tests."""
+        live = self._live
+        is_usable = live and all(live.can_run(k) for k in self.policy.knock_outs if k.enabled)
+        return self._own | ({LIVE: live} if live and is_usable else {})
 
 
 class Tab(QWidget):

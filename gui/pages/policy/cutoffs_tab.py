@@ -1,41 +1,47 @@
-"""Cut-offs dragged on the approval curve, with score bands and calibration."""
+"""Cut-offs, typed, dragged on the approval curve or set by a target."""
 
 import math
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QDoubleSpinBox
+from PySide6.QtWidgets import QTabWidget
 
 from rulegrove.gui.page import Derived
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
-from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES
+from rulegrove.gui.pages.policy.cutoff_targets import CutoffTarget
+from rulegrove.gui.pages.policy.cutoff_views import band_fields, draw_calibration, draw_profit
+from rulegrove.gui.pages.policy.terms_dialogs import EconomicsDialog, ScaleDialog
+from rulegrove.gui.theme import ACCENT, DECISION_COLOURS, GOOD
 from rulegrove.gui.widgets.cards import Card, Cards
-from rulegrove.gui.widgets.layouts import column, lay_out, row, split
+from rulegrove.gui.widgets.decisions import marked
+from rulegrove.gui.widgets.fields import DoubleSpinBox
+from rulegrove.gui.widgets.layouts import lay_out, row, split
+from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field, interval
-from rulegrove.gui.widgets.text import label, tooltip
+from rulegrove.gui.widgets.text import button, label, tooltip
 from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.edits import SetCutoffs
-from rulegrove.models.rules import Combination
+from rulegrove.models.errors import InputError
 from rulegrove.services.policy.adjusting.curves import (
     ApprovalCurve,
-    Band,
     ScoreCounts,
     amount_column,
     approval_curve,
     decision_groups,
     moved_cutoff,
+    policy_counts,
     score_bands,
-    score_counts,
 )
-from rulegrove.services.runtime.phrases import percent, whole
+from rulegrove.services.runtime.phrases import percent
 
 REFER, DECLINE = "refer_above", "decline_above"
 TYPING_PAUSE_MS = 600
-LOSS_TIP = "The share of the amount lent that went to bad loans, with nothing taken as recovered."
-LINES = {REFER: ("refer", SERIES[4], 0.78), DECLINE: ("decline", BAD, 0.93)}
+LINES = {REFER: ("refer", 0.87), DECLINE: ("decline", 0.95)}  # With the height of its label.
+CAPTIONS = {REFER: ("Refer above", "Refer below"), DECLINE: ("Decline above", "Decline below")}
+HEADROOM = 1.25  # Keeps the curves below the labels.
 
 
 class CutoffsTab(Tab):
@@ -45,60 +51,102 @@ class CutoffsTab(Tab):
         super().__init__(controller)
         self.cards = Cards(per_row=3)
         self.curve_plot = Plot("Drag the lines to set the cut-offs", "Approval rate (%)", "%")
-        self.calibration = Plot("Calibration", "", "")
+        self.calibration, self.profit = Plot("", "", ""), Plot("", "", "")
         self.bands = Table(self.session, "Score bands")
         self.boxes = {side: self._box(side) for side in LINES}
         self.lines = {side: self._line(side) for side in LINES}
+        self.target, self.message = CutoffTarget(self._meet_target), Banner()
+        self.dialog: ScaleDialog | EconomicsDialog | None = None
+        self.scale_button = button(
+            "Score scale…",
+            lambda: self._open(ScaleDialog),
+            "Such as 600 points at odds of 50 to 1.",
+        )
+        self.profit_button = button(
+            "Profit…",
+            lambda: self._open(EconomicsDialog),
+            "Give a margin and a loss given default.",
+        )
         self._typed = (DECLINE, 0.0)
         # A held arrow key should make one line in the log, not one for each step.
         self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._commit_typed)
         self._counts: ScoreCounts | None = None
         self._curve: ApprovalCurve | None = None
-        self._metrics = Derived(self.session, "Counting the scores", self._take, self.wait)
-        typed = column(
-            row(label("Refer above", wraps=False), None, self.boxes[REFER]),
-            row(label("Decline above", wraps=False), None, self.boxes[DECLINE]),
-        )
-        plots = split((self.curve_plot, 3), (self.calibration, 2), across=True)
-        self._body = split((plots, 3), (self.bands, 2))
+        self._figures = Derived(self.session, "Counting the scores", self._take, self.wait)
+        self._captions = {side: label(wraps=False) for side in LINES}
+        typed = (part for side in LINES for part in (self._captions[side], self.boxes[side]))
+        controls = row(self.target, None, *typed, None, self.scale_button, self.profit_button)
+        self.views = QTabWidget(documentMode=True)
+        self.views.addTab(self.bands, "Score bands")
+        self.views.addTab(self.calibration, "Calibration")
+        self.views.addTab(self.profit, "Profit")
+        self._body = split((self.curve_plot, 1), (self.views, 1), across=True)
         self._no_rows = label("Without customer data there is no curve to show.", muted=True)
         self._no_rows.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        lay_out(self, row(typed, (self.cards, 1)), (self._body, 1), (self._no_rows, 1))
+        lay_out(self, controls, self.message, self.cards, (self._body, 1), (self._no_rows, 1))
 
     def refresh(self) -> None:
-        policy, sample = self.controller.policy, self.controller.sample
-        rule_set, amount = policy.rule_set, amount_column(self.session.project)
+        policy, sample, units = (
+            self.controller.policy,
+            self.controller.sample,
+            self.controller.units,
+        )
+        amount = amount_column(self.session.project)
         self._pause.stop()  # After Undo, say, what was typed no longer applies.
-        self._body.setVisible(sample is not None)
+        self.message.show_message("")
+        for needs_rows in (self._body, self.target, self.cards):
+            needs_rows.setVisible(sample is not None)
         self._no_rows.setVisible(sample is None)
-        for box in self.boxes.values():
+        self.scale_button.setVisible(units.is_points)
+        self.target.offer(policy.economics is not None)
+        self.views.setTabVisible(self.views.indexOf(self.profit), policy.economics is not None)
+        for side, box in self.boxes.items():
+            self._captions[side].setText(CAPTIONS[side][units.scale is not None])
+            box.setAccessibleName(self._captions[side].text())
             box.blockSignals(True)
-            box.setDecimals(0 if self._is_points else 4)
-            box.setRange(*((-99_999, 99_999) if self._is_points else (0, 1)))
-            box.setSingleStep(1 if self._is_points else 0.05)
-            box.setSuffix(" points" if self._is_points else "")
+            box.setDecimals(units.scale.decimals if units.scale else 0 if units.is_points else 4)
+            box.setRange(*((-99_999, 99_999) if units.is_points else (0, 1)))
+            box.setSingleStep(abs(units.points(1)) if units.is_points else 0.05)
             box.blockSignals(False)
         self._show_boxes(policy.cutoffs)
         if sample is not None:
             amount = amount if amount in sample.frame else None
-            self._metrics.request(
-                (rule_set, policy.cutoffs, sample, amount),
-                lambda _: score_counts(sample.scores(rule_set), sample, amount),
+            self._figures.request(
+                (self.controller.state, amount),
+                lambda _: policy_counts(policy, sample, amount),
                 self.controller.cells,
             )
 
-    @property
-    def _is_points(self) -> bool:
-        return self.controller.policy.rule_set.combination is Combination.POINTS
+    def _open(self, kind: type[ScaleDialog | EconomicsDialog]) -> None:
+        self.dialog = kind(self.controller, self)
+        if kind is EconomicsDialog:
+            self.dialog.accepted.connect(self._show_profit)
+        self.dialog.open()
 
-    def _box(self, side: str) -> QDoubleSpinBox:
-        box = QDoubleSpinBox()
+    def _show_profit(self) -> None:
+        if self.controller.policy.economics:
+            self.views.setCurrentWidget(self.profit)
+
+    def _meet_target(self) -> None:
+        if self._curve is None:
+            return
+        try:
+            cutoffs, remark = self.target.cutoffs(self._curve, self.controller.policy)
+        except InputError as error:
+            remark = str(error)
+        else:
+            self._commit(cutoffs)
+        self.message.show_message(remark)
+
+    def _box(self, side: str) -> DoubleSpinBox:
+        box = DoubleSpinBox()
         box.setKeyboardTracking(False)
-        box.setAccessibleName(side.replace("_", " "))
-        box.setFixedWidth(120)
+        box.setFixedWidth(84)
         box.setToolTip(tooltip("A score equal to a cut-off gets the milder decision."))
-        box.valueChanged.connect(lambda value: self._type(side, value))
+        box.valueChanged.connect(
+            lambda shown: self._type(side, self.controller.units.cutoff_at(shown))
+        )
         box.editingFinished.connect(self._finish_typing)
         return box
 
@@ -107,14 +155,15 @@ class CutoffsTab(Tab):
             self._commit_typed()
 
     def _line(self, side: str) -> Any:
-        word, colour, height = LINES[side]
+        decision, height = LINES[side]
+        colour = DECISION_COLOURS[decision]
         line = pg.InfiniteLine(
             pen=self.curve_plot.pen(colour, 3),
             hoverPen=self.curve_plot.pen(colour, 6),
             movable=True,
             bounds=(0, 100),
-            label=f"{word} →",
-            labelOpts={"position": height, "color": colour, "anchors": [(0, 0.5), (0, 0.5)]},
+            label=f"{marked(decision)} →",
+            labelOpts={"position": height, "color": colour},
         )
         line.setCursor(Qt.CursorShape.SizeHorCursor)
         line.sigDragged.connect(lambda: self._drag(side))
@@ -127,10 +176,8 @@ class CutoffsTab(Tab):
     def _dragged(self, side: str) -> Cutoffs:
         """Where both lines lie together, either can be pulled to either side."""
         assert self._curve is not None
-        old, score = (
-            self.controller.policy.cutoffs,
-            self._curve.cutoff_near(self.lines[side].value() / 100),
-        )
+        old = self.controller.policy.cutoffs
+        score = self._curve.cutoff_near(self.lines[side].value() / 100)
         if old.refer_above == old.decline_above:
             return Cutoffs(min(score, old.refer_above), max(score, old.decline_above))
         return moved_cutoff(old, side, score)
@@ -162,20 +209,20 @@ class CutoffsTab(Tab):
             self._take(self._counts)
 
     def _take(self, counts: ScoreCounts) -> None:
-        policy = self.controller.policy
+        policy, units = self.controller.policy, self.controller.units
         self._counts, self._curve = counts, approval_curve(counts)
         bands = score_bands(policy.rule_set, policy.cutoffs, counts)
         self._show_cards(policy.cutoffs)
         self._draw_curve(self._curve, policy.cutoffs)
-        self._draw_calibration([band for band in bands if band.group.known])
-        self.bands.show_fields(_band_fields(bands, self._is_points))
+        draw_calibration(self.calibration, bands, units, self.controller.rows.currentData())
+        if policy.economics:
+            draw_profit(self.profit, self._curve, policy.cutoffs, policy.economics, units)
+        self.bands.show_fields(band_fields(bands, units))
 
     def _show_boxes(self, cutoffs: Cutoffs) -> None:
         for side, box in self.boxes.items():
             box.blockSignals(True)
-            # Totals are whole, so above 12.5 is the same as above 12.
-            score = getattr(cutoffs, side)
-            box.setValue(math.floor(score) if self._is_points else score)
+            box.setValue(self.controller.units.cutoff_value(getattr(cutoffs, side)))
             box.blockSignals(False)
 
     def _show_cards(self, cutoffs: Cutoffs) -> None:
@@ -184,19 +231,19 @@ class CutoffsTab(Tab):
         for group in decision_groups(self._counts, cutoffs):
             detail = f"bad rate {percent(group.bad_rate)}" if group.known else "no outcomes"
             detail += "" if math.isnan(group.loss_rate) else f", loss {percent(group.loss_rate)}"
-            title = f"{group.name.capitalize()}: {group.rows:,} {rows.removeprefix('all ')}"
+            title = f"{marked(group.name)}: {group.rows:,} {rows.removeprefix('all ')}"
             cards.append(Card(title, percent(group.share), detail if group.rows else "nobody"))
         self.cards.show_cards(cards)
 
     def _draw_curve(self, curve: ApprovalCurve, cutoffs: Cutoffs) -> None:
-        plot, rates = self.curve_plot, 100 * curve.approval_rate
+        plot, rates, units = self.curve_plot, 100 * curve.approval_rate, self.controller.units
         plot.clear()
         has_loss = not math.isnan(curve.loss_rate[-1])
         tips = [
-            f"Approve up to a score of {score:.4g}\nApproved: {rate:.1%}\nBad rate: {percent(bad)}"
+            f"Cut-off {units.shown(score)}\nApproved: {rate:.1f}%\nBad rate: {percent(bad)}"
             + (f"\nLoss: {percent(loss)} of the amount" if has_loss else "")
             for score, rate, bad, loss in zip(
-                curve.scores, curve.approval_rate, curve.bad_rate, curve.loss_rate, strict=True
+                units.value(curve.scores), rates, curve.bad_rate, curve.loss_rate, strict=True
             )
         ]
         name = f"Bad rate of those approved, {self.controller.rows.currentData()}"
@@ -208,57 +255,10 @@ class CutoffsTab(Tab):
         plot.set_labels(
             "Approval rate (%)", "Bad rate and loss (%)" if has_loss else "Bad rate (%)"
         )
+        highest = np.nanmax([0.01, *curve.bad_rate, *curve.loss_rate])
+        plot.item.setRange(xRange=(0, 100), yRange=(0, 100 * HEADROOM * highest), padding=0.02)
         for side, line in self.lines.items():
             line.setValue(100 * curve.rate_at(getattr(cutoffs, side)))
             plot.item.addItem(line)
             line.label.valueChanged()
         self.lines[REFER].label.setVisible(cutoffs.refer_above < cutoffs.decline_above)
-        plot.item.setXRange(0, 100, padding=0.02)
-
-    def _draw_calibration(self, bands: list[Band]) -> None:
-        plot, is_points = self.calibration, self._is_points
-        plot.clear()
-        title = "Calibration" if is_points else "Bad rate by vote share"
-        plot.title.setText(f"{title}, {self.controller.rows.currentData()}")
-        plot.set_labels(
-            "Predicted bad rate (%)" if is_points else "Vote share", "Observed bad rate (%)"
-        )
-        across = [100 * band.predicted if is_points else band.mean_score for band in bands]
-        if is_points and bands:
-            reach = [0, 1.05 * max(across)]
-            plot.line(reach, reach, NEUTRAL, "Perfect", dashed=True, width=1)
-        for x, band in zip(across, bands, strict=True):
-            plot.line([x, x], [100 * end for end in band.group.bad_rate_interval], GOOD, width=1)
-        tips = [
-            f"Scores {_range(band)}: {band.group.known:,} rows\nBad rate "
-            f"{percent(band.group.bad_rate)} ({interval(band.group.bad_rate_interval)})"
-            for band in bands
-        ]
-        observed = [100 * band.group.bad_rate for band in bands]
-        plot.points(across, observed, GOOD, "Score band, 95% interval", tips=tips)
-
-
-def _range(band: Band) -> str:
-    return f"{band.low:.4g}" if band.low == band.high else f"{band.low:.4g} to {band.high:.4g}"
-
-
-def _band_fields(bands: list[Band], is_points: bool) -> list[Field]:
-    groups, unit = [band.group for band in bands], "Points" if is_points else "Vote share"
-    fields = [
-        Field(f"{unit} from", [band.low for band in bands], "{:.4g}".format),
-        Field("to", [band.high for band in bands], "{:.4g}".format),
-        Field("Decision", [group.name for group in groups]),
-        Field("Rows", [group.rows for group in groups], whole),
-        Field("Share", [group.share for group in groups], percent),
-        Field("With outcome", [group.known for group in groups], whole),
-        Field("Bad", [group.bad for group in groups], whole),
-        Field("Bad rate", [g.bad_rate for g in groups], percent, "Among rows with an outcome."),
-    ]
-    if is_points:
-        tip = "The mean probability of bad that these totals give."
-        fields.append(Field("Predicted", [band.predicted for band in bands], percent, tip))
-    if any(group.amount > 0 for group in groups):
-        fields.append(Field("Loss", [group.loss_rate for group in groups], percent, LOSS_TIP))
-        fields.append(Field("Amount in bad loans", [g.bad_amount for g in groups], whole))
-    bounds = [interval(group.bad_rate_interval) for group in groups]
-    return [*fields, Field("95% interval of the bad rate", bounds)]

@@ -16,7 +16,6 @@ from rulegrove.services.policy.adjusting.swaps import (
     approval_by_group,
     protected_columns,
 )
-from rulegrove.services.policy.deciding.decisions import decide
 from rulegrove.services.runtime.phrases import figure, percent, whole
 
 MOST_BARS = 25
@@ -57,11 +56,15 @@ class GroupsTab(Tab):
                 lambda: self.session.page_requested.emit("Data"),
             )
             return
-        fill(self.column, {name: name for name in names}, self.column.currentData())
-        name, rule_set, cutoffs = self.column.currentData(), policy.rule_set, policy.cutoffs
+        fill(
+            self.column,
+            {name: self.session.project.dictionary.name(name) for name in names},
+            self.column.currentData(),
+        )
+        name = self.column.currentData()
         self._metrics.request(
-            (rule_set, cutoffs, sample, name),
-            lambda _: approval_by_group(decide(sample.scores(rule_set), cutoffs), sample, name),
+            (self.controller.state, name),
+            lambda _: approval_by_group(sample.decisions(policy), sample, name),
             self.controller.cells,
         )
 
@@ -105,4 +108,4 @@ class GroupsTab(Tab):
 def _note(group: GroupApproval) -> str:
     if group.is_tiny:
         return "too few rows"
-    return "below four fifths" if group.ratio < FOUR_FIFTHS else ""
+    return "below four fifths" if group.is_below else ""

@@ -20,8 +20,10 @@ from rulegrove.services.policy.adjusting.editing import (
     as_new_version,
     edit_project,
     free_version_name,
+    is_in_use,
     with_state_kept,
 )
+from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.policy.exporting.rules_json import read_rules_json
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.validation.replay import Replay, replay
@@ -42,7 +44,9 @@ class HistoryTab(Tab):
         self.name.setAccessibleName("Name of the version")
         self.name.returnPressed.connect(self._save)
         self.dialog: ReplayDialog | None = None
-        self.save_button = button("Save version", self._save, "Name the rules and cut-offs.")
+        self.save_button = button(
+            "Save version", self._save, "Name the rules, knock-outs, cut-offs and scale."
+        )
         self.compare_button = button("Compare", self._compare, "With the policy as it stands.")
         self.restore_button = button(
             "Restore", self._restore, "Return to this version. The present state is saved first."
@@ -126,16 +130,17 @@ def _when(change: Change) -> str:
 
 
 def _version_fields(policy: Policy) -> list[Field]:
-    versions, state = policy.versions, (policy.rule_set, policy.cutoffs)
+    versions = policy.versions
     saves = [policy.log[version.change] for version in versions]
     return [
         Field("Name", [version.name for version in versions]),
-        Field("In use", ["yes" * ((v.rule_set, v.cutoffs) == state) for v in versions]),
+        Field("In use", ["yes" * is_in_use(v, policy) for v in versions]),
         Field("Saved", [_when(change) for change in saves]),
         Field("By", [change.user for change in saves]),
         Field("Method", [version.rule_set.combination.capitalize() for version in versions]),
         Field("Size", [describe_size(version.rule_set) for version in versions]),
-        Field("Cut-offs", [describe_cutoffs(version.cutoffs) for version in versions]),
+        Field("Cut-offs", [describe_cutoffs(v.cutoffs, ScoreUnits.of(v)) for v in versions]),
+        Field("Knock-outs", [sum(k.enabled for k in v.knock_outs) for v in versions]),
         Field("Reason", [change.reason for change in saves], wraps=True),
     ]
 

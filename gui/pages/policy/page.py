@@ -1,19 +1,22 @@
-"""The Policy page: adjust the rules and set the cut-offs."""
+"""The Policy page: adjust the rules, add knock-outs, set the cut-offs and word the reasons."""
 
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
-from rulegrove.gui.page import NO_CUSTOMER_DATA, Page
+from rulegrove.gui.page import NO_CUSTOMER_DATA, Derived, Page
 from rulegrove.gui.pages.policy.compare_tab import CompareTab
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.cutoffs_tab import CutoffsTab
 from rulegrove.gui.pages.policy.groups_tab import GroupsTab
 from rulegrove.gui.pages.policy.history_tab import HistoryTab
+from rulegrove.gui.pages.policy.knock_outs_tab import KnockOutsTab
+from rulegrove.gui.pages.policy.reasons_tab import ReasonsTab
 from rulegrove.gui.pages.policy.rules_tab import RulesTab
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import column, row
 from rulegrove.gui.widgets.messages import EmptyState
 from rulegrove.gui.widgets.text import button, label
 from rulegrove.services.policy.adjusting.editing import adopt_choice, has_other_choice
+from rulegrove.services.policy.adjusting.summary import policy_outcome
 from rulegrove.services.rules.wording import describe_size
 
 
@@ -23,11 +26,15 @@ class PolicyPage(Page):
         self.controller = controller = PolicyController(session, self)
         self.rules, self.cutoffs = RulesTab(controller), CutoffsTab(controller)
         self.compare, self.groups = CompareTab(controller), GroupsTab(controller)
+        self.knock_outs, self.reasons = KnockOutsTab(controller), ReasonsTab(controller)
         self.history = HistoryTab(controller)
+        self._outcome = Derived(session, "Counting the decisions", self.conclude, lambda: None)
         self.tabs = QTabWidget(documentMode=True)
         self._shown: dict[str, Tab] = {
             "Rules": self.rules,
+            "Knock-outs": self.knock_outs,
             "Cut-offs": self.cutoffs,
+            "Reasons": self.reasons,
             "Compare": self.compare,
             "Groups": self.groups,
             "History": self.history,
@@ -65,6 +72,7 @@ class PolicyPage(Page):
         self.tabs.tabBar().setVisible(has_rules)
         if not has_rules:
             self.banner.show_message("")
+            self._outcome.forget()
             self.show_empty(
                 "A policy starts from a rule set. Build rules first; then adjust them and set "
                 "cut-offs here.",
@@ -88,6 +96,13 @@ class PolicyPage(Page):
         holder.setCurrentIndex(int(tab.needs_rows and not has_rows))
         if has_rows or not tab.needs_rows:
             tab.refresh()
+        policy, sample = self.controller.policy, self.controller.sample
+        if sample is None or not tab.uses_chosen_rows:
+            self._outcome.forget()
+            self.conclude(self.controller.units.describe_cutoffs(policy.cutoffs))
+        else:
+            state, cells = self.controller.state, self.controller.cells
+            self._outcome.request(state, lambda _: policy_outcome(policy, sample), cells)
 
     def _shows_test_metrics(self) -> bool:
         sample = None if self._row_choice.isHidden() else self.controller.sample

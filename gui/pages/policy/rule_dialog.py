@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QDialog, QFrame, QLineEdit, QScrollArea, QSpinBox, QWidget
+from PySide6.QtWidgets import QDialog, QFrame, QLineEdit, QScrollArea, QWidget
 
 from rulegrove.gui.pages.policy.condition_editor import ConditionEditor
 from rulegrove.gui.pages.policy.controller import PolicyController
+from rulegrove.gui.widgets.fields import DoubleSpinBox
 from rulegrove.gui.widgets.form import add_row, form_layout
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.messages import Banner
@@ -17,10 +18,13 @@ from rulegrove.models.rules import Combination, Condition, Rule
 from rulegrove.services.policy.adjusting.conditions import MOST_POINTS, check_rule, offered_columns
 from rulegrove.services.policy.adjusting.editing import free_rule_id
 from rulegrove.services.policy.adjusting.impact import try_rule
-from rulegrove.services.rules.wording import describe_effect, describe_rule
+from rulegrove.services.policy.deciding.sentences import takes_wording
+from rulegrove.services.rules.wording import describe_rule
 from rulegrove.services.runtime.phrases import figure, percent, quoted
 
 TYPING_PAUSE_MS = 120
+OWN_WORDING = "Optional. Empty: the wording of its columns, on the Reasons tab"
+NO_WORDING = "This rule can be missed in several ways, so its columns are worded on the Reasons tab"
 
 
 class RuleDialog(QDialog):
@@ -28,6 +32,7 @@ class RuleDialog(QDialog):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._controller, self._original, self._policy = controller, rule, controller.policy
+        self._units, self._dictionary = controller.units, controller.session.project.dictionary
         self._offered = offered_columns(controller.session.project, self._policy)
         self._is_points = self._policy.rule_set.combination is Combination.POINTS
         self._id = rule.id if rule else free_rule_id(self._policy)
@@ -75,13 +80,22 @@ class RuleDialog(QDialog):
     def _consequences(self, rule: Rule | None) -> QWidget:
         box = QWidget()
         form = form_layout(box)
-        self.points = QSpinBox(minimum=-MOST_POINTS, maximum=MOST_POINTS)
-        self.points.setValue(round(rule.weight) if rule else 10)
+        units = self._units
+        step = abs(units.points(1))
+        self.points = DoubleSpinBox(decimals=0 if step == round(step) else 2, singleStep=step)
+        self.points.setRange(-MOST_POINTS * step, MOST_POINTS * step)
+        self.points.setValue(units.points(rule.weight if rule else 10))
         self.vote = chooser()
         fill(self.vote, {True: "Bad", False: "Good"}, rule.predicts_bad if rule else True)
         if self._is_points:
-            hint = label("Above 0 is riskier, below 0 safer. 20 double the odds.", muted=True)
-            add_row(form, "Then add points", row(self.points, (hint, 1)), "Refit can set them.")
+            hint = label(
+                f"Above 0 is safer, below 0 riskier. {units.scale.pdo:g} double the odds."
+                if units.scale
+                else "Above 0 is riskier, below 0 safer. 20 double the odds.",
+                muted=True,
+            )
+            tip = "A refit keeps points that you set, unless you tell it otherwise."
+            add_row(form, "Then add points", row(self.points, (hint, 1)), tip)
         else:
             add_row(form, "Then vote", row(self.vote, None), "The class that it votes for.")
         self.wording = QLineEdit(rule.reason if rule else "")
@@ -89,8 +103,8 @@ class RuleDialog(QDialog):
             form,
             "Tell the applicant",
             self.wording,
-            "The reason given to a referred or declined applicant. For a safe rule it is given "
-            "when the rule is not met.",
+            "Given in place of the column's own wording when this rule costs points. For a safe "
+            "rule that is when it is not met.",
         )
         self.why = QLineEdit(self._controller.reason.text(), placeholderText="Optional")
         add_row(form, "Reason for change", self.why, "Goes into the change log.")
@@ -104,7 +118,7 @@ class RuleDialog(QDialog):
             self._add(free[0])
 
     def _add(self, condition: Condition | str) -> None:
-        editor = ConditionEditor(self._offered, condition)
+        editor = ConditionEditor(self._offered, condition, self._dictionary)
         editor.changed.connect(self._changed)
         editor.removed.connect(lambda: self._remove(editor))
         self._list.insertWidget(len(self.editors), editor)
@@ -133,7 +147,7 @@ class RuleDialog(QDialog):
         rule = replace(rule, reason=self.wording.text().strip())
         if not self._is_points:
             return replace(rule, predicts_bad=self.vote.currentData())
-        points = float(self.points.value())
+        points = self._units.weight(self.points.value())
         return replace(
             rule, weight=points, predicts_bad=points > 0 if points else rule.predicts_bad
         )
@@ -151,8 +165,10 @@ class RuleDialog(QDialog):
             self.metrics.clear()
             return None
         self.problem.show_message("")
-        effect = describe_effect(rule, rule_set.combination)
-        self.text.setText(f"IF {describe_rule(rule)} THEN {effect}")
+        effect = self._units.describe_effect(rule)
+        self.text.setText(f"IF {describe_rule(rule, self._dictionary)} THEN {effect}")
+        self.wording.setEnabled(takes_wording(rule))
+        self.wording.setPlaceholderText(OWN_WORDING if takes_wording(rule) else NO_WORDING)
         if sample is None or any(c.column not in sample.frame for c in rule.conditions):
             self.metrics.setText("There are no rows with these columns to try it on.")
             return rule

@@ -1,11 +1,13 @@
 """The policy's rules, each with what it is worth, and the buttons that change them."""
 
+from rulegrove.gui.dialogs import questions
 from rulegrove.gui.page import Derived
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.rule_dialog import RuleDialog
 from rulegrove.gui.widgets.cards import Card, Cards
+from rulegrove.gui.widgets.decisions import scaled_effect_field
 from rulegrove.gui.widgets.layouts import lay_out, row
-from rulegrove.gui.widgets.rule_table import effect_field, rule_lines
+from rulegrove.gui.widgets.rule_table import rule_lines
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, label
@@ -18,10 +20,12 @@ from rulegrove.services.policy.adjusting.impact import (
     policy_metrics,
     rule_impacts,
 )
-from rulegrove.services.policy.deciding.wording import describe_score
-from rulegrove.services.runtime.phrases import counted, figure, percent, whole
+from rulegrove.services.policy.adjusting.own_rules import hand_set_points
+from rulegrove.services.policy.deciding.sentences import takes_wording
+from rulegrove.services.runtime.phrases import counted, figure, listing, percent, whole
 
 Metrics = tuple[RuleSet, str, PolicyMetrics, list[RuleImpact]]
+KEEP, REFIT_ALL = "Keep them, refit the others", "Refit all"
 
 
 class RulesTab(Tab):
@@ -29,7 +33,7 @@ class RulesTab(Tab):
 
     def __init__(self, controller: PolicyController) -> None:
         super().__init__(controller)
-        self.cards = Cards(per_row=5)
+        self.cards = Cards(per_row=3)
         self.table = Table(self.session, "Policy rules")
         self.dialog: RuleDialog | None = None
         self._rules: tuple[Rule, ...] = ()
@@ -44,7 +48,8 @@ class RulesTab(Tab):
         self.refit_button = button(
             "Refit points",
             self._refit,
-            "Give every rule that is on its best points again, from the training rows only.",
+            "Give the rules their best points again, from the training rows only. Points that you "
+            "typed stay, unless you say otherwise.",
         )
         buttons = (self.add_button, self.edit_button, self.remove_button, self.refit_button)
         lay_out(self, self.cards, (self.table, 1), row(*buttons, (self._how, 1)))
@@ -55,7 +60,7 @@ class RulesTab(Tab):
     def refresh(self) -> None:
         policy, sample = self.controller.policy, self.controller.sample
         rule_set, cutoffs = policy.rule_set, policy.cutoffs
-        self._how.setText(describe_score(rule_set))
+        self._how.setText(self.controller.units.describe_score())
         self.refit_button.setVisible(rule_set.combination is Combination.POINTS)
         self.refit_button.setEnabled(sample is not None)
         self.cards.setVisible(sample is not None)
@@ -64,7 +69,7 @@ class RulesTab(Tab):
             self._show_rules(rule_set, [])
             return
         self._metrics.request(
-            (rule_set, cutoffs, sample),
+            self.controller.state,
             lambda _: (
                 rule_set,
                 sample.name,
@@ -109,22 +114,31 @@ class RulesTab(Tab):
 
     def _refit(self) -> None:
         project, why = self.session.project, self.controller.reason.text()
-        test_visible = self.controller.shows_test_metrics()
+        test_visible, edit = self.controller.shows_test_metrics(), RefitPoints()
+        if typed := hand_set_points(self.controller.policy):
+            question = f"You set the points of {listing(typed, most=6)} by hand."
+            answer = questions.ask(self, question, KEEP, REFIT_ALL)
+            if answer is None:
+                return
+            edit = RefitPoints(kept=typed if answer == KEEP else ())
         self.session.run(
             "Refitting the points",
-            lambda _: edit_project(project, RefitPoints(), why, test_visible),
+            lambda _: edit_project(project, edit, why, test_visible),
             lambda refitted: self.controller.take_from_job(project, refitted),
         )
 
 
 def switch_fields(controller: PolicyController, rule_set: RuleSet) -> list[Field]:
     """The switch, name, words and effect of each rule."""
-    rules = rule_set.rules
+    rules, dictionary = rule_set.rules, controller.session.project.dictionary
 
     def switch(position: int, enabled: bool) -> None:
         controller.edit(SwitchRule(rules[position].id, enabled))
 
-    wording = [f"Reason given: {rule.reason}" if rule.reason else "" for rule in rules]
+    wording = [
+        f"Reason given: {rule.reason}" if rule.reason and takes_wording(rule) else ""
+        for rule in rules
+    ]
     return [
         Field(
             "On",
@@ -135,11 +149,11 @@ def switch_fields(controller: PolicyController, rule_set: RuleSet) -> list[Field
         Field("Rule", [rule.id for rule in rules]),
         Field(
             "IF",
-            [rule_lines(rule) for rule in rules],
+            [rule_lines(rule, dictionary) for rule in rules],
             wraps=True,
             notes=wording if any(wording) else None,
         ),
-        effect_field(rules, rule_set.combination),
+        scaled_effect_field(rules, controller.units),
     ]
 
 
@@ -184,7 +198,6 @@ def _impact_fields(impacts: list[RuleImpact], total: PolicyMetrics) -> list[Fiel
 
 def _cards(rule_set: RuleSet, rows: str, total: PolicyMetrics) -> list[Card]:
     size = f"{len(rule_set.active)} of {len(rule_set.rules)}"
-    approved = total.approved
     cards = [
         Card("Rules on", size, counted(rule_set.n_conditions, "condition")),
         Card(
@@ -192,13 +205,6 @@ def _cards(rule_set: RuleSet, rows: str, total: PolicyMetrics) -> list[Card]:
             figure(total.auc),
             rows,
             "The chance that a bad row scores higher than a good one. 0.5 is a coin toss.",
-        ),
-        Card("Approved", percent(approved.share), f"{approved.rows:,} {rows}", "See Cut-offs."),
-        Card(
-            "Bad rate of approved",
-            percent(approved.bad_rate),
-            f"{percent(total.bad_rate)} in all {rows.removeprefix('all ')}",
-            "Among approved rows whose outcome is known.",
         ),
     ]
     if rule_set.combination is Combination.POINTS:

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from rulegrove.models.policy import Decider
 from rulegrove.models.project import Project
-from rulegrove.services.policy.adjusting.curves import Group
+from rulegrove.services.policy.adjusting.curves import Group, decision_groups, policy_counts
 from rulegrove.services.policy.adjusting.editing import policy_of
+from rulegrove.services.policy.adjusting.samples import Sample
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out, in_force
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.runtime.phrases import percent
@@ -21,6 +23,11 @@ def policy_summary(project: Project) -> list[str]:
         for k in in_force(policy.knock_outs)
     ]
     return [*knock_outs, units.describe_score(), units.describe_cutoffs(policy.cutoffs)]
+
+
+def policy_outcome(policy: Decider, sample: Sample) -> str:
+    counts = policy_counts(policy, sample)
+    return describe_outcome(decision_groups(counts, policy.cutoffs), counts.bad_rate, sample.name)
 
 
 def describe_outcome(groups: Sequence[Group], overall_bad_rate: float, rows: str) -> str:

@@ -10,8 +10,10 @@ import pandas as pd
 
 from rulegrove.models.arrays import Integers, Mask
 from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.knock_outs import KnockOut
 from rulegrove.models.project import Project
 from rulegrove.models.rules import RuleSet
+from rulegrove.models.scale import Scale
 from rulegrove.models.settings import Role
 from rulegrove.models.table import Kind, as_categories, category_key, kind_of, number_label
 from rulegrove.services.data.metrics import auc
@@ -19,6 +21,7 @@ from rulegrove.services.data.preparing.outcome import TWO_CLASSES
 from rulegrove.services.policy.adjusting.curves import Group, group_of
 from rulegrove.services.policy.adjusting.samples import Sample
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECISIONS, DECLINE, REFER, decide
+from rulegrove.services.policy.deciding.score_units import ScoreUnits
 
 MOST_DECISION_VALUES = 20
 MOST_NUMBER_GROUPS = 8
@@ -46,6 +49,11 @@ class GroupApproval:
     def is_tiny(self) -> bool:
         return self.rows < LEAST_ROWS_TO_SET_THE_MARK
 
+    @property
+    def is_below(self) -> bool:
+        """Exactly four fifths is not below, however the division rounds."""
+        return self.ratio < FOUR_FIFTHS - 1e-9 and not self.is_tiny
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
@@ -61,19 +69,29 @@ def compare(
     before: tuple[RuleSet, Cutoffs] | tuple[str, tuple[str, ...]],
     after: tuple[RuleSet, Cutoffs],
     sample: Sample,
+    knock_outs: tuple[tuple[KnockOut, ...], tuple[KnockOut, ...]] = ((), ()),
+    scale: Scale | None = None,
 ) -> Comparison:
     """`before` is another version, or a column with its values that mean approved."""
     scores, known, areas = sample.scores(after[0]), sample.known, None
-    now = decide(scores, after[1])
+    now = decide(scores, after[1], sample.forced(knock_outs[1]))
     if isinstance(before[0], str):
         then = past_decisions(sample.values(before[0]), before[1])
     else:
         old_scores = sample.scores(before[0])
-        then = decide(old_scores, before[1])
-        areas = (auc(sample.bad[known], old_scores[known]), auc(sample.bad[known], scores[known]))
+        then = decide(old_scores, before[1], sample.forced(knock_outs[0]))
+        bad, weights = sample.bad[known], None if sample.weights is None else sample.weights[known]
+        areas = (auc(bad, old_scores[known], weights), auc(bad, scores[known], weights))
     old, new = (group_of(APPROVE, d.codes == 0, sample, len(sample)) for d in (then, now))
     outcome = pd.Categorical.from_codes(np.where(known, sample.bad, -1), TWO_CLASSES)
-    lead = {"Row": sample.rows, "Before": then, "After": now, "Score": scores, "Outcome": outcome}
+    shown = ScoreUnits(after[0], scale).value(scores)
+    lead = {
+        "Row": sample.rows + 1,
+        "Before": then,
+        "After": now,
+        "Score": shown,
+        "Outcome": outcome,
+    }
     tested = [name for name in after[0].columns if name in sample.frame]
     naming = [name for name in sample.identifiers if name not in tested]
     values = sample.frame[naming + tested].take(sample.rows).reset_index(drop=True)
@@ -134,7 +152,8 @@ def approval_by_group(
     for code, name in names.items():
         members = groups.codes == code
         if rows := int(np.count_nonzero(members)):
-            found.append((rows, group_of(name, members & approved, sample, rows)))
+            whole = rows if sample.weights is None else float(sample.weights[members].sum())
+            found.append((rows, group_of(name, members & approved, sample, whole or 1)))
     large = [pair for pair in found if pair[0] >= LEAST_ROWS_TO_SET_THE_MARK] or found
     best = max(group.share for _, group in large)
     return [GroupApproval(g.name, n, g, g.share / best if best else math.nan) for n, g in found]

@@ -1,0 +1,98 @@
+"""What stands beside the approval curve: score bands, calibration and expected profit."""
+
+import math
+
+from rulegrove.gui.theme import ACCENT, DECISION_COLOURS, GOOD, NEUTRAL
+from rulegrove.gui.widgets.decisions import decision_field
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.table_model import Field, interval
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.scale import Economics
+from rulegrove.services.policy.adjusting.curves import ApprovalCurve, Band
+from rulegrove.services.policy.adjusting.summary import describe_profit
+from rulegrove.services.policy.deciding.score_units import ScoreUnits
+from rulegrove.services.runtime.phrases import percent, whole
+
+LOSS_TIP = "The share of the amount lent that went to bad loans, with nothing taken as recovered."
+
+
+def band_fields(bands: list[Band], units: ScoreUnits) -> list[Field]:
+    groups = [band.group for band in bands]
+    intervals = [
+        f"95% interval: {interval(g.bad_rate_interval)}" if g.known else "" for g in groups
+    ]
+    fields = [
+        Field(units.title, [_range(band, units) for band in bands]),
+        decision_field("Decision", [group.name for group in groups]),
+        Field("Rows", [group.rows for group in groups], whole),
+        Field("Share", [group.share for group in groups], percent),
+        Field("Bad", [group.bad for group in groups], whole),
+        Field(
+            "Bad rate",
+            [group.bad_rate for group in groups],
+            percent,
+            "Among rows with an outcome. Point at one for its interval.",
+            cell_tips=intervals,
+        ),
+    ]
+    if units.is_points:
+        tip = "The mean probability of bad that these scores give."
+        fields.append(Field("Predicted", [band.predicted for band in bands], percent, tip))
+    if any(group.amount > 0 for group in groups):
+        fields.append(Field("Loss", [group.loss_rate for group in groups], percent, LOSS_TIP))
+    return fields
+
+
+def draw_calibration(plot: Plot, bands: list[Band], units: ScoreUnits, rows: str) -> None:
+    bands = [band for band in bands if band.group.known and not band.is_knocked_out]
+    plot.clear()
+    if units.is_points:
+        plot.title.setText(f"Predicted against observed, {rows}")
+        plot.set_labels("Predicted bad rate (%)", "Observed bad rate (%)")
+    else:
+        plot.title.setText(f"Bad rate by vote share, {rows}")
+        plot.set_labels("Vote share", "Observed bad rate (%)")
+    across = [100 * band.predicted if units.is_points else band.mean_score for band in bands]
+    if units.is_points and bands:
+        reach = [0, 1.05 * max(across)]
+        plot.line(reach, reach, NEUTRAL, "Perfect", dashed=True, width=1)
+    for x, band in zip(across, bands, strict=True):
+        plot.line([x, x], [100 * end for end in band.group.bad_rate_interval], GOOD, width=1)
+    tips = [
+        f"Scores {_range(band, units)}: {band.group.known:,} rows\nBad rate "
+        f"{percent(band.group.bad_rate)} ({interval(band.group.bad_rate_interval)})"
+        for band in bands
+    ]
+    observed = [100 * band.group.bad_rate for band in bands]
+    plot.points(across, observed, GOOD, "Score band, 95% interval", tips=tips)
+
+
+def draw_profit(
+    plot: Plot, curve: ApprovalCurve, cutoffs: Cutoffs, economics: Economics, units: ScoreUnits
+) -> None:
+    profits, rates = curve.profit(economics), 100 * curve.approval_rate
+    has_amounts, best = not math.isnan(curve.loss_rate[-1]), int(profits.argmax())
+    now = curve.profit_at(cutoffs, economics)
+    plot.clear()
+    plot.title.setText(
+        f"Expected profit {describe_profit(now, has_amounts)}. The highest is "
+        f"{describe_profit(profits[best], has_amounts)}, with {rates[best]:.1f}% approved."
+    )
+    plot.set_labels("Approval rate (%)", "Profit" if has_amounts else "Profit per 100 applied for")
+    tips = [
+        f"Cut-off {units.text(score)}\nApproved: {rate:.1f}%\n"
+        f"{describe_profit(profit, has_amounts)}"
+        for score, rate, profit in zip(curve.scores, rates, profits, strict=True)
+    ]
+    plot.line(rates, profits, ACCENT, "Expected profit", tips=tips)
+    plot.points([rates[best]], [profits[best]], ACCENT, "Highest", size=11, tips=[tips[best]])
+    approved = 100 * curve.rate_at(cutoffs.refer_above)
+    plot.level(approved, DECISION_COLOURS["approve"], "Approved now", upright=True)
+    plot.item.setXRange(0, 100, padding=0.02)
+
+
+def _range(band: Band, units: ScoreUnits) -> str:
+    if band.is_knocked_out:
+        return "Knocked out"
+    low, high = map(units.shown, sorted(units.value([band.low, band.high])))
+    return low if low == high else f"{low} to {high}"

@@ -1,0 +1,193 @@
+"""The rules that decline or refer whatever the score, and whom each step of the policy stops."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QMenu, QPushButton
+
+from rulegrove.gui.page import Derived
+from rulegrove.gui.pages.policy.controller import PolicyController, Tab
+from rulegrove.gui.pages.policy.knock_out_dialog import KnockOutDialog
+from rulegrove.gui.pages.policy.suggestions_dialog import SuggestionsDialog
+from rulegrove.gui.theme import DECISION_COLOURS
+from rulegrove.gui.widgets.decisions import decision_field, marked
+from rulegrove.gui.widgets.layouts import column, lay_out, row, split
+from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import button, heading, label, tooltip
+from rulegrove.models.edits import RemoveKnockOut, SetKnockOut
+from rulegrove.models.knock_outs import KnockOut
+from rulegrove.services.policy.adjusting.curves import Group
+from rulegrove.services.policy.adjusting.knock_out_checks import refer_if_missing, testable_columns
+from rulegrove.services.policy.adjusting.suggestions import Suggestion, suggest_knock_outs
+from rulegrove.services.policy.adjusting.waterfall import WaterfallStep, knock_out_waterfall
+from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
+from rulegrove.services.runtime.phrases import percent, whole
+
+NOBODY = Group("", 0, 0.0, 0, 0)
+
+
+class KnockOutsTab(Tab):
+    needs_rows = False
+
+    def __init__(self, controller: PolicyController) -> None:
+        super().__init__(controller)
+        self.table = Table(
+            self.session,
+            "Knock-outs",
+            "No knock-outs yet. Add one for anyone whom the bank will not approve on score alone.",
+        )
+        self.steps = Table(self.session, "Waterfall")
+        self.plot = Plot("From all applicants to the approved", "Share of applicants (%)", "")
+        self.dialog: KnockOutDialog | SuggestionsDialog | None = None
+        self.add_button = button("Add a knock-out…", self._add, primary=True)
+        self.missing_button = QPushButton("Refer if missing")
+        self.missing_button.setToolTip(tooltip("Refer everyone who has no value in a column."))
+        self.missing_menu = QMenu(self)
+        self.missing_menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
+        self.missing_menu.aboutToShow.connect(self._list_columns)
+        self.missing_button.setMenu(self.missing_menu)
+        self.suggest_button = button(
+            "Suggest…", self._suggest, "Find short conditions with a very high bad rate."
+        )
+        self.edit_button = button("Edit…", self._edit, "Change the selected knock-out.")
+        self.remove_button = button("Remove", self._remove, "Delete the selected knock-out.")
+        hint = label("A knock-out decides whatever the score, and changes no score.", muted=True)
+        buttons = row(
+            *(self.add_button, self.missing_button, self.suggest_button),
+            *(self.edit_button, self.remove_button, (hint, 1)),
+        )
+        steps = column(heading("Whom each step stops"), (self.steps, 1))
+        self._waterfall = split((steps, 1), (self.plot, 1), across=True)
+        lay_out(self, buttons, (split((self.table, 2), (self._waterfall, 3)), 1))
+        self._figures = Derived(self.session, "Running the knock-outs", self._show, self.wait)
+        self._listed: tuple[KnockOut, ...] = ()
+        self.table.row_selected.connect(self._enable_buttons)
+        self.table.row_opened.connect(self._edit)
+
+    def refresh(self) -> None:
+        policy, sample = self.controller.policy, self.controller.sample
+        self._waterfall.setVisible(sample is not None)
+        self.suggest_button.setEnabled(len(self.session.project.table) > 0)
+        if sample is None:
+            self._figures.forget()
+            self._show_knock_outs([])
+            return
+        self._figures.request(
+            self.controller.state,
+            lambda _: knock_out_waterfall(policy, sample),
+            self.controller.cells,
+        )
+
+    def _show(self, steps: list[WaterfallStep]) -> None:
+        own = {step.knock_out.id: step for step in steps if step.knock_out}
+        found = [own.get(knock_out.id) for knock_out in self.controller.policy.knock_outs]
+        matched = [step.matched if step else NOBODY for step in found]
+        alone = [step.alone if step else NOBODY for step in found]
+        tip = "Applicants who would be approved but for this knock-out."
+        self._show_knock_outs(
+            [
+                Field("Rows", [g.rows for g in matched], whole, "All the rows that it matches."),
+                Field("Bad\nrate", [group.bad_rate for group in matched], percent),
+                Field("Stopped by\nit alone", [group.rows for group in alone], whole, tip),
+                Field("Their\nbad rate", [group.bad_rate for group in alone], percent, tip),
+            ]
+        )
+        active = [step for step in steps if step.knock_out is None or step.knock_out.enabled]
+        stopped = [step.stopped for step in active]
+        self.steps.show_fields(
+            [
+                Field("Step", [_step_name(step) for step in active], wraps=True),
+                decision_field("Decision", [step.decision for step in active]),
+                Field("Rows", [g.rows for g in stopped], whole, "Not stopped by an earlier step."),
+                Field("Share", [group.share for group in stopped], percent),
+                Field("Bad rate", [group.bad_rate for group in stopped], percent),
+            ]
+        )
+        self._draw(active)
+
+    def _show_knock_outs(self, more: list[Field]) -> None:
+        listed = self._listed = self.controller.policy.knock_outs
+        dictionary = self.session.project.dictionary
+
+        def switch(position: int, enabled: bool) -> None:
+            self.controller.edit(SetKnockOut(replace(listed[position], enabled=enabled)))
+
+        wording = [f"Reason given: {k.reason}" if k.reason else "" for k in listed]
+        conditions = [describe_knock_out(knock_out, dictionary) for knock_out in listed]
+        self.table.show_fields(
+            [
+                Field("On", [knock_out.enabled for knock_out in listed], on_edit=switch),
+                Field("Name", [knock_out.id for knock_out in listed]),
+                Field("IF", conditions, wraps=True, notes=wording if any(wording) else None),
+                decision_field("THEN", [knock_out.decision for knock_out in listed]),
+                *more,
+            ]
+        )
+        self._enable_buttons()
+
+    def _draw(self, steps: list[WaterfallStep]) -> None:
+        plot, left = self.plot, 100.0
+        plot.clear()
+        plot.set_ticks("left", [_step_name(step) for step in reversed(steps)])
+        for place, step in zip(reversed(range(len(steps))), steps, strict=True):
+            group = step.stopped
+            left -= 100 * group.share
+            tip = f"{_step_name(step)}: {group.rows:,} rows, bad rate {percent(group.bad_rate)}"
+            colour, name = DECISION_COLOURS[step.decision], marked(step.decision)
+            lengths = [100 * group.share]
+            plot.bars([place], lengths, colour, name, across=True, starts=left, tips=[tip])
+        plot.item.setXRange(0, 100, padding=0.02)
+
+    def _selected(self) -> KnockOut | None:
+        position = self.table.selected_row
+        return None if position is None else self._listed[position]
+
+    def _enable_buttons(self) -> None:
+        for needs_one in (self.edit_button, self.remove_button):
+            needs_one.setEnabled(self._selected() is not None)
+
+    def _list_columns(self) -> None:
+        """The columns that the rules test come first."""
+        project, policy = self.session.project, self.controller.policy
+        names, tested = testable_columns(project, policy), policy.rule_set.columns
+        self.missing_menu.clear()
+        for group in ([n for n in tested if n in names], [n for n in names if n not in tested]):
+            self.missing_menu.addSeparator()
+            for name in group:
+                text = project.dictionary.name(name).replace("&", "&&")
+                self.missing_menu.addAction(text, partial(self._refer_if_missing, name))
+
+    def _refer_if_missing(self, name: str) -> None:
+        knock_out = refer_if_missing(name, self.session.project, self.controller.policy)
+        if knock_out not in self.controller.policy.knock_outs:
+            self.controller.edit(SetKnockOut(knock_out))
+
+    def _add(self) -> None:
+        self.dialog = KnockOutDialog(self.controller, None, self)
+        self.dialog.open()
+
+    def _edit(self) -> None:
+        if knock_out := self._selected():
+            self.dialog = KnockOutDialog(self.controller, knock_out, self)
+            self.dialog.open()
+
+    def _remove(self) -> None:
+        if knock_out := self._selected():
+            self.controller.edit(RemoveKnockOut(knock_out.id))
+
+    def _suggest(self) -> None:
+        work = partial(suggest_knock_outs, self.session.project)
+        self.session.run("Looking for knock-outs", work, self._offer)
+
+    def _offer(self, suggestions: list[Suggestion]) -> None:
+        self.dialog = SuggestionsDialog(self.controller, suggestions, self)
+        self.dialog.open()
+
+
+def _step_name(step: WaterfallStep) -> str:
+    if step.knock_out:
+        return f"Knock-out {step.knock_out.id}"
+    names = {"decline": "Decline cut-off", "refer": "Refer cut-off", "approve": "All others"}
+    return names[step.decision]

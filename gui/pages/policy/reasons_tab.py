@@ -1,0 +1,134 @@
+"""The data dictionary: each column's business name and unit, and what applicants are told of it."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox
+
+from rulegrove.gui.dialogs import files
+from rulegrove.gui.page import Derived
+from rulegrove.gui.pages.policy.controller import PolicyController, Tab
+from rulegrove.gui.widgets.layouts import lay_out, row
+from rulegrove.gui.widgets.messages import Banner
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.gui.widgets.text import button, label
+from rulegrove.models.edits import DescribeColumns
+from rulegrove.services.data.dictionary import (
+    DictionarySheet,
+    dictionary_sheet,
+    heading,
+    read_dictionary,
+)
+from rulegrove.services.data.tables_out import write_table
+from rulegrove.services.policy.adjusting.reasons_given import ReasonsGiven, reasons_given
+from rulegrove.services.policy.deciding.deployed import working_policy
+from rulegrove.services.runtime.phrases import whole
+
+TIPS = {
+    "name": "Rules, reasons and the report then use it. Code keeps the raw name.",
+    "unit": "Such as $, %, months, or a spreadsheet's format: 0% shows 0.38 as 38%.",
+    "code": "Empty: the column's name. Columns with one code add up to one reason.",
+    "reason": "For an applicant whose value costs points. Empty: worded from the business name.",
+    "missing_reason": "For an applicant who loses points, or is stopped, for having no value.",
+}
+HINT = (
+    "Click a cell to type in it. A column is a reason only if the applicant's own value costs "
+    "points against the average approved applicant."
+)
+
+
+class ReasonsTab(Tab):
+    needs_rows = False
+
+    def __init__(self, controller: PolicyController) -> None:
+        super().__init__(controller)
+        self.table = Table(self.session, "Data dictionary")
+        self.table.narrowest_wrapping_column = 110
+        self.names: list[str] = []
+        self.message = Banner()
+        self.all_columns = QCheckBox("Show unused columns too")
+        self.all_columns.toggled.connect(self.refresh)
+        self.import_button = button(
+            "Import dictionary…", self._import, "From a sheet with one row for each column."
+        )
+        self.export_button = button(
+            "Export dictionary…", self._export, "A sheet of all columns, to fill in and import."
+        )
+        hint = label(HINT, muted=True)
+        tools = row(self.import_button, self.export_button, self.all_columns, (hint, 1))
+        lay_out(self, tools, self.message, (self.table, 1))
+        self._figures = Derived(self.session, "Working out the reasons", self._show, self.wait)
+
+    def refresh(self) -> None:
+        policy, sample = working_policy(self.session.project), self.controller.sample
+        self._figures.request(
+            (self.controller.state, self.all_columns.isChecked()),
+            lambda _: reasons_given(policy, sample),
+            self.controller.cells,
+        )
+
+    def _show(self, given: dict[str, ReasonsGiven]) -> None:
+        project = self.session.project
+        others = [column.name for column in project.table.columns if self.all_columns.isChecked()]
+        self.names = list(dict.fromkeys([*given, *others]))
+        entries = [project.dictionary.entry(name) for name in self.names]
+        found = [given.get(name, ReasonsGiven()) for name in self.names]
+        typed = [
+            Field(
+                heading(field),
+                [getattr(entry, field) for entry in entries],
+                tip=tip,
+                wraps=field in ("name", "reason", "missing_reason"),
+                on_edit=partial(self._type, field),
+            )
+            for field, tip in TIPS.items()
+        ]
+        warnings = [
+            "Both high and low values get this wording." * own.is_two_sided for own in found
+        ]
+        told = Field(
+            "Applicants are told",
+            ["\n".join(own.sentences) for own in found],
+            wraps=True,
+            notes=warnings if any(warnings) else None,
+        )
+        tip = "The referred and declined rows whose first reason has this column's code."
+        counts = Field("Main\nreason for", [own.main_reason_for for own in found], whole, tip)
+        has_rows = self.controller.sample is not None
+        self.table.show_fields(
+            [Field("Column", self.names, wraps=True), *typed, told, *[counts] * has_rows]
+        )
+
+    def _type(self, field: str, position: int, text: str) -> None:
+        entry = self.session.project.dictionary.entry(self.names[position])
+        self.controller.edit(DescribeColumns((replace(entry, **{field: text}),)))
+
+    def _import(self) -> None:
+        patterns = ["*.xlsx", "*.xls", "*.ods", "*.csv", "*.txt"]
+        path = files.ask_open_path(self, "Import dictionary", "Sheets", patterns)
+        if path is None:
+            return
+        project = self.session.project
+
+        def take(sheet: DictionarySheet) -> None:
+            notes = [*sheet.notes, *["The sheet changes nothing."] * (not sheet.entries)]
+            self.message.show_message(" ".join(notes), warning=False)
+            if sheet.entries:
+                self.controller.edit(DescribeColumns(sheet.entries, path.name))
+
+        self.session.run(
+            "Reading the dictionary",
+            lambda _: read_dictionary(path, project.table, project.dictionary),
+            take,
+        )
+
+    def _export(self) -> None:
+        kinds = {"xlsx": "Excel workbook", "csv": "CSV"}
+        if path := files.ask_save_path(self, "Export dictionary", "Data dictionary", kinds):
+            sheet = dictionary_sheet(self.session.project.table, self.session.project.dictionary)
+            self.session.run(
+                "Writing the dictionary",
+                partial(write_table, sheet, path),
+                lambda _: self.session.announced.emit(f"Wrote {path.name}."),
+            )

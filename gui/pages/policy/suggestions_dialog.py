@@ -1,0 +1,77 @@
+"""Suggested knock-outs, to tick and add."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QWidget
+
+from rulegrove.gui.pages.policy.controller import PolicyController
+from rulegrove.gui.widgets.decisions import decision_field
+from rulegrove.gui.widgets.layouts import lay_out, row
+from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.table_model import Field, interval
+from rulegrove.gui.widgets.text import button, label
+from rulegrove.models.edits import SetKnockOut
+from rulegrove.models.project import Project
+from rulegrove.services.policy.adjusting.editing import edit_project, policy_of
+from rulegrove.services.policy.adjusting.knock_out_checks import knock_out_for
+from rulegrove.services.policy.adjusting.suggestions import Suggestion
+from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
+from rulegrove.services.runtime.phrases import percent, whole
+
+ADVICE = (
+    "These short conditions have a very high bad rate on the training rows. They were picked "
+    "from many, so check them on the test rows, and take only those that make sense as policy."
+)
+
+
+class SuggestionsDialog(QDialog):
+    def __init__(
+        self, controller: PolicyController, suggestions: list[Suggestion], parent: QWidget
+    ) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Suggested knock-outs")
+        self._controller, self._suggestions = controller, suggestions
+        self._ticked = [False] * len(suggestions)
+        none = "No short condition has a bad rate high enough for a further knock-out."
+        self.table = Table(controller.session, "Suggested knock-outs", none)
+        self.ok_button = button("Add the ticked ones", self.accept, primary=True)
+        buttons = row(None, button("Cancel", self.reject), self.ok_button)
+        lay_out(self, label(ADVICE), (self.table, 1), buttons, margin=12)
+        self.resize(900, 420)
+        self._list()
+
+    def accept(self) -> None:
+        def added(project: Project, reason: str, test_visible: bool) -> Project:
+            for one, is_ticked in zip(self._suggestions, self._ticked, strict=True):
+                if is_ticked:
+                    formula, decision = one.knock_out.formula, one.knock_out.decision
+                    knock_out = knock_out_for(formula, decision, project, policy_of(project))
+                    project = edit_project(project, SetKnockOut(knock_out), reason, test_visible)
+            return project
+
+        if self._controller.commit(added):
+            super().accept()
+
+    def _tick(self, position: int, is_ticked: bool) -> None:
+        self._ticked[position] = is_ticked
+        self._list()
+
+    def _list(self) -> None:
+        found, dictionary = self._suggestions, self._controller.session.project.dictionary
+        matched = [one.matched for one in found]
+        tip = "Its rows that the policy approves as it stands. Only these would change decision."
+        self.table.show_fields(
+            [
+                Field("Add", list(self._ticked), on_edit=self._tick),
+                Field(
+                    "IF", [describe_knock_out(s.knock_out, dictionary) for s in found], wraps=True
+                ),
+                decision_field("THEN", [one.knock_out.decision for one in found]),
+                Field("Rows", [group.rows for group in matched], whole),
+                Field("Bad rate", [group.bad_rate for group in matched], percent),
+                Field("95% interval", [interval(group.bad_rate_interval, 0) for group in matched]),
+                Field("Approved\nnow", [one.approved_now.rows for one in found], whole, tip),
+                Field("Their\nbad rate", [s.approved_now.bad_rate for s in found], percent, tip),
+            ]
+        )
+        self.ok_button.setEnabled(any(self._ticked))
