@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rulegrove.services.cli.output import check_project_path, print_json, print_table, warn
+from rulegrove.models.monitoring import Grouping
+from rulegrove.services.cli.output import check_project_path, print_json, warn
 from rulegrove.services.cli.read_options import add_read_options, read_options
 
 if TYPE_CHECKING:
-    from rulegrove.models.monitoring import Monitoring
     from rulegrove.models.project import Project
     from rulegrove.services.policy.monitoring.feedback import Feedback
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def register(commands: Any) -> None:
     parser = commands.add_parser(
         "feedback",
-        help="import real outcomes, and show each rule's live record",
+        help="import real outcomes, and give a verdict on the policy",
         description="Add the outcomes in a file to the project's live record, and save the "
         "project. Without a file, only show the record. Columns default to the project's own.",
     )
@@ -33,7 +33,13 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--applications", type=Path, metavar="FILE", help="the applicants' values, by identifier"
     )
-    parser.add_argument("--by", choices=("month", "batch"), default="month")
+    parser.add_argument(
+        "--by",
+        choices=[grouping.value for grouping in Grouping],
+        help="default: the shortest period with enough cases",
+    )
+    parser.add_argument("--update", action="store_true", help="show what new rules would change")
+    parser.add_argument("--accept", action="store_true", help="make that update a new version")
     parser.add_argument("--reason", default="", help="for the change log")
     parser.add_argument("--out", type=Path, metavar="Q.grove", help="save here, not over P.grove")
     parser.add_argument("--json", action="store_true", help="print for a program to read")
@@ -43,32 +49,52 @@ def register(commands: Any) -> None:
 
 def _run(options: Namespace) -> None:
     from rulegrove.models.errors import InputError
+    from rulegrove.services.cli.live_record import (
+        plain_record,
+        plain_update,
+        print_record,
+        print_update,
+    )
     from rulegrove.services.cli.saving import save
+    from rulegrove.services.policy.adjusting.editing import as_new_version
     from rulegrove.services.policy.monitoring.monitor import monitor
+    from rulegrove.services.policy.monitoring.update import propose_update
     from rulegrove.services.projects.project_file import ProjectFile
+    from rulegrove.services.runtime.progress import Progress
 
     if options.out:
         check_project_path(options.out)
     file = ProjectFile(options.project)
     out = file.or_another(options.out)
-    project, fed = file.open(), None
+    project = opened = file.open()
+    fed = proposal = None
     if options.outcomes:
         fed = _feed(project, options)
-        if fed.project is not project or options.out:
-            save(out, fed.project)
         project = fed.project
-        for note in fed.notes:
-            warn(note)
-    record = monitor(project, by_month=options.by == "month")
+    # A program that names no period gets months, as it always has.
+    usual = Grouping.MONTH if options.json else Grouping.AUTOMATIC
+    record = monitor(project, grouping=Grouping(options.by or usual))
     if record is None:
         raise InputError("This project has no live cases for its rules. Name a file of outcomes.")
+    if options.update or options.accept:
+        proposal = propose_update(project, Progress())
+        if options.accept and proposal.differences:
+            seen = proposal.shows_test_rows
+            project = as_new_version(project, proposal.edit, "Updated", options.reason, seen)
+    if project is not opened or (fed and options.out):
+        save(out, project)
+    for note in fed.notes if fed else ():
+        warn(note)
     if options.json:
         counts = ("new", "replaced", "unchanged", "unknown")
-        print_json({name: getattr(fed, name) if fed else 0 for name in counts} | _plain(record))
+        plain = {name: getattr(fed, name) if fed else 0 for name in counts} | plain_record(record)
+        print_json(plain | ({"update": plain_update(proposal)} if proposal else {}))
         return
     if fed:
         print(fed.summary, end="\n\n")
-    _print_record(record)
+    print_record(record, project.dictionary)
+    if proposal:
+        print_update(proposal, options.accept)
 
 
 def _feed(project: "Project", options: Namespace) -> "Feedback":
@@ -94,62 +120,3 @@ def _feed(project: "Project", options: Namespace) -> "Feedback":
     if choices.date and options.date is None:
         warn(f'Months are taken from "{choices.date}". --date names another column.')
     return fed
-
-
-def _plain(record: "Monitoring") -> dict[str, object]:
-    def metrics(period: Any) -> dict[str, object]:
-        return {n: getattr(period, n) for n in ("name", "cases", "known", "bad", "auc", "psi")}
-
-    def rule_metrics(period: Any, position: int) -> dict[str, object]:
-        own = period.records[position]
-        shares = {"precision": own.precision, "coverage": period.coverage[position]}
-        return {"hits": own.matched, "correct": own.correct, **shares}
-
-    rules = [
-        {
-            "id": rule.id,
-            "enabled": rule.enabled,
-            "training": rule_metrics(record.training, position),
-            "live": rule_metrics(record.total, position),
-            "periods": [rule_metrics(period, position) for period in record.periods],
-            "decayed": record.decayed.get(rule.id),
-        }
-        for position, rule in enumerate(record.rules)
-    ]
-    periods = [metrics(period) for period in record.periods]
-    return {
-        "live": metrics(record.total),
-        "periods": periods,
-        "rules": rules,
-        "notes": record.notes,
-    }
-
-
-def _print_record(record: "Monitoring") -> None:
-    from rulegrove.services.runtime.phrases import figure, percent
-
-    print_table(
-        ("Month" if record.by_month else "Batch", "Cases", "Known", "Bad rate", "AUC", "PSI"),
-        [
-            (
-                *(p.name, f"{p.cases:,}", f"{p.known:,}"),
-                *(percent(p.bad_rate), figure(p.auc), figure(p.psi)),
-            )
-            for p in (record.training, *record.periods, record.total)
-        ],
-    )
-    print()
-    total = record.total
-    metrics = zip(record.rules, record.training.records, total.records, total.coverage, strict=True)
-    print_table(
-        ("Rule", "On", "Training precision", "Live hits", "Live precision", "Live coverage", ""),
-        [
-            (
-                *(rule.id, "yes" if rule.enabled else "no", percent(trained.precision)),
-                *(f"{live.matched:,}", percent(live.precision), f"{coverage:.1%}"),
-                f"Decayed. {record.decayed[rule.id]}" if rule.id in record.decayed else "",
-            )
-            for rule, trained, live, coverage in metrics
-        ],
-    )
-    print("", *record.notes, sep="\n")

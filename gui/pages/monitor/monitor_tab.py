@@ -1,50 +1,61 @@
-"""The live record: each rule, and the whole score, by month or batch."""
+"""The live record: the verdict first, then periods, columns, rules and files."""
 
 from dataclasses import replace
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget
 
 from rulegrove.gui.dialogs import files
 from rulegrove.gui.page import Derived
 from rulegrove.gui.pages.monitor.feedback_dialog import FeedbackDialog
-from rulegrove.gui.pages.monitor.trends import Trends, period_fields
+from rulegrove.gui.pages.monitor.summary import Summary, drift_fields
+from rulegrove.gui.pages.monitor.trends import Trends, show_rule_trend
+from rulegrove.gui.pages.monitor.update_dialog import UpdateDialog
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
-from rulegrove.gui.pages.policy.result_dialogs import UpdateDialog
 from rulegrove.gui.pages.policy.rules_tab import switch_fields
 from rulegrove.gui.project_files import ask_read_options
 from rulegrove.gui.theme import BAD, tinted
-from rulegrove.gui.widgets.layouts import lay_out, row, split
+from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.messages import Banner, EmptyState
+from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field, interval
 from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.models.edits import CountBatch
 from rulegrove.models.live import LiveRecord
-from rulegrove.models.monitoring import Monitoring
+from rulegrove.models.monitoring import Grouping, Monitoring
 from rulegrove.models.project import Project
 from rulegrove.services.data.metrics import wilson_interval
 from rulegrove.services.data.reading.tables import FILE_PATTERNS
 from rulegrove.services.policy.adjusting.editing import as_new_version
-from rulegrove.services.policy.adjusting.samples import TEST
 from rulegrove.services.policy.monitoring.feedback import Feedback, FeedbackChoices, usual_choices
-from rulegrove.services.policy.monitoring.monitor import LEAST_HITS, describe_psi, monitor
+from rulegrove.services.policy.monitoring.monitor import LEAST_HITS, monitor
 from rulegrove.services.policy.monitoring.outcome_file import OutcomeFile, read_outcome_file
 from rulegrove.services.policy.monitoring.update import Proposal, propose_update
-from rulegrove.services.runtime.phrases import counted, figure, listing, percent, whole
+from rulegrove.services.runtime.phrases import counted, listing, percent, whole
 from rulegrove.services.runtime.progress import Progress
 
 NOTHING_YET = (
-    "Once you know how loans turned out, import the outcomes to see whether each rule still "
-    "holds.\nUse the scored file with an outcome column added, or a list of identifiers and "
+    "Once you know how loans turned out, import the outcomes to see whether the policy still "
+    "works.\nUse the scored file with an outcome column added, or a list of identifiers and "
     "outcomes."
 )
+GROUPING_NAMES = {
+    Grouping.AUTOMATIC: "Period: automatic",
+    Grouping.MONTH: "By month",
+    Grouping.QUARTER: "By quarter",
+    Grouping.HALF_YEAR: "By half-year",
+    Grouping.YEAR: "By year",
+    Grouping.BATCH: "By batch",
+}
 PRECISION_TIP = (
     "The share of its cases that turned out as the rule says: bad, or for a safe rule good."
 )
 
 
 class MonitorTab(Tab):
+    concluded = Signal(str)
     uses_chosen_rows = False
 
     def __init__(self, controller: PolicyController) -> None:
@@ -58,61 +69,75 @@ class MonitorTab(Tab):
             "Search again from the present rules, on the training rows and the live cases. "
             "You see what would change before anything does.",
         )
-        self.period = chooser("Cases need a date to be followed by month.", 9)
-        fill(self.period, {True: "By month", False: "By batch"})
-        self.summary, self._notes = label(), label(muted=True)
-        self.message, self.empty = Banner(), EmptyState()
+        self.period = chooser("Automatic takes the shortest period that has enough cases.", 14)
+        self.period.setAccessibleName("Period")
+        fill(self.period, {grouping.value: name for grouping, name in GROUPING_NAMES.items()})
+        self.summary, self._notes, self._decay = label(), label(muted=True), label()
+        self.message, self.warnings, self.empty = Banner(), Banner(), EmptyState()
         self.empty.show_message(NOTHING_YET, "Import outcomes…", self._feed)
+        self.verdict, self.trends = Summary(self.session), Trends(self.session)
+        self.columns = Table(self.session, "Drift by column")
         self.table = Table(self.session, "Live record", "No file that counts has all rule columns.")
-        self.trends = Trends()
-        self.periods = Table(self.session, "Figures by period")
-        self.batches = Table(self.session, "Files fed back")
-        details = QTabWidget(documentMode=True)
-        details.addTab(self.trends, "Charts")
-        details.addTab(self.periods, "Figures")
-        details.addTab(self.batches, "Files")
-        self._bar = row(self.feed_button, self.update_button, self.period, (self.summary, 1))
-        self._body = split((self.table, 1), (details, 1))
-        lay_out(self, self._bar, self.message, (self._body, 1), self._notes, (self.empty, 1))
+        self.rule_trend = Plot("", "", "%")
+        self.batches = Table(self.session, "Imported files")
+        self.tabs = QTabWidget(documentMode=True)
+        self.tabs.addTab(self.verdict, "Summary")
+        self.tabs.addTab(self.trends, "Over time")
+        self.tabs.addTab(self.columns, "Columns")
+        self.tabs.addTab(
+            split((self.table, 3), (column((self.rule_trend, 1), self._decay), 2)), "Rules"
+        )
+        self.tabs.addTab(self.batches, "Files")
+        self._bar = row((self.summary, 1), self.period, self.feed_button, self.update_button)
+        parts = (self._bar, self.message, self.warnings, (self.tabs, 1), self._notes)
+        lay_out(self, *parts, (self.empty, 1))
         self._metrics = Derived(self.session, "Following the live cases", self._show, self.wait)
         self.period.currentIndexChanged.connect(self.refresh)
         self.table.row_selected.connect(self._show_rule)
 
     def refresh(self) -> None:
         project, policy = self.session.project, self.controller.policy
-        live, by_month = policy.live, self.period.currentData()
+        live, grouping = policy.live, Grouping(self.period.currentData())
         self.message.show_message("")
         self.empty.setVisible(not live.batches)
-        for part in (self._bar, self._body, self._notes):
+        for part in (self._bar, self.tabs, self._notes):
             part.setVisible(bool(live.batches))
         self.batches.show_fields(self._batch_fields(live))
         self.update_button.setEnabled(bool(live.counted))
+        decider = (policy.rule_set, policy.cutoffs, policy.knock_outs)
+        rows = len(project.table) + len(self.controller.live or ()) if live.counted else 0
         self._metrics.request(
-            (policy.rule_set, live, policy.front, by_month),
-            lambda _: monitor(project, by_month),
-            (len(project.table) + len(self.controller.live or ()))
-            * (1 + len(policy.rule_set.rules)),
+            (decider, live, policy.front, project.dictionary_entries, grouping),
+            lambda _: monitor(project, grouping=grouping),
+            rows * (len(policy.front.dataset.bins) + len(policy.rule_set.rules)),
         )
 
+    @property
+    def headline(self) -> str:
+        return self.record.verdict.headline if self.record and self.record.verdict else ""
+
     def _show(self, record: Monitoring | None) -> None:
-        self.record = record
-        self.trends.show_score(record)
-        if record is None:
-            for part in (self.summary, self._notes):
+        self.record, verdict = record, record and record.verdict
+        self.concluded.emit(self.headline)
+        self.verdict.show_verdict(verdict)
+        self.trends.show_record(record)
+        self.warnings.show_message(" ".join(verdict.warnings) if verdict else "")
+        if record is None or verdict is None:
+            for part in (self.summary, self._notes, self._decay, self.rule_trend):
                 part.clear()
-            for table in (self.table, self.periods):
+            for table in (self.table, self.columns):
                 table.show_fields([])
             return
         # Cases without dates come by batch whatever is asked for, so there is no choice.
-        self.period.setVisible(record.by_month == self.period.currentData())
+        self.period.setVisible(record.by_month or self.period.currentData() == Grouping.BATCH)
         total = record.total
         decayed = [rule.id for rule in record.rules if rule.enabled and rule.id in record.decayed]
         self.summary.setText(
             f"{counted(total.cases, 'live case')}, {total.known:,} with an outcome. "
-            f"AUC {figure(total.auc)} (training {figure(record.training.auc)}). "
-            f"PSI {figure(total.psi)}: {describe_psi(total.psi, total.cases)}. "
-            + (f"Consider switching off {listing(decayed, most=5)}." if decayed else "")
+            + (f"Under Rules, consider switching off {listing(decayed, most=5)}." * bool(decayed))
         )
+        self._notes.setText(" ".join(record.notes))
+        self.columns.show_fields(drift_fields(verdict.columns, self.session.project.dictionary))
         rule_set = replace(self.controller.policy.rule_set, rules=record.rules)
         self.table.show_fields([*switch_fields(self.controller, rule_set), *_record_fields(record)])
         if self.table.selected_row is None:
@@ -120,14 +145,11 @@ class MonitorTab(Tab):
         self._show_rule(self.table.selected_row or 0)
 
     def _show_rule(self, position: int) -> None:
-        if self.record is not None:
+        if self.record is not None and self.record.rules:
             name = self.record.rules[position].id
             why = self.record.decayed.get(name)
-            self._notes.setText(
-                f"{name} has decayed. {why}" if why else " ".join(self.record.notes)
-            )
-            self.trends.show_rule(self.record, position)
-            self.periods.show_fields(period_fields(self.record, position))
+            self._decay.setText(f"{name} has decayed. {why}" if why else "")
+            show_rule_trend(self.rule_trend, self.record, position)
 
     def _batch_fields(self, live: LiveRecord) -> list[Field]:
         def count(position: int, counts: bool) -> None:
@@ -137,7 +159,7 @@ class MonitorTab(Tab):
             Field(
                 "Counts",
                 [position in live.counted for position in range(len(live.batches))],
-                tip="Clear the tick to withdraw a file that was fed back by mistake.",
+                tip="Clear the tick to withdraw a file that was imported by mistake.",
                 on_edit=count,
             ),
             Field("No.", list(range(1, len(live.batches) + 1))),
@@ -178,7 +200,7 @@ class MonitorTab(Tab):
     def _propose(self, project: Project, proposal: Proposal) -> None:
         def accept() -> None:
             if self.controller.is_unchanged_since(project):
-                edit, seen = proposal.edit, any(trial.name == TEST for trial in proposal.trials)
+                edit, seen = proposal.edit, proposal.shows_test_rows
                 self.controller.commit(
                     lambda now, why, _: as_new_version(now, edit, "Updated", why, seen)
                 )
@@ -198,7 +220,7 @@ def _record_fields(record: Monitoring) -> list[Field]:
             PRECISION_TIP,
         ),
         Field("Precision,\nlive", [one.precision for one in live], percent, PRECISION_TIP),
-        Field("95% interval", [interval(wilson_interval(r.correct, r.matched)) for r in live]),
+        Field("95% interval", [interval(wilson_interval(*r.trials)) for r in live]),
         Field("Live\nhits", [r.matched for r in live], whole, "Cases with a known outcome."),
         Field("Coverage,\ntraining", record.training.coverage, percent),
         Field("Coverage,\nlive", record.total.coverage, percent, "Of all live cases."),

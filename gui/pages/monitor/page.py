@@ -12,9 +12,11 @@ class MonitorPage(Page):
         self.controller = PolicyController(session, self)
         self.controller.shows_test_metrics = self._shows_test_metrics
         self.monitor = MonitorTab(self.controller)
+        self.monitor.concluded.connect(self.conclude)
         self.set_content(self.monitor)
 
     def refresh(self) -> None:
+        self.conclude("")
         if self.session.project.working_rules is None:
             hint = "Build rules first. Once loans have turned out good or bad, follow them here."
             self.show_empty(hint, "Build rules", self.session.build_requested.emit)
@@ -25,6 +27,7 @@ class MonitorPage(Page):
             return
         self.show_content()
         self.monitor.refresh()
+        self.conclude(self.monitor.headline)
 
     def _shows_test_metrics(self) -> bool:
         live = self.controller.live

@@ -1,83 +1,87 @@
-"""Live figures from period to period, as charts and as a table."""
+"""Live metrics from period to period, as charts and as a table."""
 
 import math
 from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QWidget
 
+from rulegrove.gui.session import Session
 from rulegrove.gui.theme import BAD, GOOD, NEUTRAL, SERIES
-from rulegrove.gui.widgets.layouts import lay_out
+from rulegrove.gui.widgets.layouts import lay_out, row, split
 from rulegrove.gui.widgets.plot import Plot
+from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
-from rulegrove.models.monitoring import Monitoring
-from rulegrove.services.policy.monitoring.monitor import (
-    LEAST_PSI_CASES,
-    PSI_SHIFT,
-    PSI_WATCH,
-    describe_psi,
-)
+from rulegrove.models.monitoring import Monitoring, Topic
+from rulegrove.services.policy.monitoring.drift import PSI_SHIFT, PSI_WATCH, describe_psi
+from rulegrove.services.policy.monitoring.wording import PERIOD_TITLES, judged_gini, judged_psi
 from rulegrove.services.runtime.phrases import figure, percent, whole
 
-MOST_MONTH_TICKS, MOST_BATCH_TICKS = 4, 10
+MAX_CALENDAR_TICKS, MAX_BATCH_TICKS = 4, 10
+PERCENT = "{:.1f}%".format
 
 
 class Trends(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.rule = Plot("", "", "%")
-        self.auc = Plot("AUC", "", "AUC")
-        self.psi = Plot("Score PSI", "", "PSI")
-        lay_out(self, (self.rule, 4), (self.auc, 3), (self.psi, 3), across=True)
+    """A period with too few cases for a metric is left out of its chart."""
 
-    def show_score(self, record: Monitoring | None) -> None:
-        for plot in (self.rule, self.auc, self.psi):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.gini = Plot("Gini", "", "Gini")
+        self.bad_rate = Plot("Bad rate", "", "%")
+        self.psi = Plot("Score PSI", "", "PSI")
+        self.table = Table(session, "Metrics by period")
+        charts = row((self.gini, 1), (self.bad_rate, 1), (self.psi, 1))
+        lay_out(self, split((charts, 1), (self.table, 1)), margin=6)
+
+    def show_record(self, record: Monitoring | None) -> None:
+        for plot in (self.gini, self.bad_rate, self.psi):
             plot.clear()
-        if record is None:
+        self.table.show_fields(_period_fields(record) if record else [])
+        if record is None or record.verdict is None:
             return
-        _series(self.auc, record, [period.auc for period in record.periods], GOOD, "Live", figure)
-        self.auc.level(record.training.auc, NEUTRAL, "Training")
-        for is_large, colour, name in ((True, GOOD, "Live"), (False, NEUTRAL, "Too few cases")):
-            values = [
-                period.psi if (period.cases >= LEAST_PSI_CASES) == is_large else math.nan
-                for period in record.periods
-            ]
-            _series(self.psi, record, values, colour, name, figure)
+        periods = record.periods
+        _series(self.gini, record, [*map(judged_gini, periods)], GOOD, "Live", figure)
+        if not math.isnan(development := record.verdict.finding(Topic.GINI).expected):
+            self.gini.level(development, NEUTRAL, "Development")
+        actual = [100 * period.bad_rate for period in periods]
+        expected = [100 * period.expected_bad_rate for period in periods]
+        _series(self.bad_rate, record, actual, BAD, "Actual", PERCENT)
+        _series(self.bad_rate, record, expected, NEUTRAL, "Expected", PERCENT)
+        _series(self.psi, record, [*map(judged_psi, periods)], GOOD, "Live", figure)
         self.psi.level(PSI_WATCH, NEUTRAL, "Watch")
         self.psi.level(PSI_SHIFT, BAD, "Shifted")
-        _label(self.auc, record, "AUC")
-        _label(self.psi, record, "PSI")
-
-    def show_rule(self, record: Monitoring, position: int) -> None:
-        plot, periods = self.rule, record.periods
-        plot.clear()
-        plot.title.setText(f"Rule {record.rules[position].id}")
-        precision = [100 * period.records[position].precision for period in periods]
-        coverage = [100 * period.coverage[position] for period in periods]
-        _series(plot, record, precision, GOOD, "Precision", "{:.1f}%".format)
-        _series(plot, record, coverage, SERIES[3], "Coverage", "{:.1f}%".format)
-        if not math.isnan(trained := record.training.records[position].precision):
-            plot.level(100 * trained, NEUTRAL, "Training precision")
-        _label(plot, record, "Share (%)")
+        for plot, unit in ((self.gini, "Gini"), (self.bad_rate, "Bad rate (%)"), (self.psi, "PSI")):
+            _label(plot, record, unit)
 
 
-def period_fields(record: Monitoring, position: int) -> list[Field]:
-    periods, name = (record.training, *record.periods, record.total), record.rules[position].id
+def show_rule_trend(plot: Plot, record: Monitoring, position: int) -> None:
+    plot.clear()
+    plot.title.setText(f"Rule {record.rules[position].id}")
+    precision = [100 * period.records[position].precision for period in record.periods]
+    coverage = [100 * period.coverage[position] for period in record.periods]
+    _series(plot, record, precision, GOOD, "Precision", PERCENT)
+    _series(plot, record, coverage, SERIES[3], "Coverage", PERCENT)
+    if not math.isnan(trained := record.training.records[position].precision):
+        plot.level(100 * trained, NEUTRAL, "Training precision")
+    _label(plot, record, "Share (%)")
+
+
+def _period_fields(record: Monitoring) -> list[Field]:
+    periods = (record.training, *record.periods, record.total)
     return [
-        Field("Month" if record.by_month else "Batch", [period.name for period in periods]),
+        Field(PERIOD_TITLES[record.grouping], [period.name for period in periods]),
         Field("Cases", [period.cases for period in periods], whole),
-        Field("With outcome", [period.known for period in periods], whole),
-        Field("Bad rate", [period.bad_rate for period in periods], percent),
-        Field("AUC", [period.auc for period in periods], figure),
-        Field(f"{name} precision", [p.records[position].precision for p in periods], percent),
-        Field(f"{name} coverage", [period.coverage[position] for period in periods], percent),
+        Field("Approved", [period.approval_rate for period in periods], percent),
+        Field("With\noutcome", [period.known for period in periods], whole),
+        Field("Bad rate,\nexpected", [period.expected_bad_rate for period in periods], percent),
+        Field("Bad rate,\nactual", [period.bad_rate for period in periods], percent),
+        Field("Gini", [*map(judged_gini, periods)], figure, "Given from 20 bad and 20 good loans."),
         Field(
             "Score PSI",
-            [period.psi for period in periods],
+            [*map(judged_psi, periods)],
             figure,
-            "How far the scores have moved from those of the training rows. "
-            "A few dozen cases give a high value by chance.",
+            "How far the scores have moved from those of the training rows. Given from 200 cases.",
         ),
-        Field("Scores are", [describe_psi(period.psi, period.cases) for period in periods]),
+        Field("Scores are", ["", *(describe_psi(p.psi, p.cases) for p in periods[1:])]),
     ]
 
 
@@ -98,9 +102,10 @@ def _series(
 
 
 def _label(plot: Plot, record: Monitoring, unit: str) -> None:
-    # File names would run into each other, so a batch goes by the number before its name.
-    names = [period.name.partition(".")[0] for period in record.periods]
-    step = math.ceil(len(names) / (MOST_MONTH_TICKS if record.by_month else MOST_BATCH_TICKS))
+    # Whole names would run into each other: a batch goes by its number, a span by its start.
+    names = [period.name.partition(".")[0].split()[0] for period in record.periods]
+    step = math.ceil(len(names) / (MAX_CALENDAR_TICKS if record.by_month else MAX_BATCH_TICKS))
     plot.item.getAxis("bottom").setTicks([list(enumerate(names))[step // 2 :: step]])
     plot.item.setXRange(-0.5, len(names) - 0.5, padding=0)
-    plot.set_labels("Month" if record.by_month else "Batch (No. under Files)", unit)
+    title = PERIOD_TITLES[record.grouping] if record.by_month else "Batch (No. under Files)"
+    plot.set_labels(title, unit)

@@ -14,7 +14,7 @@ from rulegrove.models.table import Table, number_label
 from rulegrove.services.data.preparing.dataset import Selection
 from rulegrove.services.data.preparing.leakage import find_leaks, telling_names, unconfirmed
 from rulegrove.services.data.preparing.repeats import first_rows
-from rulegrove.services.data.preparing.roles import input_columns, looks_protected
+from rulegrove.services.data.preparing.roles import input_columns, protected_trait
 from rulegrove.services.data.preparing.special_codes import SpecialCodes, special_codes
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Progress
@@ -59,7 +59,7 @@ def examine(
     remarks = [
         *(_leak(name, reason) for name, reason in unconfirmed(leaks, settings).items()),
         *_repeats(table, settings, chosen),
-        *(_protected(name, trait) for name in inputs if (trait := looks_protected(name))),
+        *(_protected(name, trait) for name in inputs if (trait := protected_trait(table, name))),
         *(_special(name, own.found) for name, own in codes.items() if own.found),
     ]
     if chosen and chosen.outcome.task is Task.TWO_CLASSES:

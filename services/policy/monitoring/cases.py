@@ -7,6 +7,8 @@ import pandas as pd
 
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.live import BAD, KEY, MONTH, ROW, LiveRecord
+from rulegrove.models.settings import DataSettings
+from rulegrove.services.data.preparing.weights import weight_column
 from rulegrove.services.data.reading.stacking import stacked
 
 
@@ -49,3 +51,9 @@ def live_cases(live: LiveRecord, columns: Sequence[str] = ()) -> LiveCases | Non
         frame.reset_index(drop=True),
         len(merged) - len(chosen),
     )
+
+
+def live_weights(frame: pd.DataFrame, settings: DataSettings) -> Numbers | None:
+    """None unless the cases came with the project's weight column."""
+    name = weight_column(settings)
+    return frame[name].to_numpy() if name and name in frame else None

@@ -12,11 +12,14 @@ from rulegrove.models.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.settings import Role
 from rulegrove.models.table import Kind
+from rulegrove.services.data.derived import raw_columns
 from rulegrove.services.data.preparing.roles import columns_with_role, looks_protected
+from rulegrove.services.data.preparing.weights import MAX_WEIGHT, weight_column
 from rulegrove.services.data.result_names import name_in_scored_file
 from rulegrove.services.policy.adjusting.editing import edit_project, policy_of
 from rulegrove.services.policy.adjusting.samples import NEEDS_ROWS
 from rulegrove.services.policy.adjusting.swaps import protected_columns
+from rulegrove.services.policy.deciding.knock_outs import knock_out_columns
 from rulegrove.services.policy.monitoring import outcome_file
 from rulegrove.services.policy.monitoring.cases import live_cases
 from rulegrove.services.policy.monitoring.outcome_file import (
@@ -24,6 +27,7 @@ from rulegrove.services.policy.monitoring.outcome_file import (
     status_key,
     usual_statuses,
 )
+from rulegrove.services.policy.monitoring.periods import months_of
 from rulegrove.services.policy.monitoring.recognition import Recognised, by_identifier, by_values
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 from rulegrove.services.runtime.progress import Progress
@@ -103,9 +107,10 @@ def feed_back(
     cases = pd.DataFrame(told)
     cases[BAD] = cases.groupby(KEY)[BAD].transform("last")  # The last outcome that is known.
     kept = ~cases[KEY].duplicated(keep="last")
-    needed = {*policy.front.dataset.columns, *policy.rule_set.columns, *protected_columns(project)}
+    needed = _kept_columns(project, policy)
     frame = found.frame.loc[kept, [name for name in found.frame if name in needed]]
     cases, frame = cases[kept].reset_index(drop=True), frame.reset_index(drop=True)
+    frame = _with_valid_weights(frame, policy, file)
     batch = Batch(file.path.name, file.checksum, found.recognised_by, cases, frame)
 
     notes = [*file.notes, *(applications.notes if applications else ()), *found.notes]
@@ -120,6 +125,29 @@ def feed_back(
         project = edit_project(project, CountBatch(len(live.batches) - 1), reason)
     unknown = int(cases[BAD].isna().sum())
     return Feedback(project, new, replaced, len(cases) - new - replaced, unknown, tuple(notes))
+
+
+def _kept_columns(project: Project, policy: Policy) -> set[str]:
+    """Those that monitoring and updates need. No other value of a customer is stored."""
+    dataset = policy.front.dataset
+    used = {*dataset.columns, *policy.rule_set.columns, *knock_out_columns(policy.knock_outs)}
+    used.update(protected_columns(project), filter(None, [weight_column(dataset.settings)]))
+    return used.union(raw_columns(project.table, used))
+
+
+def _with_valid_weights(frame: pd.DataFrame, policy: Policy, file: OutcomeFile) -> pd.DataFrame:
+    """A weight column that is wholly empty is as good as none."""
+    name = weight_column(policy.front.dataset.settings)
+    if name is None or name not in frame:
+        return frame
+    if frame[name].isna().all():
+        return frame.drop(columns=name)
+    if faulty := int((~frame[name].between(0, MAX_WEIGHT, inclusive="right")).sum()):
+        raise InputError(
+            f"The weight {quoted(name)} is missing, zero or negative in {counted(faulty, 'row')} "
+            f"of {file.path.name}. Correct it, or remove the column so that each case counts once."
+        )
+    return frame
 
 
 def _identifiers(project: Project) -> list[str]:
@@ -163,8 +191,7 @@ def _months(
     else:
         every_date, notes = outcome_file.dates(file, column, progress)
         dates = every_date.take(found.file_rows)
-    months = np.datetime_as_string(dates.to_numpy().astype("datetime64[M]"))
-    return pd.Series(np.where(dates.isna(), "", months), dtype="str"), notes
+    return months_of(dates), notes
 
 
 def _check_statuses(file: OutcomeFile, choices: FeedbackChoices) -> list[str]:

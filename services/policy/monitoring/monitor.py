@@ -1,95 +1,127 @@
-"""Each rule's live record, by month or batch, and which rules have decayed."""
+"""The live record: the verdict, the policy and each rule by period, and decayed rules."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from rulegrove.models.arrays import Mask, Numbers
+from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Part
 from rulegrove.models.live import BY_IDENTIFIER
 from rulegrove.models.metrics import RuleRecord
-from rulegrove.models.monitoring import Monitoring, Period
+from rulegrove.models.monitoring import ColumnDrift, Grouping, Monitoring, Period
 from rulegrove.models.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, RuleSet
-from rulegrove.services.data.metrics import Z_95, auc, wilson_interval
-from rulegrove.services.policy.adjusting.curves import ScoreCounts, band_numbers, score_counts
-from rulegrove.services.policy.adjusting.samples import LIVE, Sample, training_sample
-from rulegrove.services.policy.monitoring.cases import LiveCases, live_cases
+from rulegrove.services.data.metrics import Z_95, auc, share, wilson_interval
+from rulegrove.services.policy.adjusting.samples import (
+    LIVE,
+    TEST,
+    TRAINING,
+    Sample,
+    project_samples,
+)
+from rulegrove.services.policy.deciding.knock_outs import in_force, knock_out_columns
+from rulegrove.services.policy.monitoring.cases import LiveCases, live_cases, live_weights
+from rulegrove.services.policy.monitoring.drift import (
+    PSI_SHIFT,
+    PSI_WATCH,
+    column_drift,
+    describe_psi,
+    psi,
+    score_psi,
+)
+from rulegrove.services.policy.monitoring.maturity import maturity
+from rulegrove.services.policy.monitoring.periods import MIN_CASES, NO_DATE, group_months
+from rulegrove.services.policy.monitoring.scored import ScoredCases, scored_cases
+from rulegrove.services.policy.monitoring.verdict import Populations, comparable, judge
 from rulegrove.services.rules.assessment import rule_record
-from rulegrove.services.rules.scoring import combine
 from rulegrove.services.runtime.phrases import counted, listing
 
+__all__ = ["PSI_SHIFT", "PSI_WATCH", "decay", "describe_psi", "live_sample", "monitor", "psi"]
+
 LEAST_HITS = 20
+LEAST_PSI_CASES = MIN_CASES
 VOTE_PRECISION = 0.7
-PSI_WATCH, PSI_SHIFT = 0.1, 0.25
-LEAST_PSI_CASES = 200  # Chance alone gives ten bands a PSI of about 9 / cases.
 CASE = "Case"
-NO_DATE = "no date"
 REFUSALS = "Refused applicants usually have no outcome, so live figures describe accepted ones."
 
 
-def monitor(project: Project, by_month: bool = True) -> Monitoring | None:
-    """None without live cases. Every figure is that of the rules as they stand now."""
+def monitor(
+    project: Project, by_month: bool = True, grouping: Grouping | None = None
+) -> Monitoring | None:
+    """None without live cases. Every figure is that of the policy as it stands now.
+
+    `grouping` overrules `by_month`. Cases without dates always come by batch.
+    """
     policy = project.policy
-    cases = policy and live_cases(policy.live, policy.rule_set.columns)
+    cases = policy and _shared_cases(policy)
     if policy is None or not cases:
         return None
-    rule_set, training = policy.rule_set, training_sample(project.table, policy.front.dataset)
-    live = Sample(LIVE, cases.frame, np.arange(len(cases)), cases.outcome)
-    reference = score_counts(training.scores(rule_set), training)
-    matches = live.matches(rule_set)
+    rule_set, samples = policy.rule_set, project_samples(project.table, policy.front.dataset)
+    sample, notes = _as_sample(policy, cases), _notes(policy, cases)
+    if unchecked := [k.id for k in in_force(policy.knock_outs) if not sample.can_run(k)]:
+        notes.append(f"Left out {listing(unchecked)}: the live cases lack their columns.")
+        policy = replace(policy, knock_outs=tuple(filter(sample.can_run, policy.knock_outs)))
+    training = scored_cases(policy, samples[TRAINING])
+    live, matches = scored_cases(policy, sample, training), sample.matches(rule_set)
+    reference = training.where(comparable(training, live))
 
-    def period(name: str, chosen: Mask) -> Period:
-        return _period(name, rule_set, matches[:, chosen], live.outcome[chosen], reference)
-
-    by_month = by_month and bool((cases.months != "").any())
-    if by_month:
-        months = cases.months.replace("", NO_DATE).astype("category")
-        periods = [period(month, (months == month).to_numpy()) for month in months.cat.categories]
-    else:
-        names = {n: f"{n + 1}. {policy.live.batches[n].name}" for n in np.unique(cases.batches)}
-        periods = [period(name, cases.batches == n) for n, name in names.items()]
-    trained = _period("Training", rule_set, training.matches(rule_set), training.outcome, reference)
-    total = period("All live cases", np.ones(len(cases), dtype=bool))
-    decayed = _decayed(rule_set, trained, total, periods)
-    notes = _notes(policy, cases)
-    return Monitoring(rule_set.rules, trained, total, tuple(periods), by_month, decayed, notes)
+    grouping, names = _grouped(policy, cases, grouping or (Grouping.MONTH if by_month else None))
+    periods = [
+        _period(name, rule_set, matches, live.where(names == name), reference)
+        for name in names.categories
+    ]
+    trained = _period("Training", rule_set, samples[TRAINING].matches(rule_set), training, training)
+    total = _period("All live cases", rule_set, matches, live, reference)
+    held_out = samples.get(TEST, samples[TRAINING])
+    populations = Populations(
+        live,
+        training,
+        scored_cases(policy, held_out, training),
+        held_out.name,
+        _latest(policy, cases, live),
+        float(np.mean(_learnt(policy, cases))),
+    )
+    columns = _column_drifts(project, policy, sample, live, reference)
+    return Monitoring(
+        rule_set.rules,
+        trained,
+        total,
+        tuple(periods),
+        grouping is not Grouping.BATCH,
+        _decayed(rule_set, trained, total, periods),
+        (*notes, REFUSALS),
+        grouping,
+        judge(populations, columns, maturity(policy, live, cases.months), project.dictionary),
+    )
 
 
 def live_sample(policy: Policy) -> Sample | None:
     """The live cases, with every column that all their files have."""
+    cases = _shared_cases(policy)
+    return _as_sample(policy, cases) if cases else None
+
+
+def _shared_cases(policy: Policy) -> LiveCases | None:
     frames = [policy.live.batches[n].frame for n in policy.live.counted]
     frames = [frame for frame in frames if set(policy.rule_set.columns) <= set(frame.columns)]
     shared = [name for name in frames[0] if all(name in f for f in frames)] if frames else []
-    cases = live_cases(policy.live, shared) if shared else None
-    if not cases:
-        return None
-    has_test = bool(np.isin(cases.project_rows, policy.front.dataset.test_rows).any())
+    return live_cases(policy.live, shared) if shared else None
+
+
+def _as_sample(policy: Policy, cases: LiveCases) -> Sample:
+    dataset = policy.front.dataset
+    has_test = bool(np.isin(cases.project_rows, dataset.test_rows).any())
     frame, naming = cases.frame, tuple[str, ...]()
     if all(policy.live.batches[n].recognised_by == BY_IDENTIFIER for n in policy.live.counted):
         naming = () if CASE in frame else (CASE,)
         frame = frame.assign(**dict.fromkeys(naming, cases.keys))
-    return Sample(LIVE, frame, np.arange(len(cases)), cases.outcome, has_test, naming)
-
-
-def psi(reference: Numbers, reference_rows: Numbers, scores: Numbers) -> float:
-    """The population stability index over about ten equal bands of the reference's scores.
-
-    `reference` holds distinct rising scores. An empty band counts as half a case.
-    """
-    band = np.unique(band_numbers(reference_rows), return_inverse=True)[1]
-    tops = reference[np.flatnonzero(np.diff(band))]
-    expected = np.bincount(band, reference_rows) / reference_rows.sum()
-    rows = np.bincount(np.searchsorted(tops, scores), minlength=len(expected))
-    actual = np.maximum(rows, 0.5) / len(scores)
-    return float(((actual - expected) * np.log(actual / expected)).sum())
-
-
-def describe_psi(value: float, cases: int = LEAST_PSI_CASES) -> str:
-    if cases < LEAST_PSI_CASES:
-        return "too few to judge"
-    return "shifted" if value > PSI_SHIFT else "watch" if value > PSI_WATCH else "stable"
+    weights = live_weights(frame, dataset.settings)
+    weights = None if weights is None else weights / weights.mean()
+    rows = np.arange(len(cases))
+    return Sample(LIVE, frame, rows, cases.outcome, has_test, naming, weights=weights)
 
 
 def decay(training: RuleRecord, live: RuleRecord, combination: Combination) -> str:
@@ -108,7 +140,7 @@ def decay(training: RuleRecord, live: RuleRecord, combination: Combination) -> s
             f"its cases have {math.exp(edge):.2f} times the others' odds of turning out as it "
             f"says, against {math.exp(trained):.2f} in training"
         )
-    upper = wilson_interval(live.correct, live.matched)[1]
+    upper = wilson_interval(*live.trials)[1]
     if combination is Combination.VOTE and upper < VOTE_PRECISION <= training.precision:
         return (
             f"it is right in {live.precision:.0%} of {live.matched:,} cases, surely below the "
@@ -125,21 +157,64 @@ def _edge(record: RuleRecord) -> tuple[float, float]:
     return math.log(a * d / (b * c)), math.sqrt(1 / a + 1 / b + 1 / c + 1 / d)
 
 
+def _grouped(
+    policy: Policy, cases: LiveCases, grouping: Grouping | None
+) -> tuple[Grouping, pd.Categorical]:
+    if grouping and grouping is not Grouping.BATCH and (cases.months != "").any():
+        return group_months(cases.months, grouping)
+    names = [f"{n}. {batch.name}" for n, batch in enumerate(policy.live.batches, start=1)]
+    batches = pd.Categorical.from_codes(cases.batches, names)
+    return Grouping.BATCH, batches.remove_unused_categories()
+
+
+def _latest(policy: Policy, cases: LiveCases, live: ScoredCases) -> tuple[str, ScoredCases] | None:
+    """Grouped automatically, so that the verdict does not depend on the periods on show."""
+    names = _grouped(policy, cases, Grouping.AUTOMATIC)[1]
+    dated = names.categories.drop(NO_DATE, errors="ignore")
+    return (dated[-1], live.where(names == dated[-1])) if len(dated) > 1 else None
+
+
 def _period(
-    name: str, rule_set: RuleSet, matches: Mask, outcome: Numbers, reference: ScoreCounts
+    name: str, rule_set: RuleSet, matches: Mask, cases: ScoredCases, reference: ScoredCases
 ) -> Period:
-    scores, known = combine(rule_set, matches), ~np.isnan(outcome)
-    bad, pairs = outcome[known] == 1, zip(rule_set.rules, matches, strict=True)
+    """`matches` covers the whole sample that the cases come from."""
+    known, is_weighted = cases.known, bool(np.any(cases.weights != 1))
+    weights = known.weights if is_weighted else None
+    pairs = zip(rule_set.rules, matches[:, known.positions], strict=True)
     return Period(
         name,
-        len(outcome),
-        len(bad),
-        int(bad.sum()),
-        auc(bad, scores[known]),
-        psi(reference.scores, reference.rows, scores),
-        tuple(np.count_nonzero(matched) / len(outcome) for matched in matches),
-        tuple(rule_record(rule, matched[known], bad) for rule, matched in pairs),
+        len(cases),
+        len(known),
+        int(known.bad.sum()),
+        auc(known.bad, known.scores, weights),
+        score_psi(reference, cases),
+        tuple(share(matched, cases.weights) for matched in matches[:, cases.positions]),
+        tuple(rule_record(rule, matched, known.bad, weights) for rule, matched in pairs),
+        cases.approval_rate,
+        cases.expected_bad_rate,
+        cases.bad_rate if is_weighted else None,
     )
+
+
+def _column_drifts(
+    project: Project, policy: Policy, sample: Sample, live: ScoredCases, reference: ScoredCases
+) -> tuple[ColumnDrift, ...]:
+    dataset = policy.front.dataset
+    rows = dataset.development_rows[reference.positions]
+    own = {test.column for rule in policy.rule_set.active for test in rule.conditions}
+    own.update(knock_out_columns(in_force(policy.knock_outs)))
+    drifts = [
+        column_drift(
+            bins,
+            (dataset.codes[rows, position], reference.weights),
+            (sample.frame[bins.column], live.weights),
+            bins.column in own,
+            project.dictionary,
+        )
+        for position, bins in enumerate(dataset.bins)
+        if bins.column in sample.frame
+    ]
+    return tuple(sorted(drifts, key=lambda drift: (not drift.is_in_policy, -drift.psi)))
 
 
 def _decayed(
@@ -157,13 +232,26 @@ def _decayed(
     return found
 
 
-def _notes(policy: Policy, cases: LiveCases) -> tuple[str, ...]:
+def _were_training_rows(policy: Policy, cases: LiveCases) -> Mask:
+    parts = policy.front.dataset.parts[cases.project_rows]
+    return (cases.project_rows >= 0) & np.isin(parts, (Part.TRAINING, Part.UNDERSAMPLED))
+
+
+def _learnt(policy: Policy, cases: LiveCases) -> Mask:
+    return _were_training_rows(policy, cases) | np.isin(cases.batches, policy.live.learnt_from)
+
+
+def _notes(policy: Policy, cases: LiveCases) -> list[str]:
     notes = []
-    parts = policy.front.dataset.parts[cases.project_rows[cases.project_rows >= 0]]
-    if trained := int(np.isin(parts, (Part.TRAINING, Part.UNDERSAMPLED)).sum()):
+    if trained := int(_were_training_rows(policy, cases).sum()):
         notes.append(f"{trained:,} of these cases were training rows, which flatters the rules.")
     if learnt := [policy.live.batches[n].name for n in policy.live.learnt_from]:
         notes.append(f"An update learnt from {listing(learnt, most=3)}, which flatters its rules.")
     if cases.left_out:
         notes.append(f"Left out {counted(cases.left_out, 'case')} that lack a column of the rules.")
-    return (*notes, REFUSALS)
+    dataset = policy.front.dataset
+    if dataset.weights is not None and live_weights(cases.frame, dataset.settings) is None:
+        notes.append("Each live case counts once, as not every file has the weight column.")
+    if where := dataset.settings.where:
+        notes.append(f"Development rows met the filter {where}. Live cases are not filtered.")
+    return notes

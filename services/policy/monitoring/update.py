@@ -17,8 +17,8 @@ from rulegrove.models.rule_settings import Method
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.settings import DataSettings, Role, Settings
 from rulegrove.models.table import Table, describe_columns
-from rulegrove.services.data.metrics import auc, auc_interval
 from rulegrove.services.data.preparing.dataset import prepare
+from rulegrove.services.data.preparing.weights import weight_column
 from rulegrove.services.data.reading.stacking import stacked
 from rulegrove.services.pipeline import search_rules
 from rulegrove.services.policy.adjusting.conditions import barred
@@ -31,7 +31,9 @@ from rulegrove.services.policy.adjusting.editing import (
 )
 from rulegrove.services.policy.adjusting.own_rules import own_rules
 from rulegrove.services.policy.adjusting.samples import TEST, Sample, project_samples
-from rulegrove.services.policy.monitoring.cases import live_cases
+from rulegrove.services.policy.deciding.knock_outs import knock_out_columns
+from rulegrove.services.policy.monitoring.cases import live_cases, live_weights
+from rulegrove.services.policy.monitoring.trials import Trial, try_update
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.choosing import for_new_outcomes
@@ -40,23 +42,16 @@ from rulegrove.services.teachers.teaching import teach
 LEAST_NEW_CASES = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Trial:
-    """Both rule sets on rows that neither learnt from."""
-
-    name: str
-    rows: int
-    auc_before: float
-    auc_after: float
-    gain_interval: tuple[float, float]
-
-
 @dataclass(frozen=True, eq=False)
 class Proposal:
     edit: edits.Update
     differences: tuple[Difference, ...]
     trials: tuple[Trial, ...]
     notes: tuple[str, ...]
+
+    @property
+    def shows_test_rows(self) -> bool:
+        return any(trial.name == TEST for trial in self.trials)
 
 
 def propose_update(project: Project, progress: Progress) -> Proposal:
@@ -75,7 +70,8 @@ def propose_update(project: Project, progress: Progress) -> Proposal:
     after = apply_edit(policy, edit, project.table)
 
     held = front.dataset.test_rows
-    fair = [Sample("live cases held back", table.frame, held, front.dataset.outcome[held])]
+    outcome, weights = front.dataset.outcome[held], front.dataset.weights_of(held)
+    fair = [Sample("live cases held back", table.frame, held, outcome, weights=weights)]
     fair += [samples[TEST]] if TEST in samples else []
     tested = {condition.column for rule in policy.rule_set.active for condition in rule.conditions}
     fair = [sample for sample in fair if len(sample) and tested <= set(sample.frame.columns)]
@@ -93,7 +89,7 @@ def propose_update(project: Project, progress: Progress) -> Proposal:
     return Proposal(
         edit,
         tuple(differences(policy.rule_set, policy.cutoffs, after.rule_set, after.cutoffs)),
-        tuple(_trial(sample, policy.rule_set, edit.rule_set) for sample in fair),
+        tuple(try_update(sample, policy, after) for sample in fair),
         (*notes, *front.notes),
     )
 
@@ -102,11 +98,16 @@ def search_with_live_cases(
     table: Table, policy: Policy, settings: Settings, progress: Progress
 ) -> tuple[Table, Front]:
     joined = _joined_table(table, policy, settings.data)
-    inputs = {c.name: Role.FEATURE for c in joined.columns if c.name != settings.data.target}
+    inputs = _inputs(policy, settings.data)
+    roles = {c.name: Role.FEATURE if c.name in inputs else Role.IGNORED for c in joined.columns}
+    del roles[str(settings.data.target)]
+    roles |= dict.fromkeys(filter(None, [weight_column(settings.data)]), Role.WEIGHT)
     data = settings.data.changed(
         bad=("1",),
         good=("0",),
-        roles=inputs,
+        roles=roles,
+        derived=(),
+        where="",
         split="file" if joined.second_file_rows else "random",
         holdout=0,
     )
@@ -145,15 +146,21 @@ def _update_settings(project: Project, policy: Policy) -> Settings:
     )
 
 
+def _inputs(policy: Policy, settings: DataSettings) -> list[str]:
+    return [n for n in policy.front.dataset.columns if settings.roles.get(n) is not Role.PROTECTED]
+
+
 def _joined_table(table: Table, policy: Policy, settings: DataSettings) -> Table:
     """Training rows, then live cases, and last the live cases that are held back.
 
     The project's test rows stay held out, even if their outcomes were fed back.
     """
     dataset, live = policy.front.dataset, policy.live
-    allowed = [n for n in dataset.columns if settings.roles.get(n) is not Role.PROTECTED]
-    columns = [n for n in allowed if all(n in live.batches[b].frame for b in live.counted)]
-    cases = live_cases(live, columns) if columns else None
+    weight = weight_column(settings)
+    wanted = [*_inputs(policy, settings), *knock_out_columns(policy.knock_outs), weight or ""]
+    files = [live.batches[n].frame for n in live.counted]
+    columns = [name for name in dict.fromkeys(wanted) if all(name in frame for frame in files)]
+    cases = live_cases(live, columns) if columns and files else None
     if cases is None:
         raise InputError("Import outcomes first: an update learns from them.")
     parts = np.where(cases.project_rows < 0, Part.LEFT_OUT, dataset.parts[cases.project_rows])
@@ -168,15 +175,13 @@ def _joined_table(table: Table, policy: Policy, settings: DataSettings) -> Table
     new = np.concatenate([np.flatnonzero(usable & ~held), np.flatnonzero(held)])
     frame = stacked([table.frame[columns].take(old), cases.frame.take(new)])
     frame[settings.target] = np.concatenate([dataset.outcome[old], cases.outcome[new]])
+    if weight and dataset.weights is not None:
+        own = live_weights(cases.frame, settings)
+        own = np.ones(len(cases)) if own is None else own
+        frame[weight] = np.concatenate([dataset.weights[old], own[new]])
     return Table(table.name, frame, describe_columns(frame), second_file_rows=int(held.sum()))
 
 
 def _drawn(keys: pd.Index, share: float) -> Mask:
     """By the key alone, so that a case held back once is held back from every update."""
     return np.asarray(pd.util.hash_array(keys.to_numpy(dtype=object)) % 1000 < 1000 * share)
-
-
-def _trial(sample: Sample, before: RuleSet, after: RuleSet) -> Trial:
-    old, new = (sample.scores(replace(rules, rules=rules.active)) for rules in (before, after))
-    gain = auc_interval(sample.bad, new, old)[1:]
-    return Trial(sample.name, len(sample), auc(sample.bad, old), auc(sample.bad, new), gain)
