@@ -112,6 +112,8 @@ class RuleGroveClassifier(ClassifierMixin, BaseEstimator):
         if sample_weight is not None:
             weights = column_or_1d(sample_weight, dtype=np.float64)
             check_consistent_length(y, weights)
+            if len(np.unique(y[weights != 0])) < 2:
+                raise ValueError("All sample weights of a class are zero; rules need two classes.")
             roles[column := _unused_name("sample_weight", frame)] = Role.WEIGHT
             frame[column] = weights
         try:

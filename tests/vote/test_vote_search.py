@@ -77,15 +77,19 @@ def test_every_limit_holds(german_vote, shorten):
         )
 
 
-@pytest.mark.parametrize(("direction", "sign"), [("raises", 1), ("lowers", -1)])
-def test_the_score_is_monotone_in_a_directed_column(german_vote, direction, sign):
-    name = "duration_in_month"
-    front = search(german_vote, directions={name: direction}, vote={"phi": 0.6})
+@pytest.mark.parametrize(
+    ("name", "direction", "sign"),
+    [("duration_in_month", "raises", 1), ("age_in_years", "lowers", -1)],
+)
+def test_the_score_is_monotone_in_a_directed_column(german_vote, name, direction, sign):
     frames = [german_vote.table.frame.assign(**{name: float(n)}) for n in range(2, 62, 6)]
-    scores = [score_rows(front.members[-1].rule_set, frame).score for frame in frames]
-    steps = sign * np.diff(scores, axis=0)
-    assert steps.min() >= 0
-    assert steps.max() > 0 or direction == "lowers"
+
+    def steps(**limits):
+        rule_set = search(german_vote, vote={"phi": 0.6}, **limits).members[-1].rule_set
+        return sign * np.diff([score_rows(rule_set, frame).score for frame in frames], axis=0)
+
+    directed = steps(directions={name: direction})
+    assert steps().min() < 0 <= directed.min() < directed.max()
 
 
 def test_a_search_starts_from_existing_rules(german_vote):
