@@ -11,7 +11,12 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.worker import Job
 from rulegrove.models.project import Project
 from rulegrove.models.settings import DataSettings, Role
-from rulegrove.services.data.preparing.leakage import find_leaks, unconfirmed, with_role
+from rulegrove.services.data.preparing.leakage import (
+    find_leaks,
+    unconfirmed,
+    with_leaks_set_aside,
+    with_role,
+)
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.runtime.progress import Progress
 
@@ -75,9 +80,10 @@ def _settle_leaks(
         "them would look excellent here, and fail on new applicants.\n\n" + "\n".join(lines)
     )
     answer = questions.ask(parent, question, SET_ASIDE, USE_THEM)
-    if answer:
-        role = Role.IGNORED if answer == SET_ASIDE else Role.FEATURE
-        session.change_settings(answer, data=with_role(settings, list(leaks), role))
+    if answer == SET_ASIDE:
+        session.change_settings(answer, data=with_leaks_set_aside(settings, leaks))
+    elif answer:
+        session.change_settings(answer, data=with_role(settings, list(leaks), Role.FEATURE))
     return answer is not None
 
 

@@ -26,13 +26,14 @@ def bin_numbers(values: pd.Series, n_cuts: int, special_codes: tuple[float, ...]
     numbers = values.to_numpy()
     missing_values = np.isnan(numbers)
     ordinary = numbers[~missing_values & ~np.isin(numbers, special_codes)]
+    plausible = _far_beyond(ordinary.min(initial=0)), _far_beyond(ordinary.max(initial=0))
     infinite, ordinary = ordinary[np.isinf(ordinary)], ordinary[np.isfinite(ordinary)]
     return NumberBins(
         str(values.name),
         _with_infinity_apart(round_cuts(ordinary, n_cuts), ordinary, infinite),
         bool(missing_values.any()),
         tuple(sorted(set(special_codes))),
-        (_far_beyond(ordinary.min(initial=0)), _far_beyond(ordinary.max(initial=0))),
+        plausible,
     )
 
 

@@ -53,12 +53,14 @@ def _copies(frame: pd.DataFrame, columns: list[str]) -> Integers:
         rows, key = rows[is_repeated], key[is_repeated]
         if not rows.size:
             return np.full(len(frame), -1)
-    twins = np.full(len(rows), float(len(frame)))
+    twins = np.full(len(frame), float(len(frame)))
     for name in columns[:COLUMNS_FOR_CHANCE]:
         codes = pd.factorize(frame[name])[0] + 1
-        twins *= np.bincount(codes)[codes[rows]] / len(frame)
+        twins *= (np.bincount(codes)[codes] - 1) / len(frame)
+    is_unusual = twins < CHANCE_OF_A_TWIN
     copies = np.full(len(frame), -1)
-    copies[rows] = np.where(twins < CHANCE_OF_A_TWIN, key, -1)
+    if is_unusual[rows].sum() > 3 * twins[is_unusual].sum():  # More of them than chance gives.
+        copies[rows] = np.where(is_unusual[rows], key, -1)
     return copies
 
 
