@@ -20,6 +20,7 @@ ROLE_FLAGS = {
     "amount": (Role.AMOUNT, "the amount at risk"),
     "protected": (Role.PROTECTED, "keep a column for audit, but never in a rule"),
     "existing-score": (Role.EXISTING_SCORE, "a score or grade to compare with, never in a rule"),
+    "weight": (Role.WEIGHT, "how many loans each row stands for"),
 }
 
 
@@ -35,6 +36,12 @@ def add_data_options(parser: argparse.ArgumentParser, needs_target: bool = True)
     group.add_argument(
         "--special", **repeated, metavar="COL=A,B", help="special codes; COL may be * for all"
     )
+    group.add_argument(
+        "--derive", **repeated, metavar='"NAME = FORMULA"', help="add a computed column"
+    )
+    group.add_argument(
+        "--where", **repeated, metavar="CONDITION", help="train and test only on these rows"
+    )
     group.add_argument("--drop-leaks", action="store_true", help="leave out suspected leaks")
     group.add_argument("--max-empty", type=float, metavar="SHARE", help="set emptier columns aside")
 
@@ -48,6 +55,13 @@ def add_data_options(parser: argparse.ArgumentParser, needs_target: bool = True)
     group.add_argument("--set", **repeated, metavar="NAME=V", help="such as forest.n_trees=200")
 
 
+def with_derive_option(options: argparse.Namespace, table: Table) -> Table:
+    """The table with the columns of --derive, which every other flag can then name."""
+    from rulegrove.services.data.derived import derive_columns, read_definition
+
+    return derive_columns(table, [read_definition(text) for text in options.derive])
+
+
 def settings_from(options: argparse.Namespace, table: Table, **named: object) -> Settings:
     """`named` holds a command's own flags, by dotted name; None means not given."""
     data = DataSettings(
@@ -59,6 +73,8 @@ def settings_from(options: argparse.Namespace, table: Table, **named: object) ->
         special_codes=dict(_special_codes(text, table) for text in options.special),
         undersample=options.undersample,
         split="file" if table.second_file_rows else "random",
+        derived=table.derived,
+        where=_all_of(options.where),
     )
     if labels := table.value_labels.get(data.target or ""):  # A code names its label.
         bad, good = ([labels.get(value, value) for value in own] for own in (data.bad, data.good))
@@ -89,6 +105,14 @@ def settings_from(options: argparse.Namespace, table: Table, **named: object) ->
     return settings
 
 
+def _all_of(conditions: list[str]) -> str:
+    return (
+        conditions[0].strip()
+        if len(conditions) == 1
+        else " AND ".join(f"({c})" for c in conditions)
+    )
+
+
 def _roles(options: argparse.Namespace, table: Table) -> dict[str, Role]:
     roles: dict[str, Role] = {}
     for flag, (role, _) in ROLE_FLAGS.items():
@@ -101,6 +125,8 @@ def _roles(options: argparse.Namespace, table: Table) -> dict[str, Role]:
             )
             if roles.get(name, role).is_input != role.is_input:
                 raise InputError(f"{quoted(name)} cannot be both used and left out of the rules.")
+            if role is Role.WEIGHT and roles.get(name) not in (None, role, Role.IGNORED):
+                raise InputError(f"{quoted(name)} cannot be the weight and have another role.")
             roles[name] = role
     return roles
 

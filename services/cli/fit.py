@@ -12,6 +12,7 @@ from rulegrove.services.cli.data_options import (
     require_number_column,
     settings_from,
     split_assignment,
+    with_derive_option,
 )
 from rulegrove.services.cli.output import check_project_path, warn
 from rulegrove.services.cli.read_options import add_read_options, read_options
@@ -67,6 +68,7 @@ def run_demo(options: argparse.Namespace) -> None:
 def run_fit(options: argparse.Namespace) -> None:
     from rulegrove.services.cli.remarks import remark_lines
     from rulegrove.services.cli.summary import chance_warning, outcome_doubts
+    from rulegrove.services.data.formula_edits import formula_doubts
     from rulegrove.services.data.preparing.outcome import require_column
     from rulegrove.services.data.reading.tables import read_table
     from rulegrove.services.data.reading.with_schema import append_test_file
@@ -75,7 +77,7 @@ def run_fit(options: argparse.Namespace) -> None:
     for path in filter(None, (options.data, options.test_file)):
         refuse_overwriting(path, options.out)
     file = _project_file(options.out)
-    table = read_table(options.data, read_options(options))
+    table = with_derive_option(options, read_table(options.data, read_options(options)))
     if options.test_file:
         unused = [require_column(table, name).name for name in options.drop]
         table = append_test_file(table, options.test_file, unused=unused)
@@ -90,7 +92,13 @@ def run_fit(options: argparse.Namespace) -> None:
     assert project.model is not None
     # After the work, so that a failure stays the only line on standard error.
     doubts = outcome_doubts(table, project.model.dataset) if data.target else ()
-    for note in (*table.notes, *doubts, *remark_lines(table, data), *chance_warning(project)):
+    for note in (
+        *table.notes,
+        *doubts,
+        *formula_doubts(table, data),
+        *remark_lines(table, data),
+        *chance_warning(project),
+    ):
         warn(note)
 
 

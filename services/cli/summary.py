@@ -61,7 +61,7 @@ def chance_warning(project: Project) -> list[str]:
 
 
 def print_data(table: Table, dataset: Dataset) -> None:
-    parts = describe_parts(dataset.parts, dataset.outcome, dataset.task)
+    parts = describe_parts(dataset.parts, dataset.outcome, dataset.task, dataset.weights)
     print(f"{table.name}: {listing(parts)}; {counted(len(dataset.bins), 'column')} in use")
     for exclusion in dataset.rows_left_out:
         print(f"  Left out {counted(exclusion.rows, 'row')}: {exclusion.reason}")

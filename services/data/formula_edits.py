@@ -11,16 +11,20 @@ from rulegrove.models.derived import DerivedColumn
 from rulegrove.models.errors import InputError
 from rulegrove.models.live import LiveRecord
 from rulegrove.models.project import Project
+from rulegrove.models.settings import DataSettings
 from rulegrove.models.table import Kind, Table, kind_of
 from rulegrove.services.data.derived import (
     derive_columns,
+    formulas_needed,
     sources_of,
     with_derived_values,
 )
 from rulegrove.services.data.formulas.evaluation import evaluate
 from rulegrove.services.data.formulas.parsing import (
+    Formula,
     parse_condition,
     parse_formula,
+    quote_name,
     unseen_categories,
 )
 from rulegrove.services.data.preparing.roles import assign_roles
@@ -89,18 +93,20 @@ def preview_column(project: Project, column: DerivedColumn, replacing: str = "")
     changed = with_derived_column(project, column, replacing)
     table, settings = changed.table, changed.settings.data
     formula, values = parse_formula(column.formula, table), table.frame[column.name]
-    remarks = unseen_categories(formula, table)
+    remarks = _doubts(formula, table, settings)
     if reason := assign_roles(table, settings)[column.name].reason:
         remarks.append(f"Rules will not use it: {reason}.")
-    rows = np.arange(len(table))[:ROWS_TO_FIND_CODES]
-    for name, codes in special_codes(table, settings, formula.columns, rows).items():
-        if codes.all:
-            remarks.append(
-                f"{quoted(name)} has special codes, which a formula takes for ordinary numbers. "
-                f"NULLIF(…, {codes.all[0]:.15g}) makes one missing."
-            )
     sources = table.frame[list(formula.columns)].head(PREVIEW_ROWS)
     return Preview(_summary(values), tuple(remarks), sources, values.head(PREVIEW_ROWS))
+
+
+def formula_doubts(table: Table, settings: DataSettings) -> list[str]:
+    """What the editor would remark on, for all formulas of the settings."""
+    formulas = formulas_needed(table, [column.name for column in settings.derived]).values()
+    doubts = [doubt for formula in formulas for doubt in _doubts(formula, table, settings)]
+    if settings.where:
+        doubts += unseen_categories(parse_condition(settings.where, table), table)
+    return list(dict.fromkeys(doubts))
 
 
 def preview_filter(table: Table, where: str) -> Preview:
@@ -131,6 +137,17 @@ def _with_derived(project: Project, derived: Sequence[DerivedColumn]) -> Project
         rules=rules.changed(directions=without_gone(rules.directions)),
     )
     return with_current_columns(replace(project, settings=settings))
+
+
+def _doubts(formula: Formula, table: Table, settings: DataSettings) -> list[str]:
+    doubts, rows = unseen_categories(formula, table), np.arange(len(table))[:ROWS_TO_FIND_CODES]
+    for name, codes in special_codes(table, settings, formula.columns, rows).items():
+        if unnamed := [f"{code:.15g}" for code in codes.all if f"{code:.15g}" not in formula.text]:
+            doubts.append(
+                f"A formula takes the special codes of {quoted(name)} for ordinary numbers. "
+                f"NULLIF({quote_name(name)}, {unnamed[0]}) makes one missing."
+            )
+    return doubts
 
 
 def _recomputed(live: LiveRecord, table: Table) -> LiveRecord:

@@ -21,6 +21,7 @@ from rulegrove.models.stability import Stability
 from rulegrove.models.table import Table
 from rulegrove.models.teacher import Model, Teacher
 from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.services.data.derived import derive_columns, without_derived
 from rulegrove.services.data.metrics import auc, classification
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.pipeline import grow, search_rules
@@ -74,6 +75,7 @@ def replay(project: Project, progress: Progress) -> Replay:
     if project.model is None and project.front is None and project.policy is None:
         raise InputError("This project has no results yet, so there is nothing to replay.")
     rebuilder, checks = _Rebuilder(project, progress), list[Check]()
+    checks += _derived_checks(project.table)
     if forest := project.forest:
         settings = Settings(data=forest.dataset.settings, forest=forest.settings)
         checks += _forest_checks(forest, rebuilder.forest(settings))
@@ -108,10 +110,16 @@ class _Rebuilder:
         self._pruned: dict[str, PrunedForest] = {}
         self._fronts: dict[tuple[str, int], Front] = {}
 
+    def table_for(self, settings: Settings) -> Table:
+        """With the formulas of that time, which may have been changed or removed since."""
+        own = settings.data.derived
+        later = [c for c in self.table.derived if c.name not in {column.name for column in own}]
+        return derive_columns(self.table, [*own, *later])
+
     def forest(self, settings: Settings) -> TrainedForest:
         key = settings.model_dump_json(include={"data", "forest"})
         if key not in self._forests:
-            self._forests[key] = grow(self.table, settings, self.progress)
+            self._forests[key] = grow(self.table_for(settings), settings, self.progress)
         return self._forests[key]
 
     def pruned(self, settings: Settings) -> PrunedForest:
@@ -125,15 +133,18 @@ class _Rebuilder:
             return self.pruned(settings)
         key = settings.model_dump_json(include={"data", "teacher"})
         if key not in self._others:
-            dataset = prepare(self.table, settings.data, self.progress)
-            self._others[key] = teach(self.table, dataset, settings, self.progress, self._files)
+            table = self.table_for(settings)
+            dataset = prepare(table, settings.data, self.progress)
+            self._others[key] = teach(table, dataset, settings, self.progress, self._files)
         return self._others[key]
 
     def front(self, search: edits.Search) -> Front:
         settings, key = search.settings, (search.settings.model_dump_json(), search.generations)
         if key not in self._fronts:
             teacher, progress = self.teacher(settings), self.stopping_as(search)
-            self._fronts[key] = search_rules(self.table, teacher, settings.rules, progress)
+            self._fronts[key] = search_rules(
+                self.table_for(settings), teacher, settings.rules, progress
+            )
         return self._fronts[key]
 
     def stopping_as(self, search: edits.Search) -> Progress:
@@ -166,6 +177,14 @@ def _model_checks(saved: Model, again: Model) -> Iterator[Check]:
     ):
         means = [f"mean {values.mean():.6f}" for values in (one, other)]
         yield Check(name, means[0], means[1], _close(one, other, tolerance))
+
+
+def _derived_checks(saved: Table) -> Iterator[Check]:
+    again = derive_columns(without_derived(saved), saved.derived)
+    for column in saved.derived:
+        old, new = (table.frame[column.name].astype(object) for table in (saved, again))
+        sizes = [counted(int(values.count()), "value") for values in (old, new)]
+        yield Check(f"Derived column {quoted(column.name)}", sizes[0], sizes[1], old.equals(new))
 
 
 def _forest_checks(saved: TrainedForest, again: TrainedForest) -> Iterator[Check]:
@@ -247,7 +266,7 @@ def _policy_checks(project: Project, saved: Policy, rebuilder: _Rebuilder) -> It
         rebuilder.progress.report("Applying the logged changes", number, len(saved.log))
         edit, name = change.edit, f"Change {number}"
         if isinstance(edit, edits.Adopt):
-            front = rebuilder.front(edit.search)
+            front, table = rebuilder.front(edit.search), rebuilder.table_for(edit.search.settings)
             found = _member(front, edit.search.member)
             yield _rules(f"{name}: rules taken over", edit.rule_set, found)
             edit = replace(edit, rule_set=found)

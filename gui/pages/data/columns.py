@@ -31,7 +31,7 @@ MANY_ROLES = {
 ROLE_TIP = (
     "Click to change. Rules may use a feature and the amount at risk. An identifier joins "
     "outcomes back later, a date can split by time, and a protected column is kept for audit "
-    "but never enters a rule."
+    "but never enters a rule. A weight says how many loans each row stands for."
 )
 VALUE_TIP = (
     "Information value on training rows: below 0.02 is useless, 0.1 to 0.3 is medium, and above "

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QTabWidget
 from rulegrove.gui.page import NO_CUSTOMER_DATA, Derived, Page
 from rulegrove.gui.pages.data.columns import ColumnsView
 from rulegrove.gui.pages.data.exclusions import ExclusionsView
+from rulegrove.gui.pages.data.formulas import FormulasView
 from rulegrove.gui.pages.data.outcome_panel import OutcomePanel
 from rulegrove.gui.pages.data.split_panel import SplitPanel
 from rulegrove.gui.session import Session
@@ -40,6 +41,8 @@ class DataPage(Page):
         self.tabs.addTab(self.columns, "Columns")
         self.tabs.addTab(self.rows, "Rows")
         self.tabs.addTab(self.exclusions, "Left out")
+        self.formulas = FormulasView(session)
+        self.tabs.addTab(self.formulas, "Formulas and filter")
         self.tabs.currentChanged.connect(self._show_tab)
         self.set_content(column(self.summary, (self.tabs, 1)))
         self.outcome, self.split = OutcomePanel(session), SplitPanel(session)
@@ -58,6 +61,7 @@ class DataPage(Page):
         self.show_content()
         self.outcome.refresh()
         self.split.refresh()
+        self.formulas.refresh()
         self.build_button.setEnabled(settings.target is not None)
         self.build_button.setText("Train forest" if self._is_forest_only() else "Build rules")
         cost = table.frame.size * SURVEY_COST_PER_CELL
@@ -107,7 +111,7 @@ class DataPage(Page):
             self.rows.show_fields([*parts, *frame_fields(table.frame)])
         elif self.tabs.currentWidget() is self.exclusions:
             self.exclusions.show_overview(table, overview)
-        else:
+        elif self.tabs.currentWidget() is self.columns:
             self.columns.show_overview(overview)
 
     def _show_banner(self, overview: Overview) -> None:

@@ -44,6 +44,8 @@ def role_refusal(column: Column, role: Role, settings: DataSettings) -> str:
     """Why the column cannot be given this role, or "" if it can."""
     if role is Role.TARGET:
         return ""
+    if role is Role.WEIGHT and column.kind is not Kind.NUMBER:
+        return "The weight must be a number column."
     if role is Role.AMOUNT and column.kind is not Kind.NUMBER:
         return "The amount at risk must be a number column."
     if role.is_input and column.kind is Kind.DATE:
