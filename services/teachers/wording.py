@@ -1,7 +1,5 @@
 """A model in words, for the window, the command line and the report."""
 
-import math
-
 import pandas as pd
 
 from rulegrove.models.forest import TrainedForest
@@ -54,15 +52,11 @@ def training_rows_name(model: Model) -> str:
     return TRAINING_ROWS.get(model.kind, "Training rows")
 
 
-def count_leaves(model: Model) -> float:
-    """NaN for a model without trees."""
+def count_leaves(model: Model) -> int:
+    """0 for a model without trees."""
     if isinstance(model, TrainedForest):
         return model.trees.n_leaves
-    return (
-        model.predictor.ensemble.n_leaves
-        if isinstance(model.predictor, MappedEnsemble)
-        else math.nan
-    )
+    return model.predictor.ensemble.n_leaves if isinstance(model.predictor, MappedEnsemble) else 0
 
 
 def renamed_inputs(model: Model) -> pd.DataFrame:

@@ -82,7 +82,7 @@ def test_disagreement_lists_as_many_rows_as_it_counts(explain):
         ("number", ["--confidence", "--level", "101"], "100"),
         ("number", ["--disagreement"], "no rules"),
         ("number", [], "--row"),
-        ("untrained", ["--row", "1"], "no forest"),
+        ("untrained", ["--row", "1"], "no model"),
         ("stale", ["--row", "1"], "Train it again"),
     ],
 )

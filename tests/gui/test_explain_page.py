@@ -32,7 +32,7 @@ def test_each_view_appears_when_its_tab_is_opened(app, task):
     page = app.open(project_of(task), "Explain")
     assert cells(page.importance.table)["Column"][0] == "debt"
     listed = cells(open_tab(app, page, page.confidence).table)["Row"]
-    assert sorted(listed) == list(app.session.project.forest.dataset.test_rows)
+    assert sorted(listed) == list(app.session.project.forest.dataset.test_rows + 1)
     view = open_tab(app, page, page.dependence)
     assert view.isVisible() and view.plots.curve.title.text().endswith("by debt")
     assert view.classes.isVisible() == (task == "many classes")

@@ -80,7 +80,7 @@ def test_the_rule_table_sorts_filters_copies_and_shows_rows(app, german_points):
 
 def test_changed_settings_mark_results_out_of_date_until_undone(app, german_points):
     forest = app.open(german_points, "Forest")
-    forest.forest_form.editors["n_trees"].setValue(30)
+    forest.panel.forest_form.editors["n_trees"].setValue(30)
     assert forest.banner.isVisible()
     rules = app.go_to("Rules")
     assert "Out of date" in rules.banner.label.text() and cells(rules.table)
@@ -150,7 +150,7 @@ def test_a_case_shows_the_rules_that_fired_and_a_path(app, request, built):
     choose(page.path.scope, "Whole forest (100)")
     choose(page.path.tree, "Tree 100")
     assert page.path.diagram.title.text().startswith("Tree 100 says")
-    assert "This applicant" in page.path.diagram.root.children[0].text
+    assert "This row" in page.path.diagram.root.children[0].text
 
 
 def test_a_case_gets_the_decision_of_the_policy(app, german_points):
@@ -250,8 +250,8 @@ def test_other_targets_get_a_forest_and_an_offer_to_define_classes(app, name, ta
     table = project_files.read_table(data_file(name))
     settings = Settings(data=DataSettings(target=target), forest=ForestSettings(n_trees=10))
     app.click(app.open(Project(table, settings)).build_button)
-    assert cells(app.go_to("Forest").measures)[0][0] == figure
-    assert app.go_to("Cases").cards.cards[0].title == "The forest"
+    assert cells(app.go_to("Model").performance.measures)[0][0] == figure
+    assert app.go_to("Cases").cards.cards[0].title == "The model"
     rules = app.go_to("Rules")
     assert "two classes" in rules.empty.label.text()
     app.click(rules.empty.button)

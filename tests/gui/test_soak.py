@@ -161,7 +161,7 @@ def result_on_show(user):
     if user.title == "Experiments":
         return page.result
     return {
-        "Forest": project.pruned or project.forest,
+        "Model": project.pruned or project.forest,
         "Rules": project.front,
         "Cases": project.working_front or project.forest,
         "Policy": project.working_front,
@@ -175,8 +175,8 @@ def assert_nothing_stale_looks_current(user):
     if result and user.title == "Rules" and page.cards.isEnabled():
         rules = project.chosen_rules
         assert list(page.cards.cards) == summary_cards(rules, assess_in(project, rules))
-    if result and user.title == "Forest":
-        assert f"{project.forest.trees.n_leaves:,} leaves" in page.title.text()
+    if result and user.title == "Model":
+        assert f"{project.forest.trees.n_leaves:,} leaves" in page.about.text()
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))

@@ -135,9 +135,9 @@ class SplitPanel(QWidget):
 
     def _replace_table(self, settings: DataSettings, text: str, table: Table) -> None:
         project = self._session.project
-        has_results = project.forest is not None or bool(project.experiments)
+        has_results = project.model is not None or bool(project.experiments)
         question = (
-            "This changes the project's rows, so its forest, rules, policy and experiments are "
+            "This changes the project's rows, so its model, rules, policy and experiments are "
             "cleared. Undo brings them back."
         )
         if has_results and not questions.confirm(self, question, text):

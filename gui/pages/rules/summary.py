@@ -1,21 +1,25 @@
-"""A rule set beside its forest, in four figures."""
+"""A rule set beside its model, in four figures."""
 
 import math
+from dataclasses import replace
 
 from rulegrove.gui.widgets.cards import Card
 from rulegrove.models.metrics import Assessment
 from rulegrove.models.project import RulesInContext
+from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.services.rules.fidelity import describe_fidelity
 from rulegrove.services.runtime.phrases import counted, figure, percent
+from rulegrove.services.teachers.wording import count_leaves
 
 
 def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[Card]:
-    rule_set, forest = rules.rule_set, rules.forest
+    rule_set, leaves = rules.rule_set, count_leaves(rules.model) if rules.model else 0
     size = Card(
         "Size",
         counted(len(rule_set.active), "rule"),
         counted(rule_set.n_conditions, "condition")
-        + (f"\nforest: {forest.trees.n_leaves:,} rules" if forest else ""),
-        "Every leaf of the forest is a rule." if forest else "",
+        + (f"\nmodel: {leaves:,} rules" if leaves else ""),
+        "Every leaf of the model is a rule." if leaves else "",
     )
     if assessment is None:
         return [size]
@@ -36,20 +40,30 @@ def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[
     if math.isnan(metrics.forest_auc):
         accuracy = percent(metrics.classification.confusion.accuracy)
         return [own, Card(f"Accuracy, {rows} rows", accuracy, covered), size]
-    lead = "rules ahead" if least > 0 else "forest ahead" if most < 0 else "no clear difference"
+    lead = "rules ahead" if least > 0 else "model ahead" if most < 0 else "no clear difference"
     rival = Card(
-        f"Forest's AUC, {rows} rows",
+        f"Model's AUC, {rows} rows",
         figure(metrics.forest_auc),
-        f"rules {excess:+z.3f} ± {(most - least) / 2:.3f}\n{lead}"
-        if least <= most
-        else "out of bag",
+        f"rules {excess:+z.3f} ± {(most - least) / 2:.3f}\n{lead}" if least <= most else "held out",
         "Below it: how far the rules are ahead (+) or behind (−), with the 95% margin. If the "
         "margin is the larger, these rows cannot tell the two apart.",
     )
     agreement = Card(
         f"They agree, {rows} rows",
         percent(metrics.agreement),
-        f"on whom to flag\n{covered}",
-        "The share of rows that rules and forest both flag, or both pass.",
+        f"on whom to decline\n{covered}",
+        "The share of rows that rules and model both decline, or both approve.",
     )
+    if rules.model is None or rules.model.kind is TeacherKind.FOREST:
+        return [own, rival, size, agreement]
+    recovered = f"{percent(metrics.declines_recovered, 0)} of its declines found"
+    agreement = replace(agreement, detail=recovered, tip=describe_fidelity(metrics, rows == "test"))
+    if rules.model.all_settings.teacher.without_outcome:
+        tip = "The share of the variance of the model's log-odds that the rules explain."
+        fit = Card(f"Fidelity, {rows} rows", figure(metrics.log_odds_r2), "R² of the log-odds", tip)
+        return [fit, size, agreement]
+    if not math.isnan(metrics.log_odds_r2):
+        agreement = replace(
+            agreement, detail=f"R² of the log-odds {figure(metrics.log_odds_r2, 2)}\n{recovered}"
+        )
     return [own, rival, size, agreement]

@@ -10,6 +10,7 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.front import Front
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.table import Table
+from rulegrove.services.methods.imitation.refit import imitating_scorecard
 from rulegrove.services.methods.points.scorecard import fit_scorecard
 from rulegrove.services.methods.points.target import smoothed_outcome
 from rulegrove.services.policy.adjusting.samples import training_sample
@@ -34,11 +35,14 @@ def refit_points(
     excess_bads = np.array(
         [sample.bad[own].sum() - own.sum() * sample.bad.mean() for own in matches]
     )
-    signs[excess_bads * signs <= 0] = 0
     settings = front.settings.points
     target, n_bad = smoothed_outcome(front.teacher, settings), int(sample.bad.sum())
     with threadpool_limits(1, "blas"):  # Sums split over threads round differently.
-        card = fit_scorecard(matches, signs, target, n_bad, settings.ridge, Progress())
+        if front.settings.imitate:
+            card = imitating_scorecard(matches, signs, front.teacher, settings.ridge)
+        else:
+            signs[excess_bads * signs <= 0] = 0
+            card = fit_scorecard(matches, signs, target, n_bad, settings.ridge, Progress())
     new = {rule.id: float(value) for rule, value in zip(active, card.points, strict=True)}
     new = {name: points for name, points in new.items() if name not in kept}
     rules = tuple(replace(rule, weight=new.get(rule.id, rule.weight)) for rule in rule_set.rules)

@@ -6,6 +6,7 @@ from rulegrove.models.experiments import ExperimentResult
 from rulegrove.models.explanations import Origin
 from rulegrove.models.monitoring import Monitoring, Period
 from rulegrove.models.rules import Rule
+from rulegrove.models.teacher_settings import TeacherKind
 from rulegrove.services.policy.deciding.wording import describe_cutoffs
 from rulegrove.services.policy.monitoring.monitor import PSI_SHIFT, PSI_WATCH, describe_psi
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
@@ -44,12 +45,15 @@ WHEN = "%Y-%m-%d %H:%M %z"
 
 
 def importance(evidence: Evidence) -> Iterator[Block]:
-    forest, found = evidence.front.forest, evidence.project.explanations.importance
+    forest, found = evidence.front.model, evidence.project.explanations.importance
+    if forest.kind is TeacherKind.SCORES:
+        yield Text("A model that is known only by its scores has no importance of columns.")
+        return
     if found is None or found.origin != Origin.of(forest):
         if evidence.sample is None:
             yield NO_ROWS
             return
-        found = permutation_importance(forest, evidence.progress)
+        found = permutation_importance(forest, evidence.progress, table=evidence.project.table)
     yield Text(describe_importance(found))
     shown = [(column.column, column.mean, column.spread) for column in found.columns[:MOST_BARS]]
     title = f"The {len(shown)} most important of {counted(len(found.columns), 'column')}"

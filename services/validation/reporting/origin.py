@@ -1,4 +1,4 @@
-"""The sections on how the rules came about: data, settings, forest, pruning and front."""
+"""The sections on how the rules came about: data, settings, pruning and front."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from rulegrove.models.dataset import Dataset, Part
+from rulegrove.models.forest import PrunedForest
 from rulegrove.models.options import Options
 from rulegrove.models.settings import PRUNER_NAMES
 from rulegrove.models.table import number_label
-from rulegrove.services.policy.adjusting.samples import TEST, TRAINING
+from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.services.policy.adjusting.samples import TEST
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted, whole
 from rulegrove.services.runtime.version import library_versions
-from rulegrove.services.teachers.forest.performance import forest_metrics
 from rulegrove.services.validation.reporting.blocks import (
     Block,
     Bullets,
@@ -35,7 +36,7 @@ from rulegrove.services.validation.reporting.charts import (
     Series,
     plot,
 )
-from rulegrove.services.validation.reporting.evidence import NO_ROWS, Evidence
+from rulegrove.services.validation.reporting.evidence import Evidence
 
 PART_TITLES = {
     Part.TRAINING: "Training",
@@ -86,7 +87,11 @@ def data(evidence: Evidence) -> Iterator[Block]:
 
 def settings(evidence: Evidence) -> Iterator[Block]:
     used = evidence.project.settings
-    steps = {"Data": used.data, "Forest": used.forest, "Pruning": used.pruning, "Rules": used.rules}
+    of_model: dict[TeacherKind, dict[str, Options]] = {
+        TeacherKind.FOREST: {"Forest": used.forest, "Pruning": used.pruning},
+        TeacherKind.BOOSTED: {"Boosting": used.teacher.boosting},
+    }
+    steps = {"Data": used.data, **of_model.get(used.teacher.kind, {}), "Rules": used.rules}
     rows = [row for name, options in steps.items() for row in _settings(name, options)]
     rows += _settings("Search", getattr(used.rules, used.rules.method))
     half = (len(rows) + 1) // 2
@@ -99,28 +104,11 @@ def settings(evidence: Evidence) -> Iterator[Block]:
     yield small(f"* Not the default. This report was made with {libraries}.")
 
 
-def forest(evidence: Evidence) -> Iterator[Block]:
-    trained = evidence.front.forest
-    yield Text(
-        f"A random forest of {counted(trained.trees.n_trees, 'tree')} with "
-        f"{trained.trees.n_leaves:,} leaves supplied the candidate rules. It and a logistic "
-        "regression on the same columns are the baselines for the rules."
-    )
-    if evidence.sample is None:
-        yield NO_ROWS
-        return
-    measures, rows = ["AUC", "Gini", "KS"], []
-    for part in evidence.metrics:
-        both = forest_metrics(trained, part == TEST)
-        name = "Forest, out of bag" if part == TRAINING else "Forest"
-        for model, found in ((name, both.forest), ("Logistic regression", both.linear)):
-            metrics = [figure(found.measures[measure]) for measure in measures]
-            rows.append([model, f"{both.rows:,} {part}", *metrics])
-    yield Grid(["Model", "Measured on", *measures], rows, (0, 1))
-
-
 def pruning(evidence: Evidence) -> Iterator[Block]:
-    pruned = evidence.front.pruned
+    pruned = evidence.front.teacher
+    if not isinstance(pruned, PrunedForest):
+        yield Text("Pruning picks among a random forest's trees, so it does not apply here.")
+        return
     kept, sizes = pruned.n_kept, np.arange(1, len(pruned.order) + 1)
     on_test = f" and {figure(pruned.test_auc[kept - 1])} on test rows" if pruned.test_auc else ""
     yield Text(

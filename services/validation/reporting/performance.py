@@ -88,16 +88,16 @@ def discrimination(evidence: Evidence) -> Iterator[Block]:
         (_, low, high), (gap, least, most) = parts[TEST].auc_interval, parts[TEST].auc_over_forest
         yield Text(
             f"On test rows the AUC's 95% interval (DeLong) is {figure(low)} to {figure(high)}. "
-            f"It differs from the forest's by {gap:+.3f} ({least:+.3f} to {most:+.3f})."
+            f"It differs from the model's by {gap:+.3f} ({least:+.3f} to {most:+.3f})."
         )
     sample, counts = evidence.sample, evidence.counts
     if sample is None or counts is None:
         yield NO_ROWS
         return
-    forest = evidence.front.forest.out_of_bag[sample.rows, 1]
+    forest = evidence.front.teacher.held_out[sample.rows]
     roc = [
         Series("Rules", *roc_curve(sample.bad, sample.scores(evidence.policy.rule_set)), TEAL),
-        Series("Forest", *roc_curve(sample.bad, forest), ORANGE, "dashed"),
+        Series("Model", *roc_curve(sample.bad, forest), ORANGE, "dashed"),
         Series("Chance", [0, 1], [0, 1], GREY, "dashed"),
     ]
     goods, bads = (np.cumsum(n) / max(n.sum(), 1) for n in (counts.goods, counts.bads))
@@ -113,7 +113,7 @@ def discrimination(evidence: Evidence) -> Iterator[Block]:
     yield Charts([plot(titles[0], *flagged, roc), plot(titles[1], *reached, ks)])
     yield small(
         "AUC is the chance that a bad row scores above a good one, and Gini is 2 × AUC − 1. KS is "
-        "the widest gap between the two distributions. The forest is out of bag on training rows."
+        "the widest gap between the two distributions. The model is held out, if trained here."
     )
 
 
@@ -188,7 +188,7 @@ def _measures(metrics: RuleSetMetrics) -> dict[str, str]:
         "AUC": figure(found.auc),
         "Gini": figure(found.gini),
         "KS": figure(found.ks),
-        "AUC of the forest": figure(metrics.forest_auc),
+        "AUC of the model": figure(metrics.forest_auc),
         "Rows that a rule matches": percent(metrics.covered),
     }
 

@@ -10,7 +10,7 @@ from rulegrove.models.project import Project
 from rulegrove.services.runtime.files import replacing
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.runtime.version import VERSION
-from rulegrove.services.validation.reporting import checks, origin, performance, verdict
+from rulegrove.services.validation.reporting import checks, origin, performance, teacher, verdict
 from rulegrove.services.validation.reporting.blocks import Block, Chart
 from rulegrove.services.validation.reporting.comparison import comparison
 from rulegrove.services.validation.reporting.evidence import gather
@@ -23,7 +23,7 @@ PdfRenderer = Callable[[str, Progress], bytes]
 SECTIONS = {
     "Data and exclusions": origin.data,
     "Settings": origin.settings,
-    "Forest": origin.forest,
+    "Model": teacher.model,
     "Pruning": origin.pruning,
     "Front": origin.front,
     "Scorecard": scorecard,

@@ -14,6 +14,7 @@ from rulegrove.services.policy.deciding.wording import describe_cutoffs
 from rulegrove.services.policy.monitoring.monitor import LEAST_PSI_CASES, PSI_SHIFT
 from rulegrove.services.rules.scoring import probability
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted
+from rulegrove.services.validation.reporting import teacher
 from rulegrove.services.validation.reporting.blocks import (
     Block,
     Bullets,
@@ -40,7 +41,7 @@ def summary(evidence: Evidence) -> Iterator[Block]:
         rows, metrics = list(evidence.metrics.items())[-1]
         found = metrics.classification
         headlines += [
-            ("AUC", figure(found.auc), f"forest {figure(metrics.forest_auc)}"),
+            ("AUC", figure(found.auc), f"model {figure(metrics.forest_auc)}"),
             ("Gini", figure(found.gini), f"KS {figure(found.ks)}"),
         ]
         if evidence.counts is not None:
@@ -52,7 +53,7 @@ def summary(evidence: Evidence) -> Iterator[Block]:
         f"These figures are from {found.confusion.rows:,} {rows}. " if evidence.metrics else ""
     )
     yield Text(measured + describe_cutoffs(policy.cutoffs))
-    checks = (_about_testing, _about_calibration, _about_columns, _about_use)
+    checks = (teacher.concerns, _about_testing, _about_calibration, _about_columns, _about_use)
     if concerns := [concern for check in checks for concern in check(evidence)]:
         yield subheading("Points for attention")
         yield from map(warning, concerns)

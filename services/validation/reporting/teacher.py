@@ -1,0 +1,62 @@
+"""The section on the model that the rules were drawn from, and what to bear in mind about it."""
+
+from collections.abc import Iterator
+
+from rulegrove.models.teacher_settings import TEACHER_NAMES, TeacherKind
+from rulegrove.services.policy.adjusting.samples import TEST
+from rulegrove.services.rules.fidelity import describe_fidelity
+from rulegrove.services.runtime.phrases import figure
+from rulegrove.services.teachers.forest.performance import forest_metrics
+from rulegrove.services.teachers.wording import (
+    MAY_FLATTER,
+    NO_OUTCOME,
+    describe_model,
+    model_notes,
+    renamed_inputs,
+    training_rows_name,
+)
+from rulegrove.services.validation.reporting.blocks import Block, Grid, Text, small
+from rulegrove.services.validation.reporting.evidence import NO_ROWS, Evidence
+
+IMITATED = "The rules were fitted to imitate it, and not to predict the outcome."
+GUIDED = (
+    "The rules were drawn from it. It and a logistic regression on the same columns are their "
+    "baselines."
+)
+
+
+def model(evidence: Evidence) -> Iterator[Block]:
+    trained, imitates = evidence.front.model, evidence.front.settings.imitate
+    settings = trained.all_settings.teacher
+    yield Text(" ".join([describe_model(trained), IMITATED if imitates else GUIDED]))
+    yield from map(Text, model_notes(trained))
+    if evidence.metrics:
+        part, metrics = list(evidence.metrics.items())[-1]
+        yield Text(describe_fidelity(metrics, part == TEST))
+    if evidence.sample is None:
+        yield NO_ROWS
+    elif not settings.without_outcome:
+        measures, rows = ["AUC", "Gini", "KS"], []
+        for part in evidence.metrics:
+            both = forest_metrics(trained, part == TEST)
+            where = "Test rows" if part == TEST else training_rows_name(trained)
+            names = (TEACHER_NAMES[trained.kind], "Logistic regression")
+            for name, found in zip(names, (both.forest, both.linear), strict=True):
+                figures = [figure(found.measures[measure]) for measure in measures]
+                rows.append([name, f"{where}: {both.rows:,}", *figures])
+        yield Grid(["Model", "Measured on", *measures], rows, (0, 1))
+    if len(inputs := renamed_inputs(trained)):
+        yield Grid(list(inputs), inputs.to_numpy().tolist(), (0, 1))
+    if trained.kind is TeacherKind.IMPORTED:
+        yield small(f"SHA-256 of the model's file: {settings.model_checksum}")
+
+
+def concerns(evidence: Evidence) -> Iterator[str]:
+    """For the report's first page."""
+    trained = evidence.front.model
+    if trained.all_settings.teacher.without_outcome:
+        yield NO_OUTCOME
+    elif trained.may_have_seen_test_rows:
+        yield MAY_FLATTER
+    if evidence.front.settings.imitate:
+        yield "These rules imitate a model. Their probabilities are the model's, not bad rates."
