@@ -61,7 +61,7 @@ def effect_field(rules: Sequence[Rule], combination: Combination) -> Field:
 
 def record_fields(part: str, records: Sequence[RuleRecord]) -> list[Field]:
     rows = f"{part.lower()} rows"
-    intervals = (wilson_interval(record.correct, record.matched) for record in records)
+    intervals = (wilson_interval(*record.trials) for record in records)
     return [
         Field(
             f"{part}\nrows,\ncoverage",

@@ -85,7 +85,7 @@ def _record(record: RuleRecord) -> dict[str, object]:
         "rows": record.matched,
         "coverage": record.coverage,
         "precision": record.precision,
-        "precision_interval": wilson_interval(record.correct, record.matched),
+        "precision_interval": wilson_interval(*record.trials),
         "lift": record.lift,
     }
 

@@ -204,7 +204,11 @@ def _forest_checks(saved: TrainedForest, again: TrainedForest) -> Iterator[Check
     if saved.has_two_classes and saved.dataset.test_rows.size:
         rows = [forest.dataset.test_rows for forest in (saved, again)]
         areas = [
-            auc(forest.dataset.outcome[test] == 1, forest.outputs[test, 1])
+            auc(
+                forest.dataset.outcome[test] == 1,
+                forest.outputs[test, 1],
+                forest.dataset.weights_of(test),
+            )
             for forest, test in zip((saved, again), rows, strict=True)
         ]
         yield _number("Forest AUC, test rows", *areas)
@@ -318,7 +322,9 @@ def _metrics(
         found = []
         for rule_set, sample in zip(rule_sets, (saved[name], again[name]), strict=True):
             scores = sample.scores(rule_set)
-            found.append(classification(sample.bad, scores, scores > rule_set.cutoff))
+            found.append(
+                classification(sample.bad, scores, scores > rule_set.cutoff, sample.weights)
+            )
         old, new = found
         yield _number(f"{subject} AUC, {name}", old.auc, new.auc)
         yield _number(f"{subject} KS, {name}", old.ks, new.ks)

@@ -90,6 +90,7 @@ def rule_impacts(rule_set: RuleSet, sample: Sample) -> list[RuleImpact]:
     sizes = np.bitwise_count(bits).sum(axis=1, dtype=np.int64)
     aucs = _aucs_if_switched(rule_set, matches, sample)
     known = slice(None) if sample.known.all() else sample.known
+    weights = None if sample.weights is None else sample.weights[known]
     impacts = []
     for position, (rule, matched) in enumerate(zip(rules, matches, strict=True)):
         alone = by_class[int(rule.predicts_bad)] == int(rule.enabled)
@@ -100,7 +101,7 @@ def rule_impacts(rule_set: RuleSet, sample: Sample) -> list[RuleImpact]:
             RuleImpact(
                 rule,
                 int(sizes[position]),
-                rule_record(rule, matched[known], sample.bad[known]),
+                rule_record(rule, matched[known], sample.bad[known], weights),
                 int(np.count_nonzero(matched & alone)),
                 rules[int(shared.argmax())].id if shared.any() else "",
                 float(shared.max()),
@@ -124,7 +125,7 @@ def _aucs_if_switched(rule_set: RuleSet, matches: Mask, sample: Sample) -> list[
     else:
         scores, index = np.unique(combine(rule_set, matches), return_inverse=True)
     cells = 3 * index + sample.bad + 2 * ~sample.known
-    everyone = _by_outcome(cells, len(scores))
+    everyone = _by_outcome(cells, len(scores), sample.weights)
     aucs = []
     for rule, matched in zip(rule_set.rules, matches, strict=True):
         step = -rule.weight if rule.enabled else rule.weight
@@ -134,7 +135,9 @@ def _aucs_if_switched(rule_set: RuleSet, matches: Mask, sample: Sample) -> list[
             moved = vote_score(votes[1], votes[0])
         else:
             moved = scores + step
-        inside = _by_outcome(cells.take(np.flatnonzero(matched)), len(scores))
+        rows = np.flatnonzero(matched)
+        weights = None if sample.weights is None else sample.weights.take(rows)
+        inside = _by_outcome(cells.take(rows), len(scores), weights)
         counts = np.concatenate([everyone - inside, inside])
         rank = np.unique(np.concatenate([scores, moved]), return_inverse=True)[1]
         goods, bads = (np.bincount(rank, counts[:, side]).astype(float) for side in (0, 1))
@@ -142,6 +145,6 @@ def _aucs_if_switched(rule_set: RuleSet, matches: Mask, sample: Sample) -> list[
     return aucs
 
 
-def _by_outcome(cells: Integers, n_tallies: int) -> Numbers:
+def _by_outcome(cells: Integers, n_tallies: int, weights: Numbers | None) -> Numbers:
     """Tallies x (good, bad, unknown)."""
-    return np.bincount(cells, minlength=3 * n_tallies).reshape(n_tallies, 3).astype(float)
+    return np.bincount(cells, weights, 3 * n_tallies).reshape(n_tallies, 3).astype(float)

@@ -59,7 +59,7 @@ def find_disagreement(
         for box, milder in straying_boxes(dataset, gap, progress):
             inside = rows[box_covers(box, codes)]
             holds = bool(gap[inside].sum() * (1 if milder else -1) > 0)
-            means = [_mean(per_row, inside) for per_row in (differs, *views, is_bad)]
+            means = [_mean(per_row, inside, dataset) for per_row in (differs, *views, is_bad)]
             conditions = box_conditions(box, dataset.bins)
             found = Segment(conditions, gap is flag_gap, milder, holds, len(inside), *means)
             segments.setdefault(box, found)
@@ -71,7 +71,7 @@ def find_disagreement(
         rules.rule_set,
         rules.title,
         rows_used,
-        confusion(forest_flags[rows], scores.flagged[rows]),
+        confusion(forest_flags[rows], scores.flagged[rows], dataset.weights_of(rows)),
         tuple(sorted(segments.values(), key=lambda segment: not segment.is_confirmed)),
         apart,
         by_forest[apart],

@@ -101,14 +101,15 @@ def _validation_importance(
 def _metrics(forest: TrainedForest, rows: Integers) -> dict[str, float]:
     dataset = forest.dataset
     actual, outputs = dataset.outcome[rows], forest.out_of_bag[rows]
+    weights = dataset.weights_of(rows)
     if dataset.task is Task.REGRESSION:
         return {
-            "R²": 1 - measure_loss(Loss.R2, actual, outputs),
-            "RMSE": measure_loss(Loss.RMSE, actual, outputs),
+            "R²": 1 - measure_loss(Loss.R2, actual, outputs, weights),
+            "RMSE": measure_loss(Loss.RMSE, actual, outputs, weights),
         }
     if dataset.task is Task.MANY_CLASSES:
-        return {"Accuracy": 1 - measure_loss(Loss.ERROR_RATE, actual, outputs)}
-    found = classification(actual == 1, outputs[:, 1], outputs[:, 1] > forest.cutoff)
+        return {"Accuracy": 1 - measure_loss(Loss.ERROR_RATE, actual, outputs, weights)}
+    found = classification(actual == 1, outputs[:, 1], outputs[:, 1] > forest.cutoff, weights)
     return {"AUC": found.auc, "KS": found.ks, "Accuracy": found.confusion.accuracy}
 
 
