@@ -13,6 +13,7 @@ ADVICE = {
     Topic.LEAK: "See --drop, --drop-leaks and --use.",
     Topic.PROTECTED: "See --protected.",
     Topic.SPECIAL_CODES: "To change them, give --special COL=A,B, or COL= for none.",
+    Topic.LENDER_OPINION: "See --existing-score, --drop and --use.",
     Topic.UNORDERED: "See --kind COL=category.",
 }
 

@@ -44,6 +44,8 @@ def check_teacher_options(options: argparse.Namespace) -> None:
         raise InputError("--bad and --good need --target, which names the outcome column.")
     if options.target is not None and options.imitate and not options.bad:
         raise InputError("--imitate needs --bad, or no --target at all.")
+    if options.imitate and options.method not in (None, "points"):
+        raise InputError("--imitate builds Points rules, so it cannot have another --method.")
     if (options.map or options.model_missing is not None) and not options.model:
         raise InputError("--map and --model-missing need --model, which names the model's file.")
     if options.higher_is and not is_from_elsewhere:

@@ -1,4 +1,4 @@
-"""Test AUC, size, time and memory beside SIRUS, RuleFit, FIGS and FastRiskScore.
+"""Test AUC, size, time and memory beside rule learners, optbinning and LightGBM.
 
 python -m tests.benchmarks.peers [--uci] [--seed N] [--cache FOLDER]
 """
@@ -10,11 +10,13 @@ from sklearn.metrics import roc_auc_score
 
 from tests.benchmarks.peers_methods import METHODS, PEERS, Trial
 from tests.benchmarks.peers_runs import add_cache_option, measured, peak_megabytes, print_markdown
+from tests.benchmarks.peers_scorecards import SCORECARD_METHODS
 from tests.benchmarks.peers_sets import CREDIT, SETS, UCI, folds
 
 BUDGETS = dict.fromkeys(METHODS, (10, 20)) | {
     "Forest": (0,),
     "RuleGrove, by conditions": (20,),
+    **dict.fromkeys(SCORECARD_METHODS, (0,)),
 }
 TABLES = {
     "Test AUC": lambda found: f"{found['auc']:.3f}",
@@ -32,7 +34,7 @@ def cross_validated(name, method, budget, seed):
     for training, test in folds(bad, seed):
         trial = Trial(table, data, bad, training)
         try:
-            fitted = METHODS[method](trial, budget)
+            fitted = (METHODS | SCORECARD_METHODS)[method](trial, budget)
         except IndexError:  # RuleFit's, when even its strongest penalty keeps too many rules.
             if method != "RuleFit":
                 raise

@@ -21,7 +21,7 @@ from rulegrove.services.runtime.progress import Progress
 from tests.data_files import GERMAN
 from tests.gui.gestures import column, drag
 
-TABS = ("Rules", "Knock-outs", "Cut-offs", "Reasons", "Compare", "Groups", "History")
+TABS = ("Rules", "Knock-outs", "Cut-offs", "Reasons", "Swap set", "Groups", "History")
 
 
 @pytest.fixture(params=["german_points", "german_vote"])
@@ -174,8 +174,10 @@ def test_versions_are_saved_compared_and_restored(app, german_points):
     page.history.versions.select_row(0)
     app.click(page.history.compare_button)
     assert column(page.compare.changes, "Change") == ["switched off"]
-    moved = column(page.compare.swaps, "Rows")[:3]
-    assert sum(moved) > 0 and page.compare.members.rows.rowCount() == next(filter(None, moved))
+    moved = column(page.compare.swaps.groups, "Rows")[:3]
+    assert sum(moved) > 0 and page.compare.swaps.members.rows.rowCount() == next(
+        filter(None, moved)
+    )
     page.compare.before.setCurrentText("Past decisions in: foreign_worker")
     assert page.compare.approving.ticked() == ("yes",)
     page.go_to("History")

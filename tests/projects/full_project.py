@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from rulegrove.models import edits
+from rulegrove.models.comparison import EntrantKey, Recipe
 from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.dictionary import Entry
 from rulegrove.models.explanations import ConfidenceSettings, Explanations, ImportanceSettings
@@ -27,6 +28,7 @@ from rulegrove.services.teachers.explaining.dependence import partial_dependence
 from rulegrove.services.teachers.explaining.disagreement import find_disagreement
 from rulegrove.services.teachers.explaining.importance import permutation_importance
 from rulegrove.services.teachers.explaining.reduction import drop_useless_columns
+from rulegrove.services.validation.comparing.candidates import build_candidates, with_side
 from rulegrove.services.validation.stability import measure_stability
 from tests.data_files import GERMAN
 
@@ -47,6 +49,8 @@ def full_project(folder, experiments=tuple(EXPERIMENTS)):
     project = build_rules(replace(project, settings=settings), Progress())
     project = replace(project, stability=measure_stability(project, 2, Progress()))
     project = _with_feedback(_with_edits(project), folder)
+    project = build_candidates(project, [Recipe.SCORECARD], Progress())
+    project = with_side(project, "reference", EntrantKey.of_column("duration_in_month"))
     source = Source(project.table, project.settings, is_project=True)
     chosen = [EXPERIMENTS[name] for name in experiments]
     results = [run_experiment(one, [source], quick_options(one), Progress()) for one in chosen]

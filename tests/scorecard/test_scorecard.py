@@ -89,7 +89,7 @@ def test_the_partition_is_as_good_as_the_best_of_all(seed, monkeypatch):
         if n.min() < 30 or np.any(np.diff(b / n) <= 0):
             return -np.inf
         fit = 2 * (xlogy(b, b / n) + xlogy(n - b, 1 - b / n)).sum()
-        return fit - monotone.MIN_GAIN * len(starts)
+        return fit - monotone.MIN_GAINS[0] * len(starts)
 
     best = max(value(c) for size in range(4) for c in combinations(range(1, 9), size))
     found = monotone.monotone_partition(rows - bads, bads, rows, (1,), 30, 4)
@@ -142,6 +142,13 @@ def test_columns_are_chosen_by_information_value_and_sign(card):
     assert set(card.chosen_rules.rule_set.columns) == {"debt", "months", "income", "region"}
     without = fitted(scorecard={"use": {"debt": False}}).chosen_rules.rule_set
     assert set(without.columns) == {"echo", "months", "income", "region"}
+
+
+def test_many_categories_of_noise_get_one_bin():
+    branches = np.random.default_rng(1).choice([f"branch {i}" for i in range(50)], 4000)
+    assert (
+        column_of(fitted(loans() | {"branch": branches}), "branch").exclusion is Exclusion.ONE_BIN
+    )
 
 
 def test_limits_and_directions_hold():

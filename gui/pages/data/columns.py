@@ -24,6 +24,7 @@ from rulegrove.services.runtime.phrases import figure, percent, whole
 ROLE_NAMES = {role: role.value for role in Role} | {
     Role.AMOUNT: "amount at risk",
     Role.TARGET: "outcome",
+    Role.EXISTING_SCORE: "existing score",
 }
 MANY_ROLES = {
     role: ROLE_NAMES[role] for role in (Role.FEATURE, Role.IGNORED, Role.PROTECTED, Role.IDENTIFIER)

@@ -35,7 +35,7 @@ class PolicyPage(Page):
             "Knock-outs": self.knock_outs,
             "Cut-offs": self.cutoffs,
             "Reasons": self.reasons,
-            "Compare": self.compare,
+            "Swap set": self.compare,
             "Groups": self.groups,
             "History": self.history,
         }
@@ -140,4 +140,4 @@ class PolicyPage(Page):
 
     def _compare_with(self, version: str) -> None:
         self.compare.choose_version(version)
-        self.go_to("Compare")
+        self.go_to("Swap set")

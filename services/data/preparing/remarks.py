@@ -13,6 +13,7 @@ from rulegrove.models.settings import DataSettings, Task
 from rulegrove.models.table import Table, number_label
 from rulegrove.services.data.preparing.dataset import Selection
 from rulegrove.services.data.preparing.leakage import find_leaks, telling_names, unconfirmed
+from rulegrove.services.data.preparing.lender_opinion import opinions_in_use
 from rulegrove.services.data.preparing.repeats import first_rows
 from rulegrove.services.data.preparing.roles import input_columns, protected_trait
 from rulegrove.services.data.preparing.special_codes import SpecialCodes, special_codes
@@ -29,6 +30,7 @@ class Topic(StrEnum):
     PROTECTED = "protected"
     SPECIAL_CODES = "special_codes"
     UNORDERED = "unordered"
+    LENDER_OPINION = "lender_opinion"
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +62,7 @@ def examine(
         *(_leak(name, reason) for name, reason in unconfirmed(leaks, settings).items()),
         *_repeats(table, settings, chosen),
         *(_protected(name, trait) for name in inputs if (trait := protected_trait(table, name))),
+        *map(_opinion, opinions_in_use(table, settings)),
         *(_special(name, own.found) for name, own in codes.items() if own.found),
     ]
     if chosen and chosen.outcome.task is Task.TWO_CLASSES:
@@ -81,6 +84,12 @@ def _leak(name: str, reason: str) -> Remark:
 def _protected(name: str, trait: str) -> Remark:
     text = f"{quoted(name)} looks like {trait}, which the law may protect, and rules may use it."
     return Remark(Topic.PROTECTED, name, text, f"Looks like {trait}: consider the role protected")
+
+
+def _opinion(name: str) -> Remark:
+    text = f"{quoted(name)} looks like the lender's own opinion, which rules would only repeat."
+    brief = "Looks like the lender's own opinion: consider the role existing score"
+    return Remark(Topic.LENDER_OPINION, name, text, brief)
 
 
 def _special(name: str, codes: tuple[float, ...]) -> Remark:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from rulegrove.models.arrays import Codes, Mask, Numbers
 from rulegrove.models.bins import Bins, CategoryBins, NumberBins
@@ -22,6 +23,7 @@ MIN_BIN_ROWS = 20
 MIN_ROWS_APART = 30  # For a missing value or special code to count as evidence.
 TINY_TABLE_SHARE = 0.1  # The minimum never exceeds this share of the rows, or no cut would be left.
 MIN_COLUMNS_IN_BUDGET = 4
+FEW_CATEGORIES, GAIN_PER_CATEGORY, CHANCE_LEVEL = 10, 0.2, 0.01
 SIGNS = {Direction.RAISES_RISK: (1,), Direction.LOWERS_RISK: (-1,)}
 
 Value = float | None  # A special code, or None for the missing value.
@@ -59,7 +61,7 @@ def automatic_binning(
     direction = settings.directions.get(fine.column)
     signs = SIGNS[direction] if direction else (1, -1)
     if isinstance(fine, NumberBins):
-        order = np.arange(fine.missing_code)
+        order, min_gain = np.arange(fine.missing_code), 0.0
     else:
         if direction:
             raise InputError(
@@ -69,14 +71,33 @@ def automatic_binning(
         order = np.flatnonzero([bool(group) for group in fine.groups])
         rates = bads[order] / np.maximum(goods + bads, 1e-12)[order]
         order, signs = order[np.argsort(rates, kind="stable")], (1,)
+        min_gain = _gain_by_chance(goods[order], bads[order])
     options = settings.scorecard
     fewest = min_rows(len(codes), MIN_BIN_ROWS, max(options.min_bin_share, settings.min_coverage))
     most = int(min(options.max_bins, max(rule_budget(settings) / MIN_COLUMNS_IN_BUDGET, 2)))
-    starts = monotone_partition(goods[order], bads[order], rows[order], signs, fewest, most)
+    starts = monotone_partition(
+        goods[order], bads[order], rows[order], signs, fewest, most, min_gain
+    )
     if isinstance(fine, NumberBins):
         return Binning(cuts=tuple(fine.cuts[start - 1] for start in starts))
     groups = (_categories(fine, part.tolist()) for part in np.split(order, starts))
     return Binning(groups=tuple(filter(None, groups)))
+
+
+def _gain_by_chance(goods: Numbers, bads: Numbers) -> float:
+    """What a further bin must add, as sorting many categories makes steps out of noise.
+
+    If together they differ no more than by chance, no step is believed.
+    """
+    totals = goods + bads
+    if len(totals) <= FEW_CATEGORIES:
+        return 0.0
+    rate = bads.sum() / totals.sum()
+    variances = np.maximum(totals * rate * (1 - rate), 1e-12)
+    chi_square = ((bads - totals * rate) ** 2 / variances).sum()
+    if chdtrc(len(totals) - 1, chi_square) > CHANCE_LEVEL:
+        return float(2 * totals.sum())  # More than any bins can add.
+    return GAIN_PER_CATEGORY * len(totals)
 
 
 def _categories(fine: CategoryBins, codes: list[int]) -> tuple[str, ...]:

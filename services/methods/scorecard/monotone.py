@@ -8,14 +8,21 @@ from scipy.special import xlogy
 
 from rulegrove.models.arrays import Numbers
 
-# A further bin must add this much chi-square, and more in a strong column on many rows, where
-# differences too small to matter are significant all the same.
-MIN_GAIN = 0.5
+# A further bin must add this much chi-square: the first on a few rows, where a finer scorecard
+# still predicts better, and the second, significant at 5%, on many.
+MIN_GAINS, AT_ROWS = (0.5, 3.84), (1000, 10_000)
+# And more in a strong column, where differences too small to matter are significant all the same.
 RELATIVE_GAIN = 0.02
 
 
 def monotone_partition(
-    goods: Numbers, bads: Numbers, rows: Numbers, signs: Sequence[int], min_rows: int, max_bins: int
+    goods: Numbers,
+    bads: Numbers,
+    rows: Numbers,
+    signs: Sequence[int],
+    min_rows: int,
+    max_bins: int,
+    min_gain: float = 0.0,
 ) -> list[int]:
     """The positions at which a new bin starts. A sign of 1 lets the bad rate rise, -1 fall."""
     totals, bad, counted = (_range_sums(values) for values in (goods + bads, bads, rows))
@@ -27,7 +34,8 @@ def monotone_partition(
     fit[~allowed] = -np.inf
     found = [one for sign in signs for one in _best_by_size(fit, sign * rates, max_bins)]
     strength = max(value for value, _ in found) - fit[0, -1]
-    penalty = max(MIN_GAIN, RELATIVE_GAIN * math.sqrt(strength * rows.sum() / 1000))
+    relative = RELATIVE_GAIN * math.sqrt(strength * rows.sum() / 1000)
+    penalty = max(min_gain, float(np.interp(rows.sum(), AT_ROWS, MIN_GAINS)), relative)
     return max(found, key=lambda one: one[0] - penalty * len(one[1]))[1]
 
 

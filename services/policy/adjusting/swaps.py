@@ -1,7 +1,7 @@
 """Who fares differently under two policies, and how protected groups fare under one."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -83,20 +83,20 @@ def compare(
         bad, weights = sample.bad[known], None if sample.weights is None else sample.weights[known]
         areas = (auc(bad, old_scores[known], weights), auc(bad, scores[known], weights))
     old, new = (group_of(APPROVE, d.codes == 0, sample, len(sample)) for d in (then, now))
-    outcome = pd.Categorical.from_codes(np.where(known, sample.bad, -1), TWO_CLASSES)
-    shown = ScoreUnits(after[0], scale).value(scores)
-    lead = {
-        "Row": sample.rows + 1,
-        "Before": then,
-        "After": now,
-        "Score": shown,
-        "Outcome": outcome,
-    }
-    tested = [name for name in after[0].columns if name in sample.frame]
-    naming = [name for name in sample.identifiers if name not in tested]
-    values = sample.frame[naming + tested].take(sample.rows).reset_index(drop=True)
-    rows = pd.concat([pd.DataFrame(lead), values], axis=1)
+    lead = {"Before": then, "After": now, "Score": ScoreUnits(after[0], scale).value(scores)}
+    rows = swap_rows(sample, lead, after[0].columns)
     return Comparison(swap_set(then, now, sample), (old, new), areas, rows)
+
+
+def swap_rows(sample: Sample, lead: Mapping[str, object], columns: Iterable[str]) -> pd.DataFrame:
+    """Each row's number, the `lead` columns, its outcome, who it is, and its values."""
+    outcome = pd.Categorical.from_codes(np.where(sample.known, sample.bad, -1), TWO_CLASSES)
+    names = [
+        name for name in dict.fromkeys((*sample.identifiers, *columns)) if name in sample.frame
+    ]
+    values = sample.frame[names].take(sample.rows).reset_index(drop=True)
+    first = pd.DataFrame({"Row": sample.rows + 1, **lead, "Outcome": outcome})
+    return pd.concat([first, values], axis=1)
 
 
 def swap_set(before: pd.Categorical, now: pd.Categorical, sample: Sample) -> list[Swap]:

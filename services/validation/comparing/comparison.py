@@ -18,8 +18,7 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
 from rulegrove.services.data.metrics import auc_interval, classification, counts_by_score
 from rulegrove.services.policy.adjusting.samples import NEEDS_ROWS, Sample
-from rulegrove.services.policy.adjusting.swap_rows import swap_rows
-from rulegrove.services.policy.adjusting.swaps import swap_set
+from rulegrove.services.policy.adjusting.swaps import swap_rows, swap_set
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECISIONS, DECLINE
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.comparing.entrants import Entrant, line_up, plan_of

@@ -17,7 +17,7 @@ from rulegrove.models.teacher_settings import TEACHER_NAMES, TeacherKind
 from rulegrove.services.data.preparing.lender_opinion import describe_opinions, lender_opinions
 from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.policy.adjusting.samples import TEST, TRAINING, Sample, project_samples
-from rulegrove.services.runtime.phrases import percent, quoted
+from rulegrove.services.runtime.phrases import listing, percent, quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.comparing.existing_scores import ranking, training_auc
 
@@ -27,6 +27,10 @@ NO_OUTCOME = "A comparison needs an outcome column with good and bad values."
 NO_TEST_ROWS = (
     "A comparison needs held-out rows, and this project has none. Set a test share above 0, "
     "and build the rules again."
+)
+SELECTION = (
+    "Only granted loans have an outcome. A score that helped to grant them looks weaker on these "
+    "rows than it would on all applicants."
 )
 MIN_SHARED_ROWS = 0.2  # A score that would leave a smaller share of the held-out rows stays out.
 
@@ -115,9 +119,16 @@ def line_up(project: Project, progress: Progress) -> Lineup:
     _add_teacher(lineup, front.teacher)
     _add_existing_scores(lineup, project, samples[TRAINING])
     tested = {name for own in lineup.entrants if own.rule_set for name in own.rule_set.columns}
-    opinions = [*lender_opinions(list(project.table.frame)), *existing_scores(project)]
-    if used := [name for name in dict.fromkeys(opinions) if name in tested]:
-        lineup.notes.insert(0, describe_opinions(used))
+    if used := [name for name in existing_scores(project) if name in tested]:
+        lineup.cautions.append(
+            "Some of the rules use a score that they are compared with: "
+            f"{listing([quoted(name) for name in used])}. To see whether they can replace it, "
+            "give it the role existing score and build them again."
+        )
+    if opinions := [name for name in lender_opinions(list(project.table.frame)) if name in tested]:
+        lineup.notes.append(describe_opinions(opinions))
+    if existing_scores(project):
+        lineup.notes.append(SELECTION)
     return lineup
 
 
