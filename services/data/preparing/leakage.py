@@ -61,7 +61,9 @@ def find_leaks(
             progress.report("Looking for leaks", done, len(names))
             if reason := _gives_away(frame[name], bad):
                 found[name] = reason
-        found = _telling_ratios(frame, bad, progress) | found
+        # A column made from a leak would cast suspicion on its other, innocent sources.
+        raw = frame.drop(columns=[column.name for column in table.derived], errors="ignore")
+        found = _telling_ratios(raw, bad, progress) | found
     found = telling_names(names) | found
     found = _relatives(names, found) | found
     for column in table.derived:

@@ -170,5 +170,5 @@ def _candidates(dataset: Dataset, codes: Codes, gap: Numbers, least_rows: int) -
     return list(dict.fromkeys(tuple(sorted(node.box)) for node in nodes))
 
 
-def _mean(per_row: np.ndarray, rows: Integers) -> float | None:
-    return float(per_row[rows].mean()) if rows.size else None
+def _mean(per_row: np.ndarray, rows: Integers, dataset: Dataset) -> float | None:
+    return float(np.average(per_row[rows], weights=dataset.weights_of(rows))) if rows.size else None
