@@ -6,11 +6,17 @@ from rulegrove.gui.widgets.table_model import Field
 from rulegrove.models.dataset import Dataset
 from rulegrove.services.data.preparing.overview import part_labels
 from rulegrove.services.rules.cases import outcome_values
+from rulegrove.services.runtime.phrases import whole
 
 
 def identity_fields(dataset: Dataset) -> list[Field]:
     return [
-        Field("Row", np.arange(len(dataset.parts)), tip="Its place in the data, counted from 0."),
+        Field(
+            "Row",
+            np.arange(len(dataset.parts)) + 1,
+            whole,
+            "Its place in the data, counted from 1.",
+        ),
         Field("Used for", part_labels(dataset.parts), tip="Test rows had no part in the learning."),
         Field("Outcome", outcome_values(dataset), tip="What really happened."),
     ]

@@ -15,7 +15,7 @@ from rulegrove.services.rules.scoring import Scores, score_rows
 from rulegrove.services.runtime.phrases import counted, percent
 from rulegrove.services.runtime.progress import Progress
 
-FLAGGED, WRONG, DISAGREE, TEST = "Flagged", "Wrong", "Rules disagree with model", "Test rows"
+FLAGGED, WRONG, DISAGREE, TEST = "Predicted bad", "Wrong", "Rules disagree with model", "Test rows"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +57,11 @@ def outcome_values(dataset: Dataset) -> pd.Categorical | Numbers:
 
 
 def search_rows(table: Table, text: str, progress: Progress) -> Mask:
-    """Rows with this text in a cell, or with this number as a value or as their row number."""
+    """Rows with this text in a cell, or with this number as a value or row number (from 1)."""
     found = np.zeros(len(table), dtype=bool)
     wanted, number = category_key(text), pd.to_numeric(text.strip(), errors="coerce")
-    if wanted.isdecimal() and number < len(table):
-        found[int(number)] = True
+    if wanted.isdecimal() and 1 <= number <= len(table):
+        found[int(number) - 1] = True
     for done, column in enumerate(table.columns):
         progress.report("Searching the rows", done, len(table.columns))
         values = table.frame[column.name]

@@ -9,7 +9,7 @@ def describe_working(rule_set: RuleSet, scores: Scores, row: int = 0) -> str:
     pairs = zip(rule_set.rules, scores.matches[:, row], strict=True)
     fired = [rule for rule, matched in pairs if matched and rule.enabled]
     score, verdict = float(scores.score[row]), verdicts(rule_set, scores)[row]
-    ending = "flagged" if scores.flagged[row] else "not flagged"
+    ending = "predicted bad" if scores.flagged[row] else "predicted good"
     if rule_set.combination is Combination.POINTS:
         terms = [rule.weight for rule in fired]
         linear = [score - rule_set.base - sum(terms)] if rule_set.linear_terms else []

@@ -107,7 +107,7 @@ def test_the_banks_wording_is_used_where_it_is_true():
     for income, sentence in (
         (100, "Income too low"),
         (NAN, "Income not provided"),
-        (2e6, "Income outside our lending criteria"),
+        (2e6, "Income too high"),
     ):
         assert told(rules, {"income": income}, None, huge, terms) == [("I1", sentence)]
     assert told([above("a", 5, reason="Arrears")], {"a": 1}) == [("a", "Arrears")]

@@ -9,12 +9,9 @@ from PySide6.QtWidgets import QApplication
 from rulegrove.gui import project_files
 from rulegrove.gui.building import SET_ASIDE
 from rulegrove.gui.widgets.table_model import Field
-from rulegrove.models.cutoffs import Cutoffs
-from rulegrove.models.edits import SetCutoffs
 from rulegrove.models.project import Project
 from rulegrove.models.settings import DataSettings, ForestSettings, Settings
 from rulegrove.models.table import ReadOptions, describe_columns
-from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.projects.stripping import without_customer_data
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.progress import Progress
@@ -145,19 +142,12 @@ def test_a_case_shows_the_rules_that_fired_and_a_path(app, request, built):
         rule.id for rule, hit in zip(rule_set.rules, scores.matches[:, row], strict=True) if hit
     ]
     assert [line[0] for line in cells(page.fired.table)] == fired
-    assert page.cards.cards[0].value == "Flagged"
+    assert page.verdict.decision.text() == "✕ Decline"
     page.tabs.setCurrentWidget(page.path)
     choose(page.path.scope, "Whole forest (100)")
     choose(page.path.tree, "Tree 100")
     assert page.path.diagram.title.text().startswith("Tree 100 says")
     assert "This row" in page.path.diagram.root.children[0].text
-
-
-def test_a_case_gets_the_decision_of_the_policy(app, german_points):
-    score = score_rows(german_points.chosen_rules.rule_set, german_points.table.frame).score[0]
-    project = edit_project(german_points, SetCutoffs(Cutoffs(score - 1, score + 1)))
-    card = app.open(project, "Cases").cards.cards[0]
-    assert (card.title, card.value) == ("The policy", "Refer")
 
 
 def test_a_rule_gets_the_height_that_its_wrapped_conditions_need(app, german_points):
@@ -178,7 +168,7 @@ def test_what_if_rescores_without_touching_the_data(app, german_points):
     edit(page.editor.table, page.editor.names.index("duration_in_month"), "Value", "60")
     changed = german_points.table.frame.iloc[[0]].assign(duration_in_month=60.0)
     expected = score_rows(german_points.chosen_rules.rule_set, changed).score[0]
-    assert page.cards.cards[0].detail.startswith(f"{expected:.0f} points")
+    assert page.cards.cards[0].value == f"{expected:.0f}"
     assert german_points.table.frame["duration_in_month"][0] == 6
     edit(page.editor.table, page.editor.names.index("credit_amount"), "Value", "1,500")
     assert "plain number" in str(app.failures.pop())

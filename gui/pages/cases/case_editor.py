@@ -17,6 +17,7 @@ from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.table import category_key
+from rulegrove.services.data.derived import raw_columns
 from rulegrove.services.rules.what_if import with_typed_value
 
 
@@ -30,16 +31,21 @@ class CaseEditor(QWidget):
         self.names: list[str] = []
         self.table = Table(session, "Applicant")
         self.table.narrowest_wrapping_column = 80
-        lay_out(self, heading("What if? Click a value to change it; empty is missing"), self.table)
+        lay_out(self, heading("What if? Click a value to change it"), self.table)
 
     def show_case(
-        self, case: pd.DataFrame, original: pd.DataFrame, dataset: Dataset, rule_set: RuleSet | None
+        self,
+        case: pd.DataFrame,
+        original: pd.DataFrame,
+        dataset: Dataset,
+        rule_set: RuleSet | None,
+        first: Sequence[str] = (),
     ) -> None:
-        """The columns that the rules test come first."""
-        self._case = case
-        self.names = list(
-            dict.fromkeys([*(rule_set.columns if rule_set else ()), *dataset.columns])
-        )
+        """The columns that decide come first. A derived one is changed through its sources."""
+        self._case, project = case, self._session.project
+        wanted = [*first, *(rule_set.columns if rule_set and not first else ())]
+        deciding = raw_columns(project.table, wanted)
+        self.names = list(dict.fromkeys([*deciding, *raw_columns(project.table, dataset.columns)]))
         now, before = case.iloc[0], original.iloc[0]
         values = [plain(now[name]) for name in self.names]
         pairs = zip(self.names, values, strict=True)
@@ -55,7 +61,7 @@ class CaseEditor(QWidget):
         tip = "An empty value is a missing value. Changes here never alter the data."
         self.table.show_fields(
             [
-                Field("Column", self.names, wraps=True),
+                Field("Column", [project.dictionary.name(n) for n in self.names], wraps=True),
                 Field(
                     "Value",
                     values,

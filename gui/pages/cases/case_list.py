@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from rulegrove.gui.page import Derived
 from rulegrove.gui.pages.cases.verdict import VERDICTS
 from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.decisions import decision_field
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.row_fields import identity_fields
 from rulegrove.gui.widgets.table import Table
@@ -20,6 +21,8 @@ from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.settings import Role
 from rulegrove.models.teacher import Model
 from rulegrove.services.data.preparing.roles import columns_with_role
+from rulegrove.services.policy.deciding.case_decisions import decide_rows
+from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.rules.cases import CaseList, list_cases, predicted_classes, search_rows
 from rulegrove.services.rules.scoring import verdicts
 from rulegrove.services.runtime.phrases import counted, percent
@@ -48,30 +51,44 @@ class CaseListView(QWidget):
         self._listing = Derived(session, "Listing the cases", self._show_list, waiting)
         self._searching = Derived(session, "Searching the rows", self._show_found, waiting)
 
-    def show_cases(self, dataset: Dataset, rule_set: RuleSet | None, forest: Model | None) -> None:
+    def show_cases(
+        self,
+        dataset: Dataset,
+        rule_set: RuleSet | None,
+        forest: Model | None,
+        policy: Deployed | None = None,
+    ) -> None:
         table = self._session.project.table
 
-        def work(_: Progress) -> tuple[CaseList, list[Field]]:
-            cases = list_cases(table, dataset, rule_set, forest)
+        def work(_: Progress) -> tuple[dict[str, Mask], list[Field]]:
+            if policy is None:
+                cases = list_cases(table, dataset, rule_set, forest)
+                filters, verdict = cases.filters, _rule_fields(rule_set, cases)
+            else:
+                decided, units = decide_rows(policy), policy.units
+                score = Field(units.title, decided.scores, units.shown, units.describe_score())
+                filters, verdict = (
+                    decided.filters,
+                    [decision_field("Decision", decided.decisions), score],
+                )
             number, part, outcome = identity_fields(dataset)
             names = columns_with_role(table, dataset.settings, Role.IDENTIFIER)[:1]
             identifier = [Field(name, table.frame[name]) for name in names]
-            verdict = [*_rule_fields(rule_set, cases), *_forest_fields(forest)]
-            return cases, [number, outcome, *verdict, part, *identifier]
+            return filters, [number, *verdict, outcome, *_forest_fields(forest), part, *identifier]
 
         if self._found is not None and len(self._found) != len(table):
             self._found = None
-        self._listing.request((dataset, rule_set, forest), work, COST_PER_ROW * len(table))
+        terms = policy and (policy.cutoffs, policy.knock_outs, policy.scale)
+        self._listing.request((dataset, rule_set, forest, terms), work, COST_PER_ROW * len(table))
 
     def select(self, row: int | None) -> None:
         self._selected = row
         if self.table.selected_row != row:
             self.table.select_row(row, quietly=True)
 
-    def _show_list(self, listed: tuple[CaseList, list[Field]]) -> None:
-        cases, self._fields = listed
-        self._filters = cases.filters
-        names = {name: name for name in cases.filters}
+    def _show_list(self, listed: tuple[dict[str, Mask], list[Field]]) -> None:
+        self._filters, self._fields = listed
+        names = {name: name for name in self._filters}
         fill(self.filter, {None: "All rows", **names}, self.filter.currentData())
         self._list()
 
@@ -106,7 +123,7 @@ def _rule_fields(rule_set: RuleSet | None, cases: CaseList) -> list[Field]:
     said = verdicts(rule_set, cases.scores)
     title = "Points" if rule_set.combination is Combination.POINTS else "Score"
     return [
-        Field("Rules", said.rename_categories(VERDICTS), tip="Flagged: the rules expect bad."),
+        Field("Rules", said.rename_categories(VERDICTS), tip="What the rules expect."),
         Field(title, cases.scores.score, "{:.3g}".format, "The rules' score. Higher is riskier."),
     ]
 

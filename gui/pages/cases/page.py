@@ -1,4 +1,4 @@
-"""Pick an applicant, and see why the rules and the forest decide as they do."""
+"""Pick a row, and see what the policy decides and why."""
 
 import pandas as pd
 from PySide6.QtWidgets import QTabWidget
@@ -7,6 +7,7 @@ from rulegrove.gui import building
 from rulegrove.gui.page import Page
 from rulegrove.gui.pages.cases.case_editor import CaseEditor
 from rulegrove.gui.pages.cases.case_list import CaseListView
+from rulegrove.gui.pages.cases.decision_panel import DecisionPanel
 from rulegrove.gui.pages.cases.fired_rules import FiredRulesView
 from rulegrove.gui.pages.cases.tree_path import TreePathView
 from rulegrove.gui.pages.cases.verdict import decision_card, verdict_cards
@@ -18,9 +19,19 @@ from rulegrove.gui.widgets.text import button, heading, label
 from rulegrove.models.dataset import Dataset, Part
 from rulegrove.models.project import RulesInContext
 from rulegrove.models.teacher import Model, Teacher
+from rulegrove.services.data.derived import with_derived_values
+from rulegrove.services.policy.adjusting.editing import has_other_choice, policy_of
+from rulegrove.services.policy.deciding.case_decisions import decide_case
+from rulegrove.services.policy.deciding.deployed import Deployed, working_policy
 from rulegrove.services.policy.deciding.range_warnings import range_warnings
 from rulegrove.services.rules.what_if import case_of, new_applicant
 from rulegrove.services.teachers.explaining.paths import count_trees
+
+CONCLUSIONS = {
+    "approve": "{name} is approved.",
+    "refer": "{name} is referred. The main reason: {reason}",
+    "decline": "{name} is declined. The main reason: {reason}",
+}
 
 
 class CasesPage(Page):
@@ -30,16 +41,17 @@ class CasesPage(Page):
         self.case: pd.DataFrame | None = None
         self._original: pd.DataFrame | None = None
         self._shown: object = None
+        self._policy: Deployed | None = None  # None for a model alone, or an experiment's rules.
         self.list = CaseListView(session)
         self.list.table.row_selected.connect(self.show_row)
         self.editor = CaseEditor(session)
-        self.editor.edited.connect(self._show_case)
+        self.editor.edited.connect(self._show_edited)
         self.reset_button = button("Undo what-if", self._reset, "Back to the values in the data.")
         self.new_button = button(
             "New applicant", self.show_new, "Type in someone who is not listed."
         )
         self.title, self.warning = heading(scale=1.2), label(muted=True)
-        self.cards = Cards()
+        self.verdict, self.cards = DecisionPanel(), Cards()
         self.fired, self.path = FiredRulesView(session), TreePathView()
         self.waterfall = WaterfallView(session)
         self.tabs = QTabWidget()
@@ -47,8 +59,11 @@ class CasesPage(Page):
         self.tabs.addTab(self.waterfall, "What moved the model")
         self.tabs.addTab(self.path, "Path through a tree")
         self.tabs.currentChanged.connect(self._show_tab)
+        sizing = self.tabs.sizePolicy()
+        sizing.setRetainSizeWhenHidden(True)  # The heading stays at the top.
+        self.tabs.setSizePolicy(sizing)
         header = row((self.title, 1), self.reset_button, self.new_button)
-        details = column(header, self.cards, self.warning, (self.tabs, 1))
+        details = column(header, self.verdict, self.cards, self.warning, (self.tabs, 1))
         self.set_content(
             split((split((self.list, 1), (self.editor, 1)), 2), (details, 3), across=True)
         )
@@ -88,7 +103,12 @@ class CasesPage(Page):
                 position, self._forest is not None and count_trees(self._forest) > 0
             )
         self.list.setVisible(len(project.table) > 0)
-        self.list.show_cases(dataset, rules.rule_set if rules else None, self._forest)
+        if rules is None or self.session.guest:
+            self._policy = None
+        elif self._policy is None or self._policy.project is not project:
+            self._policy = working_policy(project)
+        self.new_button.setText("New applicant" if dataset.settings.bad else "New case")
+        self.list.show_cases(dataset, rules.rule_set if rules else None, self._forest, self._policy)
         if self.case is not None and self._shown is dataset:
             self._show_case(self.case)
         elif self.row is not None and self.row < len(project.table):
@@ -110,6 +130,9 @@ class CasesPage(Page):
         if self._dataset is not None:
             self._show_case(case)
 
+    def _show_edited(self, case: pd.DataFrame) -> None:
+        self._show_case(with_derived_values(self.session.project.table, case))
+
     def _reset(self) -> None:
         assert self._original is not None
         self._show_case(self._original)
@@ -121,8 +144,9 @@ class CasesPage(Page):
             self.announce_guest(guest)
         elif source is not None and not source.is_current(project.settings):
             self.banner.show_message(building.OUT_OF_DATE)
-        elif self._rules and project.policy:
-            self.banner.show_message("These are the rules of the Policy page.", warning=False)
+        elif self._rules and has_other_choice(project):
+            other = "Cases are decided by the policy, not by the rule set now on the Rules page."
+            self.banner.show_message(other, warning=False)
         else:
             self.banner.hide()
 
@@ -131,31 +155,53 @@ class CasesPage(Page):
         assert dataset is not None and original is not None
         self.case = case
         is_altered = case is not original
-        name = "New applicant" if self.row is None else f"Row {self.row}"
+        name = self.new_button.text() if self.row is None else f"Row {self.row + 1:,}"
         self.title.setText(
             f"{name}, with changed values" if is_altered and self.row is not None else name
         )
         self.reset_button.setVisible(is_altered)
-        rule_set = rules.rule_set if rules else None
-        before = original if is_altered else None
-        cards = verdict_cards(case, before, self.row, dataset, rule_set, self._forest)
-        if rules and self.session.guest is None and (policy := self.session.project.policy):
-            cards.insert(0, decision_card(case, before, policy))
-        self.cards.show_cards(cards)
-        is_known = (
+        rule_set, policy = rules.rule_set if rules else None, self._policy
+        self.editor.show_case(case, original, dataset, rule_set, policy.columns if policy else ())
+        is_blank = self.row is None and not is_altered
+        self.verdict.setVisible(policy is not None and not is_blank)
+        self.cards.setVisible(not is_blank)
+        self.tabs.setVisible(not is_blank)
+        is_known = is_blank or (
             not is_altered and self.row is not None and dataset.parts[self.row] == Part.TRAINING
         )
-        self.warning.setText("" if is_known else str(range_warnings(case, dataset.bins)[0]))
+        used = [b for b in dataset.bins if not policy or b.column in policy.columns]
+        self.warning.setText("" if is_known else str(range_warnings(case, used)[0]))
         self.warning.setVisible(bool(self.warning.text()))
-        self.editor.show_case(case, original, dataset, rule_set)
+        if is_blank:
+            self.conclude("Type the values on the left. One that stays empty counts as missing.")
+        else:
+            self._show_verdict(
+                name, case, original if is_altered and self.row is not None else None
+            )
         self._show_tab()
+
+    def _show_verdict(self, name: str, case: pd.DataFrame, before: pd.DataFrame | None) -> None:
+        dataset, rules, policy = self._dataset, self._rules, self._policy
+        assert dataset is not None
+        rule_set = rules.rule_set if rules and not policy else None
+        cards = verdict_cards(case, before, self.row, dataset, rule_set, self._forest)
+        if policy is None:
+            self.conclude(f"{name}: {cards[0].value}, {cards[0].detail.splitlines()[0]}.")
+        else:
+            now = decide_case(policy, case)
+            self.verdict.show_decision(now, None if before is None else decide_case(policy, before))
+            main = now.reasons[0].sentence if now.reasons else ""
+            self.conclude(CONCLUSIONS[now.decision].format(name=name, reason=main))
+            cards.insert(0, decision_card(case, before, policy_of(policy.project)))
+        self.cards.show_cards(cards)
 
     def _show_tab(self) -> None:
         tab, case, rules, forest = self.tabs.currentWidget(), self.case, self._rules, self._forest
         if case is None or self._shown is not self._dataset:
             return
         if tab is self.fired and rules:
-            self.fired.show_case(rules.rule_set, case)
+            units = self._policy.units if self._policy else None
+            self.fired.show_case(rules.rule_set, case, units)
         elif tab is self.waterfall and forest:
             self.waterfall.show_case(forest, case)
         elif tab is self.path and forest:

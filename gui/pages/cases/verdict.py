@@ -1,4 +1,4 @@
-"""What the rules say, what the forest says, and what happened."""
+"""The figures beside a verdict: the score, what the model says, and what happened."""
 
 import pandas as pd
 
@@ -9,14 +9,19 @@ from rulegrove.models.policy import Policy
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.teacher import Model
 from rulegrove.services.data.preparing.overview import PART_NAMES
-from rulegrove.services.policy.deciding.decisions import decide
-from rulegrove.services.policy.deciding.wording import describe_cutoffs
+from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.rules.cases import predicted_classes
-from rulegrove.services.rules.scoring import count_votes, probability, score_rows, verdicts
+from rulegrove.services.rules.scoring import (
+    count_votes,
+    covered_rows,
+    probability,
+    score_rows,
+    verdicts,
+)
 from rulegrove.services.runtime.phrases import figure, percent
 from rulegrove.services.teachers.predicting import predict_outputs
 
-VERDICTS = {"bad": "flagged", "good": "not flagged"}
+VERDICTS = {"bad": "predicted bad", "good": "predicted good"}
 
 
 def verdict_cards(
@@ -36,11 +41,7 @@ def verdict_cards(
     if forest:
         verdict, detail = _by_forest(forest, case)
         earlier = None if before is None else _by_forest(forest, before)
-        was = (
-            ""
-            if earlier is None
-            else f"\nwas {earlier[1] if forest.has_two_classes else earlier[0]}"
-        )
+        was = "" if earlier is None else f"\nwas {earlier[0]}"
         tip = "On a training row the model is too sure, as it has learnt from that row."
         cards.append(Card("The model", verdict, detail + was, tip))
     if row is not None:
@@ -52,14 +53,14 @@ def verdict_cards(
 
 
 def decision_card(case: pd.DataFrame, before: pd.DataFrame | None, policy: Policy) -> Card:
-    """The policy's cut-offs need not lie where the rules start to flag."""
-
-    def decision(values: pd.DataFrame) -> str:
-        return str(decide(score_rows(policy.rule_set, values).score, policy.cutoffs)[0])
-
-    was = "" if before is None else f"\nwas {decision(before)}"
-    tip = describe_cutoffs(policy.cutoffs)
-    return Card("The policy", decision(case).capitalize(), f"by its cut-offs{was}", tip)
+    """The score on which the policy's cut-offs decide."""
+    units, score = ScoreUnits.of(policy), score_rows(policy.rule_set, case).score
+    detail = _by_rules(policy.rule_set, case)[1]
+    if units.is_points:
+        detail = f"{percent(probability(score)[0])} probability of bad"
+    if before is not None:
+        detail += f"\nwas {units.text(score_rows(policy.rule_set, before).score[0])}"
+    return Card(units.title, units.text(score[0]), detail, units.describe_score())
 
 
 def describe_output(output: Numbers, dataset: Dataset) -> str:
@@ -77,7 +78,8 @@ def _number(value: float) -> str:
 def _by_rules(rule_set: RuleSet, case: pd.DataFrame) -> tuple[str, str]:
     scores = score_rows(rule_set, case)
     verdict = str(verdicts(rule_set, scores)[0])
-    detail = "by the first rule that applies"
+    is_covered = covered_rows(rule_set, scores.matches)[0]
+    detail = "by the first rule that applies" if is_covered else "as no rule applies"
     if rule_set.combination is Combination.POINTS:
         detail = f"{scores.score[0]:.4g} points, {percent(probability(scores.score)[0])} bad"
     elif rule_set.combination is Combination.VOTE:
@@ -92,6 +94,8 @@ def _by_forest(forest: Model, case: pd.DataFrame) -> tuple[str, str]:
         return "No probability", "a value is missing or not accepted"
     if not dataset.classes:
         return describe_output(outputs[0], dataset), f"predicted {dataset.settings.target}"
-    name = dataset.classes[predicted_classes(forest, outputs)[0]]
-    verdict = VERDICTS[name].capitalize() if forest.has_two_classes else name
-    return verdict, describe_output(outputs[0], dataset)
+    if forest.has_two_classes:  # No second verdict: the model does not decide.
+        return percent(outputs[0, 1]), "probability of bad"
+    return dataset.classes[predicted_classes(forest, outputs)[0]], describe_output(
+        outputs[0], dataset
+    )

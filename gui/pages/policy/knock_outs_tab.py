@@ -98,7 +98,7 @@ class KnockOutsTab(Tab):
         stopped = [step.stopped for step in active]
         self.steps.show_fields(
             [
-                Field("Step", [_step_name(step) for step in active], wraps=True),
+                Field("Step", [_step_name(step) for step in active]),
                 decision_field("Decision", [step.decision for step in active]),
                 Field("Rows", [g.rows for g in stopped], whole, "Not stopped by an earlier step."),
                 Field("Share", [group.share for group in stopped], percent),

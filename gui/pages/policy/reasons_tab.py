@@ -88,10 +88,7 @@ class ReasonsTab(Tab):
             "Both high and low values get this wording." * own.is_two_sided for own in found
         ]
         told = Field(
-            "Applicants are told",
-            ["\n".join(own.sentences) for own in found],
-            wraps=True,
-            notes=warnings if any(warnings) else None,
+            "Applicants are told", ["\n".join(own.sentences) for own in found], notes=warnings
         )
         tip = "The referred and declined rows whose first reason has this column's code."
         counts = Field("Main\nreason for", [own.main_reason_for for own in found], whole, tip)

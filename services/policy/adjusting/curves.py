@@ -203,7 +203,9 @@ def score_bands(rule_set: RuleSet, cutoffs: Cutoffs, counts: ScoreCounts) -> lis
     """About tenths of the rows, safest first, cut again so that each band has one decision."""
     decisions = decide(counts.scores, cutoffs, counts.forced)
     is_knocked_out = decisions.codes > decide(counts.scores, cutoffs).codes
-    tenths = np.where(is_knocked_out, N_BANDS + 1, band_numbers(counts.rows))
+    of_score = np.unique(counts.scores, return_inverse=True)[1]
+    tenths = band_numbers(np.bincount(of_score, counts.rows).astype(float))[of_score]
+    tenths[is_knocked_out] = N_BANDS + 1
     numbers = tenths * len(DECISIONS) + decisions.codes
     bands = []
     for number in np.unique(numbers):

@@ -44,6 +44,11 @@ class _Test:
     group: Group
 
     @property
+    def asks(self) -> bool:
+        """A missing value is a question for an underwriter: it refers, and may be common."""
+        return self.formula.endswith("IS NULL")
+
+    @property
     def lowest_bad_rate(self) -> float:
         return self.group.bad_rate_interval[0]
 
@@ -66,7 +71,9 @@ def suggest_knock_outs(project: Project, progress: Progress) -> list[Suggestion]
         own = [test for test in own if test.group.known >= least_rows]
         singles += [test for test in own if test.lowest_bad_rate >= wanted]
         for low, high in ((0, 0.1), (0.1, 0.3)):
-            halves += _riskiest([test for test in own if low < test.group.share <= high], 1)
+            halves += _riskiest(
+                [test for test in own if low < test.group.share <= high and not test.asks], 1
+            )
     pairs = []
     for one, other in combinations(_riskiest(halves, PAIRED_TESTS), 2):
         progress.raise_if_cancelled()
@@ -82,13 +89,11 @@ def suggest_knock_outs(project: Project, progress: Progress) -> list[Suggestion]
     used: set[frozenset[str]] = set()
     for test in (*_riskiest(singles), *_riskiest(pairs)):
         is_new = np.count_nonzero(test.rows & ~stopped) >= max(least_rows, test.group.rows / 2)
-        # A missing value is a question for an underwriter, so it may be common.
-        asks = test.formula.endswith("IS NULL") and len(test.columns) == 1
-        if is_new and test.columns not in used and (asks or test.group.share <= MAX_SHARE):
-            knock_out = KnockOut("", test.formula, "refer" if asks else "decline")
+        if is_new and test.columns not in used and (test.asks or test.group.share <= MAX_SHARE):
+            knock_out = KnockOut("", test.formula, "refer" if test.asks else "decline")
             now = group_of("", test.rows & approved, sample, len(sample))
             found.append(Suggestion(bound(knock_out, project.table), test.group, now))
-            if not asks:
+            if not test.asks:
                 used.add(test.columns)
                 stopped = stopped | test.rows
     return found[:MAX_SUGGESTIONS]

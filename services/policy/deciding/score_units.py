@@ -1,6 +1,7 @@
 """Scores as the bank reads them: on its own scale if it has set one, and otherwise as they are."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -79,6 +80,18 @@ class ScoreUnits:
             f"Start at {self.text(self.rule_set.base)} and add the points of every rule that "
             f"applies. Higher is safer: {describe_scale(self.scale)}."
         )
+
+    def describe_total(self, applying: Sequence[Rule]) -> str:
+        """How these rules add up to an applicant's score."""
+        if not self.is_points:
+            bad, good = (
+                sum(r.weight for r in applying if r.predicts_bad == side) for side in (1, 0)
+            )
+            return f"Votes for bad: {bad:g}. Votes for good: {good:g}."
+        base, terms = self.rule_set.base, (self.points(rule.weight) for rule in applying)
+        added = "".join(f" {'−' if term < 0 else '+'} {abs(term):g}" for term in terms)
+        total = base + sum(rule.weight for rule in applying)
+        return f"{self.text(base)} to start{added} = {self.text(total)}"
 
     def describe_cutoffs(self, cutoffs: Cutoffs) -> str:
         if self.scale is None:

@@ -65,7 +65,7 @@ class Sentences:
         choices: list[Choice] = [(blank, values.isna().to_numpy())]
         if entry.reason:  # "Income too low" must not go to someone stopped for a huge income.
             choices.append((entry.reason, loses if column in self._steps else True))
-        return [*choices, (OUTSIDE_CRITERIA.format(name=name), True)]
+        return [*choices, (_beyond_limit(trigger).format(name=name), True)]
 
     def possible(self, column: str) -> list[str]:
         """What those who lose points in this column can be told."""
@@ -89,8 +89,7 @@ class Sentences:
 
     def possible_for(self, trigger: Trigger) -> list[str]:
         """What those who are stopped by this knock-out are usually told."""
-        parts = trigger.formula.tree.find_all(exp.Column)
-        uses = [node.parent for node in parts if node.name == trigger.column]
+        uses = _uses(trigger)
         blank = [isinstance(use, exp.Is) and not isinstance(use.parent, exp.Not) for use in uses]
         values = pd.Series([np.nan if is_blank else 0.0 for is_blank in blank])
         choices = self.for_knock_out(trigger, values, True)
@@ -129,6 +128,27 @@ def letter_name(column: str, dictionary: Dictionary) -> str:
     words = re.sub(r"(?<=[a-z0-9])[A-Z](?=[a-z])", lambda start: f" {start[0].lower()}", column)
     words = " ".join(words.replace("_", " ").split())
     return words[:1].upper() + words[1:]
+
+
+def _uses(trigger: Trigger) -> list[exp.Expr]:
+    """The comparisons, or sums, in which the trigger's column stands."""
+    columns = trigger.formula.tree.find_all(exp.Column)
+    return [node.parent for node in columns if node.name == trigger.column and node.parent]
+
+
+def _beyond_limit(trigger: Trigger) -> str:
+    """Too high or too low, if the knock-out plainly sets a limit on one side only."""
+    sides = {"gt": TOO_HIGH, "gte": TOO_HIGH, "lt": TOO_LOW, "lte": TOO_LOW}
+    found = {
+        sides[use.key]
+        if use.key in sides
+        and use.expression.is_number
+        and not use.find_ancestor(exp.Not, exp.Case)
+        else OUTSIDE_CRITERIA
+        for use in _uses(trigger)
+        if not isinstance(use, exp.Is)
+    }
+    return found.pop() if len(found) == 1 else OUTSIDE_CRITERIA
 
 
 def _is_about_blanks(condition: Condition) -> bool:

@@ -1,0 +1,52 @@
+"""Cases decides as the policy does, and as a scored file says."""
+
+import numpy as np
+import pytest
+
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.edits import SetCutoffs, SetKnockOut, SetScale
+from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.scale import Scale
+from rulegrove.services.policy.adjusting.editing import edit_project
+from rulegrove.services.policy.deciding.deployed import deployed
+from rulegrove.services.policy.deciding.scorers import decided
+from tests.gui.gestures import choose, column, edit
+
+
+@pytest.fixture
+def project(german_points):
+    cutoff, project = german_points.chosen_rules.rule_set.cutoff, german_points
+    for change in (
+        SetCutoffs(Cutoffs(cutoff - 15, cutoff + 15)),
+        SetKnockOut(KnockOut("K1", "duration_in_month > 54", "decline")),
+        SetScale(Scale()),
+    ):
+        project = edit_project(project, change)
+    return project
+
+
+def test_cases_are_listed_filtered_and_explained_by_the_policy(app, project):
+    page, found = app.open(project, "Cases"), decided(deployed(project), project.table.frame)
+    assert column(page.list.table, "Decision") == found["decision"].tolist()
+    assert column(page.list.table, "Score") == found["scaled_score"].tolist()
+    choose(page.list.filter, "Referred")
+    referred = np.flatnonzero(found["decision"] == "refer")
+    assert page.list.table.rows.order.tolist() == referred.tolist()
+    page.list.table.select_row(row := int(referred[0]))
+    assert page.conclusion.text().startswith(f"Row {row + 1} is referred")
+    assert page.verdict.reasons.text().startswith(f"1. {found['reason_1'][row]}")
+    assert found["reason_code_1"][row] in page.verdict.reasons.text()
+
+    edit(page.editor.table, page.editor.names.index("duration_in_month"), "Value", "60")
+    assert page.verdict.decision.text() == "✕ Decline   (was ? Refer)"
+    assert page.verdict.grounds.text().startswith("Knock-out K1 declines: Loan term > 54 months.")
+
+
+def test_a_new_applicant_starts_blank(app, project):
+    page = app.open(project, "Cases")
+    app.click(page.new_button)
+    assert set(column(page.editor.table, "Value")) == {""} and not page.verdict.isVisible()
+    edit(page.editor.table, page.editor.names.index("duration_in_month"), "Value", "60")
+    assert page.verdict.isVisible() and page.verdict.reasons.text().startswith(
+        "1. Loan term too high"
+    )
