@@ -9,7 +9,7 @@ from rulegrove.models.comparison import Comparison, EntrantKey, EntrantMetrics, 
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
 from rulegrove.models.table import category_key
-from rulegrove.services.cli.output import print_json, print_table, warn
+from rulegrove.services.cli.output import check_project_path, print_json, print_table, warn
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Progress
 
@@ -32,25 +32,30 @@ def register(commands: Any) -> None:
     parser.add_argument("--approve-share", type=float, metavar="SHARE", help="default: 0.8")
     parser.add_argument("--rebuild", action="store_true", help="build what is out of date again")
     parser.add_argument("--make-policy", metavar="NAME", help="make this candidate the policy")
+    parser.add_argument("--out", type=Path, metavar="Q.grove", help="save to another project")
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.set_defaults(run=run)
 
 
 def run(options: Namespace) -> None:
+    from rulegrove.services.cli.saving import save
     from rulegrove.services.projects.project_file import ProjectFile
     from rulegrove.services.validation.comparing import wording
     from rulegrove.services.validation.comparing.comparison import compare_candidates
 
+    if options.out:
+        check_project_path(options.out)
     file = ProjectFile(options.project)
+    out = file.or_another(options.out)
     opened = file.open()
     project = _changed(opened, options)
     comparison = compare_candidates(project, Progress()).comparison
-    if project is not opened:
-        if not len(project.table):
+    if project is not opened or options.out:
+        if project is not opened and not len(project.table):
             raise InputError(
                 "This project was saved without customer data, so its comparison cannot be changed."
             )
-        file.save(project)
+        save(out, project)
     if options.json:
         print_json(_document(comparison))
         return

@@ -137,7 +137,10 @@ def test_a_missing_value_without_evidence_gets_the_worst_points(card):
 
 
 def test_columns_are_chosen_by_information_value_and_sign(card):
-    assert column_of(card, "noise").exclusion is Exclusion.LOW_INFORMATION
+    demanding = fitted(
+        scorecard={"min_information_value": column_of(card, "debt").information_value}
+    )
+    assert column_of(demanding, "region").exclusion is Exclusion.LOW_INFORMATION
     assert column_of(card, "echo").exclusion is Exclusion.WRONG_SIGN
     assert set(card.chosen_rules.rule_set.columns) == {"debt", "months", "income", "region"}
     without = fitted(scorecard={"use": {"debt": False}}).chosen_rules.rule_set
