@@ -43,6 +43,7 @@ def register(commands: Any) -> None:
 
 def run(options: Namespace) -> None:
     from rulegrove.services.cli.policy_summary import policy_document, print_policy
+    from rulegrove.services.cli.saving import save
     from rulegrove.services.policy.adjusting.editing import policy_of
     from rulegrove.services.policy.adjusting.suggestions import suggest_knock_outs
     from rulegrove.services.policy.deciding.deployed import obstacle
@@ -52,7 +53,7 @@ def run(options: Namespace) -> None:
     if options.out:
         check_project_path(options.out)
     source = ProjectFile(options.project)
-    target = ProjectFile(options.out) if options.out else source
+    target = source.or_another(options.out)
     project = opened = source.open()
     policy_of(project)  # Refuses a project without rules.
     for change in (_with_dictionary, _with_knock_outs, _with_terms, _with_cutoffs):
@@ -61,7 +62,7 @@ def run(options: Namespace) -> None:
     if options.write_dictionary:
         _write_dictionary(project, options)
     if project is not opened or options.out:
-        target.save(project)
+        save(target, project)
     if problem := obstacle(project):
         warn(problem)
     if options.json:

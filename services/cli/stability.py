@@ -57,6 +57,9 @@ def run(options: Namespace) -> None:
         return
     print_table(
         ("Rule", "Selection frequency", "Mean overlap", "IF"),
-        [(r.id, f"{share:.0%}", f"{overlap:.0%}", describe_rule(r)) for r, share, overlap in rules],
+        [
+            (r.id, f"{share:.0%}", f"{overlap:.0%}", describe_rule(r, project.dictionary))
+            for r, share, overlap in rules
+        ],
     )
     print(f"\n{describe_stability(stability)}")

@@ -13,13 +13,14 @@ from rulegrove.services.cli.output import print_table
 from rulegrove.services.cli.scorecard import print_scorecard
 from rulegrove.services.data.preparing.outcome import split_comparison, value_counts
 from rulegrove.services.data.preparing.overview import describe_parts
+from rulegrove.services.policy.adjusting.summary import policy_summary
+from rulegrove.services.policy.deciding.deployed import working_policy
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
 from rulegrove.services.rules.fidelity import describe_fidelity
 from rulegrove.services.rules.wording import (
     describe_combination,
     describe_condition,
-    describe_effect,
     describe_size,
 )
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted
@@ -99,10 +100,14 @@ def print_rules(project: Project) -> None:
     rule_set, assessment = rules.rule_set, assess_in(project, rules)
     parts = {"training": assessment.training, "test": assessment.test} if assessment else {}
     shown = {name: metrics for name, metrics in parts.items() if metrics}
-    print(f"\n{rules.title}: {describe_size(rule_set)}\n{describe_combination(rule_set)}\n")
+    terms = policy_summary(project) if project.policy else [describe_combination(rule_set)]
+    print(f"\n{rules.title}: {describe_size(rule_set)}", *terms, "", sep="\n")
+    units = working_policy(project).units
     for position, rule in enumerate(() if print_scorecard(project) else rule_set.rules):
-        conditions = "\n      AND ".join(map(describe_condition, rule.conditions))
-        effect = describe_effect(rule, rule_set.combination)
+        conditions = "\n      AND ".join(
+            describe_condition(c, project.dictionary) for c in rule.conditions
+        )
+        effect = units.describe_effect(rule)
         print(f"{rule.id:<5} IF  {conditions}\n      THEN {effect}{' (off)' * (not rule.enabled)}")
         for name, metrics in shown.items():
             print(f"      {name}: {_record(metrics.records[position], rule.predicts_bad)}")

@@ -92,7 +92,11 @@ class DisagreementView(View):
             "Decided differently": (percent, "The share that only one of the two declines."),
         }
         self.segments.show_fields(
-            frame_as_fields(for_people(segments_table(result)), looks, "Segment")
+            frame_as_fields(
+                for_people(segments_table(result, self.session.project.dictionary)),
+                looks,
+                "Segment",
+            )
         )
         self.rows.show_fields(frame_as_fields(for_people(differing_rows_table(result)), ROW_LOOKS))
         self._show_all()

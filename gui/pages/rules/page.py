@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from rulegrove.gui import building
 from rulegrove.gui.page import Derived, Page
+from rulegrove.gui.page_list import PageId
 from rulegrove.gui.pages.rules.front_plot import FrontPlot
 from rulegrove.gui.pages.rules.rule_rows import RuleRowsView
 from rulegrove.gui.pages.rules.scorecard_view import ScorecardTabs
@@ -107,7 +108,14 @@ class RulesPage(Page):
         self.plot.setVisible(guest is None)
         self.member.setVisible(guest is None)
         self._summary.show()
-        key = (rules.rule_set, rules.dataset, rules.pruned, project.stability, guest is None)
+        key = (
+            rules.rule_set,
+            rules.dataset,
+            rules.pruned,
+            project.stability,
+            guest is None,
+            project.dictionary,
+        )
         cost = COST_PER_ROW * len(project.table)
         self._reviewing.request(key, lambda _: review(project, rules), cost)
 
@@ -116,6 +124,14 @@ class RulesPage(Page):
             self.announce_guest(guest)
         elif project.front and not project.front.is_current(project.settings):
             self.banner.show_message(building.OUT_OF_DATE, "Build again", self.build)
+        elif project.policy and project.front:
+            self.banner.show_message(
+                "This page shows what the search found, which is not the policy. Scoring, Cases, "
+                "exports and the report use the rules, knock-outs and cut-offs of the Policy page.",
+                "Show the policy",
+                lambda: self.session.page_requested.emit(PageId.POLICY),
+                warning=False,
+            )
         elif project.front and project.front.stopped_early:
             stopped = f"The search was stopped after {project.front.generations} generations."
             self.banner.show_message(stopped, "Search in full", self.build, warning=False)
@@ -194,12 +210,14 @@ class RulesPage(Page):
         if self._review is None:
             return
         rule_set, stability = self._review.rules.rule_set, self.session.project.stability
-        fields = rule_fields(rule_set, self._review.assessment)
+        fields = rule_fields(rule_set, self._review.assessment, self.session.project.dictionary)
         if stability and stability.rule_set == rule_set:
             shares, tip = np.array(stability.shares), describe_stability(stability)
             fields.append(Field("Comes\nback", shares, lambda share: percent(share, 0), tip))
         wanted = self.filter.text().strip().lower()
-        kept = [wanted in f"{rule.id} {describe_rule(rule)}".lower() for rule in rule_set.rules]
+        terms = self.session.project.dictionary
+        texts = (f"{r.id} {describe_rule(r)} {describe_rule(r, terms)}" for r in rule_set.rules)
+        kept = [wanted in text.lower() for text in texts]
         self.table.show_fields(fields, np.flatnonzero(kept))
 
     def _show_rows(self, position: int) -> None:

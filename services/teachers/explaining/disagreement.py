@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from rulegrove.models.arrays import Codes, Integers, Numbers
 from rulegrove.models.dataset import Dataset
+from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.errors import InputError
 from rulegrove.models.explanations import Disagreement, Origin, Segment
 from rulegrove.models.project import RulesInContext
@@ -119,10 +120,12 @@ def rows_in_segment(disagreement: Disagreement, segment: int, table: Table) -> I
     return np.flatnonzero(np.all(inside, axis=0))
 
 
-def segments_table(disagreement: Disagreement) -> pd.DataFrame:
+def segments_table(
+    disagreement: Disagreement, dictionary: Dictionary | None = None
+) -> pd.DataFrame:
     lines = [
         (
-            " AND ".join(map(describe_condition, segment.conditions)),
+            " AND ".join(describe_condition(test, dictionary) for test in segment.conditions),
             LEANINGS[segment.in_decisions][segment.rules_are_milder]
             + ("" if segment.is_confirmed else " (unconfirmed)"),
             segment.rows,
