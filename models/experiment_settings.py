@@ -8,13 +8,13 @@ from rulegrove.models.svm import SvmSettings
 class BaselineSettings(Options):
     repeats: int = setting(
         5,
-        "Repeats",
+        "Searches per baseline",
         "RF+HC, RF+DHC, IRFRE and TSREM search this often, and keep their best on training rows.",
         ge=1,
         le=100,
     )
     steps: int = setting(
-        2000, "Steps per repeat", "How many rule sets each repeat tries.", ge=50, le=1_000_000
+        2000, "Steps per search", "How many rule sets each search tries.", ge=50, le=1_000_000
     )
     rulefit_terms: int = setting(
         30, "Most RuleFit terms", "RuleFit keeps at most this many rules and slopes.", ge=1, le=200
@@ -44,6 +44,20 @@ class ExperimentSettings(Options):
         labels={0: "Automatic"},
         ge=0,
         le=100,
+    )
+    repeats: int = setting(
+        1,
+        "Repeats of the folds",
+        "How often the folds are drawn anew. More repeats narrow the intervals a little.",
+        ge=1,
+        le=100,
+    )
+    balance_first: bool = setting(
+        False,
+        "Balance before splitting",
+        "Keep equally many rows of each class, in the test rows too, as Vote's paper appears to "
+        "do. Accuracy, precision and F1 then do not hold for the real population.",
+        advanced=True,
     )
     max_rows: int = setting(
         0,

@@ -10,6 +10,7 @@ from pydantic import Discriminator
 from rulegrove.models.arrays import Integers, require
 from rulegrove.models.experiment_settings import ExperimentSettings
 from rulegrove.models.fuzzy import FuzzyDetail
+from rulegrove.models.metrics import RuleRecord
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.settings import Settings
 from rulegrove.models.svm import SvmDetail
@@ -28,6 +29,12 @@ class MethodResult:
     failures: tuple[str, ...] = ()  # Empty text where it did not.
     parameter: float | None = None  # Its place on the experiment's curves, such as phi.
     rule_set: RuleSet | None = None  # As learnt in the first fold.
+    records: tuple[
+        RuleRecord, ...
+    ] = ()  # Per rule, on rows that the first fold did not learn from.
+    is_reference: bool = False  # It is there to put the methods under test in proportion.
+    is_trivial: bool = False  # It learns nothing, and so takes no part in ranks and conclusions.
+    variant: str = ""  # Which form of the method the project's settings chose.
 
     def __post_init__(self) -> None:
         require(len(self.metrics) == len(self.failures), "figures or a failure for every fold")
@@ -48,6 +55,8 @@ class FileResult:
     test_rows: Integers
     notes: tuple[str, ...] = ()
     detail: Detail = None
+    test_ratio: float = 0.0  # Test rows per training row in a fold.
+    leaks: dict[str, str] = field(default_factory=dict)  # Suspected columns in use, and why.
 
     def __post_init__(self) -> None:
         require(len({len(m.metrics) for m in self.methods}) == 1, "the same folds for all methods")
@@ -69,6 +78,7 @@ class ExperimentResult:
     files: tuple[FileResult, ...]
     depends_on: tuple[str, ...] = ()  # The parts of the settings that shaped it, besides data.
     started: datetime = field(default_factory=lambda: datetime.now().astimezone())
+    name: str = ""  # The user's.
 
     def __post_init__(self) -> None:
         require(self.files, "at least one file")

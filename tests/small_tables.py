@@ -6,6 +6,7 @@ import pandas as pd
 from rulegrove.models.settings import DataSettings, Role
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.data.preparing.raw_inputs import raw_inputs
+from rulegrove.services.research.experiments.references import APPROVE_ALL, LOGISTIC
 from rulegrove.services.runtime.progress import Progress
 from tests.tables import table_of
 
@@ -63,6 +64,6 @@ def mixed_table(n_rows=300, seed=0):
 
 def mean_metrics(result):
     """{method: {figure: mean}} of an experiment's first file, on which no method may fail."""
-    methods = result.files[0].methods
+    methods = [m for m in result.files[0].methods if m.method not in (LOGISTIC, APPROVE_ALL)]
     assert not [failure for method in methods for failure in method.failures if failure]
     return {method.method: dict(pd.DataFrame(method.metrics).mean()) for method in methods}

@@ -57,6 +57,7 @@ MODULES = {
 }
 # Objects that left their module, and where they are now.
 OBJECTS = {
+    "gui.pages.experiments.result_tabs.RanksTab": "gui.pages.experiments.comparison_tabs.RanksTab",
     **{
         f"services.deciding.reasons.{name}": f"old_reasons.{name}"
         for name in ("MOST_REASONS", "NO_POINTS_LOST", "NO_VOTE_FOR_BAD", "reason_text", "Reasons")

@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.experiment_settings import ExperimentSettings
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings import DataSettings, Settings
 from rulegrove.models.table import Table
 from rulegrove.services.cli.data_options import (
     ROLE_FLAGS,
@@ -22,6 +22,7 @@ from rulegrove.services.data.preparing.outcome import bad_or_good, require_colum
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.research.experiments.entry import Experiment
 from rulegrove.services.research.experiments.plan import Source
+from rulegrove.services.research.experiments.public_sets import PUBLIC_SETS, public_sources
 from rulegrove.services.research.experiments.quick import QUICK_SETTINGS, quick_options
 from rulegrove.services.runtime.phrases import listing, quoted
 
@@ -31,7 +32,8 @@ Flags = list[list[str]]  # One flag's values, per file.
 def experiment_settings(experiment: Experiment, options: Namespace) -> ExperimentSettings:
     settings = quick_options(experiment) if options.quick else ExperimentSettings()
     settings = settings.changed(methods=options.method, shuffle_labels=options.shuffle_labels)
-    given = {"folds": options.folds, "max_rows": options.max_rows}
+    given = {"folds": options.folds, "max_rows": options.max_rows, "repeats": options.repeats}
+    given["balance_first"] = options.balance_first or None
     given.update(split_assignment(t, "--set", False) for t in options.set if _is_own_setting(t))
     for name, value in given.items():
         if value is not None:
@@ -40,6 +42,21 @@ def experiment_settings(experiment: Experiment, options: Namespace) -> Experimen
 
 
 def read_sources(options: Namespace) -> list[Source]:
+    if not (options.data or options.public_sets):
+        raise InputError("Name at least one DATA file. See: rulegrove experiment --help")
+    if options.data and not options.target:
+        raise InputError("Name the outcome column with --target.")
+    return [*_read_files(options), *(_read_public_sets(options) if options.public_sets else ())]
+
+
+def _read_public_sets(options: Namespace) -> list[Source]:
+    if options.name not in PUBLIC_SETS:
+        raise InputError(f"Only {listing(list(PUBLIC_SETS))} have public data sets.")
+    settings = with_setting(Settings(), ["data", "seed"], options.seed or 0)
+    return public_sources(options.name, settings)
+
+
+def _read_files(options: Namespace) -> list[Source]:
     tables = [read_table(path, read_options(options)) for path in options.data]
     for table in tables:
         for note in table.notes:
@@ -52,11 +69,12 @@ def read_sources(options: Namespace) -> list[Source]:
         outcomes = table.frame[target_of[id(table)]]
         return bool(np.any(bad_or_good(outcomes, DataSettings(bad=(value,))) == 1))
 
+    roles = [flag.replace("-", "_") for flag in ROLE_FLAGS]
     flags = {
         "bad": _shared_out(options.bad, tables, has_value, in_order),
         "good": _shared_out(options.good, tables, has_value, False),
         "special": _shared_out(options.special, tables, _has_special_column, False),
-        **{f: _shared_out(getattr(options, f), tables, _has_column, False) for f in ROLE_FLAGS},
+        **{f: _shared_out(getattr(options, f), tables, _has_column, False) for f in roles},
     }
     sources = []
     for position, table in enumerate(tables):

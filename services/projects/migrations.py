@@ -51,6 +51,12 @@ def _pin_published_methods(project: Json) -> None:
     _pin(project, ("experiments.options.fuzzy",), formula="entropy_per_branch")
     svm = ("experiments.options.svm",)
     _pin(project, svm, group_categories=False, smoothing=0, weigh_classes=False)
+    for result in _at(project, "experiments"):
+        for file in _at(result, "files"):
+            is_split = result["experiment"] == "svm"
+            file["test_ratio"] = 3 / 7 if is_split else 1 / max(file["n_folds"] - 1, 1)
+        for method in _at(result, "files.methods"):
+            method["is_reference"] = method["method"] in ("Forest", "Full forest", "SVM")
 
 
 def _use_standard_names(project: Json) -> None:

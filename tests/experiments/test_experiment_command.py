@@ -36,13 +36,13 @@ def test_json_and_the_exported_file_agree(capsys, tmp_path):
     printed = printed_json(capsys, "pruners", *ON_GERMAN, "--folds", "3", "--out", str(out))
     results = pd.DataFrame(printed["results"])
     assert list(results.method[:4]) == ["DISC", "MRMR", "MDEP", "AUC-greedy"]
-    assert list(results.trees[[0, 4, 5]]) == [4, 20, 4] and len(printed["folds"]) == 18
+    assert list(results.trees[[0, 4, 5]]) == [4, 20, 4] and len(printed["folds"]) == 24
     assert list(pd.read_csv(out, encoding="utf-8-sig").auc) == pytest.approx(list(results.auc))
 
 
 def test_settings_reach_both_the_experiment_and_the_forest(capsys):
     flags = ["--set", "phi.highest=0.5", "--set", "phi.step=0.4", "--set", "forest.n_trees=10"]
-    low, high = printed_json(capsys, "phi", *ON_GERMAN, *flags)["results"]
+    low, high, _, _ = printed_json(capsys, "phi", *ON_GERMAN, *flags)["results"]
     assert (low["phi"], high["phi"]) == (0.1, 0.5) and low["candidates"] < high["candidates"] < 40
 
 
@@ -90,3 +90,25 @@ def test_a_run_in_which_everything_fails_ends_with_the_reason(capsys):
     flags = ["--method", "vote", "--set", "forest.min_leaf_rows=5000"]
     assert run_command(["experiment", "baselines", *ON_GERMAN, *flags]) == 2
     assert "No method finished a fold. The trees give no rule" in capsys.readouterr().err
+
+
+def test_a_leaking_column_is_named_before_the_conclusion(capsys, tmp_path):
+    frame = pd.read_csv(GERMAN, encoding="utf-8").head(200)
+    frame.assign(later=(frame.creditability == "bad") * 1).to_csv(tmp_path / "a.csv", index=False)
+    arguments = ["experiment", "pruners", str(tmp_path / "a.csv"), *ON_GERMAN[1:], "--name", "Raw"]
+    assert run_command([*arguments, "--method", "disc"]) == 0
+    printed = capsys.readouterr()
+    name, warning, verdict = printed.out.splitlines()[:3]
+    assert name == "Raw" and '"later" may leak' in warning and "AUC of DISC" in verdict
+    assert '"later" may leak the outcome' in printed.err
+    assert run_command([*arguments, "--method", "disc", "--drop-leaks"]) == 0
+    assert "leak" not in "".join(capsys.readouterr())
+
+
+def test_the_public_sets_come_with_the_program(capsys):
+    flags = ["--public-sets", "--folds", "2", "--method", "approve everyone"]
+    for name, n_rows in (("fuzzy", [699, 336, 345, 270, 351, 267]), ("svm", [270, 699, 690, 208])):
+        printed = printed_json(capsys, name, *flags)
+        assert [file["rows"] for file in printed["files"]] == n_rows
+    assert printed["results"][0]["accuracy"] == pytest.approx(150 / 270)
+    assert run_command(["experiment", "phi", "--public-sets"]) == 2

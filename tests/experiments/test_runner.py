@@ -190,14 +190,15 @@ def test_with_shuffled_labels_every_method_scores_about_a_half(small, name):
     experiment = EXPERIMENTS[name]
     options = quick_options(experiment).changed(shuffle_labels=True, max_rows=0, folds=3)
     result = run_experiment(experiment, [small], options, Progress())
+    noise = 2 / result.files[0].rows ** 0.5  # Balancing leaves fewer rows.
     for record in summary_records(result):
         assert record["failure"] is None and set(experiment.metrics) <= set(METRICS)
-        assert record["auc"] == pytest.approx(0.5, abs=0.07), record["method"]
+        assert record["auc"] == pytest.approx(0.5, abs=noise), record["method"]
 
 
 def test_with_true_labels_every_baseline_beats_chance(baselines):
-    records = summary_records(baselines)
-    assert len(records) == 8 and sum("(after " in record["method"] for record in records) == 5
+    records = summary_records(baselines)[:-2]  # The two references have no rules.
+    assert len(records) >= 9 and sum("(after " in record["method"] for record in records) == 5
     assert min(record["auc"] for record in records) > 0.54
     assert all(record["rules"] >= 1 and record["conditions_per_rule"] >= 1 for record in records)
 
@@ -210,7 +211,7 @@ def test_a_saved_result_gives_its_rules_and_their_rows_back(small, baselines, tm
     (result,), table = project.experiments, project.table
     file = result.files[0]
     assert file.methods == baselines.files[0].methods and result.started == baselines.started
-    for method in file.methods[1:]:
+    for method in file.methods[1:-2]:
         shown = rules_in_context(result, file, method, table, Progress())
         rows = shown.dataset.test_rows
         score = score_rows(shown.rule_set, table.frame).score[rows]
@@ -240,7 +241,7 @@ def test_exports_hold_the_figures_and_keep_text_as_text(small, tmp_path):
     first = pd.read_csv(tmp_path / "r.csv", encoding="utf-8-sig").iloc[0]
     assert (first.file, first.auc) == ("'=1+1", pytest.approx(mean))
     sheets = pd.read_excel(tmp_path / "r.xlsx", sheet_name=None, engine="calamine")
-    assert list(sheets) == ["Summary", "Folds", "Ranks", "Notes", "Settings"]
+    assert list(sheets)[:5] == ["Summary", "Folds", "Ranks", "Notes", "Settings"]
     assert (sheets["Summary"].file[0], sheets["Summary"].auc[0]) == ("=1+1", pytest.approx(mean))
     assert len(sheets["Folds"]) == 10 and "forest.n_trees" in set(sheets["Settings"].setting)
 

@@ -5,11 +5,12 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import average_precision_score
 
-from rulegrove.models.fuzzy import FuzzyNode, FuzzySettings, FuzzyTree, Voting
+from rulegrove.models.fuzzy import Formula, FuzzyNode, FuzzySettings, FuzzyTree, Voting
 from rulegrove.services.data.preparing.raw_inputs import raw_values
 from rulegrove.services.research.fuzzy.forests import FuzzyForest, class_weights, grow_fuzzy_forest
 from rulegrove.services.research.fuzzy.one_tree import example_tree, follow_row
 from rulegrove.services.research.fuzzy.precision_recall import precision_recall
+from rulegrove.services.research.fuzzy.weather import weather_example
 from rulegrove.services.research.trees.grower import LEAF, Trees
 from rulegrove.services.rules.wording import describe_condition
 from rulegrove.services.runtime.progress import Progress
@@ -171,3 +172,10 @@ def test_the_default_importance_cuts_a_useless_split_and_keeps_a_strong_one_of_m
         cut[formula] = "useless" if useless < telling else "telling"
     assert cut == {"gain_per_branch": "useless", "entropy_per_branch": "telling"}
     assert FuzzySettings().formula == "gain_per_branch"
+
+
+def test_the_worked_example_is_the_weather_table():
+    old, new = (weather_example(f) for f in (Formula.ENTROPY_PER_BRANCH, Formula.GAIN_PER_BRANCH))
+    assert_allclose(old.importances, [-0.3801, -0.5976, -0.3183, -0.4220], atol=1e-4)
+    assert_allclose(new.gains, [0.247, 0.029, 0.152, 0.048], atol=1e-3)  # Quinlan's own.
+    assert_allclose(new.importances, np.divide(new.gains, [3, 3, 2, 2]), atol=1e-9)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QInputDialog
 
 from rulegrove.gui.pages.experiments import files_dialog
 from rulegrove.models.table import ReadOptions
@@ -19,6 +19,7 @@ def page(app, german):
     settings = german.settings.changed(forest={"n_trees": 10}, rules=rules)
     page = app.open(replace(german, settings=settings), "Experiments")
     page.setup.form.editors["folds"].setValue(2)
+    choose(page, "pruners")
     return page
 
 
@@ -40,9 +41,11 @@ def test_a_run_fills_the_table_is_kept_and_exports(app, page, tmp_path):
     app.click(page.run_button)
     (result,) = app.session.project.experiments
     mean, spread = mean_and_spread(result.files[0].methods[0], "auc")
-    assert page.view.summary.table.rows.cell_text(0, 2) == f"{mean:.3f}\n± {spread:.3f}"
+    cells = [page.view.summary.table.rows.cell_text(0, column) for column in range(3)]
+    assert cells == ["DISC", f"{mean:.3f}", f"{spread:.3f}"]
+    assert "has the best AUC" in page.conclusion.text()
     assert "750 rows" in page.view.summary.caption.text()
-    assert visit_every_tab(page) == ["Table", "Folds", "Ranks", "Notes"]
+    assert visit_every_tab(page) == ["Table", "Differences", "Folds", "Ranks", "Notes"]
     app.choose_file(tmp_path / "r.csv")
     app.click(page.export_button)
     assert pd.read_csv(tmp_path / "r.csv", encoding="utf-8-sig").auc[0] == pytest.approx(mean)
@@ -74,7 +77,7 @@ def test_results_show_while_running_and_stop_keeps_finished_folds(app, page, mon
     monkeypatch.setattr(runner, "_run_fold", wait_in_second_fold)
     page.run_button.click()
     app.qtbot.waitUntil(lambda: "running at 1 of 2" in page.results.currentText(), timeout=60_000)
-    assert page.view.summary.table.rows.cell_text(0, 2).startswith("0.")
+    assert page.view.summary.table.rows.cell_text(0, 1).startswith("0.")
     app.click(page.run_button)
     assert app.session.project.experiments[0].finished_folds == 1
     assert "stopped" in page.results.currentText() and page.run_button.text() == "Run experiment"
@@ -87,7 +90,7 @@ def test_a_failure_is_shown_beside_the_methods_that_ran(app, page):
     app.click(page.run_button)
     visit_every_tab(page)
     assert page.view.failures.label.text().startswith("RF+HC: Failed in 2 of 2 folds: The trees")
-    assert page.view.summary.table.rows.cell_text(0, 5).startswith("0.500")
+    assert page.view.summary.table.rows.cell_text(0, 1).startswith("0.500")
 
 
 @pytest.mark.parametrize("method", ["RuleFit", "RF+DHC"])
@@ -124,8 +127,10 @@ def test_other_files_get_their_own_outcome_and_their_rules_open(app, page, tmp_p
     app.click(page.run_button)
     page.files.setCurrentIndex(1)
     assert (page.file.rows, page.file.settings.data.bad) == (200, ("bad",))
+    assert "By data set" in visit_every_tab(page)
+    assert page.view.data_sets.table.rows.rowCount() == 3
     page.view.tabs.setCurrentWidget(page.view.ranks)
-    assert "over 2 files" in page.view.ranks.captions["auc"].text()
+    assert "over 2 files" in page.view.ranks.caption.text()
 
     page.view.tabs.setCurrentWidget(page.view.rules)
     monkeypatch.setattr("rulegrove.gui.dialogs.questions.ask", lambda _, __, *answers: answers[-1])
@@ -135,8 +140,34 @@ def test_other_files_get_their_own_outcome_and_their_rules_open(app, page, tmp_p
     )
 
 
-def test_running_without_an_outcome_says_so_and_changes_nothing(app, page):
-    app.session.change_settings(data=app.session.project.settings.data.changed(target=None))
+@pytest.mark.parametrize(
+    ("target", "reason"), [(None, "Choose the outcome"), ("credit_amount", "needs two classes")]
+)
+def test_a_run_that_would_be_refused_is_not_offered(app, page, target, reason):
+    app.session.change_settings(
+        data=app.session.project.settings.data.changed(target=target, bad=())
+    )
+    assert reason in page.obstacle.text() and not page.run_button.isEnabled()
+    assert not page.empty.button.isVisible()
+
+
+def test_folds_step_over_one_and_the_threshold_waits_for_its_tick(page):
+    folds, fuzzy = page.setup.form.editors["folds"], page.setup.own_forms["fuzzy"].editors
+    folds.stepDown()
+    assert folds.value() == 0
+    folds.stepUp()
+    assert folds.value() == 2 and not fuzzy["threshold"].isEnabled()
+    fuzzy["fix_threshold"].setChecked(True)
+    assert fuzzy["threshold"].isEnabled()
+
+
+def test_the_public_sets_run_from_the_window_and_the_run_can_be_named(app, page, monkeypatch):
+    choose(page, "svm", "Approve")
+    page.setup.data.setCurrentIndex(page.setup.data.findData("public"))
     app.click(page.run_button)
-    assert "Choose the outcome" in str(app.failures.pop())
-    assert not app.session.project.experiments and page.run_button.text() == "Run experiment"
+    assert [file.name for file in page.result.files] == ["Heart", "Breast", "Australian", "Sonar"]
+    visit_every_tab(page)
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: (" For audit ", True))
+    app.click(page.name_button)
+    assert app.session.project.experiments[0].name == "For audit"
+    assert page.results.currentText().startswith("For audit: SVM rules on 4 files")

@@ -17,7 +17,7 @@ from tests.tables import table_of
 SETTINGS = Settings(data=DataSettings(target="y", bad=("1",)))
 OPTIONS = ExperimentSettings(
     folds=2,
-    fuzzy=FuzzySettings(n_trees=5, fix_threshold=True, threshold=-0.3),
+    fuzzy=FuzzySettings(n_trees=5, fix_threshold=True, threshold=0.05),
     svm=SvmSettings(n_splits=2, tuning_folds=2),
 )
 
@@ -40,7 +40,7 @@ def test_the_fuzzy_view_plots_each_folds_accuracy_and_steps_of_the_right_area(ap
     view, file = run_in_window(app, "fuzzy")
     lines = [item for item in view.accuracy.item.listDataItems() if hasattr(item, "curve")]
     assert [line.yData.tolist() for line in lines] == [
-        [metrics["accuracy"] for metrics in method.metrics] for method in file.methods
+        [metrics["accuracy"] for metrics in method.metrics] for method in file.methods[:3]
     ]
     for line, curve in zip(view.curves.item.listDataItems(), file.detail.curves, strict=True):
         path = line.curve.getPath()
@@ -54,17 +54,17 @@ def test_the_tree_shows_its_cuts_and_follows_the_chosen_row(app):
     view, file = run_in_window(app, "fuzzy")
     tree = view.tree
     tree.levels_box.setValue(99)
-    cut = [box for box in boxes(tree.diagram.root) if "CUT" in box.text]
+    cut = [box for box in boxes(tree.panel.whole.root) if "CUT" in box.text]
     assert len(cut) == sum(node.is_cut for node in file.detail.tree.nodes) > 0
     assert all(box.children and all(child.dashed for child in box.children) for box in cut)
 
     ends = set()
     for number in file.test_rows[:12]:
-        tree.row_box.setValue(int(number))
-        bold = [box for box in boxes(tree.diagram.root) if box.on_path]
-        assert tree.story.text().startswith(f"Row {number} is a held-out row")
-        assert len(bold) == tree.steps.rows.rowCount()
-        _, shares, weights, fuzzy = (field.values for field in tree.probabilities.rows.fields)
+        tree.row_box.setValue(int(number) + 1)
+        bold = [box for box in boxes(tree.panel.whole.root) if box.on_path]
+        assert tree.story.text().startswith(f"Row {number + 1} is a held-out row")
+        assert f"After {len(bold) - 1} step" in tree.story.text()
+        _, fuzzy, shares, weights = (field.values for field in tree.panel.probabilities.rows.fields)
         assert np.multiply(shares, weights) == pytest.approx(fuzzy)
         ends.add(bold[-1].text)
     assert len(ends) > 1
@@ -73,8 +73,8 @@ def test_the_tree_shows_its_cuts_and_follows_the_chosen_row(app):
 def test_without_its_rows_the_tree_is_still_drawn(app):
     view, file = run_in_window(app, "fuzzy")
     view.show_result(replace(file, name="another file", checksum="another"))
-    assert view.tree.diagram.root.children
-    assert not view.tree.row_box.isEnabled() and view.tree.probabilities.rows.rowCount() == 0
+    assert view.tree.panel.whole.root.children
+    assert not view.tree.row_box.isEnabled() and view.tree.panel.probabilities.isHidden()
 
 
 def test_without_the_fuzzy_forest_its_tabs_are_hidden(app):
@@ -96,7 +96,9 @@ def test_the_svm_view_shows_the_chosen_folds_fidelity_and_rules(app):
 
 def test_the_svm_view_copes_with_a_fold_that_has_no_rule(app):
     table = table_of({"x": np.arange(200) % 2, "y": np.arange(200) < 20})
-    view, file = run_in_window(app, "svm", table=table)
+    view, file = run_in_window(
+        app, "svm", OPTIONS.changed(svm=OPTIONS.svm.changed(weigh_classes=False)), table
+    )
     assert view.rules.rows.rowCount() == 0
     assert any("has no SVM rule" in note for note in file.notes)
 

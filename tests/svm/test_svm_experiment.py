@@ -78,4 +78,4 @@ def test_a_large_table_is_subsampled_and_the_result_says_how():
 
 def test_too_few_bad_rows_fail_the_machines_with_a_reason_but_not_c45():
     methods = run(table_of({"x": np.arange(40) // 2, "y": np.arange(40) < 3})).files[0].methods
-    assert ["at least 3 bad" in m.failures[0] for m in methods] == [True, True, False, True]
+    assert ["at least 3 bad" in m.failures[0] for m in methods[:4]] == [True, True, False, True]

@@ -10,7 +10,7 @@ from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.text import label
 from rulegrove.models.experiments import FileResult
 from rulegrove.models.fuzzy import FuzzyDetail
-from rulegrove.services.research.experiments.runner import short_name
+from rulegrove.services.research.experiments.names import short_name
 
 SWEEP_CAUTION = (
     "Each point cuts the same trees at one threshold; a higher one cuts more. The figures are "
@@ -49,7 +49,7 @@ class FuzzyView(QWidget):
     def _show_accuracy(self, file: FileResult, colours: dict[str, str]) -> None:
         self.accuracy.clear()
         self.accuracy.set_ticks("bottom", [str(fold + 1) for fold in range(file.n_folds)])
-        for method in file.methods:
+        for method in (method for method in file.methods if not method.is_reference):
             folds = [fold for fold, metrics in enumerate(method.metrics) if metrics]
             values = [method.metrics[fold]["accuracy"] for fold in folds]
             name, colour = short_name(method.method), colours[method.method]
@@ -81,6 +81,6 @@ class FuzzyView(QWidget):
         self.sweep.line(thresholds, [point.recall for point in points], BAD, "Recall", dashed=True)
         self.leaves.line(thresholds, [point.leaves for point in points], ACCENT, "Leaves")
         if detail.threshold_in_use is not None:
-            name = f"In use: {detail.threshold_in_use:.2f} on average"
+            name = f"In use: {detail.threshold_in_use:.3f} on average"
             for plot in (self.sweep, self.leaves):
                 plot.level(detail.threshold_in_use, NEUTRAL, name, upright=True)

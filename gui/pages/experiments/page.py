@@ -1,7 +1,10 @@
 """The Experiments page."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
+
+from PySide6.QtWidgets import QInputDialog
 
 from rulegrove.gui.dialogs import files, questions
 from rulegrove.gui.page import Page
@@ -9,7 +12,7 @@ from rulegrove.gui.pages.experiments.result_view import ResultView
 from rulegrove.gui.pages.experiments.setup_panel import SetupPanel
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import column, row
-from rulegrove.gui.widgets.text import button, chooser, fill
+from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.gui.worker import Job
 from rulegrove.models.errors import InputError
 from rulegrove.models.experiments import ExperimentResult, FileResult, MethodResult
@@ -18,8 +21,8 @@ from rulegrove.models.table import Table
 from rulegrove.services.data.reading.tables import FILE_PATTERNS
 from rulegrove.services.projects.sources import read_source
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
+from rulegrove.services.research.experiments.conclusions import conclusion
 from rulegrove.services.research.experiments.restoring import rules_in_context
-from rulegrove.services.research.experiments.runner import run_experiment
 from rulegrove.services.research.experiments.tables import export_result
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.runtime.progress import Progress
@@ -39,18 +42,25 @@ class ExperimentsPage(Page):
         self._wanted: ExperimentResult | None = None  # None: the newest.
         self.setup = SetupPanel(session)
         self.run_button = button("Run experiment", self._run_or_stop, primary=True)
-        self.set_side(self.setup, self.run_button)
+        self.obstacle = label()
+        side: Any = self.set_side(self.setup, self.run_button).layout()
+        side.insertWidget(1, self.obstacle)
+        self.setup.changed.connect(self.refresh_when_shown)
         self.results = chooser("This run, and the earlier ones that the project keeps.", 30)
         self.results.setAccessibleName("Result")
         self.results.currentIndexChanged.connect(self._on_result)
-        self.files = chooser("The file whose figures are shown. Ranks are over all files.", 18)
+        self.files = chooser(
+            "The file whose figures are shown. Differences and ranks are over all files.", 18
+        )
         self.files.setAccessibleName("File")
         self.files.currentIndexChanged.connect(self.refresh)
         self.export_button = button("Export…", self._export, "Write this result to Excel or CSV.")
+        self.name_button = button("Name…", self._rename, "Give this run a name of your own.")
         self.remove_button = button("Remove", self._remove, "Take this result out of the project.")
         self.view = ResultView(session)
         self.view.rules.opened.connect(self._open_rules)
-        header = row((self.results, 2), (self.files, 1), self.export_button, self.remove_button)
+        actions = self.name_button, self.export_button, self.remove_button
+        header = row((self.results, 2), (self.files, 1), *actions)
         self.set_content(column(header, (self.view, 1)))
         session.worker.jobs_changed.connect(self._on_jobs_changed)
         if session.has_project and session.project.experiments:
@@ -68,10 +78,17 @@ class ExperimentsPage(Page):
 
     def refresh(self) -> None:
         self.run_button.setText("Stop, and keep finished folds" if self._job else "Run experiment")
+        self.setup.show_methods()
+        obstacle = "" if self._job else self.setup.obstacle()
+        self.obstacle.setText(obstacle)
+        self.obstacle.setVisible(bool(obstacle))
+        self.run_button.setEnabled(not obstacle)
         listed = self._listed()
         if not listed:
             self.banner.show_message("")
-            self.show_empty(INVITATION, "" if self._job else "Run experiment", self.run)
+            self.show_empty(
+                obstacle or INVITATION, "" if self._job or obstacle else "Run experiment", self.run
+            )
             return
         result = self.result
         fill(
@@ -92,14 +109,14 @@ class ExperimentsPage(Page):
         )
         self.export_button.setEnabled(is_saved and is_current)
         self.remove_button.setEnabled(is_saved)
+        self.name_button.setEnabled(is_saved)
+        self.conclude(conclusion(EXPERIMENTS[result.experiment], result))
         self.view.show_result(result, self.file)
         self.show_content()
 
     def run(self) -> None:
         try:
-            work = partial(
-                run_experiment, self.setup.experiment, self.setup.sources(), self.setup.options()
-            )
+            work = self.setup.work()
         except InputError as error:
             self.session.worker.failed.emit(error)
             return
@@ -130,7 +147,7 @@ class ExperimentsPage(Page):
         if result.finished_folds < result.planned_folds:
             state = "running" if result is self._live else "stopped"
             parts.append(f"{state} at {result.finished_folds} of {result.planned_folds} folds")
-        return ", ".join(parts)
+        return ": ".join(filter(None, (result.name, ", ".join(parts))))
 
     def _on_result(self, position: int) -> None:
         self._wanted = self._listed()[position]
@@ -174,6 +191,14 @@ class ExperimentsPage(Page):
                 partial(export_result, result, path),
                 lambda _: self.session.announced.emit(f"Saved {path.name}."),
             )
+
+    def _rename(self) -> None:
+        old = self.result
+        name, is_given = QInputDialog.getText(self, "Name this run", "Name", text=old.name)
+        if is_given:
+            self._wanted = named = replace(old, name=name.strip())
+            kept = tuple(named if own is old else own for own in self.session.project.experiments)
+            self.session.update("Name an experiment", experiments=kept)
 
     def _remove(self) -> None:
         kept = tuple(own for own in self.session.project.experiments if own is not self.result)

@@ -1,4 +1,4 @@
-"""The views that every experiment has. Each shows a result, one of its files and one figure."""
+"""The views that every experiment has. Each shows a result and one of its files."""
 
 from functools import partial
 
@@ -7,25 +7,38 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from rulegrove.gui.session import Session
-from rulegrove.gui.theme import ACCENT, NEUTRAL, SERIES
-from rulegrove.gui.widgets.layouts import column, lay_out, row, split
+from rulegrove.gui.theme import ACCENT, NEUTRAL, SERIES, tinted
+from rulegrove.gui.widgets.layouts import lay_out, row, split
 from rulegrove.gui.widgets.plot import Plot
-from rulegrove.gui.widgets.rule_table import rule_lines
+from rulegrove.gui.widgets.rule_table import record_fields, rule_lines
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.models.experiments import ExperimentResult, FileResult, MethodResult
+from rulegrove.models.metrics import RuleRecord
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.metrics import METRICS
-from rulegrove.services.research.experiments.runner import short_name
+from rulegrove.services.research.experiments.names import method_title
 from rulegrove.services.research.experiments.summary import (
-    RANKED_METRICS,
     fold_values,
     mean_and_spread,
-    rank_methods,
 )
 from rulegrove.services.research.experiments.tables import file_caption, mean_with_spread, worded
 from rulegrove.services.rules.wording import describe_combination, describe_effect
+
+MAX_METHODS_WITH_PLOT = 8  # More would leave it no room; the Folds tab has the same values.
+SHADED = "Shaded rows are references, which put the other methods in proportion."
+SPREAD = "The standard deviation of AUC between folds. Point at another figure for its own."
+HEADERS = {
+    "comparable_accuracy": "Accuracy at\none cut-off",
+    "conditions_per_rule": "Conditions\nper rule",
+    "leaves": "Leaves\nper tree",
+}
+
+
+def filler(n_rows: int) -> Field:
+    """An empty last column takes the spare width, so that figures stay beside their names."""
+    return Field("", [""] * n_rows, wraps=True)
 
 
 class MetricTab(QWidget):
@@ -42,10 +55,13 @@ class MetricTab(QWidget):
 
     def show_result(self, result: ExperimentResult, file: FileResult) -> None:
         self._shown = result, file
-        names = EXPERIMENTS[result.experiment].metrics
+        names = self.offered(result)
         current = self.figure.currentData() or "auc"
         fill(self.figure, {name: METRICS[name].title for name in names}, current)
         self._redraw()
+
+    def offered(self, result: ExperimentResult) -> tuple[str, ...]:
+        return EXPERIMENTS[result.experiment].table_metrics
 
     def draw(self, result: ExperimentResult, file: FileResult, figure: str) -> None:
         raise NotImplementedError
@@ -59,28 +75,35 @@ class MetricTab(QWidget):
 class SummaryTab(MetricTab):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.caption = label()
+        self.caption = label(muted=True)
         self.table = Table(session, "Experiment")
-        parts = split((column(self.caption, (self.table, 1)), 5), (self.plot, 3))
-        lay_out(self, parts, margin=6)
+        self.table.narrowest_wrapping_column = 0
+        self.table.fit_height(400)
+        lay_out(self, self.table, (self.plot, 100), self.caption, None, margin=6)
 
     def draw(self, result: ExperimentResult, file: FileResult, figure: str) -> None:
         self.caption.setText(file_caption(result, file))
-        names, methods = EXPERIMENTS[result.experiment].metrics, file.methods
-        fields = [Field("Method", [method.method for method in methods], wraps=True)]
-        for name in names:
-            means, gram_diagonal = zip(
-                *(mean_and_spread(method, name) for method in methods), strict=True
+        names, methods = EXPERIMENTS[result.experiment].table_metrics, file.methods
+        titles = [method_title(method) for method in methods]
+        tints = [tinted(NEUTRAL, 0.18) if method.is_reference else None for method in methods]
+        fields = [
+            Field(
+                "Method", titles, tip=SHADED, colours=tints, cell_tips=[m.method for m in methods]
             )
-            notes = [text and f"± {text}" for text in (worded(own, name) for own in gram_diagonal)]
-            title = METRICS[name].title.replace(" per ", "\nper ")
-            word = partial(worded, figure=name)
-            fields.append(Field(title, means, word, METRICS[name].meaning, notes=notes))
-        self.table.show_fields(fields)
+        ]
+        for name in names:
+            means, spreads = zip(*(mean_and_spread(m, name) for m in methods), strict=True)
+            title = HEADERS.get(name, METRICS[name].title)
+            word, tips = partial(worded, figure=name), [_tip(m, name) for m in methods]
+            fields.append(Field(title, means, word, METRICS[name].meaning, cell_tips=tips))
+            if name == "auc":
+                fields.append(Field("±", spreads, word, SPREAD))
+        self.table.show_fields([*fields, filler(len(methods))])
 
+        self.plot.setVisible(len(methods) <= MAX_METHODS_WITH_PLOT)
         self.plot.title.setText("Each method on held-out rows")
         self.plot.set_labels("Method", METRICS[figure].title)
-        self.plot.set_ticks("bottom", [short_name(method.method) for method in methods])
+        self.plot.set_ticks("bottom", titles)
         self.plot.item.setXRange(-0.5, len(methods) - 0.5, padding=0)
         for place, method in enumerate(methods):
             values = fold_values(method, figure)
@@ -97,6 +120,7 @@ class FoldsTab(MetricTab):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.table = Table(session, "Folds")
+        self.table.narrowest_wrapping_column = 0
         lay_out(self, split((self.plot, 1), (self.table, 1)), margin=6)
 
     def draw(self, result: ExperimentResult, file: FileResult, figure: str) -> None:
@@ -107,41 +131,15 @@ class FoldsTab(MetricTab):
         self.plot.set_ticks("bottom", folds)
         self.plot.item.setXRange(-0.2, file.n_folds - 0.8, padding=0)
         for place, (method, own) in enumerate(zip(file.methods, values, strict=True)):
-            colour, name = SERIES[place % len(SERIES)], short_name(method.method)
+            colour, name = SERIES[place % len(SERIES)], method_title(method)
             known = np.flatnonzero(np.isfinite(own))
             tips = [f"{name}, fold {fold + 1}: {worded(own[fold], figure)}" for fold in known]
             self.plot.line(known, own[known], colour, name, tips=tips)
             self.plot.points(known, own[known], colour)
         word = partial(worded, figure=figure)
         columns = [Field(f"Fold {n + 1}", own, word) for n, own in enumerate(values.T)]
-        names = [method.method for method in file.methods]
-        self.table.show_fields([Field("Method", names, wraps=True), *columns])
-
-
-class RanksTab(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.plots = {
-            name: Plot(f"Ranks by {METRICS[name].title}", "Mean rank (1 is best)", "Method")
-            for name in RANKED_METRICS
-        }
-        self.captions = {name: label() for name in RANKED_METRICS}
-        halves = [(column((self.plots[n], 1), self.captions[n]), 1) for n in RANKED_METRICS]
-        lay_out(self, *halves, across=True, margin=6).setSpacing(16)
-
-    def show_result(self, result: ExperimentResult, _: FileResult) -> None:
-        for figure, plot in self.plots.items():
-            plot.clear()
-            ranking = rank_methods(result, figure)
-            waiting = "Ranks need a finished fold, and two methods that did not fail."
-            self.captions[figure].setText(ranking.caption if ranking else waiting)
-            ranks = sorted(ranking.mean_ranks.items() if ranking else (), key=lambda pair: -pair[1])
-            plot.set_ticks("left", [f"{short_name(name)}  {rank:.2f}" for name, rank in ranks])
-            tips = [f"{name}: mean rank {rank:.2f}" for name, rank in ranks]
-            lengths = [rank for _, rank in ranks]
-            plot.bars(
-                range(len(ranks)), lengths, ACCENT, "Shorter is better", across=True, tips=tips
-            )
+        names = [method_title(method) for method in file.methods]
+        self.table.show_fields([Field("Method", names), *columns, filler(len(names))])
 
 
 class CurvesTab(QWidget):
@@ -180,6 +178,7 @@ class RulesTab(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
+        self._session = session
         self._methods: dict[str, MethodResult] = {}
         self.method = chooser("The rule set that this method learnt in the first fold.", 32)
         self.method.setAccessibleName("Method")
@@ -196,15 +195,20 @@ class RulesTab(QWidget):
 
     def show_result(self, _: ExperimentResult, file: FileResult) -> None:
         self._methods = {method.method: method for method in file.methods if method.rule_set}
-        fill(self.method, {name: name for name in self._methods}, self.method.currentData())
+        fill(
+            self.method,
+            {n: method_title(m) for n, m in self._methods.items()},
+            self.method.currentData(),
+        )
         self._show_rules()
 
     def _show_rules(self) -> None:
         method = self._methods.get(self.method.currentData())
         if method is None or (rule_set := method.rule_set) is None:
             return
+        dictionary = self._session.project.dictionary
         lines = [
-            (rule.id, rule_lines(rule), describe_effect(rule, rule_set.combination))
+            (rule.id, rule_lines(rule, dictionary), describe_effect(rule, rule_set.combination))
             for rule in rule_set.rules
         ]
         lines += [
@@ -216,9 +220,11 @@ class RulesTab(QWidget):
             for term in rule_set.linear_terms
         ]
         titles = enumerate(("Rule", "IF", "THEN"))
-        self.table.show_fields(
-            [Field(t, [line[i] for line in lines], wraps=i == 1) for i, t in titles]
-        )
+        fields = [Field(t, [line[i] for line in lines], wraps=i == 1) for i, t in titles]
+        if method.records:
+            slopes = [RuleRecord(0, 0, 0, 0)] * len(rule_set.linear_terms)
+            fields += record_fields("Held-out", [*method.records, *slopes])
+        self.table.show_fields(fields)
         self.caption.setText(describe_combination(rule_set))
 
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
 
+from rulegrove.gui.pages.experiments.comparison_tabs import DataSetsTab, DifferencesTab, RanksTab
 from rulegrove.gui.pages.experiments.details import DETAIL_VIEWS
 from rulegrove.gui.pages.experiments.result_tabs import (
     CurvesTab,
     FoldsTab,
-    RanksTab,
     RulesTab,
     SummaryTab,
 )
@@ -18,10 +18,12 @@ from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.text import label, shortened
 from rulegrove.models.experiments import ExperimentResult, FileResult
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
-from rulegrove.services.research.experiments.runner import short_name
+from rulegrove.services.research.experiments.conclusions import leak_warning
+from rulegrove.services.research.experiments.names import method_title
 from rulegrove.services.research.experiments.summary import failure_text
+from rulegrove.services.runtime.phrases import quoted
 
-LONGEST_FOOTNOTE = 360  # The Notes tab has them whole.
+LONGEST_FOOTNOTE = 240  # The Notes tab has them whole.
 
 
 class ResultView(QWidget):
@@ -31,9 +33,12 @@ class ResultView(QWidget):
         self.failures = Banner()
         self.summary, self.curves = SummaryTab(session), CurvesTab()
         self.folds, self.ranks, self.rules = FoldsTab(session), RanksTab(), RulesTab(session)
+        self.differences, self.data_sets = DifferencesTab(), DataSetsTab(session)
         self.details = {name: make(session) for name, make in DETAIL_VIEWS.items()}
         self.tabs = QTabWidget()
         self.tabs.addTab(self.summary, "Table")
+        self.tabs.addTab(self.data_sets, "By data set")
+        self.tabs.addTab(self.differences, "Differences")
         self.tabs.addTab(self.curves, "Curves")
         for view in self.details.values():
             self.tabs.addTab(view, "Inside the method")
@@ -55,9 +60,11 @@ class ResultView(QWidget):
         if self._shown == (result, file):
             return
         self._shown = None  # Hiding a tab brings up another, which must not draw the old result.
-        notes = [*file.notes, *EXPERIMENTS[result.experiment].notes]
+        leaks = [f"{quoted(name)} may leak the outcome: {why}." for name, why in file.leaks.items()]
+        notes = [*leaks, *file.notes, *EXPERIMENTS[result.experiment].notes]
         offered: dict[QWidget, bool] = {
             self.guide: bool(notes),
+            self.data_sets: len(result.files) > 1,
             self.curves: any(method.parameter is not None for method in file.methods),
             self.rules: any(method.rule_set for method in file.methods),
         }
@@ -69,9 +76,10 @@ class ResultView(QWidget):
             self.tabs.setTabVisible(self.tabs.indexOf(view), is_offered)
         failed: dict[str, list[str]] = {}
         for method in file.methods:
-            failed.setdefault(failure_text(method), []).append(short_name(method.method))
+            failed.setdefault(failure_text(method), []).append(method_title(method))
         lines = [f"{', '.join(names)}: {reason}" for reason, names in failed.items() if reason]
-        self.failures.show_message("\n".join(lines))
+        warnings = filter(None, map(leak_warning, result.files))
+        self.failures.show_message("\n".join([*warnings, *lines]))
         self.notes.setText(shortened(" ".join(file.notes), LONGEST_FOOTNOTE))
         self.notes.setVisible(bool(file.notes))
         self.guide.setPlainText("\n\n".join(notes))

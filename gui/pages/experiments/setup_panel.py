@@ -1,31 +1,42 @@
 """Which experiment to run, on which data and with which settings."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QVBoxLayout, QWidget
 
 from rulegrove.gui.pages.experiments.files_dialog import FilesDialog
+from rulegrove.gui.pages.experiments.weather_dialog import WeatherDialog
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.form import Folded, OptionsForm
 from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label, tooltip
 from rulegrove.models.errors import InputError
 from rulegrove.models.experiment_settings import ExperimentSettings
+from rulegrove.models.experiments import ExperimentResult
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.entry import Experiment
-from rulegrove.services.research.experiments.plan import Source
-from rulegrove.services.research.experiments.runner import short_name
+from rulegrove.services.research.experiments.fuzzy import FUZZY
+from rulegrove.services.research.experiments.names import short_name
+from rulegrove.services.research.experiments.plan import Source, obstacle
+from rulegrove.services.research.experiments.public_sets import CREDIT, PUBLIC_SETS, public_sources
+from rulegrove.services.research.experiments.runner import chosen_contenders, run_experiment
 from rulegrove.services.runtime.phrases import listing
+from rulegrove.services.runtime.progress import Progress
 
 DATA_CHOICES: dict[object, str] = {
     "project": "The open project",
     "files": "Other files",
     "both": "The open project and other files",
 }
+PUBLIC_CHOICE = "Public data sets"
 
 
 class SetupPanel(QWidget):
+    changed = Signal()  # The experiment or its data.
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -36,8 +47,10 @@ class SetupPanel(QWidget):
         self.experiments.setAccessibleName("Experiment")
         self.experiments.currentIndexChanged.connect(self._show_experiment)
         self._description = label(muted=True)
+        self.example_button = button(
+            "Worked example…", self._show_example, "The paper's weather table."
+        )
         self.data = chooser("With several files, the methods are also ranked over the files.")
-        fill(self.data, DATA_CHOICES)
         self.data.setAccessibleName("Data")
         self.data.currentIndexChanged.connect(self._show_data)
         self._data_note = label(muted=True)
@@ -48,7 +61,8 @@ class SetupPanel(QWidget):
         for form in (self.form, self.advanced_form):
             form.edited.connect(self._take)
         for name, experiment in EXPERIMENTS.items():
-            if (own := experiment.own_settings(self._options)) is not None:
+            own = experiment.own_settings(self._options)
+            if own is not None and not experiment.settings_field:
                 self.own_forms[name] = OptionsForm(own)
                 self.own_forms[name].edited.connect(partial(self._take_own, name))
         self.methods: dict[str, QCheckBox] = {}
@@ -58,7 +72,7 @@ class SetupPanel(QWidget):
         self._borrowed = label(muted=True)
         lay_out(
             self,
-            *(heading("Experiment"), self.experiments, self._description),
+            *(heading("Experiment"), self.experiments, self._description, self.example_button),
             *(heading("Data"), self.data, self._data_note, self.files_button),
             *(heading("Settings"), self.form, *self.own_forms.values()),
             Folded("Methods", method_box),
@@ -67,7 +81,6 @@ class SetupPanel(QWidget):
             None,
         )
         self._show_experiment()
-        self._show_data()
 
     @property
     def experiment(self) -> Experiment:
@@ -82,6 +95,8 @@ class SetupPanel(QWidget):
     def sources(self) -> list[Source]:
         """Other files keep their own data settings, and take all the rest from the project."""
         project, choice = self._session.project, self.data.currentData()
+        if choice == "public":
+            return []
         sources = [] if choice == "files" else [Source(project.table, project.settings, True)]
         for source in [] if choice == "project" else self.other_files:
             settings = project.settings.changed(data=source.settings.data)
@@ -89,6 +104,22 @@ class SetupPanel(QWidget):
         if not sources:
             raise InputError("Choose the files to run the experiment on.")
         return sources
+
+    def work(self) -> Callable[[Progress], ExperimentResult]:
+        """The run as it is set up now, for the worker, which also reads the public data sets."""
+        experiment, sources, options = self.experiment, self.sources(), self.options()
+        settings = self._session.project.settings
+        return lambda progress: run_experiment(
+            experiment, sources or public_sources(experiment.name, settings), options, progress
+        )
+
+    def obstacle(self) -> str:
+        """Why the experiment cannot run as it is set up, if that is plain already."""
+        try:
+            reasons = [obstacle(self.experiment, source) for source in self.sources()]
+        except InputError as error:
+            return str(error)
+        return next(filter(None, reasons), "")
 
     def adopt(self, name: str, options: ExperimentSettings) -> None:
         """Set everything up as for an earlier run."""
@@ -108,25 +139,41 @@ class SetupPanel(QWidget):
         self._show_data()
 
     def _take(self, options: ExperimentSettings) -> None:
+        if options.folds == 1 and not self.experiment.test_share:  # Step over it, either way.
+            options = options.changed(folds=0 if self._options.folds == 2 else 2)
         self._options = options
         self.form.show_options(options)
         self.advanced_form.show_options(options)
 
+    def _show_example(self) -> None:
+        dialog = WeatherDialog(self._session, self._options.fuzzy.formula, self)
+        dialog.exec()
+        dialog.deleteLater()
+
     def _take_own(self, name: str, own: object) -> None:
         self._take(self._options.changed(**{name: own}))
-        self._show_methods()
+        self.show_methods()
 
     def _show_experiment(self) -> None:
         experiment = self.experiment
         self._description.setText(experiment.description)
         for name, form in self.own_forms.items():
-            form.setVisible(name == experiment.name)
+            form.setVisible(name == (experiment.settings_field or experiment.name))
+        self.example_button.setVisible(experiment is FUZZY)
+        public: dict[object, str] = (
+            {"public": PUBLIC_CHOICE} if experiment.name in PUBLIC_SETS else {}
+        )
+        fill(self.data, DATA_CHOICES | public, self.data.currentData())
+        self._take(self._options)
         parts = experiment.depends_on
         self._borrowed.setText(f"Settings for {listing(parts)} are the project's." if parts else "")
-        self._show_methods()
+        self.show_methods()
+        self._show_data()
 
-    def _show_methods(self) -> None:
-        names = [contender.name for contender in self.experiment.contenders(self._options)]
+    def show_methods(self) -> None:
+        settings = self._session.project.settings if self._session.has_project else None
+        offered = chosen_contenders(self.experiment, self._options.changed(methods=()), settings)
+        names = [contender.name for contender in offered]
         if names == list(self.methods):
             return
         for box in self.methods.values():
@@ -141,7 +188,11 @@ class SetupPanel(QWidget):
     def _show_data(self) -> None:
         choice, names = self.data.currentData(), [source.table.name for source in self.other_files]
         notes = [] if choice == "files" else ["The project's held-out test rows take no part."]
-        if choice != "project":
+        if choice == "public":
+            titles = [public.title for public in PUBLIC_SETS[self.experiment.name]]
+            notes = [f"{listing(titles)}.", CREDIT]
+        elif choice != "project":
             notes.append(f"Files: {listing(names, most=6)}." if names else "No file is chosen yet.")
         self._data_note.setText(" ".join(notes))
-        self.files_button.setVisible(choice != "project")
+        self.files_button.setVisible(choice in ("files", "both"))
+        self.changed.emit()

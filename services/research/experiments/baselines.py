@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from rulegrove.models.experiment_settings import ExperimentSettings
+from rulegrove.models.forest import PrunedForest
 from rulegrove.models.rule_settings import Method, RuleSettings
 from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
 from rulegrove.services.methods.vote.candidates import (
@@ -24,6 +25,7 @@ from rulegrove.services.research.baselines.hill_climbing import Hill, climbed_ru
 from rulegrove.services.research.baselines.rulefit import rulefit
 from rulegrove.services.research.experiments.entry import Contender, Experiment, Trial
 from rulegrove.services.research.experiments.fold import Fold
+from rulegrove.services.research.experiments.references import references
 from rulegrove.services.research.experiments.trials import (
     SAME_CUTOFF,
     bad_rate,
@@ -37,11 +39,16 @@ RECONSTRUCTED = (
     'A method marked "after" is rebuilt from a short description of it. Beating it says little '
     "about the original."
 )
+VOTE_VARIANTS = {"published": "as published", "broad": "broad rules"}
+RULE_SET_METRICS = (
+    *("auc", "accuracy", "comparable_accuracy", "precision", "recall", "f1"),
+    *("covered", "fidelity", "rules", "conditions_per_rule", "seconds"),
+)
 
 
-def searched_trial(fold: Fold, settings: RuleSettings) -> Trial:
+def searched_trial(fold: Fold, settings: RuleSettings, trees: PrunedForest | None = None) -> Trial:
     """The rule set that the Rules page would select."""
-    front = search_rules(fold.table, fold.pruned, settings, fold.progress)
+    front = search_rules(fold.table, trees or fold.pruned, settings, fold.progress)
     rule_set = _at_common_cutoff(front.members[front.default].rule_set, fold)
     return rule_trial(fold, rule_set, forest_flags(fold), candidates=front.n_candidates)
 
@@ -87,6 +94,12 @@ def _ours(method: Method, fold: Fold) -> Trial:
     return searched_trial(fold, fold.settings.rules.changed(method=method))
 
 
+def _vote_variant(variant: str, fold: Fold) -> Trial:
+    rules = fold.settings.rules
+    vote = rules.vote.changed(variant=variant)
+    return searched_trial(fold, rules.changed(method=Method.VOTE, vote=vote))
+
+
 def _climbed(downhill: bool, fold: Fold) -> Trial:
     rows = _rows(fold)
     every_node = (candidate(n.steps, n.tree, rows) for n in _cancellable_nodes(fold))
@@ -113,18 +126,33 @@ def _rulefit(fold: Fold) -> Trial:
     return rule_trial(fold, _at_common_cutoff(rule_set, fold))
 
 
+FOREST = Contender("Forest", _forest, is_reference=True)
+VOTE = Contender(
+    "Vote", partial(_ours, Method.VOTE), variant=lambda own: VOTE_VARIANTS[own.rules.vote.variant]
+)
+RIVALS = (
+    Contender("RF+HC (after Mashayekhi and Gras)", partial(_climbed, False)),
+    Contender("RF+DHC (after Mashayekhi and Gras)", partial(_climbed, True)),
+    Contender("RuleFit (after Friedman and Popescu)", _rulefit),
+    Contender("IRFRE (after Wang et al.)", partial(_evolved, irfre, None)),
+    Contender(
+        "TSREM (after Dong, Ye and Yang)", partial(_evolved, tsrem, PUBLISHED.shorten_tolerance)
+    ),
+)
+
+
 def _contenders(_: ExperimentSettings) -> Sequence[Contender]:
+    """Vote and Points are as the project sets them, and their other forms follow."""
     return [
-        Contender("Forest", _forest),
-        Contender("Vote", partial(_ours, Method.VOTE)),
-        Contender("Points", partial(_ours, Method.POINTS)),
-        Contender("RF+HC (after Mashayekhi and Gras)", partial(_climbed, False)),
-        Contender("RF+DHC (after Mashayekhi and Gras)", partial(_climbed, True)),
-        Contender("RuleFit (after Friedman and Popescu)", _rulefit),
-        Contender("IRFRE (after Wang et al.)", partial(_evolved, irfre, None)),
-        Contender(
-            "TSREM (after Dong, Ye and Yang)", partial(_evolved, tsrem, PUBLISHED.shorten_tolerance)
+        FOREST,
+        VOTE,
+        *(
+            Contender(f"Vote, {name}", partial(_vote_variant, v))
+            for v, name in VOTE_VARIANTS.items()
         ),
+        Contender("Points", partial(_ours, Method.POINTS)),
+        *RIVALS,
+        *references(),
     ]
 
 
@@ -137,4 +165,5 @@ BASELINES = Experiment(
     depends_on=("forest", "pruning", "rules"),
     quick={"repeats": 1, "steps": 150},
     notes=(SAME_CUTOFF, RECONSTRUCTED),
+    shown=RULE_SET_METRICS,
 )

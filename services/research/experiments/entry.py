@@ -6,8 +6,9 @@ from typing import Any
 
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.experiment_settings import ExperimentSettings
-from rulegrove.models.experiments import Detail
+from rulegrove.models.experiments import Detail, ExperimentResult
 from rulegrove.models.rules import RuleSet
+from rulegrove.models.settings import Settings
 from rulegrove.services.research.experiments.fold import Fold
 
 
@@ -28,6 +29,9 @@ class Contender:
     name: str
     run: Callable[[Fold], Trial]
     parameter: float | None = None
+    is_reference: bool = False
+    is_trivial: bool = False
+    variant: Callable[[Settings], str] = lambda _: ""  # Which form of it these settings choose.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +48,7 @@ class Experiment:
     title: str
     description: str
     contenders: Callable[[ExperimentSettings], Sequence[Contender]]
-    metrics: tuple[str, ...]  # The table's columns: keys of FIGURES.
+    metrics: tuple[str, ...]  # The first columns of an export: keys of METRICS.
     folds: int = 5
     test_share: float | None = None  # Repeated random splits, in place of cross-validation.
     many_classes: bool = False
@@ -53,6 +57,16 @@ class Experiment:
     quick: Mapping[str, object] = field(default_factory=dict)  # Its own settings for a trial run.
     notes: tuple[str, ...] = ()
     parameter: str = "parameter"  # What its contenders' `parameter` is called.
+    shown: tuple[str, ...] = ()  # The table's columns, if they are not `metrics`.
+    protocol: Callable[[Settings], Settings] = lambda settings: settings  # What it overrides.
+    balance_first: bool = False
+    validation_share: float = 0.0  # Of the rows, set aside from all folds to judge single rules.
+    conclude: Callable[[ExperimentResult], str] | None = None  # In place of "which is best".
+    settings_field: str = ""  # Where its own settings are, if not under its name.
+
+    @property
+    def table_metrics(self) -> tuple[str, ...]:
+        return self.shown or self.metrics
 
     def own_settings(self, options: ExperimentSettings) -> Any:
-        return getattr(options, self.name, None)
+        return getattr(options, self.settings_field or self.name, None)

@@ -38,7 +38,7 @@ class Fold:
         self.number = number  # From 0.
         self.progress = progress
         self._shared: dict[Hashable, tuple[Any, dict[Hashable, float]]] = {}
-        self._penalised: dict[Hashable, float] = {}
+        self._time_used: dict[Hashable, float] = {}
         self._seconds_sharing = 0.0
 
     @property
@@ -61,24 +61,24 @@ class Fold:
     def shared(self, key: Hashable, make: Callable[[], Value]) -> Value:
         """Made once in a fold, though its time counts for every method that asks for it."""
         if key not in self._shared:
-            value, own_seconds, penalised = self._measure(make)
+            value, own_seconds, used = self._measure(make)
             self._seconds_sharing += own_seconds
-            self._shared[key] = value, {**penalised, key: own_seconds}
-        value, penalised = self._shared[key]
-        self._penalised.update(penalised)
+            self._shared[key] = value, {**used, key: own_seconds}
+        value, used = self._shared[key]
+        self._time_used.update(used)
         return value
 
     def timed(self, work: Callable[[], Value]) -> tuple[Value, float]:
         """The seconds that the work would have taken with nothing made for it beforehand."""
-        value, own_seconds, penalised = self._measure(work)
-        return value, own_seconds + sum(penalised.values())
+        value, own_seconds, used = self._measure(work)
+        return value, own_seconds + sum(used.values())
 
     def _measure(self, work: Callable[[], Value]) -> tuple[Value, float, dict[Hashable, float]]:
-        outer, self._penalised = self._penalised, {}
+        outer, self._time_used = self._time_used, {}
         start = perf_counter() - self._seconds_sharing
         try:
             value = work()
-            return value, perf_counter() - self._seconds_sharing - start, self._penalised
+            return value, perf_counter() - self._seconds_sharing - start, self._time_used
         finally:
             self._penalised = outer
 

@@ -18,6 +18,7 @@ from rulegrove.services.data.preparing.raw_inputs import (
 from rulegrove.services.research.experiments.entry import Contender, Experiment, FinishedFold, Trial
 from rulegrove.services.research.experiments.fold import Fold
 from rulegrove.services.research.experiments.metrics import trial_metrics
+from rulegrove.services.research.experiments.references import references
 from rulegrove.services.research.fuzzy.forests import (
     FuzzyForest,
     Verdicts,
@@ -145,6 +146,7 @@ FUZZY = Experiment(
         Contender(PLAIN_FOREST, _plain),
         Contender(CREDAL_FOREST, _credal),
         Contender(FUZZY_FOREST, _fuzzy),
+        *references(at_bad_rate=False),
     ],
     ("accuracy", "precision", "recall", "f1", "auc", "leaves"),
     folds=9,
@@ -152,4 +154,5 @@ FUZZY = Experiment(
     summarise=_summarise,
     quick={"n_trees": 20, "max_rows": 1000},
     notes=(RECONSTRUCTED,),
+    shown=("auc", "accuracy", "comparable_accuracy", "precision", "recall", "f1", "leaves"),
 )

@@ -8,6 +8,7 @@ from rulegrove.models.rule_settings import Method
 from rulegrove.services.research.experiments.baselines import searched_trial
 from rulegrove.services.research.experiments.entry import Contender, Experiment, Trial
 from rulegrove.services.research.experiments.fold import Fold
+from rulegrove.services.research.experiments.references import references
 
 
 def _vote(phi: float, fold: Fold) -> Trial:
@@ -16,7 +17,8 @@ def _vote(phi: float, fold: Fold) -> Trial:
 
 
 def _contenders(options: ExperimentSettings) -> Sequence[Contender]:
-    return [Contender(f"phi {phi:g}", partial(_vote, phi), phi) for phi in options.phi.grid]
+    shares = (Contender(f"phi {phi:g}", partial(_vote, phi), phi) for phi in options.phi.grid)
+    return [*shares, *references()]
 
 
 PHI = Experiment(
@@ -28,4 +30,16 @@ PHI = Experiment(
     depends_on=("forest", "pruning", "rules"),
     quick={"lowest": 0.1, "step": 0.1},
     parameter="phi",
+    shown=(
+        "auc",
+        "accuracy",
+        "precision",
+        "recall",
+        "f1",
+        "covered",
+        "fidelity",
+        "rules",
+        "conditions_per_rule",
+        "candidates",
+    ),
 )

@@ -1,7 +1,7 @@
 """Which rows of a file train and test in each fold. Every method gets the same ones."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit
@@ -13,10 +13,12 @@ from rulegrove.models.experiment_settings import ExperimentSettings
 from rulegrove.models.settings import Settings, Task
 from rulegrove.models.table import Table
 from rulegrove.services.data.preparing.dataset import select
-from rulegrove.services.data.preparing.outcome import require_column, value_counts
+from rulegrove.services.data.preparing.outcome import read_outcome, require_column, value_counts
 from rulegrove.services.data.preparing.repeats import first_rows, leaders_among
 from rulegrove.services.research.experiments.entry import Experiment
 from rulegrove.services.runtime.phrases import counted, quoted
+
+NO_ROWS = "This project was saved without customer data, so nothing can be trained."
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +39,14 @@ class Plan:
     n_rows: int
     splits: tuple[tuple[Integers, Integers], ...]
     notes: tuple[str, ...]
+    validation_rows: Integers = field(default_factory=lambda: np.arange(0))
 
 
 def plan_folds(experiment: Experiment, source: Source, options: ExperimentSettings) -> Plan:
     table, notes = source.table, list[str]()
     if not len(table):
-        raise InputError("This project was saved without customer data, so nothing can be trained.")
-    settings = with_bad_value(table, source.settings, notes)
+        raise InputError(NO_ROWS)
+    settings = experiment.protocol(with_bad_value(table, source.settings, notes))
     chosen = select(table, settings.data)
     _check_task(experiment, chosen.outcome.task)
     if not chosen.inputs:
@@ -52,6 +55,12 @@ def plan_folds(experiment: Experiment, source: Source, options: ExperimentSettin
         notes.append(f"Held-out test rows ({n_held_out:,}) take no part.")
     outcome, rng = chosen.outcome.values, np.random.default_rng(settings.data.seed)
     rows = np.flatnonzero(np.isin(chosen.parts, (Part.TRAINING, Part.UNDERSAMPLED)))
+    if options.balance_first or experiment.balance_first:
+        available, rows = len(rows), _balanced_draw(rows, outcome, rng)
+        notes.append(
+            f"Balancing keeps {len(rows):,} of {available:,} rows, before they are split. "
+            "Accuracy, precision and F1 therefore do not hold at the real bad rate."
+        )
     if 0 < options.max_rows < len(rows):
         available, rows = len(rows), _stratified_draw(rows, outcome, options.max_rows, rng)
         notes.append(f"A random {len(rows):,} of {available:,} rows take part.")
@@ -63,26 +72,32 @@ def plan_folds(experiment: Experiment, source: Source, options: ExperimentSettin
         frame[target] = frame[target].array.take(dealt)
         table, outcome = replace(table, frame=frame), outcome[dealt]
         notes.append("The outcomes are shuffled, so every AUC should be near 0.5.")
-    n_folds = options.folds or experiment.folds
     leaders = np.arange(len(rows))
     if settings.data.keep_repeats_together:
         leaders = leaders_among(first_rows(table, settings.data), rows)
-    drawn, applicant = np.unique(leaders, return_inverse=True)
-    if len(drawn) < len(rows):
+    applicants = np.unique(leaders)
+    if len(applicants) < len(rows):
         notes.append("Rows of one identifier, and exact copies, stay in one fold.")
-    splits = _splits(experiment, outcome[rows[drawn]], n_folds, settings.data.seed)
-    if len(splits) < n_folds:
-        notes.append(f"A class has too few rows for {n_folds} folds: {len(splits)} are used.")
-    if (
-        np.unique(outcome[rows], return_counts=True)[1].min() < len(splits)
-        and not experiment.test_share
-    ):
-        notes.append("Some classes have fewer rows than there are folds, so some folds lack them.")
-    folds = tuple(
-        (rows[np.isin(applicant, training)], rows[np.isin(applicant, test)])
-        for training, test in splits
+    set_aside = applicants[:0]
+    if n_aside := round(experiment.validation_share * len(applicants)):
+        set_aside = _stratified_draw(applicants, outcome[rows], n_aside, rng)
+        applicants = np.setdiff1d(applicants, set_aside)
+
+    def rows_of(chosen: Integers) -> Integers:
+        return rows[np.isin(leaders, chosen)]
+
+    if len(validation := rows_of(set_aside)):
+        notes.append(
+            f"Single rules are judged on {len(validation):,} validation rows, which are in no fold."
+        )
+    splits = _repeated_splits(
+        experiment, outcome[rows[applicants]], options, settings.data.seed, notes
     )
-    return Plan(table, settings, chosen.outcome.classes, outcome, len(rows), folds, tuple(notes))
+    folds = tuple(
+        (rows_of(applicants[training]), rows_of(applicants[test])) for training, test in splits
+    )
+    classes, n_rows = chosen.outcome.classes, len(rows) - len(validation)
+    return Plan(table, settings, classes, outcome, n_rows, folds, tuple(notes), validation)
 
 
 def with_bad_value(table: Table, settings: Settings, notes: list[str]) -> Settings:
@@ -97,6 +112,19 @@ def with_bad_value(table: Table, settings: Settings, notes: list[str]) -> Settin
     return settings.changed(data=settings.data.changed(bad=(rarer,)))
 
 
+def obstacle(experiment: Experiment, source: Source) -> str:
+    """Why it cannot run on this file, as far as that shows before any folds are drawn."""
+    try:
+        if not len(source.table):
+            raise InputError(NO_ROWS)
+        data = with_bad_value(source.table, source.settings, []).data
+        if not (data.bad and data.target):
+            _check_task(experiment, read_outcome(source.table, data).task)
+    except InputError as error:
+        return str(error)
+    return ""
+
+
 def _check_task(experiment: Experiment, task: Task) -> None:
     if task is not Task.TWO_CLASSES and not experiment.many_classes:
         raise InputError("This experiment needs two classes. Say which outcome values are bad.")
@@ -107,6 +135,12 @@ def _check_task(experiment: Experiment, task: Task) -> None:
         )
 
 
+def _balanced_draw(rows: Integers, outcome: Numbers, rng: np.random.Generator) -> Integers:
+    shuffled = rng.permutation(rows)
+    classes = [shuffled[outcome[shuffled] == k] for k in np.unique(outcome[rows])]
+    return np.sort(np.concatenate([own[: min(map(len, classes))] for own in classes]))
+
+
 def _stratified_draw(
     rows: Integers, outcome: Numbers, most: int, rng: np.random.Generator
 ) -> Integers:
@@ -115,10 +149,28 @@ def _stratified_draw(
     return np.sort(np.concatenate([c[: max(round(most * len(c) / len(rows)), 2)] for c in classes]))
 
 
+def _repeated_splits(
+    experiment: Experiment,
+    outcome: Numbers,
+    options: ExperimentSettings,
+    seed: int,
+    notes: list[str],
+) -> list[tuple[Integers, Integers]]:
+    n_folds = options.folds or experiment.folds
+    rounds = [_splits(experiment, outcome, n_folds, seed + n) for n in range(options.repeats)]
+    if (n_used := len(rounds[0])) < n_folds:
+        notes.append(f"A class has too few rows for {n_folds} folds: {n_used} are used.")
+    if np.unique(outcome, return_counts=True)[1].min() < n_used and not experiment.test_share:
+        notes.append("Some classes have fewer rows than there are folds, so some folds lack them.")
+    return [split for splits in rounds for split in splits]
+
+
 def _splits(
     experiment: Experiment, outcome: Numbers, n_folds: int, seed: int
 ) -> list[tuple[Integers, Integers]]:
     sizes = np.sort(np.unique(outcome, return_counts=True)[1])
+    if len(sizes) < 2:
+        raise InputError("Only one class is left among the rows; an experiment needs two.")
     if sizes[-2] < 3:
         raise InputError(
             f"One class has only {counted(int(sizes[-2]), 'row')}; an experiment needs at least 3."

@@ -7,6 +7,7 @@ from rulegrove.models.experiment_settings import ExperimentSettings
 from rulegrove.models.settings import PRUNER_NAMES, Pruner
 from rulegrove.services.research.experiments.entry import Contender, Experiment, Trial
 from rulegrove.services.research.experiments.fold import Fold
+from rulegrove.services.research.experiments.references import references
 from rulegrove.services.research.experiments.trials import SAME_CUTOFF, trees_trial
 from rulegrove.services.teachers.pruning.prune import prune, trees_kept
 
@@ -28,8 +29,9 @@ def _arbitrary(fold: Fold) -> Trial:
 def _contenders(_: ExperimentSettings) -> Sequence[Contender]:
     return [
         *(Contender(name, partial(_pruned, pruner)) for pruner, name in PRUNER_NAMES.items()),
-        Contender("Full forest", _whole),
+        Contender("Full forest", _whole, is_reference=True),
         Contender("Arbitrary subset", _arbitrary),
+        *references(),
     ]
 
 
@@ -41,4 +43,5 @@ PRUNERS = Experiment(
     ("accuracy", "auc", "trees"),
     depends_on=("forest", "pruning"),
     notes=(SAME_CUTOFF,),
+    shown=("auc", "accuracy", "comparable_accuracy", "declined", "trees"),
 )

@@ -5,7 +5,11 @@ from rulegrove.services.research.experiments.entry import Experiment
 
 
 def quick_options(experiment: Experiment) -> ExperimentSettings:
-    own = {experiment.name: dict(experiment.quick)} if experiment.quick else {}
+    own = (
+        {experiment.settings_field or experiment.name: dict(experiment.quick)}
+        if experiment.quick
+        else {}
+    )
     return ExperimentSettings.model_validate({"folds": 2, "max_rows": 300, **own})
 
 

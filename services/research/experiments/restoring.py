@@ -4,6 +4,7 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.experiments import ExperimentResult, FileResult, MethodResult
 from rulegrove.models.project import RulesInContext
 from rulegrove.models.table import Table
+from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.fold import Fold
 from rulegrove.services.research.experiments.plan import with_bad_value
 from rulegrove.services.runtime.progress import Progress
@@ -24,7 +25,7 @@ def rules_in_context(
         )
     if not len(table) or not len(file.training_rows):
         raise InputError("This result was saved without customer data, so it has no rows to show.")
-    settings = with_bad_value(table, file.settings, [])
+    settings = EXPERIMENTS[result.experiment].protocol(with_bad_value(table, file.settings, []))
     fold = Fold(table, settings, result.options, (file.training_rows, file.test_rows), 0, progress)
     pruned = fold.pruned if "forest" in result.depends_on else None
     title = f"{method.method}, from fold 1 of the {result.experiment} experiment"

@@ -10,11 +10,18 @@ import numpy as np
 from rulegrove.models.errors import InputError
 from rulegrove.models.experiment_settings import ExperimentSettings
 from rulegrove.models.experiments import Detail, ExperimentResult, FileResult, MethodResult
+from rulegrove.models.metrics import RuleRecord
+from rulegrove.models.rules import RuleSet
+from rulegrove.models.settings import Settings
 from rulegrove.models.table import category_key
+from rulegrove.services.data.preparing.leakage import find_leaks, unconfirmed
 from rulegrove.services.research.experiments.entry import Contender, Experiment, FinishedFold, Trial
 from rulegrove.services.research.experiments.fold import Fold
 from rulegrove.services.research.experiments.metrics import trial_metrics
+from rulegrove.services.research.experiments.names import short_name, titled
 from rulegrove.services.research.experiments.plan import Plan, Source, plan_folds
+from rulegrove.services.research.experiments.trials import bad_rate
+from rulegrove.services.rules.assessment import rule_record
 from rulegrove.services.runtime.failures import explain_failure
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Cancelled, Progress
@@ -25,14 +32,18 @@ def run_experiment(
     sources: Sequence[Source],
     options: ExperimentSettings,
     progress: Progress,
+    name: str = "",
 ) -> ExperimentResult:
     """Publishes the result after each fold. Cancelled or stopped, it gives the finished folds."""
-    contenders = chosen_contenders(experiment, options)
+    contenders = chosen_contenders(experiment, options, sources[0].settings)
     plans = [_plan(experiment, source, options, len(sources) > 1, progress) for source in sources]
     files = [
-        _unstarted(plan, source, contenders) for plan, source in zip(plans, sources, strict=True)
+        _unstarted(plan, source, contenders, progress)
+        for plan, source in zip(plans, sources, strict=True)
     ]
-    result = ExperimentResult(experiment.name, options, tuple(files), experiment.depends_on)
+    result = ExperimentResult(
+        experiment.name, options, tuple(files), experiment.depends_on, name=name.strip()
+    )
     progress.publish(result)
     with suppress(Cancelled):
         for position, plan in enumerate(plans):
@@ -49,8 +60,10 @@ def run_experiment(
     return result
 
 
-def chosen_contenders(experiment: Experiment, options: ExperimentSettings) -> list[Contender]:
-    """A method may be named without what follows its name in brackets."""
+def chosen_contenders(
+    experiment: Experiment, options: ExperimentSettings, settings: Settings | None = None
+) -> list[Contender]:
+    """A method may be named without what follows its name in brackets. None is run twice."""
     contenders = experiment.contenders(options)
     keys = [{category_key(c.name), category_key(short_name(c.name))} for c in contenders]
     for name in options.methods:
@@ -58,11 +71,11 @@ def chosen_contenders(experiment: Experiment, options: ExperimentSettings) -> li
             known = listing([quoted(short_name(c.name)) for c in contenders])
             raise InputError(f"This experiment has no method {quoted(name)}, only {known}.")
     wanted = set(map(category_key, options.methods))
-    return [c for c, own in zip(contenders, keys, strict=True) if not wanted or own & wanted]
-
-
-def short_name(method: str) -> str:
-    return method.partition(" (after")[0]
+    settings, chosen = experiment.protocol(settings or Settings()), dict[str, Contender]()
+    for contender, own in zip(contenders, keys, strict=True):
+        if not wanted or own & wanted:
+            chosen.setdefault(titled(contender.name, contender.variant(settings)), contender)
+    return list(chosen.values())
 
 
 def _plan(
@@ -81,7 +94,10 @@ def _plan(
         ) from None
 
 
-def _unstarted(plan: Plan, source: Source, contenders: Sequence[Contender]) -> FileResult:
+def _unstarted(
+    plan: Plan, source: Source, contenders: Sequence[Contender], progress: Progress
+) -> FileResult:
+    data, (training, test) = plan.settings.data, plan.splits[0]
     return FileResult(
         plan.table.name,
         plan.table.checksum,
@@ -92,10 +108,20 @@ def _unstarted(plan: Plan, source: Source, contenders: Sequence[Contender]) -> F
         plan.n_rows,
         len(plan.splits),
         tuple(
-            MethodResult(contender.name, parameter=contender.parameter) for contender in contenders
+            MethodResult(
+                c.name,
+                parameter=c.parameter,
+                is_reference=c.is_reference,
+                is_trivial=c.is_trivial,
+                variant=c.variant(plan.settings),
+            )
+            for c in contenders
         ),
-        *plan.splits[0],
+        training,
+        test,
         notes=plan.notes,
+        test_ratio=len(test) / len(training),
+        leaks=unconfirmed(find_leaks(source.table, data, progress.silent()), data),
     )
 
 
@@ -120,7 +146,8 @@ def _run_fold(
             raise Cancelled
         try:
             trial, seconds = fold.timed(partial(contender.run, fold))
-            metrics = {**trial_metrics(trial, truth, len(plan.classes)), "seconds": seconds}
+            weights, rate = fold.dataset.weights_of(fold.test_rows), bad_rate(fold.dataset)
+            metrics = trial_metrics(trial, truth, len(plan.classes), weights, rate)
         except Cancelled:
             raise
         except Exception as error:  # One method's failure is a result; the others go on.
@@ -129,10 +156,18 @@ def _run_fold(
         trials[contender.name] = trial
         notes += trial.notes
         if fold.number == 0 and not fold.options.shuffle_labels:
-            method = replace(method, rule_set=trial.rule_set)
-        methods.append(_extended(method, metrics, ""))
+            records = _records(trial.rule_set, fold, plan) if trial.rule_set else ()
+            method = replace(method, rule_set=trial.rule_set, records=records)
+        methods.append(_extended(method, {**metrics, "seconds": seconds}, ""))
     file = replace(file, methods=tuple(methods), notes=tuple(dict.fromkeys(notes)))
     return file, FinishedFold(plan.classes, fold.test_rows, truth, trials)
+
+
+def _records(rule_set: RuleSet, fold: Fold, plan: Plan) -> tuple[RuleRecord, ...]:
+    rows = plan.validation_rows if len(plan.validation_rows) else fold.test_rows
+    frame, bad = plan.table.frame[list(rule_set.columns)].iloc[rows], plan.outcome[rows] == 1
+    weights = fold.dataset.weights_of(rows)
+    return tuple(rule_record(rule, rule.covers(frame), bad, weights) for rule in rule_set.rules)
 
 
 def _with_detail(
@@ -142,7 +177,7 @@ def _with_detail(
 ) -> FileResult:
     try:
         return replace(file, detail=summarise(finished))
-    except Exception as error:  # The figures are worth keeping without it.
+    except Exception as error:  # The metrics are worth keeping without it.
         note = f"The detail view is incomplete: {explain_failure(error)}"
         return replace(file, notes=tuple(dict.fromkeys([*file.notes, note])))
 

@@ -3,16 +3,19 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from scipy.stats import chi2, rankdata
+from scipy.stats import chi2, rankdata, studentized_range
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.experiments import ExperimentResult, MethodResult
+from rulegrove.services.research.experiments.comparisons import compare
 from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.runtime.phrases import counted
 
 RANKED_METRICS = ("accuracy", "auc")
+RANKED_BY = {"accuracy": "comparable_accuracy"}  # Its own cut-off would favour a lenient method.
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,13 +28,30 @@ class Ranking:
     mean_ranks: dict[str, float]
     chi2: float = math.nan
     p_value: float = math.nan
+    critical_difference: float = math.nan  # Nemenyi's, at 5%.
 
     @property
     def caption(self) -> str:
-        said = f"Mean rank by {METRICS[self.figure].title} over {counted(self.blocks, self.over)}"
+        measure = METRICS[RANKED_BY.get(self.figure, self.figure)].title
         if self.over == "fold":
-            return f"{said} (1 is best). Folds are not independent, so there is no p-value."
-        return f"{said} (1 is best). Friedman chi-square {self.chi2:.2f}, p = {self.p_value:.3g}."
+            return (
+                f"{measure}: mean rank over {counted(self.blocks, 'fold')} (1 is best). Folds are "
+                "not independent, so there is no p-value."
+            )
+        return (
+            f"{measure}: mean rank over {counted(self.blocks, 'file')} (1 is best). Friedman "
+            f"chi-square {self.chi2:.2f}, p = {self.p_value:.3g}. Two ranks differ beyond chance "
+            f"if they are more than {self.critical_difference:.2f} apart."
+        )
+
+    @property
+    def alike(self) -> list[tuple[float, float]]:
+        """The widest spans of mean ranks within which no two differ: the bars of a diagram."""
+        ranks = sorted(self.mean_ranks.values())
+        spans: dict[float, float] = {}
+        for low in ranks if self.over == "file" else ():
+            spans.setdefault(max(r for r in ranks if r - low <= self.critical_difference), low)
+        return [(low, high) for high, low in spans.items() if low < high]
 
 
 def fold_values(method: MethodResult, figure: str) -> Numbers:
@@ -53,22 +73,24 @@ def failure_text(method: MethodResult) -> str:
 
 
 def rank_methods(result: ExperimentResult, figure: str) -> Ranking | None:
-    """Over files if several have begun, else over folds. A method with a gap is left out."""
-    files = [file for file in result.files if file.finished_folds]
-    if not files:
+    """Over files if several have begun, else over folds. A method that ever failed is left out."""
+    comparison = compare(result, RANKED_BY.get(figure, figure))
+    if len(comparison.values) < 2:
         return None
-    if len(files) > 1:
-        table = np.array([[mean_and_spread(m, figure)[0] for m in file.methods] for file in files])
-    else:
-        table = np.array([fold_values(method, figure) for method in files[0].methods]).T
-    whole = np.flatnonzero(np.isfinite(table).all(axis=0))
-    if len(whole) < 2:
-        return None
-    ranks, statistic, p_value = friedman(table[:, whole])
-    named = {files[0].methods[i].method: float(r) for i, r in zip(whole, ranks, strict=True)}
-    if len(files) == 1:
+    table = np.column_stack(list(comparison.values.values()))
+    ranks, statistic, p_value = friedman(table)
+    named = dict(zip(comparison.values, ranks.tolist(), strict=True))
+    if comparison.over == "fold":
         return Ranking(figure, "fold", len(table), named)
-    return Ranking(figure, "file", len(table), named, statistic, p_value)
+    least = critical_difference(*table.shape)
+    return Ranking(figure, "file", len(table), named, statistic, p_value, least)
+
+
+@cache
+def critical_difference(n_files: int, n_methods: int) -> float:
+    """Nemenyi's test, as Demšar (2006) gives it."""
+    quantile = studentized_range.ppf(0.95, n_methods, np.inf)
+    return float(quantile * math.sqrt(n_methods * (n_methods + 1) / (12 * n_files)))
 
 
 def rankings(result: ExperimentResult) -> list[Ranking]:

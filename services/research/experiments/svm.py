@@ -18,6 +18,7 @@ from rulegrove.services.data.preparing.raw_inputs import (
 from rulegrove.services.research.c45.rules import learn_c45_rules
 from rulegrove.services.research.experiments.entry import Contender, Experiment, FinishedFold, Trial
 from rulegrove.services.research.experiments.fold import Fold
+from rulegrove.services.research.experiments.references import references
 from rulegrove.services.research.experiments.trials import rule_trial
 from rulegrove.services.research.svm.extraction import (
     SelectedMachine,
@@ -41,6 +42,10 @@ PROTOTYPES = "SVM + prototypes (after Núñez et al.)"
 RECONSTRUCTED = (
     "In SVM rules, the columns' weights, the FOIL gain, the smoothing of rule quality and the "
     "pruning test are reconstructions; the paper's own were not available."
+)
+TWO_SCORES = (
+    "These rule sets only say bad or good, so their AUC is the mean of two rates: bad rows found "
+    "and good rows approved. The SVM and the regression rank rows, which gives a higher AUC."
 )
 BOXES_ALONE = (
     "SVM + prototypes has an SVM of its own, on all columns. Its figures include the rows that the "
@@ -165,14 +170,25 @@ SVM = Experiment(
     "A support vector machine and the rules drawn from it, against C4.5 rules and "
     "SVM + prototypes, on repeated 70:30 splits.",
     lambda _: [
-        Contender(MACHINE, _machine),
+        Contender(MACHINE, _machine, is_reference=True),
         Contender(SVM_RULES, _svm_rules),
         Contender(C45_RULES, _c45_rules),
         Contender(PROTOTYPES, _prototypes),
+        *references(at_bad_rate=False),
     ],
     ("accuracy", "auc", "fidelity", "rules", "conditions_per_rule", "by_prototype"),
     test_share=0.3,
     summarise=_summarise,
     quick={"n_splits": 2, "tuning_folds": 3, "max_rows": 200},
-    notes=(RECONSTRUCTED,),
+    notes=(RECONSTRUCTED, TWO_SCORES),
+    shown=(
+        "auc",
+        "accuracy",
+        "comparable_accuracy",
+        "fidelity",
+        "covered",
+        "rules",
+        "conditions_per_rule",
+        "by_prototype",
+    ),
 )

@@ -7,15 +7,16 @@ import numpy as np
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.rules import RuleSet
+from rulegrove.services.data.metrics import share
 from rulegrove.services.research.experiments.entry import Trial
 from rulegrove.services.research.experiments.fold import Fold
 from rulegrove.services.rules.scoring import covered_rows, score_rows
 from rulegrove.services.teachers.forest.routing import corrected, mean_outputs
 
 SAME_CUTOFF = (
-    "Forests, Points and RuleFit flag a row whose risk is above the training rows' bad rate. That "
-    "is the cut-off of a vote learnt on balanced rows, though a vote also passes every row that is "
-    "tied or that no rule matches. AUC needs no cut-off."
+    "Forests, Points, RuleFit and the regression decline a row whose risk is above the training "
+    "rows' bad rate. A vote approves every row that is tied or that no rule matches, which raises "
+    "its accuracy. So compare by AUC, or by accuracy at one cut-off."
 )
 
 
@@ -27,9 +28,11 @@ def rule_trial(
     n_rules = len(rule_set.active) + len(rule_set.linear_terms)
     metrics["rules"] = n_rules
     metrics["conditions_per_rule"] = rule_set.n_conditions / max(n_rules, 1)
-    metrics["covered"] = float(covered_rows(rule_set, scores.matches).mean())
+    metrics["conditions"] = rule_set.n_conditions
+    weights = fold.dataset.weights_of(fold.test_rows)
+    metrics["covered"] = share(covered_rows(rule_set, scores.matches), weights)
     if model_flags is not None:
-        metrics["fidelity"] = float(np.mean(scores.flagged == model_flags))
+        metrics["fidelity"] = share(scores.flagged == model_flags, weights)
     return Trial(scores.flagged.astype(np.int64), scores.score, metrics, rule_set)
 
 
@@ -46,4 +49,5 @@ def forest_flags(fold: Fold) -> Mask:
 
 
 def bad_rate(dataset: Dataset) -> float:
-    return float(dataset.outcome[dataset.development_rows].mean())
+    rows = dataset.development_rows
+    return share(dataset.outcome[rows] == 1, dataset.weights_of(rows))
