@@ -13,6 +13,7 @@ from rulegrove.services.cli.data_options import (
     ROLE_FLAGS,
     settings_from,
     split_assignment,
+    with_derive_option,
     with_setting,
 )
 from rulegrove.services.cli.output import warn
@@ -57,7 +58,10 @@ def _read_public_sets(options: Namespace) -> list[Source]:
 
 
 def _read_files(options: Namespace) -> list[Source]:
-    tables = [read_table(path, read_options(options)) for path in options.data]
+    tables = [
+        with_derive_option(options, read_table(path, read_options(options)))
+        for path in options.data
+    ]
     for table in tables:
         for note in table.notes:
             warn(f"{table.name}: {note}")

@@ -53,8 +53,8 @@ def test_gini_and_ks_are_those_of_independent_tools(german_points):
     gini, ks = 2 * roc_auc_score(bad, score) - 1, ks_2samp(score[bad], score[~bad]).statistic
     text = words(german_points)
     assert f"Gini {gini:.3f} KS {ks:.3f}" in text
-    assert "These figures are from 250 test rows" in text
-    assert "No real outcomes have been fed back" in text
+    assert "Measured on 250 test rows" in text
+    assert "No real outcomes have been imported" in text
 
 
 def test_the_html_stands_alone_and_users_text_stays_text(german_points):
@@ -84,7 +84,7 @@ def test_a_vote_share_is_never_called_a_probability(german_vote):
 def test_outcomes_that_were_fed_back_are_reported(german_points):
     file = read_outcome_file(GERMAN, german_points.table)
     fed = feed_back(german_points, file, usual_choices(german_points, file), Progress()).project
-    assert "All live cases 1,000 1,000 30.0%" in words(fed)
+    assert re.search(r"All live cases 1,000 \S+ 1,000 30.0%", words(fed))
 
 
 def test_a_few_live_cases_are_not_called_a_shift(german_points, tmp_path):
@@ -93,7 +93,7 @@ def test_a_few_live_cases_are_not_called_a_shift(german_points, tmp_path):
     file = read_outcome_file(few, german_points.table)
     fed = feed_back(german_points, file, usual_choices(german_points, file), Progress()).project
     text = words(fed)
-    assert "too few to judge" in text and "Live scores have shifted" not in text
+    assert "too few to judge" in text and "has shifted (" not in text
 
 
 def test_points_that_miss_the_bad_rate_are_pointed_out(german_points):
@@ -115,7 +115,7 @@ def test_without_test_rows_it_says_so(german):
     settings = german.settings.changed(data=data, forest=ForestSettings(n_trees=10))
     text = words(build_rules(replace(german, settings=settings), Progress()))
     assert "There are no test rows" in text
-    assert "These figures are from 1,000 training rows" in text
+    assert "Measured on 1,000 training rows" in text
 
 
 def test_without_customer_data_it_shows_the_kept_figures(german_points):

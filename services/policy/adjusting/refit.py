@@ -10,6 +10,7 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.front import Front
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.table import Table
+from rulegrove.services.data.metrics import share, total
 from rulegrove.services.methods.imitation.refit import imitating_scorecard
 from rulegrove.services.methods.points.scorecard import fit_scorecard
 from rulegrove.services.methods.points.target import smoothed_outcome
@@ -32,17 +33,18 @@ def refit_points(
         raise InputError("Switch at least one rule on before refitting.")
     matches = [sample.matched(rule) for rule in active]
     signs = np.array([1.0 if rule.predicts_bad else -1.0 for rule in active])
+    weights, settings = sample.weights, front.settings.points
+    rate, n_bad = share(sample.bad, weights), total(sample.bad, weights)
     excess_bads = np.array(
-        [sample.bad[own].sum() - own.sum() * sample.bad.mean() for own in matches]
+        [total(own & sample.bad, weights) - total(own, weights) * rate for own in matches]
     )
-    settings = front.settings.points
-    target, n_bad = smoothed_outcome(front.teacher, settings), int(sample.bad.sum())
+    target = smoothed_outcome(front.teacher, settings)
     with threadpool_limits(1, "blas"):  # Sums split over threads round differently.
         if front.settings.imitate:
             card = imitating_scorecard(matches, signs, front.teacher, settings.ridge)
         else:
             signs[excess_bads * signs <= 0] = 0
-            card = fit_scorecard(matches, signs, target, n_bad, settings.ridge, Progress())
+            card = fit_scorecard(matches, signs, target, n_bad, settings.ridge, Progress(), weights)
     new = {rule.id: float(value) for rule, value in zip(active, card.points, strict=True)}
     new = {name: points for name, points in new.items() if name not in kept}
     rules = tuple(replace(rule, weight=new.get(rule.id, rule.weight)) for rule in rule_set.rules)

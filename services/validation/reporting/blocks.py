@@ -7,7 +7,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True, slots=True)
 class Text:
     text: str
-    style: str = "plain"  # Or "small", "warning" or "subheading".
+    style: str = "plain"  # Or "small", "subheading", or a box: "fine", "open", "warning", "alert".
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +32,7 @@ class Grid:
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]  # A cell's lines after the first are set smaller.
     words: Sequence[int] = (0,)  # The columns that hold words. The others hold figures.
+    styles: Sequence[str] = ()  # Per row, the box style that colours its first cell.
 
 
 @dataclass(frozen=True, slots=True)

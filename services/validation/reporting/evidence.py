@@ -1,15 +1,30 @@
 """What several sections of the report draw on, worked out once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from rulegrove.models.front import Front
 from rulegrove.models.metrics import RuleSetMetrics
-from rulegrove.models.monitoring import Monitoring
+from rulegrove.models.monitoring import Grouping, Monitoring
 from rulegrove.models.project import Project
-from rulegrove.services.policy.adjusting.curves import ScoreCounts, amount_column, score_counts
-from rulegrove.services.policy.adjusting.samples import TEST, TRAINING, Sample, project_samples
+from rulegrove.models.settings import Role
+from rulegrove.models.table import Kind
+from rulegrove.services.data.preparing.dataset import select
+from rulegrove.services.data.preparing.leakage import find_leaks
+from rulegrove.services.policy.adjusting.curves import (
+    ScoreCounts,
+    amount_column,
+    policy_counts,
+)
+from rulegrove.services.policy.adjusting.samples import ALL, TEST, TRAINING, Sample, project_samples
+from rulegrove.services.policy.adjusting.swaps import (
+    GroupApproval,
+    approval_by_group,
+    protected_columns,
+)
 from rulegrove.services.policy.deciding.deployed import Deployed, deployed
 from rulegrove.services.policy.monitoring.monitor import monitor
+from rulegrove.services.policy.monitoring.scored import ScoredCases, scored_cases
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.reporting.blocks import Text
@@ -26,10 +41,42 @@ class Evidence:
     counts: ScoreCounts | None  # Of that sample.
     monitoring: Monitoring | None
     progress: Progress
+    samples: dict[str, Sample] = field(default_factory=dict)  # The training and the test rows.
 
     @property
     def project(self) -> Project:
         return self.policy.project
+
+    @cached_property
+    def scored(self) -> dict[str, ScoredCases]:
+        scored: dict[str, ScoredCases] = {}
+        for name, sample in self.samples.items():
+            scored[name] = scored_cases(self.policy, sample, scored.get(TRAINING))
+        return scored
+
+    @cached_property
+    def groups(self) -> dict[str, list[GroupApproval]]:
+        """By protected column."""
+        if (sample := self.sample) is None:
+            return {}
+        decided, columns = sample.decisions(self.policy), protected_columns(self.project)
+        return {name: approval_by_group(decided, sample, name) for name in columns}
+
+    @cached_property
+    def leaks(self) -> dict[str, str]:
+        """Why a column is suspected, be it an input, in a knock-out, or left out by the user."""
+        table, settings = self.project.table, self.front.dataset.settings
+        if self.sample is None:
+            return settings.leak_reasons
+        chosen = select(table, settings)
+        ignored = [
+            column.name
+            for column in table.columns
+            if settings.roles.get(column.name) is Role.IGNORED and column.kind is not Kind.TEXT
+        ]
+        examined = tuple(dict.fromkeys([*chosen.inputs, *self.policy.columns, *ignored]))
+        found = find_leaks(table, settings, self.progress, replace(chosen, inputs=examined))
+        return found | settings.leak_reasons
 
 
 def gather(project: Project, progress: Progress) -> Evidence:
@@ -46,5 +93,7 @@ def gather(project: Project, progress: Progress) -> Evidence:
     progress.raise_if_cancelled()
     samples = project_samples(project.table, front.dataset)
     sample = samples.get(TEST, samples[TRAINING])
-    counts = score_counts(sample.scores(policy.rule_set), sample, amount_column(project))
-    return Evidence(policy, front, metrics, sample, counts, monitor(project), progress)
+    counts = policy_counts(policy, sample, amount_column(project))
+    live = monitor(project, grouping=Grouping.AUTOMATIC)
+    del samples[ALL]
+    return Evidence(policy, front, metrics, sample, counts, live, progress, samples)

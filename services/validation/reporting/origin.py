@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from rulegrove.models.dataset import Dataset, Part
+from rulegrove.models.bins import NumberBins
+from rulegrove.models.dataset import Part
 from rulegrove.models.forest import PrunedForest
 from rulegrove.models.options import Options
 from rulegrove.models.settings import PRUNER_NAMES
 from rulegrove.models.table import number_label
 from rulegrove.models.teacher_settings import TeacherKind
-from rulegrove.services.policy.adjusting.samples import TEST
+from rulegrove.services.data.metrics import share
+from rulegrove.services.data.preparing.weights import weight_column
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted, whole
 from rulegrove.services.runtime.version import library_versions
@@ -37,6 +39,11 @@ from rulegrove.services.validation.reporting.charts import (
     plot,
 )
 from rulegrove.services.validation.reporting.evidence import Evidence
+from rulegrove.services.validation.reporting.vintages import (
+    date_column,
+    describe_dates,
+    describe_split,
+)
 
 PART_TITLES = {
     Part.TRAINING: "Training",
@@ -48,34 +55,43 @@ PART_TITLES = {
 def data(evidence: Evidence) -> Iterator[Block]:
     table, dataset = evidence.project.table, evidence.front.dataset
     settings, rows = dataset.settings, len(table) + table.rows_removed
+    n_columns = len(table.columns) - len(table.derived)
     codes = [
-        f"{name}: {', '.join(map(number_label, values))}"
-        for name, values in settings.special_codes.items()
-        if values
+        f"{bins.column}: {', '.join(map(number_label, bins.special_codes))}"
+        for bins in dataset.bins
+        if isinstance(bins, NumberBins) and bins.special_codes
     ]
+    optional = {
+        "Special codes": "; ".join(codes),
+        "Derived columns": "; ".join(map(str, settings.derived)),
+        "Row filter": settings.where,
+        "Weight": weight_column(settings),
+    }
     yield Facts(
         [
             (
                 "File",
-                f"{table.name}: {counted(rows, 'row')}, {counted(len(table.columns), 'column')}",
+                f"{table.name}: {counted(rows, 'row')}, {counted(n_columns, 'column')}",
             ),
             ("SHA-256", table.checksum or "not recorded"),
             ("Outcome", str(settings.target)),
             ("Bad", listing([*map(quoted, settings.bad)], "or")),
             ("Good", listing([*map(quoted, settings.good)], "or") or "every other value"),
-            ("Test rows", _split(evidence)),
+            ("Test rows", describe_split(evidence)),
             (f"Columns offered ({len(dataset.columns)})", ", ".join(dataset.columns)),
-            *([("Special codes", "; ".join(codes))] if codes else []),
+            *((title, text) for title, text in optional.items() if text),
         ]
     )
     if len(table):
-        yield Grid(["Part", "Rows", "Bad", "Bad rate"], list(_parts(dataset)))
+        yield _parts(evidence)
     yield subheading("Exclusions")
     by_reason: dict[str, list[str]] = {}
     for left_out in dataset.columns_left_out:
-        by_reason.setdefault(left_out.reason, []).append(left_out.column)
+        leak = evidence.leaks.get(left_out.column)
+        reason = f"Suspected leak: {leak}" if leak else left_out.reason
+        by_reason.setdefault(reason, []).append(left_out.column)
     excluded = [(counted(gone.rows, "row"), gone.reason) for gone in dataset.rows_left_out]
-    excluded += [(", ".join(names), reason) for reason, names in by_reason.items()]
+    excluded += [(", ".join(names), reason) for reason, names in sorted(by_reason.items())]
     if excluded:
         yield Grid(["Rows or columns left out", "Why"], excluded, (0, 1))
     else:
@@ -151,23 +167,18 @@ def front(evidence: Evidence) -> Iterator[Block]:
     yield from map(small, found.notes)
 
 
-def _split(evidence: Evidence) -> str:
-    used = evidence.front.dataset.settings
-    if evidence.metrics and TEST not in evidence.metrics:
-        return "none"
-    if used.split == "file":
-        return "a second file"
-    if used.split == "random":
-        return f"{percent(used.holdout, 0)} at random"
-    start = f"from {used.test_from}" if used.test_from else f"the latest {percent(used.holdout, 0)}"
-    return f"out of time: {start}, by {used.split_column}"
-
-
-def _parts(dataset: Dataset) -> Iterator[list[str]]:
+def _parts(evidence: Evidence) -> Grid:
+    dataset, dates = evidence.front.dataset, date_column(evidence.project)
+    headers = ["Part", *["Dates"] * bool(dates), "Rows", "Bad", "Bad rate"]
+    rows, bad = [], dataset.outcome == 1
     for part, title in PART_TITLES.items():
-        outcome = dataset.outcome[dataset.parts == part]
-        if outcome.size:
-            yield [title, whole(outcome.size), whole(outcome.sum()), percent(outcome.mean())]
+        if (own := dataset.parts == part).any():
+            period = [describe_dates(evidence.project.table.frame[dates][own])] if dates else []
+            counts = [whole(own.sum()), whole(bad[own].sum())]
+            rows.append([title, *period, *counts, percent(share(bad, dataset.weights, own))])
+    if dataset.weights is not None:
+        headers[-1] = "Bad rate, weighted"
+    return Grid(headers, rows, range(len(headers) - 3))
 
 
 def _settings(step: str, options: Options) -> Iterator[tuple[str, str]]:

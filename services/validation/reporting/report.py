@@ -10,32 +10,46 @@ from rulegrove.models.project import Project
 from rulegrove.services.runtime.files import replacing
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.runtime.version import VERSION
-from rulegrove.services.validation.reporting import checks, origin, performance, teacher, verdict
+from rulegrove.services.validation.reporting import (
+    checks,
+    origin,
+    performance,
+    policy,
+    teacher,
+    verdict,
+)
 from rulegrove.services.validation.reporting.blocks import Block, Chart
 from rulegrove.services.validation.reporting.comparison import comparison
 from rulegrove.services.validation.reporting.evidence import gather
+from rulegrove.services.validation.reporting.monitoring import monitoring
+from rulegrove.services.validation.reporting.opening import opening
 from rulegrove.services.validation.reporting.scorecard import scorecard
 from rulegrove.services.validation.reporting.templates import render
+from rulegrove.services.validation.reporting.vintages import vintages
 
 # From the report's HTML to a PDF's bytes. It needs Qt, so the caller supplies it.
 PdfRenderer = Callable[[str, Progress], bytes]
 
+# The policy, then how well it does, then the method. A section that has nothing is left out.
 SECTIONS = {
+    "Rules": policy.rules,
+    "Decisions": policy.decisions,
+    "Reasons": policy.reasons,
+    "Approval by group": policy.groups,
+    "Gini and KS": performance.discrimination,
+    "Comparison": comparison,
+    "Calibration": performance.calibration,
+    "Vintages and shift": vintages,
+    "Monitoring": monitoring,
     "Data and exclusions": origin.data,
     "Settings": origin.settings,
     "Model": teacher.model,
     "Pruning": origin.pruning,
     "Front": origin.front,
     "Scorecard": scorecard,
-    "Rules": performance.rules,
-    "Gini and KS": performance.discrimination,
-    "Comparison": comparison,
-    "Calibration": performance.calibration,
-    "Decisions": performance.decisions,
     "Importance": checks.importance,
     "Stability": checks.stability,
     "Experiments": checks.experiments,
-    "Monitoring": checks.monitoring,
     "Change log": checks.change_log,
     "Limitations": verdict.limitations,
 }
@@ -70,7 +84,7 @@ def report_html(project: Project, progress: Progress, for_browser: bool = True) 
         "report.html",
         subject=f"Rules for {project.settings.data.target}, from {project.table.name}",
         made=f"Made {datetime.now().astimezone():{checks.WHEN}} by RuleGrove {VERSION}.",
-        summary=list(verdict.summary(evidence)),
+        summary=list(opening(evidence)),
         sections=sections,
         as_url=_as_url,
         for_browser=for_browser,

@@ -1,27 +1,21 @@
-"""What a validator should read first and last: the summary, its warnings, and the limitations."""
+"""What a validator should weigh: the points for attention, and the limitations."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from rulegrove.services.data.metrics import wilson_interval
-from rulegrove.services.data.preparing.leakage import find_leaks
-from rulegrove.services.data.preparing.roles import looks_protected
-from rulegrove.services.policy.adjusting.curves import decision_groups
+from rulegrove.models.monitoring import State
+from rulegrove.services.data.metrics import share, share_interval
+from rulegrove.services.data.preparing.roles import protected_trait
 from rulegrove.services.policy.adjusting.samples import TEST, TRAINING
 from rulegrove.services.policy.deciding.decisions import decide
-from rulegrove.services.policy.deciding.wording import describe_cutoffs
-from rulegrove.services.policy.monitoring.monitor import LEAST_PSI_CASES, PSI_SHIFT
+from rulegrove.services.policy.monitoring.drift import psi_state, score_psi
 from rulegrove.services.rules.scoring import probability
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted
 from rulegrove.services.validation.reporting import teacher
 from rulegrove.services.validation.reporting.blocks import (
     Block,
     Bullets,
-    Headlines,
-    Text,
-    subheading,
-    warning,
 )
 from rulegrove.services.validation.reporting.evidence import Evidence
 
@@ -31,32 +25,17 @@ MANY_WITHOUT_A_VOTE = 0.05
 WIDE_RATE_GAP = 0.1  # As a share of the observed bad rate.
 
 
-def summary(evidence: Evidence) -> Iterator[Block]:
-    policy = evidence.policy
-    conditions = counted(policy.rule_set.n_conditions, "condition")
-    headlines = [
-        ("Points rules" if policy.is_points else "Voting rules", str(len(policy.rules)), conditions)
-    ]
-    if evidence.metrics:
-        rows, metrics = list(evidence.metrics.items())[-1]
-        found = metrics.classification
-        headlines += [
-            ("AUC", figure(found.auc), f"model {figure(metrics.forest_auc)}"),
-            ("Gini", figure(found.gini), f"KS {figure(found.ks)}"),
-        ]
-        if evidence.counts is not None:
-            approved = decision_groups(evidence.counts, policy.cutoffs)[0]
-            bad = f"{percent(approved.bad_rate)} of them bad"
-            headlines.append(("Approved", percent(approved.share), bad))
-    yield Headlines(headlines)
-    measured = (
-        f"These figures are from {found.confusion.rows:,} {rows}. " if evidence.metrics else ""
-    )
-    yield Text(measured + describe_cutoffs(policy.cutoffs))
-    checks = (teacher.concerns, _about_testing, _about_calibration, _about_columns, _about_use)
-    if concerns := [concern for check in checks for concern in check(evidence)]:
-        yield subheading("Points for attention")
-        yield from map(warning, concerns)
+def concerns(evidence: Evidence) -> Iterator[str]:
+    for check in (
+        _about_columns,
+        _about_groups,
+        teacher.concerns,
+        _about_testing,
+        _about_shift,
+        _about_calibration,
+        _about_use,
+    ):
+        yield from check(evidence)
 
 
 def _about_testing(evidence: Evidence) -> Iterator[str]:
@@ -91,9 +70,9 @@ def _about_calibration(evidence: Evidence) -> Iterator[str]:
     sample, policy = evidence.sample, evidence.policy
     if sample is None or not policy.is_points:
         return
-    predicted = float(probability(sample.scores(policy.rule_set)).mean())
-    observed = float(sample.bad.mean())
-    low, high = wilson_interval(int(sample.bad.sum()), len(sample))
+    risks, weights = probability(sample.scores(policy.rule_set)), sample.weights
+    predicted, observed = float(np.average(risks, weights=weights)), share(sample.bad, weights)
+    low, high = share_interval(sample.bad, weights)
     if not low <= predicted <= high and abs(predicted - observed) > WIDE_RATE_GAP * observed:
         yield (
             f"The points predict a bad rate of {percent(predicted)} on the {sample.name}, where "
@@ -102,18 +81,33 @@ def _about_calibration(evidence: Evidence) -> Iterator[str]:
 
 
 def _about_columns(evidence: Evidence) -> Iterator[str]:
-    tested, project = evidence.policy.conditions, evidence.project
-    if protected := [f"{quoted(c)} ({trait})" for c in tested if (trait := looks_protected(c))]:
+    tested, table, leaks = evidence.policy.columns, evidence.project.table, evidence.leaks
+    if suspects := [f"{quoted(c)} ({leaks[c].rstrip('.')})" for c in tested if c in leaks]:
+        yield (
+            "The policy tests suspected leaks, which may be unknown at the decision and would "
+            f"flatter every figure here: {listing(suspects)}."
+        )
+    if protected := [f"{quoted(c)} ({t})" for c in tested if (t := protected_trait(table, c))]:
         yield (
             f"By their names, the rules test protected traits: {listing(protected)}. "
             "Check that the law allows this."
         )
-    if evidence.sample is not None:
-        leaks = find_leaks(project.table, project.settings.data, evidence.progress)
-        if suspects := [
-            f"{quoted(name)} ({leaks[name].rstrip('.')})" for name in tested if name in leaks
-        ]:
-            yield f"The rules test what may be unknown at the decision: {listing(suspects)}."
+
+
+def _about_groups(evidence: Evidence) -> Iterator[str]:
+    for column, groups in evidence.groups.items():
+        if below := [f"{group.name} ({figure(group.ratio)})" for group in groups if group.is_below]:
+            yield (
+                f"By {evidence.policy.dictionary.name(column)}, approval is below four fifths of "
+                f"the highest group's for: {listing(below)}."
+            )
+
+
+def _about_shift(evidence: Evidence) -> Iterator[str]:
+    if TEST in (scored := evidence.scored):
+        value = score_psi(scored[TRAINING], scored[TEST])
+        if psi_state(value, len(scored[TEST]), len(scored[TRAINING])) >= State.WATCH:
+            yield f"Scores have moved from the training to the test rows (PSI {figure(value)})."
 
 
 def _about_use(evidence: Evidence) -> Iterator[str]:
@@ -126,8 +120,7 @@ def _about_use(evidence: Evidence) -> Iterator[str]:
         return
     if decayed := [rule.id for rule in live.rules if rule.enabled and rule.id in live.decayed]:
         yield f"Decayed on live cases, but still switched on: {listing(decayed)}."
-    if live.total.cases >= LEAST_PSI_CASES and live.total.psi > PSI_SHIFT:
-        yield f"Live scores have shifted since training (PSI {figure(live.total.psi)})."
+    yield from live.verdict.warnings if live.verdict else ()
 
 
 def limitations(evidence: Evidence) -> Iterator[Block]:
@@ -143,6 +136,10 @@ def limitations(evidence: Evidence) -> Iterator[Block]:
     ]
     if evidence.front.dataset.settings.split == "random":
         items.append("The test is not out of time. Rules often do worse on later applicants.")
+    if evidence.front.dataset.weights is not None:
+        items.append("Shares, rates and metrics are weighted, and are only as good as the weights.")
+    if where := evidence.front.dataset.settings.where:
+        items.append(f"The policy was built and tested only where {where}, but scores every row.")
     if evidence.policy.is_points:
         items.append("Probabilities reflect the training rows' bad rate, and drift when it does.")
     else:

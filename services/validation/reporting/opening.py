@@ -1,0 +1,91 @@
+"""The first page: which policy this is, what it does, and the verdict on it."""
+
+import math
+from collections.abc import Iterator
+
+import pandas as pd
+
+from rulegrove.services.policy.adjusting.curves import decision_groups
+from rulegrove.services.policy.adjusting.samples import TEST
+from rulegrove.services.policy.adjusting.summary import describe_outcome, policy_summary
+from rulegrove.services.runtime.phrases import counted, figure, percent
+from rulegrove.services.validation.reporting.blocks import (
+    Block,
+    Bullets,
+    Facts,
+    Headlines,
+    Text,
+    subheading,
+    warning,
+)
+from rulegrove.services.validation.reporting.evidence import Evidence
+from rulegrove.services.validation.reporting.monitoring import live_verdict
+from rulegrove.services.validation.reporting.verdict import concerns
+from rulegrove.services.validation.reporting.vintages import (
+    describe_dates,
+    describe_split,
+    sample_dates,
+)
+
+
+def opening(evidence: Evidence) -> Iterator[Block]:
+    yield subheading("The policy")
+    if (counts := evidence.counts) and (sample := evidence.sample):
+        groups = decision_groups(counts, evidence.policy.cutoffs)
+        yield Text(describe_outcome(groups, counts.bad_rate, sample.name))
+    yield Bullets(policy_summary(evidence.project))
+    yield Facts(list(_identity(evidence).items()))
+    yield subheading("The verdict")
+    if evidence.monitoring and evidence.monitoring.verdict:
+        yield live_verdict(evidence.monitoring.verdict)
+    found = list(concerns(evidence))
+    yield _development_verdict(evidence, len(found))
+    yield Headlines(list(_headlines(evidence)))
+    if found:
+        yield subheading("Points for attention")
+        yield from map(warning, found)
+
+
+def _identity(evidence: Evidence) -> dict[str, str]:
+    facts = {}
+    if dates := list(sample_dates(evidence).values()):
+        facts["Sample dates"] = f"{describe_dates(pd.concat(dates))}, by {dates[0].name}"
+    facts["Test rows"] = describe_split(evidence)
+    return facts
+
+
+def _development_verdict(evidence: Evidence, n_concerns: int) -> Text:
+    test = evidence.metrics.get(TEST)
+    if test is None or math.isnan(test.auc_interval[0]):
+        return Text("In development: not tested. There are too few test rows, or none.", "open")
+    gini, low, high = (figure(2 * area - 1, 2) for area in test.auc_interval)
+    measured = f"Gini is {gini} on the test rows (95% interval {low} to {high})."
+    if test.auc_interval[1] <= 0.5:
+        return Text(
+            f"In development: the score is not clearly better than chance. {measured}", "alert"
+        )
+    text = (
+        f"In development: the score tells bad loans from good on rows it has not seen. {measured}"
+    )
+    if n_concerns:
+        return Text(
+            f"{text} Weigh the {counted(n_concerns, 'point')} below before signing.", "open"
+        )
+    return Text(f"{text} No check raised a point for attention.", "fine")
+
+
+def _headlines(evidence: Evidence) -> Iterator[tuple[str, str, str]]:
+    policy = evidence.policy
+    title = "Points rules" if policy.is_points else "Voting rules"
+    yield title, str(len(policy.rules)), counted(policy.rule_set.n_conditions, "condition")
+    if not evidence.metrics:
+        return
+    part, metrics = list(evidence.metrics.items())[-1]
+    found = metrics.classification
+    yield "Gini", figure(found.gini), f"KS {figure(found.ks)}"
+    yield "AUC", figure(found.auc), f"model {figure(metrics.forest_auc)}"
+    if evidence.counts is not None:
+        approved = decision_groups(evidence.counts, policy.cutoffs)[0]
+        yield "Approved", percent(approved.share), f"{percent(approved.bad_rate)} of them bad"
+    is_weighted = evidence.front.dataset.weights is not None
+    yield "Measured on", f"{found.confusion.rows:,}", f"{part}, weighted" if is_weighted else part

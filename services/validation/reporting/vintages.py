@@ -1,0 +1,104 @@
+"""The sample in time: its dates, how the policy does by vintage, and the shift to the test rows."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from rulegrove.models.project import Project
+from rulegrove.models.settings import Role
+from rulegrove.models.table import Kind
+from rulegrove.services.data.column_names import english_words
+from rulegrove.services.data.preparing.roles import looks_protected
+from rulegrove.services.policy.adjusting.samples import TEST, TRAINING
+from rulegrove.services.policy.monitoring.drift import PSI_SHIFT, PSI_WATCH, describe_psi, score_psi
+from rulegrove.services.policy.monitoring.periods import MIN_CASES, group_months, months_of
+from rulegrove.services.policy.monitoring.scored import MIN_OF_A_CLASS, ScoredCases
+from rulegrove.services.runtime.phrases import NO_FIGURE, figure, percent, quoted, whole
+from rulegrove.services.validation.reporting.blocks import Block, Grid, Text, small
+from rulegrove.services.validation.reporting.evidence import NO_ROWS, Evidence
+
+MAX_VINTAGES = 10  # Of the training rows, and again of the test rows.
+ORIGINATION_WORDS = {"issue", "issued", "origination", "application", "applied", "opened"}
+ORIGINATION_WORDS |= {"booked", "booking", "disbursal", "disbursed", "decision", "decided"}
+
+
+def date_column(project: Project) -> str | None:
+    """The date of the loan: the one that splits, or was marked, or is named so, or is alone."""
+    settings = project.settings.data
+    dates = [c.name for c in project.table.columns if c.kind is Kind.DATE and c.distinct]
+    dates = [name for name in dates if not looks_protected(name)]
+    choices = (
+        [name for name in dates if settings.split == "date" and name == settings.split_column],
+        [name for name in dates if settings.roles.get(name) is Role.DATE],
+        [name for name in dates if ORIGINATION_WORDS & set(english_words(name))],
+        dates if len(dates) == 1 else [],
+    )
+    return next((names[0] for names in choices if names), None)
+
+
+def sample_dates(evidence: Evidence) -> dict[str, pd.Series]:
+    """For the training and the test rows; empty without a date column or customer data."""
+    name = date_column(evidence.project)
+    return {part: s.values(name) for part, s in evidence.samples.items()} if name else {}
+
+
+def describe_dates(dates: pd.Series) -> str:
+    return f"{dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}" if dates.count() else NO_FIGURE
+
+
+def describe_split(evidence: Evidence) -> str:
+    """The share that the test rows really have. Rows of one date stay together, which moves it."""
+    used = evidence.front.dataset.settings
+    rows = {part: own.classification.confusion.rows for part, own in evidence.metrics.items()}
+    if rows and TEST not in rows:
+        return "none"
+    size = f"{rows[TEST]:,} rows ({percent(rows[TEST] / sum(rows.values()))})" if rows else "rows"
+    if used.split == "file":
+        return f"{size} from a second file"
+    if used.split == "random":
+        return f"{size} drawn at random"
+    dates = sample_dates(evidence).get(TEST)
+    first = used.test_from or (None if dates is None else dates.min())
+    if first is None:
+        return f"out of time: the latest {size}, by {used.split_column}"
+    return f"out of time: {size} from {first:%Y-%m-%d}, by {used.split_column}"
+
+
+def vintages(evidence: Evidence) -> Iterator[Block]:
+    scored, dates = evidence.scored, sample_dates(evidence)
+    if not scored:
+        yield NO_ROWS
+        return
+    if TEST in scored:
+        value = score_psi(scored[TRAINING], scored[TEST])
+        yield Text(
+            f"The score's PSI from the training (development) rows to the test rows is "
+            f"{figure(value)}: {describe_psi(value, len(scored[TEST]))}."
+        )
+    if not dates:
+        yield Text("No column is marked as the date of the loan, so there are no vintages.")
+        return
+    rows = []
+    for part, cases in scored.items():
+        periods = group_months(months_of(dates[part]), max_periods=MAX_VINTAGES)[1]
+        for name in periods.categories:
+            rows.append([name, part, *_cells(cases.where(periods == name), scored[TRAINING])])
+    headers = ["Vintage", "Part", "Rows", "Approved", "Bad rate", "Expected"]
+    headers += ["Bad rate\nof the approved", "Gini", "PSI"]
+    yield Grid(headers, rows, (0, 1))
+    yield small(
+        f"Vintages are by {quoted(str(dates[TRAINING].name))}, and as short as gives each "
+        f"{MIN_CASES} rows. Gini needs {MIN_OF_A_CLASS} bad and {MIN_OF_A_CLASS} good ones, and "
+        f"flatters on training rows. A PSI above {PSI_WATCH} is worth watching, and one above "
+        f"{PSI_SHIFT} is a shift."
+    )
+
+
+def _cells(cases: ScoredCases, training: ScoredCases) -> list[str]:
+    rates = (cases.bad_rate, cases.expected_bad_rate, cases.where(cases.approved).bad_rate)
+    return [
+        whole(len(cases)),
+        *map(percent, (cases.approval_rate, *rates)),
+        figure(cases.gini()[0]) if cases.has_enough_outcomes else NO_FIGURE,
+        figure(score_psi(training, cases)) if len(cases) >= MIN_CASES else NO_FIGURE,
+    ]
