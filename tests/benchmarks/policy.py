@@ -2,7 +2,8 @@
 
     python -m tests.benchmarks.policy [points|vote]
 
-Each time runs from the click to the repainted page, and is set against scoring all rows afresh.
+The policy has two knock-outs. Each time runs from the click to the repainted page, and is set
+against scoring all rows afresh.
 """
 
 import os
@@ -15,11 +16,15 @@ from PySide6.QtCore import Qt
 from rulegrove.gui.application import create_application
 from rulegrove.gui.pages.policy.page import PolicyPage
 from rulegrove.gui.session import Session
+from rulegrove.models.edits import SetKnockOut, SetScale
+from rulegrove.models.knock_outs import KnockOut
 from rulegrove.models.project import Project
 from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.scale import Scale
 from rulegrove.models.settings import DataSettings, Settings
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.pipeline import build_rules
+from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.rules.assessment import assess
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.progress import Progress
@@ -38,7 +43,14 @@ def largest_rule_set(method):
     data = DataSettings(target="SeriousDlqin2yrs", bad=("yes",), holdout=0)
     settings = Settings(data=data, rules=RuleSettings(method=method, pick="best"))
     table = read_table(data_file("credit/give_me_some_credit.csv.gz"))
-    return build_rules(Project(table, settings), Progress())
+    project = build_rules(Project(table, settings), Progress())
+    for edit in (
+        SetKnockOut(KnockOut("K1", "NumberOfTimes90DaysLate > 2", "decline")),
+        SetKnockOut(KnockOut("K2", "MonthlyIncome IS NULL", "refer")),
+        SetScale(Scale() if method != "vote" else None),
+    ):
+        project = edit_project(project, edit)
+    return project
 
 
 def measure(project):
@@ -64,7 +76,7 @@ def measure(project):
 
     settle()
     walls, processors = zip(*(timed(lambda n=n: switch(n)) for n in range(SWITCHES)), strict=True)
-    assert len(session.project.policy.log) == SWITCHES + 1
+    assert len(session.project.policy.log) == len(project.policy.log) + SWITCHES
     frame, dataset = project.table.frame, project.front.dataset
     afresh = timed(lambda: assess(rule_set, score_rows(rule_set, frame), dataset))[1]
     session.worker.close()

@@ -143,7 +143,12 @@ class SplitPanel(QWidget):
         if has_results and not questions.confirm(self, question, text):
             self.refresh()
         else:
-            self._session.apply(Project(table, project.settings.changed(data=settings)), text)
+            fresh = Project(
+                table,
+                project.settings.changed(data=settings),
+                dictionary_entries=project.dictionary_entries,
+            )
+            self._session.apply(fresh, text)
 
     def _change(self, settings: DataSettings) -> None:
         self._session.change_settings(data=settings)
