@@ -44,6 +44,8 @@ def test_a_packed_file_opens_and_one_cut_short_is_refused(tmp_path, write):
     assert len(read_table(write(gzip.compress(content)))) == ROWS
     with pytest.raises(InputError, match="cut short"):
         read_table(write(content[:-3000]))
+    with pytest.raises(InputError, match="damaged"):
+        read_table(write(content[:176] + bytes(4) + content[180:]))
 
 
 def test_a_transport_file_with_two_tables_is_refused(tmp_path, write):

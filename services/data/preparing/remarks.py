@@ -100,7 +100,9 @@ def _special(name: str, codes: tuple[float, ...]) -> Remark:
 
 def _unordered(name: str) -> Remark:
     text = f"{quoted(name)} may hold codes, not amounts: its bad rate jumps from value to value."
-    return Remark(Topic.UNORDERED, name, text, "May hold codes: consider the kind category")
+    return Remark(
+        Topic.UNORDERED, name, text, "May hold codes: open the file with it as a category"
+    )
 
 
 def _repeats(table: Table, settings: DataSettings, chosen: Selection | None) -> list[Remark]:

@@ -33,8 +33,8 @@ def missing_categories(cells: Cells, known: Sequence[str] | None = None) -> Mask
 def has_na_among_codes(cells: Cells) -> bool:
     if not mask(pc.equal(cells.text, "NA")).any():
         return False
-    others = cells.text.filter(~cells.among(MISSING_WORDS))
-    return len(others) > 0 and bool(matches(others, "[A-Z][A-Z0-9]{1,3}").mean() >= 0.8)
+    others = ~cells.among(MISSING_WORDS)
+    return cells.rows(others & matches(cells.text, "[A-Z][A-Z0-9]{1,3}")) > 0.6 * cells.rows(others)
 
 
 def to_text(cells: Cells) -> pd.Series:

@@ -106,7 +106,7 @@ def read_numbers(cells: Cells, in_months: bool = False) -> Readings:
 
 def _months(text: pa.Array, in_months: bool) -> Numbers:
     """NaN throughout unless the column mixes years and months, which then need one unit."""
-    parts = pc.extract_regex(text, f"^{_DURATION}$").flatten()
+    parts = pc.extract_regex(pc.utf8_normalize(text, "NFKC"), f"^{_DURATION}$").flatten()
     years, months = (floats(part, mask(pc.not_equal(part, ""))) for part in parts)
     neither = np.isnan(years) & np.isnan(months)
     is_mixed = in_months or not (np.isnan(years).all() or np.isnan(months).all())

@@ -62,6 +62,12 @@ class StatisticalFile(TypedFile):
             self.encoding = options.encoding or (facts["encoding"] or "utf-8").lower()
             self.column_labels = {name: text for name, text in facts["labels"].items() if text}
             first = next(replies, {}).get("columns", [])
+        texts = (cell for column in first for cell in column if isinstance(cell, str))
+        is_guessed = not options.encoding and facts["encoding"] in (None, "US-ASCII")
+        if is_guessed and (text := next((t for t in texts if not t.isascii()), None)):
+            self.notes.append(
+                f"The file names no encoding. If {excerpt(text, 30)} is garbled, {cure('encoding')}."
+            )
         self._find_coded_columns(first)
         self._declare(facts["names"], facts["rows"], self._converted(first))
 
@@ -140,7 +146,7 @@ class StatisticalFile(TypedFile):
             return MemoryError()
         if re.search("Unicode|encoding|character set", error):
             return InputError(f"{self.name} has text that cannot be read: {cure('encoding')}.")
-        if re.search("(?i)unsupported|not supported", error):
+        if re.search("unsupported compression|not supported", error):
             return InputError(
                 f"{self.name} uses a version or a compression of its format that cannot be read. "
                 "Save it without compression, or as CSV."
