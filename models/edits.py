@@ -150,6 +150,17 @@ class DescribeColumns:
     kind: Literal["dictionary"] = "dictionary"
 
 
+@dataclass(frozen=True, slots=True)
+class Export:
+    """A record that the policy was written to a file. It changes nothing."""
+
+    file_name: str
+    format: str
+    version: str
+    fingerprint: str
+    kind: Literal["export"] = "export"
+
+
 Edit = Annotated[
     Adopt
     | Update
@@ -167,6 +178,7 @@ Edit = Annotated[
     | SetScale
     | SetEconomics
     | DescribeColumns
+    | Export
     | CountBatch,
     Discriminator("kind"),
 ]

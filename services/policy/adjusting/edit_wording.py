@@ -41,6 +41,11 @@ def describe_edit(
             return f"Updated from {files} of outcomes ({describe_size(edit.rule_set)})"
         case edits.Import():
             return f"Imported {edit.file_name} ({describe_size(edit.rule_set)})"
+        case edits.Export():
+            return (
+                f"Exported {quoted(edit.version)} to {edit.file_name} as {edit.format}, "
+                f"fingerprint {edit.fingerprint}"
+            )
         case edits.SwitchRule():
             return f"Switched {edit.rule_id} {'on' if edit.enabled else 'off'}"
         case edits.AddRule():
