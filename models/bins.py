@@ -38,6 +38,10 @@ class NumberBins:
         return len(self.cuts) + 1
 
     @property
+    def n_ordered(self) -> int:
+        return self.missing_code
+
+    @property
     def n_codes(self) -> int:
         return self.missing_code + 1 + len(self.special_codes)
 
@@ -79,10 +83,12 @@ class CategoryBins:
     unseen_code: int  # Where the forest sends a label that training never saw.
     has_missing: bool = False
     kind: Literal["labels"] = "labels"
+    n_ordered: int = 0  # If not 0, so many groups come first in an order of their own: A to G.
 
     def __post_init__(self) -> None:
         require(self.n_codes <= MAX_CODES, f"at most {MAX_CODES} groups of labels")
         require({self.missing_code, self.unseen_code} <= set(range(self.n_codes)), "known groups")
+        require(0 <= self.n_ordered <= self.n_codes, "an order among the groups")
 
     @property
     def n_codes(self) -> int:
@@ -103,7 +109,8 @@ class CategoryBins:
         inside = {name for i, group in enumerate(self.groups) if allowed[i] for name in group}
         outside = set(self.labels) - inside
         negated = len(outside) < len(inside)
-        listed = tuple(sorted(outside if negated else inside, key=category_key))
+        names = self.labels if self.n_ordered else sorted(self.labels, key=category_key)
+        listed = tuple(name for name in names if (name in inside) != negated)
         missing_passes = self.has_missing and bool(allowed[self.missing_code])
         return CategorySet(self.column, listed, missing_passes, negated)
 

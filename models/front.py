@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rulegrove.models.arrays import require
 from rulegrove.models.dataset import Dataset
+from rulegrove.models.evidence import ColumnTrend, RuleEvidence
 from rulegrove.models.forest import PrunedForest, TrainedForest
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import RuleSet
@@ -17,6 +18,11 @@ class FrontMember:
     rule_set: RuleSet
     training_auc: float
     fidelity: float = 0.0  # For imitating rules: R² of the log-odds, on training rows.
+    estimated_auc: float | None = None  # Out of sample, by cross-validation. Only Clear has it.
+    evidence: tuple[RuleEvidence, ...] = ()  # Likewise; one for each rule.
+
+    def __post_init__(self) -> None:
+        require(len(self.evidence) in (0, len(self.rule_set.rules)), "evidence for every rule")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +32,7 @@ class Generation:
     number: int
     population: tuple[tuple[int, float], ...]
     front: tuple[tuple[int, float], ...]
+    is_estimated: bool = False  # Then the pairs are (conditions, estimated AUC).
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +46,8 @@ class Front:
     stopped_early: bool = False
     notes: tuple[str, ...] = ()
     scorecard: Scorecard | None = None  # The bins, for the Scorecard method.
+    trends: tuple[ColumnTrend, ...] = ()  # What Clear found in the ordered columns.
+    n_resamples: int = 0  # Behind Clear's estimates and selection frequencies.
 
     def __post_init__(self) -> None:
         require(0 <= self.default < len(self.members), "a default among the members")

@@ -1,14 +1,40 @@
 """The settings of the Points method."""
 
+from enum import StrEnum
+
 from rulegrove.models.options import Options, setting
 
 
+class Style(StrEnum):
+    CLEAR = "clear"
+    COMPACT = "compact"
+
+
+# The settings that only one style reads.
+ONLY_FOR = {
+    Style.CLEAR: ("min_gain",),
+    Style.COMPACT: ("refine", "regression_share", "search_rows", "knee_share"),
+}
+
+
 class PointsSettings(Options):
+    style: Style = setting(
+        Style.CLEAR,
+        "Style",
+        "Clear: simple rules that hold up on other rows, each with its evidence. "
+        "Compact: the fewest rules, each of which packs several conditions.",
+        labels={Style.CLEAR: "Clear", Style.COMPACT: "Compact"},
+    )
     population: int = setting(
         40, "Population", "Rule sets kept in each generation.", advanced=True, ge=4, le=2000
     )
     generations: int = setting(
-        60, "Generations", "Rounds of the search.", advanced=True, ge=1, le=100_000
+        60,
+        "Generations",
+        "Rounds of the search. Clear ends sooner once nothing improves.",
+        advanced=True,
+        ge=1,
+        le=100_000,
     )
     crossover: float = setting(
         0.5,
@@ -29,8 +55,8 @@ class PointsSettings(Options):
     mean_length: float = setting(
         0.0,
         "Conditions per rule, on average",
-        "No rule set has more. Automatic is 2.5, or half a condition below the most conditions "
-        "per rule if that is higher. Values below 1 count as 1.",
+        "No rule set has more. For Compact, Automatic is 2.5, or half a condition below the "
+        "most conditions per rule if that is higher. Values below 1 count as 1.",
         advanced=True,
         labels={0: "Automatic"},
         ge=0,
@@ -97,4 +123,13 @@ class PointsSettings(Options):
         advanced=True,
         ge=0.5,
         le=1,
+    )
+    min_gain: float = setting(
+        0.0005,
+        "AUC that a condition must add",
+        "The small and nearly best rule set has the highest estimated AUC after each of its "
+        "conditions has paid this much.",
+        advanced=True,
+        ge=0,
+        le=0.1,
     )

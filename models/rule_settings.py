@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from rulegrove.models.options import NO_LIMIT, Options, setting
+from rulegrove.models.options import Options, setting
 from rulegrove.models.points_settings import PointsSettings
 from rulegrove.models.scorecard_settings import ScorecardSettings
 from rulegrove.models.vote_settings import VoteSettings
@@ -18,7 +18,7 @@ class Method(StrEnum):
 
 
 class Direction(StrEnum):
-    """What a higher value of a number column may do to the risk."""
+    """What a higher value of a number or an ordered category may do to the risk."""
 
     RAISES_RISK = "raises"
     LOWERS_RISK = "lowers"
@@ -40,7 +40,7 @@ class RuleSettings(Options):
     max_rules: int = setting(
         0,
         "Maximum rules",
-        "No rule set has more rules. Automatic is 20 for Points, and no limit otherwise.",
+        "No rule set has more rules. Automatic is 20 for Compact, and no limit otherwise.",
         labels={0: "Automatic"},
         ge=0,
         le=200,
@@ -48,8 +48,9 @@ class RuleSettings(Options):
     max_conditions: int = setting(
         0,
         "Maximum conditions in all",
-        "No rule set has more conditions, counted over all its rules.",
-        labels=NO_LIMIT,
+        "No rule set has more conditions, counted over all its rules. Automatic is 24 for Clear, "
+        "and no limit otherwise.",
+        labels={0: "Automatic"},
         ge=0,
         le=2000,
     )
@@ -79,5 +80,6 @@ class RuleSettings(Options):
     )
     points: PointsSettings = PointsSettings()
     vote: VoteSettings = VoteSettings()
+    may_turn: tuple[str, ...] = ()  # Columns in which Clear accepts a turn on weak evidence.
     imitate: bool = False  # Fit the teacher alone, and not the outcome.
     scorecard: ScorecardSettings = ScorecardSettings()

@@ -2,15 +2,16 @@
 
 from datetime import date
 from enum import StrEnum
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from rulegrove.models.derived import DerivedColumn
 from rulegrove.models.options import NO_LIMIT, Options, setting
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.teacher_settings import TeacherSettings
 
+MAX_FIXED_CUTS = 64
 ALL_COLUMNS = "*"  # In place of a name, for special codes that any number column may have.
 
 
@@ -112,6 +113,26 @@ class DataSettings(Options):
     )
     leak_reasons: dict[str, str] = Field(default_factory=dict)  # Of columns ignored as leaks.
     derived: tuple[DerivedColumn, ...] = ()
+    cuts: dict[str, Annotated[tuple[float, ...], Field(max_length=MAX_FIXED_CUTS)]] = Field(
+        default_factory=dict
+    )
+    rounding: dict[str, PositiveFloat] = Field(default_factory=dict)  # Cuts are multiples of it.
+    # Lowest first. An empty order says that the column has none, however it reads.
+    category_orders: dict[str, Annotated[tuple[str, ...], Field(max_length=MAX_FIXED_CUTS)]] = (
+        Field(default_factory=dict)
+    )
+    find_ordered_categories: bool = setting(
+        True,
+        "Find ordered categories",
+        "Keep categories such as A to G, or 0, 1, 2 and 3+, in their order.",
+        advanced=True,
+    )
+    ignore_order: bool = setting(
+        True,
+        "Ignore the file's order",
+        "Without test rows, the order of the file's rows and columns changes no tree.",
+        advanced=True,
+    )
     where: str = ""  # The condition that training and test rows meet. Scoring ignores it.
 
 

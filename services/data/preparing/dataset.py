@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from rulegrove.models.arrays import Codes, Integers, Numbers
@@ -12,9 +13,12 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.settings import DataSettings, Role, Task
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.preparing.binning import automatic_cuts, bin_labels, bin_numbers
+from rulegrove.services.data.preparing.fixed_cuts import with_fixed_cuts
+from rulegrove.services.data.preparing.ordered_categories import ordered_bins, recognised_order
 from rulegrove.services.data.preparing.outcome import Outcome, read_outcome
 from rulegrove.services.data.preparing.roles import assign_roles
 from rulegrove.services.data.preparing.row_filter import filtered_rows
+from rulegrove.services.data.preparing.row_order import ignores_order
 from rulegrove.services.data.preparing.special_codes import special_codes
 from rulegrove.services.data.preparing.split import choose_test_rows, split_dates, undersampled
 from rulegrove.services.data.preparing.weights import read_weights
@@ -93,6 +97,8 @@ def prepare(
         )
     outcome = chosen.outcome
     training = np.flatnonzero(chosen.parts == Part.TRAINING)
+    if ignores_order(settings, chosen.parts):  # Sums in another order could break a tie otherwise.
+        training = training[np.argsort(outcome.values[training], kind="stable")]
     response = _response(outcome, training)
     n_cuts = settings.max_cuts or automatic_cuts(len(training), outcome.task is Task.REGRESSION)
     kinds = {column.name: column.kind for column in table.columns}
@@ -103,7 +109,9 @@ def prepare(
         progress.report("Preparing columns", position, len(chosen.inputs))
         values = table.frame[name].iloc[training]
         if kinds[name] is Kind.NUMBER:
-            bins.append(bin_numbers(values, n_cuts, special[name].all))
+            bins.append(with_fixed_cuts(bin_numbers(values, n_cuts, special[name].all), settings))
+        elif order := _category_order(values, response, settings):
+            bins.append(ordered_bins(values, order))
         else:
             bins.append(bin_labels(values, response))
         codes[:, [position]] = encode(table.frame, (bins[-1],))
@@ -120,6 +128,14 @@ def prepare(
         chosen.columns_left_out,
         chosen.weights,
     )
+
+
+def _category_order(
+    values: pd.Series, response: Numbers, settings: DataSettings
+) -> tuple[str, ...]:
+    if values.name in settings.category_orders:
+        return settings.category_orders[str(values.name)]
+    return recognised_order(values, response) if settings.find_ordered_categories else ()
 
 
 def _response(outcome: Outcome, rows: Integers) -> Numbers:

@@ -20,4 +20,5 @@ def resampled(rows: Integers, dataset: Dataset) -> Integers:
         reached = np.cumsum(dataset.weights[own])
         marks = (np.arange(len(own)) + 0.5) * reached[-1] / len(own)
         drawn.append(own[np.searchsorted(reached, marks)])
-    return np.sort(np.concatenate(drawn))
+    repeats = np.bincount(np.concatenate(drawn), minlength=rows.max() + 1)
+    return np.repeat(rows, repeats[rows])

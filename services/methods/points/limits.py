@@ -17,6 +17,11 @@ LONGEST_RULE = 5
 MEAN_LENGTH = 2.5
 LEAST_SHARE = 0.003
 TINY_TABLE_SHARE = 0.1  # The least rows of a rule never exceed this share, or none would be left.
+NO_CANDIDATE = (
+    "There is no rule that keeps the limits. Give the search more rows or the trees smaller "
+    "leaves, lower the minimum coverage, or remove a direction."
+)
+NO_POINTS = "No rule is worth a whole point. Use more rows or columns, or less shrinkage."
 
 
 class Limits:
@@ -33,15 +38,14 @@ class Limits:
         )
         self._mean_length = settings.points.mean_length or max(self.max_length - 0.5, MEAN_LENGTH)
         n_rows = len(self.rows)
-        automatic = max(settings.points.min_rows, LEAST_SHARE * n_rows)
-        self.least_missed = math.ceil(min(automatic, TINY_TABLE_SHARE * n_rows))
+        self.least_missed = least_rows(n_rows, settings)
         covering = math.ceil(settings.min_coverage * n_rows) * (dataset.weights is None)
         self.least_matched = max(self.least_missed, covering)
         self._bad_bits = pack(self.bad)
         self.weights = dataset.weights_of(dataset.development_rows)
         self.n_bad = total(self.bad, self.weights)
         self._min_coverage = settings.min_coverage
-        self._directions = _directions_by_position(dataset, settings)
+        self._directions = directions_by_position(dataset, settings)
         self._possible = [_possible_codes(column) for column in dataset.bins]
 
     def tidy(self, box: Box) -> Box:
@@ -102,9 +106,15 @@ class Limits:
         return not ordinary or bool(ordinary >> (n_ordinary - 1 if must_pass_highest else 0) & 1)
 
 
+def least_rows(n_rows: int, settings: RuleSettings) -> int:
+    """That a rule matches, and misses."""
+    automatic = max(settings.points.min_rows, LEAST_SHARE * n_rows)
+    return math.ceil(min(automatic, TINY_TABLE_SHARE * n_rows))
+
+
 def ordered_codes(bins: Bins) -> int:
     """How many of a column's codes lie in an order. Gaps and special codes follow them."""
-    return bins.missing_code if isinstance(bins, NumberBins) else bins.n_codes
+    return bins.n_ordered or bins.n_codes
 
 
 def _possible_codes(bins: Bins) -> int:
@@ -113,13 +123,14 @@ def _possible_codes(bins: Bins) -> int:
     return every ^ (1 << bins.missing_code) if never_empty else every
 
 
-def _directions_by_position(dataset: Dataset, settings: RuleSettings) -> dict[int, Direction]:
+def directions_by_position(dataset: Dataset, settings: RuleSettings) -> dict[int, Direction]:
     directions = {}
     for position, bins in enumerate(dataset.bins):
         if bins.column in settings.directions:
-            if not isinstance(bins, NumberBins):
+            if not bins.n_ordered:
                 raise InputError(
-                    f"{quoted(bins.column)} holds labels, so it cannot have a direction. Remove it."
+                    f"{quoted(bins.column)} holds categories in no order, so it cannot have a "
+                    "direction. Give them an order, or remove the direction."
                 )
             directions[position] = settings.directions[bins.column]
     return directions

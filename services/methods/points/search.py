@@ -1,18 +1,21 @@
 """Search a front of rule sets."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
 from rulegrove.models.errors import InputError, NoRulesError
 from rulegrove.models.front import Front
+from rulegrove.models.points_settings import Style
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.table import Table
 from rulegrove.models.teacher import Teacher
 from rulegrove.services.methods.points.candidates import ForestCandidates
+from rulegrove.services.methods.points.clear.search import search_clear
 from rulegrove.services.methods.points.growth import Growth
-from rulegrove.services.methods.points.limits import LONGEST_RULE, Limits
+from rulegrove.services.methods.points.limits import LONGEST_RULE, NO_CANDIDATE, NO_POINTS, Limits
 from rulegrove.services.methods.points.members import front_members, knee
 from rulegrove.services.methods.points.neighbours import Narrower
 from rulegrove.services.methods.points.pool import Pool
@@ -22,12 +25,6 @@ from rulegrove.services.methods.points.watching import Watcher
 from rulegrove.services.rules.nsga2 import evolve
 from rulegrove.services.rules.snapping import snapped_box
 from rulegrove.services.runtime.progress import Progress
-
-NO_CANDIDATE = (
-    "The forest holds no rule that keeps the limits. Give it more rows or smaller leaves, lower "
-    "the minimum coverage, or remove a direction."
-)
-NO_POINTS = "No rule is worth a whole point. Use more rows or columns, or less shrinkage."
 
 
 def search_points(
@@ -41,10 +38,15 @@ def search_points(
         raise InputError("This project was saved without customer data, so it cannot be trained.")
     # Sums that are split over threads round differently, which could change a close choice.
     with threadpool_limits(1, "blas"):
-        return _search(table, pruned, settings, progress, start_from)
+        search = search_clear if settings.points.style is Style.CLEAR else _search_compact
+        front = search(table, pruned, settings, progress, start_from)
+    if settings.max_rule_length > LONGEST_RULE:
+        too_long = f"A Points rule has at most {LONGEST_RULE} conditions."
+        return replace(front, notes=(*front.notes, too_long))
+    return front
 
 
-def _search(
+def _search_compact(
     table: Table,
     teacher: Teacher,
     settings: RuleSettings,
@@ -87,7 +89,6 @@ def _search(
     members = front_members(subsets, table, teacher, pool, candidates, options, progress)
     if not members:
         raise NoRulesError(NO_POINTS)
-    too_long = settings.max_rule_length > LONGEST_RULE
     return Front(
         teacher,
         settings,
@@ -96,5 +97,4 @@ def _search(
         n_candidates=len(pool),
         generations=last.number,
         stopped_early=last.number < options.generations,
-        notes=(f"A Points rule has at most {LONGEST_RULE} conditions.",) if too_long else (),
     )

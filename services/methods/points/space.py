@@ -1,6 +1,6 @@
 """Subsets of a shortlist of candidates, as NSGA-II sees them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -45,17 +45,7 @@ class RuleSpace:
         return weights
 
     def breed(self, mother: Subset, father: Subset, rng: np.random.Generator) -> Iterator[Subset]:
-        for own, other in ((mother, father), (father, mother)):
-            rules = set(own)
-            if rng.random() < self._crossover:
-                differing = sorted(rules.symmetric_difference(other))
-                rules ^= {rule for rule in differing if rng.random() < EXCHANGE_CHANCE}
-            child = sorted(rules)
-            drops, adds = ((True, False), (True, True), (False, True))[rng.integers(3)]
-            if drops and child:
-                child.pop(rng.integers(len(child)))
-            if adds:
-                child += self._addition(child, int(rng.geometric(BEST_CHANCE)) - 1)
+        for own, child in children(mother, father, rng, self._crossover, self._addition):
             yield self._within_limits(child) or own
 
     def _addition(self, rules: list[int], rank: int) -> list[int]:
@@ -81,3 +71,25 @@ class RuleSpace:
         return float(
             self._penalties[rules].sum() - self.weights(rules) @ self._gradient_sums[rules]
         )
+
+
+def children(
+    mother: Subset,
+    father: Subset,
+    rng: np.random.Generator,
+    crossover: float,
+    addition: Callable[[list[int], int], list[int]],
+) -> Iterator[tuple[Subset, list[int]]]:
+    """Each parent with its child. `addition` gives the best rule to add, or a later rank's."""
+    for own, other in ((mother, father), (father, mother)):
+        rules = set(own)
+        if rng.random() < crossover:
+            differing = sorted(rules.symmetric_difference(other))
+            rules ^= {rule for rule in differing if rng.random() < EXCHANGE_CHANCE}
+        child = sorted(rules)
+        drops, adds = ((True, False), (True, True), (False, True))[rng.integers(3)]
+        if drops and child:
+            child.pop(rng.integers(len(child)))
+        if adds:
+            child += addition(child, int(rng.geometric(BEST_CHANCE)) - 1)
+        yield own, child

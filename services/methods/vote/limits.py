@@ -2,7 +2,6 @@
 
 import math
 
-from rulegrove.models.bins import NumberBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.rule_settings import Direction, RuleSettings
 from rulegrove.models.vote_settings import BROAD_COVERAGE
@@ -20,9 +19,9 @@ class RuleLimits:
         self._least_rows = coverage * len(dataset.development_rows)
         self._rows = SearchRows.of(dataset, dataset.development_rows) if self._least_rows else None
         self._directed = {
-            position: (settings.directions[bins.column] is Direction.RAISES_RISK, bins.missing_code)
+            position: (settings.directions[bins.column] is Direction.RAISES_RISK, bins.n_ordered)
             for position, bins in enumerate(dataset.bins)
-            if isinstance(bins, NumberBins) and bins.column in settings.directions
+            if bins.n_ordered and bins.column in settings.directions
         }
 
     def allows(self, rule: Candidate) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegrove.models.arrays import Codes, Integers
-from rulegrove.models.bins import Bins, NumberBins
+from rulegrove.models.bins import Bins
 from rulegrove.models.forest import LEAF, Forest
 
 
@@ -30,16 +30,19 @@ class Axes:
         return matrix
 
 
-def axes_of(bins: Sequence[Bins]) -> Axes:
+def axes_of(bins: Sequence[Bins], by_name: bool = False) -> Axes:
     codes = np.arange(max(column.n_codes for column in bins))
     axes: list[tuple[int, Any]] = []
     for position, column in enumerate(bins):
-        if isinstance(column, NumberBins):
-            axes.append((position, np.where(codes < column.missing_code, codes, np.nan)))
-            specials = range(column.missing_code + 1, column.n_codes)
+        if column.n_ordered:
+            axes.append((position, np.where(codes < column.n_ordered, codes, np.nan)))
+            apart = range(column.n_ordered, column.n_codes)
+            specials = [code for code in apart if code != column.missing_code]
             axes.extend((position, codes == special) for special in specials)
         else:
             axes.append((position, codes))
+    if by_name:
+        axes.sort(key=lambda axis: bins[axis[0]].column)
     columns, positions = zip(*axes, strict=True)
     return Axes(np.array(columns, dtype=np.int64), np.array(positions, dtype=np.float32))
 

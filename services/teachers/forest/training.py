@@ -14,8 +14,9 @@ from rulegrove.models.forest import Forest, TrainedForest
 from rulegrove.models.settings import ForestSettings, Task
 from rulegrove.models.table import Table
 from rulegrove.services.data.metrics import flagging_cutoff
+from rulegrove.services.data.preparing.row_order import ignores_order, ordered_training_rows
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.teachers.forest.axes import axes_of, to_forest
+from rulegrove.services.teachers.forest.axes import Axes, axes_of, to_forest
 from rulegrove.services.teachers.forest.linear_baseline import linear_outputs
 from rulegrove.services.teachers.forest.routing import corrected
 
@@ -30,7 +31,7 @@ def train_forest(
     estimator = fit_estimator(dataset, settings, progress)
     classes = getattr(estimator, "classes_", np.zeros(1)).astype(np.int64)
     n_outputs = max(len(dataset.classes), 1)
-    trees = to_forest(estimator.estimators_, axes_of(dataset.bins), classes, n_outputs)
+    trees = to_forest(estimator.estimators_, estimator_axes(dataset), classes, n_outputs)
     outputs, out_of_bag = _outputs(estimator, trees, dataset, progress)
     linear = linear_outputs(table, dataset, progress)
     outputs, out_of_bag, linear = (corrected(o, dataset) for o in (outputs, out_of_bag, linear))
@@ -45,8 +46,8 @@ def train_forest(
 
 def fit_estimator(dataset: Dataset, settings: ForestSettings, progress: Progress) -> Any:
     """Grow in batches that can be cancelled. Their size does not affect the trees."""
-    rows = dataset.training_rows
-    matrix = np.asfortranarray(axes_of(dataset.bins).matrix(dataset.codes[rows]))
+    rows = ordered_training_rows(dataset)
+    matrix = np.asfortranarray(estimator_axes(dataset).matrix(dataset.codes[rows]))
     is_regression = dataset.task is Task.REGRESSION
     target = dataset.outcome[rows] if is_regression else dataset.outcome[rows].astype(np.int8)
     drawn = min(settings.max_rows_per_tree or len(rows), len(rows))
@@ -71,16 +72,20 @@ def fit_estimator(dataset: Dataset, settings: ForestSettings, progress: Progress
     return estimator
 
 
+def estimator_axes(dataset: Dataset) -> Axes:
+    return axes_of(dataset.bins, by_name=ignores_order(dataset.settings, dataset.parts))
+
+
 def _outputs(
     estimator: Any, trees: Forest, dataset: Dataset, progress: Progress
 ) -> tuple[Numbers, Numbers]:
     """The output for every row: by all trees, and by those that did not draw the row."""
-    n_rows, axes = len(dataset.codes), axes_of(dataset.bins)
+    n_rows, axes, training = len(dataset.codes), estimator_axes(dataset), ordered_training_rows(dataset)
     drawn = np.zeros((trees.n_trees, (n_rows + 7) // 8), dtype=np.uint8)
     for tree, sample in enumerate(estimator.estimators_samples_):
         progress.raise_if_cancelled()
         seen = np.zeros(n_rows, dtype=bool)
-        seen[dataset.training_rows[sample]] = True
+        seen[training[sample]] = True
         drawn[tree] = np.packbits(seen)
 
     def chunk_outputs(start: int) -> tuple[Numbers, Numbers]:

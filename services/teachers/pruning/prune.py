@@ -10,6 +10,7 @@ from rulegrove.models.forest import PrunedForest, TrainedForest
 from rulegrove.models.settings import Pruner, PruningSettings
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.data.preparing.resampling import resampled
+from rulegrove.services.data.preparing.row_order import ignores_order, ordered_training_rows
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.routing import tree_outputs
 from rulegrove.services.teachers.pruning.orders import (
@@ -27,7 +28,7 @@ PLOTTED_TREES = 200  # The order goes on to this many trees, or to those kept if
 def prune(forest: TrainedForest, settings: PruningSettings, progress: Progress) -> PrunedForest:
     dataset, trees = forest.dataset, forest.trees
     progress.report("Pruning the forest")
-    rows = _sample(dataset.training_rows, dataset)
+    rows = _sample(ordered_training_rows(dataset), dataset)
     shares, bad = tree_outputs(trees, dataset.codes[rows], 1), dataset.outcome[rows] == 1
     ranked = ranked_trees(shares, bad, settings)
     if settings.balance and settings.pruner is not Pruner.AUC:
@@ -84,7 +85,8 @@ def _sample(rows: Integers, dataset: Dataset) -> Integers:
         return rows
     shuffled = np.random.default_rng(dataset.settings.seed).permutation(rows)
     classes = [shuffled[dataset.outcome[shuffled] == k] for k in range(2)]
-    return np.sort(np.concatenate([c[: max(MAX_ROWS * len(c) // len(rows), 1)] for c in classes]))
+    drawn = np.concatenate([c[: max(MAX_ROWS * len(c) // len(rows), 1)] for c in classes])
+    return drawn if ignores_order(dataset.settings, dataset.parts) else np.sort(drawn)
 
 
 def _balanced(bad: Mask, seed: int) -> Integers:

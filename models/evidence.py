@@ -1,0 +1,44 @@
+"""What the training rows say for each Clear rule, and about each column's direction."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from rulegrove.models.arrays import require
+
+STEADY_FREQUENCY = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class RuleEvidence:
+    low: float  # The 95% interval of the rule's points.
+    high: float
+    frequency: float  # The share of resamples whose rule set of this size has the rule too.
+
+    def __post_init__(self) -> None:
+        require(self.low <= self.high and 0 <= self.frequency <= 1, "an interval and a share")
+
+    @property
+    def includes_zero(self) -> bool:
+        return self.low <= 0 <= self.high
+
+    @property
+    def is_weak(self) -> bool:
+        return self.includes_zero or self.frequency < STEADY_FREQUENCY
+
+
+class Trend(StrEnum):
+    """How the risk moves as a column's value rises."""
+
+    RISES = "rises"
+    FALLS = "falls"
+    PEAK = "peak"
+    VALLEY = "valley"
+    NONE = "none"  # No more than chance.
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnTrend:
+    """What the rows show, whatever direction the user has set."""
+
+    column: str
+    trend: Trend

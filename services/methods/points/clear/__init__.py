@@ -1,0 +1,1 @@
+"""The Clear style of Points: rules that are true, steady and sensible."""

@@ -1,0 +1,107 @@
+"""The inputs as Clear sees them: few and round cuts, in an order that the file's does not touch."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rulegrove.models.arrays import Codes, Mask, Numbers
+from rulegrove.models.bins import Bins, CategoryBins, NumberBins
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.rules import Condition
+from rulegrove.models.table import Table, category_key
+from rulegrove.services.rules.boxes import allowed_codes
+from rulegrove.services.runtime.progress import Progress
+
+ROWS_FOR_EVIDENCE = 30  # A missing value or special code on fewer rows scores as the worst value.
+SMALL_TABLE = 3000
+# The least distance between cuts, on the scale 2 * arcsin(sqrt(share of rows below)), where
+# sampling error is the same everywhere. That is 9% or 6% of the rows in the middle, then less.
+SPACINGS = (0.18, 0.12)
+COMMON_VALUE = 0.08  # A value on this share of the rows, such as 24 months, is a natural cut.
+PROBES = 200
+DIGITS = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    bins: Bins
+    codes: Codes  # Of the development rows.
+    n_ordered: int  # So many codes lie in an order. The others stand apart.
+    rows: Numbers  # Per code.
+
+    @property
+    def name(self) -> str:
+        return self.bins.column
+
+    @property
+    def n_codes(self) -> int:
+        return self.bins.n_codes
+
+    @property
+    def scarce(self) -> Mask:
+        """The codes outside the order, or of a missing value, that too few rows have."""
+        apart = np.arange(self.n_codes) >= self.n_ordered
+        if not self.n_ordered:
+            apart = np.arange(self.n_codes) == self.bins.missing_code
+        return apart & (self.rows < ROWS_FOR_EVIDENCE)
+
+    def condition(self, codes: int) -> Condition:
+        return self.bins.condition(allowed_codes(codes))
+
+
+def clear_columns(
+    table: Table, dataset: Dataset, least_rows: int, progress: Progress
+) -> list[Column]:
+    """By name. Each has a code of its own for a missing value, even if no row has one."""
+    rows, columns = dataset.development_rows, []
+    for bins in sorted(dataset.bins, key=lambda bins: bins.column):
+        progress.raise_if_cancelled()
+        values = table.frame[bins.column].iloc[rows]
+        if isinstance(bins, NumberBins):
+            if bins.column not in dataset.settings.cuts | dataset.settings.rounding:
+                numbers = values.to_numpy()
+                ordinary = numbers[~np.isnan(numbers) & ~np.isin(numbers, bins.special_codes)]
+                spacing = SPACINGS[len(rows) >= SMALL_TABLE]
+                bins = replace(bins, cuts=roundest_cuts(ordinary, spacing, least_rows))
+            bins = replace(bins, has_missing=True)
+        else:
+            bins = _in_fixed_order(bins)
+        codes = bins.encode(values)
+        columns.append(Column(bins, codes, bins.n_ordered, np.bincount(codes, None, bins.n_codes)))
+    return columns
+
+
+def _in_fixed_order(bins: CategoryBins) -> CategoryBins:
+    """The data set orders categories by their outcome, which a resample has to find afresh."""
+    apart = sorted(filter(None, bins.groups[bins.n_ordered :]), key=lambda g: category_key(g[0]))
+    groups = (*bins.groups[: bins.n_ordered], *apart, ())
+    return replace(bins, groups=groups, missing_code=len(groups) - 1, has_missing=True)
+
+
+def roundest_cuts(numbers: Numbers, spacing: float, least_rows: int) -> tuple[float, ...]:
+    """Round numbers take their places first, so that other rows give nearly the same cuts."""
+    numbers, n_rows = np.sort(numbers), len(numbers)
+    if not n_rows:
+        return ()
+    probes = numbers[(np.sin(np.linspace(0, np.pi / 2, PROBES)) ** 2 * (n_rows - 1)).astype(int)]
+    probes = np.unique(probes[np.abs(probes) < 1e300])
+    repeats = np.searchsorted(numbers, probes, "right") - np.searchsorted(numbers, probes)
+    common = probes[np.argsort(-repeats, kind="stable")][: (repeats >= COMMON_VALUE * n_rows).sum()]
+    offers = [0.0, *(value for value in common.tolist() if float(f"{value:.2g}") == value)]
+    sizes = np.abs(probes[np.abs(probes) > 1e-290])
+    if sizes.size:
+        top, usual = (math.floor(math.log10(size)) for size in (sizes.max(), np.median(sizes)))
+        for exponent in range(min(top, usual + DIGITS), usual - DIGITS, -1):
+            for step in (5, 1):
+                multiples = np.unique(np.round(probes / (step * 10.0**exponent)).clip(-1e15, 1e15))
+                offers += [float(f"{int(multiple) * step}e{exponent}") for multiple in multiples]
+    cuts = np.array(offers)
+    below = np.searchsorted(numbers, cuts, "right")
+    usable = np.minimum(below, n_rows - below) >= least_rows
+    cuts, places, taken = cuts[usable], 2 * np.arcsin(np.sqrt(below[usable] / n_rows)), []
+    while cuts.size:
+        taken.append(float(cuts[0]))
+        apart = np.abs(places - places[0]) >= spacing
+        cuts, places = cuts[apart], places[apart]
+    return tuple(sorted(taken))
