@@ -8,9 +8,9 @@ import pandas as pd
 from scipy.optimize import isotonic_regression
 from scipy.special import chdtrc
 
-from rulegrove.models.errors import InputError
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.bins import CategoryBins
+from rulegrove.models.errors import InputError
 from rulegrove.models.table import Table, category_key
 from rulegrove.services.runtime.phrases import quoted
 

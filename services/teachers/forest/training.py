@@ -80,7 +80,11 @@ def _outputs(
     estimator: Any, trees: Forest, dataset: Dataset, progress: Progress
 ) -> tuple[Numbers, Numbers]:
     """The output for every row: by all trees, and by those that did not draw the row."""
-    n_rows, axes, training = len(dataset.codes), estimator_axes(dataset), ordered_training_rows(dataset)
+    n_rows, axes, training = (
+        len(dataset.codes),
+        estimator_axes(dataset),
+        ordered_training_rows(dataset),
+    )
     drawn = np.zeros((trees.n_trees, (n_rows + 7) // 8), dtype=np.uint8)
     for tree, sample in enumerate(estimator.estimators_samples_):
         progress.raise_if_cancelled()
