@@ -24,7 +24,6 @@ class Scorecard:
     points: Numbers  # Per rule; 0 if the rows speak against its sign, or it is worth no point.
     base: float
     scores: Numbers  # Per row.
-    standard_errors: Numbers  # Of the points.
 
 
 def fit_scorecard(
@@ -44,18 +43,16 @@ def fit_scorecard(
     weighted = target if weights is None else target * weights
     sizes, sums = np.bincount(group, weights), np.bincount(group, weighted).astype(float)
     used, points = np.flatnonzero(signs), np.zeros(len(signs))
-    errors = np.zeros(len(signs))
     while used.size:
-        log_odds, variances = _logistic(patterns[:, used], sizes, sums, ridge, progress)
+        log_odds = _logistic(patterns[:, used], sizes, sums, ridge, progress)
         fitted = POINTS_PER_LOG_ODDS * log_odds
         if (np.round(fitted) * signs[used]).min() >= 1:
             points[used] = np.round(fitted)
-            errors[used] = POINTS_PER_LOG_ODDS * np.sqrt(variances)
             break
         used = np.delete(used, (fitted * signs[used]).argmin())
     totals = sum((points[rule] * patterns[:, rule] for rule in used), np.zeros(len(sizes)))
     base = calibrated_base(totals, sizes, n_bad)
-    return Scorecard(points, base, (totals + base)[group], errors)
+    return Scorecard(points, base, (totals + base)[group])
 
 
 def _patterns(matches: Sequence[Mask], n_rows: int, progress: Progress) -> tuple[Integers, Mask]:
@@ -75,8 +72,8 @@ def _patterns(matches: Sequence[Mask], n_rows: int, progress: Progress) -> tuple
 
 def _logistic(
     patterns: Mask, sizes: Integers, sums: Numbers, ridge: float, progress: Progress
-) -> tuple[Numbers, Numbers]:
-    """Log-odds and their variances, for groups of `sizes` rows whose targets add up to `sums`."""
+) -> Numbers:
+    """Log-odds per rule, for groups of `sizes` rows whose targets add up to `sums`."""
     penalty = np.diag([0.0] + [ridge] * patterns.shape[1])
     weights = np.zeros(len(penalty))
     for _ in range(NEWTON_STEPS):
@@ -92,7 +89,7 @@ def _logistic(
         weights += step / max(np.abs(step).max() / 2, 1)  # A long step can overshoot.
         if np.abs(step).max() < 1e-3:
             break
-    return weights[1:], np.linalg.inv(curvature).diagonal()[1:]
+    return weights[1:]
 
 
 def calibrated_base(totals: Numbers, sizes: Integers | Numbers, n_bad: float) -> float:

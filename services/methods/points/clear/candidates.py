@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -44,7 +45,7 @@ class Candidate:
     tests: tuple[Test, ...]
     is_risky: bool
 
-    @property
+    @cached_property
     def box(self) -> Box:
         return tuple((test.column, code_set(test.risky == self.is_risky)) for test in self.tests)
 
@@ -102,8 +103,11 @@ def _steps(
     turns = trend in (Trend.PEAK, Trend.VALLEY)
     below = np.cumsum(column.rows[:n_ordered]) / column.rows[:n_ordered].sum()
     for run, cuts in _risky_runs(trend, turn, below):
-        for n_apart in range(len(apart), -1, -1):
-            risky = column.scarce
+        # A code that is riskier than the risky bins themselves is never put on the safe side.
+        rate = bads[:n_ordered] @ run / max(totals[:n_ordered] @ run, 1e-9)
+        riskier = np.flatnonzero([bads[code] > rate * totals[code] for code in apart])
+        for n_apart in range(len(apart), riskier.max(initial=-1), -1):
+            risky = column.scarce.copy()
             risky[:n_ordered], risky[apart[:n_apart]] = run, True
             penalty = MISSING_ADVANTAGE * (not risky[column.bins.missing_code])
             is_valley = len(cuts) == 2 and trend is Trend.VALLEY
@@ -127,8 +131,11 @@ def _codes_alone(
 ) -> Iterator[Test]:
     for code in apart:
         alone, is_safe = np.arange(column.n_codes) == code, bool(excess[code] < 0)
-        penalty = MISSING_ADVANTAGE * is_safe
-        yield Test(position, alone != is_safe, (), penalty, is_safe, may_combine=not is_safe)
+        is_missing = code == column.bins.missing_code
+        reads_as_safe = is_safe and (is_missing or column.bins.kind == "number")
+        risky = (alone != is_safe) | column.scarce
+        penalty = MISSING_ADVANTAGE * (is_safe and is_missing)
+        yield Test(position, risky, (), penalty, reads_as_safe, may_combine=not is_safe)
 
 
 def _category_lists(
@@ -138,7 +145,7 @@ def _category_lists(
     lengths = np.array([len(group) for group in column.bins.groups])
     per_category = CATEGORY_CHI_SQUARE + CATEGORY_SIGNAL_SHARE * signal
     for n_risky in range(1, len(by_risk)):
-        risky = column.scarce
+        risky = column.scarce.copy()
         risky[list(by_risk[:n_risky])] = True
         listed = min(lengths @ risky, lengths @ ~risky)
         penalty = per_category * max(listed - FREE_CATEGORIES, 0)

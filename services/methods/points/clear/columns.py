@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Column:
     def n_codes(self) -> int:
         return self.bins.n_codes
 
-    @property
+    @cached_property
     def scarce(self) -> Mask:
         """The codes outside the order, or of a missing value, that too few rows have."""
         apart = np.arange(self.n_codes) >= self.n_ordered

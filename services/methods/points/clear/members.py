@@ -15,7 +15,11 @@ from rulegrove.services.methods.points.clear.columns import Column
 from rulegrove.services.methods.points.clear.problem import Problem
 from rulegrove.services.methods.points.clear.selection import Selection
 from rulegrove.services.methods.points.clear.validation import Validation
-from rulegrove.services.methods.points.scorecard import calibrated_base, fit_scorecard
+from rulegrove.services.methods.points.scorecard import (
+    POINTS_PER_LOG_ODDS,
+    calibrated_base,
+    fit_scorecard,
+)
 from rulegrove.services.rules.boxes import Box, allowed_codes, code_set
 from rulegrove.services.rules.nsga2 import Subset
 from rulegrove.services.runtime.progress import Progress
@@ -40,6 +44,7 @@ def front_member(
     card = fit_scorecard(list(matches), signs, target, n_bad, ridge, progress, sample.weights)
     boxes = _with_scarce_codes_as_worst(boxes, card.points, problem.columns)
 
+    margins = Z_95 * POINTS_PER_LOG_ODDS * problem.standard_errors(selection, subset)
     totals, rules, evidence = np.zeros(len(bad), dtype=np.int16), list[Rule](), []
     for own in _reading_order(candidates, card.points, matches.mean(axis=1)):
         matched, points = problem.all_rows.masks(problem.all_rows.of(boxes[own])), card.points[own]
@@ -48,7 +53,7 @@ def front_member(
         totals += matched * np.int16(points)
         conditions = tuple(problem.columns[column].condition(codes) for column, codes in boxes[own])
         rules.append(Rule(f"R{len(rules) + 1}", conditions, bool(points > 0), float(points)))
-        margin = Z_95 * card.standard_errors[own]
+        margin = margins[own]
         frequency = validation.frequency(subset[own], selection.size(subset))
         evidence.append(RuleEvidence(round(points - margin), round(points + margin), frequency))
     if not rules:

@@ -53,7 +53,10 @@ class Problem:
             columns,
             REAL_CHI_SQUARE * settings.condition_cost,
         )
-        alone = [smoothing.marginal_p_value(own, *self._counts(own)) for own in columns]
+        self._p_values = alone = [
+            smoothing.marginal_p_value(smoothing.column_basis(own)[0], *self._counts(own))
+            for own in columns
+        ]
         self.columns = [columns[c] for c in np.sort(np.argsort(alone, stable=True)[:MOST_COLUMNS])]
         codes = np.array([column.codes for column in self.columns]).T
         self.all_rows, self.rows = (
@@ -61,7 +64,7 @@ class Problem:
             RowBits(codes, sample.rows),
         )
         self._slices = smoothing.code_slices(self.columns)
-        prior = smoothing.prior_of(self.columns)
+        self._prior = prior = smoothing.prior_of(self.columns)
         indicators = smoothing.code_indicators(self.columns, sample)
         model, sums = smoothing.linearise(prior, indicators, sample, progress)
 
@@ -81,8 +84,8 @@ class Problem:
         for part in sample.parts:
             progress.raise_if_cancelled()
             self._sums.append(sums_of(indicators, part, sample, model.curvature, model.response))
-        effects = smoothing.fit_smooth(self._prior, reduce(add, self._sums)).effects
-        probability = expit(smoothing.weighted_sum(effects, indicators))
+        self._smooth = smoothing.fit_smooth(self._prior, reduce(add, self._sums))
+        probability = expit(smoothing.weighted_sum(self._smooth.effects, indicators))
         self.smoothed_target = OUTCOME_SHARE * sample.target + (1 - OUTCOME_SHARE) * probability
 
     def risky_bits(self, candidate: Candidate) -> Bits:
@@ -95,7 +98,7 @@ class Problem:
         sums = reduce(add, (self._sums[part] for part in parts))
         if not 0 < sums.bads[0] < sums.totals[0]:
             return None
-        smooth = smoothing.fit_smooth(self._prior, sums)
+        smooth = self._smooth if parts is ALL_PARTS else smoothing.fit_smooth(self._prior, sums)
         tests = [test for own in self._tests(sums, smooth)[0] for test in own]
         candidates = [Candidate((test,), not test.reads_as_safe) for test in tests]
         cells = [self._slices[test.column].start + np.flatnonzero(test.risky) for test in tests]
@@ -116,6 +119,7 @@ class Problem:
             candidates,
             members @ shared.T + self.settings.ridge * np.eye(len(cells)),
             shared @ smooth.effects,
+            shared,
             penalties + (lengths - 1) * INTERACTION_SIGNAL_SHARE * _signal(sums, smooth),
             lengths,
             conflicts_among(candidates),
@@ -123,19 +127,24 @@ class Problem:
             self.settings.crossover,
         )
 
+    def standard_errors(self, selection: Selection, rules: Sequence[int]) -> Numbers:
+        """Of the rules' log-odds: the smooth model's uncertainty, carried over to them."""
+        gram, own = selection.gram[np.ix_(rules, rules)], selection.products[list(rules)]
+        by_coefficient = np.linalg.solve(gram, own @ self._prior.basis)
+        variances = np.sum(by_coefficient @ self._smooth.covariance * by_coefficient, axis=1)
+        of_outcome = np.sqrt(np.linalg.inv(gram).diagonal())
+        return np.asarray(OUTCOME_SHARE * of_outcome + (1 - OUTCOME_SHARE) * np.sqrt(variances))
+
     def trends(self) -> tuple[ColumnTrend, ...]:
         found = []
-        for column in self._all_columns:
+        for column, p_value in zip(self._all_columns, self._p_values, strict=True):
             if column.n_ordered > 1:
                 totals, bads = (own[: column.n_ordered] for own in self._counts(column))
                 is_set = column.name in self.limits.trends  # Its tests may all have been refused.
-                has_trend = column.name in self._telling or (is_set and self._is_telling(column))
+                has_trend = column.name in self._telling or (is_set and p_value < 0.05)
                 trend = find_trend(totals, bads)[0] if has_trend else Trend.NONE
                 found.append(ColumnTrend(column.name, trend))
         return tuple(found)
-
-    def _is_telling(self, column: Column) -> bool:
-        return smoothing.marginal_p_value(column, *self._counts(column)) < 0.05
 
     def _counts(self, column: Column) -> tuple[Numbers, Numbers]:
         codes, weights = column.codes[self.sample.rows], self.sample.weights
@@ -145,9 +154,8 @@ class Problem:
     def _tests(self, sums: Sums, smooth: Smooth) -> tuple[list[list[Test]], bool]:
         """Of each column that tells more than chance would, or if there is none, of all."""
         counts = [(sums.totals[own], sums.bads[own]) for own in self._slices]
-        alone = [
-            smoothing.marginal_p_value(c, *own) for c, own in zip(self.columns, counts, strict=True)
-        ]
+        blocks = zip(self._slices, self._prior.of_column, counts, strict=True)
+        alone = [smoothing.marginal_p_value(self._prior.basis[a, b], *own) for a, b, own in blocks]
         telling = _discoveries(np.minimum(alone, smooth.p_values), len(self._all_columns))
         signal = _signal(sums, smooth)
         tests = (

@@ -26,7 +26,8 @@ from rulegrove.services.rules.nsga2 import Evolution, Subset, evolve
 from rulegrove.services.rules.row_bits import pack
 from rulegrove.services.runtime.progress import Progress
 
-PATIENCE = 10  # The search ends after so many generations without a better rule set.
+PATIENCE = 6  # The search ends once so many generations have hardly improved the front.
+LEAST_PROGRESS = 1.001
 OUTSIDE_MODEL_SHARE = 0.5  # A model trained elsewhere may know more than these rows do.
 INCUMBENT_CHI_SQUARE = 2.0  # What a new rule has to gain to displace one that is in force.
 NO_SIGNAL = (
@@ -77,11 +78,14 @@ def search_clear(
         population, front = map(point, evolution.subsets), map(point, evolution.front)
         progress.publish(Generation(evolution.number, tuple(population), tuple(front), True))
 
-    history: list[list[Subset]] = []
+    history: list[float] = []
 
     def has_converged(evolution: Evolution) -> bool:
-        history.append(evolution.front)
-        return len(history) > PATIENCE and history[-1] == history[-1 - PATIENCE]
+        best = np.zeros(problem.limits.max_conditions + 1)
+        for rules in evolution.front:
+            best[selection.size(rules) :] = selection.merit(rules)
+        history.append(best[: len(path)].sum())
+        return len(history) > PATIENCE and history[-1] <= LEAST_PROGRESS * history[-1 - PATIENCE]
 
     last = evolve(
         selection,

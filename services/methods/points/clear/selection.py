@@ -25,6 +25,7 @@ class Selection:
     candidates: Sequence[Candidate]
     gram: Numbers  # Centred, with the ridge on its diagonal.
     gradient: Numbers  # Against the smooth model.
+    products: Numbers  # Candidates x the smooth model's indicators, centred.
     penalties: Numbers
     lengths: Integers
     conflicts: Mask
@@ -147,4 +148,14 @@ def conflicts_among(candidates: Sequence[Candidate]) -> Mask:
         near = apart < np.minimum(NARROWEST_STEP, np.minimum.outer(outside, outside) / 2)
         one, other = np.nonzero(near & ((apart > 0) | (kind[own, None] == kind[own])))
         conflicts[own[one], own[other]] = True
+    for column in np.unique(columns):
+        steps = [
+            position
+            for position, (test, *others) in enumerate(own.tests for own in candidates)
+            if test.column == column and not others and test.edges and test.may_combine
+        ]
+        if steps:  # They nest, so that a missing value stands at one place among the values.
+            risky = np.array([candidates[step].tests[0].risky for step in steps], dtype=float)
+            beyond = risky @ (1 - risky.T) > 0
+            conflicts[np.ix_(steps, steps)] |= beyond & beyond.T
     return conflicts

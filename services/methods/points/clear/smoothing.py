@@ -50,6 +50,7 @@ class Smooth:
     effects: Numbers  # Per indicator.
     variances: Numbers  # Per column: how large its effects are.
     p_values: Numbers  # Per column: of its effect beside all other columns.
+    covariance: Numbers  # Of the prior's coefficients, given the rows.
 
 
 def code_slices(columns: Sequence[Column]) -> list[slice]:
@@ -68,14 +69,15 @@ def code_indicators(columns: Sequence[Column], sample: Sample) -> Mask:
 def prior_of(columns: Sequence[Column]) -> Prior:
     blocks, groups, of_column = [np.ones((1, 1))], [0], []
     for column in columns:
-        block, own_groups = _column_basis(column)
+        block, own_groups = column_basis(column)
         of_column.append(slice(len(groups), len(groups) + len(own_groups)))
         groups += (groups[-1] + 1 + own_groups).tolist()
         blocks.append(block)
     return Prior(block_diag(*blocks), np.array(groups), tuple(of_column))
 
 
-def _column_basis(column: Column) -> tuple[Numbers, Integers]:
+def column_basis(column: Column) -> tuple[Numbers, Integers]:
+    """Codes x coefficients, and each coefficient's group."""
     n_ordered, each = column.n_ordered, np.eye(column.n_codes)
     if not n_ordered:
         return CATEGORY_SCALE * each, np.zeros(column.n_codes, dtype=np.int64)
@@ -108,12 +110,12 @@ def fit_smooth(prior: Prior, sums: Sums) -> Smooth:
         squares = np.bincount(groups, means**2) + USUAL_VARIANCE_WEIGHT * USUAL_VARIANCE
         variances = squares / (measured + USUAL_VARIANCE_WEIGHT)
     of_columns = variances[[groups[own.start] for own in prior.of_column]]
-    return Smooth(prior.basis @ means, of_columns, np.array(p_values))
+    return Smooth(prior.basis @ means, of_columns, np.array(p_values), covariance)
 
 
-def marginal_p_value(column: Column, totals: Numbers, bads: Numbers) -> float:
-    """Of the column's effect alone. `totals` and `bads` are per code."""
-    basis, rate = _column_basis(column)[0], bads.sum() / totals.sum()
+def marginal_p_value(basis: Numbers, totals: Numbers, bads: Numbers) -> float:
+    """Of a column's effect alone. `totals` and `bads` are per code."""
+    rate = bads.sum() / totals.sum()
     basis = basis - totals @ basis / totals.sum()
     information = rate * (1 - rate) * (basis.T * totals) @ basis
     covariance = np.linalg.inv(information + np.eye(len(information)) / USUAL_VARIANCE)
