@@ -17,7 +17,7 @@ NARROWEST_BAND = 0.15  # A share of the rows.
 MISSING_ADVANTAGE = 2.0  # The chi-square that it takes to put a missing value on the safe side.
 FREE_CATEGORIES = 3  # A longer list fits chance more easily, and is harder to defend.
 CATEGORY_CHI_SQUARE = 0.3
-CATEGORY_SIGNAL_SHARE = 0.002
+SIGNAL_SHARE = 0.002  # What each such category must add, or a risky code on the safe side.
 LEAST_PRIOR_ROWS = 20
 
 
@@ -67,7 +67,7 @@ def column_tests(
     apart = apart[np.argsort(-excess[apart].round(7), kind="stable")].tolist()
     if column.n_ordered:
         tests = [
-            *_steps(position, column, totals, bads, apart, limits),
+            *_steps(position, column, totals, bads, apart, signal, limits),
             *_codes_alone(position, column, excess, apart),
         ]
     else:
@@ -91,6 +91,7 @@ def _steps(
     totals: Numbers,
     bads: Numbers,
     apart: list[int],
+    signal: float,
     limits: ClearLimits,
 ) -> Iterator[Test]:
     n_ordered = column.n_ordered
@@ -102,6 +103,8 @@ def _steps(
         trend, turn = find_trend(totals[:n_ordered], bads[:n_ordered], may_turn)
     turns = trend in (Trend.PEAK, Trend.VALLEY)
     below = np.cumsum(column.rows[:n_ordered]) / column.rows[:n_ordered].sum()
+    above_average = bads * totals.sum() > totals * bads.sum()
+    above_average[:n_ordered] = False
     for run, cuts in _risky_runs(trend, turn, below):
         # A code that is riskier than the risky bins themselves is never put on the safe side.
         rate = bads[:n_ordered] @ run / max(totals[:n_ordered] @ run, 1e-9)
@@ -110,6 +113,7 @@ def _steps(
             risky = column.scarce.copy()
             risky[:n_ordered], risky[apart[:n_apart]] = run, True
             penalty = MISSING_ADVANTAGE * (not risky[column.bins.missing_code])
+            penalty += SIGNAL_SHARE * signal * np.count_nonzero(above_average & ~risky)
             is_valley = len(cuts) == 2 and trend is Trend.VALLEY
             yield Test(position, risky, tuple(below[cuts]), penalty, is_valley, not turns)
 
@@ -143,7 +147,7 @@ def _category_lists(
 ) -> Iterator[Test]:
     assert column.bins.kind == "labels"
     lengths = np.array([len(group) for group in column.bins.groups])
-    per_category = CATEGORY_CHI_SQUARE + CATEGORY_SIGNAL_SHARE * signal
+    per_category = CATEGORY_CHI_SQUARE + SIGNAL_SHARE * signal
     for n_risky in range(1, len(by_risk)):
         risky = column.scarce.copy()
         risky[list(by_risk[:n_risky])] = True
