@@ -4,18 +4,18 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rulegrove.models.points_settings import Style
 from rulegrove.models.project import Project
 from rulegrove.models.rule_settings import Method
 from rulegrove.models.settings import Pruner
 from rulegrove.services.cli.data_options import (
     add_data_options,
-    require_number_column,
     settings_from,
-    split_assignment,
     with_derive_option,
 )
 from rulegrove.services.cli.output import check_project_path, warn
 from rulegrove.services.cli.read_options import add_read_options, read_options
+from rulegrove.services.cli.shape_options import add_shape_options, shape_settings
 from rulegrove.services.cli.teacher_options import (
     add_teacher_options,
     check_teacher_options,
@@ -42,19 +42,14 @@ def register(commands: Any) -> None:
     add_teacher_options(parser)
     group = parser.add_argument_group("rules")
     group.add_argument("--method", choices=[method.value for method in Method])
+    group.add_argument("--style", choices=[style.value for style in Style], help="of Points")
     group.add_argument("--pruner", choices=[pruner.value for pruner in Pruner])
     group.add_argument("--pick", choices=["knee", "best"])
     group.add_argument("--max-rules", type=_at_least_one, metavar="N")
     group.add_argument("--max-conditions", type=_at_least_one, metavar="N", help="in all rules")
     group.add_argument("--max-rule-length", type=_at_least_one, metavar="N", help="per rule")
     group.add_argument("--min-coverage", type=float, metavar="SHARE")
-    group.add_argument(
-        "--direction",
-        action="append",
-        default=[],
-        metavar="COL=raises|lowers",
-        help="what a higher value may do to the risk",
-    )
+    add_shape_options(parser)
     add_read_options(parser)
     parser.set_defaults(run=run_fit)
 
@@ -81,10 +76,9 @@ def run_fit(options: argparse.Namespace) -> None:
     if options.test_file:
         unused = [require_column(table, name).name for name in options.drop]
         table = append_test_file(table, options.test_file, unused=unused)
-    directions = (split_assignment(text, "--direction") for text in options.direction)
     named = ("method", "pick", "max_rules", "max_conditions", "max_rule_length", "min_coverage")
     flags = {f"rules.{name}": getattr(options, name) for name in named}
-    flags["rules.directions"] = {require_number_column(table, c): d for c, d in directions} or None
+    flags |= {"rules.points.style": options.style, **shape_settings(options, table)}
     settings = settings_from(options, table, **flags, **{"pruning.pruner": options.pruner})
     project = with_teacher_options(Project(table, settings), options)
     data = project.settings.data

@@ -18,8 +18,7 @@ from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.pipeline import grow
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.contributions import contributions
-from rulegrove.services.teachers.forest.axes import axes_of
-from rulegrove.services.teachers.forest.training import fit_estimator
+from rulegrove.services.teachers.forest.training import estimator_axes, fit_estimator
 from tests.data_files import DATA
 
 TREES, TRAINING_ROWS, EXPLAINED_ROWS = 500, 25_000, 10_000
@@ -43,7 +42,7 @@ def compare_contributions(forest):
     dataset = forest.dataset
     codes = dataset.codes[:EXPLAINED_ROWS]
     estimator = fit_estimator(dataset, forest.settings, Progress())
-    matrix = axes_of(dataset.bins).matrix(codes)
+    matrix = estimator_axes(dataset).matrix(codes)
     runs = [cpu_seconds(lambda: contributions(forest, codes, 1)) for _ in range(5)]
     ours, found = np.mean([seconds for seconds, _ in runs]), runs[0][1]
     theirs, (_, _, terms) = cpu_seconds(lambda: treeinterpreter.predict(estimator, matrix))

@@ -22,9 +22,8 @@ from rulegrove.services.policy.deciding.score_file import score_file
 from rulegrove.services.policy.exporting.options import ExportOptions
 from rulegrove.services.policy.exporting.sql import policy_sql
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.teachers.forest.axes import axes_of
 from rulegrove.services.teachers.forest.routing import predict
-from rulegrove.services.teachers.forest.training import fit_estimator
+from rulegrove.services.teachers.forest.training import estimator_axes, fit_estimator
 from tests.data_files import GERMAN
 
 ROWS_PER_CALL = 50_000  # About what scoring hands to the forest at a time.
@@ -64,7 +63,7 @@ def compare_with_scikit_learn(project, picks):
     for start in range(0, len(picks), ROWS_PER_CALL):
         rows = picks[start : start + ROWS_PER_CALL]
         ours += seconds(predict, forest, project.table.frame.take(rows))
-        matrix = axes_of(forest.dataset.bins).matrix(forest.dataset.codes[rows])
+        matrix = estimator_axes(forest.dataset).matrix(forest.dataset.codes[rows])
         theirs += seconds(estimator.predict_proba, np.ascontiguousarray(matrix))
     print(f"Forest: {ours:.1f} s; predict_proba: {theirs:.1f} s, ratio {ours / theirs:.2f}")
 

@@ -12,7 +12,7 @@ from rulegrove.services.pipeline import grow
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.axes import axes_of, to_forest
 from rulegrove.services.teachers.forest.routing import mean_outputs
-from rulegrove.services.teachers.forest.training import fit_estimator
+from rulegrove.services.teachers.forest.training import estimator_axes, fit_estimator
 
 TARGETS = {
     "two classes": {"target": "status", "bad": ("late",)},
@@ -56,7 +56,9 @@ def trained(task, table=None, **data):
 
 def twin(forest):
     """The same trees as a scikit-learn estimator, and the axes that it reads."""
-    return fit_estimator(forest.dataset, forest.settings, Progress()), axes_of(forest.dataset.bins)
+    return fit_estimator(forest.dataset, forest.settings, Progress()), estimator_axes(
+        forest.dataset
+    )
 
 
 def worked_example():

@@ -40,7 +40,9 @@ def with_forest(table, **data):
 
 
 def search(project, progress=None, start_from=(), points=(), **limits):
-    options = PointsSettings(**{"population": 16, "generations": 5, **dict(points)})
+    options = PointsSettings(
+        **{"style": "compact", "population": 16, "generations": 5, **dict(points)}
+    )
     settings = RuleSettings(**{"max_rules": 8, "points": options, **limits})
     return search_points(
         project.table, project.pruned, settings, progress or Progress(), start_from
