@@ -2,13 +2,10 @@
 
 import argparse
 import csv
-import math
 from collections.abc import Iterator
 
-from rulegrove.models.errors import InputError
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.cli.data_options import require_number_column, split_assignment
-from rulegrove.services.runtime.phrases import quoted
 
 TURNS = "turns"
 FLAGS = {
@@ -29,6 +26,7 @@ def shape_settings(options: argparse.Namespace, table: Table) -> dict[str, objec
     """By dotted name; None where no flag was given."""
     from rulegrove.services.data.preparing.ordered_categories import checked_order, spelt_order
     from rulegrove.services.data.preparing.outcome import require_column
+    from rulegrove.services.rules.shaping import parse_cuts, parse_step
 
     def given(flag: str) -> Iterator[tuple[str, str]]:
         for text in getattr(options, flag):
@@ -49,21 +47,10 @@ def shape_settings(options: argparse.Namespace, table: Table) -> dict[str, objec
         "rules.may_turn": tuple(name for name, way in directions.items() if way == TURNS),
         "data.category_orders": orders,
         "data.cuts": {
-            require_number_column(table, name): [_number(cut, "--cuts") for cut in text.split(",")]
-            for name, text in given("cuts")
+            require_number_column(table, name): parse_cuts(text) for name, text in given("cuts")
         },
         "data.rounding": {
-            require_number_column(table, name): _number(text, "--round")
-            for name, text in given("round")
+            require_number_column(table, name): parse_step(text) for name, text in given("round")
         },
     }
     return {name: value or None for name, value in named.items()}
-
-
-def _number(text: str, flag: str) -> float:
-    try:
-        if math.isfinite(number := float(text)):
-            return number
-    except ValueError:
-        pass
-    raise InputError(f"{flag} takes plain numbers such as 2500 or 0.5, not {quoted(text)}.")

@@ -1,0 +1,52 @@
+"""The evidence for the rules of a set, in figures and in words."""
+
+from collections.abc import Sequence
+
+from rulegrove.models.evidence import STEADY_FREQUENCY, RuleEvidence
+from rulegrove.models.front import Front
+from rulegrove.models.rules import RuleSet
+
+WEAK = "weak"
+INTERVAL_TIP = "The 95% interval of the rule's points, beside the other rules of the set."
+WEAK_TIP = (
+    f"A rule is weak if its interval includes 0, or its selection frequency is below "
+    f"{STEADY_FREQUENCY:.0%}. It may still help the ranking, but do not present it as a finding."
+)
+
+
+def evidence_for(front: Front | None, rule_set: RuleSet) -> tuple[RuleEvidence | None, ...]:
+    """Per rule; None where its conditions or points were edited. Empty if no rule has any."""
+    keys = [(rule.conditions, rule.weight) for rule in rule_set.rules]
+    found: list[tuple[RuleEvidence | None, ...]] = []
+    for member in front.members if front else ():
+        pairs = zip(member.rule_set.rules, member.evidence, strict=False)
+        known = {(rule.conditions, rule.weight): evidence for rule, evidence in pairs}
+        found.append(tuple(map(known.get, keys)))
+        if member.rule_set == rule_set:
+            return member.evidence
+    nearest = min(found, key=lambda own: own.count(None), default=())
+    return nearest if any(nearest) else ()
+
+
+def describe_interval(evidence: RuleEvidence | None) -> str:
+    return f"{evidence.low:+.0f} to {evidence.high:+.0f}" if evidence else ""
+
+
+def describe_evidence(evidence: RuleEvidence) -> str:
+    facts = f"95%: {describe_interval(evidence)}; selection frequency {evidence.frequency:.0%}"
+    return f"{facts}; {WEAK}" if evidence.is_weak else facts
+
+
+def describe_frequency(front: Front) -> str:
+    return (
+        f"The share of {front.n_resamples} refits, each on 80% of the training rows, that chose "
+        "this rule or one with nearly the same rows."
+    )
+
+
+def describe_weak_rules(evidence: Sequence[RuleEvidence | None]) -> str:
+    known = [own for own in evidence if own]
+    weak = sum(own.is_weak for own in known)
+    if not weak:
+        return "No rule is weak." if known else ""
+    return f"Weak rules: {weak} of {len(known)}."
