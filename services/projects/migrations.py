@@ -45,6 +45,8 @@ def _from_1_to_2(project: Json) -> None:
 
 
 def _pin_published_methods(project: Json) -> None:
+    _pin(project, DATA_SETTINGS, find_ordered_categories=False, ignore_order=False)
+    _pin(project, tuple(f"{rules}.points" for rules in RULE_SETTINGS), style="compact")
     _pin(project, PRUNING_SETTINGS, balance=False)
     votes = tuple(f"{rules}.vote" for rules in RULE_SETTINGS)
     _pin(project, votes, patience=0, prefer_wide=False, guided_mutation=False)
