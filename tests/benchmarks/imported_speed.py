@@ -29,7 +29,7 @@ def fit_seconds(*arguments: object) -> float:
 
 
 def main(data: str, target: str, bad: str, folder: Path) -> None:
-    inputs = pd.read_csv(data)
+    inputs = pd.read_csv(data).drop(columns="id", errors="ignore")
     outcome, path = inputs.pop(target).astype(str) == bad, folder / "thousand.json"
     model = xgboost.XGBClassifier(n_estimators=1000, max_depth=6, learning_rate=0.02)
     if not path.exists():
