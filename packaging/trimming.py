@@ -11,6 +11,7 @@ EXCLUDED_MODULES = [
     # Optional for our libraries, or present only for tests and checks.
     *("autograd", "cma", "matplotlib", "numba", "PIL", "tkinter", "IPython"),
     *("duckdb", "hypothesis", "jpype", "mypy", "openpyxl", "psycopg", "pyspark", "pytest"),
+    "xgboost",
     *("_pytest", "pip", "pkg_resources", "pygments", "rich", "setuptools"),
     *("pydantic.mypy", "pydantic.v1", "readline", "curses", "fontTools", "pyqtgraph.examples"),
     *(f"pyarrow.{name}" for name in ("flight", "_flight", "substrait", "_substrait", "tests")),

@@ -4,7 +4,8 @@ from functools import cache
 from importlib import metadata
 
 VERSION = "1.0.0"
-LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "pymoo")  # Those that shape results.
+# Those that shape results.
+LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "pymoo", "lightgbm")
 
 
 @cache

@@ -87,7 +87,7 @@ def test_boosting_is_cross_fitted_and_blind_to_test_rows(run, tmp_path):
 
 def test_imitation_needs_no_outcome_and_reports_its_fidelity(run, tmp_path, maker):
     _, path, expected = maker
-    data, project = write_loans(tmp_path, FRAME), tmp_path / "p.grove"
+    data, project = write_loans(tmp_path, FRAME, BAD), tmp_path / "p.grove"
     assert "--target" in run("fit", data, "--model", path, "--out", project, expecting=2)
     run("fit", data, "--model", path, "--imitate", "--max-conditions", 10, "--out", project)
     run("replay", project)
@@ -104,6 +104,7 @@ def test_imitation_needs_no_outcome_and_reports_its_fidelity(run, tmp_path, make
     )
     assert fidelity["agreement"] == pytest.approx(np.mean(by_rules == by_model))
     assert fidelity["declines_recovered"] == pytest.approx(by_rules[by_model].mean())
+    assert "outcome" not in saved.chosen_rules.rule_set.columns
     assert fidelity["r2"] > 0.8 and saved.chosen_rules.rule_set.n_conditions <= 10
     before, after = (
         p.working_rules.rule_set for p in (saved, edit_project(saved, edits.RefitPoints(), ""))

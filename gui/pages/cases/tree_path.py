@@ -30,7 +30,7 @@ class TreePathView(QWidget):
         self.scope.activated.connect(self._list_trees)
         self.tree = chooser(characters=8)
         self.tree.activated.connect(self._draw)
-        self.diagram = TreeDiagram("", box_width=320, spine=True)
+        self.diagram = TreeDiagram("", box_width=370, spine=True)
         header = row(self.scope, self.tree, (label(KEY, muted=True), 1))
         lay_out(self, header, (self.diagram, 1), margin=6)
 
@@ -95,12 +95,13 @@ class TreePathView(QWidget):
         return f"{text} {classes[self.path.output]}" if classes else text
 
     def _text(self, node: PathNode, is_taken: bool) -> str:
-        figures = f"{self._output(node)}, from {counted(node.n_rows, 'training row')}"
+        output, rows = self._output(node), counted(node.n_rows, "training row")
         if node.column is None:
-            return f"Start: {figures}"
+            return f"Start: {output} ({rows})"
         value = describe_value(self._case[node.column].iloc[0])
         own = f"\nThis row: {value}" if is_taken else ""
-        return f"{node.condition}{own}\n{self._scale.change(node.contribution)} → {figures}"
+        step = self._scale.change(node.contribution)
+        return f"{node.condition}{own}\nAdds {step}, to {output} ({rows})"
 
     def _colour(self, node: PathNode) -> str:
         assert self._model is not None

@@ -53,8 +53,9 @@ class DependencePlots:
         self._outcome_axis = change if as_change else scale.axis(found.outcome_name)
         draw(forest, rules, singles, axis)
         # One scale for both, so that the model's effect can be held against the raw one.
+        # Single rows may run beyond it, or they would flatten the curve.
         raw = self._outcomes(list(found.bands))
-        drawn = np.concatenate([forest, forest if rules is None else rules, singles.ravel(), raw])
+        drawn = np.concatenate([forest, forest if rules is None else rules, raw])
         low, high = drawn.min(), drawn.max()
         for plot in (self.curve, self.outcome):
             if found.has_number_axis:

@@ -35,7 +35,7 @@ from rulegrove.services.teachers.candidate_trees import surrogate_trees
 AUTOMATIC_CONDITIONS = 20
 MOST_COLUMNS = 40
 COSTS = (1, 4, 100)  # A path is grown at each of these multiples of a condition's cost.
-KNEE_SHARE = 0.995
+KNEE_SHARE = 0.999  # Of the best fidelity. Conditions are dropped only if they add next to none.
 NO_RULE = "No rule comes nearer to the model than a constant. Check which columns rules may use."
 
 
@@ -55,7 +55,7 @@ def _search(table: Table, teacher: Teacher, settings: RuleSettings, progress: Pr
     target, options = log_odds(teacher.held_out), settings.points
     if np.ptp(target[teacher.dataset.development_rows]) == 0:
         raise InputError(NO_RULE)
-    dataset = teacher_dataset(table, teacher.dataset, target)
+    dataset = teacher_dataset(table, teacher, target)
     limited = settings
     if not (settings.max_conditions or settings.max_rules):
         limited = settings.changed(max_conditions=AUTOMATIC_CONDITIONS)

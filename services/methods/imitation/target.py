@@ -7,9 +7,12 @@ import numpy as np
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.bins import Bins, CategoryBins
 from rulegrove.models.dataset import Dataset
+from rulegrove.models.errors import InputError
 from rulegrove.models.points_settings import PointsSettings
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.table import Table
+from rulegrove.models.teacher import Teacher
+from rulegrove.models.teacher_settings import TeacherKind
 from rulegrove.services.data.preparing.binning import bin_labels
 from rulegrove.services.methods.points.limits import Limits
 from rulegrove.services.methods.points.target import LeastSquares
@@ -20,12 +23,17 @@ CONDITION_SHARE = 0.002  # Of the variance of the log-odds, which a further cond
 LEVELS = 16
 
 
-def teacher_dataset(table: Table, dataset: Dataset, log_odds: Numbers) -> Dataset:
-    """With categories in the order of the teacher's opinion of them."""
-    rows, codes = dataset.development_rows, dataset.codes.copy()
-    bins: list[Bins] = list(dataset.bins)
-    for position, own in enumerate(dataset.bins):
-        if isinstance(own, CategoryBins):
+def teacher_dataset(table: Table, teacher: Teacher, log_odds: Numbers) -> Dataset:
+    """Only the columns that the teacher reads, with categories in the order of its opinion."""
+    dataset, read = teacher.dataset, teacher.model.columns
+    is_any = teacher.kind is TeacherKind.SCORES  # What lies behind a score is not known.
+    kept = [k for k, name in enumerate(dataset.columns) if is_any or name in read]
+    if not kept:
+        raise InputError("Rules may use none of the model's columns. Change their roles.")
+    rows, codes = dataset.development_rows, dataset.codes[:, kept]
+    bins: list[Bins] = [dataset.bins[position] for position in kept]
+    for position, own in enumerate(bins):
+        if isinstance(own, CategoryBins) and not getattr(own, "n_ordered", 0):
             values = table.frame[own.column]
             bins[position] = bin_labels(values.iloc[rows], log_odds[rows, None])
             codes[:, position] = bins[position].encode(values)
@@ -34,7 +42,7 @@ def teacher_dataset(table: Table, dataset: Dataset, log_odds: Numbers) -> Datase
 
 def least_squares(dataset: Dataset, log_odds: Numbers, settings: PointsSettings) -> LeastSquares:
     rows = np.random.default_rng(dataset.settings.seed).permutation(dataset.development_rows)
-    rows = np.sort(rows[: settings.search_rows])
+    rows = np.sort(rows[: settings.search_rows // 2])  # Log-odds tell more than outcomes do.
     weights = np.ones(len(rows))
     if (given := dataset.weights_of(rows)) is not None:  # The rows of one word of bits share one.
         order, word = np.argsort(given, kind="stable"), np.arange(len(rows)) // ROWS_PER_WORD

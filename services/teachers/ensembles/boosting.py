@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit
-from sklearn.model_selection import StratifiedKFold
 
-from rulegrove.models.arrays import Numbers
+from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.bins import CategoryBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.table import Table
 from rulegrove.models.teacher_settings import BoostingSettings, InputSource
 from rulegrove.models.tree_ensemble import ModelInput, TreeEnsemble
+from rulegrove.services.data.preparing.repeats import first_rows
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.ensembles.inputs import one_input
 from rulegrove.services.teachers.importing.lightgbm_text import read_lightgbm
@@ -65,7 +65,7 @@ def boost(
     }
     categories = [position for position, one in enumerate(inputs) if one.is_category]
     data = lightgbm.Dataset(matrix, bad, weight=weights, categorical_feature=categories)
-    folds = list(StratifiedKFold(settings.folds, shuffle=True, random_state=seed).split(rows, bad))
+    folds = _folds(table, dataset, settings.folds)
 
     def reporting(activity: str, total: int) -> Any:
         return lambda state: progress.report(activity, state.iteration, total)
@@ -89,3 +89,16 @@ def boost(
     if not trees.used_inputs:
         raise InputError("Boosting found no split. Give it more rows, or use the forest.")
     return trees, expit(log_odds + shift)
+
+
+def _folds(table: Table, dataset: Dataset, n_folds: int) -> list[tuple[Integers, Integers]]:
+    """Positions among the training rows, stratified. The rows of one applicant share a fold."""
+    rows = dataset.training_rows
+    applicants = first_rows(table, dataset.settings)[rows]
+    _, firsts, applicant = np.unique(applicants, return_index=True, return_inverse=True)
+    shuffled = np.random.default_rng(dataset.settings.seed).permutation(len(firsts))
+    dealt = shuffled[np.argsort(dataset.outcome[rows[firsts[shuffled]]], kind="stable")]
+    if len(dealt) < n_folds:
+        raise InputError(f"Boosting needs at least {n_folds} different applicants to train on.")
+    fold = (np.argsort(dealt) % n_folds)[applicant]
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(n_folds)]
