@@ -14,6 +14,7 @@ from rulegrove.models.arrays import Integers
 from rulegrove.services.rules.wording import describe_value
 
 Index = QModelIndex | QPersistentModelIndex
+MAX_KEPT_TEXTS = 10_000
 ROOT = QModelIndex()
 Role = Qt.ItemDataRole
 PADDING = "\N{NO-BREAK SPACE}"  # Keeps a number away from the text in the next column.
@@ -64,6 +65,7 @@ class FieldsModel(QAbstractTableModel):
         self._rows: Integers = np.arange(0)
         self._arrays: list[Any] = []
         self._kinds: list[str] = []
+        self._texts: dict[tuple[int, int], str] = {}  # Qt asks for each several times a paint.
         self._sorting = (-1, Qt.SortOrder.AscendingOrder)
 
     def show(self, fields: Sequence[Field], rows: Integers | None) -> None:
@@ -71,6 +73,7 @@ class FieldsModel(QAbstractTableModel):
         if len(fields) != len(self.fields):
             self._sorting = (-1, Qt.SortOrder.AscendingOrder)
         self.fields = tuple(fields)
+        self._texts.clear()
         self._arrays = [pd.Series(field.values, copy=False).array for field in fields]
         self._kinds = [array.dtype.kind for array in self._arrays]
         self._rows = np.arange(len(self._arrays[0]) if fields else 0) if rows is None else rows
@@ -106,6 +109,13 @@ class FieldsModel(QAbstractTableModel):
         return pd.DataFrame(dict(enumerate(columns))).set_axis(titles, axis=1)
 
     def cell_text(self, row: int, column: int) -> str:
+        if (row, column) not in self._texts:
+            if len(self._texts) >= MAX_KEPT_TEXTS:
+                self._texts.clear()
+            self._texts[row, column] = self._worded(row, column)
+        return self._texts[row, column]
+
+    def _worded(self, row: int, column: int) -> str:
         field = self.fields[column]
         if self._is_tick_box(column):
             return ""

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.cutoffs import Cutoffs
@@ -18,7 +19,7 @@ from rulegrove.services.policy.adjusting.curves import (
 )
 from rulegrove.services.policy.adjusting.samples import Sample
 from rulegrove.services.rules.assessment import rule_record
-from rulegrove.services.rules.scoring import combine, count_votes, probability, vote_score
+from rulegrove.services.rules.scoring import count_votes, probability, vote_score
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +124,7 @@ def _aucs_if_switched(rule_set: RuleSet, matches: Mask, sample: Sample) -> list[
         tallies = np.array([good_tallies[good_part], bad_tallies[bad_part]])
         scores = vote_score(tallies[1], tallies[0])
     else:
-        scores, index = np.unique(combine(rule_set, matches), return_inverse=True)
+        index, scores = pd.factorize(sample.scores(rule_set), sort=True)
     cells = 3 * index + sample.bad + 2 * ~sample.known
     everyone = _by_outcome(cells, len(scores), sample.weights)
     aucs = []

@@ -34,6 +34,7 @@ class Sample:
     identifiers: tuple[str, ...] = ()  # The columns that say who a row is.
     _matched: dict[tuple[Condition, ...] | str, Mask] = field(default_factory=dict)
     weights: Numbers | None = None  # One for each of `rows`, with a mean of 1.
+    _scores: dict[RuleSet, Numbers] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -71,7 +72,13 @@ class Sample:
         return np.array(matched, dtype=bool).reshape(len(matched), len(self))
 
     def scores(self, rule_set: RuleSet) -> Numbers:
-        return combine(rule_set, self.matches(rule_set))
+        """The latest are kept, as every figure on a page starts from the same ones."""
+        scores = self._scores.get(rule_set)
+        if scores is None:
+            scores = combine(rule_set, self.matches(rule_set))
+            self._scores.clear()
+            self._scores[rule_set] = scores
+        return scores.copy()
 
     def can_run(self, knock_out: KnockOut) -> bool:
         return all(column.name in self.frame for column in knock_out.columns)
