@@ -1,4 +1,4 @@
-"""The settings of the fuzzy-forest experiment, and what it keeps to show."""
+"""The fuzzy forest's settings, and what its experiment keeps to show."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -15,6 +15,7 @@ from pydantic import Discriminator, Tag
 from rulegrove.models.arrays import Numbers, require
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.forest import Forest, PrunedForest, TrainedForest
+from rulegrove.models.raw_trees import FuzzyModel
 from rulegrove.models.settings import Settings, Task
 from rulegrove.models.teacher_settings import TeacherKind, TeacherSettings
 from rulegrove.models.tree_ensemble import MappedEnsemble
@@ -39,7 +40,7 @@ class ScoreColumn:
 
 
 # What gives a probability of bad for a frame that has its `columns`.
-Predictor = Annotated[MappedEnsemble | ScoreColumn, Discriminator("kind")]
+Predictor = Annotated[MappedEnsemble | ScoreColumn | FuzzyModel, Discriminator("kind")]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,12 +5,14 @@ from typing import Literal
 
 from pydantic import Field
 
+from rulegrove.models.fuzzy import FuzzySettings
 from rulegrove.models.options import Options, setting
 
 
 class TeacherKind(StrEnum):
     FOREST = "forest"
     BOOSTED = "boosted"
+    FUZZY = "fuzzy"
     IMPORTED = "imported"
     SCORES = "scores"
 
@@ -22,6 +24,7 @@ class TeacherKind(StrEnum):
 TEACHER_NAMES = {
     TeacherKind.FOREST: "Forest",
     TeacherKind.BOOSTED: "Boosted trees",
+    TeacherKind.FUZZY: "Fuzzy forest",
     TeacherKind.IMPORTED: "Imported model",
     TeacherKind.SCORES: "Score column",
 }
@@ -29,6 +32,7 @@ TEACHER_NAMES = {
 HELD_OUT_NAMES = TEACHER_NAMES | {
     TeacherKind.FOREST: "Forest (out of bag)",
     TeacherKind.BOOSTED: "Boosted trees (cross-fitted)",
+    TeacherKind.FUZZY: "Fuzzy forest (out of bag)",
 }
 
 
@@ -81,6 +85,7 @@ class BoostingSettings(Options):
 class TeacherSettings(Options):
     kind: TeacherKind = TeacherKind.FOREST
     boosting: BoostingSettings = BoostingSettings()
+    fuzzy: FuzzySettings = FuzzySettings()
     model_file: str = ""  # The name of the imported file.
     model_checksum: str = ""  # Its SHA-256, so that another file makes results out of date.
     mapping: dict[str, InputSource] = Field(default_factory=dict)  # Only what the user set.

@@ -1,5 +1,7 @@
 """A fuzzy tree with its cuts, a row's path through it, and the fuzzy probabilities at its end."""
 
+from dataclasses import dataclass
+
 from PySide6.QtGui import QResizeEvent, QShowEvent, QTransform
 from PySide6.QtWidgets import QWidget
 
@@ -10,6 +12,7 @@ from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import label
 from rulegrove.gui.widgets.tree_diagram import TreeDiagram, TreeNode
+from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.fuzzy import FuzzyTree
 from rulegrove.services.rules.wording import describe_condition
 from rulegrove.services.runtime.phrases import counted
@@ -22,8 +25,10 @@ SMALLEST_SCALE = 0.55
 
 
 class FuzzyTreePanel(QWidget):
-    def __init__(self, session: Session, box_width: int = 146) -> None:
+    def __init__(self, session: Session, box_width: int = 146, has_table: bool = True) -> None:
         super().__init__()
+        self.dictionary: Dictionary | None = None
+        self._has_table = has_table
         self.whole = TreeDiagram("", box_width)
         self.along_path = TreeDiagram("", box_width=230, spine=True)
         self.probabilities = Table(session, "Fuzzy probabilities")
@@ -44,10 +49,11 @@ class FuzzyTreePanel(QWidget):
         self.along_path.setVisible(not levels)
         diagram = self.whole if levels else self.along_path
         diagram.title.setText(title)
-        root = _levels(tree, classes, 0, levels, path) if levels else _path(tree, classes, path)
+        drawing = _Drawing(tree, classes, self.dictionary)
+        root = drawing.levels(0, levels, path) if levels else drawing.path(path)
         diagram.show_tree(root)
         self.probabilities.show_fields(_class_fields(tree, classes, path[-1]) if path else [])
-        self.probabilities.setVisible(bool(path))
+        self.probabilities.setVisible(bool(path) and self._has_table)
         self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -68,57 +74,56 @@ class FuzzyTreePanel(QWidget):
             diagram.view.centerOn(whole.center().x(), whole.top())
 
 
-def _levels(
-    tree: FuzzyTree, classes: tuple[str, ...], number: int, levels: int, path: list[int]
-) -> TreeNode:
-    below = tree.children(number) if levels > 0 or tree.nodes[number].is_cut else []
-    children = tuple(_levels(tree, classes, child, levels - 1, path) for child in below)
-    return _box(tree, classes, number, children, number in path)
+@dataclass(frozen=True, slots=True)
+class _Drawing:
+    """Turns the nodes of a tree into boxes."""
 
+    tree: FuzzyTree
+    classes: tuple[str, ...]
+    dictionary: Dictionary | None
 
-def _path(tree: FuzzyTree, classes: tuple[str, ...], path: list[int]) -> TreeNode:
-    number, rest = path[0], path[1:]
-    others = [child for child in tree.children(number) if child not in rest[:1]]
-    children = [_path(tree, classes, rest)] if rest else []
-    if len(others) == 1:
-        children.append(_box(tree, classes, others[0], (), False))
-    elif others:
-        tip = "\n".join(_arrival(tree, other) for other in others)
-        is_cut = tree.nodes[number].is_cut
-        text = f"{len(others)} branches cut away" if is_cut else f"{len(others)} other branches"
-        children.append(TreeNode(text, dashed=is_cut, tip=tip))
-    return _box(tree, classes, number, tuple(children), True)
+    def levels(self, number: int, levels: int, path: list[int]) -> TreeNode:
+        below = self.tree.children(number) if levels > 0 or self.tree.nodes[number].is_cut else []
+        children = tuple(self.levels(child, levels - 1, path) for child in below)
+        return self.box(number, children, number in path)
 
+    def path(self, path: list[int]) -> TreeNode:
+        number, rest = path[0], path[1:]
+        others = [child for child in self.tree.children(number) if child not in rest[:1]]
+        children = [self.path(rest)] if rest else []
+        if len(others) == 1:
+            children.append(self.box(others[0], (), False))
+        elif others:
+            tip = "\n".join(self.arrival(other) for other in others)
+            is_cut = self.tree.nodes[number].is_cut
+            text = f"{len(others)} branches cut away" if is_cut else f"{len(others)} other branches"
+            children.append(TreeNode(text, dashed=is_cut, tip=tip))
+        return self.box(number, tuple(children), True)
 
-def _box(
-    tree: FuzzyTree,
-    classes: tuple[str, ...],
-    number: int,
-    children: tuple[TreeNode, ...],
-    on_path: bool,
-) -> TreeNode:
-    node, verdict = tree.nodes[number], tree.verdict(number)
-    counts = ", ".join(f"{n:,} {name}" for name, n in zip(classes, node.counts, strict=True) if n)
-    lines = [_arrival(tree, number), f"{counts} → {classes[verdict]}"]
-    if node.is_cut:
-        lines.append(f"CUT at importance {node.importance:.3f}")
-    elif node.importance is not None:
-        folded = f"… {counted(node.splits_below, 'split')}"
-        lines.append(f"importance {node.importance:.3f}" if children else folded)
-    values = zip(classes, tree.fuzzy_probabilities(number), strict=True)
-    return TreeNode(
-        "\n".join(lines),
-        children,
-        (GOOD, BAD)[verdict] if len(classes) == 2 else SERIES[verdict % len(SERIES)],
-        on_path=on_path,
-        dashed=tree.nodes[node.parent].is_cut,
-        tip="Fuzzy probabilities: " + ", ".join(f"{name} {p:.3f}" for name, p in values if p),
-    )
+    def box(self, number: int, children: tuple[TreeNode, ...], on_path: bool) -> TreeNode:
+        node, verdict = self.tree.nodes[number], self.tree.verdict(number)
+        counts = ", ".join(
+            f"{n:,} {name}" for name, n in zip(self.classes, node.counts, strict=True) if n
+        )
+        lines = [self.arrival(number), f"{counts} → {self.classes[verdict]}"]
+        if node.is_cut:
+            lines.append(f"CUT at importance {node.importance:.3f}")
+        elif node.importance is not None:
+            folded = f"… {counted(node.splits_below, 'split')}"
+            lines.append(f"importance {node.importance:.3f}" if children else folded)
+        values = zip(self.classes, self.tree.fuzzy_probabilities(number), strict=True)
+        return TreeNode(
+            "\n".join(lines),
+            children,
+            (GOOD, BAD)[verdict] if len(self.classes) == 2 else SERIES[verdict % len(SERIES)],
+            on_path=on_path,
+            dashed=self.tree.nodes[node.parent].is_cut,
+            tip="Fuzzy probabilities: " + ", ".join(f"{name} {p:.3f}" for name, p in values if p),
+        )
 
-
-def _arrival(tree: FuzzyTree, number: int) -> str:
-    condition = tree.nodes[number].condition
-    return describe_condition(condition) if condition else "All rows"
+    def arrival(self, number: int) -> str:
+        condition = self.tree.nodes[number].condition
+        return describe_condition(condition, self.dictionary) if condition else "All rows"
 
 
 def _class_fields(tree: FuzzyTree, classes: tuple[str, ...], number: int) -> list[Field]:

@@ -26,7 +26,8 @@ MOVED = {
     ("services.policy", "services.policy.adjusting"): "conditions curves edit_wording editing "
     "refit samples swaps",
     ("services", "services.research"): "experiments baselines fuzzy svm c45",
-    ("services.fuzzy", "services.research.trees"): "grower splits entropy",
+    ("services.fuzzy", "services.teachers.raw_trees"): "grower splits entropy",
+    ("services.fuzzy", "services.teachers.fuzzy"): "forests one_tree",
     ("services", "services.validation"): "replay reporting",
     ("services.rules", "services.validation"): "stability",
     ("services.forest", "services.rules"): "boxes",

@@ -71,13 +71,17 @@ def run(options: Namespace) -> None:
 def _contributions(project: "Project", forest: "Model", options: Namespace) -> Answer:
     import pandas as pd
 
+    from rulegrove.services.cli.fuzzy_case import explain_fuzzy_row
     from rulegrove.services.teachers.explaining.contributions import explain_case
     from rulegrove.services.teachers.explaining.scope import NOT_CAUSES
     from rulegrove.services.teachers.explaining.wording import rounded
+    from rulegrove.services.teachers.fuzzy.model import fuzzy_model_of
 
     row, last, classes = options.row, len(project.table) - 1, forest.dataset.classes
     if not 0 <= row <= last:
         raise InputError(f"There is no row {row}. Rows are counted from 0 to {last}.")
+    if fuzzy := fuzzy_model_of(forest):
+        return explain_fuzzy_row(fuzzy, project.table, row)
     case = explain_case(forest, project.table.frame.iloc[[row]], _output(forest, options))
     record = {
         "row": row,

@@ -7,11 +7,13 @@ import pandas as pd
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.forest import TrainedForest
+from rulegrove.models.raw_trees import FuzzyModel
 from rulegrove.models.teacher import Model, Predictor, ScoreColumn
 from rulegrove.models.tree_ensemble import MappedEnsemble
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.ensembles.inputs import ensemble_probability
 from rulegrove.services.teachers.forest.routing import predict
+from rulegrove.services.teachers.fuzzy.model import fuzzy_probability
 from rulegrove.services.teachers.score_column import score_probability
 
 
@@ -30,5 +32,7 @@ def probability_of_bad(predictor: Predictor, frame: pd.DataFrame, progress: Prog
             return ensemble_probability(predictor, frame, progress)
         case ScoreColumn():
             return score_probability(predictor, frame)
+        case FuzzyModel():
+            return fuzzy_probability(predictor, frame, progress)
         case _:
             assert_never(predictor)

@@ -23,6 +23,7 @@ from rulegrove.services.teachers.ensembles.snapping import snapped_trees
 from rulegrove.services.teachers.forest.linear_baseline import linear_outputs
 from rulegrove.services.teachers.forest.routing import corrected
 from rulegrove.services.teachers.forest.training import train_forest
+from rulegrove.services.teachers.fuzzy.model import fuzzy_notes, train_fuzzy_model
 from rulegrove.services.teachers.predicting import probability_of_bad
 from rulegrove.services.teachers.pruning.prune import prune
 from rulegrove.services.teachers.score_column import read_scores
@@ -51,6 +52,10 @@ def teach(
             sources = tuple(InputSource(column=name) for name in dataset.columns)
             model = counted_ensemble(trees, sources, table, dataset.development_rows, progress)
             return trained_model(table, dataset, settings, model, crossed, progress)
+        case TeacherKind.FUZZY:
+            fuzzy, out_of_bag = train_fuzzy_model(table, dataset, own.fuzzy, progress)
+            notes = fuzzy_notes(dataset, own.fuzzy.max_rows)
+            return trained_model(table, dataset, settings, fuzzy, out_of_bag, progress, notes)
         case TeacherKind.IMPORTED:
             model, notes = map_imported(table, files, own, with_outcome, progress)
             return trained_model(table, dataset, settings, model, None, progress, notes)

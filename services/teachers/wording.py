@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from rulegrove.models.forest import TrainedForest
+from rulegrove.models.forest import LEAF, TrainedForest
+from rulegrove.models.raw_trees import FuzzyModel
 from rulegrove.models.settings import Task
 from rulegrove.models.teacher import Model, ScoreColumn, TrainedModel
-from rulegrove.models.teacher_settings import TEACHER_NAMES, TeacherKind
+from rulegrove.models.teacher_settings import TeacherKind
 from rulegrove.models.tree_ensemble import MappedEnsemble
 from rulegrove.services.runtime.phrases import counted, figure, quoted
 from rulegrove.services.teachers.ensembles.matching import describe_source
@@ -19,6 +20,7 @@ NO_OUTCOME = (
 TRAINING_ROWS = {
     TeacherKind.FOREST: "Training rows (out of bag)",
     TeacherKind.BOOSTED: "Training rows (cross-fitted)",
+    TeacherKind.FUZZY: "Training rows (out of bag)",
 }
 
 
@@ -30,8 +32,9 @@ def describe_model(model: Model) -> str:
         )
     if isinstance(model.predictor, ScoreColumn):
         return f"A model known by its column {quoted(model.predictor.column)}."
-    if not isinstance(model.predictor, MappedEnsemble):
-        return f"{TEACHER_NAMES[model.kind]}."
+    if isinstance(model.predictor, FuzzyModel):
+        n_trees = len(model.predictor.thresholds)
+        return f"A fuzzy forest of {counted(n_trees, 'tree')} with {count_leaves(model):,} leaves."
     ensemble = model.predictor.ensemble
     size = f"{counted(ensemble.n_trees, 'tree')} with {ensemble.n_leaves:,} leaves"
     if model.kind is TeacherKind.BOOSTED:
@@ -56,6 +59,8 @@ def count_leaves(model: Model) -> int:
     """0 for a model without trees."""
     if isinstance(model, TrainedForest):
         return model.trees.n_leaves
+    if isinstance(model.predictor, FuzzyModel):
+        return int((model.predictor.trees.column == LEAF).sum())
     return model.predictor.ensemble.n_leaves if isinstance(model.predictor, MappedEnsemble) else 0
 
 

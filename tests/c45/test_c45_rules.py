@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from rulegrove.models.forest import LEAF
 from rulegrove.services.research.c45.rules import (
     gain_ratio,
     grow_c45_tree,
     learn_c45_rules,
     pessimistic_error,
 )
-from rulegrove.services.research.trees.grower import LEAF
-from rulegrove.services.research.trees.splits import Members, measure_splits
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.rules.wording import describe_rule
 from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.raw_trees.splits import Members, measure_splits
 from tests.small_tables import WEATHER, inputs_of, mixed_table, weather_inputs
 from tests.tables import table_of
 

@@ -5,15 +5,16 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import average_precision_score
 
+from rulegrove.models.forest import LEAF
 from rulegrove.models.fuzzy import Formula, FuzzyNode, FuzzySettings, FuzzyTree, Voting
+from rulegrove.models.raw_trees import Trees
 from rulegrove.services.data.preparing.raw_inputs import raw_values
-from rulegrove.services.research.fuzzy.forests import FuzzyForest, class_weights, grow_fuzzy_forest
-from rulegrove.services.research.fuzzy.one_tree import example_tree, follow_row
 from rulegrove.services.research.fuzzy.precision_recall import precision_recall
 from rulegrove.services.research.fuzzy.weather import weather_example
-from rulegrove.services.research.trees.grower import LEAF, Trees
 from rulegrove.services.rules.wording import describe_condition
 from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.fuzzy.forests import FuzzyForest, class_weights, grow_fuzzy_forest
+from rulegrove.services.teachers.fuzzy.one_tree import example_tree, follow_row
 from tests.small_tables import inputs_of, mixed_table, weather_inputs
 from tests.tables import table_of
 

@@ -4,17 +4,18 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import entropy
 
+from rulegrove.models.forest import LEAF
 from rulegrove.models.fuzzy import FuzzySettings
-from rulegrove.services.research.fuzzy.forests import (
+from rulegrove.services.runtime.progress import Cancelled, Progress
+from rulegrove.services.teachers.fuzzy.forests import (
     CREDAL,
     grow_credal_forest,
     grow_fuzzy_forest,
     importance,
 )
-from rulegrove.services.research.trees.entropy import total_entropy, total_upper_entropy
-from rulegrove.services.research.trees.grower import LEAF, bootstrap, grow_trees
-from rulegrove.services.research.trees.splits import Members, measure_splits
-from rulegrove.services.runtime.progress import Cancelled, Progress
+from rulegrove.services.teachers.raw_trees.entropy import total_entropy, total_upper_entropy
+from rulegrove.services.teachers.raw_trees.grower import bootstrap, grow_trees
+from rulegrove.services.teachers.raw_trees.splits import Members, measure_splits
 from tests.small_tables import inputs_of, mixed_table, weather_inputs
 from tests.tables import table_of
 
@@ -83,7 +84,7 @@ def plain_tree(inputs, rows, path=()):
 
 def test_trees_grown_together_equal_trees_grown_one_node_at_a_time(monkeypatch):
     monkeypatch.setattr(
-        "rulegrove.services.research.trees.grower.CELLS_PER_BATCH", 1500
+        "rulegrove.services.teachers.raw_trees.grower.CELLS_PER_BATCH", 1500
     )  # Two trees a batch.
     frame = mixed_table(60).frame
     frame["y"] = pd.Categorical(np.where(frame["noise"] > 7, "c", frame["y"].astype(str)))

@@ -9,6 +9,7 @@ from rulegrove.gui.pages.cases.case_editor import CaseEditor
 from rulegrove.gui.pages.cases.case_list import CaseListView
 from rulegrove.gui.pages.cases.decision_panel import DecisionPanel
 from rulegrove.gui.pages.cases.fired_rules import FiredRulesView
+from rulegrove.gui.pages.cases.fuzzy_path import FuzzyPathView
 from rulegrove.gui.pages.cases.tree_path import TreePathView
 from rulegrove.gui.pages.cases.verdict import decision_card, verdict_cards
 from rulegrove.gui.pages.cases.waterfall import WaterfallView
@@ -26,6 +27,7 @@ from rulegrove.services.policy.deciding.deployed import Deployed, working_policy
 from rulegrove.services.policy.deciding.range_warnings import range_warnings
 from rulegrove.services.rules.what_if import case_of, new_applicant
 from rulegrove.services.teachers.explaining.paths import count_trees
+from rulegrove.services.teachers.fuzzy.model import fuzzy_model_of
 
 CONCLUSIONS = {
     "approve": "{name} is approved.",
@@ -58,6 +60,8 @@ class CasesPage(Page):
         self.tabs.addTab(self.fired, "Rules that apply")
         self.tabs.addTab(self.waterfall, "What moved the model")
         self.tabs.addTab(self.path, "Path through a tree")
+        self.fuzzy = FuzzyPathView(session)
+        self.tabs.addTab(self.fuzzy, "Fuzzy forest")
         self.tabs.currentChanged.connect(self._show_tab)
         sizing = self.tabs.sizePolicy()
         sizing.setRetainSizeWhenHidden(True)  # The heading stays at the top.
@@ -102,6 +106,7 @@ class CasesPage(Page):
             self.tabs.setTabVisible(
                 position, self._forest is not None and count_trees(self._forest) > 0
             )
+        self.tabs.setTabVisible(3, fuzzy_model_of(self._forest) is not None)
         self.list.setVisible(len(project.table) > 0)
         if rules is None or self.session.guest:
             self._policy = None
@@ -204,5 +209,7 @@ class CasesPage(Page):
             self.fired.show_case(rules.rule_set, case, units)
         elif tab is self.waterfall and forest:
             self.waterfall.show_case(forest, case)
+        elif tab is self.fuzzy and (fuzzy := fuzzy_model_of(forest)):
+            self.fuzzy.show_case(fuzzy, case)
         elif tab is self.path and forest:
             self.path.show_case(forest, self._teacher, case, self.session.project.dictionary)

@@ -9,8 +9,8 @@ from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.text import label, tooltip
 from rulegrove.models.experiments import FileResult
 from rulegrove.models.fuzzy import FuzzyDetail
-from rulegrove.services.research.fuzzy.one_tree import describe_path, follow_row
 from rulegrove.services.runtime.phrases import counted
+from rulegrove.services.teachers.fuzzy.one_tree import describe_path, follow_row
 
 NO_ROWS = "Only the open project's own rows can be followed through the tree."
 

@@ -9,6 +9,7 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.form import Folded, OptionsForm, add_row, form_layout
 from rulegrove.gui.widgets.layouts import column, lay_out
 from rulegrove.gui.widgets.text import breakable, button, chooser, fill, heading, label, tooltip
+from rulegrove.models.fuzzy import FuzzySettings
 from rulegrove.models.settings import ForestSettings, PruningSettings
 from rulegrove.models.table import Kind
 from rulegrove.models.teacher_settings import TEACHER_NAMES, BoostingSettings, TeacherKind
@@ -20,6 +21,7 @@ MODEL_PATTERNS = ("*.json", "*.ubj", "*.txt", "*.pmml", "*.xml")
 MEANINGS = {
     TeacherKind.FOREST: "A random forest, trained here. Quick and steady.",
     TeacherKind.BOOSTED: "Trained here with LightGBM. Often more accurate, and slower.",
+    TeacherKind.FUZZY: "A research method (Shi, Yang and Xie 2020), trained here.",
     TeacherKind.IMPORTED: "Your own XGBoost, LightGBM, CatBoost or PMML model.",
     TeacherKind.SCORES: "Any model, by a column that holds its probabilities or scores.",
 }
@@ -48,6 +50,8 @@ class ModelSettingsPanel(QWidget):
         self._pruning = Folded("Pruning", self.pruning_form)
         self.boosting_form = OptionsForm(BoostingSettings())
         self.boosting_form.edited.connect(lambda options: self._change(boosting=options))
+        self.fuzzy_form = OptionsForm(FuzzySettings())
+        self.fuzzy_form.edited.connect(lambda options: self._change(fuzzy=options))
         self.open_button = button("Open model file…", self.open_model)
         self._file_name = label()
         self.score_column = chooser("It is no feature, and later files need not have it.", 18)
@@ -58,6 +62,7 @@ class ModelSettingsPanel(QWidget):
         self._by_kind: dict[TeacherKind, QWidget] = {
             TeacherKind.FOREST: column(self.forest_form, self._pruning),
             TeacherKind.BOOSTED: self.boosting_form,
+            TeacherKind.FUZZY: self.fuzzy_form,
             TeacherKind.IMPORTED: column(self.open_button, self._file_name),
             TeacherKind.SCORES: self.score_column,
         }
@@ -86,6 +91,7 @@ class ModelSettingsPanel(QWidget):
         self.forest_form.show_options(settings.forest)
         self.pruning_form.show_options(settings.pruning)
         self.boosting_form.show_options(teacher.boosting)
+        self.fuzzy_form.show_options(teacher.fuzzy)
         self._pruning.setVisible(bool(settings.data.bad))
         self._no_pruning.setVisible(teacher.kind is not TeacherKind.FOREST)
         self._file_name.setText(breakable(teacher.model_file))

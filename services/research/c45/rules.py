@@ -11,11 +11,13 @@ import numpy as np
 from scipy.special import betaincinv
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
+from rulegrove.models.forest import LEAF
+from rulegrove.models.raw_trees import Trees
 from rulegrove.models.rules import Combination, Condition, Rule, RuleSet
 from rulegrove.services.data.preparing.raw_inputs import RawInputs
-from rulegrove.services.research.trees.grower import LEAF, Criterion, Trees, grow_trees
-from rulegrove.services.research.trees.splits import TIE_DECIMALS, Splits
 from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.raw_trees.grower import Criterion, grow_trees
+from rulegrove.services.teachers.raw_trees.splits import TIE_DECIMALS, Splits
 
 CONFIDENCE = 0.75
 

@@ -7,6 +7,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Numbers
+from rulegrove.models.forest import LEAF
 from rulegrove.models.fuzzy import Formula, FuzzyDetail, FuzzyTree, SweepPoint
 from rulegrove.services.data.preparing.raw_inputs import (
     RawInputs,
@@ -19,7 +20,9 @@ from rulegrove.services.research.experiments.entry import Contender, Experiment,
 from rulegrove.services.research.experiments.fold import Fold
 from rulegrove.services.research.experiments.metrics import trial_metrics
 from rulegrove.services.research.experiments.references import references
-from rulegrove.services.research.fuzzy.forests import (
+from rulegrove.services.research.fuzzy.plain_forest import plain_verdicts
+from rulegrove.services.research.fuzzy.precision_recall import precision_recall
+from rulegrove.services.teachers.fuzzy.forests import (
     FuzzyForest,
     Verdicts,
     credal_verdicts,
@@ -27,10 +30,7 @@ from rulegrove.services.research.fuzzy.forests import (
     grow_fuzzy_forest,
     route_rows,
 )
-from rulegrove.services.research.fuzzy.one_tree import example_tree
-from rulegrove.services.research.fuzzy.plain_forest import plain_verdicts
-from rulegrove.services.research.fuzzy.precision_recall import precision_recall
-from rulegrove.services.research.trees.grower import LEAF
+from rulegrove.services.teachers.fuzzy.one_tree import example_tree
 
 PLAIN_FOREST = "Plain random forest"
 CREDAL_FOREST = "Credal forest (after Abellán et al.)"

@@ -1,1 +1,1 @@
-"""The fuzzy-decision and credal forests."""
+"""What only the fuzzy-forest experiment needs."""

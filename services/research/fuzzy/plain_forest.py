@@ -6,8 +6,8 @@ from sklearn.ensemble import RandomForestClassifier
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.fuzzy import FuzzySettings
 from rulegrove.services.data.preparing.raw_inputs import RawInputs, one_hot
-from rulegrove.services.research.fuzzy.forests import Verdicts, columns_tried
 from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.fuzzy.forests import Verdicts, columns_tried
 
 ROWS_PER_BATCH = 50_000  # Summed over the trees grown between two looks at Cancel.
 ROWS_PER_CHUNK = 5000

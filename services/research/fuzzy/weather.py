@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulegrove.models.fuzzy import Formula, FuzzySettings, FuzzyTree
-from rulegrove.services.data.preparing.raw_inputs import RawColumn, RawInputs
-from rulegrove.services.research.fuzzy.forests import grow_fuzzy_forest, importance
-from rulegrove.services.research.fuzzy.one_tree import example_tree
-from rulegrove.services.research.trees.splits import Members, measure_splits
+from rulegrove.models.raw_column import RawColumn
+from rulegrove.services.data.preparing.raw_inputs import RawInputs
 from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.fuzzy.forests import grow_fuzzy_forest, importance
+from rulegrove.services.teachers.fuzzy.one_tree import example_tree
+from rulegrove.services.teachers.raw_trees.splits import Members, measure_splits
 
 COLUMNS = ("outlook", "temperature", "humidity", "windy")
 CLASSES = ("play", "stay in")

@@ -10,7 +10,8 @@ from sklearn.svm import SVC
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.errors import InputError
-from rulegrove.services.data.preparing.raw_inputs import RawColumn, RawInputs, one_hot
+from rulegrove.models.raw_column import RawColumn
+from rulegrove.services.data.preparing.raw_inputs import RawInputs, one_hot
 from rulegrove.services.runtime.progress import Progress
 
 PENALTIES = (2.0**-1, 2.0**1, 2.0**3, 2.0**5)

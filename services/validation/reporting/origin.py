@@ -106,6 +106,7 @@ def settings(evidence: Evidence) -> Iterator[Block]:
     of_model: dict[TeacherKind, dict[str, Options]] = {
         TeacherKind.FOREST: {"Forest": used.forest, "Pruning": used.pruning},
         TeacherKind.BOOSTED: {"Boosting": used.teacher.boosting},
+        TeacherKind.FUZZY: {"Fuzzy forest": used.teacher.fuzzy},
     }
     steps = {"Data": used.data, **of_model.get(used.teacher.kind, {}), "Rules": used.rules}
     rows = [row for name, options in steps.items() for row in _settings(name, options)]

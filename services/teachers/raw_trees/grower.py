@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Numbers
+from rulegrove.models.forest import LEAF
+from rulegrove.models.raw_trees import Trees
 from rulegrove.services.data.preparing.raw_inputs import RawInputs, short_cuts
-from rulegrove.services.research.trees.entropy import total_entropy
-from rulegrove.services.research.trees.splits import Impurity, Members, Splits, measure_splits
 from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.raw_trees.entropy import total_entropy
+from rulegrove.services.teachers.raw_trees.splits import Impurity, Members, Splits, measure_splits
 
-LEAF = -1
 CELLS_PER_BATCH = 200_000  # Small enough to stay in the processor's cache, and to cancel soon.
 
 
@@ -21,62 +21,6 @@ class Criterion:
     merit: Callable[[Splits], Numbers]  # The highest wins; minus infinity refuses a split.
     impurity: Impurity = total_entropy
     least_rows: int = 1
-
-
-@dataclass(frozen=True, eq=False)
-class Trees:
-    """Flat arrays over all nodes. Children follow in the order of their parents."""
-
-    tree: Integers
-    depth: Integers
-    parent: Integers  # A root is its own parent.
-    branch: Integers  # The parent's answer: a label's position, or 0 up to the cut and 1 above.
-    counts: Numbers  # nodes x classes
-    column: Integers  # LEAF for a leaf.
-    cut: Numbers  # NaN unless the column is a number.
-    merit: Numbers  # NaN for a leaf.
-
-    @cached_property
-    def roots(self) -> Integers:
-        return np.flatnonzero(self.depth == 0)
-
-    @cached_property
-    def levels(self) -> list[Integers]:
-        """The nodes of each depth, from the roots down."""
-        order = np.argsort(self.depth, kind="stable")
-        return np.split(order, np.cumsum(np.bincount(self.depth))[:-1])
-
-    def path_to(self, node: int) -> list[int]:
-        path = [node]
-        while self.depth[path[-1]]:
-            path.append(int(self.parent[path[-1]]))
-        return path[::-1]
-
-    def route(self, values: Numbers) -> Integers:
-        """trees x rows: the leaf, or the node that has no branch for the value."""
-        children, keys, first_child, stride = self._branches
-        ends = np.repeat(self.roots, len(values))
-        moving = np.flatnonzero(self.column[ends] != LEAF)
-        while moving.size:
-            node = ends[moving]
-            value, cut = values[moving % len(values), self.column[node]], self.cut[node]
-            child, goes_on = first_child[node] + (value > cut), ~np.isnan(value)
-            by_label = np.flatnonzero(np.isnan(cut) & goes_on)
-            wanted = node[by_label] * stride + value[by_label].clip(-1, stride - 2).astype(int)
-            found = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-            child[by_label], goes_on[by_label] = children[found], keys[found] == wanted
-            moving, child = moving[goes_on], child[goes_on]
-            ends[moving] = child
-            moving = moving[self.column[child] != LEAF]
-        return ends.reshape(len(self.roots), len(values))
-
-    @cached_property
-    def _branches(self) -> tuple[Integers, Integers, Integers, int]:
-        children = np.flatnonzero(self.depth > 0)
-        stride = int(self.branch.max()) + 3  # Leaves room for unseen labels at both ends.
-        first_child = np.full(len(self.parent), len(self.parent))
-        np.minimum.at(first_child, self.parent[children], children)
-        return children, self.parent[children] * stride + self.branch[children], first_child, stride
 
 
 def bootstrap(n_trees: int, n_rows: int, rng: np.random.Generator) -> Integers:

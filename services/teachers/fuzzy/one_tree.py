@@ -5,12 +5,13 @@ import math
 import numpy as np
 import pandas as pd
 
+from rulegrove.models.forest import LEAF
 from rulegrove.models.fuzzy import FuzzyNode, FuzzyTree
+from rulegrove.models.raw_column import RawColumn
+from rulegrove.models.raw_trees import Trees
 from rulegrove.models.rules import CategorySet, Condition, Interval
-from rulegrove.services.data.preparing.raw_inputs import RawColumn
-from rulegrove.services.research.fuzzy.forests import FuzzyForest
-from rulegrove.services.research.trees.grower import LEAF, Trees
 from rulegrove.services.runtime.phrases import counted, quoted
+from rulegrove.services.teachers.fuzzy.forests import FuzzyForest
 
 
 def example_tree(
@@ -19,6 +20,13 @@ def example_tree(
     """The tree with the cut nearest its root, where a drawing shows it best."""
     trees, is_cut = forest.trees, forest.is_cut(threshold)
     tree = int(trees.tree[np.where(is_cut, trees.depth, np.inf).argmin()])
+    return single_tree(forest, columns, threshold, tree)
+
+
+def single_tree(
+    forest: FuzzyForest, columns: tuple[RawColumn, ...], threshold: float | None, tree: int
+) -> FuzzyTree:
+    trees, is_cut = forest.trees, forest.is_cut(threshold)
     own = np.flatnonzero(trees.tree == tree)
     splits_below = (trees.column != LEAF).astype(np.int64)
     for node in own[:0:-1]:
@@ -30,7 +38,7 @@ def example_tree(
             int(np.searchsorted(shown, trees.parent[node])),
             _condition(trees, columns, node) if trees.depth[node] else None,
             tuple(trees.counts[node].astype(int).tolist()),
-            None if trees.column[node] == LEAF else float(trees.merit[node]),
+            None if np.isnan(trees.merit[node]) else float(trees.merit[node]),
             bool(is_cut[node] and deciding[node] == node),
             int(splits_below[node]),
         )
@@ -53,7 +61,7 @@ def follow_row(tree: FuzzyTree, frame: pd.DataFrame, row: int) -> list[int]:
 def describe_path(tree: FuzzyTree, classes: tuple[str, ...], path: list[int]) -> str:
     end = tree.nodes[path[-1]]
     if end.is_cut:
-        place = "a cut node"
+        place = "a node whose split was cut"
     elif end.importance is None:
         place = "a leaf"
     else:

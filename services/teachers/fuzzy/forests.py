@@ -11,19 +11,14 @@ from functools import partial
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
+from rulegrove.models.forest import LEAF
 from rulegrove.models.fuzzy import Formula, FuzzySettings, Voting
+from rulegrove.models.raw_trees import Trees
 from rulegrove.services.data.preparing.raw_inputs import RawInputs
-from rulegrove.services.research.trees.entropy import total_upper_entropy
-from rulegrove.services.research.trees.grower import (
-    LEAF,
-    Criterion,
-    Trees,
-    batches,
-    bootstrap,
-    grow_trees,
-)
-from rulegrove.services.research.trees.splits import TIE_DECIMALS, Splits, measure_splits
 from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.raw_trees.entropy import total_upper_entropy
+from rulegrove.services.teachers.raw_trees.grower import Criterion, batches, bootstrap, grow_trees
+from rulegrove.services.teachers.raw_trees.splits import TIE_DECIMALS, Splits, measure_splits
 
 ROUTES_PER_CHUNK = 100_000
 
@@ -86,9 +81,9 @@ class FuzzyForest:
         return _poll(self.fuzzy_probabilities[self.deciding_nodes(fixed)], ends, voting)
 
 
-def class_weights(counts: Integers) -> Numbers:
+def class_weights(counts: Integers | Numbers) -> Numbers:
     """Inversely to class size; with two classes, each gets the other's share of the rows."""
-    inverse = np.where(counts > 0, 1 / np.maximum(counts, 1), 0.0)
+    inverse = np.where(counts > 0, 1 / np.where(counts > 0, counts, 1), 0.0)
     return np.asarray(inverse / inverse.sum())
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.services.data.preparing.raw_inputs import RawInputs
-from rulegrove.services.research.trees.entropy import total_entropy
+from rulegrove.services.teachers.raw_trees.entropy import total_entropy
 
 Impurity = Callable[[Numbers], Numbers]
 TIE_DECIMALS = 10  # Figures that differ only by rounding error must tie.

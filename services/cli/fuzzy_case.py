@@ -1,0 +1,45 @@
+"""One row's fuzzy probabilities and paths, for the explain command."""
+
+import pandas as pd
+
+from rulegrove.models.raw_trees import FuzzyModel
+from rulegrove.models.table import Table
+from rulegrove.services.rules.wording import describe_condition
+from rulegrove.services.teachers.fuzzy.model import (
+    CLASSES,
+    describe_verdict,
+    judge_case,
+    model_tree,
+)
+from rulegrove.services.teachers.fuzzy.one_tree import describe_path, follow_row
+
+
+def explain_fuzzy_row(
+    model: FuzzyModel, table: Table, row: int
+) -> tuple[dict[str, object], str, list[pd.DataFrame]]:
+    """For JSON, in a sentence, and as a table."""
+    case = table.frame.iloc[[row]]
+    found, paths = judge_case(model, case), _paths(model, case)
+    record = {
+        "row": row,
+        "verdict": found.verdict,
+        "votes": dict(zip(CLASSES, found.votes, strict=True)),
+        "fuzzy_probabilities": dict(zip(CLASSES, found.fuzzy_probabilities, strict=True)),
+        "trees": paths.to_dict("records"),
+    }
+    return record, f"Row {row}. {describe_verdict(found)}", [paths]
+
+
+def _paths(model: FuzzyModel, case: pd.DataFrame) -> pd.DataFrame:
+    lines = []
+    for number in range(len(model.thresholds)):
+        tree = model_tree(model, number)
+        path = follow_row(tree, case, 0)
+        tests = filter(None, (tree.nodes[node].condition for node in path))
+        words, end = " AND ".join(map(describe_condition, tests)), path[-1]
+        if tree.children(end):
+            words = ". ".join(filter(None, (words, describe_path(tree, CLASSES, path))))
+        lines.append(
+            (tree.number, CLASSES[tree.verdict(end)], *tree.fuzzy_probabilities(end), words)
+        )
+    return pd.DataFrame(lines, columns=["tree", "vote", "fuzzy_good", "fuzzy_bad", "path"])
