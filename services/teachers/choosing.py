@@ -102,8 +102,10 @@ def with_stand_in_outcome(project: Project, progress: Progress) -> Project:
     frame.insert(0, DECISION_COLUMN, decisions)
     others = [column for column in table.columns if column.name != DECISION_COLUMN]
     columns = (*describe_columns(frame[[DECISION_COLUMN]]), *others)
+    # Its role counts once a real outcome is chosen, which it must not help to predict.
+    roles = {**settings.data.roles, DECISION_COLUMN: Role.IGNORED}
     settings = settings.changed(
-        data=settings.data.changed(target=DECISION_COLUMN, bad=("decline",), good=()),
+        data=settings.data.changed(target=DECISION_COLUMN, bad=("decline",), good=(), roles=roles),
         teacher=settings.teacher.changed(without_outcome=True),
     )
     return replace(project, table=replace(table, frame=frame, columns=columns), settings=settings)

@@ -131,6 +131,13 @@ def test_models_of_public_data_give_their_makers_probabilities(tmp_path, name):
     assert_agrees(imported(tmp_path / "d.csv", model), expected.to_numpy())
 
 
+def test_true_and_false_are_one_and_zero(tmp_path):
+    inputs = FRAME[["debt"]].assign(was_late=FRAME.late > 0)
+    model = xgboost_model(inputs, BAD, tmp_path / "m.json")
+    project = imported(write_loans(tmp_path, inputs, BAD), tmp_path / "m.json")
+    assert_agrees(project, model.predict_proba(inputs)[:, 1])
+
+
 def test_a_model_of_good_is_turned_round(data, tmp_path):
     model = xgboost_model(ONE_HOT, 1 - BAD, tmp_path / "m.json")
     assert_agrees(imported(data, tmp_path / "m.json"), model.predict_proba(ONE_HOT)[:, 0])

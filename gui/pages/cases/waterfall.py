@@ -34,6 +34,7 @@ MEANING = (
 class WaterfallView(Plot):
     def __init__(self, session: Session) -> None:
         super().__init__("Contributions", "", "")
+        self._session = session
         self.explanation: CaseExplanation | None = None
         self.steps: tuple[Step, ...] = ()
         self._shown: tuple[Model, pd.DataFrame] | None = None
@@ -128,17 +129,21 @@ class WaterfallView(Plot):
         axis.setPen(self.palette().placeholderText().color())
         axis.setTextPen(self.palette().text().color())
 
+    def _name(self, step: Step) -> str:
+        has_project = self._session.has_project
+        return self._session.project.dictionary.name(step.name) if has_project else step.name
+
     def _label(self, step: Step) -> str:
         """Name and value share the room, so that neither pushes the other out."""
         if step.value is None:
             return step.name
         metrics, room = self.fontMetrics(), int(self.width() * LABEL_SHARE)
-        name, value = (" ".join(text.split()) for text in (step.name, step.value))
+        name, value = (" ".join(text.split()) for text in (self._name(step), step.value))
         name_room = max(room - metrics.horizontalAdvance(f" = {value}"), room * 3 // 5)
         name = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, name_room)
         return metrics.elidedText(f"{name} = {value}", Qt.TextElideMode.ElideRight, room + 2)
 
     def _tip(self, step: Step) -> str:
-        name = step.name if step.value is None else f"{step.name} = {step.value}"
+        name = step.name if step.value is None else f"{self._name(step)} = {step.value}"
         scale = self._scale
         return f"{name}\n{scale.change(step.end - step.start)}, to {scale.text(step.end)}"

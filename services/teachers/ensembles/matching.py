@@ -8,13 +8,14 @@ from enum import StrEnum
 import pandas as pd
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.table import Column, Kind, Table, as_categories, category_key
+from rulegrove.models.table import Column, Kind, Table, as_categories, category_key, kind_of
 from rulegrove.models.teacher_settings import InputSource, TeacherSettings
 from rulegrove.models.tree_ensemble import ModelInput, TreeEnsemble
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.teachers.ensembles.inputs import comparable
 
 MOST_CATEGORIES = 10_000
+TRUTH_VALUES = ("False", "True")
 MISSING_NAMES = ("nan", "<NA>", "None")  # What pandas and scikit-learn call that one-hot column.
 TRANSFORMER_PREFIX = re.compile(r"^[\w-]+?__")  # As scikit-learn's ColumnTransformer writes it.
 # From strict to lax. Libraries forbid some punctuation in names, and users replace it.
@@ -60,6 +61,8 @@ def match_inputs(trees: TreeEnsemble, table: Table, settings: TeacherSettings) -
             thresholds = trees.threshold[trees.test_input == position]
             if not wanted.is_category and ((thresholds >= 0) & (thresholds <= 1)).all():
                 source, found = _absent_category(wanted.name, one_hot), Found.ABSENT_CATEGORY
+        if source and found is Found.BY_NAME and _is_truth(wanted, source, table):
+            source = source.changed(categories=TRUTH_VALUES)
         if source and settings.missing_value is not None:
             source = source.changed(missing_value=settings.missing_value)
         is_used = position in trees.used_inputs
@@ -176,6 +179,14 @@ def _absent_category(name: str, one_hot_columns: set[str]) -> InputSource | None
         return None
     column = max(owners, key=len)
     return InputSource(column=column, category=name[len(column) + 1 :] or name)
+
+
+def _is_truth(wanted: ModelInput, source: InputSource, table: Table) -> bool:
+    """A column of True and False, which every library reads as 1 and 0."""
+    values = table.frame[source.column]
+    if wanted.is_category or source.category is not None or kind_of(values) is not Kind.CATEGORY:
+        return False
+    return set(map(category_key, values.cat.categories)) <= set(map(category_key, TRUTH_VALUES))
 
 
 def _key(source: InputSource) -> tuple[str, str | None]:
