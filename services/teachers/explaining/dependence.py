@@ -145,9 +145,9 @@ def dependence_table(dependence: Dependence) -> pd.DataFrame:
 
 
 def _is_ordinary(values: pd.Series, bins: Bins) -> Mask:
-    """Which values have a place on a number axis: no labels, missing values or special codes."""
+    """Which values have a place on a number axis: no category, special code or infinity."""
     if isinstance(bins, NumberBins):
-        return bins.encode(values) < bins.missing_code
+        return (bins.encode(values) < bins.missing_code) & np.isfinite(values.to_numpy())
     return np.zeros(len(values), dtype=bool)
 
 
@@ -167,7 +167,9 @@ def _grid(values: pd.Series, bins: Bins) -> tuple[pd.Series, tuple[str, ...]]:
             if len(tried) > 2:
                 tried = np.setdiff1d(shortened(tried), bins.special_codes)
             notes.append("The rarest values at either end are left out.")
-        specials = [code for code in bins.special_codes if (values == code).any()]
+        specials = [
+            code for code in (-np.inf, np.inf, *bins.special_codes) if (values == code).any()
+        ]
         return pd.Series([*tried, *specials, *missing], dtype=float, name=values.name), tuple(notes)
     counts = values.value_counts().sort_values(ascending=False, kind="stable")
     labels = list(counts.index[counts > 0])
