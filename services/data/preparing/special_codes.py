@@ -98,7 +98,8 @@ class _Ends:
     def far_spikes(self) -> tuple[float, ...]:
         """Common whole numbers that lie far beyond all the others, at either end."""
         top = self._far_end(self.values, self.counts)
-        values, counts = (array[: len(array) - len(top)] for array in (self.values, self.counts))
+        rest = len(self.values) - len(top)
+        values, counts = self.values[:rest], self.counts[:rest]
         bottom = self._far_end(-values[::-1], counts[::-1])
         return (*(0.0 - value for value in reversed(bottom)), *top)
 

@@ -171,8 +171,10 @@ def _groups_of(values: pd.Series) -> pd.Categorical:
         )
     if kind_of(values) is not Kind.NUMBER or values.nunique() <= MOST_NUMBER_GROUPS:
         return as_categories(values)
-    cuts = np.unique(np.nanquantile(values, [0.2, 0.4, 0.6, 0.8], method="lower"))
+    cuts = np.unique(np.quantile(values[np.isfinite(values)], [0.2, 0.4, 0.6, 0.8], method="lower"))
     words = [number_label(cut) for cut in cuts]
     between = [f"above {low}, up to {high}" for low, high in pairwise(words)]
     names = [f"up to {words[0]}", *between, f"above {words[-1]}"]
-    return pd.Categorical(pd.cut(values, [-math.inf, *cuts, math.inf], labels=names))
+    return pd.Categorical(
+        pd.cut(values, [-math.inf, *cuts, math.inf], labels=names, include_lowest=True)
+    )

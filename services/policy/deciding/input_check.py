@@ -112,7 +112,8 @@ class _NumberCheck(_Check):
 
     def __init__(self, column: pd.Series, rows: np.ndarray, bins: Bins | None) -> None:
         super().__init__(column, rows, bins)
-        cuts, self._codes = (), tuple[float, ...]()
+        cuts: tuple[float, ...] = ()
+        self._codes: tuple[float, ...] = ()
         if isinstance(bins, NumberBins):
             cuts, self._codes = bins.cuts, bins.special_codes
         # Without rows the thresholds stand in: they lie near the quantiles, but miss the tails.
@@ -138,11 +139,11 @@ class _NumberCheck(_Check):
         return {
             "ordinary": len(numbers),
             "zero": len(numbers) - len(sizes),
-            "far below": np.count_nonzero(sizes < self._far[0]),
-            "far above": np.count_nonzero(sizes > self._far[1]),
-            "below": np.count_nonzero(sizes < self._moved[0]),
-            "above": np.count_nonzero(sizes > self._moved[1]),
-            "other sign": np.count_nonzero(numbers * self._sign < 0),
+            "far below": int(np.count_nonzero(sizes < self._far[0])),
+            "far above": int(np.count_nonzero(sizes > self._far[1])),
+            "below": int(np.count_nonzero(sizes < self._moved[0])),
+            "above": int(np.count_nonzero(sizes > self._moved[1])),
+            "other sign": int(np.count_nonzero(numbers * self._sign < 0)),
         }
 
     def add(self, values: pd.Series) -> None:

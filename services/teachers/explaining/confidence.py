@@ -118,9 +118,12 @@ def confidence_by_group(confidence: Confidence, values: pd.Series) -> pd.DataFra
 
 
 def _quartiles(values: pd.Series) -> tuple[Integers, list[str]]:
-    cuts = values.quantile([0.25, 0.5, 0.75], interpolation="lower").drop_duplicates()
-    if len(cuts) == 1 and cuts.iloc[0] == values.max():  # One group would tell nothing.
-        cuts = values[values < values.max()].nlargest(1)
+    finite = values[np.isfinite(values)]
+    cuts = finite.quantile([0.25, 0.5, 0.75], interpolation="lower").drop_duplicates()
+    if (
+        len(cuts) == 1 and cuts.iloc[0] == finite.max() > finite.min()
+    ):  # One group would tell nothing.
+        cuts = finite[finite < finite.max()].nlargest(1)
     if kind_of(values) is Kind.NUMBER:
         cuts = pd.Series(shortened(cuts.to_numpy()))
     names = [describe_value(cut) for cut in cuts]
