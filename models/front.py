@@ -48,6 +48,7 @@ class Front:
     scorecard: Scorecard | None = None  # The bins, for the Scorecard method.
     trends: tuple[ColumnTrend, ...] = ()  # What Clear found in the ordered columns.
     n_resamples: int = 0  # Behind Clear's estimates and selection frequencies.
+    baseline_auc: float | None = None  # A logistic regression's, on the same resamples.
 
     def __post_init__(self) -> None:
         require(0 <= self.default < len(self.members), "a default among the members")

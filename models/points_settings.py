@@ -125,11 +125,11 @@ class PointsSettings(Options):
         le=1,
     )
     min_gain: float = setting(
-        0.0005,
-        "AUC that a condition must add",
+        0.5,
+        "Thousandths of AUC per condition",
         "The small and nearly best rule set has the highest estimated AUC after each of its "
-        "conditions has paid this much.",
+        "conditions has paid this much: 0.5 is an AUC of 0.0005.",
         advanced=True,
         ge=0,
-        le=0.1,
+        le=100,
     )

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtGui import QColor
 
-from rulegrove.gui.theme import BAD, GOOD, tinted
+from rulegrove.gui.theme import BAD, GOOD, WARNING, tinted
 from rulegrove.gui.widgets.table_model import Field, interval
 from rulegrove.models.dictionary import Dictionary
+from rulegrove.models.evidence import RuleEvidence
+from rulegrove.models.front import Front
 from rulegrove.models.metrics import Assessment, RuleRecord
 from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.services.data.metrics import wilson_interval
+from rulegrove.services.rules.evidence import WEAK, WEAK_TIP, describe_frequency
 from rulegrove.services.rules.wording import describe_condition, describe_effect
 from rulegrove.services.runtime.phrases import figure, percent, whole
 
@@ -39,6 +42,20 @@ def rule_fields(
     if assessment and assessment.test:
         fields += record_fields("Test", assessment.test.records)
     return fields
+
+
+def evidence_fields(evidence: Sequence[RuleEvidence | None], front: Front) -> list[Field]:
+    is_weak = [bool(own and own.is_weak) for own in evidence]
+    return [
+        Field(
+            "Selection\nfrequency",
+            np.array([own.frequency if own else np.nan for own in evidence]),
+            lambda share: percent(share, 0),
+            f"{describe_frequency(front)} {WEAK_TIP}",
+            notes=[f"⚠ {WEAK}" if weak else "" for weak in is_weak],
+            colours=[tinted(WARNING, 0.2) if weak else None for weak in is_weak],
+        )
+    ]
 
 
 def rule_lines(rule: Rule, dictionary: Dictionary | None = None) -> str:

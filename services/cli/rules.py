@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rulegrove.models.errors import InputError
+from rulegrove.models.evidence import RuleEvidence
 from rulegrove.models.metrics import RuleRecord, RuleSetMetrics
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.rules import Combination
@@ -13,6 +14,7 @@ from rulegrove.services.cli.output import print_json, warn
 from rulegrove.services.cli.scorecard import scorecard_document
 from rulegrove.services.data.metrics import wilson_interval
 from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.rules.wording import describe_condition, describe_rule
 
 
@@ -45,6 +47,8 @@ def _document(project: Project, rules: RulesInContext) -> dict[str, object]:
     rule_set, assessment = rules.rule_set, assess_in(project, rules)
     training, test = (assessment.training, assessment.test) if assessment else (None, None)
     has_points = rule_set.combination is Combination.POINTS
+    front = project.working_front
+    evidence = evidence_for(front, rule_set)
     entries = [
         {
             "id": rule.id,
@@ -55,6 +59,7 @@ def _document(project: Project, rules: RulesInContext) -> dict[str, object]:
             "enabled": rule.enabled,
             **(_record(training.records[position]) if training else {}),
             "test": test and _record(test.records[position]),
+            "evidence": _evidence(evidence[position]) if evidence else None,
         }
         for position, rule in enumerate(rule_set.rules)
     ]
@@ -72,11 +77,23 @@ def _document(project: Project, rules: RulesInContext) -> dict[str, object]:
                 "rules": len(member.rule_set.rules),
                 "conditions": member.rule_set.n_conditions,
                 "training_auc": member.training_auc,
+                "estimated_auc": member.estimated_auc,
             }
             for member in members
         ],
         "teacher": rules.teacher and rules.teacher.kind,
         "imitates": bool(project.working_front and project.working_front.settings.imitate),
+        "trends": {own.column: own.trend for own in front.trends} if front else {},
+    }
+
+
+def _evidence(evidence: RuleEvidence | None) -> dict[str, object] | None:
+    if evidence is None:
+        return None
+    return {
+        "points_interval": (evidence.low, evidence.high),
+        "selection_frequency": evidence.frequency,
+        "weak": evidence.is_weak,
     }
 
 

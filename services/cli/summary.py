@@ -17,6 +17,7 @@ from rulegrove.services.policy.adjusting.summary import policy_summary
 from rulegrove.services.policy.deciding.deployed import working_policy
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
+from rulegrove.services.rules.evidence import describe_evidence, evidence_for
 from rulegrove.services.rules.fidelity import describe_fidelity
 from rulegrove.services.rules.wording import (
     describe_combination,
@@ -102,13 +103,15 @@ def print_rules(project: Project) -> None:
     shown = {name: metrics for name, metrics in parts.items() if metrics}
     terms = policy_summary(project) if project.policy else [describe_combination(rule_set)]
     print(f"\n{rules.title}: {describe_size(rule_set)}", *terms, "", sep="\n")
-    units = working_policy(project).units
+    units, evidence = working_policy(project).units, evidence_for(project.working_front, rule_set)
     for position, rule in enumerate(() if print_scorecard(project) else rule_set.rules):
         conditions = "\n      AND ".join(
             describe_condition(c, project.dictionary) for c in rule.conditions
         )
         effect = units.describe_effect(rule)
         print(f"{rule.id:<5} IF  {conditions}\n      THEN {effect}{' (off)' * (not rule.enabled)}")
+        if evidence and (own := evidence[position]):
+            print(f"      {describe_evidence(own, units.points(1))}")
         for name, metrics in shown.items():
             print(f"      {name}: {_record(metrics.records[position], rule.predicts_bad)}")
     print()
@@ -118,6 +121,9 @@ def print_rules(project: Project) -> None:
             print(f"Rules on {name} rows: {_overall(metrics, teacher.kind)}")
         if teacher.kind is not TeacherKind.FOREST or project.settings.rules.imitate:
             print(f"Fidelity: {describe_fidelity(metrics, name == 'test')}")
+    for member in project.front.members if project.front else ():
+        if member.rule_set == rule_set and member.estimated_auc is not None:
+            print(f"Estimated AUC on new rows, by cross-validation: {figure(member.estimated_auc)}")
     for note in project.front.notes if project.front else ():
         print(f"Note: {note}")
 

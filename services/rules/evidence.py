@@ -7,7 +7,6 @@ from rulegrove.models.front import Front
 from rulegrove.models.rules import RuleSet
 
 WEAK = "weak"
-INTERVAL_TIP = "The 95% interval of the rule's points, beside the other rules of the set."
 WEAK_TIP = (
     f"A rule is weak if its interval includes 0, or its selection frequency is below "
     f"{STEADY_FREQUENCY:.0%}. It may still help the ranking, but do not present it as a finding."
@@ -28,12 +27,17 @@ def evidence_for(front: Front | None, rule_set: RuleSet) -> tuple[RuleEvidence |
     return nearest if any(nearest) else ()
 
 
-def describe_interval(evidence: RuleEvidence | None) -> str:
-    return f"{evidence.low:+.0f} to {evidence.high:+.0f}" if evidence else ""
+def describe_interval(evidence: RuleEvidence | None, factor: float = 1.0) -> str:
+    """`factor` is what one point is worth on the policy's scale."""
+    if evidence is None:
+        return ""
+    low, high = sorted((factor * evidence.low, factor * evidence.high))
+    return f"{low:+z.0f} to {high:+z.0f}"
 
 
-def describe_evidence(evidence: RuleEvidence) -> str:
-    facts = f"95%: {describe_interval(evidence)}; selection frequency {evidence.frequency:.0%}"
+def describe_evidence(evidence: RuleEvidence, factor: float = 1.0) -> str:
+    interval = describe_interval(evidence, factor)
+    facts = f"95%: {interval}; selection frequency {evidence.frequency:.0%}"
     return f"{facts}; {WEAK}" if evidence.is_weak else facts
 
 

@@ -26,13 +26,26 @@ def review(project: Project, rules: RulesInContext) -> Review:
         if has_rows
         else assess_in(project, rules)
     )
-    baselines = {}
-    if forest and assessment:
-        baselines[HELD_OUT_NAMES[forest.kind]] = assessment.training.forest_auc
-    if forest and has_rows:
-        rows = rules.dataset.development_rows
-        bad = rules.dataset.outcome[rows] == 1
-        baselines["Logistic regression"] = auc(
-            bad, forest.baseline[rows], rules.dataset.weights_of(rows)
-        )
-    return Review(rules, scores, assessment, baselines)
+    return Review(rules, scores, assessment, _baselines(project, rules, assessment))
+
+
+def _baselines(
+    project: Project, rules: RulesInContext, assessment: Assessment | None
+) -> dict[str, float]:
+    """Estimates beside the front's estimates, and training AUCs beside its training AUCs."""
+    front, model = project.front, rules.model
+    if model is None or assessment is None or (front and front.settings.imitate):
+        return {}
+    if front and front.baseline_auc is not None:
+        return {
+            HELD_OUT_NAMES[model.kind]: assessment.training.forest_auc,
+            "Logistic regression (cross-validated)": front.baseline_auc,
+        }
+    if not len(project.table):
+        return {}
+    rows = rules.dataset.development_rows
+    bad, weights = rules.dataset.outcome[rows] == 1, rules.dataset.weights_of(rows)
+    return {
+        "Model (training rows)": auc(bad, model.outputs[rows, 1], weights),
+        "Logistic regression (training rows)": auc(bad, model.baseline[rows], weights),
+    }

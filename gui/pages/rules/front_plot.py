@@ -8,7 +8,13 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.models.front import Front, Generation
-from rulegrove.services.rules.wording import describe_size
+from rulegrove.services.rules.front_view import (
+    CONDITIONS,
+    ESTIMATED_AUC,
+    RULES,
+    TRAINING_AUC,
+    front_view,
+)
 from rulegrove.services.runtime.phrases import figure
 
 MILLISECONDS_BETWEEN_FRAMES = 80
@@ -18,7 +24,7 @@ class FrontPlot(Plot):
     member_clicked = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__("", "Rules", "Training AUC")
+        super().__init__("", RULES, TRAINING_AUC)
         self.generation: Generation | None = None
         self.members: Any = None
         self._frames = QTimer(self, singleShot=True, interval=MILLISECONDS_BETWEEN_FRAMES)
@@ -33,9 +39,9 @@ class FrontPlot(Plot):
         self._frames.stop()
         self.clear()
         self.title.setText("Click a point to see that rule set")
-        sizes = [len(member.rule_set.rules) for member in front.members]
-        areas = [member.training_auc for member in front.members]
-        tips = [f"{describe_size(m.rule_set)}\nAUC {figure(m.training_auc)}" for m in front.members]
+        view = front_view(front)
+        sizes, areas, tips = view.sizes, view.measures, view.texts
+        self.set_labels(view.size_title, view.measure_title)
         for (name, area), colour in zip(baselines.items(), (GOOD, NEUTRAL), strict=False):
             self.level(area, colour, f"{name} {figure(area)}")
         self.members = self.points(
@@ -50,6 +56,10 @@ class FrontPlot(Plot):
         assert self.generation is not None
         self.clear()
         self.title.setText(f"Searching: generation {self.generation.number}")
+        titles = (
+            (CONDITIONS, ESTIMATED_AUC) if self.generation.is_estimated else (RULES, TRAINING_AUC)
+        )
+        self.set_labels(*titles)
         population, front = (
             np.array(sorted(points)).reshape(-1, 2).T
             for points in (self.generation.population, self.generation.front)

@@ -1,13 +1,15 @@
 """Search for rule sets, pick one, and read it."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from rulegrove.gui import building
 from rulegrove.gui.page import Derived, Page
 from rulegrove.gui.page_list import PageId
+from rulegrove.gui.pages.rules.column_view import ColumnView
 from rulegrove.gui.pages.rules.front_plot import FrontPlot
 from rulegrove.gui.pages.rules.rule_rows import RuleRowsView
 from rulegrove.gui.pages.rules.scorecard_view import ScorecardTabs
@@ -15,18 +17,22 @@ from rulegrove.gui.pages.rules.settings_panel import RuleSettingsPanel
 from rulegrove.gui.pages.rules.summary import summary_cards
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.cards import Cards
-from rulegrove.gui.widgets.layouts import column, row, split
-from rulegrove.gui.widgets.rule_table import rule_fields
+from rulegrove.gui.widgets.layouts import column, lay_out, row, split
+from rulegrove.gui.widgets.rule_table import evidence_fields, rule_fields
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, chooser, fill, label
-from rulegrove.models.front import Generation
+from rulegrove.models.front import Front, Generation
 from rulegrove.models.project import Project, RulesInContext
+from rulegrove.models.rules import Combination
 from rulegrove.models.stability import DEFAULT_RESAMPLES
 from rulegrove.services.pipeline import build_rules
+from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
+from rulegrove.services.rules.evidence import describe_interval, describe_weak_rules, evidence_for
+from rulegrove.services.rules.front_view import conclusion, front_view
 from rulegrove.services.rules.review import Review, review
-from rulegrove.services.rules.wording import describe_combination, describe_rule, describe_size
-from rulegrove.services.runtime.phrases import figure, percent
+from rulegrove.services.rules.wording import describe_combination, describe_rule
+from rulegrove.services.runtime.phrases import percent
 from rulegrove.services.validation.stability import describe_stability, measure_stability
 
 COST_PER_ROW = 100
@@ -53,6 +59,11 @@ class RulesPage(Page):
         top = row((self.plot, 1), self._summary)
         rules = split((top, 6), (self._listing, 13), (self.rule_rows, 7))
         self.tabs = ScorecardTabs(session, rules)
+        self._rules_tab = rules
+        self.by_column: ColumnView | None = None  # Built when it is first shown.
+        self._column_tab = QWidget()
+        self.tabs.addTab(self._column_tab, "By column")
+        self.tabs.currentChanged.connect(self._show_column)
         self.set_content(self.tabs)
 
         self.settings = RuleSettingsPanel(session)
@@ -99,6 +110,8 @@ class RulesPage(Page):
         if self._is_live:
             return
         rules = guest or project.chosen_rules
+        if rules is None:
+            self._review = None
         self._show_banner(project, guest)
         self.tabs.refresh()
         if rules is None:
@@ -124,6 +137,8 @@ class RulesPage(Page):
             self.announce_guest(guest)
         elif project.front and not project.front.is_current(project.settings):
             self.banner.show_message(building.OUT_OF_DATE, "Build again", self.build)
+        elif self._review and is_no_better_than_chance(self._review.assessment):
+            self.banner.show_message(NO_BETTER_THAN_CHANCE)
         elif project.policy and project.front:
             self.banner.show_message(
                 "This page shows what the search found, which is not the policy. Scoring, Cases, "
@@ -159,7 +174,10 @@ class RulesPage(Page):
             self._reviewing.forget()
             for part in (self.banner, self._summary, self._listing, self.rule_rows):
                 part.hide()
+            self.conclude("")
             self.tabs.show_rules_only()
+            self.tabs.setCurrentWidget(self._rules_tab)
+            self.tabs.setTabVisible(self.tabs.indexOf(self._column_tab), False)
             self.plot.show()
             self.show_content()
             self._enable_buttons()
@@ -192,13 +210,15 @@ class RulesPage(Page):
         project, rule_set = self.session.project, found.rules.rule_set
         if project.front and self.session.guest is None:
             self.plot.show_front(project.front, project.chosen, found.baselines)
-            members = {
-                position: f"{describe_size(m.rule_set)}; training AUC {figure(m.training_auc)}"
-                for position, m in enumerate(project.front.members)
-            }
-            fill(self.member, members, project.chosen)
+            fill(self.member, dict(enumerate(front_view(project.front).texts)), project.chosen)
         self.cards.show_cards(summary_cards(found.rules, found.assessment))
-        self.remark.setText(describe_combination(rule_set))
+        self.conclude(conclusion(rule_set, found.assessment, self._front()))
+        weak = describe_weak_rules(evidence_for(self._front(), rule_set))
+        self.remark.setText(f"{describe_combination(rule_set)} {weak}")
+        self._show_banner(project, self.session.guest)
+        has_picture = rule_set.combination is Combination.POINTS and len(project.table) > 0
+        self.tabs.setTabVisible(self.tabs.indexOf(self._column_tab), has_picture)
+        self._show_column()
         for part in (self.cards, self._listing):
             part.setEnabled(True)
             part.show()
@@ -206,14 +226,41 @@ class RulesPage(Page):
         self.table.select_row(None)
         self._list_rules()
 
+    def _front(self) -> Front | None:
+        return None if self.session.guest else self.session.project.front
+
+    def _show_column(self) -> None:
+        if self._review and self.tabs.currentWidget() is self._column_tab:
+            if self.by_column is None:
+                self.by_column = ColumnView(self.session)
+                lay_out(self._column_tab, self.by_column)
+            self.by_column.show_rules(self._review.rules)
+
     def _list_rules(self) -> None:
         if self._review is None:
             return
         rule_set, stability = self._review.rules.rule_set, self.session.project.stability
         fields = rule_fields(rule_set, self._review.assessment, self.session.project.dictionary)
+        front = self._front()
+        if front and (evidence := evidence_for(front, rule_set)):
+            fields[3:4] = evidence_fields(evidence, front)
+            fields[2] = replace(
+                fields[2],
+                title="THEN\npoints,\n95% interval",
+                notes=list(map(describe_interval, evidence)),
+            )
         if stability and stability.rule_set == rule_set:
             shares, tip = np.array(stability.shares), describe_stability(stability)
-            fields.append(Field("Comes\nback", shares, lambda share: percent(share, 0), tip))
+            fields.append(
+                Field(
+                    "Frequency\nin full\nrebuilds"
+                    if front and front.n_resamples
+                    else "Selection\nfrequency",
+                    shares,
+                    lambda share: percent(share, 0),
+                    tip,
+                )
+            )
         wanted = self.filter.text().strip().lower()
         terms = self.session.project.dictionary
         texts = (f"{r.id} {describe_rule(r)} {describe_rule(r, terms)}" for r in rule_set.rules)

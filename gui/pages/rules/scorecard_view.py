@@ -35,13 +35,13 @@ NOT_MONOTONE = "The bad rate of these ranges does not only rise or only fall."
 
 
 class ScorecardTabs(QTabWidget):
-    """The rules alone, or for a scorecard its table with the rules in a second tab."""
+    """The rules, and before them a scorecard's own table."""
 
     def __init__(self, session: Session, rules: QWidget) -> None:
         super().__init__(documentMode=True, tabBarAutoHide=True)
         self._session = session
         self.scorecard: ScorecardView | None = None  # Built when it is first needed.
-        self.addTab(rules, "As rules, with accuracy")
+        self.addTab(rules, "Rules")
 
     def refresh(self) -> None:
         front = self._session.project.front
@@ -49,12 +49,12 @@ class ScorecardTabs(QTabWidget):
             self.show_rules_only()
             return
         self.scorecard = self.scorecard or ScorecardView(self._session)
-        if self.count() == 1:
+        if self.indexOf(self.scorecard) < 0:
             self.setCurrentIndex(self.insertTab(0, self.scorecard, "Scorecard"))
         self.scorecard.refresh()
 
     def show_rules_only(self) -> None:
-        if self.count() > 1:
+        if self.scorecard and self.indexOf(self.scorecard) == 0:
             self.removeTab(0)
 
 

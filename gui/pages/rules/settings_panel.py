@@ -7,6 +7,7 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.form import Folded, OptionsForm
 from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.text import button, heading
+from rulegrove.models.points_settings import ONLY_FOR
 from rulegrove.models.rule_settings import Method, RuleSettings
 
 
@@ -30,7 +31,9 @@ class RuleSettingsPanel(QWidget):
                     )
                 )
         self.directions = button(
-            "", self._ask_directions, "Demand, say, that more income never raises the risk."
+            "",
+            self._ask_directions,
+            "See how each column moves the risk, overrule it, or fix its cuts.",
         )
         basic, advanced = zip(self.general, *self.by_method.values(), strict=True)
         folded = Folded("Advanced", *advanced)
@@ -48,7 +51,16 @@ class RuleSettingsPanel(QWidget):
             for form in forms:
                 form.show_options(getattr(settings, method))
                 form.setVisible(method is settings.method and bool(form.editors))
-        self.directions.setText(f"Directions ({len(settings.directions) or 'none'})…")
+        for style, names in ONLY_FOR.items():
+            for name in names:
+                advanced = self.by_method[Method.POINTS][1]
+                advanced.set_field_visible(name, style is settings.points.style)
+        data = self._session.project.settings.data
+        columns = {*settings.directions, *settings.may_turn, *data.cuts, *data.rounding}
+        n_set = len(columns.union(data.category_orders))
+        self.directions.setText(
+            f"Directions and cuts ({n_set} set)…" if n_set else "Directions and cuts…"
+        )
 
     def _change(self, settings: RuleSettings) -> None:
         self._session.change_settings(rules=settings)
@@ -56,5 +68,5 @@ class RuleSettingsPanel(QWidget):
     def _ask_directions(self) -> None:
         dialog = DirectionsDialog(self._session, self)
         if dialog.exec() == QDialog.DialogCode.Accepted:
-            self._change(self._settings.changed(directions=dialog.directions))
+            self._session.change_settings(data=dialog.settings.data, rules=dialog.settings.rules)
         dialog.deleteLater()

@@ -12,9 +12,11 @@ from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.table import Table
 from rulegrove.services.data.metrics import share, total
 from rulegrove.services.methods.imitation.refit import imitating_scorecard
+from rulegrove.services.methods.points.clear.search import refitted_scorecard
 from rulegrove.services.methods.points.scorecard import fit_scorecard
 from rulegrove.services.methods.points.target import smoothed_outcome
 from rulegrove.services.policy.adjusting.samples import training_sample
+from rulegrove.services.rules.front_view import is_estimated
 from rulegrove.services.runtime.progress import Progress
 
 
@@ -44,7 +46,13 @@ def refit_points(
             card = imitating_scorecard(matches, signs, front.teacher, settings.ridge)
         else:
             signs[excess_bads * signs <= 0] = 0
-            card = fit_scorecard(matches, signs, target, n_bad, settings.ridge, Progress(), weights)
+            card = (
+                refitted_scorecard(matches, signs, table, front)
+                if is_estimated(front)
+                else fit_scorecard(
+                    matches, signs, target, n_bad, settings.ridge, Progress(), weights
+                )
+            )
     new = {rule.id: float(value) for rule, value in zip(active, card.points, strict=True)}
     new = {name: points for name, points in new.items() if name not in kept}
     rules = tuple(replace(rule, weight=new.get(rule.id, rule.weight)) for rule in rule_set.rules)

@@ -18,7 +18,6 @@ from rulegrove.services.methods.points.clear.validation import Validation
 from rulegrove.services.methods.points.scorecard import (
     POINTS_PER_LOG_ODDS,
     calibrated_base,
-    fit_scorecard,
 )
 from rulegrove.services.rules.boxes import Box, allowed_codes, code_set
 from rulegrove.services.rules.nsga2 import Subset
@@ -35,13 +34,11 @@ def front_member(
     progress: Progress,
 ) -> FrontMember | None:
     """`bad` and `weights` are those of all development rows."""
-    candidates, sample = [selection.candidates[rule] for rule in subset], problem.sample
+    candidates = [selection.candidates[rule] for rule in subset]
     boxes = [candidate.box for candidate in candidates]
     matches = problem.rows.masks([problem.rows.of(box) for box in boxes])
     signs = np.array([1 if candidate.is_risky else -1 for candidate in candidates])
-    n_bad, ridge = sample.weights @ sample.bad, problem.settings.ridge
-    target = problem.smoothed_target
-    card = fit_scorecard(list(matches), signs, target, n_bad, ridge, progress, sample.weights)
+    card = problem.scorecard(list(matches), signs, progress)
     boxes = _with_scarce_codes_as_worst(boxes, card.points, problem.columns)
 
     margins = Z_95 * POINTS_PER_LOG_ODDS * problem.standard_errors(selection, subset)

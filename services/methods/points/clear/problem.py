@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from rulegrove.models.arrays import Mask, Numbers
+from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.evidence import ColumnTrend, Trend
 from rulegrove.models.points_settings import PointsSettings
 from rulegrove.models.teacher import Teacher
@@ -27,6 +27,7 @@ from rulegrove.services.methods.points.clear.sample import N_PARTS, Sample, Sums
 from rulegrove.services.methods.points.clear.selection import Selection, conflicts_among
 from rulegrove.services.methods.points.clear.smoothing import Smooth
 from rulegrove.services.methods.points.clear.trends import find_trend
+from rulegrove.services.methods.points.scorecard import Scorecard, fit_scorecard
 from rulegrove.services.rules.row_bits import Bits, RowBits, count
 from rulegrove.services.runtime.progress import Progress
 
@@ -86,7 +87,7 @@ class Problem:
             self._sums.append(sums_of(indicators, part, sample, model.curvature, model.response))
         self._smooth = smoothing.fit_smooth(self._prior, reduce(add, self._sums))
         probability = expit(smoothing.weighted_sum(self._smooth.effects, indicators))
-        self.smoothed_target = OUTCOME_SHARE * sample.target + (1 - OUTCOME_SHARE) * probability
+        self._target = OUTCOME_SHARE * sample.target + (1 - OUTCOME_SHARE) * probability
 
     def risky_bits(self, candidate: Candidate) -> Bits:
         """The sample's rows that the rule puts on the risky side."""
@@ -126,6 +127,18 @@ class Problem:
             self.limits,
             self.settings.crossover,
         )
+
+    def scorecard(self, matches: Sequence[Mask], signs: Numbers, progress: Progress) -> Scorecard:
+        weights, ridge = self.sample.weights, self.settings.ridge
+        n_bad = weights @ self.sample.bad
+        return fit_scorecard(matches, signs, self._target, n_bad, ridge, progress, weights)
+
+    def baseline_scores(self, parts: Sequence[int], rows: Integers) -> Numbers:
+        """Of a logistic regression fitted on these parts, for these rows of the sample."""
+        effects = smoothing.fit_lines(self._prior, reduce(add, (self._sums[p] for p in parts)))
+        pairs = zip(self.columns, self._slices, strict=True)
+        rows = self.sample.rows[rows]
+        return np.asarray(sum(effects[own].take(column.codes[rows]) for column, own in pairs))
 
     def standard_errors(self, selection: Selection, rules: Sequence[int]) -> Numbers:
         """Of the rules' log-odds: the smooth model's uncertainty, carried over to them."""

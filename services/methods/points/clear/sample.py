@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.services.data.preparing.row_order import order_by_content
@@ -26,10 +27,21 @@ class Sample:
 
 
 def draw_sample(
-    columns: Sequence[Column], bad: Mask, target: Numbers, weights: Numbers | None
+    columns: Sequence[Column],
+    bad: Mask,
+    target: Numbers,
+    weights: Numbers | None,
+    applicants: Integers,
 ) -> Sample:
-    """All rows or, of a large table, as many of each class as it has up to an equal share."""
-    contents = [*(column.codes for column in columns), target]
+    """All rows or, of a large table, as many of each class as it has up to an equal share.
+
+    Rows with the same number in `applicants` stay in one part, and count as one piece of evidence.
+    """
+    contents = [
+        *(column.codes for column in columns),
+        target,
+        np.bincount(applicants)[applicants] * 1.0,
+    ]
     order = order_by_content(contents if weights is None else [*contents, weights])
     order = np.random.default_rng(0).permutation(order)
     classes = sorted((order[bad[order]], order[~bad[order]]), key=len)
@@ -39,16 +51,16 @@ def draw_sample(
         [len(whole) / len(some) for whole, some in zip(classes, drawn, strict=True)],
         [len(some) for some in drawn],
     )
-    part = np.arange(len(stands_for)) % N_PARTS
-    by_part, ends = (
-        np.argsort(part, kind="stable"),
-        np.cumsum([0, *np.bincount(part, None, N_PARTS)]),
-    )
-    rows = np.concatenate(drawn)[by_part]
-    own = stands_for[by_part] * (1.0 if weights is None else weights[rows])
+    rows = np.concatenate(drawn)
+    applicant = pd.factorize(applicants[rows])[0]
+    own = stands_for * (1.0 if weights is None else weights[rows])
     errors = bad[rows] - np.average(bad[rows], weights=own)
-    design_effect = np.sum((own * errors) ** 2) / np.sum(own * errors**2)
-    parts = tuple(map(slice, ends[:-1].tolist(), ends[1:].tolist()))
+    design_effect = np.sum(np.bincount(applicant, own * errors) ** 2) / np.sum(own * errors**2)
+    # Rows of one applicant can cancel out, but never hold more evidence than separate ones.
+    design_effect = max(design_effect, np.sum((own * errors) ** 2) / np.sum(own * errors**2))
+    by_part = np.argsort(applicant % N_PARTS, kind="stable")
+    ends = np.cumsum([0, *np.bincount(applicant % N_PARTS, None, N_PARTS)]).tolist()
+    rows, own, parts = rows[by_part], own[by_part], tuple(map(slice, ends[:-1], ends[1:]))
     return Sample(rows, parts, bad[rows], target[rows], own / design_effect)
 
 

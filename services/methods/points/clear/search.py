@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.errors import InputError
 from rulegrove.models.front import Front, FrontMember, Generation
 from rulegrove.models.rule_settings import RuleSettings
@@ -14,6 +15,7 @@ from rulegrove.models.rules import RuleSet
 from rulegrove.models.table import Table
 from rulegrove.models.teacher import Teacher
 from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.services.data.preparing.repeats import first_rows
 from rulegrove.services.methods.points.clear.columns import clear_columns
 from rulegrove.services.methods.points.clear.limits import clear_limits
 from rulegrove.services.methods.points.clear.members import front_member
@@ -22,6 +24,7 @@ from rulegrove.services.methods.points.clear.sample import draw_sample
 from rulegrove.services.methods.points.clear.selection import Selection
 from rulegrove.services.methods.points.clear.validation import Validation
 from rulegrove.services.methods.points.limits import NO_CANDIDATE, NO_POINTS
+from rulegrove.services.methods.points.scorecard import Scorecard, calibrated_base
 from rulegrove.services.rules.nsga2 import Evolution, Subset, evolve
 from rulegrove.services.rules.row_bits import pack
 from rulegrove.services.runtime.progress import Progress
@@ -46,7 +49,10 @@ def clear_problem(
     share = settings.points.outcome_share or 1 - OUTSIDE_MODEL_SHARE * is_outside
     target = share * dataset.outcome[rows] + (1 - share) * teacher.held_out[rows]
     weights = None if dataset.weights is None else dataset.weights[rows]
-    sample = draw_sample(columns, dataset.outcome[rows] == 1, target, weights)
+    applicants = np.arange(len(rows))
+    if dataset.settings.keep_repeats_together:
+        applicants = first_rows(table, dataset.settings)[rows]
+    sample = draw_sample(columns, dataset.outcome[rows] == 1, target, weights, applicants)
     return Problem(columns, sample, teacher, limits, settings.points, progress)
 
 
@@ -113,13 +119,14 @@ def search_clear(
         teacher,
         settings,
         members,
-        default=default_member(members, options.min_gain * (settings.pick == "knee")),
+        default=default_member(members, options.min_gain / 1000 * (settings.pick == "knee")),
         n_candidates=len(selection.candidates),
         generations=last.number,
         stopped_early=last.number < options.generations and not last.has_converged,
         notes=() if problem.has_signal else (NO_SIGNAL,),
         trends=problem.trends(),
         n_resamples=validation.n_resamples,
+        baseline_auc=validation.baseline_auc,
     )
 
 
@@ -149,3 +156,21 @@ def _favouring(
     }
     stays = np.array([problem.risky_bits(c).tobytes() in in_force for c in selection.candidates])
     return replace(selection, penalties=selection.penalties - INCUMBENT_CHI_SQUARE * stays)
+
+
+def refitted_scorecard(
+    matches: Sequence[Mask], signs: Numbers, table: Table, front: Front
+) -> Scorecard:
+    """Points for edited rules, as the search would give them. `matches` has all training rows."""
+    problem = clear_problem(table, front.teacher, front.settings, Progress())
+    points = problem.scorecard(
+        [own[problem.sample.rows] for own in matches], signs, Progress()
+    ).points
+    rows = front.dataset.development_rows
+    totals = sum(
+        (own * matched for own, matched in zip(points, matches, strict=True)), np.zeros(len(rows))
+    )
+    weights = front.dataset.weights_of(rows)
+    sizes = np.ones(len(rows)) if weights is None else weights
+    base = calibrated_base(totals, sizes, sizes @ front.dataset.outcome[rows])
+    return Scorecard(points, base, totals + base)

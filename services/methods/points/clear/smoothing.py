@@ -24,6 +24,7 @@ BASE_VARIANCE = 100.0
 LINE_SHARE = 0.7  # Of a curve's prior variance; the rest is the random walk's.
 CATEGORY_SCALE = 1.2
 APART_SCALE = 2.0  # Missing values, special codes and interactions often have large effects.
+LINE_RIDGE = 10.0
 VARIANCE_UPDATES = 3
 NEWTON_STEPS = 4
 LONGEST_STEP = 1.5  # In a row's log-odds. A longer one can overshoot.
@@ -37,12 +38,13 @@ class Prior:
     basis: Numbers
     groups: Integers
     of_column: tuple[slice, ...]  # Each column's coefficients.
+    linear: Integers  # Those of a plain regression: no random walks, and no interactions.
 
     def with_interactions(self, leads: Mask) -> "Prior":
         """With more indicators, of which the leading ones get an effect of their own."""
         basis = block_diag(self.basis, APART_SCALE * np.eye(len(leads))[:, leads])
         groups = np.append(self.groups, self.groups[-1] + 1 + np.arange(leads.sum()))
-        return Prior(basis, groups, self.of_column)
+        return Prior(basis, groups, self.of_column, self.linear)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +70,15 @@ def code_indicators(columns: Sequence[Column], sample: Sample) -> Mask:
 
 def prior_of(columns: Sequence[Column]) -> Prior:
     blocks, groups, of_column = [np.ones((1, 1))], [0], []
+    linear = [0]
     for column in columns:
         block, own_groups = column_basis(column)
         of_column.append(slice(len(groups), len(groups) + len(own_groups)))
+        is_walk = (own_groups == 0) & (np.arange(len(own_groups)) > 0) & (column.n_ordered > 0)
+        linear += (len(groups) + np.flatnonzero(~is_walk)).tolist()
         groups += (groups[-1] + 1 + own_groups).tolist()
         blocks.append(block)
-    return Prior(block_diag(*blocks), np.array(groups), tuple(of_column))
+    return Prior(block_diag(*blocks), np.array(groups), tuple(of_column), np.array(linear))
 
 
 def column_basis(column: Column) -> tuple[Numbers, Integers]:
@@ -111,6 +116,13 @@ def fit_smooth(prior: Prior, sums: Sums) -> Smooth:
         variances = squares / (measured + USUAL_VARIANCE_WEIGHT)
     of_columns = variances[[groups[own.start] for own in prior.of_column]]
     return Smooth(prior.basis @ means, of_columns, np.array(p_values), covariance)
+
+
+def fit_lines(prior: Prior, sums: Sums) -> Numbers:
+    """The effects in a ridge logistic regression on categories and on the ranks of numbers."""
+    basis = prior.basis[:, prior.linear]
+    ridge = np.diag([1 / BASE_VARIANCE] + [LINE_RIDGE] * (len(prior.linear) - 1))
+    return basis @ np.linalg.solve(basis.T @ sums.gram @ basis + ridge, basis.T @ sums.gradient)
 
 
 def marginal_p_value(basis: Numbers, totals: Numbers, bads: Numbers) -> float:

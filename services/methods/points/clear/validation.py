@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rulegrove.models.arrays import Numbers
-from rulegrove.services.data.metrics import auc_of_counts
+from rulegrove.services.data.metrics import auc, auc_of_counts
 from rulegrove.services.methods.points.clear.problem import ALL_PARTS, Problem
 from rulegrove.services.methods.points.clear.sample import N_PARTS
 from rulegrove.services.methods.points.clear.selection import Selection
@@ -32,10 +32,12 @@ class Validation:
         self._returns: dict[int, list[Numbers]] = {}
         n_rows = len(problem.sample.rows)
         self.n_resamples = next(number for rows, number in RESAMPLES if n_rows >= rows)
-        areas = []
+        areas, baselines = [], []
         for done in range(self.n_resamples):
             progress.report("Cross-validating the rules", done, self.n_resamples)
             areas.append(self._resample(_left_out(done), len(path), progress))
+            baselines.append(self._baseline(_left_out(done)))
+        self.baseline_auc = float(np.mean([own for own in baselines if not np.isnan(own)] or 0.5))
         known = [own for own in areas if not np.isnan(own).any()] or [np.full(len(path), 0.5)]
         found = [size for size, rules in enumerate(path) if rules and rules != path[size - 1]]
         self._spreads = np.sqrt([selection.explained(path[size]) for size in found])
@@ -58,6 +60,12 @@ class Validation:
             for found, (_, path) in zip(self._returns[rule], self._resamples, strict=True)
         )
         return float(returns / self.n_resamples)
+
+    def _baseline(self, left_out: tuple[int, int]) -> float:
+        sample = self._problem.sample
+        held = np.r_[sample.parts[left_out[0]], sample.parts[left_out[1]]]
+        scores = self._problem.baseline_scores([p for p in ALL_PARTS if p not in left_out], held)
+        return auc(sample.bad[held], scores, sample.weights[held])
 
     def _resample(self, left_out: tuple[int, int], n_sizes: int, progress: Progress) -> Numbers:
         """The AUC on the rows left out, for 0, 1, 2, ... conditions."""

@@ -1,0 +1,70 @@
+"""A front as it is plotted and described, by the most honest measure that its method has."""
+
+from dataclasses import dataclass
+
+from rulegrove.models.front import Front, FrontMember
+from rulegrove.models.metrics import Assessment
+from rulegrove.models.rules import RuleSet
+from rulegrove.services.rules.wording import describe_size
+from rulegrove.services.runtime.phrases import figure
+
+RULES, CONDITIONS = "Rules", "Conditions"
+TRAINING_AUC, ESTIMATED_AUC, FIDELITY = "Training AUC", "Estimated AUC", "Training R²"
+
+
+@dataclass(frozen=True, slots=True)
+class FrontView:
+    size_title: str
+    measure_title: str
+    sizes: tuple[int, ...]
+    measures: tuple[float, ...]
+    texts: tuple[str, ...]
+
+
+def is_estimated(front: Front) -> bool:
+    return front.members[0].estimated_auc is not None
+
+
+def front_view(front: Front) -> FrontView:
+    settings = front.settings
+    by_conditions = is_estimated(front) or settings.imitate
+    sizes = (
+        m.rule_set.n_conditions if by_conditions else len(m.rule_set.rules) for m in front.members
+    )
+    titles, measures, texts = zip(
+        *(_measured(m, settings.imitate) for m in front.members), strict=True
+    )
+    return FrontView(
+        CONDITIONS if by_conditions else RULES, titles[0], tuple(sizes), measures, texts
+    )
+
+
+def _measured(member: FrontMember, imitates: bool) -> tuple[str, float, str]:
+    size, estimate = describe_size(member.rule_set), member.estimated_auc
+    if imitates:
+        return FIDELITY, member.fidelity, f"{size}; training R² {figure(member.fidelity)}"
+    if estimate is not None:
+        return ESTIMATED_AUC, estimate, f"{size}; estimated AUC {figure(estimate)}"
+    return TRAINING_AUC, member.training_auc, f"{size}; training AUC {figure(member.training_auc)}"
+
+
+def conclusion(rule_set: RuleSet, assessment: Assessment | None, front: Front | None) -> str:
+    """How well these rules do, on the best evidence at hand."""
+    size = describe_size(rule_set)
+    if assessment is None:
+        return f"{size}."
+    metrics = assessment.test or assessment.training
+    own, model = figure(metrics.classification.auc), figure(metrics.forest_auc)
+    if front and front.settings.imitate:
+        fidelity = figure(metrics.log_odds_r2, 2)
+        if assessment.test:
+            return f"{size}: they follow the model with an R² of {fidelity} on the test rows."
+        return f"{size}: they follow the model with an R² of {fidelity} on the training rows."
+    if assessment.test and metrics.forest_auc > 0:
+        return f"{size}: their AUC on the test rows is {own}, where the model has {model}."
+    if assessment.test:
+        return f"{size}: their AUC on the test rows is {own}."
+    for member in front.members if front else ():
+        if member.rule_set == rule_set and member.estimated_auc is not None:
+            return f"{size}: expect an AUC of about {figure(member.estimated_auc)} on new rows."
+    return f"{size}: their AUC on the training rows is {own}. Expect less on new rows."
