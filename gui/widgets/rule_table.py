@@ -1,6 +1,7 @@
 """The columns in which any rule set is listed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtGui import QColor
@@ -13,7 +14,7 @@ from rulegrove.models.front import Front
 from rulegrove.models.metrics import Assessment, RuleRecord
 from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.services.data.metrics import wilson_interval
-from rulegrove.services.rules.evidence import WEAK, WEAK_TIP, describe_frequency
+from rulegrove.services.rules.evidence import WEAK, WEAK_TIP, describe_frequency, describe_interval
 from rulegrove.services.rules.wording import describe_condition, describe_effect
 from rulegrove.services.runtime.phrases import figure, percent, whole
 
@@ -38,23 +39,40 @@ def rule_fields(
         ),
     ]
     if assessment:
-        fields += record_fields("Training", assessment.training.records)
+        fields += _with_bad_rate("Training", rules, assessment.training.records)
     if assessment and assessment.test:
-        fields += record_fields("Test", assessment.test.records)
+        fields += _with_bad_rate("Test", rules, assessment.test.records)
     return fields
 
 
-def evidence_fields(evidence: Sequence[RuleEvidence | None], front: Front) -> list[Field]:
+def with_evidence(
+    fields: Sequence[Field], evidence: Sequence[RuleEvidence | None], front: Front
+) -> list[Field]:
+    """`rule_fields` with weak rules marked, intervals below the points, and frequencies."""
+    name, words, points, _, *records = fields  # The length goes: nearly all have one condition.
     is_weak = [bool(own and own.is_weak) for own in evidence]
     return [
+        replace(
+            name,
+            tip=WEAK_TIP,
+            notes=[WEAK if weak else "" for weak in is_weak],
+            colours=[tinted(WARNING, 0.2) if weak else None for weak in is_weak],
+            cell_tips=[WEAK_TIP if weak else "" for weak in is_weak],
+        ),
+        words,
+        replace(
+            points,
+            title="THEN\npoints,\ninterval",
+            tip=f"{points.tip} Below them is their 95% interval.",
+            notes=list(map(describe_interval, evidence)),
+        ),
         Field(
             "Selection\nfrequency",
             np.array([own.frequency if own else np.nan for own in evidence]),
             lambda share: percent(share, 0),
-            f"{describe_frequency(front)} {WEAK_TIP}",
-            notes=[f"⚠ {WEAK}" if weak else "" for weak in is_weak],
-            colours=[tinted(WARNING, 0.2) if weak else None for weak in is_weak],
-        )
+            describe_frequency(front),
+        ),
+        *records,
     ]
 
 
@@ -88,7 +106,7 @@ def record_fields(part: str, records: Sequence[RuleRecord]) -> list[Field]:
             notes=[percent(record.coverage) for record in records],
         ),
         Field(
-            f"{part}\nprecision,\n95% interval",
+            f"{part}\nprecision,\ninterval",
             np.array([record.precision for record in records]),
             percent,
             f"Of the {rows} it matches, the share that is bad (or good, if the rule speaks for "
@@ -102,3 +120,13 @@ def record_fields(part: str, records: Sequence[RuleRecord]) -> list[Field]:
             f"Its precision divided by the share of that class among all {rows}. 1 tells nothing.",
         ),
     ]
+
+
+def _with_bad_rate(part: str, rules: Sequence[Rule], records: Sequence[RuleRecord]) -> list[Field]:
+    """Precision alone misleads for a rule that speaks for good."""
+    *others, lift = record_fields(part, records)
+    pairs = zip(rules, records, strict=True)
+    rates = [own.precision if rule.predicts_bad else 1 - own.precision for rule, own in pairs]
+    tip = f"The share of its rows that is bad, and below that its lift. {lift.tip}"
+    notes = list(map(lift.text, lift.values))
+    return [*others, Field(f"{part}\nbad rate,\nlift", np.array(rates), percent, tip, notes=notes)]

@@ -43,8 +43,8 @@ def describe_evidence(evidence: RuleEvidence, factor: float = 1.0) -> str:
 
 def describe_frequency(front: Front) -> str:
     return (
-        f"The share of {front.n_resamples} refits, each on 80% of the training rows, that chose "
-        "this rule or one with nearly the same rows."
+        f"Selection frequency is the share of {front.n_resamples} refits, each on 80% of the "
+        "training rows, that chose the rule or one with nearly the same rows."
     )
 
 

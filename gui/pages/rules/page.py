@@ -1,6 +1,5 @@
 """Search for rule sets, pick one, and read it."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -18,7 +17,7 @@ from rulegrove.gui.pages.rules.summary import summary_cards
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.cards import Cards
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
-from rulegrove.gui.widgets.rule_table import evidence_fields, rule_fields
+from rulegrove.gui.widgets.rule_table import rule_fields, with_evidence
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, chooser, fill, label
@@ -28,7 +27,7 @@ from rulegrove.models.rules import Combination
 from rulegrove.models.stability import DEFAULT_RESAMPLES
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
-from rulegrove.services.rules.evidence import describe_interval, describe_weak_rules, evidence_for
+from rulegrove.services.rules.evidence import describe_weak_rules, evidence_for
 from rulegrove.services.rules.front_view import conclusion, front_view
 from rulegrove.services.rules.review import Review, review
 from rulegrove.services.rules.wording import describe_combination, describe_rule
@@ -243,12 +242,7 @@ class RulesPage(Page):
         fields = rule_fields(rule_set, self._review.assessment, self.session.project.dictionary)
         front = self._front()
         if front and (evidence := evidence_for(front, rule_set)):
-            fields[3:4] = evidence_fields(evidence, front)
-            fields[2] = replace(
-                fields[2],
-                title="THEN\npoints,\n95% interval",
-                notes=list(map(describe_interval, evidence)),
-            )
+            fields = with_evidence(fields, evidence, front)
         if stability and stability.rule_set == rule_set:
             shares, tip = np.array(stability.shares), describe_stability(stability)
             fields.append(

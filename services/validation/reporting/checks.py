@@ -10,6 +10,7 @@ from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.research.experiments.summary import failure_text
 from rulegrove.services.research.experiments.tables import file_caption, mean_with_spread
+from rulegrove.services.rules.evidence import describe_frequency, describe_weak_rules, evidence_for
 from rulegrove.services.rules.wording import describe_rule, describe_size
 from rulegrove.services.runtime.phrases import counted, percent
 from rulegrove.services.teachers.explaining.importance import HARM_NAMES, permutation_importance
@@ -54,6 +55,14 @@ def importance(evidence: Evidence) -> Iterator[Block]:
 
 def stability(evidence: Evidence) -> Iterator[Block]:
     found = evidence.project.stability
+    support = list(filter(None, evidence_for(evidence.front, evidence.policy.rule_set)))
+    if found is None and support:
+        mean = percent(sum(own.frequency for own in support) / len(support), 0)
+        yield Text(
+            f"{describe_frequency(evidence.front)} It stands beside each rule, and is {mean} on "
+            f"average. {describe_weak_rules(support)}"
+        )
+        return
     if found is None:
         yield Text("Stability has not been measured. Measure it on the Rules page.")
         return

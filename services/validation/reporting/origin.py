@@ -15,6 +15,7 @@ from rulegrove.models.table import number_label
 from rulegrove.models.teacher_settings import TeacherKind
 from rulegrove.services.data.metrics import share
 from rulegrove.services.data.preparing.weights import weight_column
+from rulegrove.services.rules.front_view import front_view, is_estimated
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted, whole
 from rulegrove.services.runtime.version import library_versions
@@ -154,16 +155,19 @@ def front(evidence: Evidence) -> Iterator[Block]:
         text = (
             "Columns were dropped one by one, the weakest first, to give ever smaller scorecards."
         )
-    sizes = [len(member.rule_set.active) for member in found.members]
-    aucs = [member.training_auc for member in found.members]
+    view = front_view(found)
+    sizes, aucs = view.sizes, view.measures
     series = [Series("Rule sets on the front", sizes, aucs, BLUE, "dots")]
     if chosen is not None:
         is_default = chosen is found.members[found.default]
         by = "the default, picked on training rows" if is_default else "the user's own choice"
         text += f" The one taken has {describe_size(taken)}; it is {by}."
-        series.append(Series("Taken", [len(taken.active)], [chosen.training_auc], ORANGE, "ring"))
+        place = found.members.index(chosen)
+        series.append(Series("Taken", [sizes[place]], [aucs[place]], ORANGE, "ring"))
+    if is_estimated(found):
+        text += " The AUC is estimated by cross-validation within the training rows."
     yield Text(text)
-    axes = Axis("Rules", is_whole=True), Axis("AUC on training rows")
+    axes = Axis(view.size_title, is_whole=True), Axis(view.measure_title)
     yield Charts([plot("Size against accuracy", *axes, series, FULL_WIDTH)])
     yield from map(small, found.notes)
 

@@ -13,6 +13,13 @@ from rulegrove.services.policy.deciding.decisions import APPROVE
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
 from rulegrove.services.policy.deciding.score_units import describe_economics
 from rulegrove.services.policy.deciding.wording import UNSEEN_VALUES
+from rulegrove.services.rules.evidence import (
+    WEAK,
+    WEAK_TIP,
+    describe_frequency,
+    describe_interval,
+    evidence_for,
+)
 from rulegrove.services.rules.wording import describe_rule
 from rulegrove.services.runtime.phrases import figure, percent, whole
 from rulegrove.services.validation.reporting.blocks import (
@@ -41,18 +48,29 @@ def rules(evidence: Evidence) -> Iterator[Block]:
     headers = ["Rule", "If", "Points" if policy.is_points else "Vote"]
     for part in parts:
         headers += [f"{title}\n{part}" for title in ("Coverage", "Bad rate")]
-    rows = []
+    rows, support = [], evidence_for(evidence.front, policy.rule_set)
     for position, rule in enumerate(policy.rule_set.rules):
         effect = policy.units.describe_effect(rule).removesuffix(" points")
         words = describe_rule(rule, policy.dictionary)
         words += f"\nReason given: {rule.reason}" if rule.reason else ""
         records = [cell for p in parts.values() for cell in record_cells(rule, p.records[position])]
-        rows.append([rule.id, words, effect + ("" if rule.enabled else "\nswitched off"), *records])
+        name, own = rule.id, support[position] if support else None
+        if own:
+            name += f"\n{WEAK}" * own.is_weak
+            effect += f"\n{describe_interval(own, policy.units.points(1))}"
+        rows.append([name, words, effect + ("" if rule.enabled else "\nswitched off"), *records])
+        rows[-1] += [percent(own.frequency, 0) if own else ""] * bool(support)
+    headers += ["Selection\nfrequency"] * bool(support)
     yield Grid(headers, rows, (0, 1))
     yield small(
         "Coverage is the share of rows that a rule matches, with their number below. The bad rate "
         f"is that of those rows, with its 95% interval below. {UNSEEN_VALUES}"
     )
+    if support:
+        yield small(
+            "Below the points is their 95% interval. A rule that was edited has none. "
+            f"{describe_frequency(evidence.front)} {WEAK_TIP}"
+        )
     if formulas := formulas_needed(evidence.project.table, policy.columns):
         yield subheading("Derived columns that the policy uses")
         rows = [[policy.dictionary.name(name), formula.text] for name, formula in formulas.items()]

@@ -10,6 +10,7 @@ from rulegrove.services.data.preparing.roles import protected_trait
 from rulegrove.services.policy.adjusting.samples import TEST, TRAINING
 from rulegrove.services.policy.deciding.decisions import decide
 from rulegrove.services.policy.monitoring.drift import psi_state, score_psi
+from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.rules.scoring import probability
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted
 from rulegrove.services.validation.reporting import teacher
@@ -34,6 +35,7 @@ def concerns(evidence: Evidence) -> Iterator[str]:
         _about_shift,
         _about_calibration,
         _about_use,
+        _about_weak_rules,
     ):
         yield from check(evidence)
 
@@ -108,6 +110,13 @@ def _about_shift(evidence: Evidence) -> Iterator[str]:
         value = score_psi(scored[TRAINING], scored[TEST])
         if psi_state(value, len(scored[TEST]), len(scored[TRAINING])) >= State.WATCH:
             yield f"Scores have moved from the training to the test rows (PSI {figure(value)})."
+
+
+def _about_weak_rules(evidence: Evidence) -> Iterator[str]:
+    rule_set = evidence.policy.rule_set
+    pairs = zip(rule_set.rules, evidence_for(evidence.front, rule_set), strict=False)
+    if weak := [rule.id for rule, own in pairs if rule.enabled and own and own.is_weak]:
+        yield f"The evidence for these rules is weak: {listing(weak)}. See the table of rules."
 
 
 def _about_use(evidence: Evidence) -> Iterator[str]:
