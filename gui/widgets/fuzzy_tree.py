@@ -22,6 +22,7 @@ LEGEND = (
     "Bold: the row's path. Dashed: cut away, as the split's importance is below the threshold."
 )
 SMALLEST_SCALE = 0.55
+TABLE_WIDTH = 330
 
 
 class FuzzyTreePanel(QWidget):
@@ -30,9 +31,10 @@ class FuzzyTreePanel(QWidget):
         self.dictionary: Dictionary | None = None
         self._has_table = has_table
         self.whole = TreeDiagram("", box_width)
-        self.along_path = TreeDiagram("", box_width=230, spine=True)
+        self.along_path = TreeDiagram("", box_width=250, spine=True)
         self.probabilities = Table(session, "Fuzzy probabilities")
-        self.probabilities.setFixedWidth(280)
+        self.probabilities.setFixedWidth(TABLE_WIDTH)
+        self.probabilities.narrowest_wrapping_column = 80
         drawing = column((self.whole, 1), (self.along_path, 1), label(LEGEND, muted=True))
         lay_out(self, (drawing, 1), self.probabilities, across=True)
 
@@ -66,7 +68,7 @@ class FuzzyTreePanel(QWidget):
 
     def _fit(self) -> None:
         """Shrink a drawing to the width that there is, as long as it can still be read."""
-        room = self.width() - 40 - (0 if self.probabilities.isHidden() else 286)
+        room = self.width() - 40 - (0 if self.probabilities.isHidden() else TABLE_WIDTH + 6)
         for diagram in (self.whole, self.along_path):
             whole = diagram.scene.sceneRect()
             scale = min(max(room / max(whole.width(), 1), SMALLEST_SCALE), 1)
@@ -105,7 +107,8 @@ class _Drawing:
         counts = ", ".join(
             f"{n:,} {name}" for name, n in zip(self.classes, node.counts, strict=True) if n
         )
-        lines = [self.arrival(number), f"{counts} → {self.classes[verdict]}"]
+        size = counts if len(self.classes) == 2 else counted(sum(node.counts), "row")
+        lines = [self.arrival(number), f"{size} → {self.classes[verdict]}"]
         if node.is_cut:
             lines.append(f"CUT at importance {node.importance:.3f}")
         elif node.importance is not None:
@@ -118,7 +121,8 @@ class _Drawing:
             (GOOD, BAD)[verdict] if len(self.classes) == 2 else SERIES[verdict % len(SERIES)],
             on_path=on_path,
             dashed=self.tree.nodes[node.parent].is_cut,
-            tip="Fuzzy probabilities: " + ", ".join(f"{name} {p:.3f}" for name, p in values if p),
+            tip=f"{counts}\nFuzzy probabilities: "
+            + ", ".join(f"{name} {p:.3f}" for name, p in values if p),
         )
 
     def arrival(self, number: int) -> str:
@@ -129,7 +133,7 @@ class _Drawing:
 def _class_fields(tree: FuzzyTree, classes: tuple[str, ...], number: int) -> list[Field]:
     decimals = "{:.3f}".format
     return [
-        Field("Class", classes),
+        Field("Class", classes, wraps=True),
         Field(
             "Fuzzy\nprobability",
             tree.fuzzy_probabilities(number),

@@ -49,6 +49,8 @@ class FuzzyTreeView(QWidget):
         self.row_box.setRange(1, max(len(table), 1))
         self.row_box.setValue(int(file.test_rows[0]) + 1 if has_rows else 1)
         self.row_box.blockSignals(False)
+        self.panel.dictionary = self._session.project.dictionary if file.is_of(table) else None
+        self.levels_box.setValue(0 if has_rows else 2)
         self._draw()
 
     def _draw(self) -> None:

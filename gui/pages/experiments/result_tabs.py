@@ -14,6 +14,7 @@ from rulegrove.gui.widgets.rule_table import record_fields, rule_lines
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, chooser, fill, label
+from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.experiments import ExperimentResult, FileResult, MethodResult
 from rulegrove.models.metrics import RuleRecord
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
@@ -179,6 +180,7 @@ class RulesTab(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        self._dictionary: Dictionary | None = None
         self._methods: dict[str, MethodResult] = {}
         self.method = chooser("The rule set that this method learnt in the first fold.", 32)
         self.method.setAccessibleName("Method")
@@ -194,6 +196,8 @@ class RulesTab(QWidget):
         lay_out(self, header, (self.table, 1), self.caption, margin=6)
 
     def show_result(self, _: ExperimentResult, file: FileResult) -> None:
+        project = self._session.project
+        self._dictionary = project.dictionary if file.is_of(project.table) else None
         self._methods = {method.method: method for method in file.methods if method.rule_set}
         fill(
             self.method,
@@ -206,9 +210,12 @@ class RulesTab(QWidget):
         method = self._methods.get(self.method.currentData())
         if method is None or (rule_set := method.rule_set) is None:
             return
-        dictionary = self._session.project.dictionary
         lines = [
-            (rule.id, rule_lines(rule, dictionary), describe_effect(rule, rule_set.combination))
+            (
+                rule.id,
+                rule_lines(rule, self._dictionary),
+                describe_effect(rule, rule_set.combination),
+            )
             for rule in rule_set.rules
         ]
         lines += [

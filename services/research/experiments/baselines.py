@@ -9,6 +9,7 @@ import numpy as np
 
 from rulegrove.models.experiment_settings import ExperimentSettings
 from rulegrove.models.forest import PrunedForest
+from rulegrove.models.points_settings import Style
 from rulegrove.models.rule_settings import Method, RuleSettings
 from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
 from rulegrove.services.methods.vote.candidates import (
@@ -40,6 +41,7 @@ RECONSTRUCTED = (
     "about the original."
 )
 VOTE_VARIANTS = {"published": "as published", "broad": "broad rules"}
+STYLES = {Style.CLEAR: "Clear", Style.COMPACT: "Compact"}
 RULE_SET_METRICS = (
     *("auc", "accuracy", "comparable_accuracy", "precision", "recall", "f1"),
     *("covered", "fidelity", "rules", "conditions_per_rule", "seconds"),
@@ -100,6 +102,12 @@ def _vote_variant(variant: str, fold: Fold) -> Trial:
     return searched_trial(fold, rules.changed(method=Method.VOTE, vote=vote))
 
 
+def _points_style(style: Style, fold: Fold) -> Trial:
+    rules = fold.settings.rules
+    points = rules.points.changed(style=style)
+    return searched_trial(fold, rules.changed(method=Method.POINTS, points=points))
+
+
 def _climbed(downhill: bool, fold: Fold) -> Trial:
     rows = _rows(fold)
     every_node = (candidate(n.steps, n.tree, rows) for n in _cancellable_nodes(fold))
@@ -150,7 +158,12 @@ def _contenders(_: ExperimentSettings) -> Sequence[Contender]:
             Contender(f"Vote, {name}", partial(_vote_variant, v))
             for v, name in VOTE_VARIANTS.items()
         ),
-        Contender("Points", partial(_ours, Method.POINTS)),
+        Contender(
+            "Points",
+            partial(_ours, Method.POINTS),
+            variant=lambda own: STYLES[own.rules.points.style],
+        ),
+        *(Contender(f"Points, {name}", partial(_points_style, s)) for s, name in STYLES.items()),
         *RIVALS,
         *references(),
     ]

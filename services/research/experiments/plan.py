@@ -28,6 +28,7 @@ class Source:
     table: Table
     settings: Settings
     is_project: bool = False
+    may_leak: bool = True  # Not a public set, where a telling column is simply a good one.
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,7 +31,7 @@ class PublicSet:
             find_identifiers=False,
         )
         table = replace(read_table(RESOURCES / "uci" / self.file), name=self.title)
-        return Source(table, settings.changed(data=data))
+        return Source(table, settings.changed(data=data), may_leak=False)
 
 
 BREAST = PublicSet("Breast", "breast_wisconsin.csv", "diagnosis", "malignant", "sample_id")

@@ -98,6 +98,7 @@ def _unstarted(
     plan: Plan, source: Source, contenders: Sequence[Contender], progress: Progress
 ) -> FileResult:
     data, (training, test) = plan.settings.data, plan.splits[0]
+    leaks = find_leaks(source.table, data, progress.silent()) if source.may_leak else {}
     return FileResult(
         plan.table.name,
         plan.table.checksum,
@@ -121,7 +122,7 @@ def _unstarted(
         test,
         notes=plan.notes,
         test_ratio=len(test) / len(training),
-        leaks=unconfirmed(find_leaks(source.table, data, progress.silent()), data),
+        leaks=unconfirmed(leaks, data),
     )
 
 

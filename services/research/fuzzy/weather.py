@@ -13,7 +13,7 @@ from rulegrove.services.teachers.fuzzy.one_tree import example_tree
 from rulegrove.services.teachers.raw_trees.splits import Members, measure_splits
 
 COLUMNS = ("outlook", "temperature", "humidity", "windy")
-CLASSES = ("play", "stay in")
+CLASSES = ("play", "rest")
 DAYS = (  # Those on which to play, and the others.
     "overcast hot high no, rainy mild high no, rainy cool normal no, overcast cool normal yes, "
     "sunny cool normal no, rainy mild normal no, sunny mild normal yes, overcast mild high yes, "
