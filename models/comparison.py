@@ -30,6 +30,7 @@ class Candidate:
 class Recipe(StrEnum):
     """The kinds of candidate that can be built in one step."""
 
+    CLEAR = "clear"
     COMPACT = "compact"
     VOTE = "vote"
     SCORECARD = "scorecard"

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import ks_2samp
+from scipy.stats import ks_2samp, rankdata
 from sklearn.metrics import roc_auc_score
 
 from rulegrove.models.comparison import EntrantKey, Recipe, Source
@@ -84,8 +84,11 @@ def test_gini_ks_and_the_paired_interval_agree_with_other_routes(graded):
     for own, scores in ((found.challenger, rows.ours), (found.reference, rows.theirs)):
         assert own.gini[0] == pytest.approx(2 * roc_auc_score(rows.y, scores) - 1)
         assert own.ks == pytest.approx(ks_2samp(scores[rows.y == 1], scores[rows.y == 0]).statistic)
-    resamples = (rows.sample(frac=1, replace=True, random_state=seed) for seed in range(150))
-    leads = [2 * (roc_auc_score(r.y, r.ours) - roc_auc_score(r.y, r.theirs)) for r in resamples]
+    bad, scores = rows.y.to_numpy() == 1, rows[["ours", "theirs"]].to_numpy()
+    leads = []
+    for drawn in np.random.default_rng(0).integers(0, len(rows), (300, len(rows))):
+        ours, theirs = rankdata(scores[drawn], axis=0)[bad[drawn]].mean(axis=0)
+        leads.append(2 * (ours - theirs) / (~bad[drawn]).sum())
     _, low, high = found.challenger.gini_difference
     assert high - low == pytest.approx(2 * 1.96 * np.std(leads), rel=0.15)
     assert wording.describe_verdict(found).startswith('"Current rules" is better than "grade"')
@@ -132,7 +135,7 @@ def test_weights_reach_the_figures():
 
 def test_candidates_are_named_and_built_once(with_all):
     names = [own.name for own in compared(with_all).entrants]
-    assert names[:3] == ["Compact", "Vote", "Scorecard"]
+    assert names[:4] == ["Clear", "Compact", "Vote", "Scorecard"]
     again = candidates.build_candidates(with_all, list(Recipe), Progress())
     assert again.comparison.candidates == with_all.comparison.candidates
     with pytest.raises(InputError, match="already"):

@@ -154,6 +154,22 @@ def test_many_categories_of_noise_get_one_bin():
     )
 
 
+def test_ordered_categories_form_ranges_and_a_turn_needs_leave():
+    columns = loans()
+    steps = ["0-19", "20-39", "40-59", "60-79", "80+"]
+    columns["band"] = np.where(
+        columns["noise"] == 0, "unknown", np.array(steps)[columns["debt"] // 20]
+    )
+    columns["ends"] = (columns["debt"] + 50) % 100
+    project = fitted(columns, may_turn=("ends",))
+    *ranges, apart = column_of(project, "band").binning.groups
+    assert len(ranges) > 2
+    assert [name for group in ranges for name in group] == steps
+    assert apart == ("unknown",)
+    assert not is_monotone(column_of(project, "ends"))
+    assert is_monotone(column_of(fitted(columns), "ends"))
+
+
 def test_limits_and_directions_hold():
     project = fitted(max_rules=7, min_coverage=0.2, directions={"months": "raises"})
     frame = training_frame(project)
@@ -221,7 +237,7 @@ def test_categories_split_and_move(card):
     groups = (("south", "west"), ("east",), ("north",))
     region = column_of(rebinned(card, "region", Binning(groups=groups)), "region")
     assert editing.split_group(region, 0, ["west"]).groups == (("south",), ("west",), *groups[1:])
-    assert editing.move_categories(region, 0, ["west"], 2).groups[2] == ("north", "west")
+    assert editing.move_categories(region, 0, ["west"], 2).groups[2] == ("west", "north")
     assert editing.move_categories(region, 1, ["east"], 2).groups == (groups[0], ("east", "north"))
     with pytest.raises(InputError, match="do not suit"):
         rebinned(card, "region", Binning(cuts=(1,)))

@@ -14,6 +14,7 @@ from rulegrove.services.validation.comparing.candidates import RECIPE_NAMES, wit
 from rulegrove.services.validation.comparing.entrants import plan_of, possible_scores
 
 RECIPE_TIPS = {
+    Recipe.CLEAR: "Build short, steady rules.",
     Recipe.COMPACT: "Build the fewest rules.",
     Recipe.VOTE: "Build voting rules by the published method.",
     Recipe.SCORECARD: "Build a weight-of-evidence scorecard.",

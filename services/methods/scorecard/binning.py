@@ -24,6 +24,7 @@ MIN_ROWS_APART = 30  # For a missing value or special code to count as evidence.
 TINY_TABLE_SHARE = 0.1  # The minimum never exceeds this share of the rows, or no cut would be left.
 MIN_COLUMNS_IN_BUDGET = 4
 FEW_CATEGORIES, GAIN_PER_CATEGORY, CHANCE_LEVEL = 10, 0.2, 0.01
+GAIN_WITHOUT_DIRECTION = 10.0
 SIGNS = {Direction.RAISES_RISK: (1,), Direction.LOWERS_RISK: (-1,)}
 
 Value = float | None  # A special code, or None for the missing value.
@@ -58,11 +59,10 @@ def automatic_binning(
     rows = np.bincount(codes, minlength=fine.n_codes).astype(float)
     bads = np.bincount(codes, outcomes.weights * outcomes.bad, fine.n_codes).astype(float)
     goods = np.bincount(codes, outcomes.weights * ~outcomes.bad, fine.n_codes).astype(float)
-    direction = settings.directions.get(fine.column)
-    signs = SIGNS[direction] if direction else (1, -1)
-    if isinstance(fine, NumberBins):
-        order, min_gain = np.arange(fine.missing_code), 0.0
-    else:
+    options, direction = settings.scorecard, settings.directions.get(fine.column)
+    signs, min_gain = SIGNS[direction] if direction else (1, -1), 0.0
+    order = np.arange(fine.n_ordered)
+    if isinstance(fine, CategoryBins) and not fine.n_ordered:
         if direction:
             raise InputError(
                 f"{quoted(fine.column)} holds categories without an order, so it cannot have a "
@@ -72,7 +72,8 @@ def automatic_binning(
         rates = bads[order] / np.maximum(goods + bads, 1e-12)[order]
         order, signs = order[np.argsort(rates, kind="stable")], (1,)
         min_gain = _gain_by_chance(goods[order], bads[order])
-    options = settings.scorecard
+    elif fine.column in settings.may_turn:
+        signs, min_gain = (0,), GAIN_WITHOUT_DIRECTION
     fewest = min_rows(len(codes), MIN_BIN_ROWS, max(options.min_bin_share, settings.min_coverage))
     most = int(min(options.max_bins, max(rule_budget(settings) / MIN_COLUMNS_IN_BUDGET, 2)))
     starts = monotone_partition(
@@ -80,8 +81,18 @@ def automatic_binning(
     )
     if isinstance(fine, NumberBins):
         return Binning(cuts=tuple(fine.cuts[start - 1] for start in starts))
-    groups = (_categories(fine, part.tolist()) for part in np.split(order, starts))
-    return Binning(groups=tuple(filter(None, groups)))
+    parts = [part.tolist() for part in np.split(order, starts)]
+    riskiest = max(
+        parts, key=lambda part: bads[part].sum() / max((goods + bads)[part].sum(), 1e-12)
+    )
+    # Such as "unknown" beside A to G: a bin of its own if it has the rows, as a missing value has.
+    for code, group in enumerate(fine.groups):
+        if group and code not in order:
+            if rows[code] >= fewest:
+                parts.append([code])
+            else:
+                riskiest.append(code)
+    return Binning(groups=tuple(_categories(fine, part) for part in parts if part))
 
 
 def _gain_by_chance(goods: Numbers, bads: Numbers) -> float:
@@ -101,7 +112,8 @@ def _gain_by_chance(goods: Numbers, bads: Numbers) -> float:
 
 
 def _categories(fine: CategoryBins, codes: list[int]) -> tuple[str, ...]:
-    return tuple(sorted((name for code in codes for name in fine.groups[code]), key=category_key))
+    names = [name for code in codes for name in fine.groups[code]]
+    return tuple(names if fine.n_ordered else sorted(names, key=category_key))
 
 
 def bin_column(

@@ -8,7 +8,7 @@ from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import Interval
 from rulegrove.models.scorecard import BinnedColumn
 from rulegrove.models.scorecard_settings import MAX_BINS, Binning
-from rulegrove.models.table import category_key, number_label
+from rulegrove.models.table import number_label
 
 
 def with_binning(settings: RuleSettings, column: str, binning: Binning | None) -> RuleSettings:
@@ -48,7 +48,7 @@ def merge(column: BinnedColumn, one: int, other: int) -> Binning:
     if not binning.groups:
         return Binning(cuts=binning.cuts[:first] + binning.cuts[second:], joined=joined)
     groups = list(binning.groups)
-    groups[first] = _sorted({*groups[first], *groups.pop(second)})
+    groups[first] = _in_order(binning, {*groups[first], *groups.pop(second)})
     return Binning(groups=tuple(groups), joined=joined)
 
 
@@ -74,7 +74,7 @@ def split_group(column: BinnedColumn, position: int, categories: Collection[str]
     staying = set(groups[position]) - set(categories)
     if not staying or not categories:
         raise InputError("Tick some of the bin's categories, but not all of them.")
-    groups[position : position + 1] = [_sorted(staying), _sorted(categories)]
+    groups[position : position + 1] = [_in_order(binning, staying), _in_order(binning, categories)]
     joined = _renumbered(binning, lambda i: i + (i > position))
     return Binning(groups=tuple(groups), joined=joined)
 
@@ -84,12 +84,16 @@ def move_categories(
 ) -> Binning:
     if not categories:
         raise InputError("Tick the categories to move.")
-    groups = list(column.binning.groups)
+    binning = column.binning
+    groups = list(binning.groups)
     staying = set(groups[position]) - set(categories)
     if not staying:
         return merge(column, position, target)
-    groups[position], groups[target] = _sorted(staying), _sorted({*groups[target], *categories})
-    return column.binning.changed(groups=tuple(groups))
+    groups[position], groups[target] = (
+        _in_order(binning, staying),
+        _in_order(binning, {*groups[target], *categories}),
+    )
+    return binning.changed(groups=tuple(groups))
 
 
 def has_joined_values(column: BinnedColumn, position: int) -> bool:
@@ -126,5 +130,5 @@ def _renumbered(
     return tuple((value, new(position)) for value, position in binning.joined)
 
 
-def _sorted(categories: Collection[str]) -> tuple[str, ...]:
-    return tuple(sorted(categories, key=category_key))
+def _in_order(binning: Binning, categories: Collection[str]) -> tuple[str, ...]:
+    return tuple(name for group in binning.groups for name in group if name in categories)

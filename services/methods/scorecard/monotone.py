@@ -24,7 +24,7 @@ def monotone_partition(
     max_bins: int,
     min_gain: float = 0.0,
 ) -> list[int]:
-    """The positions at which a new bin starts. A sign of 1 lets the bad rate rise, -1 fall."""
+    """Where each new bin starts. A sign of 1 lets the bad rate rise, -1 fall, and 0 do both."""
     totals, bad, counted = (_range_sums(values) for values in (goods + bads, bads, rows))
     allowed = (counted >= max(min_rows, 1)) & (totals > 0)
     if not allowed[0, -1]:
@@ -52,7 +52,7 @@ def _best_by_size(fit: Numbers, rates: Numbers, max_bins: int) -> list[tuple[flo
     starts at i.
     """
     end = len(fit) - 1
-    rises = rates[:, :, None] < rates[None, :, :]
+    rises = rates[:, :, None] <= rates[None, :, :]
     best = np.full_like(fit, -np.inf)
     best[0] = fit[0]
     found: list[tuple[float, list[int]]] = [(float(fit[0, end]), [])]

@@ -28,6 +28,7 @@ MAX_NAME_LENGTH = 60
 
 
 RECIPE_NAMES = {
+    Recipe.CLEAR: "Clear",
     Recipe.COMPACT: "Compact",
     Recipe.VOTE: "Vote",
     Recipe.SCORECARD: "Scorecard",
@@ -35,7 +36,7 @@ RECIPE_NAMES = {
 
 
 def recipe_of(settings: RuleSettings) -> Recipe:
-    return Recipe.COMPACT if settings.method is Method.POINTS else Recipe(settings.method)
+    return Recipe(settings.points.style if settings.method is Method.POINTS else settings.method)
 
 
 def _settings_for(recipe: Recipe, settings: RuleSettings) -> RuleSettings:
@@ -47,7 +48,9 @@ def _settings_for(recipe: Recipe, settings: RuleSettings) -> RuleSettings:
         return settings.changed(method=Method.SCORECARD, max_rules=0, max_conditions=0)
     if recipe is Recipe.VOTE:
         return settings.changed(method=Method.VOTE)
-    return settings.changed(method=Method.POINTS)
+    return settings.changed(
+        method=Method.POINTS, points=settings.points.changed(style=recipe.value)
+    )
 
 
 def with_plan(project: Project, **changes: Any) -> Project:

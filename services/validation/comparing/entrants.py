@@ -177,9 +177,7 @@ def _add_existing_scores(lineup: Lineup, project: Project, training: Sample) -> 
     found = []
     for column in existing_scores(project):
         try:
-            scores, reading = ranking(
-                column, training, project.settings.data.special_codes.get(column, ())
-            )
+            scores, reading = ranking(column, training, project.settings.data)
         except InputError as error:
             lineup.cautions.append(f"{quoted(column)} is left out. {error}")
         else:

@@ -1,57 +1,50 @@
 """Read a column of scores or grades as a ranking. Only training rows say which end is risky."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.errors import InputError
+from rulegrove.models.settings import DataSettings
 from rulegrove.models.table import Kind, kind_of
 from rulegrove.services.data.metrics import auc
+from rulegrove.services.data.preparing.ordered_categories import order_by_spelling
 from rulegrove.services.policy.adjusting.samples import Sample
 from rulegrove.services.runtime.phrases import quoted
 
-GRADE = re.compile(r"([A-Z]{1,3})([0-9]{0,3})([+-]?)")
-# H, M and L look like grades too, so an order must keep this share of the training Gini.
+# Letters may be mere codes, so an order that the user did not set must keep
+# this share of the training Gini.
 TRUE_ORDER_SHARE = 0.8
 PRIOR_ROWS = 20  # A category's bad rate is pulled to the overall one as if by so many rows.
 
 
-def ranking(column: str, training: Sample, special_codes: tuple[float, ...]) -> tuple[Numbers, str]:
+def ranking(column: str, training: Sample, settings: DataSettings) -> tuple[Numbers, str]:
     """Per row of the table a score that is higher for riskier, or NaN; and how it was read."""
     values, name = training.frame[column], quoted(column)
     if kind_of(values) is Kind.DATE:
         raise InputError(f"{name} holds dates, so it cannot be compared as a score.")
     if kind_of(values) is Kind.NUMBER:
-        scores = np.where(values.isin(special_codes), np.nan, values)
+        scores = np.where(values.isin(settings.special_codes.get(column, ())), np.nan, values)
         if training_auc(scores, training) >= 0.5:
             return scores, f"A higher {name} is read as riskier."
         return -scores, f"A higher {name} is read as safer."
     categories = pd.Categorical(values).remove_unused_categories()
     by_rate = _bad_rates(categories, training)
     best_lead = training_auc(by_rate, training) - 0.5
-    if order := _grade_order(list(categories.categories)):
+    names = list(categories.categories)
+    order = [
+        n for n in settings.category_orders.get(column) or order_by_spelling(names) if n in names
+    ]
+    if len(order) == len(names):
         codes = categories.reorder_categories(order).codes
         scores = np.where(codes < 0, np.nan, codes.astype(float))
         lead = training_auc(scores, training) - 0.5
         if lead < 0:
             scores, order = -scores, order[::-1]
-        if abs(lead) >= TRUE_ORDER_SHARE * best_lead:
+        if column in settings.category_orders or abs(lead) >= TRUE_ORDER_SHARE * best_lead:
             safest, riskiest = quoted(order[0]), quoted(order[-1])
             return scores, f"{name} is read from {safest}, the safest, to {riskiest}."
     return by_rate, f"The categories of {name} are ranked by their bad rate on training rows."
-
-
-def _grade_order(categories: list[str]) -> list[str] | None:
-    """Such as A1 to G5, or AAA, AA+, AA, AA-, A."""
-    keys = {}
-    for name in categories:
-        if not (found := GRADE.fullmatch(name.strip().upper())):
-            return None
-        letters, number, modifier = found.groups()
-        keys[name] = (letters[0], -len(letters), int(number or 0), "+ -".index(modifier or " "))
-    return sorted(categories, key=keys.__getitem__)
 
 
 def training_auc(scores: Numbers, training: Sample) -> float:
