@@ -1,5 +1,6 @@
 """RuleGrove: opens the window, or runs a command."""
 
+import signal
 import sys
 import warnings
 from pathlib import Path
@@ -24,6 +25,8 @@ def main() -> int:
     from rulegrove.services.cli.parser import opens_window, run_command
 
     if not opens_window(arguments):
+        # Like Ctrl+C, so that a command which a scheduler ends removes its unfinished files.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         return run_command(arguments, _to_pdf)
 
     from rulegrove.gui.application import run_window

@@ -1,5 +1,8 @@
+import signal
+import subprocess
 import sys
 import tempfile
+import time
 
 import pandas as pd
 import pytest
@@ -9,7 +12,9 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.rules import Combination, Interval, Rule, RuleSet
 from rulegrove.services.data.tables_out import write_table
 from rulegrove.services.policy.deciding.score_file import score_file
+from rulegrove.services.projects.grove import save_project
 from rulegrove.services.runtime.progress import Progress
+from tests.data_files import GERMAN, ROOT
 from tests.exporting.awkward import with_rules
 
 LARGE = RuleSet((Rule("R1", (Interval("credit_amount", low=1000),), True, 20),), Combination.POINTS)
@@ -67,3 +72,20 @@ def test_a_full_disk_is_named_and_no_rows_are_left(tmp_path, monkeypatch, room):
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, before)
     assert not list(tmp_path.iterdir())
+
+
+@on_posix
+def test_a_command_that_is_ended_leaves_no_rows(german_points, tmp_path, monkeypatch):
+    header, rows = GERMAN.read_bytes().split(b"\n", 1)
+    (source := tmp_path / "in.csv").write_bytes(header + b"\n" + rows * 10)
+    save_project(german_points, project := tmp_path / "p.grove")
+    (folder := tmp_path / "out").mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder))
+    arguments = ["score", project, source, "--no-forest", "--out", folder / "o.xlsx"]
+    command = [sys.executable, ROOT / "main.py", *arguments]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not any(f.stat().st_size for f in folder.glob("*/*")):
+            time.sleep(0.01)
+        process.send_signal(signal.SIGTERM)
+        assert b"Interrupted" in process.communicate()[1]
+    assert not list(folder.iterdir())
