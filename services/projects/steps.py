@@ -2,6 +2,7 @@
 
 from rulegrove.models.project import Project
 from rulegrove.models.steps import Step, StepState
+from rulegrove.services.policy.exporting.history import is_exported
 
 
 def step_states(project: Project) -> dict[Step, StepState]:
@@ -17,6 +18,8 @@ def step_states(project: Project) -> dict[Step, StepState]:
     for step, result in results.items():
         if result is not None:
             states[step] = StepState.DONE if result.is_current(settings) else StepState.OUT_OF_DATE
+    if is_exported(policy):
+        states[Step.DEPLOY] = StepState.DONE
     if policy is not None and policy.live.counted:
         states[Step.MONITOR] = StepState.DONE
     # Without bad and good there are no rules, and the model is the last step.

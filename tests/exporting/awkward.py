@@ -8,9 +8,11 @@ import pandas as pd
 from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.policy import Policy
 from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
+from rulegrove.models.scale import Scale
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.exporting.proof import edge_rows
+from tests.exporting.full_policy import more_columns, with_everything
 
 DPD, ORDER, INCOME, NAME, TOWN = "30+ DPD", "order", "收入", 'the "name" [x]', "Town's <&>"
 LABELS = {
@@ -68,6 +70,11 @@ def awkward_project(project, case="points"):
     columns = {name: random.choice(values, rows) for name, values in numbers.items()}
     columns |= {name: pd.Categorical(random.choice(v, rows)) for name, v in LABELS.items()}
     return with_rules(with_columns(project, **columns), *CASES[case])
+
+
+def full_project(project, case="points"):
+    project = with_columns(awkward_project(project, case), **more_columns(len(project.table)))
+    return with_everything(project, Scale(600, 50, 15) if case == "points" else None)
 
 
 def trial(project):

@@ -1,10 +1,13 @@
 import pytest
 
-from tests.exporting.awkward import CASES, awkward_project, trial
+from tests.exporting.awkward import awkward_project, full_project, trial
 
 
-@pytest.fixture(scope="session", params=["german_points", "german_vote", *CASES])
+@pytest.fixture(
+    scope="session", params=["german_points", "german_vote", "fractions", "points", "vote"]
+)
 def policy_and_rows(request, german_points):
-    if request.param in CASES:
-        return trial(awkward_project(german_points, request.param))
-    return trial(request.getfixturevalue(request.param))
+    if request.param.startswith("german"):
+        return trial(request.getfixturevalue(request.param))
+    build = awkward_project if request.param == "fractions" else full_project
+    return trial(build(german_points, request.param))

@@ -1,11 +1,13 @@
-"""PostgreSQL and Spark, each started here on loopback. Run with `pytest -m engines`."""
+"""PostgreSQL, MariaDB and Spark, each started here on loopback. Run with `pytest -m engines`."""
 
+import getpass
 import os
 import shutil
 import socket
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -17,6 +19,26 @@ from rulegrove.services.policy.exporting.sql import policy_sql
 
 pytestmark = pytest.mark.engines
 LOOPBACK = "127.0.0.1"
+
+
+def free_port():
+    with socket.create_server((LOOPBACK, 0)) as free:
+        return free.getsockname()[1]
+
+
+def storable(rows):
+    """Without the numbers next to 0, by which these engines refuse to divide."""
+    tiny = rows.select_dtypes(float).abs().apply(lambda size: size.between(0, 1e-300, "neither"))
+    return rows[~tiny.any(axis=1)].reset_index(drop=True) if "job" in rows else rows
+
+
+def declared(rows, quote, number, text, date):
+    kinds = {"f": number, "M": date}
+    names = (quote + name.replace(quote, quote * 2) + quote for name in rows)
+    columns = (
+        f"{n} {kinds.get(kind.kind, text)}" for n, kind in zip(names, rows.dtypes, strict=True)
+    )
+    return ", ".join(["position integer", *columns])
 
 
 def numbered(rows):
@@ -34,8 +56,7 @@ def postgres():
     if programs is None:
         pytest.skip("PostgreSQL is not installed")
     user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
-    with socket.create_server((LOOPBACK, 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         if user:
             shutil.chown(folder, user)
@@ -72,27 +93,67 @@ def spark(tmp_path_factory):
         session.stop()
 
 
+@pytest.fixture(scope="module")
+def mariadb(tmp_path_factory):
+    pymysql = pytest.importorskip("pymysql")
+    program = shutil.which("mariadbd", path=f"{os.environ['PATH']}:/usr/sbin")
+    if program is None:
+        pytest.skip("MariaDB is not installed")
+    folder, port = tmp_path_factory.mktemp("mariadb"), free_port()
+    options = [f"--datadir={folder}", f"--socket={folder}/socket", f"--port={port}"]
+    options += [f"--bind-address={LOOPBACK}", "--skip-grant-tables", f"--user={getpass.getuser()}"]
+    with subprocess.Popen(
+        [program, "--no-defaults", *options], stderr=subprocess.DEVNULL
+    ) as server:
+        try:
+            while not (folder / "socket").exists():
+                assert server.poll() is None
+                time.sleep(0.1)
+            with pymysql.connect(host=LOOPBACK, port=port, charset="utf8mb4") as link:
+                link.query("CREATE DATABASE risk CHARACTER SET utf8mb4")
+                link.select_db("risk")
+                yield link
+        finally:
+            server.terminate()
+
+
+def fetched(cursor):
+    names = [column[0] for column in cursor.description]
+    return pd.DataFrame(list(cursor.fetchall()), columns=names).sort_values("position")
+
+
 def test_postgres_gives_the_same_answers(postgres, policy_and_rows):
-    policy, rows = policy_and_rows
-    columns = [
-        '"{}" {}'.format(name.replace('"', '""'), "float8" if kind == "float64" else "text")
-        for name, kind in rows.dtypes.items()
-    ]
+    policy, rows = policy_and_rows[0], storable(policy_and_rows[1])
+    columns = declared(rows, '"', "float8", "text", "timestamp")
     with postgres.transaction(force_rollback=True), postgres.cursor() as cursor:
-        cursor.execute(f"CREATE TABLE applications (position integer, {', '.join(columns)})")
+        cursor.execute(f"CREATE TABLE applications ({columns})")
         with cursor.copy("COPY applications FROM STDIN") as copy:
             for row in numbered(rows):
                 copy.write_row(row)
         cursor.execute(policy_sql(policy, ExportOptions("postgres")))
-        answer = pd.DataFrame(cursor.fetchall(), columns=[c.name for c in cursor.description])
-    assert count_mismatches(policy, rows, answer.sort_values("position")) == 0
+        assert count_mismatches(policy, rows, fetched(cursor)) == 0
 
 
-def test_spark_gives_the_same_answers(spark, policy_and_rows):
+@pytest.mark.parametrize("mode", ["TRADITIONAL", "ANSI,NO_BACKSLASH_ESCAPES"])
+def test_mariadb_gives_the_same_answers(mariadb, policy_and_rows, mode):
+    policy, rows = policy_and_rows[0], storable(policy_and_rows[1])
+    cells = rows.astype(object).where(rows.notna(), None).reset_index().to_numpy().tolist()
+    with mariadb.cursor() as cursor:
+        cursor.execute(f"SET sql_mode = '{mode}'")
+        columns = declared(rows, "`", "double", "text", "datetime")
+        cursor.execute(f"CREATE OR REPLACE TABLE applications ({columns})")
+        marks = ", ".join(["%s"] * len(cells[0]))
+        cursor.executemany(f"INSERT INTO applications VALUES ({marks})", cells)
+        cursor.execute(policy_sql(policy, ExportOptions("mysql", "risk.applications")))
+        assert count_mismatches(policy, rows, fetched(cursor)) == 0
+
+
+@pytest.mark.parametrize("dialect", ["spark", "hive"])  # Spark reads Hive's SQL, but is not Hive.
+def test_spark_gives_the_same_answers(spark, policy_and_rows, dialect):
     policy, rows = policy_and_rows
-    columns = [f"`{n}` {'double' if k == 'float64' else 'string'}" for n, k in rows.dtypes.items()]
-    table = spark.createDataFrame(numbered(rows), f"position int, {', '.join(columns)}")
+    as_text = rows.astype(dict.fromkeys(rows.select_dtypes("datetime"), "str"))
+    table = spark.createDataFrame(numbered(as_text), declared(as_text, "`", "double", "string", ""))
     table.createOrReplaceTempView("applications")
-    result = spark.sql(policy_sql(policy, ExportOptions("spark")))
+    result = spark.sql(policy_sql(policy, ExportOptions(dialect)))
     answer = pd.DataFrame(result.collect(), columns=result.columns)
     assert count_mismatches(policy, rows, answer.sort_values("position")) == 0

@@ -8,16 +8,24 @@ import pytest
 import sqlglot
 from sqlglot import exp
 
+from rulegrove.models.derived import DerivedColumn
+from rulegrove.models.edits import SetKnockOut, SetScale
 from rulegrove.models.errors import InputError
+from rulegrove.models.knock_outs import KnockOut
 from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
+from rulegrove.models.scale import Scale
+from rulegrove.services.data.derived import derive_columns
+from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.exporting import proof
 from rulegrove.services.policy.exporting.formats import export_policy
 from rulegrove.services.policy.exporting.options import DIALECTS, ExportOptions, find_dialect
 from rulegrove.services.policy.exporting.proof import count_mismatches, prove, run_on_sqlite
 from rulegrove.services.policy.exporting.sql import policy_sql
+from rulegrove.services.policy.exporting.sql_inputs import text
+from rulegrove.services.policy.exporting.sql_names import table
 from rulegrove.services.runtime.progress import Progress
-from tests.exporting.awkward import awkward_project, trial, with_columns, with_rules
+from tests.exporting.awkward import awkward_project, full_project, trial, with_columns, with_rules
 
 AMOUNT = RuleSet(
     (Rule("R1", (Interval("credit_amount", high=900),), True, 10),), Combination.POINTS
@@ -40,13 +48,98 @@ def test_duckdb_gives_the_same_answers(policy_and_rows):
     assert count_mismatches(policy, rows, run_on_duckdb(policy, rows)) == 0
 
 
+@pytest.fixture(scope="module")
+def full_policy(german_points):
+    return deployed(full_project(german_points))
+
+
 @pytest.mark.parametrize("dialect", DIALECTS)
-def test_every_dialect_parses_as_one_select(german_points, dialect):
-    sql = policy_sql(deployed(awkward_project(german_points)), ExportOptions(dialect, "risk.new"))
-    (query,) = sqlglot.parse(sql, read=dialect)
+def test_every_dialect_parses_as_one_select(full_policy, dialect):
+    sql = policy_sql(full_policy, ExportOptions(dialect, "risk.new"))
+    # A column's name holds an ampersand.
+    assert sql.startswith("SET DEFINE OFF;\n") == (dialect == "oracle")
+    (query,) = sqlglot.parse(sql.removeprefix("SET DEFINE OFF;"), read=dialect)
     assert isinstance(query, exp.Select)
-    assert query.find(exp.Table).db.lower() == "risk"
-    assert ("N'москва'" in sql) == (dialect in ("tsql", "oracle"))
+    assert [t.name.lower() for t in query.find_all(exp.Table) if t.db.lower() == "risk"] == ["new"]
+    if dialect in ("tsql", "oracle", "mysql", "hive"):
+        assert all(node.name.isascii() for node in query.find_all(exp.Literal, exp.National))
+    if dialect == "oracle":
+        assert "AS BINARY_DOUBLE" in sql and "DOUBLE PRECISION" not in sql
+
+
+@pytest.mark.parametrize(
+    ("dialect", "value", "written"),
+    [
+        (
+            "tsql",
+            "l'aé𠮷$(x)",
+            "N'l''a' + NCHAR(233) + NCHAR(55362) + NCHAR(57271) + NCHAR(36) + N'(x)'",
+        ),
+        ("oracle", "r&d\\é𠮷", r"UNISTR('r\0026d\005C\00E9\D842\DFB7')"),
+        ("oracle", "plain", "'plain'"),
+    ],
+)
+def test_text_is_written_so_that_no_client_can_alter_it(dialect, value, written):
+    assert text(value, dialect).sql(dialect) == written
+
+
+@pytest.mark.parametrize(
+    ("typed", "dialect", "written"),
+    [
+        ("[dbo].[apps]", "tsql", "[dbo].[apps]"),
+        ("risk . [a.b]]c]", "tsql", "[risk].[a.b]]c]"),
+        ('risk."apps"', "oracle", '"RISK"."apps"'),
+        ("`my db`.new apps", "mysql", "`my db`.`new apps`"),
+    ],
+)
+def test_a_table_may_be_typed_with_its_quotes(typed, dialect, written):
+    assert table(typed, dialect).sql(dialect) == written
+
+
+@pytest.mark.parametrize("typed", ["", "a..b", "a.b.c.d", "[dbo.apps"])
+def test_what_is_no_table_name_is_refused(typed):
+    with pytest.raises(InputError, match="no table name"):
+        table(typed, "tsql")
+
+
+def test_knock_outs_reasons_and_a_derived_column_in_a_worked_example(german_points):
+    ratio = DerivedColumn(name="ratio", formula="credit_amount / duration_in_month")
+    project = replace(german_points, table=derive_columns(german_points.table, [ratio]))
+    rules = (
+        Rule("R1", (Interval("ratio", low=500),), True, 40),
+        Rule("R2", (Interval("age_in_years", high=20),), True, 60),
+    )
+    project = with_rules(project, RuleSet(rules, Combination.POINTS, base=-20, cutoff=0))
+    project = edit_project(project, SetKnockOut(KnockOut("K1", "ratio IS NULL", "refer", code="X")))
+    policy = deployed(edit_project(project, SetScale(Scale(600, 4, 20))))
+    rows = pd.DataFrame(
+        [[1000, 10, 30], [1001, 2, 20], [1000, 0, 30], [1000, 0, 20]],
+        columns=["credit_amount", "duration_in_month", "age_in_years"],
+    )
+    age = policy.dictionary.code("age_in_years")
+    for answer in (run_on_sqlite(policy_sql(policy), rows), run_on_duckdb(policy, rows)):
+        assert answer["scaled_score"].tolist() == [580, 480, 580, 520]
+        assert answer["decision"].tolist() == ["approve", "decline", "refer", "decline"]
+        assert answer["reason_code_1"].fillna("").tolist() == ["", age, "X", "X"]
+        assert answer["reason_code_2"].fillna("").tolist() == ["", "ratio", "", age]
+
+
+def test_turkish_categories_pass_the_proof(german_points):
+    jobs = ("İşçi", "Çalışan", "IŞIK", "Diğer İş")
+    project = with_columns(german_points, job=pd.Categorical(jobs * 250))
+    rules = tuple(
+        Rule(job, (CategorySet("job", (job,)),), True, 2**i) for i, job in enumerate(jobs)
+    )
+    assert not prove(
+        deployed(with_rules(project, replace(AMOUNT, rules=rules))), Progress()
+    ).mismatches
+
+
+def test_a_failed_proof_names_the_column_and_the_value(german_points):
+    rules = (*AMOUNT.rules, Rule("R2", (Interval("age_in_years"),), True, 1))
+    policy = deployed(with_rules(german_points, replace(AMOUNT, rules=rules)))
+    done = prove(policy, Progress(), policy_sql(policy).replace("<= 900", "< 900"))
+    assert done.example == 'Where "credit_amount" is 900, SQL gives the score 1 and RuleGrove 11.'
 
 
 def test_a_worked_example(german_points):

@@ -52,6 +52,9 @@ def test_sql_is_exported_with_its_proof(app, german_points, tmp_path):
     app.click(panel.export_button)
     assert "Mismatches: 0." in panel.outcome.label.text()
     assert "FROM [risk].[new]" in target.read_text(encoding="utf-8")
+    assert "not run this on SQL Server" in panel.outcome.label.text()
+    assert panel.exports.model().rowCount() == 1
+    assert app.session.project.policy.log[-1].edit.fingerprint in target.read_text(encoding="utf-8")
 
 
 def test_the_report_is_saved_in_both_forms(app, german_points, tmp_path):

@@ -2,37 +2,35 @@
 
 from pathlib import Path
 
-import pandas as pd
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QTabWidget, QWidget
 
 from rulegrove.gui.dialogs import files
+from rulegrove.gui.pages.deploy.fields import export_fields, preview_fields
 from rulegrove.gui.project_files import ask_read_options
 from rulegrove.gui.report_pdf import pdf_of
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import Entry, lay_out, row
 from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label, tooltip
 from rulegrove.models.table import ReadOptions
 from rulegrove.services.data.reading.tables import FILE_PATTERNS
 from rulegrove.services.policy.deciding.deployed import obstacle
-from rulegrove.services.policy.deciding.reasons import BETWEEN_REASONS
 from rulegrove.services.policy.deciding.score_file import ScoredFile, score_file
 from rulegrove.services.policy.deciding.scorers import scoring_obstacle
-from rulegrove.services.policy.exporting.formats import FORMATS, export_policy
+from rulegrove.services.policy.exporting.formats import FORMATS
+from rulegrove.services.policy.exporting.logged_export import Exported, export_and_log
 from rulegrove.services.policy.exporting.options import DIALECTS, USUAL, ExportOptions
-from rulegrove.services.policy.exporting.proof import Proof
-from rulegrove.services.runtime.phrases import figure, percent
+from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.validation.reporting.report import write_report
 
 SCORED_KINDS = {"csv": "CSV file", "xlsx": "Excel workbook"}
 REPORT_KINDS = {"pdf": "PDF", "html": "Web page"}
-SHORT_TEXT = 45
+NO_EXPORTS = "Each export is listed here, with the version and fingerprint that it carries."
 BY_RULES = "Adds a score, a decision, up to four reasons and any warnings to every row."
-BY_FOREST = "Adds the forest's prediction and any warnings to every row."
+BY_MODEL = "Adds the model's prediction and any warnings to every row."
 NO_PREVIEW = "The first rows of a file that you score appear here."
 
 
@@ -49,7 +47,7 @@ class DeployPanel(QWidget):
         self.export_button = button("Export…", self._export)
         self.pdf_button = button("Save as PDF…", lambda: self._report("pdf"))
         self.html_button = button("Save as HTML…", lambda: self._report("html"))
-        self.format = chooser("The form in which the rules are written.")
+        self.format = chooser("The form in which the policy is written.")
         self.dialect = chooser("The database that will run the SQL.", 9)
         self.table_name = QLineEdit(USUAL.table, placeholderText=USUAL.table)
         self.table_name.setToolTip(tooltip("The table to score, such as risk.applications."))
@@ -59,35 +57,37 @@ class DeployPanel(QWidget):
         fill(self.format, {key: entry.title for key, entry in FORMATS.items()})
         fill(self.dialect, dict(DIALECTS.items()))
         self._purpose = label(muted=True)
-        self._sql_options = row(self.dialect, label("Table", wraps=False), (self.table_name, 1))
+        self._table_title = label("Table", wraps=False)
         self.format.currentIndexChanged.connect(self._show_format)
         self.blocked, self.outcome = Banner(), Banner()
         self.outcome.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._preview_title = label(muted=True)
         self.preview = Table(session, "Scored rows", NO_PREVIEW)
-        preview = (self._preview_title, (self.preview, 1))
-        lay_out(self, self.blocked, self._cards(), self.outcome, *preview, margin=6)
-        self._preview_title.hide()
+        self.exports = Table(session, "Exports", NO_EXPORTS)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.preview, "Scored rows")
+        self.tabs.addTab(self.exports, "Exports")
+        lay_out(self, self.blocked, self._cards(), self.outcome, (self.tabs, 1), margin=6)
         self._show_format()
 
     def refresh(self) -> None:
         project = self._session.project
         reason, cannot_score = obstacle(project), scoring_obstacle(project)
         self.blocked.show_message(cannot_score)
-        self._adds.setText(BY_FOREST if reason and not cannot_score else BY_RULES)
+        self._adds.setText(BY_MODEL if reason and not cannot_score else BY_RULES)
         self.score_button.setEnabled(not cannot_score)
         for pushed in (self.export_button, self.pdf_button, self.html_button):
             pushed.setEnabled(not reason)
+        self.exports.show_fields(export_fields(project.policy))
 
     def _cards(self) -> QWidget:
         scoring = row(self.score_button, self.ask_options, None)
         reporting = "Data, settings, rules, figures, monitoring and change log, ready to file."
-        options = row((self._sql_options, 1), self.export_button)
-        export = (self.format, self._purpose, None, options)
+        options = row(self._table_title, (self.table_name, 9), None, self.export_button)
+        export = (row((self.format, 1), (self.dialect, 1)), self._purpose, None, options)
         reports = row(self.pdf_button, self.html_button, None)
         return row(
             (_card("Score new applicants", self._adds, None, scoring), 3),
-            (_card("Export the rules", *export), 4),
+            (_card("Export the policy", *export), 4),
             (_card("Validation report", label(reporting, muted=True), None, reports), 3),
         )
 
@@ -95,7 +95,9 @@ class DeployPanel(QWidget):
         chosen = FORMATS[self.format.currentData()]
         proof = " It is checked against RuleGrove first." if chosen.is_sql else ""
         self._purpose.setText(chosen.purpose + proof)
-        self._sql_options.setEnabled(chosen.is_sql)
+        self.dialect.setVisible(chosen.is_sql)
+        for part in (self._table_title, self.table_name):
+            part.setVisible(chosen.takes_table)
 
     def _score(self) -> None:
         source = files.ask_open_path(self, "Score a file", "Tables", FILE_PATTERNS)
@@ -120,14 +122,9 @@ class DeployPanel(QWidget):
     def _show_scores(self, scored: ScoredFile, target: Path) -> None:
         doubtful = bool(scored.notes or scored.rows_with_warnings)
         self._tell(target, "\n".join([scored.summary, *scored.notes]), doubtful)
-        rows = scored.preview
-        fields = [Field("Row", range(1, len(rows) + 1), tip="Counted from 1, below the header.")]
-        fields += [_field(str(n), v) for n, v in rows.items() if (v.notna() & (v != "")).any()]
-        self.preview.show_fields(fields)
-        self._preview_title.setText(
-            f"What was added to the first {len(rows):,} rows of {target.name}"
-        )
-        self._preview_title.show()
+        self.preview.show_fields(preview_fields(scored.preview))
+        self.tabs.setTabText(0, f"First {counted(len(scored.preview), 'scored row')}")
+        self.tabs.setCurrentWidget(self.preview)
 
     def _export(self) -> None:
         key, project = self.format.currentData(), self._session.project
@@ -138,12 +135,14 @@ class DeployPanel(QWidget):
         if target is None:
             return
 
-        def show(proof: Proof | None) -> None:
-            self._tell(target, proof.summary if proof else "")
+        def show(exported: Exported) -> None:
+            self._session.apply(exported.logged_in(self._session.project), f"Export {target.name}")
+            self._tell(target, " ".join(exported.remarks), bool(exported.caution))
+            self.tabs.setCurrentWidget(self.exports)
 
         self.outcome.show_message("")
         self._session.run(
-            "Exporting", lambda p: export_policy(project, key, target, p, options), show
+            "Exporting", lambda p: export_and_log(project, key, target, p, options), show
         )
 
     def _report(self, suffix: str) -> None:
@@ -173,18 +172,6 @@ class DeployPanel(QWidget):
             warning=doubtful,
         )
         self._session.announced.emit(f"Wrote {target}")
-
-
-def _field(name: str, values: pd.Series) -> Field:
-    title = name.replace("_", " ").capitalize()
-    if "probability" in name:
-        return Field(title, values, percent)
-    if name == "reasons":
-        return Field(title, values, lambda text: text.replace(BETWEEN_REASONS, "\n"), wraps=True)
-    if values.dtype.kind == "f" and (values % 1).any():
-        return Field(title, values, figure)
-    is_long = name in ("rules", "warnings") and values.str.len().max() > SHORT_TEXT
-    return Field(title, values, wraps=is_long)
 
 
 def _card(title: str, *entries: Entry) -> QFrame:

@@ -5,7 +5,7 @@ from rulegrove.gui.pages.deploy.deploy_panel import DeployPanel
 from rulegrove.gui.session import Session
 from rulegrove.services.policy.deciding.deployed import obstacle
 from rulegrove.services.policy.deciding.scorers import scoring_obstacle
-from rulegrove.services.rules.wording import describe_size
+from rulegrove.services.policy.exporting.history import describe_readiness
 
 
 class DeployPage(Page):
@@ -26,7 +26,7 @@ class DeployPage(Page):
         elif obstacle(project):
             self.conclude("The rules are out of date, and cannot be put to use.")
         else:
-            self.conclude(f"The policy is ready to use: {describe_size(rules.rule_set)}.")
+            self.conclude(describe_readiness(project))
         self.deploy.refresh()
         self.show_content()
 

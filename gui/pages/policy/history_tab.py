@@ -12,7 +12,7 @@ from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, heading
-from rulegrove.models.edits import Import, RestoreVersion, SaveVersion
+from rulegrove.models.edits import RestoreVersion, SaveVersion
 from rulegrove.models.policy import Change, Policy, Version
 from rulegrove.models.project import Project
 from rulegrove.services.policy.adjusting.edit_wording import describe_cutoffs
@@ -24,7 +24,7 @@ from rulegrove.services.policy.adjusting.editing import (
     with_state_kept,
 )
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
-from rulegrove.services.policy.exporting.rules_json import read_rules_json
+from rulegrove.services.policy.exporting.rules_json import read_policy_json
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.validation.replay import Replay, replay
 
@@ -111,7 +111,7 @@ class HistoryTab(Tab):
             return
 
         def imported(project: Project, reason: str, test_visible: bool) -> Project:
-            edit = Import(path.name, *read_rules_json(path, project.table))
+            edit = read_policy_json(path, project.table)
             return as_new_version(project, edit, "Imported", reason, test_visible)
 
         self.controller.commit(imported)

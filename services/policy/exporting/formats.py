@@ -11,6 +11,7 @@ from rulegrove.services.policy.exporting.options import USUAL, ExportOptions
 from rulegrove.services.policy.exporting.pmml import policy_pmml
 from rulegrove.services.policy.exporting.proof import Proof, prove
 from rulegrove.services.policy.exporting.rules_json import policy_json
+from rulegrove.services.policy.exporting.sas import policy_sas
 from rulegrove.services.policy.exporting.sql import policy_sql
 from rulegrove.services.policy.exporting.workbook import policy_workbook
 from rulegrove.services.runtime.files import replacing
@@ -24,15 +25,19 @@ class Format:
     purpose: str
     render: Callable[[Deployed, ExportOptions], str | bytes]
     is_sql: bool = False  # It takes a dialect and a table, and is proved before it is written.
+    takes_table: bool = False
 
 
 # The key is also the file's suffix.
 FORMATS = {
-    "sql": Format("SQL", "One SELECT that scores a table in your database.", policy_sql, True),
+    "sql": Format(
+        "SQL", "One SELECT that scores a table in your database.", policy_sql, True, True
+    ),
+    "sas": Format("SAS", "A DATA step that scores a SAS data set.", policy_sas, takes_table=True),
     "pmml": Format("PMML 4.4", "For a decision engine.", lambda policy, _: policy_pmml(policy)),
     "xlsx": Format(
         "Excel workbook",
-        "Rules, conditions and cut-offs, to read and sign off.",
+        "The whole policy with its bad rates, to read and sign off.",
         lambda policy, _: policy_workbook(policy),
     ),
     "json": Format(

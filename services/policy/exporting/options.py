@@ -12,13 +12,18 @@ DIALECTS = {
     "tsql": "SQL Server",
     "oracle": "Oracle",
     "spark": "Spark",
+    "mysql": "MySQL",
+    "hive": "Hive",
+    "snowflake": "Snowflake",
+    "teradata": "Teradata",
 }
-OTHER_NAMES = {"mssql": "tsql", "sparksql": "spark", "pyspark": "spark"}
+OTHER_NAMES = {"mssql": "tsql", "sparksql": "spark", "pyspark": "spark", "mariadb": "mysql"}
+EXECUTED = ("sqlite", "duckdb", "postgres", "spark", "mysql")  # By the tests; the rest are parsed.
 
 
 @dataclass(frozen=True, slots=True)
 class ExportOptions:
-    """Only SQL has any."""
+    """SQL takes both, and SAS the table."""
 
     dialect: str = "sqlite"
     table: str = "applications"

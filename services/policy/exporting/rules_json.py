@@ -1,20 +1,37 @@
-"""Rules and cut-offs as JSON, out of one project and into another."""
+"""A policy as JSON, out of one project and into another."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.derived import DerivedColumn
+from rulegrove.models.dictionary import Entry
+from rulegrove.models.edits import Import
 from rulegrove.models.errors import InputError
+from rulegrove.models.knock_outs import KnockOut
 from rulegrove.models.rules import Combination, Condition, Interval, Rule, RuleSet
+from rulegrove.models.scale import Scale
 from rulegrove.models.table import Kind, Table
+from rulegrove.services.data.derived import formulas_needed
+from rulegrove.services.data.dictionary import tidied
+from rulegrove.services.data.formulas.checking import with_parentheses
+from rulegrove.services.data.formulas.parsing import parse_formula
+from rulegrove.services.policy.adjusting.knock_out_checks import MAX_KNOCK_OUTS
 from rulegrove.services.policy.deciding.deployed import Deployed
+from rulegrove.services.policy.deciding.knock_outs import bound
+from rulegrove.services.policy.deciding.reason_plan import Reason
 from rulegrove.services.policy.exporting.combination import Exportable, exportable
+from rulegrove.services.policy.exporting.stamp import Stamp, stamp_of
 from rulegrove.services.runtime.phrases import quoted
 
+FORMAT_VERSION = 1
 MAX_BYTES = 16 << 20
+MAX_RULES = 2_000
+MAX_CONDITIONS = 100  # Of one rule.
+MAX_POINTS = 10_000  # Either way, for a rule's points or votes, the start and the cut-offs.
 
 
 class _RulesFile(BaseModel):
@@ -28,14 +45,21 @@ class _RulesFile(BaseModel):
     flag_above: float
     cutoffs: Cutoffs
     rules: tuple[Rule, ...]
-
-
-FORMAT_VERSION = 1
+    # Files of release 1.0 end here.
+    knock_outs: tuple[KnockOut, ...] | None = None
+    scale: Scale | None = None
+    derived: tuple[DerivedColumn, ...] = ()
+    dictionary: tuple[Entry, ...] = ()
+    reasons: tuple[dict[str, Any], ...] = ()  # For other programs. An import works out its own.
+    stamp: Stamp | None = None
 
 
 def policy_json(policy: Deployed) -> str:
-    """Switched-off rules are kept."""
-    rule_set = policy.rule_set
+    """Switched-off rules and knock-outs are kept."""
+    rule_set, project = policy.rule_set, policy.project
+    knock_outs = project.policy.knock_outs if project.policy else ()
+    columns = [*rule_set.columns, *(column.name for k in knock_outs for column in k.columns)]
+    needed = formulas_needed(project.table, columns)
     content = _RulesFile(
         format="RuleGrove rules",
         format_version=FORMAT_VERSION,
@@ -44,19 +68,83 @@ def policy_json(policy: Deployed) -> str:
         flag_above=rule_set.cutoff,
         cutoffs=policy.cutoffs,
         rules=rule_set.rules,
+        knock_outs=knock_outs,
+        scale=policy.scale,
+        derived=tuple(column for column in project.table.derived if column.name in needed),
+        dictionary=tuple(e for e in policy.dictionary.entries if e.column in columns),
+        reasons=tuple(map(_described, policy.reasons.reasons)),
+        stamp=stamp_of(policy),
     )
     return content.model_dump_json(indent=2) + "\n"
 
 
-def read_rules_json(path: Path, table: Table) -> tuple[RuleSet, Cutoffs]:
-    """The file's rules, under the table's own column names."""
+def read_policy_json(path: Path, table: Table) -> Import:
+    """The file's policy, under the table's own column names."""
     content = _read(path)
     try:
+        _check_limits(content)
+        for column in content.derived:
+            _check_derived(column, table)
         rules = tuple(_fitted(rule, content.combination, table) for rule in content.rules)
         rule_set = RuleSet(rules, content.combination, content.base, content.flag_above)
-    except ValueError as error:
-        raise InputError(f"{path.name} cannot be imported: {error}.") from error
-    return rule_set, content.cutoffs
+        knock_outs = content.knock_outs and tuple(bound(k, table) for k in content.knock_outs)
+    except (ValueError, InputError) as error:
+        raise InputError(f"{path.name} cannot be imported: {str(error).rstrip('.')}.") from error
+    found = ((entry, table.find_column(entry.column)) for entry in content.dictionary)
+    entries = tuple(tidied(replace(entry, column=own.name)) for entry, own in found if own)
+    return Import(
+        path.name,
+        rule_set,
+        content.cutoffs,
+        knock_outs=knock_outs,
+        scale=content.scale,
+        entries=entries,
+    )
+
+
+def read_rules_json(path: Path, table: Table) -> tuple[RuleSet, Cutoffs]:
+    """Only the rules and cut-offs."""
+    imported = read_policy_json(path, table)
+    return imported.rule_set, imported.cutoffs
+
+
+def _described(reason: Reason) -> dict[str, Any]:
+    triggers = [
+        {
+            "knock_out": t.knock_out.id,
+            "when": with_parentheses(t.formula.tree).sql(),
+            "hundredths": t.weight,
+        }
+        for t in reason.triggers
+    ]
+    return {"code": reason.code, "triggers": triggers, "terms": reason.terms}
+
+
+def _check_limits(content: _RulesFile) -> None:
+    if not 0 < len(content.rules) <= MAX_RULES:
+        raise ValueError(f"it has {len(content.rules):,} rules, and may have 1 to {MAX_RULES:,}")
+    names = [knock_out.id for knock_out in content.knock_outs or ()]
+    if len(names) > MAX_KNOCK_OUTS or len(set(names)) < len(names):
+        raise ValueError(f"it may have at most {MAX_KNOCK_OUTS} knock-outs, with distinct names")
+    figures = {"base": content.base, "flag_above": content.flag_above} | asdict(content.cutoffs)
+    for rule in content.rules:
+        figures[f"the weight of rule {rule.id}"] = rule.weight
+        if len(rule.conditions) > MAX_CONDITIONS:
+            raise ValueError(f"rule {rule.id} has more than {MAX_CONDITIONS} conditions")
+    for name, value in figures.items():
+        if not abs(value) <= MAX_POINTS:
+            raise ValueError(f"{name} is {value:g}, and must lie within ±{MAX_POINTS:,}")
+
+
+def _check_derived(column: DerivedColumn, table: Table) -> None:
+    """A namesake with another formula would give other decisions without a word."""
+    own = table.find_column(column.name)
+    formula = own and formulas_needed(table, [own.name]).get(own.name)
+    if not formula or formula.tree != parse_formula(column.formula, table).tree:
+        raise ValueError(
+            f"it needs the derived column {quoted(column.name)} = {column.formula}. "
+            "Define that on the Data page first"
+        )
 
 
 def _read(path: Path) -> _RulesFile:

@@ -1,52 +1,49 @@
 """The policy as one SELECT.
 
-From the inside out it cleans the inputs, adds up the rules, and decides.
+From the inside out it cleans the inputs, derives columns, adds up the rules, decides, and ranks
+the reasons. Each stage hands on all that it was given.
 """
 
-import math
-import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import reduce
-from typing import assert_never
 
 from sqlglot import exp
 
-from rulegrove.models.errors import InputError
-from rulegrove.models.rules import (
-    POINTS_TO_DOUBLE_ODDS,
-    CategorySet,
-    Combination,
-    Condition,
-    Interval,
-    Rule,
-)
 from rulegrove.models.settings import Role
-from rulegrove.models.table import category_key
+from rulegrove.models.table import Kind, number_label
+from rulegrove.services.data.derived import raw_columns
 from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.data.result_names import names_beside
-from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER
 from rulegrove.services.policy.deciding.deployed import Deployed
-from rulegrove.services.policy.exporting.categories import listed_keys, spellings
-from rulegrove.services.policy.exporting.combination import exportable
+from rulegrove.services.policy.exporting.calculation import RESULTS, VOTES, Calculation, Input
+from rulegrove.services.policy.exporting.categories import spellings
+from rulegrove.services.policy.exporting.engines import ENGINES
+from rulegrove.services.policy.exporting.expressions import Step
 from rulegrove.services.policy.exporting.options import USUAL, ExportOptions
 from rulegrove.services.policy.exporting.sql_inputs import (
-    as_double,
+    date_input,
+    filled,
     label_input,
-    number,
     number_input,
     text,
+    verbatim,
 )
 from rulegrove.services.policy.exporting.sql_layout import laid_out
-from rulegrove.services.runtime.phrases import quoted
+from rulegrove.services.policy.exporting.sql_names import identifier, table
+from rulegrove.services.policy.exporting.stamp import comment, stamp_of
 
 TERMS_PER_BRACKET = 40  # Engines limit how deep a chain of additions may go.
-NAME_BYTES = 30  # The shortest limit among the engines.
-VOTES = {True: "bad_votes", False: "good_votes"}
-RESULTS = ("score", "probability", "decision", *VOTES.values())
+MAX_ARGUMENTS = 10  # Of GREATEST, in Teradata.
+LEADING = ("decision", "probability", "score", *VOTES.values())  # Before the table's columns.
 
 
 def policy_sql(policy: Deployed, options: ExportOptions = USUAL) -> str:
-    return laid_out(_Query(policy, options).build(), options.dialect)
+    query = laid_out(_Query(policy, options).build(), options.dialect)
+    heading = "".join(f"/* {comment(line)} */\n" for line in stamp_of(policy).lines)
+    # Text has escapes for &, but a name has none.
+    is_ampersand_left = options.dialect == "oracle" and "&" in query
+    return "SET DEFINE OFF;\n" * is_ampersand_left + heading + query
 
 
 def source_columns(policy: Deployed) -> list[str]:
@@ -58,161 +55,119 @@ def source_columns(policy: Deployed) -> list[str]:
     if not any(project.table.find_column(name) for name in RESULTS):
         return []
     identifiers = columns_with_role(project.table, project.settings.data, Role.IDENTIFIER)
-    return list(dict.fromkeys([*identifiers, *policy.conditions]))
+    return list(raw_columns(project.table, [*identifiers, *policy.columns]))
 
 
 class _Query:
     def __init__(self, policy: Deployed, options: ExportOptions) -> None:
-        self._policy, self._options, self._dialect = policy, options, options.dialect
-        self._cleaned = {
-            column: _cleaned_name(position, column)
-            for position, column in enumerate(policy.conditions, start=1)
-        }
+        self._policy, self._table, self._dialect = policy, options.table, options.dialect
+        self._engine, self._calculation = ENGINES[options.dialect], Calculation(policy)
 
     def build(self) -> exp.Select:
-        policy, score = self._policy, exp.column("score")
-        query = self._inputs()
-        outputs = [self._decision(score).as_("decision")]
-        match exportable(policy.rule_set):
-            case Combination.POINTS:
-                query = _around(query, "cleaned", self._points().as_("score"))
-                outputs.append(_probability(score).as_("probability"))
-            case Combination.VOTE:
-                totals = [self._votes(for_bad).as_(name) for for_bad, name in VOTES.items()]
-                bad, good = (exp.column(name) for name in VOTES.values())
-                share = _divided(as_double(bad) + as_double(number(0.5)), bad + good + 1)
-                query = _around(_around(query, "cleaned", *totals), "counted", share.as_("score"))
-            case unknown:
-                assert_never(unknown)
-        return _around(query, "scored", *outputs)
-
-    def _inputs(self) -> exp.Select:
-        cleaned = []
-        for name, conditions in self._policy.conditions.items():
-            column = self._source_column(name)
-            if isinstance(conditions[0], Interval):
-                value = number_input(column, self._dialect)
+        cleaned = [self._input(given).as_(given.name) for given in self._calculation.inputs]
+        source = table(self._table, self._dialect).as_("a")
+        query = exp.select(*cleaned, *self._echoed(), copy=False).from_(source, copy=False)
+        named: list[exp.CTE] = []
+        for position, steps in enumerate(_stages(self._calculation.steps)):
+            name, inner = f"stage{position}" if position else "cleaned", self._fenced(query)
+            query = exp.select(*self._columns(steps, name), copy=False)
+            if self._dialect == "sqlite":  # Its parser allows few levels of brackets.
+                named.append(exp.CTE(this=inner, alias=exp.TableAlias(this=f"rg_{name}")))
+                query.from_(exp.table_(f"rg_{name}", alias=name), copy=False)
             else:
-                value = label_input(column, spellings(self._policy, name), self._dialect)
-            cleaned.append(value.as_(self._cleaned[name]))
-        return exp.select(*cleaned, *self._echoed()).from_(self._table().as_("a"))
+                query.from_(inner.subquery(name, copy=False), copy=False)
+        if named:
+            query.set("with_", exp.With(expressions=named))
+        return query
+
+    def _input(self, given: Input) -> exp.Expr:
+        column = self._source_column(given.column)
+        if given.is_text:
+            return label_input(column, spellings(self._policy, given.column), self._dialect)
+        if given.kind is Kind.DATE:
+            return date_input(column, given.part, self._dialect)
+        return number_input(column, self._dialect)
 
     def _echoed(self) -> list[exp.Expr]:
         names = source_columns(self._policy)
         return [
-            self._source_column(name).as_(self._identifier(alias))
+            self._source_column(name).as_(identifier(alias, self._dialect))
             for name, alias in zip(names, names_beside(names, RESULTS), strict=True)
         ] or [exp.column(exp.Star(), table="a")]
 
     def _source_column(self, name: str) -> exp.Column:
         # Without the table's name, SQLite would take a column that is absent for a text.
-        return exp.column(self._identifier(name), table="a")
+        return exp.column(identifier(name, self._dialect), table="a")
 
-    def _table(self) -> exp.Table:
-        parts = [part.strip() for part in self._options.table.split(".")]
-        if len(parts) > 3 or not all(parts):
-            raise InputError(
-                f"{quoted(self._options.table)} is no table name. "
-                "Write it like applications or risk.applications."
-            )
-        names = map(self._identifier, reversed(parts))
-        return exp.Table(**dict(zip(("this", "db", "catalog"), names, strict=False)))
+    def _fenced(self, query: exp.Select) -> exp.Select:
+        query.meta["fence"] = self._engine.fence
+        if self._engine.hint:
+            query.set("hint", exp.Hint(expressions=[exp.var(self._engine.hint)]))
+        return query
 
-    def _identifier(self, name: str) -> exp.Identifier:
-        if self._dialect == "oracle" and re.fullmatch(r"[a-z][a-z0-9_]*", name):
-            name = name.upper()  # As Oracle stores a name that was created without quotes.
-        return exp.to_identifier(name, quoted=True)
+    def _columns(self, steps: Sequence[Step], source: str) -> list[exp.Expr]:
+        """Where a table has a column named like a result, SQLite takes the first of the two."""
+        added = {s.name: self._written(s.tree.copy(), s).as_(s.name, copy=False) for s in steps}
+        first = [added.pop(name) for name in LEADING if name in added]
+        return [*first, exp.column(exp.Star(), table=source), *added.values()]
 
-    def _points(self) -> exp.Expr:
-        base, rules = self._policy.rule_set.base, self._policy.rules
-        if all(float(value).is_integer() for value in (base, *(rule.weight for rule in rules))):
-            return _bracketed_sum([number(base), *map(self._term, rules)])
-        # Fractions round, so add them as doubles and in the order that RuleGrove does.
-        return _sum([as_double(number(base)), *map(self._term, reversed(rules))])
+    def _written(self, node: exp.Expr, step: Step) -> exp.Expr:
+        """The node in this engine's own terms."""
+        for key, part in list(node.args.items()):
+            if isinstance(part, exp.Expr):
+                node.set(key, self._written(part, step))
+            elif isinstance(part, list):
+                node.set(key, [self._written(child, step) for child in part])
+        if "rule" in node.meta:
+            node.add_comments([comment(node.meta["rule"])])
+        match node:
+            case exp.Literal() if node.is_string:
+                is_result = not isinstance(node.parent, exp.Predicate)
+                return text(node.name, self._dialect, is_result and step.name != "decision")
+            case exp.Literal() if self._dialect == "teradata" and len(node.name) > 15:
+                # It refuses a float with so many digits, but takes a decimal of up to 38.
+                digits = number_label(float(node.name))
+                return verbatim(digits if len(digits) <= 38 else f"{float(node.name):.14e}")
+            case exp.DataType():
+                return exp.DataType(this=exp.DataType.Type.USERDEFINED, kind=self._engine.double)
+            case exp.Sum():
+                return _sum(node.this, node.expressions)
+            case exp.Greatest():
+                return self._greatest([node.this, *node.expressions])
+            case _ if node.meta.get("may_be_nan") and self._engine.not_nan != "{0}":
+                return filled(self._engine.not_nan, node, self._dialect)
+        return node
 
-    def _votes(self, for_bad: bool) -> exp.Expr:
-        rules = [rule for rule in self._policy.rules if rule.predicts_bad == for_bad]
-        if all(float(rule.weight).is_integer() for rule in rules):
-            return _bracketed_sum([number(0), *map(self._term, rules)])
-        return _sum([as_double(number(0)), *map(self._term, rules)])
-
-    def _term(self, rule: Rule) -> exp.Expr:
-        holds = exp.and_(*map(self._condition, rule.conditions), copy=False)
-        term = exp.case().when(holds, number(rule.weight), copy=False).else_(number(0), copy=False)
-        term.add_comments([re.sub(r"[^\w -]", "_", rule.id)])
-        return term
-
-    def _condition(self, condition: Condition) -> exp.Expr:
-        value = exp.column(self._cleaned[condition.column])
-        if isinstance(condition, Interval):
-            ways = _interval_tests(value, condition)
-        else:
-            ways = self._category_tests(value, condition)
-        if condition.includes_missing:
-            ways.append(value.is_(exp.null()))
-        return exp.or_(*ways, copy=False) if ways else number(1).eq(0)
-
-    def _category_tests(self, value: exp.Column, labels: CategorySet) -> list[exp.Expr]:
-        if not labels.labels:
-            return [_is_present(value)] if labels.negated else []
-        listed = value.isin(*(text(key, self._dialect) for key in listed_keys(labels)))
-        return [exp.not_(listed) if labels.negated else listed]
-
-    def _decision(self, score: exp.Column) -> exp.Expr:
-        cutoffs = self._policy.cutoffs
-        case = exp.case().when(score > number(cutoffs.decline_above), text(DECLINE, self._dialect))
-        if cutoffs.refer_above < cutoffs.decline_above:
-            case = case.when(score > number(cutoffs.refer_above), text(REFER, self._dialect))
-        return case.else_(text(APPROVE, self._dialect))
+    def _greatest(self, values: list[exp.Expr]) -> exp.Expr:
+        if self._dialect == "tsql":  # It has had GREATEST only since 2022.
+            rows = exp.values([(value,) for value in values], "candidates", ["weight"])
+            return exp.select("MAX(weight)").from_(rows).subquery()
+        function = "MAX" if self._dialect == "sqlite" else "GREATEST"
+        while len(values) > 1:
+            call = exp.Anonymous(this=function, expressions=values[:MAX_ARGUMENTS])
+            values = [*values[MAX_ARGUMENTS:], call]
+        return values[0]
 
 
-def _interval_tests(value: exp.Column, interval: Interval) -> list[exp.Expr]:
-    """Alternatives. A comparison with NULL is never true, so a missing value passes none."""
-    ways: list[exp.Expr] = []
-    if interval.includes_numbers:
-        tests: list[exp.Expr] = []
-        if math.isfinite(interval.low):
-            tests.append(value > number(interval.low))
-        if math.isfinite(interval.high):
-            tests.append(value <= number(interval.high))
-        tests += [value.neq(number(code)) for code in interval.never]
-        ways.append(exp.and_(*tests) if tests else _is_present(value))
-    return ways + [value.eq(number(code)) for code in interval.also if code not in interval.never]
+def _stages(steps: Sequence[Step]) -> list[list[Step]]:
+    """Each step in the first stage that can have it, but the later results all in the last."""
+    depth: dict[str, int] = defaultdict(int)
+    for step in steps:
+        depth[step.name] = 1 + max((depth[name] for name in step.needs), default=0)
+    last = max(depth.values())
+    depth.update({name: last for name in RESULTS if name not in LEADING})
+    return [[step for step in steps if depth[step.name] == own] for own in range(1, last + 1)]
 
 
-def _is_present(value: exp.Column) -> exp.Expr:
-    return exp.not_(value.is_(exp.null()))
-
-
-def _probability(score: exp.Column) -> exp.Expr:
-    doublings = _divided(-as_double(score), number(POINTS_TO_DOUBLE_ODDS))
-    # EXP, as SQL Server's POWER would round to the type of its base.
-    return _divided(number(1), 1 + exp.Exp(this=doublings * number(math.log(2))))
-
-
-def _divided(above: exp.Expr, below: exp.Expr) -> exp.Expr:
-    above, below = (exp.paren(x) if isinstance(x, exp.Binary) else x for x in (above, below))
-    return exp.Div(this=above, expression=below, typed=True)
-
-
-def _sum(terms: Sequence[exp.Expr]) -> exp.Expr:
-    return reduce(lambda total, term: exp.Add(this=total, expression=term), terms)
-
-
-def _bracketed_sum(terms: Sequence[exp.Expr]) -> exp.Expr:
-    if len(terms) <= TERMS_PER_BRACKET:
-        return _sum(terms)
+def _sum(start: exp.Expr, terms: Sequence[exp.Expr]) -> exp.Expr:
+    first = start.this if isinstance(start, exp.Cast) else start
+    amounts = (term.args["ifs"][0].args["true"] for term in terms)
+    if len(terms) < TERMS_PER_BRACKET or not all(a.is_int for a in (first, *amounts)):
+        return _chain([start, *terms])  # Brackets would change how fractions round.
     starts = range(0, len(terms), TERMS_PER_BRACKET)
-    return _sum([exp.Paren(this=_sum(terms[i : i + TERMS_PER_BRACKET])) for i in starts])
+    brackets = (exp.Paren(this=_chain(terms[i : i + TERMS_PER_BRACKET])) for i in starts)
+    return _chain([start, *brackets])
 
 
-def _around(inner: exp.Select, name: str, *added: exp.Expr) -> exp.Select:
-    """New columns come first: where a table has one of the same name, SQLite takes the first."""
-    everything = exp.column(exp.Star(), table=name)
-    outer = exp.select(*added, everything, copy=False)
-    return outer.from_(inner.subquery(name, copy=False), copy=False)
-
-
-def _cleaned_name(position: int, column: str) -> str:
-    words = re.findall(r"[a-z0-9]+", category_key(column))
-    return "_".join([f"rg{position}", *words])[:NAME_BYTES]
+def _chain(terms: Sequence[exp.Expr]) -> exp.Expr:
+    return reduce(lambda so_far, term: exp.Add(this=so_far, expression=term), terms)

@@ -12,6 +12,10 @@ def laid_out(query: exp.Select, dialect: str) -> str:
     usual: Any = engine.generator_class
 
     class Layout(usual):
+        def select_sql(self, select: exp.Select) -> str:
+            fence = select.meta.get("fence")
+            return str(super().select_sql(select)) + (f"\n{fence}" if fence else "")
+
         def paren_sql(self, brackets: exp.Paren) -> str:
             return f"({self.sql(brackets, 'this')})"
 

@@ -1,0 +1,52 @@
+"""The columns of the Deploy page's tables."""
+
+import pandas as pd
+
+from rulegrove.gui.widgets.table_model import Field
+from rulegrove.models.policy import Policy
+from rulegrove.services.policy.deciding.reasons import (
+    BETWEEN_REASONS,
+    CODE_COLUMNS,
+    SENTENCE_COLUMNS,
+)
+from rulegrove.services.policy.exporting.history import exports
+from rulegrove.services.runtime.phrases import figure, percent
+
+SHORT_TEXT = 45
+FIRST = ("decision", "scaled_score", "score", "probability", "knock_outs", "reasons")
+TITLES = {"knock_outs": "Knock-outs", "probability": "Probability of bad"}
+TIPS = {"scaled_score": "On your scale: higher is safer.", "score": "Higher is riskier."}
+
+
+def preview_fields(added: pd.DataFrame) -> list[Field]:
+    """The verdict first. The file also has each reason and its code in a column of its own."""
+    names = dict.fromkeys([*(name for name in FIRST if name in added), *added])
+    shown = [name for name in names if name not in (*CODE_COLUMNS, *SENTENCE_COLUMNS)]
+    filled = [name for name in shown if (added[name].notna() & (added[name] != "")).any()]
+    row = Field("Row", range(1, len(added) + 1), tip="Counted from 1, below the header.")
+    return [row, *(_field(name, added[name]) for name in filled)]
+
+
+def export_fields(policy: Policy | None) -> list[Field]:
+    done = exports(policy)
+    traces = "It changes with anything that can change a score, a decision or a reason code."
+    return [
+        Field("When", [f"{change.time.astimezone():%Y-%m-%d %H:%M}" for change, _ in done]),
+        Field("By", [change.user for change, _ in done]),
+        Field("Format", [export.format for _, export in done]),
+        Field("Version", [export.version for _, export in done]),
+        Field("Fingerprint", [export.fingerprint for _, export in done], tip=traces),
+        Field("File", [export.file_name for _, export in done], wraps=True),
+    ]
+
+
+def _field(name: str, values: pd.Series) -> Field:
+    title = TITLES.get(name) or name.replace("_", " ").capitalize()
+    if "probability" in name:
+        return Field(title, values, percent)
+    if name == "reasons":
+        return Field(title, values, lambda text: text.replace(BETWEEN_REASONS, "\n"), wraps=True)
+    if values.dtype.kind == "f" and (values % 1).any():
+        return Field(title, values, figure, tip=TIPS.get(name, ""))
+    is_long = name in ("rules", "warnings") and values.str.len().max() > SHORT_TEXT
+    return Field(title, values, tip=TIPS.get(name, ""), wraps=is_long)

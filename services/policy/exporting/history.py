@@ -1,0 +1,45 @@
+"""What a policy's change log says about its exports."""
+
+from rulegrove.models.edits import CountBatch, Export, SaveVersion, SetEconomics
+from rulegrove.models.policy import Change, Policy
+from rulegrove.models.project import Project
+from rulegrove.services.policy.deciding.deployed import deployed
+from rulegrove.services.rules.wording import describe_size
+from rulegrove.services.runtime.phrases import counted, quoted
+
+CHANGING_NO_RESULT = (Export, SaveVersion, CountBatch, SetEconomics)
+
+
+def last_change(policy: Policy | None) -> Change | None:
+    changes = reversed(policy.log if policy else ())
+    return next((c for c in changes if not isinstance(c.edit, CHANGING_NO_RESULT)), None)
+
+
+def exports(policy: Policy | None) -> list[tuple[Change, Export]]:
+    """The latest first."""
+    return [
+        (c, c.edit) for c in reversed(policy.log if policy else ()) if isinstance(c.edit, Export)
+    ]
+
+
+def is_exported(policy: Policy | None) -> bool:
+    """Whether it has been exported since its last change."""
+    for change in reversed(policy.log if policy else ()):
+        if isinstance(change.edit, Export) or not isinstance(change.edit, CHANGING_NO_RESULT):
+            return isinstance(change.edit, Export)
+    return False
+
+
+def describe_readiness(project: Project) -> str:
+    """For a project whose rules are up to date."""
+    policy, done = deployed(project), exports(project.policy)
+    size = describe_size(policy.rule_set)
+    if policy.knock_outs:
+        size += f", {counted(len(policy.knock_outs), 'knock-out')}"
+    ready = f"The policy is ready to use: {size}."
+    if not done:
+        return ready
+    change, export = done[0]
+    if is_exported(project.policy):
+        return f"{ready} It was exported as {quoted(export.version)} on {change.time:%Y-%m-%d}."
+    return f"{ready} It has changed since {quoted(export.version)} was exported."

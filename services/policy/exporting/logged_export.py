@@ -1,0 +1,67 @@
+"""An export with its audit trail: a saved version, and a line in the change log."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from rulegrove.models.edits import Export
+from rulegrove.models.project import Project
+from rulegrove.services.policy.adjusting.editing import edit_project, with_state_kept
+from rulegrove.services.policy.deciding.deployed import deployed
+from rulegrove.services.policy.exporting.formats import FORMATS, export_policy
+from rulegrove.services.policy.exporting.options import DIALECTS, EXECUTED, USUAL, ExportOptions
+from rulegrove.services.policy.exporting.proof import Proof
+from rulegrove.services.policy.exporting.stamp import stamp_of
+from rulegrove.services.runtime.phrases import quoted
+from rulegrove.services.runtime.progress import Progress
+
+STARTED = "These rules are now the project's policy."
+
+
+@dataclass(frozen=True, eq=False)
+class Exported:
+    before: Project
+    after: Project  # With the version saved and the export logged.
+    entry: Export
+    proof: Proof | None
+    caution: str
+
+    @property
+    def remarks(self) -> list[str]:
+        held = f"It holds {quoted(self.entry.version)}, fingerprint {self.entry.fingerprint}."
+        started = STARTED if self.before.policy is None else ""
+        return [*filter(None, [self.proof and self.proof.summary, held, started, self.caution])]
+
+    def logged_in(self, project: Project) -> Project:
+        """The project may have been edited while the file was written."""
+        return self.after if project is self.before else edit_project(project, self.entry)
+
+
+def export_and_log(
+    project: Project,
+    format_key: str,
+    target: Path,
+    progress: Progress,
+    options: ExportOptions = USUAL,
+) -> Exported:
+    """What is exported is first saved as a version, so that it can always be found again."""
+    kept = with_state_kept(project)
+    proof = export_policy(kept, format_key, target, progress, options)
+    stamp, chosen = stamp_of(deployed(kept)), FORMATS[format_key]
+    title = f"SQL ({DIALECTS[options.dialect]})" if chosen.is_sql else chosen.title
+    entry = Export(target.name, title, stamp.version, stamp.fingerprint)
+    after = edit_project(kept, entry)
+    return Exported(project, after, entry, proof, caution(format_key, options.dialect))
+
+
+def caution(format_key: str, dialect: str) -> str:
+    """For a form that has never been run on its own engine."""
+    if format_key == "sas":
+        engine = "SAS"
+    elif format_key == "sql" and dialect not in EXECUTED:
+        engine = DIALECTS[dialect]
+    else:
+        return ""
+    return (
+        f"RuleGrove's tests have not run this on {engine} itself. "
+        "Compare a sample with a scored file before you rely on it."
+    )

@@ -1,0 +1,61 @@
+"""A policy with everything that an export can hold, on the awkward columns."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from rulegrove.models.derived import DerivedColumn
+from rulegrove.models.dictionary import Entry
+from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.rules import CategorySet, Interval, Rule
+from rulegrove.services.data.derived import derive_columns
+from rulegrove.services.policy.deciding.knock_outs import bound
+
+DERIVED = {
+    "ratio": '"order" / "30+ DPD"',
+    "twice": "ABS(-ratio) * 2 - COALESCE(NULLIF(收入, 3900), -0.1) / 1000",
+    "months": "MONTHS_BETWEEN(applied, opened)",
+    "band": "CASE WHEN NOT (ratio > 0.1 OR job = 'İşçi') THEN 'Low' "
+    "WHEN ratio IS NULL THEN job END",
+}
+RULES = (
+    Rule("D1", (Interval("ratio", low=0.1),), True, 7),
+    Rule("D2", (Interval("ratio", includes_numbers=False, includes_missing=True),), True, 11),
+    Rule("D3", (Interval("twice", high=0.3), Interval("months", 0, 12)), False, -13),
+    Rule("D4", (CategorySet("band", ("Low", "Çalışan")),), True, 17),
+)
+KNOCK_OUTS = (
+    KnockOut("K1", "months < 0 AND NOT job IN ('Memur', 'R&D $(x) ${y};')", "decline"),
+    KnockOut("K2", "(job IS NULL AND applied >= '2021-02-28') OR twice / 2 = 0.15", "refer"),
+    KnockOut("K3", "credit_amount > 9000", "decline", code="额度 & <1>"),
+    KnockOut("K4", "credit_amount > 0", "decline", enabled=False),
+)
+ENTRIES = (
+    Entry("ratio", "Order to arrears", code="07"),
+    Entry("order", code="07"),
+    Entry("credit_amount", "Amount asked for", "$"),
+)
+
+
+def more_columns(rows):
+    random = np.random.default_rng(1)
+    jobs = ["İşçi", "Çalışan", "Memur", "R&D $(x) ${y};", "𠮷田", None]
+    columns = {"job": pd.Categorical(random.choice(jobs, rows))}
+    for name in ("opened", "applied"):
+        days = pd.to_timedelta(random.integers(800, size=rows), "D")
+        columns[name] = pd.Series(pd.Timestamp("2020-01-01") + days).mask(random.random(rows) < 0.1)
+    return columns
+
+
+def with_everything(project, scale):
+    derived = [DerivedColumn(name=name, formula=formula) for name, formula in DERIVED.items()]
+    table, policy = derive_columns(project.table, derived), project.policy
+    weighed = RULES if scale else [replace(rule, weight=1) for rule in RULES]
+    policy = replace(
+        policy,
+        rule_set=replace(policy.rule_set, rules=(*policy.rule_set.rules, *weighed)),
+        knock_outs=tuple(bound(knock_out, table) for knock_out in KNOCK_OUTS),
+        scale=scale,
+    )
+    return replace(project, table=table, policy=policy, dictionary_entries=ENTRIES)
