@@ -111,7 +111,7 @@ def test_booked_loans_are_compared_with_those_that_would_have_been_booked(lender
 def test_a_bad_last_month_is_not_hidden_by_a_good_year(verdict_on):
     late = applicants(7, 400, strength=0).assign(opened="2016-01-01")
     finding = verdict_on(pd.concat([applicants(6, 8000), late])).finding(Topic.GINI)
-    assert finding.state is State.WATCH and finding.text.startswith("In 2016-01 alone")
+    assert finding.state is State.WATCH and "In 2016-01 alone" in finding.text
 
 
 def test_few_young_or_unfinished_loans_are_never_called_fine(verdict_on):

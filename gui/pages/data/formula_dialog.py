@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+import pandas as pd
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QWidget
 
@@ -11,11 +12,12 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field, frame_fields, plain
+from rulegrove.gui.widgets.table_model import Field, plain
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
 from rulegrove.models.derived import DerivedColumn
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
+from rulegrove.models.table import Kind, kind_of
 from rulegrove.services.data.formula_edits import (
     Preview,
     preview_column,
@@ -98,8 +100,8 @@ class FormulaDialog(QDialog):
         self.summary.setText(preview.summary)
         self.message.show_message(" ".join(preview.remarks), warning=False)
         numbers = Field("Row", preview.values.index.to_numpy() + 1)
-        result = Field("Result", preview.values, _short)
-        self.table.show_fields([numbers, *frame_fields(preview.sources), result])
+        sources = [_field(str(name), values) for name, values in preview.sources.items()]
+        self.table.show_fields([numbers, *sources, _field("Result", preview.values)])
 
     def _wait(self) -> None:
         self.summary.setText("Trying the formula…")
@@ -178,5 +180,9 @@ class FilterDialog(FormulaDialog):
         return with_row_filter(self.session.project, self.text), "Filter the rows"
 
 
-def _short(value: object) -> str:
-    return plain(float(f"{value:.6g}") if isinstance(value, float) else value) or "missing"
+def _field(title: str, values: pd.Series) -> Field:
+    """Numbers of one column get the same decimals, so that they line up."""
+    is_number = kind_of(values) is Kind.NUMBER
+    exact = (n for n in (0, 2) if is_number and values.dropna().round(n).equals(values.dropna()))
+    word = f"{{:,.{next(exact, 4)}f}}".format if is_number else plain
+    return Field(title, values, lambda value: "missing" if pd.isna(value) else word(value))

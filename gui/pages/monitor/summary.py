@@ -12,7 +12,12 @@ from rulegrove.gui.widgets.table_model import Field, interval
 from rulegrove.gui.widgets.text import heading
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.monitoring import ColumnDrift, DecisionRecord, Finding, State, Verdict
-from rulegrove.services.policy.monitoring.wording import STATE_NAMES, TOPIC_NAMES, finding_values
+from rulegrove.services.policy.monitoring.wording import (
+    DRIFT_NAMES,
+    STATE_NAMES,
+    TOPIC_NAMES,
+    finding_values,
+)
 from rulegrove.services.runtime.phrases import figure, percent, whole
 
 STATE_COLOURS = {State.OK: GOOD, State.UNKNOWN: NEUTRAL, State.WATCH: WARNING, State.ACT: BAD}
@@ -36,14 +41,14 @@ class Summary(QWidget):
         self.decisions.show_fields(_decision_fields(verdict.decisions) if verdict else [])
 
 
-def state_field(states: Sequence[State]) -> Field:
+def state_field(states: Sequence[State], names: dict[State, str] = STATE_NAMES) -> Field:
     colours = [tinted(STATE_COLOURS[s], 0.55 if s is State.ACT else 0.25) for s in states]
-    return Field("State", [STATE_NAMES[state] for state in states], tip=STATE_TIP, colours=colours)
+    return Field("State", [names[state] for state in states], tip=STATE_TIP, colours=colours)
 
 
 def drift_fields(columns: Sequence[ColumnDrift], dictionary: Dictionary) -> list[Field]:
     return [
-        state_field([column.state for column in columns]),
+        state_field([column.state for column in columns], DRIFT_NAMES),
         Field("Column", [dictionary.name(column.column) for column in columns]),
         Field(
             "In the policy",

@@ -42,6 +42,7 @@ class Trends(QWidget):
         _series(self.gini, record, [*map(judged_gini, periods)], GOOD, "Live", figure)
         if not math.isnan(development := record.verdict.finding(Topic.GINI).expected):
             self.gini.level(development, NEUTRAL, "Development")
+        self.gini.level(0, BAD, "Chance")
         actual = [100 * period.bad_rate for period in periods]
         expected = [100 * period.expected_bad_rate for period in periods]
         _series(self.bad_rate, record, actual, BAD, "Actual", PERCENT)

@@ -37,6 +37,8 @@ def gini_finding(development: ScoredCases, live: ScoredCases, reference: str) ->
     elif fall > act:
         state = State.WATCH
         text = "Gini has fallen from {:.2f} on the {} to {:.2f}, though chance could explain it."
+    elif fall > margin:
+        state, text = State.OK, "Gini was {:.2f} on the {} and is {:.2f} now: only a small fall."
     else:
         state, text = State.OK, "Gini was {:.2f} on the {} and is {:.2f} now: no clear fall."
     return Finding(Topic.GINI, state, before, now, text.format(before, reference, now))
@@ -61,7 +63,8 @@ def decision_records(
                     own.bad_rate,
                     share_interval(own.known.bad, own.known.weights),
                     own.expected_bad_rate,
-                    _bad_rate_state(own, maturity),
+                    # Nothing is lent on the other decisions without a second look.
+                    min(_bad_rate_state(own, maturity), State.WATCH if code else State.ACT),
                 )
             )
     return tuple(records)
@@ -132,9 +135,9 @@ def score_finding(development: ScoredCases, live: ScoredCases) -> Finding:
 
 
 def drift_finding(columns: Sequence[ColumnDrift], dictionary: Dictionary) -> Finding:
-    """Only the policy's own columns count."""
+    """Only the policy's own columns count, and only as a warning: harm shows in other checks."""
     own = [column for column in columns if column.is_in_policy]
-    state = max((column.state for column in own), default=State.UNKNOWN)
+    state = min(max((column.state for column in own), default=State.UNKNOWN), State.WATCH)
     moved = [
         f"{dictionary.name(c.column)} (PSI {c.psi:.2f})" for c in own if c.state >= State.WATCH
     ]

@@ -4,6 +4,7 @@ from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.monitoring import Monitoring, State, Verdict
 from rulegrove.services.policy.monitoring.drift import describe_psi
 from rulegrove.services.policy.monitoring.wording import (
+    DRIFT_NAMES,
     PERIOD_TITLES,
     STATE_NAMES,
     judged_gini,
@@ -40,7 +41,7 @@ def drift_table(verdict: Verdict, dictionary: Dictionary) -> TextTable:
     return ["Column", "PSI", "State", "Largest move", "In training", "Live"], [
         [
             dictionary.name(c.column) + " (not in the policy)" * (not c.is_in_policy),
-            *(figure(c.psi), STATE_NAMES[c.state], c.largest_move),
+            *(figure(c.psi), DRIFT_NAMES[c.state], c.largest_move),
             *(percent(c.development_share), percent(c.live_share)),
         ]
         for c in verdict.columns

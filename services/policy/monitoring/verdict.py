@@ -109,4 +109,6 @@ def _with_latest(overall: Finding, recent: Finding, name: str) -> Finding:
     """A long good record would hide a recent fall."""
     if recent.state is not State.ACT or overall.state is State.ACT:
         return overall
-    return replace(overall, state=State.WATCH, text=f"In {name} alone: {recent.text}")
+    return replace(
+        overall, state=State.WATCH, text=f"{overall.text} In {name} alone: {recent.text}"
+    )

@@ -8,6 +8,7 @@ from rulegrove.services.policy.monitoring.scored import MIN_OF_A_CLASS
 from rulegrove.services.runtime.phrases import NO_FIGURE, figure, percent
 
 STATE_NAMES = {State.OK: "OK", State.UNKNOWN: "Cannot tell", State.WATCH: "Watch", State.ACT: "Act"}
+DRIFT_NAMES = STATE_NAMES | {State.OK: "Stable", State.ACT: "Shifted"}
 TOPIC_NAMES = {
     Topic.GINI: "Gini",
     Topic.BAD_RATE: "Bad rate of the approved",

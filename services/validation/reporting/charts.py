@@ -116,4 +116,4 @@ def _chart(template: str, title: str, width: int, height: int, **parts: object) 
 def _tick(axis: Axis, value: float) -> str:
     if axis.names:
         return axis.names[int(value)][:LONGEST_TICK]
-    return f"{100 * value:g}%" if axis.is_share else f"{value:,g}"
+    return f"{100 * value:g}%" if axis.is_share else f"{value:,.12g}"

@@ -35,7 +35,7 @@ STATE_STYLES = {State.OK: "fine", State.UNKNOWN: "open", State.WATCH: "warning",
 
 def live_verdict(verdict: Verdict) -> Text:
     return Text(
-        f"On live cases: {STATE_NAMES[verdict.state]}. {verdict.headline}",
+        f"On live cases ({STATE_NAMES[verdict.state]}): {verdict.headline}",
         STATE_STYLES[verdict.state],
     )
 
@@ -98,6 +98,7 @@ def _trends(live: Monitoring, verdict: Verdict) -> Charts:
         Series(
             "Development", [0, x[-1]], [verdict.finding(Topic.GINI).expected] * 2, GREY, "dashed"
         ),
+        Series("Chance", [0, x[-1]], [0, 0], GREY),
     ]
     psi = [
         Series("Live", x, [*map(judged_psi, live.periods)], BLUE, "dotted line"),

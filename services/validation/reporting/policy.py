@@ -122,11 +122,13 @@ def decisions(evidence: Evidence) -> Iterator[Block]:
         yield Charts([plot(*risk, series, FULL_WIDTH)])
         return
     profit = curve.profit_at(policy.cutoffs, economics)
+    is_large = abs(curve.profit(economics)).max() >= 100_000  # Its ticks would not fit.
+    unit, title = (1000, "Profit, in thousands") if is_large else (1, "Profit")
     profits = [
-        Series("Any cut-off", curve.approval_rate, curve.profit(economics), BLUE),
-        Series("This policy", [groups[0].share], [profit], ORANGE, "ring"),
+        Series("Any cut-off", curve.approval_rate, curve.profit(economics) / unit, BLUE),
+        Series("This policy", [groups[0].share], [profit / unit], ORANGE, "ring"),
     ]
-    yield Charts([plot(*risk, series), plot("Expected profit", approved, Axis("Profit"), profits)])
+    yield Charts([plot(*risk, series), plot("Expected profit", approved, Axis(title), profits)])
     yield Text(
         f"{describe_economics(economics)} On the {sample.name} the expected profit is "
         f"{describe_profit(profit, has_amounts)}."
@@ -151,7 +153,7 @@ def reasons(evidence: Evidence) -> Iterator[Block]:
     headers = ["Column", "Reason code", "Wording"]
     headers += [f"First reason\n{sample.name}"] if sample else []
     rows = [
-        [policy.dictionary.name(name), policy.dictionary.code(name), " ".join(given.sentences)]
+        [policy.dictionary.name(name), policy.dictionary.code(name), " / ".join(given.sentences)]
         + [whole(given.main_reason_for)] * bool(sample)
         for name, given in reasons_given(policy, sample).items()
     ]
