@@ -21,7 +21,7 @@ def test_a_column_is_previewed_derived_changed_and_undone(app, german):
     assert app.session.project is german
     typed(app, view.dialog, "credit_amount / duration_in_month")
     expected = german.table.frame["credit_amount"] / german.table.frame["duration_in_month"]
-    assert column(view.dialog.table, "Result")[0] == f"{expected[0]:,.4f}"
+    assert column(view.dialog.table, "Result")[0] == expected[0]
     app.click(view.dialog.ok_button)
     assert np.array_equal(app.session.project.table.frame["monthly"], expected)
 

@@ -10,7 +10,7 @@ from rulegrove.gui.dialogs import files
 from rulegrove.gui.page import Derived
 from rulegrove.gui.pages.monitor.feedback_dialog import FeedbackDialog
 from rulegrove.gui.pages.monitor.summary import Summary, drift_fields
-from rulegrove.gui.pages.monitor.trends import Trends, show_rule_trend
+from rulegrove.gui.pages.monitor.trends import Trends, period_fields, show_rule_trend
 from rulegrove.gui.pages.monitor.update_dialog import UpdateDialog
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.rules_tab import switch_fields
@@ -150,6 +150,7 @@ class MonitorTab(Tab):
             why = self.record.decayed.get(name)
             self._decay.setText(f"{name} has decayed. {why}" if why else "")
             show_rule_trend(self.rule_trend, self.record, position)
+            self.trends.table.show_fields(period_fields(self.record, position))
 
     def _batch_fields(self, live: LiveRecord) -> list[Field]:
         def count(position: int, counts: bool) -> None:

@@ -35,7 +35,7 @@ class Trends(QWidget):
     def show_record(self, record: Monitoring | None) -> None:
         for plot in (self.gini, self.bad_rate, self.psi):
             plot.clear()
-        self.table.show_fields(_period_fields(record) if record else [])
+        self.table.show_fields(period_fields(record) if record else [])
         if record is None or record.verdict is None:
             return
         periods = record.periods
@@ -66,9 +66,10 @@ def show_rule_trend(plot: Plot, record: Monitoring, position: int) -> None:
     _label(plot, record, "Share (%)")
 
 
-def _period_fields(record: Monitoring) -> list[Field]:
+def period_fields(record: Monitoring, position: int | None = None) -> list[Field]:
+    """With the `position` of a rule, its own record too."""
     periods = (record.training, *record.periods, record.total)
-    return [
+    fields = [
         Field(PERIOD_TITLES[record.grouping], [period.name for period in periods]),
         Field("Cases", [period.cases for period in periods], whole),
         Field("Approved", [period.approval_rate for period in periods], percent),
@@ -84,6 +85,13 @@ def _period_fields(record: Monitoring) -> list[Field]:
         ),
         Field("Scores are", ["", *(describe_psi(p.psi, p.cases) for p in periods[1:])]),
     ]
+    if position is not None:
+        name = record.rules[position].id
+        fields += [
+            Field(f"{name}\nprecision", [p.records[position].precision for p in periods], percent),
+            Field(f"{name}\ncoverage", [period.coverage[position] for period in periods], percent),
+        ]
+    return fields
 
 
 def _series(
