@@ -13,7 +13,7 @@ from rulegrove.models.explanations import Explanations
 from rulegrove.models.forest import PrunedForest, TrainedForest
 from rulegrove.models.front import Front
 from rulegrove.models.metrics import KeptMetrics
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy import Decider, Policy
 from rulegrove.models.reasons import ApprovedShare
 from rulegrove.models.rules import Condition, RuleSet
 from rulegrove.models.settings import Settings
@@ -85,7 +85,7 @@ class Project:
             rule_sets += [self.policy.rule_set, *(v.rule_set for v in self.policy.versions)]
         tests = (test for own in rule_sets for rule in own.rules for test in rule.conditions)
         require(all(map(fits, tests)), "rules on these columns")
-        states = [self.policy, *self.policy.versions] if self.policy else []
+        states: list[Decider] = [self.policy, *self.policy.versions] if self.policy else []
         used = (column for state in states for k in state.knock_outs for column in k.columns)
         require(all(kinds.get(c.name) is c.kind for c in used), "knock-outs on these columns")
 

@@ -43,8 +43,9 @@ def test_a_knock_out_is_built_from_choosers_counted_switched_and_undone(app, ger
     assert column(tab.steps, "Rows")[0] == len(stopped) and sum(column(tab.steps, "Rows")) == 750
     assert column(tab.steps, "Bad rate")[0] == (stopped["creditability"] == "bad").mean()
 
-    tab.missing_menu.aboutToShow.emit()
+    app.click(tab.missing_button)
     next(one for one in tab.missing_menu.actions() if one.text() == "Savings").trigger()
+    tab.missing_menu.close()
     assert column(tab.table, "IF")[1] == "Savings is missing"
     edit(tab.table, 0, "On", Qt.CheckState.Unchecked, Qt.ItemDataRole.CheckStateRole)
     assert "Knock-out K1" not in column(tab.steps, "Step")

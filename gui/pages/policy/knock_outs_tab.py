@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QMenu, QPushButton
+from PySide6.QtWidgets import QMenu
 
 from rulegrove.gui.page import Derived
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
@@ -15,7 +15,7 @@ from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
-from rulegrove.gui.widgets.text import button, heading, label, tooltip
+from rulegrove.gui.widgets.text import button, heading, label
 from rulegrove.models.edits import RemoveKnockOut, SetKnockOut
 from rulegrove.models.knock_outs import KnockOut
 from rulegrove.services.policy.adjusting.curves import Group
@@ -42,12 +42,11 @@ class KnockOutsTab(Tab):
         self.plot = Plot("From all applicants to the approved", "Share of applicants (%)", "")
         self.dialog: KnockOutDialog | SuggestionsDialog | None = None
         self.add_button = button("Add a knock-out…", self._add, primary=True)
-        self.missing_button = QPushButton("Refer if missing")
-        self.missing_button.setToolTip(tooltip("Refer everyone who has no value in a column."))
+        self.missing_button = button(
+            "Refer if missing ▾", self._offer_columns, "Refer everyone with no value in a column."
+        )
         self.missing_menu = QMenu(self)
         self.missing_menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
-        self.missing_menu.aboutToShow.connect(self._list_columns)
-        self.missing_button.setMenu(self.missing_menu)
         self.suggest_button = button(
             "Suggest…", self._suggest, "Find short conditions with a very high bad rate."
         )
@@ -148,7 +147,7 @@ class KnockOutsTab(Tab):
         for needs_one in (self.edit_button, self.remove_button):
             needs_one.setEnabled(self._selected() is not None)
 
-    def _list_columns(self) -> None:
+    def _offer_columns(self) -> None:
         """The columns that the rules test come first."""
         project, policy = self.session.project, self.controller.policy
         names, tested = testable_columns(project, policy), policy.rule_set.columns
@@ -158,6 +157,8 @@ class KnockOutsTab(Tab):
             for name in group:
                 text = project.dictionary.name(name).replace("&", "&&")
                 self.missing_menu.addAction(text, partial(self._refer_if_missing, name))
+        below = self.missing_button.rect().bottomLeft()
+        self.missing_menu.popup(self.missing_button.mapToGlobal(below))
 
     def _refer_if_missing(self, name: str) -> None:
         knock_out = refer_if_missing(name, self.session.project, self.controller.policy)

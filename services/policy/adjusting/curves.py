@@ -188,7 +188,9 @@ def approval_curve(counts: ScoreCounts) -> ApprovalCurve:
         for sums in (counts.rows, counts.goods, counts.bads, counts.amounts, counts.bad_amounts)
     )
     each = 100 / ((counts.goods + counts.bads).sum() or 1)
-    amounts = (each * goods, each * bads) if np.isnan(lent[-1]) else (lent - lost, lost)
+    amounts: tuple[np.ndarray, np.ndarray] = (
+        (each * goods, each * bads) if np.isnan(lent[-1]) else (lent - lost, lost)
+    )
     with np.errstate(invalid="ignore", divide="ignore"):
         bad_rate, loss_rate = bads / (goods + bads), lost / lent
     return ApprovalCurve(scores, rows / counts.rows.sum(), bad_rate, loss_rate, amounts)

@@ -1,6 +1,6 @@
 """The main reasons why an applicant was not approved, and the rules that applied."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -39,7 +39,7 @@ class RankedReasons:
         picks = np.array([rank.codes for rank in self.sentences])
         distinct, of_row = _distinct(picks, len(texts))
         lines = (dict.fromkeys(filter(None, texts[own])) for own in distinct)
-        return _categorical([BETWEEN_REASONS.join(line) for line in lines], of_row)
+        return _categoricals([BETWEEN_REASONS.join(line) for line in lines], [of_row])[0]
 
 
 def rank_reasons(
@@ -68,11 +68,7 @@ def rank_reasons(
         has_none = (ranked[rank] == 0) & (rank == 0)
         code_picks[rank, wanted] = best + has_none
         text_picks[rank, wanted] = told[best, each] + has_none
-    return RankedReasons(
-        [_categorical(codes, picks) for picks in code_picks],
-        [_categorical(texts, picks) for picks in text_picks],
-        ranked,
-    )
+    return RankedReasons(_categoricals(codes, code_picks), _categoricals(texts, text_picks), ranked)
 
 
 def names_met(names: Sequence[str], matches: Mask) -> pd.Categorical:
@@ -80,7 +76,7 @@ def names_met(names: Sequence[str], matches: Mask) -> pd.Categorical:
     distinct, of_row = _distinct(np.packbits(matches, axis=0), 256)
     patterns = np.unpackbits(distinct, axis=1, count=len(names)).view(bool)
     listed = np.array(names, dtype=object)
-    return _categorical([BETWEEN_RULES.join(listed[met]) for met in patterns], of_row)
+    return _categoricals([BETWEEN_RULES.join(listed[met]) for met in patterns], [of_row])[0]
 
 
 def _weighed(
@@ -130,6 +126,9 @@ def _distinct(digits: np.ndarray, base: int) -> tuple[np.ndarray, Integers]:
     return digits[:, example].T, of_row
 
 
-def _categorical(texts: Sequence[str], picks: Integers) -> pd.Categorical:
+def _categoricals(texts: Sequence[str], picks: Iterable[Integers]) -> list[pd.Categorical]:
+    """One for each array of positions in `texts`, which may repeat themselves."""
     places, distinct = pd.factorize(pd.Index(texts, dtype="str"))
-    return pd.Categorical.from_codes(places[picks], distinct)
+    kind = pd.CategoricalDtype(distinct)
+    places = places.astype(np.min_scalar_type(-len(distinct) - 1))
+    return [pd.Categorical.from_codes(places[own], dtype=kind, validate=False) for own in picks]

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 from sqlglot import exp
 
-from rulegrove.models.arrays import Integers, Mask
+from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.rules import Condition, Interval, Rule, RuleSet
 from rulegrove.services.policy.deciding.edges import edge_values
@@ -98,7 +99,7 @@ class Sentences:
     def is_two_sided(self, column: str) -> bool:
         """Whether some applicants lose points for a high number, and others for a low one."""
         changes = [
-            np.diff(step_points(steps, _ordinary_edges([test for test, _ in steps])))
+            np.diff(_staircase(tuple(steps))[1])
             for steps in self._steps.get(column, {}).values()
             if isinstance(steps[0][0], Interval)
         ]
@@ -160,22 +161,27 @@ def _special_codes(tests: Sequence[Condition]) -> list[float]:
     return [code for t in tests if isinstance(t, Interval) for code in (*t.also, *t.never)]
 
 
-def _ordinary_edges(tests: Sequence[Condition]) -> pd.Series:
+@lru_cache(maxsize=1024)
+def _staircase(steps: tuple[tuple[Condition, float], ...]) -> tuple[Numbers, Numbers]:
+    """Rising numbers at and beside each threshold, and their points. Special codes are left out."""
+    tests = [test for test, _ in steps]
     edges = edge_values(tests).dropna()
-    return edges[~edges.isin(_special_codes(tests))]
+    edges = edges[~edges.isin(_special_codes(tests))]
+    return edges.to_numpy(), step_points(list(steps), edges)
 
 
 def _better_sides(
     by_context: dict[Context, Steps], values: pd.Series, holds: Holds
 ) -> tuple[Mask, Mask]:
     """Per row, whether a lower number would score better, and whether a higher one would."""
-    tests = [test for steps in by_context.values() for test, _ in steps]
-    codes, edges, numbers = _special_codes(tests), _ordinary_edges(tests), values.to_numpy()
-    place = np.searchsorted(edges.to_numpy(), numbers).clip(max=len(edges) - 1)
+    numbers = values.to_numpy()
+    codes = _special_codes([test for steps in by_context.values() for test, _ in steps])
+    is_ordinary = ~np.isin(numbers, codes)  # A special code is neither high nor low.
     lower, higher = np.zeros((2, len(values)), dtype=bool)
     for context, steps in by_context.items():
-        points = step_points(steps, edges)
-        applies = holds(context) & ~np.isin(numbers, codes)  # A special code is not high or low.
+        edges, points = _staircase(tuple(steps))
+        place = np.searchsorted(edges[:-1], numbers)
+        applies = holds(context) & is_ordinary
         lower |= applies & (np.minimum.accumulate(points) < points)[place]
         higher |= applies & (np.minimum.accumulate(points[::-1])[::-1] < points)[place]
     return lower, higher
