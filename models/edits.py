@@ -142,6 +142,12 @@ class SetEconomics:
 
 
 @dataclass(frozen=True, slots=True)
+class SetOwner:
+    name: str  # Empty: nobody.
+    kind: Literal["owner"] = "owner"
+
+
+@dataclass(frozen=True, slots=True)
 class DescribeColumns:
     """Replace these entries of the data dictionary."""
 
@@ -177,6 +183,7 @@ Edit = Annotated[
     | RemoveKnockOut
     | SetScale
     | SetEconomics
+    | SetOwner
     | DescribeColumns
     | Export
     | CountBatch,

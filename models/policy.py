@@ -90,6 +90,7 @@ class Policy:
     knock_outs: tuple[KnockOut, ...] = ()
     scale: Scale | None = None
     economics: Economics | None = None
+    owner: str = ""  # The person or team that answers for it.
 
     def __post_init__(self) -> None:
         require(len({k.id for k in self.knock_outs}) == len(self.knock_outs), "distinct knock-outs")

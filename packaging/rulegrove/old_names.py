@@ -72,6 +72,10 @@ OBJECTS = {
         for name in ("IDENTIFIER_WORDS", "SERIAL_WORDS", "ROWS_TO_SPOT_A_SERIAL")
     },
     "services.experiments.revisit.read_source": "services.projects.sources.read_source",
+    "services.reporting.performance.record_cells": (
+        "services.validation.reporting.cells.record_cells"
+    ),
+    "gui.pages.policy.result_dialogs.UpdateDialog": "gui.pages.monitor.update_dialog.UpdateDialog",
     "services.vote.rows.RowBits": "services.methods.vote.rows.SearchRows",
 }
 # Functions, classes, constants, members and keyword arguments, wherever they occur.

@@ -35,6 +35,7 @@ def register(commands: Any) -> None:
     add("--margin", type=float, metavar="SHARE", help="what a good loan earns, such as 0.12")
     add("--dictionary", type=Path, metavar="FILE", help="a sheet of names, units and reasons")
     add("--write-dictionary", type=Path, metavar="FILE", help="write such a sheet to fill in")
+    add("--owner", metavar="NAME", help="who answers for the policy, for the report")
     add("--reason", default="", help="for the change log")
     add("--out", type=Path, metavar="Q.grove", help="save here, not over P.grove")
     add("--json", action="store_true", help="print for a program to read")
@@ -117,7 +118,7 @@ def _with_knock_outs(project: "Project", options: Namespace) -> "Project":
 
 
 def _with_terms(project: "Project", options: Namespace) -> "Project":
-    from rulegrove.models.edits import SetEconomics, SetScale
+    from rulegrove.models.edits import SetEconomics, SetOwner, SetScale
     from rulegrove.models.errors import InputError
     from rulegrove.models.scale import Economics
     from rulegrove.services.policy.adjusting.editing import policy_of
@@ -128,6 +129,8 @@ def _with_terms(project: "Project", options: Namespace) -> "Project":
         scale = None if options.scale.strip().lower() == "none" else typed_scale(options.scale)
         if scale != policy.scale:
             project = _edited(project, SetScale(scale), options)
+    if options.owner is not None and options.owner.strip() != policy.owner:
+        project = _edited(project, SetOwner(options.owner.strip()), options)
     shares = (options.lgd, options.margin)
     if shares == (None, None):
         return project

@@ -81,6 +81,7 @@ def _with_edits(project):
         edits.SetKnockOut(KnockOut("K2", "purpose = 'retraining'", "refer", reason="需人工审核")),
         edits.SetKnockOut(KnockOut("K3", "credit_amount > 15000", "refer")),
         edits.RemoveKnockOut("K3"),
+        edits.SetOwner("Retail credit risk"),
         edits.SetScale(Scale(600, 50, 20)),
         edits.SetEconomics(Economics(0.6, 0.15)),
         edits.DescribeColumns((Entry("credit_amount", "Amount", "€", "A1", "Amount too large"),)),

@@ -12,7 +12,7 @@ from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, heading
-from rulegrove.models.edits import RestoreVersion, SaveVersion
+from rulegrove.models.edits import RestoreVersion, SaveVersion, SetOwner
 from rulegrove.models.policy import Change, Policy, Version
 from rulegrove.models.project import Project
 from rulegrove.services.policy.adjusting.edit_wording import describe_cutoffs
@@ -43,6 +43,9 @@ class HistoryTab(Tab):
         self.name = QLineEdit()
         self.name.setAccessibleName("Name of the version")
         self.name.returnPressed.connect(self._save)
+        self.owner = QLineEdit(placeholderText="Who answers for this policy", maxLength=200)
+        self.owner.setAccessibleName("Owner")
+        self.owner.editingFinished.connect(self._name_owner)
         self.dialog: ReplayDialog | None = None
         self.save_button = button(
             "Save version", self._save, "Name the rules, knock-outs, cut-offs and scale."
@@ -70,11 +73,13 @@ class HistoryTab(Tab):
             (self.versions, 1),
         )
         log = column(row((heading("Change log"), 1), self.replay_button), (self.log, 1))
-        lay_out(self, split((versions, 1), (log, 2)))
+        owner = row(heading("Owner"), (self.owner, 1), None)
+        lay_out(self, owner, (split((versions, 1), (log, 2)), 1))
         self.versions.row_selected.connect(self._enable_buttons)
 
     def refresh(self) -> None:
         policy = self.controller.policy
+        self.owner.setText(policy.owner)
         self.name.setPlaceholderText(f"Name, such as {free_version_name(policy)}")
         self.versions.show_fields(_version_fields(policy))
         self.log.show_fields(_log_fields(policy.log if self.session.project.policy else ()))
@@ -90,6 +95,13 @@ class HistoryTab(Tab):
         self.compare_button.setEnabled(
             self._selected() is not None and bool(self.controller.sample)
         )
+
+    def _name_owner(self) -> None:
+        # Leaving the field finishes editing too, even as the project closes.
+        has_rules = self.session.has_project and self.session.project.working_rules
+        name = self.owner.text().strip()
+        if self.owner.isModified() and has_rules and name != self.controller.policy.owner:
+            self.controller.edit(SetOwner(name))
 
     def _save(self) -> None:
         name = self.name.text().strip() or free_version_name(self.controller.policy)

@@ -71,6 +71,8 @@ def describe_edit(
                 if edit.scale
                 else "Removed the scale"
             )
+        case edits.SetOwner(name=name):
+            return f"Named the owner: {name}" if name else "Removed the owner"
         case edits.SetEconomics(economics=economics):
             if economics is None:
                 return "Removed the margin and loss given default"

@@ -69,6 +69,8 @@ def apply_edit(policy: Policy, edit: edits.Edit, table: Table) -> Policy:
             return replace(policy, knock_outs=tuple(k for k in policy.knock_outs if k is not gone))
         case edits.SetScale():
             return replace(policy, scale=edit.scale)
+        case edits.SetOwner():
+            return replace(policy, owner=edit.name)
         case edits.SetEconomics():
             return replace(policy, economics=edit.economics)
         case edits.DescribeColumns():

@@ -1,13 +1,13 @@
 """What a policy's change log says about its exports."""
 
-from rulegrove.models.edits import CountBatch, Export, SaveVersion, SetEconomics
+from rulegrove.models.edits import CountBatch, Export, SaveVersion, SetEconomics, SetOwner
 from rulegrove.models.policy import Change, Policy
 from rulegrove.models.project import Project
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.runtime.phrases import counted, quoted
 
-CHANGING_NO_RESULT = (Export, SaveVersion, CountBatch, SetEconomics)
+CHANGING_NO_RESULT = (Export, SaveVersion, CountBatch, SetEconomics, SetOwner)
 
 
 def last_change(policy: Policy | None) -> Change | None:

@@ -8,6 +8,7 @@ import pandas as pd
 from rulegrove.services.policy.adjusting.curves import decision_groups
 from rulegrove.services.policy.adjusting.samples import TEST
 from rulegrove.services.policy.adjusting.summary import describe_outcome, policy_summary
+from rulegrove.services.policy.exporting.stamp import stamp_of
 from rulegrove.services.runtime.phrases import counted, figure, percent
 from rulegrove.services.validation.reporting.blocks import (
     Block,
@@ -47,7 +48,13 @@ def opening(evidence: Evidence) -> Iterator[Block]:
 
 
 def _identity(evidence: Evidence) -> dict[str, str]:
-    facts = {}
+    policy, stamp = evidence.project.policy, stamp_of(evidence.policy)
+    version = stamp.facts["Policy version"]
+    facts = {
+        "Owner": (policy and policy.owner) or "not named",
+        "Policy version": f"{version}, last changed {stamp.changed}" if stamp.changed else version,
+        "Fingerprint, as in exports": stamp.fingerprint,
+    }
     if dates := list(sample_dates(evidence).values()):
         facts["Sample dates"] = f"{describe_dates(pd.concat(dates))}, by {dates[0].name}"
     facts["Test rows"] = describe_split(evidence)

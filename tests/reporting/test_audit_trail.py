@@ -1,0 +1,116 @@
+"""What a validator checks first, on made-up loans of two years."""
+
+import re
+from dataclasses import replace
+from html import unescape
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from rulegrove.models import edits
+from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.derived import DerivedColumn
+from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.project import Project
+from rulegrove.models.settings import DataSettings, ForestSettings, Role, Settings
+from rulegrove.models.table import Table, describe_columns
+from rulegrove.services.pipeline import build_rules
+from rulegrove.services.policy.adjusting.editing import edit_project
+from rulegrove.services.policy.deciding.deployed import deployed
+from rulegrove.services.policy.exporting.stamp import fingerprint
+from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.validation.reporting.report import report_html
+
+RNG, ROW = np.random.default_rng(0), np.arange(2000)
+DEBT = RNG.normal(size=2000).round(2)
+BAD = 1.0 * (RNG.logistic(size=2000) < DEBT - 1)
+LOANS = pd.DataFrame(
+    {
+        # The latest quarter of the rows starts within the 600 loans of July 2020.
+        "issued": pd.to_datetime(
+            np.repeat(["2019-01-01", "2020-01-01", "2020-07-01"], [700, 700, 600])
+        ),
+        "debt": DEBT,
+        "group": pd.Categorical(np.array(["a", "b", "c"])[ROW % 3]),
+        # A knock-out on this stops nobody in group a, 20% of b and 25% of c.
+        "arrears": 1.0 * (np.array([0, 4, 5])[ROW % 3] > ROW // 3 % 20),
+        "x7": BAD * 100,
+        "bad": BAD,
+    }
+)
+
+
+@pytest.fixture(scope="module")
+def project():
+    data = DataSettings(
+        target="bad",
+        bad=("1",),
+        roles={"group": Role.PROTECTED, "x7": Role.IGNORED, "debt": Role.IGNORED},
+        split="date",
+        split_column="issued",
+        derived=(DerivedColumn(name="burden", formula="debt * 10"),),
+    )
+    settings = Settings(data=data, forest=ForestSettings(n_trees=10))
+    settings = settings.changed(rules=settings.rules.changed(method="scorecard"))
+    project = build_rules(Project(Table("l", LOANS, describe_columns(LOANS)), settings), Progress())
+    for edit in (
+        edits.SetCutoffs(Cutoffs(500, 500)),
+        edits.SetKnockOut(KnockOut("K1", "arrears > 0", "decline")),
+        edits.SaveVersion("Spring"),
+        edits.SetOwner("Risk & <Policy>"),
+    ):
+        project = edit_project(project, edit)
+    return project
+
+
+def words(project):
+    body = report_html(project, Progress()).split("<body>")[1]
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", body)).split())
+
+
+@pytest.fixture(scope="module")
+def text(project):
+    return words(project)
+
+
+def test_the_first_page_names_the_policy_and_the_true_split(project, text):
+    first_page = text.partition("Contents")[0]
+    assert first_page.index("K1: Decline if") < first_page.index("The verdict")
+    for fact in (
+        "Owner Risk & <Policy>",
+        "Policy version Spring",
+        fingerprint(deployed(project)),
+        "Sample dates 2019-01-01 to 2020-07-01",
+        "600 rows (30.0%) from 2020-07-01",
+        "approves 85.0% of the test rows",
+    ):
+        assert fact in first_page
+
+
+def test_a_group_below_four_fifths_is_named_and_one_at_it_is_not(text):
+    assert "the highest group's for: c (0.750)." in text
+    assert "b 200 80.0% 0.800 c 200 75.0% 0.750 below four fifths" in text
+
+
+def test_a_leak_is_called_one_however_it_was_left_out_or_used(project, text):
+    assert "x7 Suspected leak" in text and "debt you marked it as ignored" in text
+    leaking = edit_project(project, edits.SetKnockOut(KnockOut("K2", "x7 > 0", "refer")))
+    assert "policy tests suspected leaks" in words(leaking)
+
+
+def test_vintages_match_a_recount(project, text):
+    old = project.table.frame[:700]
+    gini = 2 * roc_auc_score(old["bad"], score_rows(project.policy.rule_set, old).score) - 1
+    row = rf"2019-01 training rows 700 \S+ {old['bad'].mean():.1%} \S+ \S+ {gini:.3f}"
+    assert re.search(row, text) and re.search(r"to the test rows is 0\.0\d\d: stable", text)
+    assert "burden debt * 10" in text
+
+
+def test_rules_no_better_than_chance_are_called_so(project):
+    rule_set = project.policy.rule_set
+    idle = replace(rule_set, rules=tuple(replace(rule, enabled=False) for rule in rule_set.rules))
+    project = replace(project, policy=replace(project.policy, rule_set=idle))
+    assert "not clearly better than chance" in words(project)
