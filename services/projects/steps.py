@@ -10,7 +10,7 @@ def step_states(project: Project) -> dict[Step, StepState]:
     results = {
         Step.MODEL: project.teacher or project.model,
         Step.RULES: project.front,
-        Step.POLICY: policy and policy.front,
+        Step.POLICY: policy.front if policy else None,
     }
     states = dict.fromkeys(Step, StepState.LATER)
     if settings.data.target is not None:

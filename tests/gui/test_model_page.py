@@ -1,4 +1,7 @@
+from rulegrove.models.points_settings import PointsSettings
 from rulegrove.models.project import Project
+from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.settings import Settings
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.teachers.explaining.scope import NEEDS_BAGGING
 from tests.gui.gestures import choose
@@ -9,7 +12,8 @@ def test_a_model_is_imported_corrected_imitated_and_explained_without_an_outcome
     frame, bad = loans()
     model = xgboost_model(one_hot(frame), bad, tmp_path / "m.json")
     table = read_table(write_loans(tmp_path, frame.rename(columns={"debt": "owed"})))
-    page = app.open(Project(table), "Model")
+    rules = RuleSettings(max_conditions=4, points=PointsSettings(generations=3))
+    page = app.open(Project(table, Settings(rules=rules)), "Model")
     choose(page.panel.kind, "Imported model")
     app.choose_file(tmp_path / "m.json")
     app.click(page.panel.open_button)

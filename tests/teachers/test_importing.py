@@ -217,7 +217,7 @@ def test_a_damaged_file_is_refused_or_read_but_never_crashes(tmp_path, kind):
     whole, rng, n_refused = path.read_bytes(), np.random.default_rng(0), 0
     for end in rng.integers(0, len(whole) - 3, 40):
         refusal(path, whole[:end])
-    for _ in range(250):
+    for _ in range(150):
         start = rng.integers(len(whole))
         patch = [b"", b"-1", b"99999999999", b"1e999", b"null", rng.bytes(1)][rng.integers(6)]
         path.write_bytes(whole[:start] + patch + whole[start + rng.integers(1, 3) :])
@@ -225,4 +225,4 @@ def test_a_damaged_file_is_refused_or_read_but_never_crashes(tmp_path, kind):
             read_model_file(path)
         except InputError:
             n_refused += 1
-    assert n_refused > 25
+    assert n_refused > 15

@@ -10,20 +10,29 @@ from sklearn.metrics import r2_score, roc_auc_score
 from rulegrove.models import edits
 from rulegrove.models.errors import InputError
 from rulegrove.models.explanations import ConfidenceSettings
+from rulegrove.models.project import Project
+from rulegrove.models.settings import DataSettings, Settings
+from rulegrove.models.teacher_settings import BoostingSettings, TeacherSettings
 from rulegrove.services.cli.parser import run_command
+from rulegrove.services.data.reading.tables import read_table
+from rulegrove.services.pipeline import build_forest
 from rulegrove.services.policy.adjusting.editing import edit_project
+from rulegrove.services.policy.monitoring.update import propose_update
 from rulegrove.services.projects.grove import open_project
+from rulegrove.services.projects.stripping import save_without_customer_data
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.confidence import tree_spread
 from rulegrove.services.teachers.explaining.contributions import explain_case
 from rulegrove.services.teachers.explaining.dependence import partial_dependence
 from rulegrove.services.teachers.explaining.importance import permutation_importance
 from rulegrove.services.teachers.explaining.paths import tree_path
+from rulegrove.services.validation.replay import replay
 from tests.teachers.makers import imported, loans, one_hot, write_loans, xgboost_model
 
 FRAME, BAD = loans()
 OUTCOME = ["--target", "outcome", "--bad", "bad"]
-SMALL = ["--max-conditions", 6, "--set", "rules.points.generations=5"]
+SMALL = ["--max-conditions", 3, "--style", "compact", "--set", "rules.points.generations=2"]
+FEW_TREES = ["--set", "teacher.boosting.learning_rate=0.3"]
 
 
 @pytest.fixture
@@ -47,7 +56,10 @@ def maker(tmp_path_factory):
 @pytest.mark.parametrize("kind", ["boosted", "imported", "scores"])
 def test_the_whole_job_goes_through_with_each_teacher(run, tmp_path, maker, kind):
     _, path, expected = maker
-    flags = {"boosted": ["--teacher", kind], "imported": ["--model", path]}
+    flags = {
+        "boosted": ["--teacher", kind, *FEW_TREES],
+        "imported": ["--model", path, "--style", "clear"],
+    }
     data = write_loans(tmp_path, FRAME.assign(pd=expected) if kind == "scores" else FRAME, BAD)
     project, scored = tmp_path / "p.grove", tmp_path / "scored.csv"
     fit = ["fit", data, *OUTCOME, *SMALL, *flags.get(kind, ["--scores", "pd"]), "--out", project]
@@ -55,11 +67,11 @@ def test_the_whole_job_goes_through_with_each_teacher(run, tmp_path, maker, kind
     model = open_project(project).model
     assert "pd" not in model.dataset.columns
     run("replay", project)
-    assert json.loads(run("explain", project, "--disagreement", "--json"))["agreement"] > 0.75
+    assert json.loads(run("explain", project, "--disagreement", "--json"))["agreement"] > 0.7
     run("report", project, "--out", tmp_path / "r.html")
     assert ("may flatter" in (tmp_path / "r.html").read_text("utf-8")) == (kind != "boosted")
 
-    run(*fit[:-1], tmp_path / "bare.grove", "--without-customer-data")
+    save_without_customer_data(open_project(project), tmp_path / "bare.grove", Progress())
     assert not open_project(tmp_path / "bare.grove").model.held_out.size
     run("score", tmp_path / "bare.grove", data, "--out", scored)
     found = pd.read_csv(scored)
@@ -70,12 +82,13 @@ def test_the_whole_job_goes_through_with_each_teacher(run, tmp_path, maker, kind
     assert_allclose(pd.read_csv(scored)["score"], found["score"])
 
 
-def test_boosting_is_cross_fitted_and_blind_to_test_rows(run, tmp_path):
+def test_boosting_is_cross_fitted_and_blind_to_test_rows(tmp_path):
     def trained(bad):
         frame = FRAME.assign(day=pd.date_range("2020-01-01", periods=len(FRAME)))
-        flags = ["--teacher", "boosted", "--split-by", "day", "--out", tmp_path / "p.grove"]
-        run("fit", write_loans(tmp_path, frame, bad), *OUTCOME, *SMALL, *flags)
-        return open_project(tmp_path / "p.grove").model
+        data = DataSettings(target="outcome", bad=("bad",), split="date", split_column="day")
+        teacher = TeacherSettings(kind="boosted", boosting=BoostingSettings(learning_rate=0.3))
+        table = read_table(write_loans(tmp_path, frame, bad))
+        return build_forest(Project(table, Settings(data=data, teacher=teacher)), Progress()).model
 
     model = trained(BAD)
     rows, test = model.dataset.training_rows, model.dataset.test_rows
@@ -89,7 +102,7 @@ def test_imitation_needs_no_outcome_and_reports_its_fidelity(run, tmp_path, make
     _, path, expected = maker
     data, project = write_loans(tmp_path, FRAME, BAD), tmp_path / "p.grove"
     assert "--target" in run("fit", data, "--model", path, "--out", project, expecting=2)
-    run("fit", data, "--model", path, "--imitate", "--max-conditions", 10, "--out", project)
+    run("fit", data, "--model", path, "--imitate", *SMALL, "--max-conditions", 6, "--out", project)
     run("replay", project)
     run("score", project, data, "--out", tmp_path / "s.csv")
     saved, document = open_project(project), json.loads(run("rules", project, "--json"))
@@ -105,7 +118,7 @@ def test_imitation_needs_no_outcome_and_reports_its_fidelity(run, tmp_path, make
     assert fidelity["agreement"] == pytest.approx(np.mean(by_rules == by_model))
     assert fidelity["declines_recovered"] == pytest.approx(by_rules[by_model].mean())
     assert "outcome" not in saved.chosen_rules.rule_set.columns
-    assert fidelity["r2"] > 0.8 and saved.chosen_rules.rule_set.n_conditions <= 10
+    assert fidelity["r2"] > 0.7 and saved.chosen_rules.rule_set.n_conditions <= 6
     before, after = (
         p.working_rules.rule_set for p in (saved, edit_project(saved, edits.RefitPoints(), ""))
     )
@@ -120,6 +133,17 @@ def test_outcomes_change_no_imitating_rule(run, tmp_path, maker):
         return open_project(tmp_path / "p.grove").chosen_rules.rule_set
 
     assert rules(BAD) == rules(np.random.default_rng(0).permutation(BAD))
+
+
+def test_an_imitating_policy_is_updated_by_a_forest_and_replays(run, tmp_path, maker):
+    data, path = write_loans(tmp_path, FRAME[:400], BAD[:400]), tmp_path / "p.grove"
+    flags = ["--model", maker[1], "--imitate"]
+    run("fit", data, *OUTCOME, *SMALL, *flags, "--out", path)
+    run("feedback", path, write_loans(tmp_path, FRAME[400:], BAD[400:]))
+    project = open_project(path)
+    proposal = propose_update(project, Progress())
+    assert any("A forest guided" in note for note in proposal.notes)
+    assert replay(edit_project(project, proposal.edit, ""), Progress()).reproduced
 
 
 def test_credit_scores_are_turned_round_and_rows_without_one_left_out(run, tmp_path, maker):

@@ -42,7 +42,8 @@ class InputsView(QWidget):
         self.matches: list[Match] = []
         self.summary = label()
         self.table = Table(session, "Inputs of the model")
-        self.missing = QLineEdit(placeholderText="none", maximumWidth=90)
+        self.missing = QLineEdit(placeholderText="none")
+        self.missing.setMaximumWidth(90)
         self.missing.setToolTip(tooltip(MISSING_TIP))
         self.missing.setAccessibleName("Number read as missing")
         self.missing.editingFinished.connect(self._set_missing)

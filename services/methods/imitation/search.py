@@ -73,7 +73,7 @@ def _search(table: Table, teacher: Teacher, settings: RuleSettings, progress: Pr
     uses = np.bincount(trees.test_column, minlength=len(dataset.bins))
     columns = sorted(np.argsort(-uses, kind="stable")[:MOST_COLUMNS].tolist())
     narrower = Narrower(problem, dataset.bins, columns, options.ridge)
-    seeds, shortlist = [], set[int]()
+    seeds, shortlist = list[list[int]](), set[int]()
     for cost in COSTS:
         growth = Growth(pool, narrower, cost * problem.penalty, progress)
         seeds += filter(None, growth.path())

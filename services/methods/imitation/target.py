@@ -33,7 +33,7 @@ def teacher_dataset(table: Table, teacher: Teacher, log_odds: Numbers) -> Datase
     rows, codes = dataset.development_rows, dataset.codes[:, kept]
     bins: list[Bins] = [dataset.bins[position] for position in kept]
     for position, own in enumerate(bins):
-        if isinstance(own, CategoryBins) and not getattr(own, "n_ordered", 0):
+        if isinstance(own, CategoryBins) and not own.n_ordered:
             values = table.frame[own.column]
             bins[position] = bin_labels(values.iloc[rows], log_odds[rows, None])
             codes[:, position] = bins[position].encode(values)

@@ -1,6 +1,7 @@
 """Send rows down boosted or imported trees. `values` is inputs x rows, with NaN for missing."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,7 @@ def raw_outputs(trees: TreeEnsemble, values: Numbers, progress: Progress) -> Num
     """Per row, the base plus its leaves. XGBoost adds in float32, tree by tree, and so do we."""
     dtype = np.float32 if trees.sums_in_float32 else np.float64
     leaf_values, n_rows = trees.value.astype(dtype), values.shape[1]
-    totals = np.full(n_rows, trees.base, dtype=dtype)
+    totals: Any = np.full(n_rows, trees.base, dtype=dtype)
     if n_rows <= FEW_ROWS:
         *_, leaves = trees.roots[:, None].repeat(n_rows, axis=1), *descend(trees, values)
         return np.vstack([totals, leaf_values[leaves]]).cumsum(axis=0)[-1].astype(float)
