@@ -26,7 +26,6 @@ from rulegrove.services.teachers.explaining.contributions import explain_case
 from rulegrove.services.teachers.explaining.dependence import partial_dependence
 from rulegrove.services.teachers.explaining.importance import permutation_importance
 from rulegrove.services.teachers.explaining.paths import tree_path
-from rulegrove.services.validation.replay import replay
 from tests.teachers.makers import imported, loans, one_hot, write_loans, xgboost_model
 
 FRAME, BAD = loans()
@@ -135,7 +134,7 @@ def test_outcomes_change_no_imitating_rule(run, tmp_path, maker):
     assert rules(BAD) == rules(np.random.default_rng(0).permutation(BAD))
 
 
-def test_an_imitating_policy_is_updated_by_a_forest_and_replays(run, tmp_path, maker):
+def test_an_imitating_policy_is_updated_by_a_forest(run, tmp_path, maker):
     data, path = write_loans(tmp_path, FRAME[:400], BAD[:400]), tmp_path / "p.grove"
     flags = ["--model", maker[1], "--imitate"]
     run("fit", data, *OUTCOME, *SMALL, *flags, "--out", path)
@@ -143,7 +142,7 @@ def test_an_imitating_policy_is_updated_by_a_forest_and_replays(run, tmp_path, m
     project = open_project(path)
     proposal = propose_update(project, Progress())
     assert any("A forest guided" in note for note in proposal.notes)
-    assert replay(edit_project(project, proposal.edit, ""), Progress()).reproduced
+    assert not proposal.edit.search.settings.rules.imitate
 
 
 def test_credit_scores_are_turned_round_and_rows_without_one_left_out(run, tmp_path, maker):

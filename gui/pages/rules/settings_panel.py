@@ -55,6 +55,7 @@ class RuleSettingsPanel(QWidget):
             for name in names:
                 advanced = self.by_method[Method.POINTS][1]
                 advanced.set_field_visible(name, style is settings.points.style)
+        self.by_method[Method.POINTS][0].set_field_visible("style", not settings.imitate)
         data = self._session.project.settings.data
         columns = {*settings.directions, *settings.may_turn, *data.cuts, *data.rounding}
         n_set = len(columns.union(data.category_orders))
