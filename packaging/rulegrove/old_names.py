@@ -58,6 +58,8 @@ MODULES = {
 }
 # Objects that left their module, and where they are now.
 OBJECTS = {
+    "services.exporting.sql_inputs.as_double": "services.policy.exporting.expressions.as_double",
+    "services.exporting.sql_inputs.number": "services.policy.exporting.expressions.number",
     "gui.pages.experiments.result_tabs.RanksTab": "gui.pages.experiments.comparison_tabs.RanksTab",
     **{
         f"services.deciding.reasons.{name}": f"old_reasons.{name}"

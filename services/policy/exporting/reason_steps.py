@@ -40,20 +40,26 @@ def reason_steps(
     codes: list[Step] = []
     for name in CODE_COLUMNS:
         ranks.append(_next_heaviest(keys, ranks))
-        heaviest = exp.column(ranks[-1].name)
+        heaviest = _key(ranks[-1])
         branches: list[tuple[exp.Expr, exp.Expr]] = [
             (exp.column("decision").eq(APPROVE), exp.null())
         ]
         instead = exp.null() if codes else exp.Literal.string(plan.fallback_code)
         branches += [(heaviest < number(unit), instead)]
         for key_step, reason in zip(keys, reasons, strict=True):
-            branches += [(heaviest.eq(exp.column(key_step.name)), exp.Literal.string(reason.code))]
+            branches += [(heaviest.eq(_key(key_step)), exp.Literal.string(reason.code))]
         codes.append(Step(name, choice(branches, exp.null()), is_text=True))
     return [*keys, *ranks, *codes]
 
 
 def _next_heaviest(keys: Sequence[Step], ranks: Sequence[Step]) -> Step:
-    left: list[exp.Expr] = [exp.column(key.name) for key in keys]
+    left: list[exp.Expr] = [_key(key) for key in keys]
     if ranks:
-        left = [choice([(key < exp.column(ranks[-1].name), key)], number(0)) for key in left]
+        left = [choice([(key < _key(ranks[-1]), key)], number(0)) for key in left]
     return Step(f"rg_rank{len(ranks) + 1}", exp.Greatest(this=number(0), expressions=left))
+
+
+def _key(step: Step) -> exp.Column:
+    column = exp.column(step.name)
+    column.meta["is_never_missing"] = True
+    return column

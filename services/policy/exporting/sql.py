@@ -122,8 +122,7 @@ class _Query:
             node.add_comments([comment(node.meta["rule"])])
         match node:
             case exp.Literal() if node.is_string:
-                is_result = not isinstance(node.parent, exp.Predicate)
-                return text(node.name, self._dialect, is_result and step.name != "decision")
+                return text(node.name, self._dialect, wide=step.name != "decision")
             case exp.Literal() if self._dialect == "teradata" and len(node.name) > 15:
                 # It refuses a float with so many digits, but takes a decimal of up to 38.
                 digits = number_label(float(node.name))

@@ -17,7 +17,7 @@ DOTTED_CAPITAL_I = "İ"  # The one letter whose lower case is two signs long.
 
 
 def text(value: str, dialect: str, wide: bool = False) -> exp.Expr:
-    """`wide`: as Unicode even if it is ASCII, since Oracle's CASE cannot return both kinds."""
+    """`wide`: as Unicode even if ASCII, since Oracle cannot mix both kinds in CASE or IN."""
     engine = ENGINES[dialect]
     if engine.fragile and re.search(engine.fragile, value):
         return verbatim(engine.escaped(value))
@@ -49,10 +49,13 @@ def label_input(column: exp.Column, spellings: Spellings, dialect: str) -> exp.E
     key = exp.Lower(this=filled(ENGINES[dialect].trimmed, column, dialect))
     blanks = [word for word in spellings.missing_values if word or dialect != "oracle"]
     branches: list[tuple[exp.Expr, exp.Expr]] = [
-        (key.isin(*(text(word, dialect) for word in blanks)), exp.null())  # In Oracle '' is NULL.
+        (
+            key.isin(*(text(word, dialect, wide=True) for word in blanks)),
+            exp.null(),
+        )  # In Oracle '' is NULL.
     ]
     for code, forms in spellings.forms_of_stand_ins.items():
-        is_form = key.isin(*(text(form, dialect) for form in forms))
+        is_form = key.isin(*(text(form, dialect, wide=True) for form in forms))
         branches.append((is_form, text(code, dialect, wide=True)))
     for label in spellings.cased_beyond_ascii:
         branches.append(
@@ -63,7 +66,9 @@ def label_input(column: exp.Column, spellings: Spellings, dialect: str) -> exp.E
 
 def _is_spelling(key: exp.Expr, label: str, dialect: str) -> exp.Expr:
     """Engines differ on the lower case of letters beyond ASCII; SQLite leaves them alone."""
-    usual = key.isin(*(exp.Lower(this=text(form, dialect)) for form in case_forms(label)))
+    usual = key.isin(
+        *(exp.Lower(this=text(form, dialect, wide=True)) for form in case_forms(label))
+    )
     if dialect != "sqlite":
         return usual
     wanted, subject = category_key(label), key.copy()

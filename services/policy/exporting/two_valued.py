@@ -110,4 +110,5 @@ def otherwise(case: exp.Expr) -> exp.Expr:
 
 def compared_columns(test: exp.Expr) -> Iterable[str]:
     """Those whose being missing makes this comparison false."""
-    return dict.fromkeys(column.name for column in test.find_all(exp.Column, bfs=False))
+    columns = test.find_all(exp.Column, bfs=False)
+    return dict.fromkeys(c.name for c in columns if not c.meta.get("is_never_missing"))
