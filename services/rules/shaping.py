@@ -16,7 +16,7 @@ from rulegrove.services.data.preparing.ordered_categories import MOST_CATEGORIES
 from rulegrove.services.data.preparing.roles import input_columns
 from rulegrove.services.runtime.phrases import quoted
 
-GROUPED_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
+GROUPED_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
 
 
 class Way(StrEnum):

@@ -120,10 +120,10 @@ def fast_risk_score(trial, budget):
 
 
 def rulegrove(trial, budget, limit="max_rules"):
-    """As `fit --holdout 0 --max-rules N --pick best` on a file of the training rows."""
+    """As `fit --style compact --holdout 0 --max-rules N --pick best` on the training rows."""
     frame = trial.table.frame.iloc[trial.training].reset_index(drop=True)
     table = replace(trial.table, frame=frame, columns=describe_columns(frame))
-    rules = RuleSettings(pick="best", **{limit: budget})
+    rules = RuleSettings(pick="best", points={"style": "compact"}, **{limit: budget})
     settings = Settings(data=trial.data.changed(seed=trial.seed), rules=rules)
     with trial.timed():
         rule_set = build_rules(Project(table, settings), Progress()).chosen_rules.rule_set

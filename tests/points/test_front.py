@@ -4,12 +4,21 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import Interval, Rule
+from rulegrove.services.pipeline import build_rules
 from rulegrove.services.rules.boxes import box_conditions, node_boxes
 from rulegrove.services.rules.scoring import probability, score_rows
 from rulegrove.services.runtime.progress import Cancelled, Progress
 from tests.points.loans import loans, rule_sets, search, with_forest
 from tests.tables import table_of
+
+
+@pytest.fixture(scope="module")
+def german_points(german_points):
+    """The sample's Compact rules."""
+    settings = german_points.settings.changed(rules=RuleSettings(points={"style": "compact"}))
+    return build_rules(replace(german_points, settings=settings), Progress())
 
 
 def training(project):
@@ -59,7 +68,7 @@ def test_the_sample_comes_close_to_its_forest_on_test_rows(german_points):
 
 @pytest.mark.parametrize("search_rows", [32_000, 1000])
 def test_planted_rules_are_found_with_their_points(search_rows):
-    project = with_forest(loans(6000))
+    project = with_forest(loans(6000), keep_repeats_together=False)
     front = search(project, max_rules=3, points={"search_rows": search_rows})
     frame, found = project.table.frame, front.members[-1].rule_set.rules
     northern_debt = (frame.debt > 60) & (frame.region == "north")

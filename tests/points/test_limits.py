@@ -61,7 +61,7 @@ def test_without_a_direction_the_score_goes_both_ways_with_age(lending):
 
 
 def test_a_direction_on_labels_is_refused(lending):
-    with pytest.raises(InputError, match='"region" holds labels'):
+    with pytest.raises(InputError, match='"region" holds categories in no order'):
         search(lending, directions={"region": "raises"})
 
 

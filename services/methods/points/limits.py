@@ -18,8 +18,8 @@ MEAN_LENGTH = 2.5
 LEAST_SHARE = 0.003
 TINY_TABLE_SHARE = 0.1  # The least rows of a rule never exceed this share, or none would be left.
 NO_CANDIDATE = (
-    "There is no rule that keeps the limits. Give the search more rows or the trees smaller "
-    "leaves, lower the minimum coverage, or remove a direction."
+    "The model holds no rule that keeps the limits. Give it more rows or smaller leaves, "
+    "lower the minimum coverage, or remove a direction."
 )
 NO_POINTS = "No rule is worth a whole point. Use more rows or columns, or less shrinkage."
 

@@ -18,6 +18,10 @@ MISSING_ADVANTAGE = 2.0  # The chi-square that it takes to put a missing value o
 FREE_CATEGORIES = 3  # A longer list fits chance more easily, and is harder to defend.
 CATEGORY_CHI_SQUARE = 0.3
 SIGNAL_SHARE = 0.002  # What each such category must add, or a risky code on the safe side.
+MANY_CATEGORIES = 15  # From more, such as states, even a short list is one pick out of very many.
+# A step has to show this much in its own bad rates. One that only corrects other columns, such as
+# "ten years in the job add risk" beside income, is nothing that a committee could defend.
+OWN_SIGNAL_SHARE = 0.004
 LEAST_PRIOR_ROWS = 20
 
 
@@ -105,7 +109,10 @@ def _steps(
     below = np.cumsum(column.rows[:n_ordered]) / column.rows[:n_ordered].sum()
     above_average = bads * totals.sum() > totals * bads.sum()
     above_average[:n_ordered] = False
+    least = OWN_SIGNAL_SHARE * signal * (column.name not in limits.trends)
     for run, cuts in _risky_runs(trend, turn, below):
+        if _chi_square(run, totals[:n_ordered], bads[:n_ordered]) <= least:
+            continue
         # A code that is riskier than the risky bins themselves is never put on the safe side.
         rate = bads[:n_ordered] @ run / max(totals[:n_ordered] @ run, 1e-9)
         riskier = np.flatnonzero([bads[code] > rate * totals[code] for code in apart])
@@ -116,6 +123,13 @@ def _steps(
             penalty += SIGNAL_SHARE * signal * np.count_nonzero(above_average & ~risky)
             is_valley = len(cuts) == 2 and trend is Trend.VALLEY
             yield Test(position, risky, tuple(below[cuts]), penalty, is_valley, not turns)
+
+
+def _chi_square(risky: Mask, totals: Numbers, bads: Numbers) -> float:
+    """Of the risky bins against the others, taken alone. Negative if they are in fact safer."""
+    rate, share = bads.sum() / totals.sum(), totals @ risky / totals.sum()
+    excess, variance = bads @ risky - share * bads.sum(), rate * (1 - rate) * share * (1 - share)
+    return float(excess * abs(excess) / max(variance * totals.sum(), 1e-9))
 
 
 def _risky_runs(trend: Trend, turn: int, below: Numbers) -> Iterator[tuple[Mask, list[int]]]:
@@ -153,4 +167,5 @@ def _category_lists(
         risky[list(by_risk[:n_risky])] = True
         listed = min(lengths @ risky, lengths @ ~risky)
         penalty = per_category * max(listed - FREE_CATEGORIES, 0)
+        penalty += max(len(by_risk) - MANY_CATEGORIES, 0) / 2
         yield Test(position, risky, (column.rows @ risky / column.rows.sum(),), penalty)

@@ -20,6 +20,7 @@ SMALL_TABLE = 3000
 # sampling error is the same everywhere. That is 9% or 6% of the rows in the middle, then less.
 SPACINGS = (0.18, 0.12)
 COMMON_VALUE = 0.08  # A value on this share of the rows, such as 24 months, is a natural cut.
+ROOM_FOR_DIGITS = 1.5  # A cut of three digits or more only fills a gap so much wider.
 PROBES = 200
 DIGITS = 9
 
@@ -101,8 +102,10 @@ def roundest_cuts(numbers: Numbers, spacing: float, least_rows: int) -> tuple[fl
     below = np.searchsorted(numbers, cuts, "right")
     usable = np.minimum(below, n_rows - below) >= least_rows
     cuts, places, taken = cuts[usable], 2 * np.arcsin(np.sqrt(below[usable] / n_rows)), []
+    is_long = np.array([float(f"{cut:.2g}") != cut for cut in cuts.tolist()], dtype=bool)
+    room = spacing * np.where(is_long, ROOM_FOR_DIGITS, 1)
     while cuts.size:
         taken.append(float(cuts[0]))
-        apart = np.abs(places - places[0]) >= spacing
-        cuts, places = cuts[apart], places[apart]
+        apart = np.abs(places - places[0]) >= room
+        cuts, places, room = cuts[apart], places[apart], room[apart]
     return tuple(sorted(taken))

@@ -36,7 +36,10 @@ MOST_COLUMNS = 50
 FALSE_DISCOVERY_RATE = 0.15
 FEWEST_COLUMNS_COUNTED = 25  # Or a table of few columns would admit one of noise too easily.
 INTERACTION_SIGNAL_SHARE = 0.002  # What an AND must add beyond its conditions' worth.
-OUTCOME_SHARE = 0.3  # In what points are fitted to. The rest is the smooth model's probability.
+# Points are fitted to a blend of the outcome and the smooth model. Smoothing blunts a true step,
+# so the outcome's share grows with the information in the rows, and is a half at this much.
+HALF_INFORMATION = 400.0
+LEAST_OUTCOME_SHARE = 0.3
 
 
 class Problem:
@@ -87,7 +90,9 @@ class Problem:
             self._sums.append(sums_of(indicators, part, sample, model.curvature, model.response))
         self._smooth = smoothing.fit_smooth(self._prior, reduce(add, self._sums))
         probability = expit(smoothing.weighted_sum(self._smooth.effects, indicators))
-        self._target = OUTCOME_SHARE * sample.target + (1 - OUTCOME_SHARE) * probability
+        information = float(sums.gram[0, 0])
+        self._share = max(information / (information + HALF_INFORMATION), LEAST_OUTCOME_SHARE)
+        self._target = self._share * sample.target + (1 - self._share) * probability
 
     def risky_bits(self, candidate: Candidate) -> Bits:
         """The sample's rows that the rule puts on the risky side."""
@@ -146,7 +151,7 @@ class Problem:
         by_coefficient = np.linalg.solve(gram, own @ self._prior.basis)
         variances = np.sum(by_coefficient @ self._smooth.covariance * by_coefficient, axis=1)
         of_outcome = np.sqrt(np.linalg.inv(gram).diagonal())
-        return np.asarray(OUTCOME_SHARE * of_outcome + (1 - OUTCOME_SHARE) * np.sqrt(variances))
+        return np.asarray(self._share * of_outcome + (1 - self._share) * np.sqrt(variances))
 
     def trends(self) -> tuple[ColumnTrend, ...]:
         found = []
