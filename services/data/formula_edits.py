@@ -1,6 +1,6 @@
 """Change a project's derived columns and row filter, and preview a formula before it is taken."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -10,6 +10,7 @@ import pandas as pd
 from rulegrove.models.derived import DerivedColumn
 from rulegrove.models.errors import InputError
 from rulegrove.models.live import LiveRecord
+from rulegrove.models.options import Options
 from rulegrove.models.project import Project
 from rulegrove.models.settings import DataSettings
 from rulegrove.models.table import Kind, Table, kind_of
@@ -34,6 +35,14 @@ from rulegrove.services.runtime.phrases import counted, listing, percent, quoted
 
 PREVIEW_ROWS = 200
 ROWS_TO_FIND_CODES = 20_000
+DATA_SETTINGS_BY_COLUMN = (
+    "roles",
+    "special_codes",
+    "leak_reasons",
+    "cuts",
+    "rounding",
+    "category_orders",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,16 +134,17 @@ def _with_derived(project: Project, derived: Sequence[DerivedColumn]) -> Project
     for name in gone.intersection([data.target, *filtered]):
         raise InputError(f"The outcome or the row filter uses {quoted(name)}. Change that first.")
 
-    def without_gone(by_column: Mapping[str, object]) -> dict[str, object]:
-        return {name: value for name, value in by_column.items() if name not in gone}
+    def without_gone(options: Options, *fields: str) -> dict[str, object]:
+        by_field = {field: getattr(options, field).items() for field in fields}
+        return {f: {c: v for c, v in items if c not in gone} for f, items in by_field.items()}
 
     settings = project.settings.changed(
-        data=data.changed(
-            derived=tuple(derived),
-            roles=without_gone(data.roles),
-            special_codes=without_gone(data.special_codes),
+        data=data.changed(derived=tuple(derived), **without_gone(data, *DATA_SETTINGS_BY_COLUMN)),
+        rules=rules.changed(
+            may_turn=[name for name in rules.may_turn if name not in gone],
+            scorecard=rules.scorecard.changed(**without_gone(rules.scorecard, "bins", "use")),
+            **without_gone(rules, "directions"),
         ),
-        rules=rules.changed(directions=without_gone(rules.directions)),
     )
     return with_current_columns(replace(project, settings=settings))
 

@@ -46,7 +46,8 @@ class FormulaDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
         self.session = session
-        self.formula = QPlainTextEdit(tabChangesFocus=True, accessibleName="Formula")
+        self.formula = QPlainTextEdit(tabChangesFocus=True)
+        self.formula.setAccessibleName("Formula")
         self.formula.setFixedHeight(4 * self.fontMetrics().lineSpacing())
         self.columns = chooser("Puts the column's name into the formula.", 20)
         self.columns.setAccessibleName("Insert a column")
@@ -142,7 +143,8 @@ class FormulaDialog(QDialog):
 class ColumnDialog(FormulaDialog):
     def __init__(self, session: Session, column: DerivedColumn | None, parent: QWidget) -> None:
         self._replacing = column.name if column else ""
-        name = QLineEdit(self._replacing, placeholderText="loan_to_income", accessibleName="Name")
+        name = QLineEdit(self._replacing, placeholderText="loan_to_income")
+        name.setAccessibleName("Name")
         hint = "A missing value, or a division by zero, gives a missing value."
         super().__init__(session, parent, "Derived column", hint, heading("Name"), name)
         self.name = name

@@ -41,6 +41,7 @@ NOTHING_YET = (
     "works.\nUse the scored file with an outcome column added, or a list of identifiers and "
     "outcomes."
 )
+COST_PER_CELL = 5  # Each period, and each check, reads the cases again.
 GROUPING_NAMES = {
     Grouping.AUTOMATIC: "Period: automatic",
     Grouping.MONTH: "By month",
@@ -109,7 +110,7 @@ class MonitorTab(Tab):
         self._metrics.request(
             (decider, live, policy.front, project.dictionary_entries, grouping),
             lambda _: monitor(project, grouping=grouping),
-            rows * (len(policy.front.dataset.bins) + len(policy.rule_set.rules)),
+            rows * (len(policy.front.dataset.bins) + len(policy.rule_set.rules)) * COST_PER_CELL,
         )
 
     @property
@@ -117,7 +118,7 @@ class MonitorTab(Tab):
         return self.record.verdict.headline if self.record and self.record.verdict else ""
 
     def _show(self, record: Monitoring | None) -> None:
-        self.record, verdict = record, record and record.verdict
+        self.record, verdict = record, record.verdict if record else None
         self.concluded.emit(self.headline)
         self.verdict.show_verdict(verdict)
         self.trends.show_record(record)

@@ -43,7 +43,12 @@ class Group:
 
     @property
     def bad_rate_interval(self) -> tuple[float, float]:
-        return wilson_interval(round(self.bad_rate * self.known) if self.known else 0, self.known)
+        rate, good = self.weighted_bad_rate, self.known - self.bad
+        if rate is None or not 0 < rate < 1:
+            return wilson_interval(self.bad, self.known)
+        # As many unweighted rows as give the log-odds the variance 1 / bad + 1 / good.
+        rows = 1 / (rate * (1 - rate) * (1 / self.bad + 1 / good))
+        return wilson_interval(rate * rows, rows)
 
     @property
     def loss_rate(self) -> float:
