@@ -61,7 +61,7 @@ class ScorecardSettings(Options):
         le=1,
     )
     min_bin_share: float = setting(
-        0.01,
+        0.005,
         "Minimum share in a bin",
         "An automatic bin holds at least this share of the training rows, and 20 rows.",
         advanced=True,
