@@ -30,8 +30,8 @@ class Assignment:
 def assign_roles(table: Table, settings: DataSettings) -> dict[str, Assignment]:
     roles = {column.name: _assign(table, column, settings) for column in table.columns}
     # A derived outcome is given away by the columns that it is computed from.
-    telling = {settings.target, *sources_of(table, [settings.target or ""])}
-    for name in telling.intersection(roles) - {settings.target, *settings.roles}:
+    telling = set(sources_of(table, [settings.target or ""]))
+    for name in telling.difference(settings.roles):
         roles[name] = Assignment(Role.IGNORED, "the outcome is computed from it")
     for column in table.derived:
         if column not in settings.derived:
@@ -65,7 +65,7 @@ def protected_trait(table: Table, name: str) -> str | None:
 
 
 def _inherited(
-    table: Table, name: str, settings: DataSettings, telling: set[str | None]
+    table: Table, name: str, settings: DataSettings, telling: set[str]
 ) -> Assignment | None:
     """A derived column is no way round a column that rules must not use."""
     sources = sources_of(table, [name])
