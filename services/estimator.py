@@ -43,7 +43,7 @@ LOG_ODDS_PER_POINT = np.log(2) / POINTS_TO_DOUBLE_ODDS
 # The parameters that are settings, with their names as `--set` takes them.
 SETTING_NAMES = {
     "method": "rules.method",
-    "style": "rules.style",
+    "style": "rules.points.style",
     "teacher": "teacher.kind",
     "max_rules": "rules.max_rules",
     "max_conditions": "rules.max_conditions",
