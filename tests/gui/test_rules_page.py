@@ -1,0 +1,58 @@
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog
+
+from rulegrove.gui.page_list import PageId
+from rulegrove.gui.pages.rules.directions_dialog import FOUND, WAYS, DirectionsDialog
+from rulegrove.gui.pages.rules.order_dialog import OrderDialog
+from rulegrove.models.evidence import Trend
+from rulegrove.services.rules.shaping import Way
+
+
+def fields_of(table):
+    return {field.title: field for field in table.model.fields}
+
+
+def test_the_page_shows_the_estimate_the_evidence_and_a_columns_picture(app, german_points):
+    page = app.open(german_points, PageId.RULES)
+    member = german_points.front.members[german_points.chosen]
+    assert "on the test rows" in page.conclusion.text()
+    sizes, areas = page.plot.members.getData()
+    assert (member.rule_set.n_conditions, member.estimated_auc) in zip(sizes, areas, strict=True)
+    fields = fields_of(page.table)
+    assert list(map(bool, fields["Rule"].notes)) == [own.is_weak for own in member.evidence]
+    assert list(fields["Selection\nfrequency"].values) == [own.frequency for own in member.evidence]
+
+    page.tabs.setCurrentIndex(1)
+    app.settle()
+    assert page.by_column.profile.column == member.rule_set.columns[0]
+    assert page.by_column.profile.rows.sum() == len(german_points.front.dataset.development_rows)
+
+
+def test_the_dialog_shows_what_was_found_and_takes_the_users_word(app, german_points, monkeypatch):
+    def order(dialog):
+        dialog.move_current(1)
+        dialog.list.item(2).setCheckState(Qt.CheckState.Unchecked)
+        return QDialog.DialogCode.Accepted
+
+    def answer(dialog):
+        fields = fields_of(dialog.table)
+        term, housing = (
+            fields["Column"].values.index(german_points.dictionary.name(name))
+            for name in ("duration_in_month", "housing")
+        )
+        assert fields["Found"].values[term] == FOUND[Trend.RISES]
+        fields["Cut points, or order"].on_edit(term, "12, 24")
+        fields["A higher value"].on_edit(housing, WAYS[Way.RAISES])
+        assert not dialog.directions and not dialog.problem.isHidden()
+        dialog.table.row_selected.emit(housing)
+        dialog.order_button.click()
+        fields["A higher value"].on_edit(housing, WAYS[Way.RAISES])
+        return QDialog.DialogCode.Accepted
+
+    monkeypatch.setattr(OrderDialog, "exec", order)
+    monkeypatch.setattr(DirectionsDialog, "exec", answer)
+    app.click(app.open(german_points, PageId.RULES).settings.directions)
+    settings = app.session.project.settings
+    assert settings.data.cuts == {"duration_in_month": (12, 24)}
+    assert settings.data.category_orders == {"housing": ("own", "for free")}
+    assert settings.rules.directions == {"housing": "raises"}
