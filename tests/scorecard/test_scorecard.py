@@ -243,6 +243,13 @@ def test_categories_split_and_move(card):
         rebinned(card, "region", Binning(cuts=(1,)))
 
 
+def test_bins_that_do_not_fit_the_data_get_a_note(card):
+    (note,) = rebinned(card, "regoin", Binning()).front.notes
+    assert '"regoin", which is no column' in note
+    (note,) = rebinned(card, "region", Binning(groups=(("north",), ("south", "east")))).front.notes
+    assert f"{(training_frame(card).region == 'west').sum()} training rows" in note
+
+
 def test_edited_bins_are_saved_replayed_and_reported(card, tmp_path):
     edited = rebinned(card, "income", Binning(cuts=(2345,), joined=((None, 0),)))
     edited = rebinned(edited, "debt", Binning(cuts=(33.5,)))

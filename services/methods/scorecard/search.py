@@ -1,6 +1,6 @@
 """From binned columns to a front of scorecards, from one column to all that earn their place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -26,6 +26,7 @@ from rulegrove.services.methods.scorecard.binning import (
     rule_budget,
 )
 from rulegrove.services.methods.scorecard.regression import Regression
+from rulegrove.services.runtime.phrases import counted, quoted
 from rulegrove.services.runtime.progress import Progress
 
 NO_SCORECARD = (
@@ -48,7 +49,22 @@ def search_scorecard(
     with threadpool_limits(1, "blas"):
         members, scorecard = fit_scorecards(table, teacher.dataset, settings, progress)
     n_bins = sum(len(column.bins) for column in scorecard.columns)
-    return Front(teacher, settings, members, len(members) - 1, n_bins, 0, scorecard=scorecard)
+    notes = tuple(_notes(scorecard, settings.scorecard, len(teacher.dataset.development_rows)))
+    default = len(members) - 1
+    return Front(teacher, settings, members, default, n_bins, 0, notes=notes, scorecard=scorecard)
+
+
+def _notes(scorecard: Scorecard, options: ScorecardSettings, n_rows: int) -> Iterator[str]:
+    """Where the user's own choices do not fit the data."""
+    columns = {column.column: column for column in scorecard.columns}
+    for name in dict.fromkeys([*options.bins, *options.use]):
+        if name not in columns:
+            yield f"The scorecard has settings for {quoted(name)}, which is no column in use."
+        elif outside := n_rows - sum(own.rows for own in columns[name].bins):
+            yield (
+                f"The bins of {quoted(name)} leave out categories with "
+                f"{counted(outside, 'training row')}, which get 0 points."
+            )
 
 
 def training_outcomes(dataset: Dataset) -> Outcomes:
