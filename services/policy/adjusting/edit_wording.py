@@ -217,6 +217,6 @@ def _moves(before: Policy, after: Policy) -> str:
     old, new = before.rule_set, after.rule_set
     units, pairs = ScoreUnits.of(after), zip(old.rules, new.rules, strict=True)
     values = [(a.id, units.points(a.weight), units.points(b.weight)) for a, b in pairs]
-    values.append(("start", *units.value([old.base, new.base])))
+    values.append(("start", float(units.value(old.base)), float(units.value(new.base))))
     moves = [f"{name} {was:+g} to {now:+g}" for name, was, now in values if was != now]
     return listing(moves, most=8) or "none changed"
