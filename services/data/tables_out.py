@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -65,12 +66,24 @@ def table_writer(path: Path, progress: Progress) -> Iterator[Callable[[pd.DataFr
         yield collect
         write_table(pd.concat(parts, ignore_index=True), path, progress)
         return
-    with replacing(path) as temporary, temporary.open("wb") as out:
+    with (
+        replacing(path) as temporary,
+        temporary.open("wb") as out,
+        ThreadPoolExecutor(1) as writer,  # It writes one chunk while the caller makes the next.
+    ):
+        pending: list[Future[None]] = []
 
-        def append(frame: pd.DataFrame) -> None:
+        def write(frame: pd.DataFrame) -> None:
             if not out.tell():
                 out.write(codecs.BOM_UTF8 + delimited(frame.head(0)).encode())
             if len(frame):
                 out.write(csv_lines(frame))
 
+        def append(frame: pd.DataFrame) -> None:
+            if pending:
+                pending.pop().result()
+            pending.append(writer.submit(write, frame))
+
         yield append
+        if pending:
+            pending.pop().result()

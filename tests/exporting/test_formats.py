@@ -169,3 +169,12 @@ def test_the_command_logs_the_export_if_it_may(german_points, tmp_path, capsys):
     saved.chmod(0o444)
     assert run_command(command) == 0
     assert "neither it nor its version is logged" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("key", ["sql", "sas", "pmml"])
+def test_an_export_says_in_which_form_it_needs_a_column(german_points, tmp_path, key):
+    project = awkward_project(german_points)
+    table = replace(project.table, units={"order": "%"}, value_labels={"code": {"1": "EU"}})
+    text = exported(replace(project, table=table), key, tmp_path).read_text(encoding="utf-8")
+    assert "order must be a plain number of per cent" in text
+    assert "code must hold the value labels" in text

@@ -121,7 +121,8 @@ class DeployPanel(QWidget):
 
     def _show_scores(self, scored: ScoredFile, target: Path) -> None:
         doubtful = bool(scored.notes or scored.rows_with_warnings)
-        self._tell(target, "\n".join([scored.summary, *scored.notes]), doubtful)
+        others = [note for note in scored.notes if note not in scored.alarms]
+        self._tell(target, "\n".join([scored.summary, *others]), doubtful, alarms=scored.alarms)
         self.preview.show_fields(preview_fields(scored.preview))
         self.tabs.setTabText(0, f"First {counted(len(scored.preview), 'scored row')}")
         self.tabs.setCurrentWidget(self.preview)
@@ -162,11 +163,16 @@ class DeployPanel(QWidget):
         return f"{named.stem} {what}"
 
     def _tell(
-        self, target: Path, text: str, doubtful: bool = False, opens_file: bool = False
+        self,
+        target: Path,
+        text: str,
+        doubtful: bool = False,
+        opens_file: bool = False,
+        alarms: tuple[str, ...] = (),
     ) -> None:
         url = QUrl.fromLocalFile(target if opens_file else target.parent)
         self.outcome.show_message(
-            f"Wrote {target.name}. {text}".strip(),
+            "\n".join([*alarms, f"Wrote {target.name}. {text}".strip()]),
             "Open" if opens_file else "Show folder",
             lambda: QDesktopServices.openUrl(url),
             warning=doubtful,

@@ -39,8 +39,9 @@ def _cells(values: pd.Series) -> pa.Array:
     if values.dtype == "str":
         return _written(pa.table({"cells": values})[0].combine_chunks())
     # Scores and reasons repeat, so each distinct one is written out once.
-    places, distinct = pd.factorize(values, use_na_sentinel=False)
-    return _written(pa.array(np.asarray(distinct), from_pandas=True)).take(places)
+    distinct = pc.dictionary_encode(pa.array(values), null_encoding="encode")
+    cells = _written(distinct.dictionary).take(distinct.indices)
+    return cells.fill_null("") if cells.null_count else cells
 
 
 def _written(values: pa.Array) -> pa.Array:

@@ -24,6 +24,7 @@ from rulegrove.services.policy.exporting.calculation import (
 from rulegrove.services.policy.exporting.categories import OUTER_SPACES, spellings
 from rulegrove.services.policy.exporting.combination import exportable
 from rulegrove.services.policy.exporting.expressions import Step
+from rulegrove.services.policy.exporting.input_notes import input_notes
 from rulegrove.services.policy.exporting.pmml_parts import (
     Parts,
     any_of,
@@ -94,8 +95,9 @@ class _Document:
 
     def _header(self) -> Element:
         stamp = stamp_of(self._policy)
-        notes = [tag("Annotation") for _ in stamp.lines] + [tag("Timestamp")]
-        for note, line in zip(notes, [*stamp.lines, str(stamp.exported)], strict=True):
+        lines = [*stamp.lines, *input_notes(self._policy)]
+        notes = [tag("Annotation") for _ in lines] + [tag("Timestamp")]
+        for note, line in zip(notes, [*lines, str(stamp.exported)], strict=True):
             note.text = line
         return tag(
             "Header",

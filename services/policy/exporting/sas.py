@@ -15,6 +15,7 @@ from rulegrove.services.data.result_names import names_beside
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.exporting.calculation import RESULTS, Calculation, Input
 from rulegrove.services.policy.exporting.categories import case_forms, spellings
+from rulegrove.services.policy.exporting.input_notes import input_notes
 from rulegrove.services.policy.exporting.options import USUAL, ExportOptions
 from rulegrove.services.policy.exporting.sql_names import table_parts
 from rulegrove.services.policy.exporting.stamp import comment, stamp_of
@@ -40,7 +41,8 @@ WORD = r"(?:'[^']*'|/\*.*?\*/|\S)+"
 def policy_sas(policy: Deployed, options: ExportOptions = USUAL) -> str:
     program = _Program(policy)
     body = [*program.opening(options.table), *program.body()]
-    lines = [f"/* {comment(line)} */" for line in [*stamp_of(policy).lines, *program.notes()]]
+    notes = [*stamp_of(policy).lines, *input_notes(policy), *program.notes()]
+    lines = [f"/* {comment(line)} */" for line in notes]
     if any(name.endswith("'n") for name in program.variables.values()):
         lines.append("options validvarname=any;")
     lines.append(f"data {_output_name(options.table)};")
@@ -98,11 +100,8 @@ class _Program:
     def _reading(self, given: Input) -> Iterator[str]:
         name, variable = given.name, self.variables[given.column]
         if not given.is_text:
-            yield (
-                f"{name} = {given.part}({variable});"
-                if given.kind is Kind.DATE
-                else f"{name} = {variable};"
-            )
+            value = f"{given.part}({variable})" if given.kind is Kind.DATE else variable
+            yield f"{name} = {value};"
             return
         known = spellings(self._policy, given.column)
         yield f"{name} = klowcase(prxchange('s/^{SPACES}|{SPACES}$//', -1, cats({variable})));"
@@ -127,11 +126,10 @@ class _Program:
                 word = "else if" if position else "if"
                 yield f"{word} {_test(test)} then {name} = {self._value(value, is_text)};"
             first, *more = self._assignment(name, otherwise(node), is_text)
-            yield from (
-                ["else do;", *(f"  {line}" for line in (first, *more)), "end;"]
-                if more
-                else [f"else {first}"]
-            )
+            if more:
+                yield from ["else do;", *(f"  {line}" for line in (first, *more)), "end;"]
+            else:
+                yield f"else {first}"
         else:
             yield f"{name} = {self._value(node, is_text)};"
 

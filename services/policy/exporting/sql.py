@@ -20,6 +20,7 @@ from rulegrove.services.policy.exporting.calculation import RESULTS, VOTES, Calc
 from rulegrove.services.policy.exporting.categories import spellings
 from rulegrove.services.policy.exporting.engines import ENGINES
 from rulegrove.services.policy.exporting.expressions import Step
+from rulegrove.services.policy.exporting.input_notes import input_notes
 from rulegrove.services.policy.exporting.options import USUAL, ExportOptions
 from rulegrove.services.policy.exporting.sql_inputs import (
     date_input,
@@ -40,7 +41,8 @@ LEADING = ("decision", "probability", "score", *VOTES.values())  # Before the ta
 
 def policy_sql(policy: Deployed, options: ExportOptions = USUAL) -> str:
     query = laid_out(_Query(policy, options).build(), options.dialect)
-    heading = "".join(f"/* {comment(line)} */\n" for line in stamp_of(policy).lines)
+    notes = [*stamp_of(policy).lines, *input_notes(policy)]
+    heading = "".join(f"/* {comment(line)} */\n" for line in notes)
     # Text has escapes for &, but a name has none.
     is_ampersand_left = options.dialect == "oracle" and "&" in query
     return "SET DEFINE OFF;\n" * is_ampersand_left + heading + query
