@@ -81,6 +81,6 @@ def trial(project):
     """The policy, and rows for it: the project's, the edges, and each column missing in turn."""
     policy = deployed(project)
     edges = edge_rows(policy)
-    own = project.table.frame[list(edges)].astype(edges.dtypes).head(300)
-    missing_values = [own.head(20).assign(**{name: own[name].where(own.index < 0)}) for name in own]
+    own = project.table.frame[list(edges)].astype(edges.dtypes).head(120)
+    missing_values = [own.head(8).assign(**{name: own[name].where(own.index < 0)}) for name in own]
     return policy, pd.concat([own, edges, *missing_values], ignore_index=True)

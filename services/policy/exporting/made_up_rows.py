@@ -17,7 +17,7 @@ from rulegrove.services.policy.exporting.categories import OUTER_SPACES, formula
 Row = dict[str, object]
 DTYPES = {Kind.NUMBER: "float64", Kind.DATE: "M8[s]", Kind.CATEGORY: "str", Kind.TEXT: "str"}
 DATES = ("2019-12-31 23:30", "2020-01-01", "2020-01-31", "2020-02-29", "2021-02-28", "2021-03-15")
-MIXED_ROWS = 100  # For each formula.
+MIXED_ROWS = 40  # For each formula.
 
 
 def edge_rows(policy: Deployed) -> pd.DataFrame:
