@@ -86,6 +86,7 @@ def _with_edits(project):
         edits.SetEconomics(Economics(0.6, 0.15)),
         edits.DescribeColumns((Entry("credit_amount", "Amount", "€", "A1", "Amount too large"),)),
         edits.SetCutoffs(Cutoffs(rule_set.cutoff - 10, rule_set.cutoff + 10)),
+        edits.Export("rules.sql", "SQL (SQLite)", "As found", "0123456789abcdef"),
     ):
         project = edit_project(project, edit, "For the test of the file format")
     return project
