@@ -86,7 +86,10 @@ def _number_bins(
     bins = bin_numbers(values, n_cuts, special_codes)
     codes = bins.encode(values).astype(np.int64)
     spans = values.groupby(codes).agg(["min", "max"])
-    edges = [_grouped(cut) for cut in bins.cuts]
+    # Separators for all of a column's values or for none, so that a year stays 2017.
+    is_large = max(map(abs, bins.cuts), default=0) >= 3000
+    word = "{:,.15g}".format if is_large else number_label
+    edges = [word(cut) for cut in bins.cuts]
     names = ["any value"]
     if edges:
         between = [f"> {low} to {high}" for low, high in pairwise(edges)]
@@ -94,13 +97,8 @@ def _number_bins(
     names += ["missing", *(f"code {number_label(code)}" for code in bins.special_codes)]
     for code, low, high in spans.itertuples():
         if low == high and code < bins.missing_code:
-            names[code] = _grouped(low)
+            names[code] = word(low)
     return names, codes
-
-
-def _grouped(number: float) -> str:
-    """With thousands separators from five digits on, so that a year stays 2017."""
-    return f"{number:,.15g}" if abs(number) >= 10_000 else number_label(number)
 
 
 def _periods(dates: pd.Series) -> pd.Series:
