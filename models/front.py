@@ -33,6 +33,7 @@ class Generation:
     population: tuple[tuple[int, float], ...]
     front: tuple[tuple[int, float], ...]
     is_estimated: bool = False  # Then the pairs are (conditions, estimated AUC).
+    counts_conditions: bool = False  # Then the pairs are (conditions, training AUC).
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,7 +33,7 @@ class RuleSettings(Options):
         "Scorecard: the usual weight-of-evidence bins, with points for each.",
         labels={
             Method.POINTS: "Points",
-            Method.VOTE: "Vote (as published)",
+            Method.VOTE: "Vote",
             Method.SCORECARD: "Scorecard",
         },
     )

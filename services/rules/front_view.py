@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rulegrove.models.front import Front, FrontMember
 from rulegrove.models.metrics import Assessment
+from rulegrove.models.rule_settings import Method
 from rulegrove.models.rules import RuleSet
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.runtime.phrases import figure
@@ -27,7 +28,7 @@ def is_estimated(front: Front) -> bool:
 
 def front_view(front: Front) -> FrontView:
     settings = front.settings
-    by_conditions = is_estimated(front) or settings.imitate
+    by_conditions = is_estimated(front) or settings.imitate or settings.method is Method.VOTE
     sizes = (
         m.rule_set.n_conditions if by_conditions else len(m.rule_set.rules) for m in front.members
     )

@@ -11,6 +11,7 @@ from rulegrove.models.settings import ForestSettings, PruningSettings
 from rulegrove.services.methods.vote.search import search_vote
 from rulegrove.services.pipeline import grow
 from rulegrove.services.research.experiments.fold import Fold
+from rulegrove.services.rules.front_view import front_view
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.progress import Cancelled, Progress
 from rulegrove.services.teachers.pruning.prune import prune
@@ -139,3 +140,11 @@ def test_every_broad_rule_matches_a_twentieth_of_the_training_rows(german_vote):
         return min(rule.covers(rows).mean() for m in members for rule in m.rule_set.rules)
 
     assert narrowest("published") < 0.05 <= narrowest("broad")
+
+
+def test_the_front_is_plotted_by_the_conditions_that_the_search_minimises(german_vote):
+    seen = []
+    front = search(german_vote, Progress(on_partial=seen.append))
+    sizes = [member.rule_set.n_conditions for member in front.members]
+    assert list(front_view(front).sizes) == sizes
+    assert seen[-1].counts_conditions and set(sizes) <= {size for size, _ in seen[-1].front}

@@ -56,10 +56,9 @@ class FrontPlot(Plot):
         assert self.generation is not None
         self.clear()
         self.title.setText(f"Searching: generation {self.generation.number}")
-        titles = (
-            (CONDITIONS, ESTIMATED_AUC) if self.generation.is_estimated else (RULES, TRAINING_AUC)
-        )
-        self.set_labels(*titles)
+        is_estimated = self.generation.is_estimated
+        size = CONDITIONS if is_estimated or self.generation.counts_conditions else RULES
+        self.set_labels(size, ESTIMATED_AUC if is_estimated else TRAINING_AUC)
         population, front = (
             np.array(sorted(points)).reshape(-1, 2).T
             for points in (self.generation.population, self.generation.front)
@@ -69,7 +68,7 @@ class FrontPlot(Plot):
         self._count_in_wholes(int(population[0].max(initial=1)))
 
     def _count_in_wholes(self, most: int) -> None:
-        step = next(step for step in (1, 2, 5, 10, 20, 50, 1000) if most <= 14 * step)
+        step = next(step for step in (1, 2, 5, 10, 20, 50, 100, 10_000) if most <= 14 * step)
         self.item.getAxis("bottom").setTickSpacing(levels=[(step, 0)])
 
     def _on_click(self, item: Any, spots: Any) -> None:

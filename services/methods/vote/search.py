@@ -86,7 +86,7 @@ def evolve_votes(
         generations=vote.generations,
         seed=seed,
         progress=progress,
-        watch=lambda evolution: progress.publish(_generation(evolution)),
+        watch=lambda evolution: progress.publish(_generation(evolution, space)),
         has_converged=has_converged,
     )
 
@@ -140,8 +140,10 @@ def _inherit(
     return bits
 
 
-def _generation(evolution: Evolution) -> Generation:
+def _generation(evolution: Evolution, space: VoteSpace) -> Generation:
     errors = evolution.objectives[:, 0].tolist()
-    points = [(len(s), 1 - error) for s, error in zip(evolution.subsets, errors, strict=True)]
+    points = [
+        (space.length(s), 1 - error) for s, error in zip(evolution.subsets, errors, strict=True)
+    ]
     front = {point for point, is_on in zip(points, evolution.on_front, strict=True) if is_on}
-    return Generation(evolution.number, tuple(points), tuple(sorted(front)))
+    return Generation(evolution.number, tuple(points), tuple(sorted(front)), counts_conditions=True)

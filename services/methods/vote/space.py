@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Numbers
-from rulegrove.models.errors import InputError
+from rulegrove.models.errors import NoRulesError
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.services.data.metrics import auc_of_counts
 from rulegrove.services.methods.vote.candidates import NO_RULES, Candidate
@@ -29,7 +29,7 @@ class VoteSpace:
         progress: Progress,
     ) -> None:
         if not candidates:
-            raise InputError(NO_RULES)
+            raise NoRulesError(NO_RULES)
         self.candidates, self.rows = candidates, rows
         self._settings, self._progress = settings, progress
         self._packed = rows.packed(rule.rows for rule in candidates)
