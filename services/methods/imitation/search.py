@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rulegrove.models.arrays import Mask, Numbers
-from rulegrove.models.errors import InputError
+from rulegrove.models.errors import InputError, NoRulesError
 from rulegrove.models.front import Front, FrontMember
 from rulegrove.models.rule_settings import Method, RuleSettings
 from rulegrove.models.rules import Combination, Rule, RuleSet
@@ -54,7 +54,7 @@ def _search(table: Table, teacher: Teacher, settings: RuleSettings, progress: Pr
     progress.report("Collecting candidate rules")
     target, options = log_odds(teacher.held_out), settings.points
     if np.ptp(target[teacher.dataset.development_rows]) == 0:
-        raise InputError(NO_RULE)
+        raise NoRulesError(NO_RULE)
     dataset = teacher_dataset(table, teacher, target)
     limited = settings
     if not (settings.max_conditions or settings.max_rules):
@@ -69,7 +69,7 @@ def _search(table: Table, teacher: Teacher, settings: RuleSettings, progress: Pr
     nodes = list(node_boxes(trees, dataset.bins, range(trees.n_trees), limits.max_length))
     pool.add(box for node in nodes for box in (node.box, node.steps[-1:]))
     if not len(pool):
-        raise InputError(NO_RULE)
+        raise NoRulesError(NO_RULE)
     uses = np.bincount(trees.test_column, minlength=len(dataset.bins))
     columns = sorted(np.argsort(-uses, kind="stable")[:MOST_COLUMNS].tolist())
     narrower = Narrower(problem, dataset.bins, columns, options.ridge)
@@ -79,7 +79,7 @@ def _search(table: Table, teacher: Teacher, settings: RuleSettings, progress: Pr
         seeds += filter(None, growth.path())
         shortlist |= growth.shortlist
     if not seeds:
-        raise InputError(NO_RULE)
+        raise NoRulesError(NO_RULE)
     space = _ByConditions(pool, sorted(shortlist.union(*seeds)), problem.penalty, options.crossover)
     watcher = Watcher(dataset, pool, space)
     last = evolve(
@@ -110,7 +110,7 @@ def _search(table: Table, teacher: Teacher, settings: RuleSettings, progress: Pr
             members.append(member)
     members = _undominated(members)
     if not members:
-        raise InputError(NO_RULE)
+        raise NoRulesError(NO_RULE)
     enough = members[-1].fidelity * (KNEE_SHARE if settings.pick == "knee" else 1)
     default = next(k for k, member in enumerate(members) if member.fidelity >= enough)
     stopped = last.number < options.generations
