@@ -250,7 +250,9 @@ def _notes(policy: Policy, cases: LiveCases) -> list[str]:
     if cases.left_out:
         notes.append(f"Left out {counted(cases.left_out, 'case')} that lack a column of the rules.")
     dataset = policy.front.dataset
-    if dataset.weights is not None and live_weights(cases.frame, dataset.settings) is None:
+    if live_weights(cases.frame, dataset.settings) is not None:
+        notes.append("Shares, rates and Gini are weighted; counts are of rows.")
+    elif dataset.weights is not None:
         notes.append("Each live case counts once, as not every file has the weight column.")
     if where := dataset.settings.where:
         notes.append(f"Development rows met the filter {where}. Live cases are not filtered.")

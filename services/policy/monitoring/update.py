@@ -86,9 +86,10 @@ def propose_update(project: Project, progress: Progress) -> Proposal:
         quoted(name) for name in policy.front.dataset.columns if name not in table.frame
     ]:
         notes.append(f"Not used, as barred or not in every file: {listing(lacking, most=6)}.")
+    both = (policy.rule_set, policy.cutoffs, after.rule_set, after.cutoffs)
     return Proposal(
         edit,
-        tuple(differences(policy.rule_set, policy.cutoffs, after.rule_set, after.cutoffs)),
+        tuple(differences(*both, project.dictionary, policy.scale)),
         tuple(try_update(sample, policy, after) for sample in fair),
         (*notes, *front.notes),
     )
