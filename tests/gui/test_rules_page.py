@@ -9,7 +9,7 @@ from rulegrove.services.rules.shaping import Way
 
 
 def fields_of(table):
-    return {field.title: field for field in table.model.fields}
+    return {field.title: field for field in table.rows.fields}
 
 
 def test_the_page_shows_the_estimate_the_evidence_and_a_columns_picture(app, german_points):

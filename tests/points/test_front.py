@@ -68,7 +68,7 @@ def test_the_sample_comes_close_to_its_forest_on_test_rows(german_points):
 
 @pytest.mark.parametrize("search_rows", [32_000, 1000])
 def test_planted_rules_are_found_with_their_points(search_rows):
-    project = with_forest(loans(6000), keep_repeats_together=False)
+    project = with_forest(loans(6000), find_special_codes=False)
     front = search(project, max_rules=3, points={"search_rows": search_rows})
     frame, found = project.table.frame, front.members[-1].rule_set.rules
     northern_debt = (frame.debt > 60) & (frame.region == "north")
