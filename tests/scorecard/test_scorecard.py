@@ -17,6 +17,9 @@ from rulegrove.models.settings import DataSettings, ForestSettings, Role, Settin
 from rulegrove.services.methods.scorecard import editing, monotone
 from rulegrove.services.methods.scorecard.table import bin_rows, is_monotone
 from rulegrove.services.pipeline import build_rules
+from rulegrove.services.policy.monitoring.feedback import feed_back, usual_choices
+from rulegrove.services.policy.monitoring.outcome_file import read_outcome_file
+from rulegrove.services.policy.monitoring.update import propose_update
 from rulegrove.services.projects.grove import open_project, save_project
 from rulegrove.services.projects.stripping import without_customer_data
 from rulegrove.services.rules.scoring import probability, score_rows
@@ -248,6 +251,17 @@ def test_bins_that_do_not_fit_the_data_get_a_note(card):
     assert '"regoin", which is no column' in note
     (note,) = rebinned(card, "region", Binning(groups=(("north",), ("south", "east")))).front.notes
     assert f"{(training_frame(card).region == 'west').sum()} training rows" in note
+
+
+def test_an_update_stays_a_scorecard_and_keeps_the_users_bins(card, tmp_path):
+    project = rebinned(card, "debt", Binning(cuts=(33.5,)))
+    pd.DataFrame(loans(600)).to_csv(tmp_path / "later.csv", index=False)
+    file = read_outcome_file(tmp_path / "later.csv", project.table)
+    project = feed_back(project, file, usual_choices(project, file), Progress()).project
+    updated = propose_update(project, Progress()).edit
+    assert updated.search.settings.rules.method == "scorecard"
+    tests = [rule.conditions[0] for rule in updated.rule_set.active]
+    assert [test.high for test in tests if test.column == "debt"] == [33.5, np.inf]
 
 
 def test_edited_bins_are_saved_replayed_and_reported(card, tmp_path):

@@ -141,9 +141,12 @@ def inherit(found: RuleSet, policy: Policy, kept: Collection[str] = ()) -> RuleS
 def _update_settings(project: Project, policy: Policy) -> Settings:
     settings, columns = for_new_outcomes(settings_of(policy.front)), policy.front.dataset.columns
     protected = {name: Role.PROTECTED for name in columns if barred(name, project, policy)}
+    method = Method(policy.rule_set.combination.value)
+    if method is Method.POINTS and policy.front.scorecard:
+        method = Method.SCORECARD
     return settings.changed(
         data=settings.data.changed(roles=settings.data.roles | protected),
-        rules=settings.rules.changed(method=Method(policy.rule_set.combination.value)),
+        rules=settings.rules.changed(method=method),
     )
 
 
