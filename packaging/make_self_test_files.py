@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
+import pyreadstat
 import xlwt
 from pyxlsbwriter import XlsbWriter
 
@@ -33,6 +34,9 @@ def write_all(rows, stem):
         workbook.write_sheet(cells)
     write_arff(rows, Path(f"{stem}.arff"))
     write_sas(rows, Path(f"{stem}.sas7bdat"))
+    pyreadstat.write_sav(rows, f"{stem}.sav")
+    pyreadstat.write_dta(rows, f"{stem}.dta")
+    pyreadstat.write_xport(rows, f"{stem}.xpt")
 
 
 def write_xls(cells, name):

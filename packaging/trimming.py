@@ -11,7 +11,7 @@ EXCLUDED_MODULES = [
     # Optional for our libraries, or present only for tests and checks.
     *("autograd", "cma", "matplotlib", "numba", "PIL", "tkinter", "IPython"),
     *("duckdb", "hypothesis", "jpype", "mypy", "openpyxl", "psycopg", "pyspark", "pytest"),
-    "xgboost",
+    *("xgboost", "jpmml_evaluator", "py4j", "pypmml", "lxml"),
     *("_pytest", "pip", "pkg_resources", "pygments", "rich", "setuptools"),
     *("pydantic.mypy", "pydantic.v1", "readline", "curses", "fontTools", "pyqtgraph.examples"),
     *(f"pyarrow.{name}" for name in ("flight", "_flight", "substrait", "_substrait", "tests")),
@@ -39,7 +39,8 @@ UNUSED_FILES = re.compile(
 SHARED_LIBRARY = re.compile(r"lib(?!.*cpython).*\.so[.\d]*$|.*\.dll$", re.IGNORECASE)
 # Python itself, plugins and what is opened by name are needed although nothing links to them.
 OPENED_BY_NAME = re.compile(
-    r"plugins/|^(lib)?python3|^(ucrtbase|api-ms|vcruntime|libgcc_s)|\.libs/|moocore", re.IGNORECASE
+    r"plugins/|^(lib)?python3|^(ucrtbase|api-ms|vcruntime|libgcc_s)|\.libs/|moocore|lib_lightgbm",
+    re.IGNORECASE,
 )
 
 

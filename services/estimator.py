@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -26,18 +27,21 @@ from rulegrove.models.project import Project
 from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
 from rulegrove.models.settings import DataSettings, Role, Settings
 from rulegrove.models.table import Table
-from rulegrove.services.cli.data_options import with_setting
+from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.services.cli.data_options import require_number_column, with_setting
 from rulegrove.services.data.derived import raw_columns, with_derived_values
 from rulegrove.services.data.preparing.marking import with_target
 from rulegrove.services.data.reading.frames import frame_like, table_of_frame
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.deciding.reference import reference_table
 from rulegrove.services.policy.deciding.scorers import scorer_for
-from rulegrove.services.projects.grove import save_project
+from rulegrove.services.projects.project_file import ProjectFile
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.rules.wording import describe_rule
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.choosing import with_model_file, with_teacher
+from rulegrove.services.teachers.importing.model_files import read_model_file
 
 LOG_ODDS_PER_POINT = np.log(2) / POINTS_TO_DOUBLE_ODDS
 # The parameters that are settings, with their names as `--set` takes them.
@@ -45,6 +49,7 @@ SETTING_NAMES = {
     "method": "rules.method",
     "style": "rules.points.style",
     "teacher": "teacher.kind",
+    "imitate": "rules.imitate",
     "max_rules": "rules.max_rules",
     "max_conditions": "rules.max_conditions",
     "max_rule_length": "rules.max_rule_length",
@@ -68,6 +73,9 @@ class RuleGroveClassifier(ClassifierMixin, BaseEstimator):
         method: str | None = None,
         style: str | None = None,
         teacher: str | None = None,
+        model: str | PathLike[str] | None = None,
+        scores: str | None = None,
+        imitate: bool = False,
         max_rules: int | None = None,
         max_conditions: int | None = None,
         max_rule_length: int | None = None,
@@ -82,6 +90,9 @@ class RuleGroveClassifier(ClassifierMixin, BaseEstimator):
         self.method = method
         self.style = style
         self.teacher = teacher
+        self.model = model
+        self.scores = scores
+        self.imitate = imitate
         self.max_rules = max_rules
         self.max_conditions = max_conditions
         self.max_rule_length = max_rule_length
@@ -121,7 +132,8 @@ class RuleGroveClassifier(ClassifierMixin, BaseEstimator):
             _warn(table.notes)
             self.bad_ = self._bad_class(table, target, y)
             data = DataSettings(target=target, bad=(str(self.bad_),), roles=roles)
-            self._build(Project(table, self._settings(data)), y == self.bad_, weights)
+            project = self._with_teacher(Project(table, self._settings(data)))
+            self._build(project, y == self.bad_, weights)
         except InputError as error:
             raise ValueError(str(error)) from error
         return self
@@ -152,7 +164,7 @@ class RuleGroveClassifier(ClassifierMixin, BaseEstimator):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a project that the window opens. It holds the training rows."""
-        save_project(self._project_with_rules(), Path(path))
+        ProjectFile(Path(path)).save(self._project_with_rules())
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -222,6 +234,17 @@ class RuleGroveClassifier(ClassifierMixin, BaseEstimator):
                 settings = with_setting(settings, name.split("."), value)
         # Roles among the settings must not displace the weights.
         return settings.changed(data=settings.data.changed(roles=settings.data.roles | data.roles))
+
+    def _with_teacher(self, project: Project) -> Project:
+        if sum(given is not None for given in (self.teacher, self.model, self.scores)) > 1:
+            raise InputError("Give only one of teacher, model and scores.")
+        if self.model is not None:
+            project = with_model_file(project, read_model_file(Path(self.model)))
+        teacher = project.settings.teacher
+        if self.scores is not None:
+            column = require_number_column(project.table, self.scores)
+            teacher = teacher.changed(kind=TeacherKind.SCORES, score_column=column)
+        return replace(project, settings=with_teacher(project.settings, teacher))
 
     def _build(self, project: Project, bad: Mask, weights: Numbers | None) -> None:
         try:

@@ -1,10 +1,8 @@
 """What the self-test does, in order. Each step says what it found."""
 
-import io
 import json
 import zipfile
 from collections.abc import Callable
-from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -14,15 +12,20 @@ from PySide6.QtWidgets import QTabBar
 
 from rulegrove.gui.menus import PAGE_TITLES
 from rulegrove.gui.pages.deploy.deploy_panel import DeployPanel
+from rulegrove.gui.self_test.command_steps import (
+    SAMPLE,
+    command,
+    compare_with_a_scorecard,
+    explain_other_models,
+    run_a_policy,
+)
 from rulegrove.gui.self_test.robot import Robot, expect
-from rulegrove.services.cli.parser import run_command
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.quick import quick_options
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.runtime.embedded import RESOURCES
 from rulegrove.services.runtime.phrases import counted
 
-SAMPLE = RESOURCES / "german_credit.csv"
 LEAST_AUC = 0.65  # Well below what the sample gives, and well above guessing.
 PROJECT, SCORES = "sample.grove", "scores.csv"
 
@@ -135,9 +138,7 @@ def save_and_reopen(robot: Robot) -> str:
 
 def score_by_command(robot: Robot) -> str:
     target = robot.folder / "by-command.csv"
-    with redirect_stdout(io.StringIO()):
-        code = run_command(["score", str(robot.folder / PROJECT), str(SAMPLE), f"--out={target}"])
-    expect(code == 0, "the score command to succeed")
+    command("score", robot.folder / PROJECT, SAMPLE, "--out", target)
     expect(target.read_bytes() == (robot.folder / SCORES).read_bytes(), "the window's scores")
     return "the window's scores"
 
@@ -155,8 +156,7 @@ def show_help(robot: Robot) -> str:
 
 
 def _deploy_panel(robot: Robot) -> DeployPanel:
-    page = robot.go_to("Deploy")
-    return page.deploy
+    return robot.go_to("Deploy").deploy
 
 
 def _scores(robot: Robot, target: Path) -> bytes:
@@ -179,5 +179,8 @@ STEPS: dict[str, Callable[[Robot], str]] = {
     "Write the report": write_report,
     "Save and reopen": save_and_reopen,
     "Score on the command line": score_by_command,
+    "Explain other models": explain_other_models,
+    "Compare with a scorecard": compare_with_a_scorecard,
+    "Run a policy with a knock-out": run_a_policy,
     "Show the manual and the licences": show_help,
 }

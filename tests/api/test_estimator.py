@@ -113,3 +113,11 @@ def test_the_manuals_example_runs_without_qt(tmp_path):
     variables = {**os.environ, "PYTHONPATH": str(ROOT / "packaging")}
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=variables, check=True)
     assert (tmp_path / "loans.grove").exists()
+
+
+def test_it_imitates_a_column_of_scores(loans):
+    frame, outcome = loans
+    scored = frame.assign(pd=np.where(frame["age_in_years"] > 40, 0.6, 0.1))
+    fitted = RuleGroveClassifier(scores="pd", imitate=True).fit(scored, outcome)
+    np.testing.assert_allclose(fitted.predict_proba(scored)[:, 0], scored["pd"], atol=0.02)
+    assert fitted.rule_set_.columns == ("age_in_years",)

@@ -1,0 +1,67 @@
+"""The self-test's steps on the command line: other models, the scorecard and a whole policy."""
+
+import io
+import json
+from contextlib import redirect_stderr, redirect_stdout
+
+import numpy as np
+import pandas as pd
+
+from rulegrove.gui.self_test.robot import Robot, expect
+from rulegrove.services.cli.parser import run_command
+from rulegrove.services.runtime.embedded import RESOURCES
+
+SAMPLE = RESOURCES / "german_credit.csv"
+FIT = ("fit", SAMPLE, "--target=creditability", "--bad=bad", "--set=forest.n_trees=20")
+
+
+def command(*arguments: object) -> str:
+    """What the command printed. It has to succeed."""
+    with redirect_stdout(io.StringIO()) as printed, redirect_stderr(io.StringIO()) as errors:
+        code = run_command([str(argument) for argument in arguments])
+    expect(code == 0, f"the {arguments[0]} command to succeed: {errors.getvalue()}")
+    return printed.getvalue()
+
+
+def explain_other_models(robot: Robot) -> str:
+    import lightgbm
+
+    project, model, scores = (robot.folder / n for n in ("model.grove", "model.txt", "model.csv"))
+    command(*FIT, "--teacher=boosted", "--max-conditions=4", "--out", project)
+    expect(json.loads(command("explain", project, "--row=0", "--json")), "a row's contributions")
+
+    loans = pd.read_csv(SAMPLE)
+    numbers = loans.select_dtypes("number")
+    rows = lightgbm.Dataset(numbers, loans["creditability"] == "bad")
+    booster = lightgbm.train({"objective": "binary", "num_leaves": 4, "verbosity": -1}, rows, 10)
+    model.write_text(booster.model_to_string(), "utf-8")
+    command(*FIT, "--model", model, "--imitate", "--max-conditions=4", "--out", project)
+    command("score", project, SAMPLE, "--out", scores)
+    ours = pd.read_csv(scores)["model_probability"]
+    expect(np.allclose(ours, booster.predict(numbers), atol=1e-6), "LightGBM's own probabilities")
+    return "boosted trees, and a LightGBM file"
+
+
+def compare_with_a_scorecard(robot: Robot) -> str:
+    project = robot.folder / "scorecard.grove"
+    command(*FIT, "--method=scorecard", "--out", project)
+    expect("Gini" in command("compare", project, "--add=compact"), "a comparison")
+    return "a scorecard beside Compact rules"
+
+
+def run_a_policy(robot: Robot) -> str:
+    project, scores = robot.folder / "policy.grove", robot.folder / "policy.csv"
+    monthly = "monthly = credit_amount / duration_in_month"
+    command(*FIT, "--derive", monthly, "--max-conditions=6", "--out", project)
+    knock_out = "--decline-if=monthly > 600"
+    command("policy", project, knock_out, "--approve-share=0.8", "--scale=600:50:20")
+    command("score", project, SAMPLE, "--out", scores)
+    rows = pd.read_csv(scores)
+    stopped = rows[rows["credit_amount"] / rows["duration_in_month"] > 600]
+    expect(set(stopped["decision"]) == {"decline"}, "the knock-out to decline")
+    expect(stopped["reason_1"].notna().all() and "scaled_score" in rows, "reasons and a scale")
+    for kind in ("sql", "pmml", "sas"):
+        command("export", project, f"--format={kind}", "--out", robot.folder / f"policy.{kind}")
+    expect(command("feedback", project, scores), "a verdict")
+    command("replay", project)
+    return f"{len(stopped)} knocked out, exported, monitored and replayed"
