@@ -29,7 +29,8 @@ class Exported:
     def remarks(self) -> list[str]:
         held = f"It holds {quoted(self.entry.version)}, fingerprint {self.entry.fingerprint}."
         started = STARTED if self.before.policy is None else ""
-        return [*filter(None, [held, started, self.proof and self.proof.summary, self.caution])]
+        proved = self.proof.summary if self.proof else ""
+        return [remark for remark in (held, started, proved, self.caution) if remark]
 
     def logged_in(self, project: Project) -> Project:
         """The project may have been edited while the file was written."""

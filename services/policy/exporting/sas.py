@@ -15,6 +15,7 @@ from rulegrove.services.data.result_names import names_beside
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.exporting.calculation import RESULTS, Calculation, Input
 from rulegrove.services.policy.exporting.categories import case_forms, spellings
+from rulegrove.services.policy.exporting.expressions import Step
 from rulegrove.services.policy.exporting.input_notes import input_notes
 from rulegrove.services.policy.exporting.options import USUAL, ExportOptions
 from rulegrove.services.policy.exporting.sql_names import table_parts
@@ -82,7 +83,7 @@ class _Program:
             yield f"if 0 then set {source}(keep={' '.join(needed)});"
 
     def body(self) -> Iterator[str]:
-        values = [*self._calculation.inputs, *self._plain.steps]
+        values: list[Input | Step] = [*self._calculation.inputs, *self._plain.steps]
         texts = [node.name for s in self._plain.steps for node in s.tree.walk() if node.is_string]
         # Longer than any text that is compared, so that no value can be cut down to one.
         length = max(MIN_TEXT_BYTES, *(2 * len(text.encode()) for text in texts))

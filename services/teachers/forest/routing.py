@@ -12,7 +12,7 @@ from rulegrove.models.forest import LEAF, Forest, TrainedForest
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.bulk_routing import summed_outputs
 
-BULK_ROWS = 4_000  # From here on, moving sets of rows is quicker than moving each row.
+BULK_ROWS = 8_000  # From here on, moving sets of rows is quicker than moving each row.
 CELLS_PER_CHUNK = 65_536  # Rows x trees that are routed at once, and still fit in the cache.
 
 
