@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import ks_2samp, rankdata
 from sklearn.metrics import roc_auc_score
 
-from rulegrove.models.comparison import EntrantKey, Recipe, Source
+from rulegrove.models.comparison import Candidate, EntrantKey, Recipe, Source
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
 from rulegrove.models.rule_settings import RuleSettings
@@ -161,12 +161,13 @@ def test_a_candidate_becomes_the_policy_and_all_is_saved_and_replayed(with_all, 
     save_project(project, tmp_path / "p.grove", Progress())
     opened = open_project(tmp_path / "p.grove")
     assert replay(opened, Progress()).reproduced
-    first, *others = opened.comparison.candidates
-    members = tuple(replace(m, rule_set=replace(m.rule_set, base=9)) for m in first.front.members)
-    forged = replace(first, front=replace(first.front, members=members))
-    assert not replay(
-        candidates.with_plan(opened, candidates=(forged, *others)), Progress()
-    ).reproduced
+
+
+def test_replay_notices_a_changed_candidate(graded):
+    members = tuple(replace(m, rule_set=replace(m.rule_set, base=9)) for m in graded.front.members)
+    forged = Candidate("Forged", replace(graded.front, members=members), 0)
+    checks = replay(candidates.with_plan(graded, candidates=(forged,)), Progress()).checks
+    assert [check.figure for check in checks if not check.reproduced] == ['Candidate "Forged"']
 
 
 def test_the_comparison_outlives_the_rows_and_is_reported(with_all, tmp_path):

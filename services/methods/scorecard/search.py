@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from rulegrove.models.arrays import Codes, Numbers
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.errors import InputError
+from rulegrove.models.errors import InputError, NoRulesError
 from rulegrove.models.front import Front, FrontMember
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import Combination, Rule, RuleSet
@@ -81,7 +81,7 @@ def fit_scorecards(
     columns = _binned_columns(table, dataset, settings, outcomes, progress)
     offered = [column for column in columns if column.exclusion is None]
     if not offered:
-        raise InputError(NO_SCORECARD)
+        raise NoRulesError(NO_SCORECARD)
     rows = dataset.development_rows
     positions = [_positions(own, table.frame[own.column].iloc[rows]) for own in offered]
     risk = [np.append(-own.woe, 0)[at] for own, at in zip(offered, positions, strict=True)]
@@ -102,7 +102,7 @@ def fit_scorecards(
             members.insert(0, member)
             coefficients.insert(0, {offered[i].column: beta for i, beta in used.items()})
     if not members:
-        raise InputError(NO_SCORECARD)
+        raise NoRulesError(NO_SCORECARD)
 
     right_sign = {offered[i].column for i in largest.columns}
     for i, column in enumerate(columns):
