@@ -82,22 +82,22 @@ class DataSetsTab(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._result: ExperimentResult | None = None
-        self.metric = chooser("The figure that the table shows.", 22)
-        self.metric.setAccessibleName("Figure")
-        self.metric.currentIndexChanged.connect(self._show)
+        self.figure = chooser("The figure that the table shows.", 22)
+        self.figure.setAccessibleName("Figure")
+        self.figure.currentIndexChanged.connect(self._show)
         self.table = Table(session, "Data sets and methods")
         self.table.narrowest_wrapping_column = 0
         self.caption = label(muted=True)
-        lay_out(self, row(self.metric, (self.caption, 1)), (self.table, 1), margin=6)
+        lay_out(self, row(self.figure, (self.caption, 1)), (self.table, 1), margin=6)
 
     def show_result(self, result: ExperimentResult, _: FileResult) -> None:
         self._result, names = result, EXPERIMENTS[result.experiment].table_metrics
-        fill(self.metric, {n: METRICS[n].title for n in names}, self.metric.currentData() or "auc")
+        fill(self.figure, {n: METRICS[n].title for n in names}, self.figure.currentData() or "auc")
         self._show()
 
     def _show(self) -> None:
         assert self._result is not None
-        name = self.metric.currentData()
+        name = self.figure.currentData()
         table, is_marked = by_data_set(self._result, name), name in HIGHER_IS_BETTER
         self.caption.setText(
             "Means on held-out rows. Each row's highest is shaded."

@@ -33,6 +33,6 @@ def _logistic(at_bad_rate: bool, fold: Fold) -> Trial:
 def _approve_all(fold: Fold) -> Trial:
     dataset, zeros = fold.dataset, np.zeros(len(fold.test_rows), dtype=np.int64)
     if len(dataset.classes) == 2:
-        return Trial(zeros, zeros * 1.0)
+        return Trial(zeros, np.zeros(len(zeros)))
     commonest = np.bincount(dataset.outcome[dataset.development_rows].astype(np.int64)).argmax()
-    return Trial(zeros + commonest, zeros * 1.0, notes=(COMMONEST_CLASS,))
+    return Trial(zeros + commonest, np.zeros(len(zeros)), notes=(COMMONEST_CLASS,))
