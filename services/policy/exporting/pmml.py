@@ -142,21 +142,24 @@ class _Document:
                     self._policy.rules, self._policy.rule_set.base, schema, output
                 )
             case Combination.VOTE:
-                segments = [tag("Segment", tag("True"), model) for model in self._vote_chain()]
+                segments = [tag("Segment", tag("True"), m) for m in self._vote_chain(output)]
                 chain = tag("Segmentation", *segments, multipleModelMethod="modelChain")
-                return tag("MiningModel", schema, output, chain, functionName="regression")
+                return tag("MiningModel", schema, chain, functionName="regression")
             case unknown:
                 assert_never(unknown)
 
-    def _vote_chain(self) -> Iterator[Element]:
+    def _vote_chain(self, results: Element) -> Iterator[Element]:
+        """The last model gives the results: pypmml fails on derived fields in the chain's own."""
         for for_bad, name in VOTES.items():
             rules, output = voting(self._policy, for_bad), tag("Output", self._predicted(name))
             yield self._scorecard(rules, 0, self._schema(self._columns), output)
+        votes = [self._own[name] for name in VOTES.values()]
         share = Step("vote_share", self._steps["score"].tree)
         predictor = tag("NumericPredictor", name=self._own[share.name], coefficient="1")
         yield tag(
             "RegressionModel",
-            self._schema([self._own[name] for name in VOTES.values()], with_target=True),
+            self._schema([*self._columns, *votes], with_target=True),
+            results,
             tag("LocalTransformations", self._field("DerivedField", share)),
             tag("RegressionTable", predictor, intercept="0"),
             functionName="regression",
