@@ -30,7 +30,7 @@ from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.replay import replay
 
-FLAGS = ["--target", "bad", "--bad", "1", "--set", "forest.n_trees=15"]
+FLAGS = ["--target", "bad", "--bad", "1", "--set", "forest.n_trees=5", "--method", "scorecard"]
 OUTCOME = DataSettings(target="bad", bad=("1",))
 
 

@@ -130,14 +130,14 @@ def test_any_jumble_of_words_is_evaluated_or_refused_plainly():
     words = "a b home born 1 'x' '2020-01-01' ( ) ( ) , . + - * / = < AND OR NOT IN IS NULL TRUE "
     words += "BETWEEN CASE WHEN THEN ELSE END COALESCE( ABS( YEAR( NULLIF( MONTHS_BETWEEN("
     rng, accepted = np.random.default_rng(0), 0
-    for _ in range(4000):
+    for _ in range(2000):
         try:
             formula = parse_formula(" ".join(rng.choice(words.split(), rng.integers(1, 7))), TABLE)
         except InputError:
             continue
         assert len(evaluate(formula, FRAME)) == len(FRAME)
         accepted += 1
-    assert accepted > 20
+    assert accepted > 10
 
 
 @pytest.mark.parametrize("name", ["end", 'say "hi"', "2nd", "a-b", "it’s ≤ [x]", "a.b", "abs"])

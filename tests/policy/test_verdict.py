@@ -14,7 +14,9 @@ from rulegrove.models import edits
 from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.knock_outs import KnockOut
 from rulegrove.models.monitoring import Grouping, State, Topic
+from rulegrove.models.points_settings import PointsSettings
 from rulegrove.models.project import Project
+from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.settings import DataSettings, ForestSettings, Settings
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.data.reading.tables import read_table
@@ -48,7 +50,8 @@ def lender(tmp_path_factory):
     path = tmp_path_factory.mktemp("verdict") / "loans.csv"
     applicants(0, 8000, year=2014).to_csv(path, index=False)
     data = DataSettings(target="bad", bad=("1",))
-    settings = Settings(data=data, forest=ForestSettings(n_trees=20, max_depth=6))
+    rules = RuleSettings(points=PointsSettings(style="compact", population=12, generations=4))
+    settings = Settings(data=data, forest=ForestSettings(n_trees=15, max_depth=6), rules=rules)
     project = build_rules(Project(read_table(path), settings), Progress())
     cutoff = project.chosen_rules.rule_set.cutoff
     return edit_project(project, edits.SetCutoffs(Cutoffs(cutoff, cutoff)))

@@ -12,7 +12,9 @@ from rulegrove.models import edits
 from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
+from rulegrove.models.points_settings import PointsSettings
 from rulegrove.models.project import Project
+from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.settings import DataSettings, ForestSettings, Role, Settings
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.data.metrics import auc_interval, share_interval
@@ -26,7 +28,9 @@ from rulegrove.services.rules.scoring import probability, score_rows
 from rulegrove.services.runtime.progress import Progress
 
 DATA = DataSettings(target="bad", bad=("1",), roles={"w": Role.WEIGHT})
-SETTINGS = Settings(data=DATA, forest=ForestSettings(n_trees=20))
+QUICK = RuleSettings(points=PointsSettings(population=12, generations=4))
+COMPACT = QUICK.changed(points=QUICK.points.changed(style="compact"))
+SETTINGS = Settings(data=DATA, forest=ForestSettings(n_trees=20), rules=QUICK)
 
 
 def book(seed, n):
@@ -58,10 +62,10 @@ def predicted_bad_rate(project):
     "change",
     [
         {},
-        {"rules": SETTINGS.rules.changed(points=SETTINGS.rules.points.changed(style="compact"))},
+        {"rules": COMPACT},
         {"rules": SETTINGS.rules.changed(method="scorecard")},
-        {"teacher": SETTINGS.teacher.changed(kind="boosted")},
-        {"data": DATA.changed(undersample=True)},
+        {"teacher": SETTINGS.teacher.changed(kind="boosted"), "rules": COMPACT},
+        {"data": DATA.changed(undersample=True), "rules": COMPACT},
     ],
     ids=["default", "compact", "scorecard", "boosted", "undersampled"],
 )
