@@ -125,10 +125,10 @@ class PointsSettings(Options):
         le=1,
     )
     min_gain: float = setting(
-        0.5,
+        0.6,
         "Thousandths of AUC per condition",
         "The small and nearly best rule set has the highest estimated AUC after each of its "
-        "conditions has paid this much: 0.5 is an AUC of 0.0005.",
+        "conditions has paid this much: 0.6 is an AUC of 0.0006.",
         advanced=True,
         ge=0,
         le=100,

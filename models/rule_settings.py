@@ -48,7 +48,7 @@ class RuleSettings(Options):
     max_conditions: int = setting(
         0,
         "Maximum conditions in all",
-        "No rule set has more conditions, counted over all its rules. Automatic is 24 for Clear, "
+        "No rule set has more conditions, counted over all its rules. Automatic is 26 for Clear, "
         "and no limit otherwise.",
         labels={0: "Automatic"},
         ge=0,

@@ -110,26 +110,32 @@ def _steps(
     above_average = bads * totals.sum() > totals * bads.sum()
     above_average[:n_ordered] = False
     least = OWN_SIGNAL_SHARE * signal * (column.name not in limits.trends)
-    for run, cuts in _risky_runs(trend, turn, below):
-        if _chi_square(run, totals[:n_ordered], bads[:n_ordered]) <= least:
-            continue
+    runs = list(_risky_runs(trend, turn, below))
+    inside = np.array([run for run, _ in runs])
+    strengths = _chi_squares(inside, totals[:n_ordered], bads[:n_ordered])
+    rates = inside @ bads[:n_ordered] / np.maximum(inside @ totals[:n_ordered], 1e-9)
+    apart_rates = [bads[code] / max(totals[code], 1e-9) for code in apart]
+    sides = []  # With the 0, 1, 2, ... riskiest of the codes that stand apart.
+    for n_apart in range(len(apart) + 1):
+        risky = column.scarce.copy()
+        risky[apart[:n_apart]] = True
+        penalty = MISSING_ADVANTAGE * (not risky[column.bins.missing_code])
+        penalty += SIGNAL_SHARE * signal * np.count_nonzero(above_average & ~risky)
+        sides.append((risky[n_ordered:], penalty))
+    for own in np.flatnonzero(strengths > least).tolist():
+        run, cuts = runs[own]
+        edges, is_valley = tuple(below[cuts]), len(cuts) == 2 and trend is Trend.VALLEY
         # A code that is riskier than the risky bins themselves is never put on the safe side.
-        rate = bads[:n_ordered] @ run / max(totals[:n_ordered] @ run, 1e-9)
-        riskier = np.flatnonzero([bads[code] > rate * totals[code] for code in apart])
-        for n_apart in range(len(apart), riskier.max(initial=-1), -1):
-            risky = column.scarce.copy()
-            risky[:n_ordered], risky[apart[:n_apart]] = run, True
-            penalty = MISSING_ADVANTAGE * (not risky[column.bins.missing_code])
-            penalty += SIGNAL_SHARE * signal * np.count_nonzero(above_average & ~risky)
-            is_valley = len(cuts) == 2 and trend is Trend.VALLEY
-            yield Test(position, risky, tuple(below[cuts]), penalty, is_valley, not turns)
+        fewest = max((n for n, rate in enumerate(apart_rates, 1) if rate > rates[own]), default=0)
+        for others, penalty in reversed(sides[fewest:]):
+            yield Test(position, np.append(run, others), edges, penalty, is_valley, not turns)
 
 
-def _chi_square(risky: Mask, totals: Numbers, bads: Numbers) -> float:
-    """Of the risky bins against the others, taken alone. Negative if they are in fact safer."""
-    rate, share = bads.sum() / totals.sum(), totals @ risky / totals.sum()
-    excess, variance = bads @ risky - share * bads.sum(), rate * (1 - rate) * share * (1 - share)
-    return float(excess * abs(excess) / max(variance * totals.sum(), 1e-9))
+def _chi_squares(risky: Mask, totals: Numbers, bads: Numbers) -> Numbers:
+    """Of each row's risky bins against the others. Negative if they are in fact safer."""
+    rate, share = bads.sum() / totals.sum(), risky @ totals / totals.sum()
+    excess, variance = risky @ bads - share * bads.sum(), rate * (1 - rate) * share * (1 - share)
+    return np.asarray(excess * np.abs(excess) / np.maximum(variance * totals.sum(), 1e-9))
 
 
 def _risky_runs(trend: Trend, turn: int, below: Numbers) -> Iterator[tuple[Mask, list[int]]]:

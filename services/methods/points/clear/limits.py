@@ -13,7 +13,7 @@ from rulegrove.services.methods.points.limits import (
     least_rows,
 )
 
-AUTOMATIC_CONDITIONS = 24
+AUTOMATIC_CONDITIONS = 26
 CONDITIONS_PER_RULE = 1.25  # Room for some interactions, if the user asks for more rules.
 
 

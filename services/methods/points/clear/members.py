@@ -9,7 +9,7 @@ from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.evidence import RuleEvidence
 from rulegrove.models.front import FrontMember
 from rulegrove.models.rules import Combination, Rule, RuleSet
-from rulegrove.services.data.metrics import Z_95, auc, flagging_cutoff
+from rulegrove.services.data.metrics import Z_95, auc, flagging_cutoff, share
 from rulegrove.services.methods.points.clear.candidates import Candidate
 from rulegrove.services.methods.points.clear.columns import Column
 from rulegrove.services.methods.points.clear.problem import Problem
@@ -21,6 +21,7 @@ from rulegrove.services.methods.points.scorecard import (
 )
 from rulegrove.services.rules.boxes import Box, allowed_codes, code_set
 from rulegrove.services.rules.nsga2 import Subset
+from rulegrove.services.rules.row_bits import count
 from rulegrove.services.runtime.progress import Progress
 
 
@@ -36,16 +37,21 @@ def front_member(
     """`bad` and `weights` are those of all development rows."""
     candidates = [selection.candidates[rule] for rule in subset]
     boxes = [candidate.box for candidate in candidates]
-    matches = problem.rows.masks([problem.rows.of(box) for box in boxes])
+    bits = [problem.rows.of(box) for box in boxes]
+    matches, coverage = (
+        problem.rows.masks(bits),
+        np.array(list(map(count, bits))) / len(problem.rows),
+    )
     signs = np.array([1 if candidate.is_risky else -1 for candidate in candidates])
     card = problem.scorecard(list(matches), signs, progress)
     boxes = _with_scarce_codes_as_worst(boxes, card.points, problem.columns)
 
     margins = Z_95 * POINTS_PER_LOG_ODDS * problem.standard_errors(selection, subset)
+    least = problem.limits.min_coverage
     totals, rules, evidence = np.zeros(len(bad), dtype=np.int16), list[Rule](), []
-    for own in _reading_order(candidates, card.points, matches.mean(axis=1)):
+    for own in _reading_order(candidates, card.points, coverage):
         matched, points = problem.all_rows.masks(problem.all_rows.of(boxes[own])), card.points[own]
-        if np.average(matched, weights=weights) < problem.limits.min_coverage:
+        if least and share(matched, weights) < least:
             return None
         totals += matched * np.int16(points)
         conditions = tuple(problem.columns[column].condition(codes) for column, codes in boxes[own])

@@ -32,7 +32,7 @@ from rulegrove.services.rules.row_bits import Bits, RowBits, count
 from rulegrove.services.runtime.progress import Progress
 
 ALL_PARTS = tuple(range(N_PARTS))
-MOST_COLUMNS = 50
+MOST_COLUMNS = 40
 FALSE_DISCOVERY_RATE = 0.15
 FEWEST_COLUMNS_COUNTED = 25  # Or a table of few columns would admit one of noise too easily.
 INTERACTION_SIGNAL_SHARE = 0.002  # What an AND must add beyond its conditions' worth.
@@ -128,7 +128,7 @@ class Problem:
             shared,
             penalties + (lengths - 1) * INTERACTION_SIGNAL_SHARE * _signal(sums, smooth),
             lengths,
-            conflicts_among(candidates),
+            conflicts_among(candidates, len(self.all_rows)),
             self.limits,
             self.settings.crossover,
         )

@@ -7,6 +7,7 @@ import numpy as np
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.services.methods.points.clear.candidates import Candidate
+from rulegrove.services.methods.points.clear.columns import SMALL_TABLE
 from rulegrove.services.methods.points.clear.limits import ClearLimits
 from rulegrove.services.methods.points.space import children
 from rulegrove.services.rules.nsga2 import Subset
@@ -15,7 +16,9 @@ from rulegrove.services.runtime.progress import Progress
 LEAST_LOG_ODDS = 0.05  # About one and a half points.
 EXCHANGES_TRIED = 4
 TIE = 1e-6
-NARROWEST_STEP = 0.05  # Of the rows, between two cuts of a column; less towards its ends.
+# The share of the rows between two cuts of a column, in a small table and in a large one. Towards
+# the column's ends, half of the rows beyond the cuts are enough.
+NARROWEST_BANDS = (0.2, 0.08)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +131,7 @@ class Selection:
             rules = other
 
 
-def conflicts_among(candidates: Sequence[Candidate]) -> Mask:
+def conflicts_among(candidates: Sequence[Candidate], n_rows: int) -> Mask:
     """Which two cannot stand in one set: they would leave a narrow band, or say the same twice."""
     cuts = [
         (position, test.column, edge)
@@ -137,6 +140,7 @@ def conflicts_among(candidates: Sequence[Candidate]) -> Mask:
         for edge in test.edges
     ]
     owners, columns, edges = np.array(cuts).reshape(-1, 3).T
+    narrowest = NARROWEST_BANDS[n_rows >= SMALL_TABLE]
     kinds: dict[frozenset[int], int] = {}
     tested = (frozenset(test.column for test in candidate.tests) for candidate in candidates)
     kind = np.array([kinds.setdefault(own, len(kinds)) for own in tested])
@@ -145,7 +149,7 @@ def conflicts_among(candidates: Sequence[Candidate]) -> Mask:
     for column in np.unique(columns):
         own, places = owners[columns == column].astype(np.int64), edges[columns == column]
         apart, outside = np.abs(places[:, None] - places), np.minimum(places, 1 - places)
-        near = apart < np.minimum(NARROWEST_STEP, np.minimum.outer(outside, outside) / 2)
+        near = apart < np.minimum(narrowest, np.minimum.outer(outside, outside) / 2)
         one, other = np.nonzero(near & ((apart > 0) | (kind[own, None] == kind[own])))
         conflicts[own[one], own[other]] = True
     for column in np.unique(columns):

@@ -8,9 +8,12 @@ column (MacKay's evidence updates), so that a column without signal is flattened
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.linalg import block_diag, cholesky
+from scipy.linalg.lapack import dpotri
+from scipy.sparse import csr_array
 from scipy.special import chdtrc, expit, logit
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
@@ -39,6 +42,11 @@ class Prior:
     groups: Integers
     of_column: tuple[slice, ...]  # Each column's coefficients.
     linear: Integers  # Those of a plain regression: no random walks, and no interactions.
+
+    @cached_property
+    def transposed(self) -> csr_array:
+        """The basis is nearly all zeros."""
+        return csr_array(self.basis.T)
 
     def with_interactions(self, leads: Mask) -> "Prior":
         """With more indicators, of which the leading ones get an effect of their own."""
@@ -102,12 +110,13 @@ def column_basis(column: Column) -> tuple[Numbers, Integers]:
 
 
 def fit_smooth(prior: Prior, sums: Sums) -> Smooth:
-    information, score = prior.basis.T @ sums.gram @ prior.basis, prior.basis.T @ sums.gradient
+    across = prior.transposed
+    information, score = across @ (across @ sums.gram).T, across @ sums.gradient
     groups = prior.groups
     variances = np.full(groups[-1] + 1, USUAL_VARIANCE)
     for update in range(VARIANCE_UPDATES):
         variances[0] = BASE_VARIANCE
-        covariance = np.linalg.inv(information + np.diag(1 / variances[groups]))
+        covariance = _inverse(information + np.diag(1 / variances[groups]))
         means = covariance @ score
         if not update:
             p_values = [_p_value(covariance[own, own], means[own]) for own in prior.of_column]
@@ -118,11 +127,18 @@ def fit_smooth(prior: Prior, sums: Sums) -> Smooth:
     return Smooth(prior.basis @ means, of_columns, np.array(p_values), covariance)
 
 
+def _inverse(positive_definite: Numbers) -> Numbers:
+    """By Cholesky's method, which takes a third of the general one's time."""
+    lower = dpotri(cholesky(positive_definite, lower=True, check_finite=False), lower=True)[0]
+    return np.asarray(lower + np.tril(lower, -1).T)
+
+
 def fit_lines(prior: Prior, sums: Sums) -> Numbers:
     """The effects in a ridge logistic regression on categories and on the ranks of numbers."""
-    basis = prior.basis[:, prior.linear]
+    across = prior.transposed[prior.linear]
     ridge = np.diag([1 / BASE_VARIANCE] + [LINE_RIDGE] * (len(prior.linear) - 1))
-    return basis @ np.linalg.solve(basis.T @ sums.gram @ basis + ridge, basis.T @ sums.gradient)
+    information = across @ (across @ sums.gram).T + ridge
+    return np.asarray(across.T @ np.linalg.solve(information, across @ sums.gradient))
 
 
 def marginal_p_value(basis: Numbers, totals: Numbers, bads: Numbers) -> float:
