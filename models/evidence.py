@@ -6,6 +6,7 @@ from enum import StrEnum
 from rulegrove.models.arrays import require
 
 STEADY_FREQUENCY = 0.5
+FIRM_FREQUENCY = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +14,7 @@ class RuleEvidence:
     low: float  # The 95% interval of the rule's points.
     high: float
     frequency: float  # The share of resamples whose rule set of this size has the rule too.
+    is_column_certain: bool = False  # The column's effect as a whole is beyond doubt.
 
     def __post_init__(self) -> None:
         require(self.low <= self.high and 0 <= self.frequency <= 1, "an interval and a share")
@@ -23,7 +25,9 @@ class RuleEvidence:
 
     @property
     def is_weak(self) -> bool:
-        return self.includes_zero or self.frequency < STEADY_FREQUENCY
+        """A certain effect that several steps share leaves each step's own interval wide."""
+        is_firm_step = self.is_column_certain and self.frequency >= FIRM_FREQUENCY
+        return (self.includes_zero and not is_firm_step) or self.frequency < STEADY_FREQUENCY
 
 
 class Trend(StrEnum):

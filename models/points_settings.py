@@ -83,7 +83,9 @@ class PointsSettings(Options):
         0.0,
         "Weight of the outcome",
         "Rules are fitted to a blend of the outcome and the forest's smoother opinion. "
-        "1 is the outcome alone. Automatic trusts the outcome more as the rows grow.",
+        "1 is the outcome alone. For Compact, Automatic trusts the outcome more as the rows "
+        "grow. For Clear it is 1, so that the trees only propose interactions, or 0.5 with an "
+        "imported model or a column of scores.",
         advanced=True,
         labels={0: "Automatic"},
         ge=0,

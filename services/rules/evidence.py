@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
-from rulegrove.models.evidence import STEADY_FREQUENCY, RuleEvidence
+from rulegrove.models.evidence import FIRM_FREQUENCY, STEADY_FREQUENCY, RuleEvidence
 from rulegrove.models.front import Front
 from rulegrove.models.rules import RuleSet
 
 WEAK = "weak"
 WEAK_TIP = (
-    f"A rule is weak if its interval includes 0, or its selection frequency is below "
-    f"{STEADY_FREQUENCY:.0%}. It may still help the ranking, but do not present it as a finding."
+    f"A rule is weak if its selection frequency is below {STEADY_FREQUENCY:.0%}. It is also weak "
+    "if its interval includes 0, unless it is a step in a column whose effect is beyond doubt and "
+    f"has a frequency of {FIRM_FREQUENCY:.0%} or more. A weak rule may still help the ranking, but "
+    "do not present it as a finding."
 )
 
 

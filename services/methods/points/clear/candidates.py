@@ -146,7 +146,8 @@ def _risky_runs(trend: Trend, turn: int, below: Numbers) -> Iterator[tuple[Mask,
         yield (bins > cut) == (rises_at_first == (cut < turn)), [cut]
     for low in range(turn):
         for high in range(turn, len(below) - 1):
-            if below[high] - below[low] >= NARROWEST_BAND:
+            is_inside = min(below[low], 1 - below[high]) >= NARROWEST_BAND / 3
+            if is_inside and below[high] - below[low] >= NARROWEST_BAND:
                 yield ((bins > low) & (bins <= high)) == rises_at_first, [low, high]
 
 

@@ -44,6 +44,8 @@ def front_member(
     )
     signs = np.array([1 if candidate.is_risky else -1 for candidate in candidates])
     card = problem.scorecard(list(matches), signs, progress)
+    if len(subset) > 1 and np.any(np.abs(card.points) == 1):  # A smaller set says the same.
+        return None
     boxes = _with_scarce_codes_as_worst(boxes, card.points, problem.columns)
 
     margins = Z_95 * POINTS_PER_LOG_ODDS * problem.standard_errors(selection, subset)
@@ -58,7 +60,9 @@ def front_member(
         rules.append(Rule(f"R{len(rules) + 1}", conditions, bool(points > 0), float(points)))
         margin = margins[own]
         frequency = validation.frequency(subset[own], selection.size(subset))
-        evidence.append(RuleEvidence(round(points - margin), round(points + margin), frequency))
+        is_certain = len(conditions) == 1 and problem.is_certain(boxes[own][0][0])
+        low, high = round(points - margin), round(points + margin)
+        evidence.append(RuleEvidence(low, high, frequency, is_certain))
     if not rules:
         return None
 

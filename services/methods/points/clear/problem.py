@@ -32,6 +32,7 @@ from rulegrove.services.rules.row_bits import Bits, RowBits, count
 from rulegrove.services.runtime.progress import Progress
 
 ALL_PARTS = tuple(range(N_PARTS))
+CERTAIN_P_VALUE = 0.005
 MOST_COLUMNS = 40
 FALSE_DISCOVERY_RATE = 0.15
 FEWEST_COLUMNS_COUNTED = 25  # Or a table of few columns would admit one of noise too easily.
@@ -144,6 +145,10 @@ class Problem:
         pairs = zip(self.columns, self._slices, strict=True)
         rows = self.sample.rows[rows]
         return np.asarray(sum(effects[own].take(column.codes[rows]) for column, own in pairs))
+
+    def is_certain(self, column: int) -> bool:
+        """Whether the column's effect, beside all others, is beyond doubt."""
+        return bool(self._smooth.p_values[column] < CERTAIN_P_VALUE)
 
     def standard_errors(self, selection: Selection, rules: Sequence[int]) -> Numbers:
         """Of the rules' log-odds: the smooth model's uncertainty, carried over to them."""

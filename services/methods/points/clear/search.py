@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Mask, Numbers
-from rulegrove.models.errors import InputError
+from rulegrove.models.errors import NoRulesError
 from rulegrove.models.front import Front, FrontMember, Generation
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import RuleSet
@@ -67,13 +67,13 @@ def search_clear(
     problem = clear_problem(table, teacher, settings, progress)
     selection = problem.selection()
     if selection is None:
-        raise InputError(NO_CANDIDATE)
+        raise NoRulesError(NO_CANDIDATE)
     if start_from:
         frame = table.frame.iloc[dataset.development_rows[problem.sample.rows]]
         selection = _favouring(start_from, frame, problem, selection)
     path = selection.path(progress)
     if not path[-1]:
-        raise InputError(NO_POINTS)
+        raise NoRulesError(NO_POINTS)
     validation = Validation(problem, selection, path, progress)
 
     @cache
@@ -114,7 +114,7 @@ def search_clear(
         if member and problem.limits.allows(member.rule_set.n_conditions, len(member.evidence))
     )
     if not members:
-        raise InputError(NO_POINTS)
+        raise NoRulesError(NO_POINTS)
     return Front(
         teacher,
         settings,

@@ -17,8 +17,10 @@ LEAST_LOG_ODDS = 0.05  # About one and a half points.
 EXCHANGES_TRIED = 4
 TIE = 1e-6
 # The share of the rows between two cuts of a column, in a small table and in a large one. Towards
-# the column's ends, half of the rows beyond the cuts are enough.
+# the column's ends, a share of the rows beyond the cuts is enough.
 NARROWEST_BANDS = (0.2, 0.08)
+TAIL_BAND = 0.6
+FEWEST_BAND_ROWS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +151,8 @@ def conflicts_among(candidates: Sequence[Candidate], n_rows: int) -> Mask:
     for column in np.unique(columns):
         own, places = owners[columns == column].astype(np.int64), edges[columns == column]
         apart, outside = np.abs(places[:, None] - places), np.minimum(places, 1 - places)
-        near = apart < np.minimum(narrowest, np.minimum.outer(outside, outside) / 2)
+        in_tails = TAIL_BAND * np.minimum.outer(outside, outside)
+        near = apart < np.minimum(narrowest, np.maximum(in_tails, FEWEST_BAND_ROWS / n_rows))
         one, other = np.nonzero(near & ((apart > 0) | (kind[own, None] == kind[own])))
         conflicts[own[one], own[other]] = True
     for column in np.unique(columns):
