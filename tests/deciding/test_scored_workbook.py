@@ -1,3 +1,4 @@
+import gc
 import signal
 import subprocess
 import sys
@@ -58,6 +59,7 @@ def test_a_sheet_past_the_limit_of_plain_zip_is_written(tmp_path, monkeypatch):
 
 
 @on_posix
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("room", [1_000, 6_000, 60_000])
 def test_a_full_disk_is_named_and_no_rows_are_left(tmp_path, monkeypatch, room):
     import resource
@@ -71,6 +73,7 @@ def test_a_full_disk_is_named_and_no_rows_are_left(tmp_path, monkeypatch, room):
             write_table(frame, tmp_path / "table.xlsx")
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    gc.collect()  # A file left open would complain now.
     assert not list(tmp_path.iterdir())
 
 

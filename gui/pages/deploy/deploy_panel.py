@@ -96,6 +96,7 @@ class DeployPanel(QWidget):
         proof = " It is checked against RuleGrove first." if chosen.is_sql else ""
         self._purpose.setText(chosen.purpose + proof)
         self.dialect.setVisible(chosen.is_sql)
+        self.dialect.setEnabled(chosen.is_sql)
         for part in (self._table_title, self.table_name):
             part.setVisible(chosen.takes_table)
 

@@ -1,8 +1,10 @@
 """Tables as the sheets of an Excel workbook."""
 
 import re
+import traceback
 from collections.abc import Mapping
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -33,14 +35,18 @@ def write_workbook(
     check_sheet_rows(max(map(len, sheets.values()), default=0))
     # XlsxWriter keeps the rows in working files, which must not land in the system's folder.
     with replacing(path) as temporary, working_folder(temporary.parent) as folder:
-        book = xlsxwriter.Workbook(temporary, OPTIONS | {"tmpdir": str(folder)})
+        packed = BytesIO()  # In memory, so that closing it cannot fail on a full disk.
+        book = xlsxwriter.Workbook(packed, OPTIONS | {"tmpdir": str(folder)})
         try:
             for name, frame in sheets.items():
                 sheet = book.add_worksheet(re.sub(r"[\[\]:*?/\\']", " ", name)[:31])
                 _fill(book, sheet, frame, progress or Progress())
             book.close()
+            temporary.write_bytes(packed.getbuffer())
         except FileCreateError as error:
-            raise error.args[0] from None  # The OSError, which names the cause.
+            cause = error.args[0]
+            traceback.clear_frames(cause.__traceback__)  # Lets go of the ZIP file that it began.
+            raise cause from None
         finally:
             for sheet in book.worksheets():
                 with suppress(OSError):  # Windows cannot remove a file that is open.
