@@ -14,13 +14,14 @@ from rulegrove.models.stability import MAX_RESAMPLES, Stability
 from rulegrove.models.table import Table
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.pipeline import search_rules
+from rulegrove.services.rules.overlap import LEAST_OVERLAP, overlaps
+from rulegrove.services.rules.row_bits import pack
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.teaching import teach_again
 
 ROW_SHARE = 0.8  # Drawn without replacement: a row drawn twice would spoil the out-of-bag figures.
-LEAST_OVERLAP = 0.7
 COMPARED_ROWS = 50_000
 
 
@@ -56,8 +57,8 @@ def measure_stability(project: Project, n_resamples: int, progress: Progress) ->
         )
         if progress.is_stopped:
             break
-    overlaps = tuple(map(tuple, np.transpose(found).tolist()))
-    return Stability(rule_set, overlaps, LEAST_OVERLAP, ROW_SHARE)
+    by_rule = tuple(map(tuple, np.transpose(found).tolist()))
+    return Stability(rule_set, by_rule, LEAST_OVERLAP, ROW_SHARE)
 
 
 def describe_stability(stability: Stability) -> str:
@@ -79,20 +80,16 @@ def best_overlaps(
 ) -> Numbers:
     """Per rule, its highest overlap with one of the other rules of its class.
 
-    Overlap is the rows that both match over those that either matches. It is also taken for the
-    rows they miss, and the lower counts, or any two broad rules would look alike. Where weights
-    add up, "A is bad" and "not A is good" are one rule, which `with_opposites` allows for.
+    Where weights add up, "A is bad" and "not A is good" are one rule: see `with_opposites`.
     """
     if with_opposites:
         other_matches = np.concatenate([other_matches, ~other_matches])
         other_classes = [*other_classes, *(not bad for bad in other_classes)]
     best, n_rows = np.zeros(len(matches)), matches.shape[1]
+    others = np.array([pack(own) for own in other_matches])
     for position, (matched, bad) in enumerate(zip(matches, classes, strict=True)):
-        rivals = other_matches[np.equal(other_classes, bad)]
-        both = np.count_nonzero(rivals & matched, axis=1)
-        either = np.count_nonzero(rivals | matched, axis=1)
-        of_missed = (n_rows - either) / np.maximum(n_rows - both, 1)
-        best[position] = np.minimum(both / np.maximum(either, 1), of_missed).max(initial=0)
+        found = overlaps(pack(matched), others[np.equal(other_classes, bad)], n_rows)
+        best[position] = found.max(initial=0)
     return best
 
 

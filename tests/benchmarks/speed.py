@@ -89,12 +89,12 @@ def measurements(folder, repeats, peers):
         for _ in range(repeats)
     ]
     forest, command = np.median(pairs, axis=0)
-    yield "`fit` command / forest alone", ratio(command, forest), "at most 1.5"
+    yield "`fit` command / forest alone", ratio(command, forest), "at most 1.0"
 
     in_fresh_process(write_tenfold, large)
     seconds, megabytes = command_cost(large, folder)
     yield "`fit` on 1.5 million rows / on 150,000", ratio(seconds, command), "at most 11"
-    yield "Peak memory on 1.5 million rows", f"{megabytes:,.0f} MB", "2,048 MB"
+    yield "Peak memory on 1.5 million rows", f"{megabytes:,.0f} MB", "1,100 MB"
     few, many = (in_fresh_process(inside_a_run, file) for file in (small, large))
     generation = ratio(many[0] * 1000, few[0] * 1000, "ms")
     yield "A generation on 1.5 million rows / on 150,000", generation, "about 1"

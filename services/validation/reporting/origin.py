@@ -118,6 +118,17 @@ def settings(evidence: Evidence) -> Iterator[Block]:
     if directions := used.rules.directions:
         held = [f"a higher {name} only {way} the risk" for name, way in directions.items()]
         yield Text(f"The search was told that {listing(held)}.")
+    for name in used.rules.may_turn:
+        yield Text(f"The search was told that the risk may turn once along {name}.")
+    for name, cuts in used.data.cuts.items():
+        yield Text(
+            f"The thresholds of {name} were fixed at {listing(list(map(number_label, cuts)))}."
+        )
+    for name, step in used.data.rounding.items():
+        yield Text(f"The thresholds of {name} were held to multiples of {number_label(step)}.")
+    for name, order in used.data.category_orders.items():
+        if order:
+            yield Text(f"The categories of {name} were given the order {listing(order)}.")
     libraries = ", ".join(f"{name} {version}" for name, version in library_versions().items())
     yield small(f"* Not the default. This report was made with {libraries}.")
 
