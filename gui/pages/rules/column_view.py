@@ -77,5 +77,5 @@ class ColumnView(QWidget):
             self.points_plot.bars(at, shared, SERIES[3], name, across=across, starts=starts)
         shares, rates = 100 * profile.shares, 100 * profile.bad_rates
         self.rows_plot.bars(at, shares, NEUTRAL, "Share of rows", across=across, tips=tips)
-        places = (rates, at) if across else (at, rates)
-        self.rows_plot.points(*places, BAD, "Bad rate", size=11, tips=tips)
+        x, y = (rates, at) if across else (at, rates)
+        self.rows_plot.points(x, y, BAD, "Bad rate", size=11, tips=tips)

@@ -29,6 +29,8 @@ MOST_EXTENDED = 4
 VARIANTS = 6
 GENERATIONS_APART = 3
 
+Family = tuple[float, list[Candidate]]  # ANDs on the same columns, and their highest chi-square.
+
 
 @dataclass(frozen=True, eq=False)
 class Interaction:
@@ -87,7 +89,8 @@ class InteractionFinder:
         self._sample, self._least = sample, least_chi_square
 
     def find(self, together: Mask, max_length: int, progress: Progress) -> list[Interaction]:
-        families, found = [], []
+        families: list[Family] = []
+        found: list[Interaction] = []
         for one, other in combinations(sorted(self._tests), 2):
             progress.raise_if_cancelled()
             if max_length > 1 and together[one, other]:
@@ -96,7 +99,7 @@ class InteractionFinder:
             families.sort(key=lambda family: -family[0])
             best = [variants for _, variants in families[: MOST_FAMILIES // (length - 1)]]
             found += [self._measured(c, c is variants[0]) for variants in best for c in variants]
-            longer: dict[frozenset[int], tuple[float, list[Candidate]]] = {}
+            longer: dict[frozenset[int], Family] = {}
             for lead, *_ in best[: MOST_EXTENDED * (length < max_length)]:
                 used = [test.column for test in lead.tests]
                 for column in sorted(set(self._tests) - set(used)):
@@ -107,9 +110,7 @@ class InteractionFinder:
             families = list(longer.values())
         return found
 
-    def _families(
-        self, fixed: tuple[Test, ...], one: int, other: int
-    ) -> Iterator[tuple[float, list[Candidate]]]:
+    def _families(self, fixed: tuple[Test, ...], one: int, other: int) -> Iterator[Family]:
         """The best thresholds of two more columns, if they interact with the fixed tests."""
         sides = (self._sides[one], self._sides[other])
         shape = (2 ** len(fixed), sides[0].shape[2], sides[1].shape[2])

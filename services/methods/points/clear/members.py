@@ -70,7 +70,11 @@ def front_member(
     lowest = int(totals.min())
     sums = np.bincount(2 * (totals.astype(np.int64) - lowest) + bad, weights)
     cells = np.flatnonzero(sums)
-    scores, is_bad, sizes = cells // 2 + float(lowest), cells % 2 == 1, sums[cells].astype(float)
+    scores, is_bad, sizes = (
+        (cells // 2 + lowest).astype(float),
+        cells % 2 == 1,
+        sums[cells].astype(float),
+    )
     base = calibrated_base(scores, sizes, sizes @ is_bad)
     cutoff = flagging_cutoff(is_bad, scores + base, sizes)
     return FrontMember(

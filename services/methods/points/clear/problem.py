@@ -136,7 +136,7 @@ class Problem:
 
     def scorecard(self, matches: Sequence[Mask], signs: Numbers, progress: Progress) -> Scorecard:
         weights, ridge = self.sample.weights, self.settings.ridge
-        n_bad = weights @ self.sample.bad
+        n_bad = float(weights @ self.sample.bad)
         return fit_scorecard(matches, signs, self._target, n_bad, ridge, progress, weights)
 
     def baseline_scores(self, parts: Sequence[int], rows: Integers) -> Numbers:

@@ -172,5 +172,5 @@ def refitted_scorecard(
     )
     weights = front.dataset.weights_of(rows)
     sizes = np.ones(len(rows)) if weights is None else weights
-    base = calibrated_base(totals, sizes, sizes @ front.dataset.outcome[rows])
+    base = calibrated_base(totals, sizes, float(sizes @ front.dataset.outcome[rows]))
     return Scorecard(points, base, totals + base)

@@ -42,7 +42,8 @@ class Selection:
         return int(self.lengths.take(rules).sum()) if rules else 0
 
     def weights(self, rules: Sequence[int]) -> Numbers:
-        return np.linalg.solve(self.gram.take(rules, 0).take(rules, 1), self.gradient.take(rules))
+        gram = self.gram.take(rules, 0).take(rules, 1)
+        return np.asarray(np.linalg.solve(gram, self.gradient.take(rules)), dtype=float)
 
     def explained(self, rules: Sequence[int]) -> float:
         return float(self.weights(rules) @ self.gradient.take(rules))
@@ -87,7 +88,7 @@ class Selection:
         the gradient and variance that they leave it."""
         chosen = np.array(rules, dtype=np.int64)
         shared = self.gram.take(chosen, 0)
-        inverse = np.linalg.inv(shared.take(chosen, 1))
+        inverse = np.asarray(np.linalg.inv(shared.take(chosen, 1)), dtype=float)
         weights, through = inverse @ self.gradient.take(chosen), inverse @ shared
         variance = np.maximum(self.gram.diagonal() - (through * shared).sum(axis=0), 1e-9)
         return inverse.diagonal(), weights, through, self.gradient - weights @ shared, variance

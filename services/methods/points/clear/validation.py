@@ -88,7 +88,9 @@ class Validation:
             points = np.zeros(len(used), dtype=np.float32)
             points[own] = np.round(POINTS_PER_LOG_ODDS * selection.weights(rules)) if own else 0
             totals = (points @ risky).astype(np.int64)
-            areas.append(auc_of_counts(*(np.bincount(totals, side) for side in (goods, bads))))
+            areas.append(
+                auc_of_counts(*(np.bincount(totals, side).astype(float) for side in (goods, bads)))
+            )
         return np.array(areas).take(np.arange(n_sizes), mode="clip")
 
 
