@@ -40,7 +40,9 @@ HIGHER_IS_BETTER = {
 }
 
 
-class DifferencesTab(MetricTab):
+class _ComparisonTab(MetricTab):
+    """A plot with a caption, of the metrics on which methods can fairly be compared."""
+
     def __init__(self) -> None:
         super().__init__()
         self.caption = label(muted=True)
@@ -49,6 +51,8 @@ class DifferencesTab(MetricTab):
     def offered(self, result: ExperimentResult) -> tuple[str, ...]:
         return COMPARED_METRICS
 
+
+class DifferencesTab(_ComparisonTab):
     def draw(self, result: ExperimentResult, file: FileResult, figure: str) -> None:
         gaps, titles = differences_from_leader(result, figure)[::-1], method_titles(result)
         n_files = sum(bool(own.finished_folds) for own in result.files)
@@ -114,16 +118,8 @@ class DataSetsTab(QWidget):
         self.table.show_fields([*fields, filler(len(table))])
 
 
-class RanksTab(MetricTab):
+class RanksTab(_ComparisonTab):
     """Over several files, a critical-difference diagram (Demšar 2006)."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.caption = label(muted=True)
-        lay_out(self, (self.plot, 1), self.caption, margin=6)
-
-    def offered(self, result: ExperimentResult) -> tuple[str, ...]:
-        return COMPARED_METRICS
 
     def draw(self, result: ExperimentResult, file: FileResult, figure: str) -> None:
         ranking = rank_methods(result, figure)
