@@ -40,8 +40,9 @@ class StartPage(QWidget):
             label(),
             row(*buttons),
             label(
-                "Or drop a file here: CSV, Excel, OpenDocument, SAS, Parquet or ARFF, with one row "
-                "per loan and a column that says how it ended. Nothing leaves this computer.",
+                "Or drop a file here: CSV, Excel, OpenDocument, SAS, SPSS, Stata, Parquet or ARFF, "
+                "with one row per loan and a column that says how it ended. Nothing leaves this "
+                "computer.",
                 muted=True,
             ),
             label(),

@@ -17,7 +17,11 @@ class BaselineSettings(Options):
         2000, "Steps per search", "How many rule sets each search tries.", ge=50, le=1_000_000
     )
     rulefit_terms: int = setting(
-        30, "Most RuleFit terms", "RuleFit keeps at most this many rules and slopes.", ge=1, le=200
+        30,
+        "Maximum RuleFit terms",
+        "RuleFit keeps at most this many rules and slopes.",
+        ge=1,
+        le=200,
     )
 
 

@@ -68,7 +68,7 @@ class FuzzySettings(Options):
     )
     max_rows: int = setting(
         5000,
-        "Most training rows",
+        "Maximum training rows",
         "From a larger table, the trees learn on a sample of this size.",
         advanced=True,
         ge=100,

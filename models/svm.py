@@ -60,7 +60,7 @@ class SvmSettings(Options):
     )
     min_ratio: float = setting(
         2.0,
-        "Least rule quality",
+        "Minimum rule quality",
         "A rule must match bad support vectors this many times as readily as good ones.",
         advanced=True,
         ge=1,
@@ -98,7 +98,7 @@ class SvmSettings(Options):
     )
     max_rows: int = setting(
         0,
-        "Most training rows",
+        "Maximum training rows",
         "From a larger table, all four methods learn on the same sample. "
         "Automatic is 1,000 rows, and fewer above 20 columns.",
         advanced=True,
@@ -108,8 +108,8 @@ class SvmSettings(Options):
     )
     least_rare_share: float = setting(
         0.3,
-        "Least share of the rarer class",
-        "In a sample. An SVM tuned for accuracy flags nobody when bad rows are very rare.",
+        "Minimum share of the rarer class",
+        "In a sample. An SVM tuned for accuracy declines nobody when bad rows are very rare.",
         advanced=True,
         labels={0: "As in the table"},
         ge=0,

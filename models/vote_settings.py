@@ -35,7 +35,7 @@ class VoteSettings(Options):
     )
     max_rows: int = setting(
         10_000,
-        "Most rows searched",
+        "Maximum rows searched",
         "The search draws at most this many training rows, which keeps large files quick.",
         advanced=True,
         ge=100,

@@ -33,7 +33,7 @@ def explain_other_models(robot: Robot) -> str:
     loans = pd.read_csv(SAMPLE)
     numbers = loans.select_dtypes("number")
     rows = lightgbm.Dataset(numbers, loans["creditability"] == "bad")
-    booster = lightgbm.train({"objective": "binary", "num_leaves": 4, "verbosity": -1}, rows, 10)
+    booster = lightgbm.train({"objective": "binary", "num_threads": 1, "verbosity": -1}, rows, 10)
     model.write_text(booster.model_to_string(), "utf-8")
     command(*FIT, "--model", model, "--imitate", "--max-conditions=4", "--out", project)
     command("score", project, SAMPLE, "--out", scores)

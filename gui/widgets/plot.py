@@ -20,7 +20,8 @@ from rulegrove.models.arrays import Numbers
 HOVER_PIXELS = 24
 MAX_LINE_POINTS = 1500
 LONGEST_TICK = 46
-UNITS = ((1e9, 1e9, "bn"), (1e6, 1e6, "M"), (1e4, 1e3, "k"))  # From 10,000 on, which spares years.
+UNITS = ((1e9, 1e9, "bn"), (1e6, 1e6, "M"), (1e4, 1e3, "k"))
+YEARS = range(1800, 2200)  # They take no thousands separator.
 
 pg.setConfigOptions(antialias=True)
 
@@ -212,4 +213,5 @@ def _tick_texts(values: list[float], scale: float, spacing: float) -> list[str]:
     """Such as 150k and 2M, where pyqtgraph would crowd the axis or write 2e+06."""
     largest = max(map(abs, values), default=0)
     unit, suffix = next(((u, s) for least, u, s in UNITS if largest >= least), (1, ""))
-    return [f"{round(value / unit, 12):.12g}{suffix}" if value else "0" for value in values]
+    style = ".12g" if all(value in YEARS for value in values) else ",.12g"
+    return [f"{round(value / unit, 12):{style}}{suffix}" if value else "0" for value in values]

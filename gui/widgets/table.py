@@ -159,7 +159,7 @@ class Table(QTableView):
         for column, field in enumerate(fields):
             texts = [field.title, *(self.rows.cell_text(row, column)[:80] for row in sample)]
             lines = {line for text in texts for line in text.split("\n")}
-            width = max(map(metrics.horizontalAdvance, lines)) + (30 if field.choices else 16)
+            width = max(map(metrics.horizontalAdvance, lines)) + (30 if field.choices else 18)
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Interactive)
             header.resizeSection(column, min(max(width, 32), WIDEST_COLUMN))
         self._widths = [header.sectionSize(column) for column in range(len(fields))]

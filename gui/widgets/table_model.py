@@ -17,7 +17,7 @@ Index = QModelIndex | QPersistentModelIndex
 MAX_KEPT_TEXTS = 10_000
 ROOT = QModelIndex()
 Role = Qt.ItemDataRole
-PADDING = "\N{NO-BREAK SPACE}"  # Keeps a number away from the text in the next column.
+PADDING = "\N{NO-BREAK SPACE}" * 2  # Keeps a number away from the text in the next column.
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 

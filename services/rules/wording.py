@@ -44,11 +44,11 @@ def describe_combination(rule_set: RuleSet) -> str:
         return (
             f"Start at {rule_set.base:.4g} points and add those of every rule that applies. "
             "0 means even odds, and 20 more double the odds of bad. "
-            f"A total above {rule_set.cutoff:.4g} is flagged."
+            f"A total above {rule_set.cutoff:.4g} is predicted bad."
         )
     if rule_set.combination is Combination.VOTE:
         return (
-            "Every rule that applies votes. A row is flagged if bad has more votes than good; "
+            "Every rule that applies votes. A row is predicted bad if bad has more votes; "
             "a tie, or no rule at all, counts as good."
         )
     otherwise = "bad" if rule_set.base > rule_set.cutoff else "good"

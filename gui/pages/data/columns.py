@@ -27,7 +27,8 @@ ROLE_NAMES = {role: role.value for role in Role} | {
     Role.EXISTING_SCORE: "existing score",
 }
 MANY_ROLES = {
-    role: ROLE_NAMES[role] for role in (Role.FEATURE, Role.IGNORED, Role.PROTECTED, Role.IDENTIFIER)
+    role: ROLE_NAMES[role]
+    for role in (Role.FEATURE, Role.IGNORED, Role.PROTECTED, Role.IDENTIFIER, Role.EXISTING_SCORE)
 }
 ROLE_TIP = (
     "Click to change. Rules may use a feature and the amount at risk. An identifier joins "

@@ -69,6 +69,8 @@ class FormulaDialog(QDialog):
             row(None, button("Cancel", self.reject), self.ok_button),
             margin=12,
         )
+        # Tab leads from the name to the formula, or typing on would pick a column.
+        self.columns.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._preview = Derived(session, "Trying the formula", self._show, self._wait, self._fail)
         self.pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
         self.pause.timeout.connect(self.try_formula)

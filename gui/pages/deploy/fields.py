@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from rulegrove.gui.widgets.decisions import decision_field
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.models.policy import Policy
 from rulegrove.services.policy.deciding.reasons import (
@@ -42,6 +43,8 @@ def export_fields(policy: Policy | None) -> list[Field]:
 
 def _field(name: str, values: pd.Series) -> Field:
     title = TITLES.get(name) or name.replace("_", " ").capitalize()
+    if name == "decision":
+        return decision_field(title, pd.Categorical(values))
     if "probability" in name:
         return Field(title, values, percent)
     if name == "reasons":

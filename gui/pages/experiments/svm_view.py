@@ -30,7 +30,9 @@ class SvmView(QWidget):
         self.ranking = Plot("Column ranking", "Weight over the splits (reconstructed)", "Column")
         self.ranking.item.invertY()
         self.sizes = Plot("Accuracy by subset size", "Best columns kept", "Accuracy (optimistic)")
-        self.roc = Plot("Cumulative ROC", "Good training rows flagged", "Bad training rows flagged")
+        self.roc = Plot(
+            "Cumulative ROC", "Good training rows declined", "Bad training rows declined"
+        )
         self.rules = Table(session, "SVM rules", "This fold has no rule, only the default.")
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(split((self.ranking, 3), (self.sizes, 2), across=True), "Columns")

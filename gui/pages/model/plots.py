@@ -27,7 +27,7 @@ def draw_curves(plot: Plot, metrics: ForestMetrics, dataset: Dataset, own: str =
     plot.line([0, 100], [0, 100], NEUTRAL, "Guessing", dashed=True, width=1)
     if dataset.task is Task.MANY_CLASSES:
         plot.title.setText("ROC, each class against the rest")
-        plot.set_labels("Other rows flagged (%)", "Rows of the class caught (%)")
+        plot.set_labels("False positive rate (%)", "True positive rate (%)")
         for (name, (x, y)), colour in zip(metrics.forest.curves.items(), cycle(SERIES)):
             plot.line(100 * x, 100 * y, colour, name)
         return

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from rulegrove.gui.session import Session
-from rulegrove.gui.widgets.text import chooser, fill, tooltip
+from rulegrove.gui.widgets.text import chooser, fill, shortened, tooltip
 from rulegrove.models.edits import Edit, SaveVersion
 from rulegrove.models.errors import InputError
 from rulegrove.models.policy import Policy
@@ -125,8 +125,8 @@ class PolicyController(QObject):
         log = policy_of(project).log[len(self.policy.log) :]
         # Versions that were saved around the change are not what the user did.
         said = next((c for c in log if not isinstance(c.edit, SaveVersion)), log[-1]).text
-        self.session.apply(project, said.partition(":")[0][:60])
-        self.session.announced.emit(f"{said.partition(' from:')[0][:140]}.")
+        self.session.apply(project, shortened(said, 60))
+        self.session.announced.emit(shortened(f"{said}.", 140))
 
     def _samples(self) -> dict[str, Sample]:
         """Live cases cannot be decided if they lack a column that a knock-out tests."""

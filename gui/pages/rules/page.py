@@ -71,11 +71,16 @@ class RulesPage(Page):
             self.check_stability,
             f"Build again on {DEFAULT_RESAMPLES} resamples, and count how often each rule returns.",
         )
+        self.policy_button = button(
+            "Adjust as a policy →",
+            lambda: session.page_requested.emit(PageId.POLICY),
+            "Edit these rules, add knock-outs and set the cut-offs.",
+        )
         self.stop_button = button("Stop, and keep the best so far", self.stop)
         self.build_button = button(
             "Build rules", self.build, "Runs every missing step.", primary=True
         )
-        buttons = (self.stability_button, self.stop_button, self.build_button)
+        buttons = (self.policy_button, self.stability_button, self.stop_button, self.build_button)
         self._side = self.set_side(self.settings, *buttons)
         self._review: Review | None = None
         self._reviewing = Derived(session, "Measuring the rules", self._show_review, self._wait)
@@ -196,7 +201,8 @@ class RulesPage(Page):
         is_current = project.front is not None and project.front.is_current(project.settings)
         self.build_button.setEnabled(bool(project.settings.data.bad) and not is_building)
         self.stop_button.setVisible(self._is_live)
-        self.stability_button.setVisible(is_current and not self._is_live)
+        for pushed in (self.policy_button, self.stability_button):
+            pushed.setVisible(is_current and not self._is_live)
         self.stability_button.setEnabled(not self.session.is_busy)
 
     def _wait(self) -> None:

@@ -15,6 +15,7 @@ PAIRS = (
 )
 # A bureau's opinion is an input like any other, and a job or a house can have a grade too.
 SOMEONE_ELSES = {"bureau", "external", "ext", "fico", "job", "pay", "school", "region", "energy"}
+COUNTS = {"num", "number", "count", "days"}  # Beside these, "pd" is "past due".
 MONTHS = {"jan", "feb", "mar", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"}
 
 
@@ -38,7 +39,7 @@ def is_instalment(name: str) -> bool:
 
 
 def _is_opinion(words: set[str]) -> bool:
-    if words & SOMEONE_ELSES:
+    if words & (SOMEONE_ELSES | COUNTS):
         return False
     return bool(words & ALONE) or any(words & first and words & second for first, second in PAIRS)
 

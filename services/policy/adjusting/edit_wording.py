@@ -90,7 +90,7 @@ def describe_edit(
             return f"Restored version {quoted(edit.name)}"
         case edits.CountBatch():
             batch = after.live.batches[edit.batch]
-            verb = "Fed back" if edit.counts else "Withdrew"
+            verb = "Imported the outcomes in" if edit.counts else "Withdrew"
             return f"{verb} {batch.name} ({counted(len(batch.cases), 'case')})"
 
 

@@ -56,7 +56,7 @@ class Feedback:
     @property
     def summary(self) -> str:
         if not self.new + self.replaced:
-            return f"Nothing changed: the {counted(self.unchanged, 'case')} were fed back before."
+            return f"Nothing changed: the {counted(self.unchanged, 'case')} were imported before."
         counts = {"new": self.new, "with a new outcome": self.replaced, "unchanged": self.unchanged}
         parts = listing([f"{number:,} {what}" for what, number in counts.items() if number])
         unknown = f" The outcome of {self.unknown:,} is not known yet." * bool(self.unknown)
@@ -215,7 +215,7 @@ def _check_against_earlier(batch: Batch, live: LiveRecord) -> list[str]:
     for earlier in unlike:
         if earlier.checksum == batch.checksum:
             raise InputError(
-                f"{batch.name} was fed back before, with each case recognised by "
+                f"{batch.name} was imported before, with each case recognised by "
                 f"{earlier.recognised_by}. Withdraw that first, or its cases would count twice."
             )
     if not unlike:

@@ -22,6 +22,7 @@ from rulegrove.services.teachers.importing.lightgbm_text import read_lightgbm
 PATIENCE = 30  # Trees in a row that bring no gain before training stops.
 RARE_ROWS_PER_LEAF = 30
 AUTOMATIC_LEAVES = (4, 31)
+CELLS_FOR_THREADS = 500_000
 LARGEST_VALUE = 1e300
 
 
@@ -61,6 +62,8 @@ def boost(
         "seed": seed,
         "deterministic": True,
         "force_col_wise": True,  # Each column is summed by one thread, so threads change nothing.
+        # Threads wait for each other by spinning, which on a busy computer outlasts a small job.
+        "num_threads": 1 if matrix.size < CELLS_FOR_THREADS else 0,
         "verbosity": -1,
     }
     categories = [position for position, one in enumerate(inputs) if one.is_category]

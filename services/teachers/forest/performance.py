@@ -15,10 +15,10 @@ MEANINGS = {
     "AUC": "The chance that a row of a class scores higher for it than a row of another. "
     "0.5 is guessing, 1 is perfect.",
     "Gini": "2 × AUC − 1.",
-    "KS": "The widest gap between the shares of bad and of good rows that any cut-off flags.",
+    "KS": "The widest gap between the shares of bad and of good rows above any cut-off.",
     "Accuracy": "The share of rows put in the right class.",
-    "Precision": "Of the rows flagged, the share that is bad. With many classes, their mean.",
-    "Recall": "Of the bad rows, the share that is flagged. With many classes, their mean.",
+    "Precision": "Of the rows predicted bad, the share that is bad. With many classes, their mean.",
+    "Recall": "Of the bad rows, the share predicted bad. With many classes, their mean.",
     "F1": "The harmonic mean of precision and recall.",
     "R²": "The share of the target's variance that is explained. 1 is perfect.",
     "RMSE": "The root of the mean squared error, in the target's units.",
