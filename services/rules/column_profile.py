@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.arrays import Numbers
+from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.bins import MAX_CODES, Bins, CategoryBins, NumberBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.rules import Interval, RuleSet
@@ -27,7 +27,7 @@ class ColumnProfile:
     column: str
     is_number: bool
     names: tuple[str, ...]
-    rows: Numbers
+    rows: Integers
     shares: Numbers
     bad_rates: Numbers
     points: Numbers  # From the rules on this column alone.
@@ -52,7 +52,7 @@ def column_profile(rule_set: RuleSet, table: Table, dataset: Dataset, column: st
     codes, names = bins.encode(frame[column]).astype(np.int64), _names(bins)
     if isinstance(bins, CategoryBins) and len(names) > MOST_CATEGORIES:
         codes, names = _joined_by_points(codes, names, points[0])
-    counts = np.bincount(codes, minlength=len(names))
+    counts = np.bincount(codes, minlength=len(names)).astype(np.int64)
     weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows]
     used = np.flatnonzero(counts)
     totals = np.bincount(codes, weights)[used]
@@ -87,9 +87,9 @@ def _names(bins: Bins) -> list[str]:
 
 
 def _joined_by_points(
-    codes: Numbers, names: list[str], points: Numbers
-) -> tuple[Numbers, list[str]]:
+    codes: Integers, names: list[str], points: Numbers
+) -> tuple[Integers, list[str]]:
     """Too many categories to show one by one, so those that score alike share a bar."""
     group = np.unique(points, return_inverse=True)[1]
     members = (np.unique(codes[group == own]) for own in range(group.max() + 1))
-    return group, [listing([names[code] for code in own], most=3) for own in members]
+    return group.astype(np.int64), [listing([names[code] for code in own], most=3) for own in members]

@@ -13,7 +13,8 @@ class OrderDialog(QDialog):
     def __init__(self, categories: Sequence[str], order: Sequence[str], parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Order of categories")
-        self.list = QListWidget(dragDropMode=QListWidget.DragDropMode.InternalMove)
+        self.list = QListWidget()
+        self.list.setDragDropMode(QListWidget.DragDropMode.InternalMove)
         for name in dict.fromkeys([*order, *categories]):
             item = QListWidgetItem(name, self.list)
             is_in = name in order or not order

@@ -104,7 +104,7 @@ def ordered_bins(values: pd.Series, order: Sequence[str]) -> CategoryBins:
 
 def _quantities(categories: Sequence[str]) -> dict[str, tuple[float, ...]]:
     """Each one's place: its first number, and whether it lies below, at or above that."""
-    places, units = {}, set()
+    places, units = {}, set[str]()
     for name in categories:
         if found := QUANTITY.fullmatch(THOUSANDS.sub("", category_key(name))):
             rest = found["rest"]

@@ -22,7 +22,7 @@ def table_of_frame(frame: pd.DataFrame, name: str) -> Table:
         {column: _typed(frame[column], None, None, conventions, notes) for column in frame}
     )
     notes += [question.note for question in conventions.questions.values()]
-    options = ReadOptions(
+    options = ReadOptions().changed(
         decimal=conventions.understood(Kind.NUMBER), date_order=conventions.understood(Kind.DATE)
     )
     return Table(name, typed, describe_columns(typed), options, tuple(notes))

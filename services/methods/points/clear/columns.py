@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rulegrove.models.arrays import Codes, Mask, Numbers
+from rulegrove.models.arrays import Codes, Integers, Mask, Numbers
 from rulegrove.models.bins import Bins, CategoryBins, NumberBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.rules import Condition
@@ -30,7 +30,7 @@ class Column:
     bins: Bins
     codes: Codes  # Of the development rows.
     n_ordered: int  # So many codes lie in an order. The others stand apart.
-    rows: Numbers  # Per code.
+    rows: Integers  # Per code.
 
     @property
     def name(self) -> str:
@@ -70,7 +70,8 @@ def clear_columns(
         else:
             bins = _in_fixed_order(bins)
         codes = bins.encode(values)
-        columns.append(Column(bins, codes, bins.n_ordered, np.bincount(codes, None, bins.n_codes)))
+        counts = np.bincount(codes, minlength=bins.n_codes).astype(np.int64)
+        columns.append(Column(bins, codes, bins.n_ordered, counts))
     return columns
 
 

@@ -37,7 +37,7 @@ def draw_sample(
 
     Rows with the same number in `applicants` stay in one part, and count as one piece of evidence.
     """
-    contents = [
+    contents: list[np.ndarray] = [
         *(column.codes for column in columns),
         target,
         np.bincount(applicants)[applicants] * 1.0,
