@@ -39,12 +39,13 @@ def migrated(project: Json, version: int) -> Json:
 
 def _from_1_to_2(project: Json) -> None:
     _use_standard_names(project)
+    _pin_first_methods(project)
+    _describe_experiments(project)
+
+
+def _pin_first_methods(project: Json) -> None:
     _pin(project, DATA_SETTINGS, find_special_codes=False, find_identifiers=False)
     _pin(project, DATA_SETTINGS, keep_repeats_together=False)
-    _pin_published_methods(project)
-
-
-def _pin_published_methods(project: Json) -> None:
     _pin(project, DATA_SETTINGS, find_ordered_categories=False, ignore_order=False)
     _pin(project, tuple(f"{rules}.points" for rules in RULE_SETTINGS), style="compact")
     _pin(project, PRUNING_SETTINGS, balance=False)
@@ -53,6 +54,10 @@ def _pin_published_methods(project: Json) -> None:
     _pin(project, ("experiments.options.fuzzy",), formula="entropy_per_branch")
     svm = ("experiments.options.svm",)
     _pin(project, svm, group_categories=False, smoothing=0, weigh_classes=False)
+
+
+def _describe_experiments(project: Json) -> None:
+    """Add what a result's conclusion needs, and format 1 did not record."""
     for result in _at(project, "experiments"):
         for file in _at(result, "files"):
             is_split = result["experiment"] == "svm"

@@ -92,4 +92,6 @@ def _joined_by_points(
     """Too many categories to show one by one, so those that score alike share a bar."""
     group = np.unique(points, return_inverse=True)[1]
     members = (np.unique(codes[group == own]) for own in range(group.max() + 1))
-    return group.astype(np.int64), [listing([names[code] for code in own], most=3) for own in members]
+    return group.astype(np.int64), [
+        listing([names[code] for code in own], most=3) for own in members
+    ]

@@ -55,7 +55,7 @@ def test_credal_trees_split_only_for_a_gain_and_so_leave_mixed_leaves():
     assert np.any(trees.counts[trees.column == LEAF].min(axis=1) > 0)
 
 
-def plain_tree(inputs, rows, path=()):
+def plain_tree(inputs, rows, formula, path=()):
     """The same tree by recursion and by trying every cut: {path: (counts, column)}."""
 
     def bits(part):
@@ -74,15 +74,18 @@ def plain_tree(inputs, rows, path=()):
                 cuts = ({0: rows[values <= cut], 1: rows[values > cut]} for cut in distinct[:-1])
                 branches = min(cuts, key=lambda parts: left_in(parts.values()))
             merit = bits(rows) / len(branches) - left_in(branches.values())
+            if formula == "gain_per_branch":
+                merit = (bits(rows) - left_in(branches.values())) / len(branches)
             options.append((round(merit, 8), column, branches))
     _, column, branches = max(options, key=lambda option: option[0], default=(0, LEAF, {}))
     found = {path: (np.bincount(inputs.classes[rows], minlength=3).tolist(), column)}
     for branch, part in branches.items():
-        found |= plain_tree(inputs, part, (*path, branch))
+        found |= plain_tree(inputs, part, formula, (*path, branch))
     return found
 
 
-def test_trees_grown_together_equal_trees_grown_one_node_at_a_time(monkeypatch):
+@pytest.mark.parametrize("formula", ["gain_per_branch", "entropy_per_branch"])
+def test_trees_grown_together_equal_trees_grown_one_node_at_a_time(monkeypatch, formula):
     monkeypatch.setattr(
         "rulegrove.services.teachers.raw_trees.grower.CELLS_PER_BATCH", 1500
     )  # Two trees a batch.
@@ -90,7 +93,8 @@ def test_trees_grown_together_equal_trees_grown_one_node_at_a_time(monkeypatch):
     frame["y"] = pd.Categorical(np.where(frame["noise"] > 7, "c", frame["y"].astype(str)))
     inputs = inputs_of(table_of(frame), bad=())
     copies = bootstrap(5, 60, np.random.default_rng(1))
-    trees = grow_fuzzy_forest(inputs, FuzzySettings(columns_tried=4), 0, Progress(), copies).trees
+    settings = FuzzySettings(columns_tried=4, formula=formula)
+    trees = grow_fuzzy_forest(inputs, settings, 0, Progress(), copies).trees
     ends = trees.route(inputs.values)
     for tree, drawn in enumerate(copies):
         nodes = np.flatnonzero(trees.tree == tree)
@@ -98,7 +102,7 @@ def test_trees_grown_together_equal_trees_grown_one_node_at_a_time(monkeypatch):
             tuple(trees.branch[trees.path_to(n)[1:]]): (trees.counts[n].tolist(), trees.column[n])
             for n in nodes
         }
-        assert grown == plain_tree(inputs, np.repeat(np.arange(60), drawn))
+        assert grown == plain_tree(inputs, np.repeat(np.arange(60), drawn), formula)
         leaves = nodes[trees.column[nodes] == LEAF]
         arrived = np.bincount(ends[tree], drawn, len(trees.tree))
         assert np.array_equal(arrived[leaves], trees.counts[leaves].sum(axis=1))

@@ -62,7 +62,7 @@ def test_the_rule_table_sorts_filters_copies_and_shows_rows(app, german_points):
     page = app.open(german_points, "Rules")
     rules, frame = german_points.chosen_rules.rule_set.rules, german_points.table.frame
     page.table.horizontalHeader().setSortIndicator(2, Qt.SortOrder.DescendingOrder)
-    points = [float(row[2]) for row in cells(page.table)]
+    points = [float(row[2].split()[0]) for row in cells(page.table)]
     assert points == sorted((rule.weight for rule in rules), reverse=True)
     page.table.select_row(1)
     assert (
@@ -70,7 +70,7 @@ def test_the_rule_table_sorts_filters_copies_and_shows_rows(app, german_points):
     )
     page.table.copy()
     assert QApplication.clipboard().text().splitlines()[1].startswith("R2\t")
-    page.filter.setText("DURATION")
+    page.filter.setText("LOAN TERM")
     wanted = [r.id for r in rules if any("duration" in c.column for c in r.conditions)]
     assert sorted(row[0] for row in cells(page.table)) == sorted(wanted) != []
 

@@ -25,11 +25,12 @@ def test_no_field_on_any_page_takes_the_wheel_in_passing(app, german_points):
     fields = [
         f for p in pages for kind in (QAbstractSpinBox, QComboBox) for f in p.findChildren(kind)
     ]
+    before = app.session.project
     passed = [field for field in fields if not field.hasFocus()]
     assert len(passed) > 30
     assert [field for field in passed if field.focusPolicy() == Qt.FocusPolicy.WheelFocus] == []
     assert [field for field in passed if field.isEnabled() and turn_wheel(field)] == []
-    assert app.session.project is german_points
+    assert app.session.project is before
 
 
 def test_a_field_with_the_focus_takes_the_wheel(qtbot):

@@ -10,6 +10,7 @@ from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.errors import InputError
 from rulegrove.models.rules import CategorySet, Interval, Rule
 from rulegrove.models.settings import Role
+from rulegrove.services.pipeline import search_rules
 from rulegrove.services.policy.adjusting.conditions import offered_columns, typed_bounds
 from rulegrove.services.policy.adjusting.edit_wording import differences
 from rulegrove.services.policy.adjusting.editing import (
@@ -23,6 +24,7 @@ from rulegrove.services.policy.adjusting.editing import (
 from rulegrove.services.policy.adjusting.refit import refit_points
 from rulegrove.services.projects.grove import open_project, save_project
 from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.runtime.progress import Progress
 
 LONG = Rule("U1", (Interval("duration_in_month", low=40.5),), True, 1)
 
@@ -122,8 +124,9 @@ def test_refitting_unedited_rules_gives_their_own_points(points):
 
 def test_refit_agrees_with_scikit_learn_on_the_training_rows(points):
     front, whole = points.front, points.chosen_rules.rule_set
-    options = front.settings.points.changed(outcome_share=1.0)
-    plain = replace(front, settings=front.settings.changed(points=options))
+    options = front.settings.points.changed(style="compact", outcome_share=1.0, generations=1)
+    settings = front.settings.changed(points=options, max_rules=2)
+    plain = search_rules(points.table, front.teacher, settings, Progress())
     rule_set = replace(whole, rules=whole.rules[:3])
     rows = front.dataset.development_rows
     matches = score_rows(rule_set, points.table.frame.iloc[rows]).matches.T

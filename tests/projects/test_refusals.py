@@ -163,7 +163,7 @@ def test_a_manifest_of_countless_empty_values(path):
 
 
 @pytest.mark.parametrize("codec", ["lz4", "zstd"])
-@pytest.mark.parametrize("as_labels", [False, True])
+@pytest.mark.parametrize("as_categories", [False, True])
 def test_a_table_with_compression_of_its_own(path, members, codec, as_categories):
     long_label = pa.array([" " * 60 * MEGABYTE])
     table = pa.table({"note": long_label.dictionary_encode() if as_categories else long_label})

@@ -30,9 +30,9 @@ def run(table, folds=1, shuffle=False, **own):
 def test_statlog_heart():
     table = read_table(data_file("uci/heart_statlog.csv"))
     settings = Settings(data=DataSettings(target="heart_disease", bad=("present",), holdout=0))
-    options = ExperimentSettings(
-        folds=10, methods=(MACHINE, SVM_RULES), svm=SvmSettings(n_splits=10, tuning_folds=5)
-    )
+    as_specified = {"group_categories": False, "smoothing": 0, "weigh_classes": False}
+    svm = SvmSettings(n_splits=10, tuning_folds=5, **as_specified)
+    options = ExperimentSettings(folds=10, methods=(MACHINE, SVM_RULES), svm=svm)
     metrics = mean_metrics(run_experiment(SVM, [Source(table, settings)], options, Progress()))
     rules = metrics[SVM_RULES]
     assert metrics[MACHINE]["accuracy"] == pytest.approx(0.85, abs=0.05)
@@ -59,12 +59,13 @@ def test_changing_test_labels_changes_no_rule():
     def rule_sets(table):
         rows = np.arange(200), np.arange(200, 300)
         fold = Fold(table, SETTINGS, ExperimentSettings(svm=QUICK), rows, 0, Progress())
-        return [contender.run(fold).rule_set for contender in SVM.contenders(fold.options)[1:]]
+        trials = [contender.run(fold) for contender in SVM.contenders(fold.options)]
+        return [trial.rule_set for trial in trials if trial.rule_set is not None]
 
     frame = mixed_table().frame
     flipped = frame.assign(y=np.where(frame.index < 200, frame["y"], 1 - frame["y"]))
     learnt = rule_sets(table_of(frame))
-    assert all(rule_set.rules for rule_set in learnt)
+    assert len(learnt) == 3 and all(rule_set.rules for rule_set in learnt)
     assert learnt == rule_sets(table_of(flipped))
 
 

@@ -99,7 +99,7 @@ def test_a_search_starts_from_existing_rules(german_vote):
     tiny = {"generations": 1, "phi": 0.01, "population": 4}
     front = search(german_vote, Progress(on_partial=seen.append), [old], tiny)
     assert front.n_candidates > search(german_vote, vote=tiny).n_candidates
-    assert max(seen[0].population, key=lambda point: point[1])[0] == len(old.rules)
+    assert max(seen[0].population, key=lambda point: point[1])[0] == old.n_conditions
     inherited = {rule.conditions for rule in front.members[-1].rule_set.rules}
     assert len(inherited & {rule.conditions for rule in old.rules}) > len(old.rules) / 2
 

@@ -123,7 +123,7 @@ def search_clear(
         n_candidates=len(selection.candidates),
         generations=last.number,
         stopped_early=last.number < options.generations and not last.has_converged,
-        notes=() if problem.has_signal else (NO_SIGNAL,),
+        notes=() if problem.has_signal and _beats_chance(members, bad) else (NO_SIGNAL,),
         trends=problem.trends(),
         n_resamples=validation.n_resamples,
         baseline_auc=validation.baseline_auc,
@@ -134,6 +134,12 @@ def default_member(members: Sequence[FrontMember], min_gain: float) -> int:
     """The one with the highest estimated AUC, after each condition has paid so much of it."""
     worth = [(m.estimated_auc or 0) - min_gain * m.rule_set.n_conditions for m in members]
     return int(np.argmax(worth))
+
+
+def _beats_chance(members: Sequence[FrontMember], bad: Mask) -> bool:
+    """One of many columns of noise can pass for signal, but its rules fail on other rows."""
+    standard_error = np.sqrt((len(bad) + 1) / (12 * bad.sum() * (~bad).sum()))
+    return bool(max(member.estimated_auc or 0 for member in members) > 0.5 + 2 * standard_error)
 
 
 def _undominated(members: Iterable[FrontMember]) -> tuple[FrontMember, ...]:
