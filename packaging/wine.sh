@@ -3,6 +3,8 @@ WINE_FOLDER=${RULEGROVE_WINE:-$PWD/build/wine}
 export WINEARCH=win64 WINEDEBUG=-all
 # No offers to download Mono or Gecko, no debugger window, and Microsoft's C library for NumPy.
 export WINEDLLOVERRIDES="mscoree=;mshtml=;winedbg.exe=;winemenubuilder.exe=;ucrtbase=n,b"
+# The C++ and OpenMP libraries that we ship, as on Windows. LightGBM crashes on Wine's own.
+WINEDLLOVERRIDES+=";msvcp140,vcomp140,vcruntime140,vcruntime140_1=n,b"
 
 require_tools() {
     for tool in "$@"; do
