@@ -62,6 +62,24 @@ def test_our_arrays_give_the_outputs_of_one_scikit_learn_fit(loans, target, bad)
     assert_allclose(forest.out_of_bag[rows], out_of_bag, atol=1e-12)
 
 
+@pytest.mark.parametrize("weight", [None, "weight"])
+def test_small_draws_that_miss_a_class_give_the_trees_of_scikit_learn(weight):
+    rng = np.random.default_rng(2)
+    income = np.where(np.arange(900) < 4, np.nan, rng.lognormal(8, 0.5, 900))
+    band = np.where(np.arange(900) % 300 == 9, "rare", rng.choice(["low", "top"], 900))
+    table = table_of(income=income, age=rng.normal(40, 9, 900), band=band, weight=rng.random(900))
+    data = DataSettings(target="band", roles={"weight": "weight" if weight else "ignored"}, seed=7)
+    settings = Settings(data=data, forest=ForestSettings(n_trees=20, max_rows_per_tree=100))
+    forest = grow(table, settings, Progress())
+    data, rows = forest.dataset, forest.dataset.training_rows
+    assert (data.weights is None) == (weight is None)
+    matrix = axes_of(data.bins).matrix(data.codes)
+    model = RandomForestClassifier(20, max_depth=10, min_samples_leaf=5, max_samples=100)
+    model.set_params(random_state=7).fit(matrix[rows], data.outcome[rows], data.weights_of(rows))
+    assert any(len(set(data.outcome[rows][drawn])) < 3 for drawn in model.estimators_samples_)
+    assert_allclose(forest.outputs, model.predict_proba(matrix), atol=1e-12)
+
+
 def test_a_printed_leaf_rule_matches_exactly_the_rows_that_reach_the_leaf(loans):
     forest = forest_for(loans, "status", n_trees=3, bad=("bad",))
     data = forest.dataset

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from rulegrove.models.arrays import Numbers
@@ -21,7 +22,7 @@ from rulegrove.services.teachers.forest.linear_baseline import linear_outputs
 from rulegrove.services.teachers.forest.routing import corrected
 
 CORES = os.cpu_count() or 1
-CELLS_PER_BATCH = 1_500_000  # Per core: about a third of a second, so that Cancel is prompt.
+MAX_SEED = np.iinfo(np.int32).max
 ROWS_PER_CHUNK = 16_384
 
 
@@ -45,31 +46,43 @@ def train_forest(
 
 
 def fit_estimator(dataset: Dataset, settings: ForestSettings, progress: Progress) -> Any:
-    """Grow in batches that can be cancelled. Their size does not affect the trees."""
-    rows = ordered_training_rows(dataset)
-    matrix = np.asfortranarray(estimator_axes(dataset).matrix(dataset.codes[rows]))
+    """The forest that scikit-learn grows from this seed, tree for tree.
+
+    Its own `fit` cannot be cancelled, and takes every tree over the rows that were not drawn too.
+    """
+    rows, axes = ordered_training_rows(dataset), estimator_axes(dataset)
+    matrix, weights = axes.matrix(dataset.codes[rows]), dataset.weights_of(rows)
     is_regression = dataset.task is Task.REGRESSION
     target = dataset.outcome[rows] if is_regression else dataset.outcome[rows].astype(np.int8)
-    drawn = min(settings.max_rows_per_tree or len(rows), len(rows))
+    n_drawn = min(settings.max_rows_per_tree or len(rows), len(rows))
     estimator = (RandomForestRegressor if is_regression else RandomForestClassifier)(
+        n_estimators=1,
         max_depth=settings.max_depth or None,
         min_samples_leaf=settings.min_leaf_rows,
         max_features=settings.column_share or (1 / 3 if is_regression else "sqrt"),
-        max_samples=drawn if drawn < len(rows) else None,
+        max_samples=n_drawn if n_drawn < len(rows) else None,
         random_state=dataset.settings.seed,
-        n_jobs=CORES,
-        warm_start=True,
     )
-    tried = matrix.shape[1] * (settings.column_share or 1 / 3)
-    cells = drawn * max(tried, 1) + len(rows) / 2  # A tree also passes over the rows not drawn.
-    batch = CORES * int(np.clip(CELLS_PER_BATCH / cells, 1, 25))
-    for grown in range(0, settings.n_trees, batch):
-        progress.report("Growing trees", grown, settings.n_trees)
-        estimator.set_params(n_estimators=min(grown + batch, settings.n_trees))
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The number of unique classes")  # Tiny tables.
-            estimator.fit(matrix, target, sample_weight=dataset.weights_of(rows))
-    return estimator
+    seeds = np.random.RandomState(dataset.settings.seed).randint(MAX_SEED, size=settings.n_trees)
+    chances = None if weights is None else weights / weights.sum()
+    labels, always_shown = target, np.arange(0)
+    if not is_regression:  # A row of each class, drawn or not, gives all trees the same outputs.
+        _, always_shown, labels = np.unique(target, return_index=True, return_inverse=True)
+
+    def grown_tree(number: int) -> Any:
+        progress.report("Growing trees", number, settings.n_trees)
+        drawn = np.random.RandomState(seeds[number]).choice(len(rows), n_drawn, p=chances)
+        shown, draws = np.unique(np.concatenate([drawn, always_shown]), return_counts=True)
+        draws[np.searchsorted(shown, always_shown)] -= 1
+        tree = clone(estimator.estimators_[0]).set_params(random_state=int(seeds[number]))
+        return tree.fit(np.asfortranarray(matrix[shown]), labels[shown], sample_weight=draws)
+
+    progress.report("Growing trees", 0, settings.n_trees)
+    with warnings.catch_warnings(), ThreadPoolExecutor(CORES) as pool:
+        warnings.filterwarnings("ignore", "The number of unique classes")  # Tiny tables.
+        estimator.fit(matrix, target, sample_weight=weights)
+        estimator.estimators_ += pool.map(grown_tree, range(1, settings.n_trees))
+    return estimator.set_params(n_estimators=settings.n_trees, n_jobs=CORES)
 
 
 def estimator_axes(dataset: Dataset) -> Axes:
