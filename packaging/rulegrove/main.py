@@ -1,10 +1,13 @@
 """RuleGrove: opens the window, or runs a command."""
 
+import gc
 import signal
 import sys
 import warnings
 from pathlib import Path
 from typing import Any
+
+OBJECTS_BETWEEN_COLLECTIONS = 100_000  # With Python's 700, loading the libraries is a fifth slower.
 
 
 def main() -> int:
@@ -27,7 +30,10 @@ def main() -> int:
     if not opens_window(arguments):
         # Like Ctrl+C, so that a command which a scheduler ends removes its unfinished files.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        return run_command(arguments, _to_pdf)
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        status = run_command(arguments, _to_pdf)
+        gc.freeze()  # Or Python would search all the libraries for garbage as it ends.
+        return status
 
     from rulegrove.gui.application import run_window
 

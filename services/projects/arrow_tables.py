@@ -1,5 +1,6 @@
 """A table as an Arrow file of a plain kind, which takes no more memory than its own bytes."""
 
+import io
 import struct
 
 import pandas as pd
@@ -16,11 +17,11 @@ MESSAGE_HEADER, DICTIONARY_DATA, BATCH_COMPRESSION = 2, 1, 3
 def table_bytes(frame: pd.DataFrame) -> memoryview:
     table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
     _require_plain_columns(table)
-    sink = pa.BufferOutputStream()
+    sink = io.BytesIO()  # Arrow's own buffer would keep its memory after the save.
     with pa.ipc.new_file(sink, table.schema) as writer:
         if len(table):  # An empty slice could carry along the buffers that it was cut from.
             writer.write_table(table.combine_chunks())
-    return memoryview(sink.getvalue())
+    return sink.getbuffer()
 
 
 def read_table(content: memoryview) -> pd.DataFrame:

@@ -62,6 +62,7 @@ def read_table(
         table, questions = _typed_table(
             source, body, list(body.batches(progress)), options, progress
         )
+        pa.default_memory_pool().release_unused()  # The text took several times the table's size.
         notes = (*_question_notes(questions), *table.notes)
         return replace(table, notes=notes, checksum=_checksum(path, progress))
 
