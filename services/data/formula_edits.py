@@ -11,6 +11,7 @@ from rulegrove.models.derived import DerivedColumn
 from rulegrove.models.errors import InputError
 from rulegrove.models.live import LiveRecord
 from rulegrove.models.options import Options
+from rulegrove.models.policy import Decider, Policy
 from rulegrove.models.project import Project
 from rulegrove.models.settings import DataSettings
 from rulegrove.models.table import Kind, Table, kind_of
@@ -95,6 +96,7 @@ def with_current_columns(project: Project) -> Project:
         return replace(project, table=table)
     if (policy := project.policy) is None:
         return project
+    _refuse_unlogged_change(policy, table, project.table)
     return replace(project, policy=replace(policy, live=_recomputed(policy.live, project.table)))
 
 
@@ -158,6 +160,20 @@ def _doubts(formula: Formula, table: Table, settings: DataSettings) -> list[str]
                 f"NULLIF({quote_name(name)}, {unnamed[0]}) makes one missing."
             )
     return doubts
+
+
+def _refuse_unlogged_change(policy: Policy, before: Table, after: Table) -> None:
+    """A new formula would change decisions, of saved versions too, with no line in the log."""
+    states: list[Decider] = [policy, *policy.versions]
+    used = [name for state in states for name in state.rule_set.columns]
+    used += [column.name for state in states for k in state.knock_outs for column in k.columns]
+    needed = formulas_needed(before, used)
+    for column in before.derived:
+        if column.name in needed and column not in after.derived:
+            raise InputError(
+                f"The policy uses {quoted(column.name)}, so its formula must stay as it is. "
+                "Add the new formula under another name, and then change the policy."
+            )
 
 
 def _recomputed(live: LiveRecord, table: Table) -> LiveRecord:

@@ -67,9 +67,19 @@ def test_scoring_computes_it_for_every_row_from_the_raw_columns(fitted, loans, t
         score_file(project, source, target, Progress())
 
 
+@pytest.mark.parametrize("formula", ["ltv = 50 * ratio", "ratio = value / loan"])
+def test_a_formula_behind_the_policy_cannot_change(fitted, formula):
+    project, column = edit_project(fitted, edits.SetOwner("Risk")), read_definition(formula)
+    with pytest.raises(InputError, match=f'The policy uses "{column.name}"'):
+        with_derived_column(project, column, column.name)
+    assert "twice" in with_derived_column(project, read_definition("twice = 2 * ltv")).table.frame
+
+
 def test_a_changed_formula_outdates_the_rules_and_their_history_still_replays(fitted, tmp_path):
-    rule = fitted.chosen_rules.rule_set.rules[0]
-    project = edit_project(fitted, edits.SwitchRule(rule.id, False))
+    project = fitted
+    for rule in fitted.chosen_rules.rule_set.rules:
+        if rule.conditions[0].column == "ltv":
+            project = edit_project(project, edits.RemoveRule(rule.id))
     project = with_derived_column(project, read_definition("ltv = 50 * ratio"), "ltv")
     assert not project.front.is_current(project.settings)
     save_project(project, tmp_path / "p.grove")
