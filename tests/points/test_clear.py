@@ -15,6 +15,7 @@ from rulegrove.services.methods.points.clear.trends import find_trend
 from rulegrove.services.rules.column_profile import column_profile
 from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.rules.scoring import probability, score_rows
+from rulegrove.services.rules.wording import describe_condition
 from rulegrove.services.runtime.progress import Progress
 from tests.points.loans import loans, rule_sets, search, with_forest
 from tests.points.planted import planted, planted_rules
@@ -47,6 +48,17 @@ def seven():
 @pytest.fixture(scope="module")
 def front(lending):
     return clear(lending, max_conditions=10)
+
+
+def test_a_special_code_that_passes_a_threshold_is_named():
+    rng = np.random.default_rng(3)
+    days = np.where(rng.random(3000) < 0.15, 365243, rng.integers(-6000, 0, 3000)).astype(float)
+    table = table_of(days=days, y=drawn(rng, np.where(days > 0, 1, days / 2000)))
+    rules = default_of(clear(with_forest(table))).rule_set.rules
+    tests = [test for rule in rules for test in rule.conditions]
+    passed = [test for test in tests if test.covers(pd.Series([365243.0]))[0]]
+    assert any(test.includes_numbers for test in passed)
+    assert all("365243" in describe_condition(test) for test in passed)
 
 
 def test_planted_rules_come_out_whole_with_intervals_round_their_true_points(seven):

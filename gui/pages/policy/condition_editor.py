@@ -101,7 +101,8 @@ class ConditionEditor(QFrame):
         low, high = typed_bounds(name, *texts)
         passing = {float(text) for text in self.codes.ticked()}
         inside = {code for code in self._codes if has_numbers and low < code <= high}
-        also = tuple(code for code in self._codes if code in passing - inside)
+        named = self._original.also if isinstance(self._original, Interval) else ()
+        also = tuple(code for code in self._codes if code in passing - inside.difference(named))
         never = tuple(code for code in self._codes if code in inside - passing)
         return Interval(name, low, high, missing, has_numbers, also, never)
 

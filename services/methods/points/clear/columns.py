@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -49,7 +50,12 @@ class Column:
         return apart & (self.rows < ROWS_FOR_EVIDENCE)
 
     def condition(self, codes: int) -> Condition:
-        return self.bins.condition(allowed_codes(codes))
+        """It names each special code that passes, or 365243 would read as one more high value."""
+        bins, allowed = self.bins, allowed_codes(codes)
+        if isinstance(bins, CategoryBins):
+            return bins.condition(allowed)
+        passing = compress(bins.special_codes, allowed[bins.missing_code + 1 :])
+        return replace(bins.condition(allowed), also=tuple(passing))
 
 
 def clear_columns(
