@@ -14,6 +14,7 @@ from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.derived import DerivedColumn
 from rulegrove.models.knock_outs import KnockOut
 from rulegrove.models.project import Project
+from rulegrove.models.rules import Interval, Rule
 from rulegrove.models.settings import DataSettings, ForestSettings, Role, Settings
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.pipeline import build_rules
@@ -99,6 +100,16 @@ def test_a_leak_is_called_one_however_it_was_left_out_or_used(project, text):
     assert "x7 Suspected leak" in text and "debt you marked it as ignored" in text
     leaking = edit_project(project, edits.SetKnockOut(KnockOut("K2", "x7 > 0", "refer")))
     assert "policy tests suspected leaks" in words(leaking)
+
+
+def test_a_blank_that_beats_every_value_is_a_point_for_attention(project, text):
+    blank = Interval("burden", includes_missing=True, includes_numbers=False)
+    rules = project.policy.rule_set.rules
+    rewarding = Rule("R99", (blank,), predicts_bad=False, weight=-300)
+    rule_set = replace(project.policy.rule_set, rules=(*rules, rewarding))
+    changed = replace(project, policy=replace(project.policy, rule_set=rule_set))
+    assert "A blank scores better than any value in: burden." in words(changed)
+    assert "A blank scores better" not in text
 
 
 def test_vintages_match_a_recount(project, text):

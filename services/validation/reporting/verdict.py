@@ -9,6 +9,8 @@ from rulegrove.services.data.metrics import share, share_interval
 from rulegrove.services.data.preparing.roles import protected_trait
 from rulegrove.services.policy.adjusting.samples import TEST, TRAINING
 from rulegrove.services.policy.deciding.decisions import decide
+from rulegrove.services.policy.deciding.edges import edge_values
+from rulegrove.services.policy.deciding.reason_plan import Steps, step_points
 from rulegrove.services.policy.monitoring.drift import psi_state, score_psi
 from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.rules.scoring import probability
@@ -29,6 +31,7 @@ WIDE_RATE_GAP = 0.1  # As a share of the observed bad rate.
 def concerns(evidence: Evidence) -> Iterator[str]:
     for check in (
         _about_columns,
+        _about_blanks,
         _about_groups,
         teacher.concerns,
         _about_testing,
@@ -93,6 +96,26 @@ def _about_columns(evidence: Evidence) -> Iterator[str]:
         yield (
             f"By their names, the rules test protected traits: {listing(protected)}. "
             "Check that the law allows this."
+        )
+
+
+def _about_blanks(evidence: Evidence) -> Iterator[str]:
+    """The data may well show it, but an applicant could then gain by leaving a field empty."""
+    by_column: dict[str, Steps] = {}
+    for rule in evidence.policy.rule_set.active if evidence.policy.is_points else ():
+        if len(rule.conditions) == 1:
+            test = rule.conditions[0]
+            by_column.setdefault(test.column, []).append((test, rule.weight))
+    rewarded = []
+    for column, steps in by_column.items():
+        values = edge_values([test for test, _ in steps])
+        points = step_points(steps, values)
+        if points[values.isna()].max() < points[values.notna()].min():
+            rewarded.append(evidence.policy.dictionary.name(column))
+    if rewarded:
+        yield (
+            f"A blank scores better than any value in: {listing(rewarded)}. Check that applicants "
+            "cannot choose to leave it blank, or refer those who do."
         )
 
 
