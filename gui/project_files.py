@@ -24,6 +24,7 @@ T = TypeVar("T")
 RECENT_FILES = "recent_files"
 MAX_RECENT = 8
 PROJECT_KIND = {SUFFIX.removeprefix("."): "RuleGrove project"}
+SAVE, DISCARD, OVERWRITE = "Save", "Discard", "Overwrite"
 
 
 def recent_files() -> list[Path]:
@@ -102,11 +103,11 @@ class ProjectFiles(QObject):
             proceed()
             return
         question = f"{self.project_name} has changes that are not saved."
-        answer = questions.ask(self._window, question, "Save", "Discard")
-        if answer == "Save":
+        answer = questions.ask(self._window, question, SAVE, DISCARD)
+        if answer == SAVE:
             self._session.worker.drop_all()  # Saving should not wait behind a long search.
             self.save(then=proceed)
-        elif answer == "Discard":
+        elif answer == DISCARD:
             proceed()
 
     @property
@@ -119,11 +120,11 @@ class ProjectFiles(QObject):
         if path is None:
             self.save_as(then)
             return
-        answer: str | None = "Overwrite"
+        answer: str | None = OVERWRITE
         if self._file_at(path).has_changed:
             question = f"{path.name} has changed on disk since it was opened or saved here."
-            answer = questions.ask(self._window, question, "Save as…", "Overwrite")
-        if answer == "Overwrite":
+            answer = questions.ask(self._window, question, "Save as…", OVERWRITE)
+        if answer == OVERWRITE:
             self.save_to(path, then)
         elif answer:
             self.save_as(then)
@@ -158,7 +159,7 @@ class ProjectFiles(QObject):
         path = files.ask_save_path(self._window, title, name, PROJECT_KIND)
         if path and path == self._session.path:
             question = f"This would remove the rows from {path.name}, the project that is open."
-            path = path if questions.confirm(self._window, question, "Overwrite") else None
+            path = path if questions.confirm(self._window, question, OVERWRITE) else None
         if path:
             file, project = ProjectFile(path), self._session.project
             self._session.run(

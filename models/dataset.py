@@ -9,6 +9,7 @@ import numpy as np
 
 from rulegrove.models.arrays import Codes, Integers, Numbers, require
 from rulegrove.models.bins import Bins
+from rulegrove.models.messages import Text
 from rulegrove.models.settings import DataSettings, Task
 
 
@@ -22,13 +23,13 @@ class Part(IntEnum):
 @dataclass(frozen=True, slots=True)
 class RowExclusion:
     rows: int
-    reason: str
+    reason: Text
 
 
 @dataclass(frozen=True, slots=True)
 class ColumnExclusion:
     column: str
-    reason: str
+    reason: Text
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from pydantic import Discriminator
 from rulegrove.models.arrays import Integers, require
 from rulegrove.models.experiment_settings import ExperimentSettings
 from rulegrove.models.fuzzy import FuzzyDetail
+from rulegrove.models.messages import Text
 from rulegrove.models.metrics import RuleRecord
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.settings import Settings
@@ -56,7 +57,7 @@ class FileResult:
     notes: tuple[str, ...] = ()
     detail: Detail = None
     test_ratio: float = 0.0  # Test rows per training row in a fold.
-    leaks: dict[str, str] = field(default_factory=dict)  # Suspected columns in use, and why.
+    leaks: dict[str, Text] = field(default_factory=dict)  # Suspected columns in use, and why.
 
     def __post_init__(self) -> None:
         require(len({len(m.metrics) for m in self.methods}) == 1, "the same folds for all methods")

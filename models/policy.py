@@ -6,6 +6,7 @@ from typing import Protocol
 
 from rulegrove.models.arrays import require
 from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.dictionary import Entry
 from rulegrove.models.edits import (
     AddRule,
     Adopt,
@@ -49,15 +50,29 @@ class Decider(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
+class EditContext:
+    """What an edit met and left, as far as its wording needs it."""
+
+    before: RuleSet  # Only the rules that the edit changed or removed.
+    after: RuleSet  # What became of those.
+    scale: Scale | None = None  # As in force.
+    knock_out: KnockOut | None = None  # The one that was replaced or removed.
+    entries: tuple[Entry, ...] | None = None  # The dictionary then, for the columns involved.
+    file_name: str = ""  # Of a file of outcomes.
+    count: int = 0  # That file's cases, or the files that an update learnt from.
+
+
+@dataclass(frozen=True, slots=True)
 class Change:
     """One line of the change log."""
 
     edit: Edit
-    text: str  # The edit in words.
+    text: str  # The wording at the time, for the record. Show `describe_change` instead.
     time: datetime  # With its offset from UTC.
     user: str
     reason: str = ""
     test_visible: bool = False  # Whether test figures were on screen.
+    context: EditContext | None = None  # Format 1 has none.
 
     @property
     def is_by_hand(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveFloat
 
 from rulegrove.models.derived import DerivedColumn
+from rulegrove.models.messages import Text
 from rulegrove.models.options import NO_LIMIT, Options, setting
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.teacher_settings import TeacherSettings
@@ -111,7 +112,7 @@ class DataSettings(Options):
         "Rows of one identifier, and exact copies, are all training rows or all test rows.",
         advanced=True,
     )
-    leak_reasons: dict[str, str] = Field(default_factory=dict)  # Of columns ignored as leaks.
+    leak_reasons: dict[str, Text] = Field(default_factory=dict)  # Of columns ignored as leaks.
     derived: tuple[DerivedColumn, ...] = ()
     cuts: dict[str, Annotated[tuple[float, ...], Field(max_length=MAX_FIXED_CUTS)]] = Field(
         default_factory=dict

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from rulegrove.models.arrays import Frame, require
 from rulegrove.models.derived import DerivedColumn
+from rulegrove.models.messages import Text
 from rulegrove.models.options import Options
 
 
@@ -48,7 +49,7 @@ class Table:
     frame: Frame  # Indexed 0..n-1, and never altered in place.
     columns: tuple[Column, ...]
     options: ReadOptions = ReadOptions()  # As understood, to read later files the same way.
-    notes: tuple[str, ...] = ()  # What was skipped, assumed or unreadable.
+    notes: tuple[Text, ...] = ()  # What was skipped, assumed or unreadable.
     checksum: str = ""  # SHA-256 of the file's bytes.
     second_file_rows: int = 0  # So many last rows come from a separate test file.
     units: dict[str, str] = field(default_factory=dict)  # What stood beside numbers, such as %.

@@ -3,6 +3,7 @@
 A step renames fields, and pins each setting whose default has changed, so that the project replays.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -26,6 +27,13 @@ DATA_SETTINGS = (
 )
 PRUNING_SETTINGS = (*(f"{s}.pruning" for s in SETTINGS), *(f"{p}.settings" for p in PRUNED))
 RULE_SETTINGS = (*(f"{s}.rules" for s in SETTINGS), *(f"{f}.settings" for f in FRONTS))
+FIRST_WORDINGS = {
+    "TEST_FILE_NOTE": "Test file: (?P<note>.*)",
+    "BY_IDENTIFIER": "its identifier",
+    "BY_POSITION": "its place in its own file",
+    "BY_ONE_VALUE": "its values in 1 column",
+    "BY_VALUES": "its values in (?P<count>.+) columns",
+}
 
 
 def migrated(project: Json, version: int) -> Json:
@@ -41,6 +49,7 @@ def _from_1_to_2(project: Json) -> None:
     _use_standard_names(project)
     _pin_first_methods(project)
     _describe_experiments(project)
+    _name_messages(project)
 
 
 def _pin_first_methods(project: Json) -> None:
@@ -64,6 +73,21 @@ def _describe_experiments(project: Json) -> None:
             file["test_ratio"] = 3 / 7 if is_split else 1 / max(file["n_folds"] - 1, 1)
         for method in _at(result, "files.methods"):
             method["is_reference"] = method["method"] in ("Forest", "Full forest", "SVM")
+
+
+def _name_messages(project: Json) -> None:
+    """Those that logic recognises. Any other text of format 1 stays as it was written."""
+    for table in _at(project, "table"):
+        table["notes"] = [_named(note) for note in table["notes"]]
+    for batch in _at(project, "policy.live.batches"):
+        batch["recognised_by"] = _named(batch["recognised_by"])
+
+
+def _named(text: str) -> Json | str:
+    for name, pattern in FIRST_WORDINGS.items():
+        if found := re.fullmatch(pattern, text, re.DOTALL):
+            return {"message": name, **found.groupdict()}
+    return text
 
 
 def _use_standard_names(project: Json) -> None:

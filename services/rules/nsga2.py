@@ -17,6 +17,7 @@ from pymoo.core.problem import Problem
 from pymoo.operators.survival.rank_and_crowding import RankAndCrowding
 
 from rulegrove.models.arrays import Mask, Numbers
+from rulegrove.models.messages import Message
 from rulegrove.services.runtime.progress import Progress
 
 Config.warnings["not_compiled"] = False
@@ -72,9 +73,8 @@ def evolve(
     )
     algorithm.setup(_Problem(space), termination=("n_gen", generations + 1), seed=seed)
     for number in range(generations + 1):
-        progress.report(
-            f"Searching rules, generation {number} of {generations}", number, generations
-        )
+        activity = Message.SEARCHING_RULES(number=str(number), total=str(generations))
+        progress.report(activity, number, generations)
         algorithm.next()
         subsets, objectives, ranks = algorithm.pop.get("X", "F", "rank")
         latest = Evolution(number, tuple(subsets[:, 0]), objectives, ranks == 0)

@@ -9,6 +9,7 @@ import numpy as np
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset, Part, RowExclusion
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.settings import Settings, Task
 from rulegrove.models.table import Table
 from rulegrove.models.teacher import Predictor, Teacher, TrainedModel
@@ -122,6 +123,6 @@ def _without_unscored(dataset: Dataset, is_unscored: np.ndarray) -> tuple[Datase
             "The model gives too few rows a probability: they have missing values, or values that "
             "it does not accept. Check that its inputs are matched to the right columns."
         )
-    lost = (*dataset.rows_left_out, RowExclusion(n_lost, "the model gives no probability"))
+    lost = (*dataset.rows_left_out, RowExclusion(n_lost, Message.NO_PROBABILITY()))
     note = f"The model gives no probability for {counted(n_lost, 'row')}, which are left out."
     return replace(dataset, parts=parts, rows_left_out=lost), (note,)

@@ -13,6 +13,7 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.forest import PrunedForest, TrainedForest
 from rulegrove.models.front import Front
 from rulegrove.models.live import LiveRecord
+from rulegrove.models.messages import Message
 from rulegrove.models.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.rules import RuleSet
@@ -25,7 +26,7 @@ from rulegrove.services.data.derived import derive_columns, without_derived
 from rulegrove.services.data.metrics import auc, classification
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.pipeline import grow, search_rules
-from rulegrove.services.policy.adjusting.edit_wording import describe_cutoffs
+from rulegrove.services.policy.adjusting.edit_wording import describe_change, describe_cutoffs
 from rulegrove.services.policy.adjusting.editing import (
     adoption,
     apply_edit,
@@ -152,7 +153,7 @@ class _Rebuilder:
 
         def report(activity: str, done: int, total: int) -> None:
             self.progress.report(activity, done, total)
-            is_last = activity.startswith("Searching rules") and done >= search.generations
+            is_last = Message.SEARCHING_RULES.is_in(activity) and done >= search.generations
             if is_last and search.stopped_early:
                 inner.stop()
 
@@ -287,7 +288,7 @@ def _policy_checks(project: Project, saved: Policy, rebuilder: _Rebuilder) -> It
                 edit = replace(edit, rule_set=found)
             policy = logged(apply_edit(policy, edit, table), replace(change, edit=edit))
         except InputError as error:  # An earlier difference can leave an edit without its rule.
-            yield Check(name, change.text, str(error), False)
+            yield Check(name, describe_change(change), str(error), False)
             return
     if policy is None:
         yield Check("Change log", counted(len(saved.log), "change"), "no starting rule set", False)

@@ -35,6 +35,7 @@ from rulegrove.services.policy.adjusting.curves import (
     policy_counts,
     score_bands,
 )
+from rulegrove.services.policy.adjusting.samples import counted_name
 from rulegrove.services.runtime.phrases import percent
 
 REFER, DECLINE = "refer_above", "decline_above"
@@ -231,7 +232,7 @@ class CutoffsTab(Tab):
         for group in decision_groups(self._counts, cutoffs):
             detail = f"bad rate {percent(group.bad_rate)}" if group.known else "no outcomes"
             detail += "" if math.isnan(group.loss_rate) else f", loss {percent(group.loss_rate)}"
-            title = f"{marked(group.name)}: {group.rows:,} {rows.removeprefix('all ')}"
+            title = f"{marked(group.name)}: {group.rows:,} {counted_name(rows)}"
             cards.append(Card(title, percent(group.share), detail if group.rows else "nobody"))
         self.cards.show_cards(cards)
 

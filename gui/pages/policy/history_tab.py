@@ -15,7 +15,7 @@ from rulegrove.gui.widgets.text import button, heading
 from rulegrove.models.edits import RestoreVersion, SaveVersion, SetOwner
 from rulegrove.models.policy import Change, Policy, Version
 from rulegrove.models.project import Project
-from rulegrove.services.policy.adjusting.edit_wording import describe_cutoffs
+from rulegrove.services.policy.adjusting.edit_wording import describe_change, describe_cutoffs
 from rulegrove.services.policy.adjusting.editing import (
     as_new_version,
     edit_project,
@@ -163,7 +163,7 @@ def _log_fields(log: tuple[Change, ...]) -> list[Field]:
         Field("No.", list(range(len(log), 0, -1))),
         Field("Time", [_when(change) for change in newest_first]),
         Field("User", [change.user for change in newest_first]),
-        Field("Change", [change.text for change in newest_first], wraps=True),
+        Field("Change", [describe_change(change) for change in newest_first], wraps=True),
         Field("Reason", [change.reason for change in newest_first], wraps=True),
         Field(
             "Test figures",

@@ -10,6 +10,7 @@ from rulegrove.models.arrays import Codes, Integers, Numbers
 from rulegrove.models.bins import Bins, encode
 from rulegrove.models.dataset import ColumnExclusion, Dataset, Part, RowExclusion
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.settings import DataSettings, Role, Task
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.preparing.binning import automatic_cuts, bin_labels, bin_numbers
@@ -53,12 +54,12 @@ def select(table: Table, settings: DataSettings, test_rows: Integers | None = No
     usable, left_out = ~np.isnan(outcome.values), list(outcome.left_out)
     needs: dict[str, ArrayLike] = {}
     if settings.where:
-        needs[f"the row filter {settings.where} is not met"] = filtered_rows(table, settings.where)
+        needs[Message.FILTER_NOT_MET(formula=settings.where)] = filtered_rows(table, settings.where)
     if settings.drop_incomplete_rows:
-        needs["a column in use has a missing value"] = table.frame[list(inputs)].notna().all(axis=1)
+        needs[Message.INCOMPLETE()] = table.frame[list(inputs)].notna().all(axis=1)
     if settings.split == "date":
         dates = split_dates(table, settings)
-        needs[f"{quoted(dates.name)} is empty"] = dates.notna()
+        needs[Message.CELL_EMPTY(column=str(dates.name))] = dates.notna()
 
     def keep_only(met: ArrayLike, reason: str) -> None:
         if (lost := usable & ~np.asarray(met)).any():
@@ -69,7 +70,7 @@ def select(table: Table, settings: DataSettings, test_rows: Integers | None = No
         keep_only(met, reason)
     weights = read_weights(table, settings, usable)
     if weights is not None:
-        keep_only(weights > 0, "the weight is 0")
+        keep_only(weights > 0, Message.ZERO_WEIGHT())
     if not usable.any():
         raise InputError(f"No row is left to learn from: in the last ones, {left_out[-1].reason}.")
 
@@ -82,7 +83,7 @@ def select(table: Table, settings: DataSettings, test_rows: Integers | None = No
     if settings.undersample and outcome.task is Task.TWO_CLASSES:
         parts = undersampled(parts, outcome, settings.seed)
         if unused := int(np.count_nonzero(parts == Part.UNDERSAMPLED)):
-            left_out.append(RowExclusion(unused, "undersampling balanced the training rows"))
+            left_out.append(RowExclusion(unused, Message.UNDERSAMPLED()))
     return Selection(outcome, parts, inputs, tuple(left_out), set_aside, weights)
 
 

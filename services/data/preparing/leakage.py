@@ -11,6 +11,7 @@ import pandas as pd
 
 from rulegrove.models.arrays import Integers, Mask
 from rulegrove.models.dataset import Part
+from rulegrove.models.messages import Message
 from rulegrove.models.settings import DataSettings, Role, Task
 from rulegrove.models.table import Kind, Table, kind_of
 from rulegrove.services.data.column_names import english_words
@@ -18,7 +19,6 @@ from rulegrove.services.data.derived import sources_of
 from rulegrove.services.data.metrics import auc, auc_of_counts
 from rulegrove.services.data.preparing.dataset import Selection, select
 from rulegrove.services.data.preparing.profile import profile_column
-from rulegrove.services.runtime.phrases import quoted
 from rulegrove.services.runtime.progress import Progress
 
 MAX_ROWS = 20_000
@@ -32,16 +32,17 @@ MAX_COMPARED_COLUMNS = 200
 MAX_PAIRS = 500
 
 LATER_EVENTS = {
-    "repayments": r"\b(total|last|next|customer|amount) (principal )?(pymnt|payments?|rec|repaid)\b"
+    Message.NAMES_REPAYMENTS: r"\b(total|last|next|customer|amount) (principal )?"
+    r"(pymnt|payments?|rec|repaid)\b"
     r"|\b(out|outstanding|remaining) (prncp|principal)\b|\b(pymnt|payment) plan\b",
-    "collection or loss": r"recover(y|ies)|\b(collection|late) fees?\b|\bwrit(e|ten) ?off"
+    Message.NAMES_LOSS: r"recover(y|ies)|\b(collection|late) fees?\b|\bwrit(e|ten) ?off"
     r"|\b(gross|net|actual|realised|realized) (\w+ )?loss\b|\bfirst default"
     r"|\bcollections? (calls?|letters?|contacts?|visits?|attempts?|status|stage|agen\w+|costs?)\b"
     r"|\b(dunning|repossess\w*)\b|^charge ?off (amount|amt|date|flag)",
-    "a restructuring": r"\b(settlement|hardship|deferral|forbearance|accrued)\b",
-    "the loan's later state": r"\bsince origination\b|\bon book\b|\bcurrent days\b"
+    Message.NAMES_RESTRUCTURING: r"\b(settlement|hardship|deferral|forbearance|accrued)\b",
+    Message.NAMES_LATER_STATE: r"\bsince origination\b|\bon book\b|\bcurrent days\b"
     r"|\blast (fico|credit pull)\b",
-    "funding, which follows the decision": r"\b(funded|investors)\b|\binvestment from\b",
+    Message.NAMES_FUNDING: r"\b(funded|investors)\b|\binvestment from\b",
 }
 
 
@@ -70,7 +71,7 @@ def find_leaks(
         for source in sources_of(table, [column.name]):
             is_cleared = source in settings.roles and settings.roles[source].is_input
             if source in found and not is_cleared:
-                found.setdefault(column.name, f"it is made from {quoted(source)}, a suspected leak")
+                found.setdefault(column.name, Message.MADE_FROM_LEAK(column=source))
     return {name: found[name] for name in chosen.inputs if name in found}
 
 
@@ -110,12 +111,15 @@ def _gives_away(values: pd.Series, bad: Mask) -> str:
     pure = (bads >= PURE * rows) & (rows >= 5)
     share = bads[pure].sum() / bads.sum()
     present = values.notna().to_numpy()
-    for state, marked in (("filled in", present), ("empty", ~present)):
+    for reason, marked in (
+        (Message.BAD_WHERE_FILLED, present),
+        (Message.BAD_WHERE_EMPTY, ~present),
+    ):
         if (marked & bad).sum() >= max(TELLING_SHARE_OF_BAD * bad.sum(), PURE * marked.sum()):
-            return f"{bad[marked].mean():.0%} of the rows where it is {state} are bad"
+            return reason(share=f"{bad[marked].mean():.0%}")
     if share >= TELLING_SHARE_OF_BAD:
-        return f"some of its values occur almost only in bad rows, and mark {share:.0%} of them"
-    return f"alone it nearly gives the outcome (AUC {area:.2f})" if area >= TELLING_AUC else ""
+        return Message.VALUES_ONLY_BAD(share=f"{share:.0%}")
+    return Message.TELLS_ALONE(auc=f"{area:.2f}") if area >= TELLING_AUC else ""
 
 
 def _telling_ratios(frame: pd.DataFrame, bad: Mask, progress: Progress) -> dict[str, str]:
@@ -131,16 +135,18 @@ def _telling_ratios(frame: pd.DataFrame, bad: Mask, progress: Progress) -> dict[
         other, suspect = sorted(columns, key=lambda c: abs(auc(bad, c.to_numpy()) - 0.5))
         area = auc(bad, np.arctan2(suspect.to_numpy(), other.to_numpy()))
         if max(area, 1 - area) >= TELLING_RATIO_AUC:
-            reason = f"divided by {quoted(str(other.name))} it nearly gives the outcome"
-            found.setdefault(str(suspect.name), f"{reason} (AUC {max(area, 1 - area):.2f})")
+            reason = Message.TELLS_AS_RATIO(
+                column=str(other.name), auc=f"{max(area, 1 - area):.2f}"
+            )
+            found.setdefault(str(suspect.name), reason)
     return found
 
 
 def telling_names(names: tuple[str, ...]) -> dict[str, str]:
     return {
-        name: f"its name speaks of {event}"
+        name: reason()
         for name in names
-        for event, pattern in LATER_EVENTS.items()
+        for reason, pattern in LATER_EVENTS.items()
         if re.search(pattern, " ".join(english_words(name)))
     }
 
@@ -151,7 +157,7 @@ def _relatives(names: tuple[str, ...], found: dict[str, str]) -> dict[str, str]:
     sizes = Counter(prefixes.values())
     suspects = Counter(prefixes[name] for name in found if name in prefixes)
     return {
-        name: f"most other columns that begin with {prefix}_ are suspected"
+        name: Message.RELATIVES_SUSPECTED(prefix=prefix)
         for name, prefix in prefixes.items()
         if suspects[prefix] >= max(3, 0.7 * sizes[prefix])
     }

@@ -10,6 +10,7 @@ import pandas as pd
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import RowExclusion
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.settings import DataSettings, Task
 from rulegrove.models.table import (
     Column,
@@ -53,13 +54,13 @@ def read_outcome(table: Table, settings: DataSettings) -> Outcome:
     column = require_column(table, settings.target)
     values, name = table.frame[column.name], quoted(column.name)
     if column.distinct < 2:
-        found = "is empty" if column.distinct == 0 else "holds only one value"
-        hint = " An empty cell is an unknown outcome, so write the other class out."
-        raise InputError(
-            f"The outcome column {name} {found}; it needs at least two classes."
-            + hint * bool(column.distinct and column.missing)
-        )
-    missing_values = (RowExclusion(column.missing, f"{name} is empty"),) if column.missing else ()
+        if column.distinct == 0:
+            raise InputError(f"The outcome column {name} is empty; it needs at least two classes.")
+        problem = f"The outcome column {name} holds only one value; it needs at least two classes."
+        hint = "An empty cell is an unknown outcome, so write the other class out."
+        raise InputError(f"{problem} {hint}" if column.missing else problem)
+    is_empty = Message.CELL_EMPTY(column=column.name)
+    missing_values = (RowExclusion(column.missing, is_empty),) if column.missing else ()
     if settings.bad:
         return _two_classes(values, settings, missing_values)
     if settings.good:
@@ -138,15 +139,15 @@ def _two_classes(
     if occurring <= bad:
         raise InputError(f"Every value of {name} is marked bad; at least one must be good.")
     marked = bad | good if good else occurring
-    others = {
-        quoted(text): rows for text, rows in counts.items() if category_key(text) not in marked
-    }
-    if len(others) > MAX_CLASSES:
-        others = {"another value": sum(others.values())}
+    column = str(values.name)
     neither = tuple(
-        RowExclusion(rows, f"{name} is {text}, which is neither bad nor good")
-        for text, rows in others.items()
+        RowExclusion(rows, Message.OUTCOME_UNMARKED(column=column, value=text))
+        for text, rows in counts.items()
+        if category_key(text) not in marked
     )
+    if len(neither) > MAX_CLASSES:
+        rows = sum(exclusion.rows for exclusion in neither)
+        neither = (RowExclusion(rows, Message.OUTCOMES_UNMARKED(column=column)),)
     return Outcome(
         Task.TWO_CLASSES, TWO_CLASSES, bad_or_good(values, settings), missing_values + neither
     )

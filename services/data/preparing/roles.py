@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from rulegrove.models.messages import Message
 from rulegrove.models.settings import DataSettings, Role
 from rulegrove.models.table import Column, Kind, Table
 from rulegrove.services.data.column_names import english_words, name_words
 from rulegrove.services.data.derived import sources_of
 from rulegrove.services.data.preparing.identifiers import is_identifier
-from rulegrove.services.runtime.phrases import quoted
 
 POSTCODE_WORDS = {"zip", "zipcode", "postcode", "postal", "plz"}
 PROTECTED_WORDS = {
@@ -19,6 +19,14 @@ PROTECTED_WORDS = {
 }
 # "Age of the account" is no person's age.
 THING_WORDS = {"account", "line", "loan", "credit", "trade", "vehicle", "car", "property", "file"}
+CHOSEN_ROLES = {
+    Role.IDENTIFIER: Message.MARKED_IDENTIFIER,
+    Role.DATE: Message.MARKED_DATE,
+    Role.PROTECTED: Message.MARKED_PROTECTED,
+    Role.IGNORED: Message.MARKED_IGNORED,
+    Role.WEIGHT: Message.HOLDS_WEIGHTS,
+    Role.EXISTING_SCORE: Message.EXISTING_SCORE,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,10 +40,10 @@ def assign_roles(table: Table, settings: DataSettings) -> dict[str, Assignment]:
     # A derived outcome is given away by the columns that it is computed from.
     telling = set(sources_of(table, [settings.target or ""]))
     for name in telling.difference(settings.roles):
-        roles[name] = Assignment(Role.IGNORED, "the outcome is computed from it")
+        roles[name] = Assignment(Role.IGNORED, Message.SOURCE_OF_OUTCOME())
     for column in table.derived:
         if column not in settings.derived:
-            roles[column.name] = Assignment(Role.IGNORED, "its formula was removed")
+            roles[column.name] = Assignment(Role.IGNORED, Message.FORMULA_REMOVED())
         elif roles[column.name].role.is_input:
             roles[column.name] = (
                 _inherited(table, column.name, settings, telling) or roles[column.name]
@@ -71,57 +79,50 @@ def _inherited(
     sources = sources_of(table, [name])
     for source in sources:
         if settings.roles.get(source) is Role.PROTECTED:
-            return Assignment(
-                Role.PROTECTED, f"it is made from {quoted(source)}, which is protected"
-            )
+            return Assignment(Role.PROTECTED, Message.MADE_FROM_PROTECTED(column=source))
     if settings.target in sources:
-        return Assignment(Role.IGNORED, "it is made from the outcome")
+        return Assignment(Role.IGNORED, Message.MADE_FROM_OUTCOME())
     for source in () if name in settings.roles else sources:
         role = settings.roles.get(source)
         if role is Role.IGNORED and source in settings.leak_reasons:
-            return Assignment(role, f"it is made from {quoted(source)}, a suspected leak")
+            return Assignment(role, Message.MADE_FROM_LEAK(column=source))
         if role is Role.WEIGHT or (role is None and source in telling):
-            return Assignment(
-                Role.IGNORED, f"it is made from {quoted(source)}, which tells the outcome"
-            )
+            return Assignment(Role.IGNORED, Message.MADE_FROM_TELLING(column=source))
     return None
 
 
 def _assign(table: Table, column: Column, settings: DataSettings) -> Assignment:
     if column.name == settings.target:
-        return Assignment(Role.TARGET, "it is the outcome")
+        return Assignment(Role.TARGET, Message.IS_OUTCOME())
     if settings.split == "date" and column.name == settings.split_column:
-        return Assignment(Role.DATE, "it splits training from test rows")
+        return Assignment(Role.DATE, Message.SPLITS_ROWS())
     chosen = settings.roles.get(column.name)
     if chosen is None or chosen is Role.TARGET:
         return _default(table, column, settings)
     if chosen.is_input and column.kind is Kind.DATE:
-        return Assignment(Role.DATE, "a rule on a calendar date would not hold next year")
+        return Assignment(Role.DATE, Message.CALENDAR_DATE())
     if chosen is Role.IGNORED and (reason := settings.leak_reasons.get(column.name)):
-        return Assignment(chosen, f"it is a suspected leak, as {reason}")
-    if chosen is Role.WEIGHT:
-        return Assignment(chosen, "it holds the rows' weights")
-    if chosen is Role.EXISTING_SCORE:
-        return Assignment(chosen, "it is an existing score, kept to compare with")
-    return Assignment(chosen, "" if chosen.is_input else f"you marked it as {chosen}")
+        return Assignment(chosen, Message.SUSPECTED_LEAK(reason=reason))
+    return Assignment(chosen, "" if chosen.is_input else CHOSEN_ROLES[chosen]())
 
 
 def _default(table: Table, column: Column, settings: DataSettings) -> Assignment:
     n_rows = len(table) + table.rows_removed
     present = n_rows - column.missing
     if present == 0:
-        return Assignment(Role.IGNORED, "it is empty")
+        return Assignment(Role.IGNORED, Message.EMPTY())
     if column.missing > settings.max_empty_share * n_rows:
-        return Assignment(Role.IGNORED, f"{column.missing / n_rows:.1%} of it is empty")
+        share = f"{column.missing / n_rows:.1%}"
+        return Assignment(Role.IGNORED, Message.MOSTLY_EMPTY(share=share))
     if column.distinct == 1 and column.missing == 0:
-        return Assignment(Role.IGNORED, "every row has the same value")
+        return Assignment(Role.IGNORED, Message.CONSTANT())
     if column.kind is Kind.DATE:
-        return Assignment(Role.DATE, "it holds dates")
+        return Assignment(Role.DATE, Message.HOLDS_DATES())
     words = (english_words if settings.find_identifiers else name_words)(column.name)
     if is_identifier(table, column, words, settings.find_identifiers):
-        return Assignment(Role.IDENTIFIER, "it looks like an identifier")
+        return Assignment(Role.IDENTIFIER, Message.LIKE_IDENTIFIER())
     if POSTCODE_WORDS & set(words):
-        return Assignment(Role.IGNORED, "it holds postcodes, which can stand in for origin")
+        return Assignment(Role.IGNORED, Message.HOLDS_POSTCODES())
     if column.kind is Kind.TEXT:
-        return Assignment(Role.IGNORED, "it holds free text")
+        return Assignment(Role.IGNORED, Message.HOLDS_FREE_TEXT())
     return Assignment(Role.FEATURE)

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rulegrove.models.messages import Message
 from rulegrove.models.table import Column, Kind, ReadOptions, Table, describe_columns, kind_of
 from rulegrove.services.data.derived import raw_columns, with_derived_values, without_derived
 from rulegrove.services.data.reading import limits
@@ -25,8 +26,6 @@ from rulegrove.services.data.reading.stacking import stacked
 from rulegrove.services.data.reading.wording import excerpt, listed
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.runtime.progress import Progress
-
-_TEST_FILE = "Test file: "  # Begins each note about it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +117,7 @@ def append_test_file(
         table,
         frame=frame,
         columns=describe_columns(frame),
-        notes=(*table.notes, *(_TEST_FILE + note for note in said)),
+        notes=(*table.notes, *(Message.TEST_FILE_NOTE(note=note) for note in said)),
         second_file_rows=rows,
     )
 
@@ -130,7 +129,7 @@ def without_test_file(table: Table) -> Table:
     for column in table.columns:
         if column.kind is Kind.CATEGORY:
             frame[column.name] = frame[column.name].cat.remove_unused_categories()
-    notes = tuple(note for note in table.notes if not note.startswith(_TEST_FILE))
+    notes = tuple(note for note in table.notes if not Message.TEST_FILE_NOTE.is_in(note))
     columns = describe_columns(frame)
     return replace(table, frame=frame, columns=columns, notes=notes, second_file_rows=0)
 

@@ -6,7 +6,7 @@ from rulegrove.models import edits
 from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.dictionary import RAW_NAMES, Dictionary, Entry
 from rulegrove.models.knock_outs import KnockOut
-from rulegrove.models.policy import Decider, Policy
+from rulegrove.models.policy import Change, Decider, EditContext, Policy
 from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.models.scale import Scale
 from rulegrove.services.data.dictionary import FIELDS, heading
@@ -28,16 +28,62 @@ class Difference:
     after: str
 
 
+def describe_change(change: Change) -> str:
+    """A line of the log in today's words. One from format 1 has only the words of its time."""
+    return describe_in_context(change.edit, change.context) if change.context else change.text
+
+
 def describe_edit(
     edit: edits.Edit, before: Policy, after: Policy, dictionary: Dictionary | None = None
 ) -> str:
-    units = ScoreUnits.of(after)
+    return describe_in_context(edit, context_of(edit, before, after, dictionary))
+
+
+def context_of(
+    edit: edits.Edit, before: Policy, after: Policy, dictionary: Dictionary | None = None
+) -> EditContext:
+    is_on_rules = isinstance(edit, edits.ChangeRule | edits.RemoveRule | edits.RefitPoints)
+    old = tuple(r for r in before.rule_set.rules if is_on_rules and r not in after.rule_set.rules)
+    if isinstance(edit, edits.ChangeRule):  # Also where it stays as it was.
+        old = tuple(rule for rule in before.rule_set.rules if rule.id == edit.rule.id)
+    new = tuple(rule for rule in after.rule_set.rules if any(rule.id == r.id for r in old))
+    context = EditContext(
+        replace(before.rule_set, rules=old),
+        replace(after.rule_set, rules=new),
+        ScoreUnits.of(after).scale,
+    )
+    rules, knock_outs = [*old, *new], {k.id: k for k in before.knock_outs}
+    columns: set[str] = set()
+    match edit:
+        case edits.AddRule():
+            rules.append(edit.rule)
+        case edits.SetKnockOut():
+            context = replace(context, knock_out=knock_outs.get(edit.knock_out.id))
+            columns = {column.name for column in edit.knock_out.columns}
+        case edits.RemoveKnockOut():
+            context = replace(context, knock_out=knock_outs[edit.knock_out_id])
+        case edits.Update():
+            context = replace(context, count=len(after.live.counted))
+        case edits.CountBatch():
+            batch = after.live.batches[edit.batch]
+            context = replace(context, file_name=batch.name, count=len(batch.cases))
+    columns |= {condition.column for rule in rules for condition in rule.conditions}
+    columns |= {column.name for column in context.knock_out.columns} if context.knock_out else set()
+    if dictionary is None:
+        return context
+    return replace(context, entries=tuple(e for e in dictionary.entries if e.column in columns))
+
+
+def describe_in_context(edit: edits.Edit, context: EditContext) -> str:
+    units = ScoreUnits(context.after, context.scale)
+    dictionary = None if context.entries is None else Dictionary(context.entries)
+    old = "".join(_in_full(rule, units, dictionary) for rule in context.before.rules[:1])
     match edit:
         case edits.Adopt():
             method = edit.rule_set.combination.capitalize()
             return f"Took over the chosen {method} rule set ({describe_size(edit.rule_set)})"
         case edits.Update():
-            files = counted(len(after.live.counted), "file")
+            files = counted(context.count, "file")
             return f"Updated from {files} of outcomes ({describe_size(edit.rule_set)})"
         case edits.Import():
             return f"Imported {edit.file_name} ({describe_size(edit.rule_set)})"
@@ -47,24 +93,29 @@ def describe_edit(
                 f"fingerprint {edit.fingerprint}"
             )
         case edits.SwitchRule():
-            return f"Switched {edit.rule_id} {'on' if edit.enabled else 'off'}"
+            return _switched(edit.rule_id, edit.enabled)
         case edits.AddRule():
             return f"Added {edit.rule.id}: {_in_full(edit.rule, units, dictionary)}"
         case edits.ChangeRule():
-            old, new = (_named(policy, edit.rule.id, dictionary) for policy in (before, after))
+            new = _in_full(edit.rule, units, dictionary)
             return f"Changed {edit.rule.id} from: {old}; to: {new}"
         case edits.RemoveRule():
-            return f"Removed {edit.rule_id}: {_named(before, edit.rule_id, dictionary)}"
+            return f"Removed {edit.rule_id}: {old}"
         case edits.RefitPoints():
-            kept = f"; kept as set by hand: {listing(edit.kept)}" if edit.kept else ""
-            return f"Refitted the points on the training rows: {_moves(before, after)}{kept}"
+            moves, kept = _moves(context), listing(edit.kept or ())
+            if kept:
+                return (
+                    f"Refitted the points on the training rows: {moves}; "
+                    f"kept as set by hand: {kept}"
+                )
+            return f"Refitted the points on the training rows: {moves}"
         case edits.SetCutoffs():
             return f"Set the cut-offs: {describe_cutoffs(edit.cutoffs, units)}"
         case edits.SetKnockOut():
-            return _knock_out_change(edit.knock_out, before, dictionary)
+            return _knock_out_change(edit.knock_out, context.knock_out, dictionary)
         case edits.RemoveKnockOut():
-            gone = next(k for k in before.knock_outs if k.id == edit.knock_out_id)
-            return f"Removed knock-out {gone.id}: {_knock_out_in_full(gone, dictionary)}"
+            gone = _knock_out_in_full(context.knock_out, dictionary) if context.knock_out else ""
+            return f"Removed knock-out {edit.knock_out_id}: {gone}"
         case edits.SetScale():
             return (
                 f"Set the scale: {describe_scale(edit.scale)}"
@@ -89,9 +140,10 @@ def describe_edit(
         case edits.RestoreVersion():
             return f"Restored version {quoted(edit.name)}"
         case edits.CountBatch():
-            batch = after.live.batches[edit.batch]
-            verb = "Imported the outcomes in" if edit.counts else "Withdrew"
-            return f"{verb} {batch.name} ({counted(len(batch.cases), 'case')})"
+            cases = counted(context.count, "case")
+            if edit.counts:
+                return f"Imported the outcomes in {context.file_name} ({cases})"
+            return f"Withdrew {context.file_name} ({cases})"
 
 
 def describe_cutoffs(cutoffs: Cutoffs, units: ScoreUnits | None = None) -> str:
@@ -179,21 +231,22 @@ def _kind_of_change(old: Rule | None, new: Rule) -> str:
     return "new wording" if same_effect else "new effect"
 
 
-def _knock_out_change(new: KnockOut, before: Policy, dictionary: Dictionary | None) -> str:
-    old = next((k for k in before.knock_outs if k.id == new.id), None)
+def _switched(name: str, enabled: bool) -> str:
+    return f"Switched {name} on" if enabled else f"Switched {name} off"
+
+
+def _knock_out_change(new: KnockOut, old: KnockOut | None, dictionary: Dictionary | None) -> str:
     if old is None:
         return f"Added knock-out {new.id}: {_knock_out_in_full(new, dictionary)}"
     if old == replace(new, enabled=not new.enabled):
-        return f"Switched {new.id} {'on' if new.enabled else 'off'}"
+        return _switched(new.id, new.enabled)
     was, now = (_knock_out_in_full(k, dictionary) for k in (old, new))
     return f"Changed knock-out {new.id} from: {was}; to: {now}"
 
 
 def _knock_out_in_full(knock_out: KnockOut, dictionary: Dictionary | None) -> str:
     text = f"IF {describe_knock_out(knock_out, dictionary or RAW_NAMES)} THEN {knock_out.decision}"
-    text += f", worded {quoted(knock_out.reason)}" if knock_out.reason else ""
-    text += f", code {quoted(knock_out.code)}" if knock_out.code else ""
-    return text if knock_out.enabled else f"{text} (off)"
+    return _with_remarks(text, knock_out.enabled, knock_out.reason, knock_out.code)
 
 
 def _entry_in_full(entry: Entry) -> str:
@@ -204,18 +257,18 @@ def _entry_in_full(entry: Entry) -> str:
 
 def _in_full(rule: Rule, units: ScoreUnits, dictionary: Dictionary | None) -> str:
     text = f"IF {describe_rule(rule, dictionary)} THEN {units.describe_effect(rule)}"
-    text += f", worded {quoted(rule.reason)}" if rule.reason else ""
-    return text if rule.enabled else f"{text} (off)"
+    return _with_remarks(text, rule.enabled, rule.reason)
 
 
-def _named(policy: Policy, rule_id: str, dictionary: Dictionary | None) -> str:
-    rule = next(rule for rule in policy.rule_set.rules if rule.id == rule_id)
-    return _in_full(rule, ScoreUnits.of(policy), dictionary)
+def _with_remarks(rule: str, enabled: bool, reason: str, code: str = "") -> str:
+    remarks = {"worded {}": reason, "code {}": code}
+    text = ", ".join([rule, *(label.format(quoted(own)) for label, own in remarks.items() if own)])
+    return text if enabled else f"{text} (off)"
 
 
-def _moves(before: Policy, after: Policy) -> str:
-    old, new = before.rule_set, after.rule_set
-    units, pairs = ScoreUnits.of(after), zip(old.rules, new.rules, strict=True)
+def _moves(context: EditContext) -> str:
+    old, new = context.before, context.after
+    units, pairs = ScoreUnits(new, context.scale), zip(old.rules, new.rules, strict=False)
     values = [(a.id, units.points(a.weight), units.points(b.weight)) for a, b in pairs]
     values.append(("start", float(units.value(old.base)), float(units.value(new.base))))
     moves = [f"{name} {was:+g} to {now:+g}" for name, was, now in values if was != now]

@@ -9,14 +9,14 @@ from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.errors import InputError
 from rulegrove.models.front import Front
 from rulegrove.models.knock_outs import KnockOut
-from rulegrove.models.policy import Change, Policy, Version
+from rulegrove.models.policy import Change, EditContext, Policy, Version
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.models.settings import Settings
 from rulegrove.models.table import Table, category_key
 from rulegrove.services.data.dictionary import tidied
 from rulegrove.services.policy.adjusting.conditions import check_columns, check_rule
-from rulegrove.services.policy.adjusting.edit_wording import describe_edit
+from rulegrove.services.policy.adjusting.edit_wording import context_of, describe_in_context
 from rulegrove.services.policy.adjusting.knock_out_checks import (
     check_knock_out,
     check_knock_out_columns,
@@ -110,9 +110,8 @@ def edit_project(
     if isinstance(edit, edits.DescribeColumns | edits.Import):
         described = {e.column: e for e in (*project.dictionary_entries, *edit.entries)}
         project = replace(project, dictionary_entries=tuple(described.values()))
-    text = describe_edit(edit, before, after, project.dictionary)
-    change = Change(edit, text, _now(), user_name(), reason.strip(), test_visible)
-    return replace(project, policy=logged(after, change))
+    context = context_of(edit, before, after, project.dictionary)
+    return replace(project, policy=logged(after, _change(edit, context, reason, test_visible)))
 
 
 def policy_of(project: Project) -> Policy:
@@ -123,8 +122,7 @@ def policy_of(project: Project) -> Policy:
         raise InputError(NO_RULES)
     adopt = adoption(project.front, project.chosen)
     policy = first_policy(project.front, adopt)
-    text = describe_edit(adopt, policy, policy)
-    return logged(policy, Change(adopt, text, _now(), user_name()))
+    return logged(policy, _change(adopt, context_of(adopt, policy, policy)))
 
 
 def first_policy(front: Front, adopt: edits.Adopt) -> Policy:
@@ -235,8 +233,12 @@ def user_name() -> str:
         return "unknown"
 
 
-def _now() -> datetime:
-    return datetime.now().astimezone().replace(microsecond=0)
+def _change(
+    edit: edits.Edit, context: EditContext, reason: str = "", test_visible: bool = False
+) -> Change:
+    text, now = describe_in_context(edit, context), datetime.now().astimezone()
+    time = now.replace(microsecond=0)
+    return Change(edit, text, time, user_name(), reason.strip(), test_visible, context)
 
 
 def _completed(edit: edits.Edit, policy: Policy, table: Table) -> edits.Edit:

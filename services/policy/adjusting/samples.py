@@ -24,6 +24,11 @@ NEEDS_ROWS = "This project was saved without customer data. Open the copy that h
 MOST_REMEMBERED = 400
 
 
+def counted_name(name: str) -> str:
+    """What a sample's rows are called after a number or "the"."""
+    return "rows" if name == ALL else name
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     name: str

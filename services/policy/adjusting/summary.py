@@ -6,7 +6,7 @@ from rulegrove.models.policy import Decider
 from rulegrove.models.project import Project
 from rulegrove.services.policy.adjusting.curves import Group, decision_groups, policy_counts
 from rulegrove.services.policy.adjusting.editing import policy_of
-from rulegrove.services.policy.adjusting.samples import Sample
+from rulegrove.services.policy.adjusting.samples import Sample, counted_name
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out, in_force
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.runtime.phrases import percent
@@ -33,7 +33,7 @@ def policy_outcome(policy: Decider, sample: Sample) -> str:
 def describe_outcome(groups: Sequence[Group], overall_bad_rate: float, rows: str) -> str:
     """`groups` are the approved, the referred and the declined among the named rows."""
     approved, referred, declined = (percent(group.share) for group in groups)
-    rows = rows.removeprefix("all ")
+    rows = counted_name(rows)
     if groups[1].rows:
         text = (
             f"This policy approves {approved} of the {rows}, "

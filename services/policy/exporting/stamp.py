@@ -24,9 +24,13 @@ class Stamp:
     program: str = f"RuleGrove {VERSION}"
 
     @property
+    def version_title(self) -> str:
+        return self.version or "not saved as a version"
+
+    @property
     def facts(self) -> dict[str, str]:
         return {
-            "Policy version": self.version or "not saved as a version",
+            "Policy version": self.version_title,
             **({"Last changed": str(self.changed)} if self.changed else {}),
             "Exported": str(self.exported),
             "Fingerprint": self.fingerprint,

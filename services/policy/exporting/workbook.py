@@ -13,7 +13,7 @@ from rulegrove.services.data.derived import formulas_needed, sources_of
 from rulegrove.services.data.reading.cells import MISSING_WORDS
 from rulegrove.services.policy.adjusting.curves import Group, group_of
 from rulegrove.services.policy.adjusting.reasons_given import reasons_given
-from rulegrove.services.policy.adjusting.samples import ALL, Sample, project_samples
+from rulegrove.services.policy.adjusting.samples import TEST, TRAINING, Sample, project_samples
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
@@ -56,7 +56,8 @@ def _samples(policy: Deployed) -> dict[str, Sample]:
     """The training and the test rows; none in a project saved without customer data."""
     table = policy.project.table
     found = project_samples(table, policy.context.dataset) if len(table) else {}
-    return {name.removesuffix(" rows"): sample for name, sample in found.items() if name != ALL}
+    titles = {TRAINING: "training", TEST: "test"}
+    return {title: found[name] for name, title in titles.items() if name in found}
 
 
 def _method(policy: Deployed) -> tuple[str, str]:

@@ -8,6 +8,7 @@ import pandas as pd
 from rulegrove.models.edits import CountBatch
 from rulegrove.models.errors import InputError
 from rulegrove.models.live import BAD, KEY, MONTH, ROW, Batch, LiveRecord
+from rulegrove.models.messages import saved_form
 from rulegrove.models.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.settings import Role
@@ -210,7 +211,7 @@ def _check_against_earlier(batch: Batch, live: LiveRecord) -> list[str]:
     unlike = [
         live.batches[n]
         for n in live.counted
-        if live.batches[n].recognised_by != batch.recognised_by
+        if saved_form(live.batches[n].recognised_by) != saved_form(batch.recognised_by)
     ]
     for earlier in unlike:
         if earlier.checksum == batch.checksum:

@@ -8,7 +8,6 @@ import pandas as pd
 
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Part
-from rulegrove.models.live import BY_IDENTIFIER
 from rulegrove.models.metrics import RuleRecord
 from rulegrove.models.monitoring import ColumnDrift, Grouping, Monitoring, Period
 from rulegrove.models.policy import Policy
@@ -115,7 +114,7 @@ def _as_sample(policy: Policy, cases: LiveCases) -> Sample:
     dataset = policy.front.dataset
     has_test = bool(np.isin(cases.project_rows, dataset.test_rows).any())
     frame, naming = cases.frame, tuple[str, ...]()
-    if all(policy.live.batches[n].recognised_by == BY_IDENTIFIER for n in policy.live.counted):
+    if all(policy.live.batches[n].has_identifiers for n in policy.live.counted):
         naming = () if CASE in frame else (CASE,)
         frame = frame.assign(**dict.fromkeys(naming, cases.keys))
     weights = live_weights(frame, dataset.settings)

@@ -1,5 +1,7 @@
 """Group dated cases into periods that hold enough of them to judge."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -47,6 +49,12 @@ def group_months(
     codes = [place[_period_name(month, grouping)] for month in dated.categories] + [len(names)]
     periods = pd.Categorical.from_codes(np.array(codes)[dated.codes], [*names, NO_DATE])
     return grouping, periods.remove_unused_categories()
+
+
+def first_of(name: str) -> str:
+    """The first month, quarter or year in the name of a period that may join several."""
+    found = re.search(r"\d+(-[QH]?\d+)?", name)
+    return found[0] if found else name
 
 
 def _period_name(month: str, length: Grouping) -> str:

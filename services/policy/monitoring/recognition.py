@@ -10,6 +10,7 @@ import pyarrow as pa
 from rulegrove.models.arrays import Integers, Mask
 from rulegrove.models.errors import InputError
 from rulegrove.models.live import BY_IDENTIFIER, KEY
+from rulegrove.models.messages import Message
 from rulegrove.models.policy import Policy
 from rulegrove.models.table import Kind, Table, as_categories, category_key, kind_of
 from rulegrove.services.data.reading.categories import to_text
@@ -20,7 +21,6 @@ from rulegrove.services.policy.monitoring.outcome_file import OutcomeFile
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 
 MOST_LOOKALIKES = 0.01
-BY_POSITION = "its place in its own file"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +50,13 @@ def by_values(file: OutcomeFile, table: Table, policy: Policy) -> Recognised:
     own, theirs = _fingerprints(table.frame, columns), _fingerprints(file.frame, columns)
     project_rows = np.full(len(theirs), -1)
     if own.duplicated().mean() <= MOST_LOOKALIKES:
-        keys, way = _numbered(theirs), f"its values in {counted(len(columns), 'column')}"
+        keys, count = _numbered(theirs), f"{len(columns):,}"
+        way = Message.BY_ONE_VALUE() if len(columns) == 1 else Message.BY_VALUES(count=count)
         project_rows = pd.Index(_numbered(own)).get_indexer(keys)
         note = f"With no identifier, a case is recognised by {way}."
     else:
         whole_file = f"{int(theirs.to_numpy().sum()):016x}:"  # The same in any order of rows.
-        keys, way = whole_file + _numbered(theirs), BY_POSITION
+        keys, way = whole_file + _numbered(theirs), Message.BY_POSITION()
         note = (
             "With no identifier, and too few columns to tell applicants apart, every row counts as "
             "a case of its own. To correct it, withdraw this file or send the same rows again."
@@ -78,7 +79,7 @@ def by_identifier(
     if (keys == "").all():
         raise InputError(f"{name} is empty in {file.path.name}. Use another identifier, or none.")
     own_keys = _plain(pd.Series(as_categories(own)).astype("str").fillna(""), as_numbers)
-    told = (b.cases[KEY] for b in policy.live.batches if b.recognised_by == BY_IDENTIFIER)
+    told = (b.cases[KEY] for b in policy.live.batches if b.has_identifiers)
     keys = _spelled_as(pd.concat([own_keys, *told]), keys)
     project_rows = _positions(own_keys, keys)
     sources: list[tuple[pd.DataFrame, Integers]] = []
@@ -91,22 +92,29 @@ def by_identifier(
         sources.append((file.frame, np.where(keys == "", -1, np.arange(len(keys)))))
     else:
         for batch in (policy.live.batches[n] for n in reversed(policy.live.counted)):
-            if batch.recognised_by == BY_IDENTIFIER and not _missing(batch.frame, policy):
+            if batch.has_identifiers and not _missing(batch.frame, policy):
                 sources.append((batch.frame, _positions(batch.cases[KEY], keys)))
         sources.append((table.frame, project_rows))
     file_rows, frame = _first_found(sources)
     if not len(file_rows):
-        where = applications.path.name if applications else "the project's rows or earlier feedback"
+        problem = (
+            f"No {name} of {file.path.name} is found in {applications.path.name}."
+            if applications
+            else f"No {name} of {file.path.name} is found in the project's rows or earlier "
+            "feedback."
+        )
         raise InputError(
-            f"No {name} of {file.path.name} is found in {where}. Check the identifier, or use a "
-            "file that also has the columns that the rules test, such as the scored file."
+            f"{problem} Check the identifier, or use a file that also has the columns that the "
+            "rules test, such as the scored file."
         )
     empty = int((keys == "").sum())
     lost = {
-        f"{name} is empty": empty,
-        f"{name} is unknown or names several rows": len(keys) - len(file_rows) - empty,
+        "Left out {rows} whose {name} is empty.": empty,
+        "Left out {rows} whose {name} is unknown or names several rows.": (
+            len(keys) - len(file_rows) - empty
+        ),
     }
-    notes = tuple(f"Left out {counted(n, 'row')} whose {why}." for why, n in lost.items() if n)
+    notes = tuple(note.format(rows=counted(n, "row"), name=name) for note, n in lost.items() if n)
     keys, project_rows = keys.take(file_rows).reset_index(drop=True), project_rows[file_rows]
     # Files often number their rows afresh, so the same number need not be the same applicant.
     project_rows[_differ(frame, table.frame, project_rows, policy)] = -1

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rulegrove.models.experiments import ExperimentResult
 from rulegrove.models.explanations import Origin
 from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.services.policy.adjusting.edit_wording import describe_change
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.metrics import METRICS
@@ -116,7 +117,7 @@ def change_log(evidence: Evidence) -> Iterator[Block]:
             str(number),
             f"{change.time:%Y-%m-%d}\n{change.time:%H:%M %z}",
             change.user,
-            change.text + "\nTest figures were on screen." * (id(change) in guided),
+            describe_change(change) + "\nTest figures were on screen." * (id(change) in guided),
             change.reason,
         ]
         for number, change in enumerate(policy.log, start=1)

@@ -6,6 +6,7 @@ from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.monitoring import Monitoring, State, Topic, Verdict
 from rulegrove.models.rules import Rule
 from rulegrove.services.policy.monitoring.drift import PSI_SHIFT, PSI_WATCH
+from rulegrove.services.policy.monitoring.periods import first_of
 from rulegrove.services.policy.monitoring.tables import decision_table, drift_table, period_table
 from rulegrove.services.policy.monitoring.wording import (
     PERIOD_TITLES,
@@ -91,7 +92,7 @@ def _with_state(rule: Rule, decay: str | None, dictionary: Dictionary) -> str:
 
 
 def _trends(live: Monitoring, verdict: Verdict) -> Charts:
-    names = [p.name.partition(" to ")[0] if live.by_month else p.name for p in live.periods]
+    names = [first_of(p.name) if live.by_month else p.name for p in live.periods]
     axis, x = Axis(PERIOD_TITLES[live.grouping], names=names), list(range(len(names)))
     gini = [
         Series("Live", x, [*map(judged_gini, live.periods)], BLUE, "dotted line"),

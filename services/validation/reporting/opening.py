@@ -49,7 +49,7 @@ def opening(evidence: Evidence) -> Iterator[Block]:
 
 def _identity(evidence: Evidence) -> dict[str, str]:
     policy, stamp = evidence.project.policy, stamp_of(evidence.policy)
-    version = stamp.facts["Policy version"]
+    version = stamp.version_title
     facts = {
         "Owner": (policy and policy.owner) or "not named",
         "Policy version": f"{version}, last changed {stamp.changed}" if stamp.changed else version,

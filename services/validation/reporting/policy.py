@@ -50,7 +50,8 @@ def rules(evidence: Evidence) -> Iterator[Block]:
         headers += [f"{title}\n{part}" for title in ("Coverage", "Bad rate")]
     rows, support = [], evidence_for(evidence.front, policy.rule_set)
     for position, rule in enumerate(policy.rule_set.rules):
-        effect = policy.units.describe_effect(rule).removesuffix(" points")
+        points = f"{policy.units.points(rule.weight):+.4g}"
+        effect = points if policy.is_points else policy.units.describe_effect(rule)
         words = describe_rule(rule, policy.dictionary)
         words += f"\nReason given: {rule.reason}" if rule.reason else ""
         records = [cell for p in parts.values() for cell in record_cells(rule, p.records[position])]

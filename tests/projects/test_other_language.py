@@ -1,0 +1,63 @@
+"""A project that is saved in one language and opened in another."""
+
+from dataclasses import replace
+
+import pytest
+
+from rulegrove.models import edits
+from rulegrove.models.messages import Message
+from rulegrove.models.settings import Role
+from rulegrove.services.data.preparing.leakage import with_leaks_set_aside
+from rulegrove.services.data.preparing.roles import assign_roles
+from rulegrove.services.data.reading.with_schema import append_test_file, without_test_file
+from rulegrove.services.data.sample import sample_project
+from rulegrove.services.policy.adjusting.edit_wording import describe_change
+from rulegrove.services.policy.adjusting.editing import edit_project
+from rulegrove.services.projects.grove import open_project, save_project
+from rulegrove.services.runtime.progress import Progress
+from tests.data_files import GERMAN
+from tests.projects.make_fixture import FIXTURES
+
+
+@pytest.fixture
+def reopened_in_chinese(monkeypatch, tmp_path):
+    def reopened(project):
+        save_project(project, tmp_path / "english.grove")
+        monkeypatch.setattr(Message.TEST_FILE_NOTE, "_value_", "测试文件：{note}")
+        monkeypatch.setattr(Message.SUSPECTED_LEAK, "_value_", "疑似泄漏：{reason}")
+        monkeypatch.setattr(Message.TELLS_ALONE, "_value_", "单列 AUC 为 {auc}")
+        monkeypatch.setattr(Message.BY_VALUES, "_value_", "{count} 列的值")
+        return open_project(tmp_path / "english.grove")
+
+    return reopened
+
+
+def test_reasons_are_worded_anew_and_notes_are_still_recognised(reopened_in_chinese):
+    project = sample_project()
+    data = with_leaks_set_aside(project.settings.data, {"job": Message.TELLS_ALONE(auc="0.95")})
+    table = append_test_file(project.table, GERMAN, project.table.options, Progress())
+    opened = reopened_in_chinese(
+        replace(project, table=table, settings=project.settings.changed(data=data))
+    )
+    given = assign_roles(opened.table, opened.settings.data)["job"]
+    assert (given.role, given.reason) == (Role.IGNORED, "疑似泄漏：单列 AUC 为 0.95")
+    assert opened.table.notes[-1].startswith("测试文件：")
+    assert without_test_file(opened.table).notes == project.table.notes
+
+
+def test_live_cases_of_format_1_are_recognised_in_any_language(reopened_in_chinese):
+    opened = reopened_in_chinese(open_project(FIXTURES / "version-1.grove"))
+    assert opened.policy.live.batches[0].recognised_by == "20 列的值"
+
+
+def test_the_log_is_worded_from_its_edits():
+    log = open_project(FIXTURES / "version-2.grove").policy.log
+    shown = [describe_change(replace(change, text="另一种语言")) for change in log]
+    assert len(log) > 15 and shown == [change.text for change in log]
+
+
+def test_a_log_of_format_1_reads_as_before_and_goes_on():
+    old = open_project(FIXTURES / "version-1.grove")
+    *earlier, latest = edit_project(old, edits.RemoveRule("U1")).policy.log
+    assert [*map(describe_change, earlier)] == [change.text for change in old.policy.log]
+    assert describe_change(replace(latest, text="")).startswith("Removed U1: IF ")
