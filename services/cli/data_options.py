@@ -171,8 +171,11 @@ def _special_codes(text: str, table: Table) -> tuple[str, tuple[float, ...]]:
 def with_setting(options: Any, path: list[str], value: object) -> Any:
     known = list(type(options).model_fields) if isinstance(options, Options) else []
     if path[0] not in known:
-        others = f", only {listing(known)}" if known else ""
-        raise InputError(f"There is no setting {quoted(path[0])} here{others}.")
+        raise InputError(
+            f"There is no setting {quoted(path[0])} here, only {listing(known)}."
+            if known
+            else f"There is no setting {quoted(path[0])} here."
+        )
     if len(path) > 1:
         value = with_setting(getattr(options, path[0]), path[1:], value)
     return options.changed(**{path[0]: value})

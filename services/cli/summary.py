@@ -129,22 +129,25 @@ def print_rules(project: Project) -> None:
 
 
 def _record(record: RuleRecord, predicts_bad: bool) -> str:
-    return (
-        f"{counted(record.matched, 'row')} ({percent(record.coverage)}), "
-        f"{percent(record.precision)} {'bad' if predicts_bad else 'good'}, "
-        f"lift {figure(record.lift, 2)}"
+    precision = percent(record.precision)
+    figures = (
+        f"{counted(record.matched, 'row')} ({percent(record.coverage)})",
+        f"{precision} bad" if predicts_bad else f"{precision} good",
+        f"lift {figure(record.lift, 2)}",
     )
+    return ", ".join(figures)
 
 
 def _overall(metrics: RuleSetMetrics, kind: TeacherKind) -> str:
-    model = "forest" if kind is TeacherKind.FOREST else "model"
+    area = figure(metrics.forest_auc)
+    rival = [f"forest's AUC {area}" if kind is TeacherKind.FOREST else f"model's AUC {area}"]
     own, (_, low, high) = metrics.classification, metrics.auc_interval
     excess, least, most = metrics.auc_over_forest
     interval = f" (95%: {figure(low)} to {figure(high)})" if low <= high else ""
-    against = f", {excess:+.3f} ({least:+.3f} to {most:+.3f}) against it" if least <= most else ""
+    if least <= most:
+        rival.append(f"{excess:+.3f} ({least:+.3f} to {most:+.3f}) against it")
     return (
         f"AUC {figure(own.auc)}{interval}, Gini {figure(own.gini)}, KS {figure(own.ks)}, "
         f"accuracy {percent(own.confusion.accuracy)}\n"
-        f"  {model}'s AUC {figure(metrics.forest_auc)}{against}; "
-        f"they agree on {percent(metrics.agreement)} of rows"
+        f"  {', '.join(rival)}; they agree on {percent(metrics.agreement)} of rows"
     )

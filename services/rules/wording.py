@@ -51,8 +51,9 @@ def describe_combination(rule_set: RuleSet) -> str:
             "Every rule that applies votes. A row is predicted bad if bad has more votes; "
             "a tie, or no rule at all, counts as good."
         )
-    otherwise = "bad" if rule_set.base > rule_set.cutoff else "good"
-    return f"The first rule that applies decides. If none does, the row counts as {otherwise}."
+    if rule_set.base > rule_set.cutoff:
+        return "The first rule that applies decides. If none does, the row counts as bad."
+    return "The first rule that applies decides. If none does, the row counts as good."
 
 
 def describe_value(value: object) -> str:
@@ -84,6 +85,9 @@ def _describe_interval(interval: Interval, name: str, entry: Entry | None) -> st
 def _describe_categories(labels: CategorySet, name: str) -> str:
     listed = listing([quoted(label) for label in labels.labels], "or")
     if not listed and not labels.negated:
-        return f"{name} is {'missing' if labels.includes_missing else 'nothing'}"
-    text = f"{name} is {'not ' * labels.negated}{listed}" if listed else f"{name} has a value"
+        return f"{name} is missing" if labels.includes_missing else f"{name} is nothing"
+    if not listed:
+        text = f"{name} has a value"
+    else:
+        text = f"{name} is not {listed}" if labels.negated else f"{name} is {listed}"
     return f"{text} (or missing)" if labels.includes_missing else text

@@ -19,7 +19,7 @@ from rulegrove.services.data.preparing.leakage import with_leaks_set_aside, with
 from rulegrove.services.data.preparing.marking import role_refusal, with_target
 from rulegrove.services.data.preparing.overview import Overview
 from rulegrove.services.data.preparing.special_codes import SpecialCodes, parse_special_codes
-from rulegrove.services.runtime.phrases import figure, percent, whole
+from rulegrove.services.runtime.phrases import counted, figure, percent, whole
 
 ROLE_NAMES = {role: role.value for role in Role} | {
     Role.AMOUNT: "amount at risk",
@@ -197,7 +197,8 @@ class ColumnsView(QWidget):
         if role is Role.IGNORED and self._overview:
             leaks = {name: why for name, why in self._overview.leaks.items() if name in names}
             settings = with_leaks_set_aside(settings, leaks)
-        text = f"Change the role of {names[0] if len(names) == 1 else f'{len(names):,} columns'}"
+        columns_named = names[0] if len(names) == 1 else counted(len(names), "column")
+        text = f"Change the role of {columns_named}"
         self._session.change_settings(text, data=settings)
         return None
 

@@ -63,9 +63,10 @@ class OutcomePanel(QWidget):
         self.hint.setVisible(column is not None)
         if settings.bad:
             self.hint.setText("Check the marks; click one to change it." if is_listed else "")
+        elif is_number and not settings.target_as_classes:
+            self.hint.setText("Nothing counts as bad, so the forest predicts the number: no rules.")
         else:
-            what = "the number" if is_number and not settings.target_as_classes else "each class"
-            self.hint.setText(f"Nothing counts as bad, so the forest predicts {what}: no rules.")
+            self.hint.setText("Nothing counts as bad, so the forest predicts each class: no rules.")
         if column and is_listed:
             self._list_values(column.name)
 

@@ -65,9 +65,13 @@ class FuzzyView(QWidget):
             recall, precision = (0, *curve.recall), (curve.precision[0], *curve.precision)
             self.curves.line(recall, precision, colours[curve.method], name, stepMode="left")
         self.curves.item.setRange(xRange=(0, 1), yRange=(0, 1))
-        of = "the bad class" if len(detail.classes) == 2 else "each class in turn, averaged"
+        averaging = (
+            "Precision and recall are of the bad class."
+            if len(detail.classes) == 2
+            else "Precision and recall are of each class in turn, averaged."
+        )
         self._averaging.setText(
-            f"Precision and recall are of {of}. A curve that encloses another is the better one; "
+            f"{averaging} A curve that encloses another is the better one; "
             "AP, the average precision, is the area under it."
         )
 

@@ -145,8 +145,12 @@ class ExperimentsPage(Page):
         if result.options.shuffle_labels:
             parts.append("shuffled outcomes")
         if result.finished_folds < result.planned_folds:
-            state = "running" if result is self._live else "stopped"
-            parts.append(f"{state} at {result.finished_folds} of {result.planned_folds} folds")
+            done, planned = result.finished_folds, result.planned_folds
+            parts.append(
+                f"running at {done} of {planned} folds"
+                if result is self._live
+                else f"stopped at {done} of {planned} folds"
+            )
         return ": ".join(filter(None, (result.name, ", ".join(parts))))
 
     def _on_result(self, position: int) -> None:

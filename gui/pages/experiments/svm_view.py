@@ -60,8 +60,11 @@ class SvmView(QWidget):
     def _show_ranking(self, ranking: Ranking) -> None:
         names, weights = ranking.columns[:MOST_BARS], ranking.weights[:MOST_BARS]
         self.ranking.clear()
-        part = f", first {len(names)} of {len(ranking.columns)}" * (names != ranking.columns)
-        self.ranking.title.setText(f"Column ranking{part} (training rows)")
+        self.ranking.title.setText(
+            "Column ranking (training rows)"
+            if names == ranking.columns
+            else f"Column ranking, first {len(names)} of {len(ranking.columns)} (training rows)"
+        )
         short = [shortened(name, LONGEST_NAME) for name in names]
         self.ranking.set_ticks("left", short)
         places = range(len(names))

@@ -109,8 +109,11 @@ class ConfidenceView(View):
 
         plot, shown, factor = self.plot, groups.head(MOST_BARS), 100 if is_share else 1
         plot.clear()
-        some = f": the {len(shown)} least sure of {len(groups)} groups"
-        plot.title.setText(f"By {name}{some if len(shown) < len(groups) else ', least sure first'}")
+        plot.title.setText(
+            f"By {name}: the {len(shown)} least sure of {len(groups)} groups"
+            if len(shown) < len(groups)
+            else f"By {name}, least sure first"
+        )
         plot.set_labels(f"{measure}{' (%)' * is_share}", "")
         plot.set_ticks("left", list(shown["Group"]))
         tips = [

@@ -33,6 +33,15 @@ KINDS = (
     (-1, GOOD, "Only the rules decline"),
 )
 
+MEAN_PROBABILITIES = (
+    "The mean probability of bad, by the model.",
+    "The mean probability of bad, by the rules.",
+)
+SHARES_DECLINED = (
+    "The share of rows declined, by the model.",
+    "The share of rows declined, by the rules.",
+)
+
 
 class DisagreementView(View):
     field = "disagreement"
@@ -82,12 +91,12 @@ class DisagreementView(View):
         self._result = result
         self.summary.setText(describe_disagreement(result))
         is_points = result.rule_set.combination is Combination.POINTS
-        meaning = "The mean probability of bad" if is_points else "The share of rows declined"
+        by_model, by_rules = MEAN_PROBABILITIES if is_points else SHARES_DECLINED
         looks: Looks = {
             "The rules": (str, "Than the model. Unconfirmed: the test rows do not bear it out."),
             "Rows": (whole, f"Among {result.rows_used}."),
-            "Model": (percent, f"{meaning}, by the model."),
-            "Rules": (percent, f"{meaning}, by the rules."),
+            "Model": (percent, by_model),
+            "Rules": (percent, by_rules),
             "Bad rate": (percent, "The share of these rows that did turn out bad."),
             "Decided differently": (percent, "The share that only one of the two declines."),
         }
@@ -129,8 +138,11 @@ class DisagreementView(View):
         self.rows.show_rows(inside)
         listed = self.rows.rows.order
         self.rows.select_row(int(listed[0]) if len(listed) else None)
-        where = "" if segment is None else " in the selected segment"
-        self.rows_title.setText(f"Rows decided differently{where}: {len(listed):,}")
+        self.rows_title.setText(
+            f"Rows decided differently: {len(listed):,}"
+            if segment is None
+            else f"Rows decided differently in the selected segment: {len(listed):,}"
+        )
         self.all_button.setEnabled(segment is not None)
         self.open_button.setEnabled(len(listed) > 0)
 

@@ -130,7 +130,8 @@ class ImportanceView(View):
         sides = (self.keep_full, reduction.full), (self.keep_reduced, reduction.reduced)
         for (keep, origin), n_columns in zip(sides, compared["Columns"], strict=True):
             is_in_use = origin.is_current(project.settings)
-            keep.setText(f"{'In use:' if is_in_use else 'Keep'} {counted(n_columns, 'column')}")
+            columns = counted(n_columns, "column")
+            keep.setText(f"In use: {columns}" if is_in_use else f"Keep {columns}")
             keep.setEnabled(is_current and not is_in_use and len(project.table) > 0)
         for widget in (self.comparison, self.keep_full, self.keep_reduced):
             widget.setVisible(bool(reduction.dropped))

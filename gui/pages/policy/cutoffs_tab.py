@@ -230,10 +230,12 @@ class CutoffsTab(Tab):
         assert self._counts is not None
         rows, cards = self.controller.rows.currentData(), []
         for group in decision_groups(self._counts, cutoffs):
-            detail = f"bad rate {percent(group.bad_rate)}" if group.known else "no outcomes"
-            detail += "" if math.isnan(group.loss_rate) else f", loss {percent(group.loss_rate)}"
+            figures = [f"bad rate {percent(group.bad_rate)}" if group.known else "no outcomes"]
+            if not math.isnan(group.loss_rate):
+                figures.append(f"loss {percent(group.loss_rate)}")
+            detail = ", ".join(figures) if group.rows else "nobody"
             title = f"{marked(group.name)}: {group.rows:,} {counted_name(rows)}"
-            cards.append(Card(title, percent(group.share), detail if group.rows else "nobody"))
+            cards.append(Card(title, percent(group.share), detail))
         self.cards.show_cards(cards)
 
     def _draw_curve(self, curve: ApprovalCurve, cutoffs: Cutoffs) -> None:

@@ -89,8 +89,11 @@ class GroupsTab(Tab):
         largest = sorted(groups, key=lambda group: -group.rows)[:MOST_BARS]
         drawn = [group for group in reversed(groups) if group in largest]
         self.plot.clear()
-        some = f": the {len(drawn)} largest of {len(groups)}" * (len(drawn) < len(groups))
-        self.plot.title.setText(f"Approval rate by group{some}")
+        self.plot.title.setText(
+            f"Approval rate by group: the {len(drawn)} largest of {len(groups)}"
+            if len(drawn) < len(groups)
+            else "Approval rate by group"
+        )
         self.plot.set_ticks("left", [group.name for group in drawn])
         self.plot.bars(
             range(len(drawn)),

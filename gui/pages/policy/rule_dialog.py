@@ -37,7 +37,7 @@ class RuleDialog(QDialog):
         self._offered = offered_columns(controller.session.project, self._policy)
         self._is_points = self._policy.rule_set.combination is Combination.POINTS
         self._id = rule.id if rule else free_rule_id(self._policy)
-        self.setWindowTitle(f"{'Edit' if rule else 'New'} rule {self._id}")
+        self.setWindowTitle(f"Edit rule {self._id}" if rule else f"New rule {self._id}")
         self.editors: list[ConditionEditor] = []
         self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._preview)
@@ -182,7 +182,10 @@ class RuleDialog(QDialog):
         )
         if trial.is_contrary:
             self.problem.show_message(
-                f"These rows are {'safer' if rule.predicts_bad else 'riskier'} than average, "
-                "which is the opposite of what the rule says. You can still save it."
+                "These rows are safer than average, which is the opposite of what the rule says. "
+                "You can still save it."
+                if rule.predicts_bad
+                else "These rows are riskier than average, which is the opposite of what the rule "
+                "says. You can still save it."
             )
         return rule

@@ -7,6 +7,7 @@ from rulegrove.gui.widgets.cards import Card
 from rulegrove.models.metrics import Assessment
 from rulegrove.models.project import RulesInContext
 from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.services.policy.adjusting.samples import TEST, TRAINING
 from rulegrove.services.rules.fidelity import describe_fidelity
 from rulegrove.services.runtime.phrases import counted, figure, percent
 from rulegrove.services.teachers.wording import count_leaves
@@ -25,12 +26,12 @@ def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[
         return [size]
     metrics, rows = (
         assessment.test or assessment.training,
-        "test" if assessment.test else "training",
+        TEST if assessment.test else TRAINING,
     )
     _, low, high = metrics.auc_interval
     excess, least, most = metrics.auc_over_forest
     own = Card(
-        f"Rules' AUC, {rows} rows",
+        f"Rules' AUC, {rows}",
         figure(metrics.classification.auc),
         f"95%: {figure(low)} to {figure(high)}\n" * (low <= high)
         + f"Gini {figure(metrics.classification.gini)}, KS {figure(metrics.classification.ks)}",
@@ -39,17 +40,17 @@ def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[
     covered = f"a rule applies to {percent(metrics.covered, 0)}"
     if math.isnan(metrics.forest_auc):
         accuracy = percent(metrics.classification.confusion.accuracy)
-        return [own, Card(f"Accuracy, {rows} rows", accuracy, covered), size]
+        return [own, Card(f"Accuracy, {rows}", accuracy, covered), size]
     lead = "rules ahead" if least > 0 else "model ahead" if most < 0 else "no clear difference"
     rival = Card(
-        f"Model's AUC, {rows} rows",
+        f"Model's AUC, {rows}",
         figure(metrics.forest_auc),
         f"rules {excess:+z.3f} ± {(most - least) / 2:.3f}\n{lead}" if least <= most else "held out",
         "Below it: how far the rules are ahead (+) or behind (−), with the 95% margin. If the "
         "margin is the larger, these rows cannot tell the two apart.",
     )
     agreement = Card(
-        f"They agree, {rows} rows",
+        f"They agree, {rows}",
         percent(metrics.agreement),
         f"on whom to decline\n{covered}",
         "The share of rows that rules and model both decline, or both approve.",
@@ -60,7 +61,7 @@ def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[
     agreement = replace(agreement, detail=recovered, tip=describe_fidelity(metrics, rows == "test"))
     if rules.model.all_settings.teacher.without_outcome:
         tip = "The share of the variance of the model's log-odds that the rules explain."
-        fit = Card(f"Fidelity, {rows} rows", figure(metrics.log_odds_r2), "R² of the log-odds", tip)
+        fit = Card(f"Fidelity, {rows}", figure(metrics.log_odds_r2), "R² of the log-odds", tip)
         return [fit, size, agreement]
     if not math.isnan(metrics.log_odds_r2):
         agreement = replace(

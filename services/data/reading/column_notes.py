@@ -31,7 +31,7 @@ class ColumnNotes:
 
     def all(self) -> list[str]:
         return self._unreadable + [
-            f"{'Columns' if len(names) > 1 else 'Column'} {listed(names)}: {remark}."
+            f"Columns {listed(names)}: {remark}." if names[1:] else f"Column {names[0]}: {remark}."
             for remark, names in self._columns.items()
         ]
 
@@ -83,7 +83,9 @@ def _remarks(column: ColumnReader, kind: Kind) -> list[str]:
         remarks.append(f"numbers with a unit were kept as labels; for numbers, {cure('kind')}")
     elif kind is Kind.CATEGORY and has_na_among_codes(column.cells):
         is_missing = missing_categories(column.cells)[column.cells.among(["na"])].any()
-        remarks.append(f"NA was read as {'missing' if is_missing else 'a code like the others'}")
+        remarks.append(
+            "NA was read as missing" if is_missing else "NA was read as a code like the others"
+        )
     elif (
         kind is Kind.CATEGORY
         and column.filled.any()

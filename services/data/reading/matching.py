@@ -47,10 +47,13 @@ def match_columns(
                 places[column] = free[key(name)].pop(0)
     found = {column.name for column in places}
     if missing := [excerpt(name) for name in required if name not in found]:
+        problem = (
+            f"{file} lacks the columns {listed(missing)}, which the project needs."
+            if len(missing) > 1
+            else f"{file} lacks the column {missing[0]}, which the project needs."
+        )
         raise InputError(
-            f"{file} lacks the column{'s' if len(missing) > 1 else ''} {listed(missing)}, which "
-            f"the project needs. Add or rename it; or if the names were not found, "
-            f"{cure('header_row')}."
+            f"{problem} Add or rename it; or if the names were not found, {cure('header_row')}."
         )
     if not places:
         raise InputError(f"{file} has none of the columns of {reference.name}. Check the file.")

@@ -14,6 +14,7 @@ from rulegrove.services.data.typed_values import typed_number
 from rulegrove.services.runtime.phrases import quoted
 
 MOST_POINTS = 1000
+NOT_A_FEATURE = "that column is not among this project's features"
 
 
 def offered_columns(project: Project, policy: Policy) -> dict[str, Bins]:
@@ -27,14 +28,14 @@ def barred(column: str, project: Project, policy: Policy) -> str:
     sources = sources_of(project.table, [column])
     for settings in (project.settings.data, policy.front.dataset.settings):
         if column == settings.target:
-            return "is the outcome"
+            return "that column is the outcome"
         if settings.roles.get(column) is Role.PROTECTED:
-            return "is protected"
+            return "that column is protected"
         for source in sources:
             if source == settings.target:
-                return "is made from the outcome"
+                return "that column is made from the outcome"
             if settings.roles.get(source) is Role.PROTECTED:
-                return f"is made from {quoted(source)}, which is protected"
+                return f"that column is made from {quoted(source)}, which is protected"
     return ""
 
 
@@ -44,11 +45,14 @@ def check_columns(rules: Iterable[Rule], project: Project, policy: Policy) -> No
         for condition in rule.conditions:
             name = condition.column
             if name not in offered:
-                why = barred(name, project, policy) or "is not among this project's features"
-                raise InputError(f"Rule {rule.id} cannot test {quoted(name)}: that column {why}.")
+                why = barred(name, project, policy) or NOT_A_FEATURE
+                raise InputError(f"Rule {rule.id} cannot test {quoted(name)}: {why}.")
             if isinstance(condition, Interval) != isinstance(offered[name], NumberBins):
-                holds = "labels" if isinstance(condition, Interval) else "numbers"
-                raise InputError(f"Rule {rule.id} does not fit {quoted(name)}, which has {holds}.")
+                raise InputError(
+                    f"Rule {rule.id} does not fit {quoted(name)}, which has labels."
+                    if isinstance(condition, Interval)
+                    else f"Rule {rule.id} does not fit {quoted(name)}, which has numbers."
+                )
 
 
 def check_rule(rule: Rule, project: Project, policy: Policy) -> None:

@@ -77,9 +77,7 @@ def check_knock_out_columns(
     for knock_out in knock_outs:
         for name in knock_out_columns([knock_out]):
             if why := barred(name, project, policy):
-                raise InputError(
-                    f"Knock-out {knock_out.id} cannot test {quoted(name)}: that column {why}."
-                )
+                raise InputError(f"Knock-out {knock_out.id} cannot test {quoted(name)}: {why}.")
 
 
 def knock_out_doubts(knock_out: KnockOut, project: Project, policy: Policy) -> list[str]:

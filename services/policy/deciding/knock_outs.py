@@ -110,9 +110,10 @@ def _words(node: exp.Expr, dictionary: Dictionary) -> str:
             return f"NOT ({_words(node.this, dictionary)})"
         case exp.In():
             return f"{side(node.this)} is {listing([*map(side, node.expressions)], 'or')}"
-        case exp.EQ() | exp.NEQ() if node.right.is_string:
-            verb = "is" if isinstance(node, exp.EQ) else "is not"
-            return f"{side(node.left)} {verb} {side(node.right)}"
+        case exp.EQ() if node.right.is_string:
+            return f"{side(node.left)} is {side(node.right)}"
+        case exp.NEQ() if node.right.is_string:
+            return f"{side(node.left)} is not {side(node.right)}"
         case exp.Binary() if node.key in SIGNS:
             return f"{side(node.left)} {SIGNS[node.key]} {side(node.right)}"
     raise _NoWordsError

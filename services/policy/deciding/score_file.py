@@ -131,8 +131,10 @@ def _cut_short(cut: Counter[str]) -> list[str]:
 def _model_left_out(absent: list[str], added: pd.DataFrame) -> list[str]:
     if not absent:
         return []
-    name = "model" if "model_probability" in added else "forest"
-    return [
-        f"{name}_probability is empty: the {name} needs {listing([*map(quoted, absent)], most=8)}, "
-        "which the file lacks. The rules do not, so scores and decisions are complete."
-    ]
+    columns = listing([*map(quoted, absent)], most=8)
+    problem = (
+        f"model_probability is empty: the model needs {columns}, which the file lacks."
+        if "model_probability" in added
+        else f"forest_probability is empty: the forest needs {columns}, which the file lacks."
+    )
+    return [f"{problem} The rules do not, so scores and decisions are complete."]

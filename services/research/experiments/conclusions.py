@@ -32,15 +32,19 @@ def conclusion(experiment: Experiment, result: ExperimentResult) -> str:
         return own
     references = [m.method for m in result.files[0].methods if m.is_reference and m.method != best]
     others = areas.best_first(name for name in areas.values if name not in (best, *references))
-    measure = "mean AUC over the files" if areas.over == "file" else "AUC"
+    title, area, is_over_files = titles[best], f"{areas.mean(best):.3f}", areas.over == "file"
     if others:
+        second = titles[others[0]]
         sentences = [
-            f"{titles[best]} has the best {measure}, {areas.mean(best):.3f}, and "
-            f"{titles[others[0]]} is next.",
+            f"{title} has the best mean AUC over the files, {area}, and {second} is next."
+            if is_over_files
+            else f"{title} has the best AUC, {area}, and {second} is next.",
             describe_gap(areas.difference(best, others[0])),
         ]
+    elif is_over_files:
+        sentences = [f"The mean AUC over the files of {title} is {area}."]
     else:
-        sentences = [f"The {measure} of {titles[best]} is {areas.mean(best):.3f}."]
+        sentences = [f"The AUC of {title} is {area}."]
     for name in areas.best_first(references)[:1]:
         sentences.append(_describe_reference(titles[name], areas, areas.difference(name, best)))
     return " ".join(sentences)

@@ -58,15 +58,20 @@ def interval_text(gap: Difference) -> str:
 def file_caption(result: ExperimentResult, file: FileResult) -> str:
     share, data = EXPERIMENTS[result.experiment].test_share, file.settings.data
     noun = f"random {100 - 100 * share:.0f}:{100 * share:.0f} split" if share else "fold"
-    done = "" if file.finished_folds == file.n_folds else f"{file.finished_folds} of "
+    folds, repeats = counted(file.n_folds, noun), result.options.repeats
+    if file.finished_folds < file.n_folds:
+        folds = f"{file.finished_folds} of {folds}"
     named = {"bad": data.bad, "good": data.good}
     said = [f"{k}: {listing(list(map(quoted, own)), 'or')}" for k, own in named.items() if own]
     bad = f" ({'; '.join(said)})" if said else ""
-    rounds = f", from {result.options.repeats} repeats" if result.options.repeats > 1 else ""
+    basis = (
+        f"Mean ± standard deviation on the held-out rows of {folds}, from {repeats} repeats."
+        if repeats > 1
+        else f"Mean ± standard deviation on the held-out rows of {folds}."
+    )
     return (
         f"{file.name}, outcome {quoted(str(data.target))}{bad}, {counted(file.rows, 'row')}. "
-        f"Mean ± standard deviation on the held-out rows of {done}{counted(file.n_folds, noun)}"
-        f"{rounds}."
+        f"{basis}"
     )
 
 

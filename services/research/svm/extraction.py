@@ -73,8 +73,10 @@ def extract_rules(
         steps,
     )
     why_empty = ""
-    if not (n_good and n_bad):
-        why_empty = f"the SVM gets none of its {'good' if n_bad else 'bad'} support vectors right"
+    if not n_bad:
+        why_empty = "the SVM gets none of its bad support vectors right"
+    elif not n_good:
+        why_empty = "the SVM gets none of its good support vectors right"
     elif not rules:
         why_empty = "no rule reaches the least quality"
     kept = tuple(step.rule for step in steps if step.kept)

@@ -139,11 +139,16 @@ def pruning(evidence: Evidence) -> Iterator[Block]:
         yield Text("Pruning picks among a random forest's trees, so it does not apply here.")
         return
     kept, sizes = pruned.n_kept, np.arange(1, len(pruned.order) + 1)
-    on_test = f" and {figure(pruned.test_auc[kept - 1])} on test rows" if pruned.test_auc else ""
+    training = figure(pruned.training_auc[kept - 1])
+    reached = (
+        f"Together they reach an AUC of {training} on training rows and "
+        f"{figure(pruned.test_auc[kept - 1])} on test rows."
+        if pruned.test_auc
+        else f"Together they reach an AUC of {training} on training rows."
+    )
     yield Text(
         f"The {PRUNER_NAMES[pruned.settings.pruner]} pruner kept {kept:,} of "
-        f"{counted(pruned.forest.trees.n_trees, 'tree')}, using training rows only. Together they "
-        f"reach an AUC of {figure(pruned.training_auc[kept - 1])} on training rows{on_test}."
+        f"{counted(pruned.forest.trees.n_trees, 'tree')}, using training rows only. {reached}"
     )
     series = [Series("Training rows", sizes, pruned.training_auc, GREY)]
     if pruned.test_auc:
@@ -170,9 +175,11 @@ def front(evidence: Evidence) -> Iterator[Block]:
     sizes, aucs = view.sizes, view.measures
     series = [Series("Rule sets on the front", sizes, aucs, BLUE, "dots")]
     if chosen is not None:
-        is_default = chosen is found.members[found.default]
-        by = "the default, picked on training rows" if is_default else "the user's own choice"
-        text += f" The one taken has {describe_size(taken)}; it is {by}."
+        size = describe_size(taken)
+        if chosen is found.members[found.default]:
+            text += f" The one taken has {size}; it is the default, picked on training rows."
+        else:
+            text += f" The one taken has {size}; it is the user's own choice."
         place = found.members.index(chosen)
         series.append(Series("Taken", [sizes[place]], [aucs[place]], ORANGE, "ring"))
     if is_estimated(found):
