@@ -54,7 +54,7 @@ class FileResult:
     methods: tuple[MethodResult, ...]
     training_rows: Integers  # Of the first fold, like `test_rows`: to show its rule sets again.
     test_rows: Integers
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
     detail: Detail = None
     test_ratio: float = 0.0  # Test rows per training row in a fold.
     leaks: dict[str, Text] = field(default_factory=dict)  # Suspected columns in use, and why.

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Literal, Self
 
 from rulegrove.models.arrays import Integers, Mask, Numbers, require
+from rulegrove.models.messages import Text
 from rulegrove.models.metrics import Confusion
 from rulegrove.models.options import Options, setting
 from rulegrove.models.rules import Condition, RuleSet
@@ -77,7 +78,7 @@ class ColumnImportance:
 class Importance:
     origin: Origin
     settings: ImportanceSettings
-    rows_used: str  # Such as "250 test rows".
+    rows_used: Text  # Such as "250 test rows".
     loss: Loss
     benchmark: float  # The loss with nothing shuffled.
     columns: tuple[ColumnImportance, ...]  # Most important first.
@@ -98,9 +99,9 @@ class Reduction:
     reduced: Origin
     validation: Importance  # What the choice was made from: a part of the training rows.
     dropped: tuple[str, ...]
-    rows_used: str  # For the comparison.
+    rows_used: Text  # For the comparison.
     metrics: tuple[ComparedMetric, ...]
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
 
     def is_current(self, settings: Settings) -> bool:
         """It holds whichever of the two the user keeps."""
@@ -138,7 +139,7 @@ class Confidence:
 
     origin: Origin
     settings: ConfidenceSettings
-    rows_used: str
+    rows_used: Text
     task: Task
     classes: tuple[str, ...]
     ranking: Ranking
@@ -181,16 +182,16 @@ class Dependence:
     origin: Origin
     column: str
     output: int
-    output_name: str  # Such as "Probability of bad".
-    outcome_name: str  # Its counterpart in the data, such as "Bad rate".
+    output_name: Text  # Such as "Probability of bad".
+    outcome_name: Text  # Its counterpart in the data, such as "Bad rate".
     is_probability: bool
-    rows_used: str
+    rows_used: Text
     points: tuple[DependencePoint, ...]
     row_curves: Numbers  # some of the rows x points
     bands: tuple[Band, ...]
     rule_set: RuleSet | None = None
-    rules_name: str = ""  # Says what the rules' curve shows.
-    notes: tuple[str, ...] = ()
+    rules_name: Text = ""  # Says what the rules' curve shows.
+    notes: tuple[Text, ...] = ()
 
     def __post_init__(self) -> None:
         require(self.points and self.row_curves.shape[1:] == (len(self.points),), "whole curves")
@@ -219,8 +220,8 @@ class Segment:
 class Disagreement:
     origin: Origin
     rule_set: RuleSet
-    rules_title: str
-    rows_used: str
+    rules_title: Text
+    rows_used: Text
     decisions: Confusion  # The rules' flags, with the forest's taken as the truth.
     segments: tuple[Segment, ...]
     rows: Integers  # Those decided differently, the widest gap first.

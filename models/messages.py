@@ -61,13 +61,99 @@ class Message(Enum):
     # What a live case is recognised by.
     BY_IDENTIFIER = "its identifier"
     BY_POSITION = "its place in its own file"
-    BY_ONE_VALUE = "its values in 1 column"
-    BY_VALUES = "its values in {count} columns"
+    BY_VALUES = "its values in {columns:column}"
+
+    # What an explanation was measured on, and what it shows.
+    TEST_ROWS = "{rows:test row}"
+    TRAINING_ROWS = "{rows:training row}"
+    SOME_ROWS = "a random {count} of the {rows}"
+    NO_TEST_ROWS = "{rows} (there are no test rows)"
+    ROWS_SET_ASIDE = "{rows} set aside"
+    PREDICTED = "Predicted {column}"
+    PROBABILITY_OF_BAD = "Probability of bad"
+    PROBABILITY_OF_GOOD = "Probability of good"
+    PROBABILITY_OF_CLASS = 'Probability of "{label}"'
+    OUT_OF_BAG_ROWS = "{rows:training row}, out of bag (there are no test rows)"
+    AMOUNT_STAYS = '"{column}" stays because it is the amount at risk.'
+    TWINS_DROPPED = (
+        "Dropped columns that move together can hide each other's importance: {pairs}. Consider "
+        "keeping one of each pair."
+    )
+    CHOSEN_RULES = "Chosen rule set"
+    POLICY = "Policy"
+    ENDS_LEFT_OUT = "The rarest values at either end are left out."
+    COMMONEST_ONLY = "Only the commonest {count} of {labels:label} show."
+    SHARE_OF_VOTES = "{rules} (share of votes)"
+    MEAN = "Mean {column}"
+    BAD_RATE = "Bad rate"
+    GOOD_RATE = "Good rate"
+    SHARE_OF_CLASS = 'Share "{label}"'
+
+    # Notes on a model.
+    CATEGORY_ABSENT = "No row has the category of {inputs}, so that input is 0."
+    CLASS_READ_AS_BAD = 'The model\'s class "{label}" is read as bad.'
+    TURNED_ROUND = "The model gives the probability of good, so it was turned round."
+    READS_BARRED = "The model reads {columns}, which rules may not use."
+    CLASS_WEIGHT = (
+        "The model was trained with a class weight, so its probabilities are not bad rates. "
+        "They are shown as the model gives them."
+    )
+    HIGHER_IS_SAFER = 'A higher "{column}" is read as safer.'
+    HIGHER_IS_RISKIER = 'A higher "{column}" is read as riskier.'
+    SCORES_AS_LOG_ODDS = "Its scores are taken as log-odds."
+    SCALE_ARBITRARY = (
+        "Without an outcome its scores have no true probabilities, so the scale is arbitrary."
+    )
+    SCORES_CALIBRATED = (
+        "Its scores were turned into probabilities by their bad rates on the training rows."
+    )
+    ROWS_UNSCORED = "The model gives no probability for {rows:row}, which are left out."
+    STOPPED_EARLY = (
+        "Training stopped early, so the first {count} of the file's {total} trees are used, as "
+        "XGBoost's predict_proba does."
+    )
+
+    # Notes on an experiment.
+    TEST_ROWS_APART = "Held-out test rows ({count}) take no part."
+    BALANCED = (
+        "Balancing keeps {count} of {total} rows, before they are split. Accuracy, precision and "
+        "F1 therefore do not hold at the real bad rate."
+    )
+    SOME_TAKE_PART = "A random {count} of {total} rows take part."
+    SHUFFLED = "The outcomes are shuffled, so every AUC should be near 0.5."
+    REPEATS_TOGETHER = "Rows of one identifier, and exact copies, stay in one fold."
+    VALIDATION_ROWS = "Single rules are judged on {count} validation rows, which are in no fold."
+    RARER_IS_BAD = 'No bad value was named, so the rarer one is taken: "{label}".'
+    FEWER_FOLDS = "A class has too few rows for {planned} folds: {count} are used."
+    FOLDS_LACK_CLASSES = (
+        "Some classes have fewer rows than there are folds, so some folds lack them."
+    )
+    FORESTS_SUBSAMPLED = (
+        "The table is subsampled: in each fold the forests learn from the same random {count} "
+        "training rows, and are tested on all test rows."
+    )
+    METHODS_SUBSAMPLED = (
+        "The table is subsampled: in each fold all methods learn from the same random {count} "
+        "training rows, and are tested on all test rows."
+    )
+    BAD_ROWS_FAVOURED = (
+        "{sampling} Bad rows are {sample} of the sample and {table} of the table, which gives up "
+        "accuracy to catch the rarer class."
+    )
+    NO_SVM_RULE = "Fold {number} has no SVM rule, only the default: {reason}."
+    ACCURACY_TOO_LOW = (
+        "In fold {number} the SVM rules' test accuracy, {reached}, is below the required "
+        "{required}."
+    )
+    NO_BAD_VECTORS = "the SVM gets none of its bad support vectors right"
+    NO_GOOD_VECTORS = "the SVM gets none of its good support vectors right"
+    NO_RULE_GOOD_ENOUGH = "no rule reaches the least quality"
 
     TEST_FILE_NOTE = "Test file: {note}"
     SEARCHING_RULES = "Searching rules, generation {number} of {total}"
 
-    def __call__(self, **values: str) -> "Worded":
+    def __call__(self, **values: str | int) -> "Worded":
+        values = {k: v if isinstance(v, str) else _Count(v) for k, v in values.items()}
         worded = Worded(self.value.format(**values))
         worded.message, worded.values = self, values
         return worded
@@ -81,13 +167,20 @@ class Worded(str):
     """A message in today's words, which remembers what it was made from."""
 
     message: Message
-    values: dict[str, str]
+    values: dict[str, str | int]
 
 
-def saved_form(text: str) -> object:
+class _Count(int):
+    """{rows} reads "1,200", and {rows:test row} reads "1,200 test rows"."""
+
+    def __format__(self, noun: str) -> str:
+        return f"{int(self):,} {noun}{'s' * (self != 1)}" if noun else f"{int(self):,}"
+
+
+def saved_form(text: str | int) -> object:
     """The same in every language, unless the text is no message."""
     if not isinstance(text, Worded):
-        return text
+        return int(text) if isinstance(text, int) else str(text)
     return {"message": text.message.name, **{k: saved_form(v) for k, v in text.values.items()}}
 
 
@@ -97,7 +190,8 @@ def _read(saved: object) -> str:
             return saved
         case {"message": str(name), **values}:
             try:
-                return Message[name](**{str(k): _read(v) for k, v in values.items()})
+                own = {str(k): v if isinstance(v, int) else _read(v) for k, v in values.items()}
+                return Message[name](**own)
             except (KeyError, TypeError):
                 pass
     raise ValueError("expected text, or a known message with its values")

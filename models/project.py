@@ -12,6 +12,7 @@ from rulegrove.models.experiments import ExperimentResult
 from rulegrove.models.explanations import Explanations
 from rulegrove.models.forest import PrunedForest, TrainedForest
 from rulegrove.models.front import Front
+from rulegrove.models.messages import Message
 from rulegrove.models.metrics import KeptMetrics
 from rulegrove.models.policy import Decider, Policy
 from rulegrove.models.reasons import ApprovedShare
@@ -115,7 +116,9 @@ class Project:
         if self.front is None:
             return None
         rule_set = self.front.members[self.chosen].rule_set
-        return RulesInContext("Chosen rule set", rule_set, self.front.dataset, self.front.teacher)
+        return RulesInContext(
+            Message.CHOSEN_RULES(), rule_set, self.front.dataset, self.front.teacher
+        )
 
     @property
     def working_rules(self) -> RulesInContext | None:
@@ -123,4 +126,4 @@ class Project:
         if self.policy is None:
             return self.chosen_rules
         front = self.policy.front
-        return RulesInContext("Policy", self.policy.rule_set, front.dataset, front.teacher)
+        return RulesInContext(Message.POLICY(), self.policy.rule_set, front.dataset, front.teacher)

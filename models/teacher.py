@@ -15,6 +15,7 @@ from pydantic import Discriminator, Tag
 from rulegrove.models.arrays import Numbers, require
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.forest import Forest, PrunedForest, TrainedForest
+from rulegrove.models.messages import Text
 from rulegrove.models.raw_trees import FuzzyModel
 from rulegrove.models.settings import Settings, Task
 from rulegrove.models.teacher_settings import TeacherKind, TeacherSettings
@@ -55,7 +56,7 @@ class TrainedModel:
     baseline: Numbers
     cutoff: float
     trees: Forest | None = None  # Its first trees, with their thresholds moved to the bins.
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
 
     def __post_init__(self) -> None:
         require(self.dataset.task is Task.TWO_CLASSES, "a model for two classes")

@@ -10,6 +10,7 @@ import numpy as np
 
 from rulegrove.models.arrays import Integers, Mask, Numbers, require
 from rulegrove.models.forest import LEAF
+from rulegrove.models.messages import Text
 from rulegrove.models.teacher_settings import InputSource
 
 NO_SET = -1
@@ -56,7 +57,7 @@ class TreeEnsemble:
     is_log_odds: bool = True
     sums_in_float32: bool = False
     classes: tuple[str, ...] = ()  # If the file names them; the trees score the second.
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
 
     def __post_init__(self) -> None:
         nodes, tests = (self.left.size,), (self.test_input.size,)

@@ -27,13 +27,7 @@ DATA_SETTINGS = (
 )
 PRUNING_SETTINGS = (*(f"{s}.pruning" for s in SETTINGS), *(f"{p}.settings" for p in PRUNED))
 RULE_SETTINGS = (*(f"{s}.rules" for s in SETTINGS), *(f"{f}.settings" for f in FRONTS))
-FIRST_WORDINGS = {
-    "TEST_FILE_NOTE": "Test file: (?P<note>.*)",
-    "BY_IDENTIFIER": "its identifier",
-    "BY_POSITION": "its place in its own file",
-    "BY_ONE_VALUE": "its values in 1 column",
-    "BY_VALUES": "its values in (?P<count>.+) columns",
-}
+FIRST_WORDINGS = {"its identifier": "BY_IDENTIFIER", "its place in its own file": "BY_POSITION"}
 
 
 def migrated(project: Json, version: int) -> Json:
@@ -84,10 +78,11 @@ def _name_messages(project: Json) -> None:
 
 
 def _named(text: str) -> Json | str:
-    for name, pattern in FIRST_WORDINGS.items():
-        if found := re.fullmatch(pattern, text, re.DOTALL):
-            return {"message": name, **found.groupdict()}
-    return text
+    if found := re.fullmatch("Test file: (.*)", text, re.DOTALL):
+        return {"message": "TEST_FILE_NOTE", "note": found[1]}
+    if found := re.fullmatch(r"its values in ([\d,]+) columns?", text):
+        return {"message": "BY_VALUES", "columns": int(found[1].replace(",", ""))}
+    return {"message": FIRST_WORDINGS[text]} if text in FIRST_WORDINGS else text
 
 
 def _use_standard_names(project: Json) -> None:

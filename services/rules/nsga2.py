@@ -73,7 +73,7 @@ def evolve(
     )
     algorithm.setup(_Problem(space), termination=("n_gen", generations + 1), seed=seed)
     for number in range(generations + 1):
-        activity = Message.SEARCHING_RULES(number=str(number), total=str(generations))
+        activity = Message.SEARCHING_RULES(number=number, total=generations)
         progress.report(activity, number, generations)
         algorithm.next()
         subsets, objectives, ranks = algorithm.pop.get("X", "F", "rank")

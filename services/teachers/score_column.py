@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.table import Kind, Table
 from rulegrove.models.teacher import ScoreColumn
 from rulegrove.models.teacher_settings import TeacherSettings
@@ -54,22 +55,18 @@ def read_scores(
         unaided = not (is_probability or is_log_odds)  # As credit scores are.
         is_safer = unaided if dataset is None else ranks_backwards(dataset, scores, is_probability)
     sign = -1.0 if is_safer else 1.0
-    way = (
-        f"A higher {name} is read as safer." if is_safer else f"A higher {name} is read as riskier."
-    )
+    way = (Message.HIGHER_IS_SAFER if is_safer else Message.HIGHER_IS_RISKIER)(column=column.name)
     if is_probability:
         return ScoreColumn(column.name, True, sign), (way,) * (is_safer or dataset is None)
     if dataset is None and is_log_odds:
-        return ScoreColumn(column.name, False, sign), (way, "Its scores are taken as log-odds.")
+        return ScoreColumn(column.name, False, sign), (way, Message.SCORES_AS_LOG_ODDS())
     mean, spread = float(known.mean()), float(known.std())
     if dataset is None:
         slope, intercept = sign, ASSUMED_LOG_ODDS
-        note = (
-            "Without an outcome its scores have no true probabilities, so the scale is arbitrary."
-        )
+        note = Message.SCALE_ARBITRARY()
     else:
         slope, intercept = _calibration(dataset, rows, (known - mean) / spread)
-        note = "Its scores were turned into probabilities by their bad rates on the training rows."
+        note = Message.SCORES_CALIBRATED()
         if slope * sign <= 0 and settings.higher_is != "auto":
             raise InputError(f"The outcomes contradict the direction given for {name}. Change it.")
     if not math.isfinite(mean + spread):

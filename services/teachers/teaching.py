@@ -16,7 +16,7 @@ from rulegrove.models.teacher import Predictor, Teacher, TrainedModel
 from rulegrove.models.teacher_settings import InputSource, TeacherKind
 from rulegrove.models.tree_ensemble import MappedEnsemble, ModelFile
 from rulegrove.services.data.metrics import flagging_cutoff
-from rulegrove.services.runtime.phrases import counted, quoted
+from rulegrove.services.runtime.phrases import quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.ensembles.boosting import boost
 from rulegrove.services.teachers.ensembles.imported import counted_ensemble, map_imported
@@ -124,5 +124,5 @@ def _without_unscored(dataset: Dataset, is_unscored: np.ndarray) -> tuple[Datase
             "it does not accept. Check that its inputs are matched to the right columns."
         )
     lost = (*dataset.rows_left_out, RowExclusion(n_lost, Message.NO_PROBABILITY()))
-    note = f"The model gives no probability for {counted(n_lost, 'row')}, which are left out."
+    note = Message.ROWS_UNSCORED(rows=n_lost)
     return replace(dataset, parts=parts, rows_left_out=lost), (note,)

@@ -6,7 +6,7 @@ import pytest
 
 from rulegrove.models import edits
 from rulegrove.models.messages import Message
-from rulegrove.models.settings import Role
+from rulegrove.models.settings import DataSettings, Role
 from rulegrove.services.data.preparing.leakage import with_leaks_set_aside
 from rulegrove.services.data.preparing.roles import assign_roles
 from rulegrove.services.data.reading.with_schema import append_test_file, without_test_file
@@ -26,7 +26,7 @@ def reopened_in_chinese(monkeypatch, tmp_path):
         monkeypatch.setattr(Message.TEST_FILE_NOTE, "_value_", "测试文件：{note}")
         monkeypatch.setattr(Message.SUSPECTED_LEAK, "_value_", "疑似泄漏：{reason}")
         monkeypatch.setattr(Message.TELLS_ALONE, "_value_", "单列 AUC 为 {auc}")
-        monkeypatch.setattr(Message.BY_VALUES, "_value_", "{count} 列的值")
+        monkeypatch.setattr(Message.BY_VALUES, "_value_", "{columns} 列的值")
         return open_project(tmp_path / "english.grove")
 
     return reopened
@@ -43,6 +43,14 @@ def test_reasons_are_worded_anew_and_notes_are_still_recognised(reopened_in_chin
     assert (given.role, given.reason) == (Role.IGNORED, "疑似泄漏：单列 AUC 为 0.95")
     assert opened.table.notes[-1].startswith("测试文件：")
     assert without_test_file(opened.table).notes == project.table.notes
+
+
+@pytest.mark.parametrize(
+    "saved", [{"message": "NO_SUCH"}, {"message": "MOSTLY_EMPTY"}, {"message": "EMPTY", "x": []}, 3]
+)
+def test_a_damaged_message_is_refused(saved):
+    with pytest.raises(ValueError, match="known message"):
+        DataSettings(leak_reasons={"job": saved})
 
 
 def test_live_cases_of_format_1_are_recognised_in_any_language(reopened_in_chinese):

@@ -50,8 +50,7 @@ def by_values(file: OutcomeFile, table: Table, policy: Policy) -> Recognised:
     own, theirs = _fingerprints(table.frame, columns), _fingerprints(file.frame, columns)
     project_rows = np.full(len(theirs), -1)
     if own.duplicated().mean() <= MOST_LOOKALIKES:
-        keys, count = _numbered(theirs), f"{len(columns):,}"
-        way = Message.BY_ONE_VALUE() if len(columns) == 1 else Message.BY_VALUES(count=count)
+        keys, way = _numbered(theirs), Message.BY_VALUES(columns=len(columns))
         project_rows = pd.Index(_numbered(own)).get_indexer(keys)
         note = f"With no identifier, a case is recognised by {way}."
     else:

@@ -9,6 +9,7 @@ import numpy as np
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.forest import LEAF
 from rulegrove.models.fuzzy import Formula, FuzzyDetail, FuzzyTree, SweepPoint
+from rulegrove.models.messages import Message
 from rulegrove.services.data.preparing.raw_inputs import (
     RawInputs,
     filled_values,
@@ -65,10 +66,7 @@ def _test_values(fold: Fold) -> Numbers:
 def _trial(fold: Fold, verdicts: Verdicts, extra: object = None, **metrics: float) -> Trial:
     notes: tuple[str, ...] = ()
     if len(fold.dataset.training_rows) > fold.options.fuzzy.max_rows:
-        notes = (
-            f"The table is subsampled: in each fold the forests learn from the same random "
-            f"{fold.options.fuzzy.max_rows:,} training rows, and are tested on all test rows.",
-        )
+        notes = (Message.FORESTS_SUBSAMPLED(count=fold.options.fuzzy.max_rows),)
     return Trial(verdicts.classes, verdicts.scores, metrics, extra=extra, notes=notes)
 
 

@@ -10,13 +10,14 @@ from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
 from rulegrove.models.experiment_settings import ExperimentSettings
+from rulegrove.models.messages import Message
 from rulegrove.models.settings import Settings, Task
 from rulegrove.models.table import Table
 from rulegrove.services.data.preparing.dataset import select
 from rulegrove.services.data.preparing.outcome import read_outcome, require_column, value_counts
 from rulegrove.services.data.preparing.repeats import first_rows, leaders_among
 from rulegrove.services.research.experiments.entry import Experiment
-from rulegrove.services.runtime.phrases import counted, quoted
+from rulegrove.services.runtime.phrases import counted
 
 NO_ROWS = "This project was saved without customer data, so nothing can be trained."
 
@@ -53,18 +54,15 @@ def plan_folds(experiment: Experiment, source: Source, options: ExperimentSettin
     if not chosen.inputs:
         raise InputError("No column is usable for learning.")
     if n_held_out := int(np.count_nonzero(chosen.parts == Part.TEST)):
-        notes.append(f"Held-out test rows ({n_held_out:,}) take no part.")
+        notes.append(Message.TEST_ROWS_APART(count=n_held_out))
     outcome, rng = chosen.outcome.values, np.random.default_rng(settings.data.seed)
     rows = np.flatnonzero(np.isin(chosen.parts, (Part.TRAINING, Part.UNDERSAMPLED)))
     if options.balance_first or experiment.balance_first:
         available, rows = len(rows), _balanced_draw(rows, outcome, rng)
-        notes.append(
-            f"Balancing keeps {len(rows):,} of {available:,} rows, before they are split. "
-            "Accuracy, precision and F1 therefore do not hold at the real bad rate."
-        )
+        notes.append(Message.BALANCED(count=len(rows), total=available))
     if 0 < options.max_rows < len(rows):
         available, rows = len(rows), _stratified_draw(rows, outcome, options.max_rows, rng)
-        notes.append(f"A random {len(rows):,} of {available:,} rows take part.")
+        notes.append(Message.SOME_TAKE_PART(count=len(rows), total=available))
     if options.shuffle_labels:
         dealt = np.arange(len(table))
         dealt[rows] = rng.permutation(rows)
@@ -72,13 +70,13 @@ def plan_folds(experiment: Experiment, source: Source, options: ExperimentSettin
         frame = table.frame.copy(deep=False)
         frame[target] = frame[target].array.take(dealt)
         table, outcome = replace(table, frame=frame), outcome[dealt]
-        notes.append("The outcomes are shuffled, so every AUC should be near 0.5.")
+        notes.append(Message.SHUFFLED())
     leaders = np.arange(len(rows))
     if settings.data.keep_repeats_together:
         leaders = leaders_among(first_rows(table, settings.data), rows)
     applicants = np.unique(leaders)
     if len(applicants) < len(rows):
-        notes.append("Rows of one identifier, and exact copies, stay in one fold.")
+        notes.append(Message.REPEATS_TOGETHER())
     set_aside = applicants[:0]
     if n_aside := round(experiment.validation_share * len(applicants)):
         set_aside = _stratified_draw(applicants, outcome[rows], n_aside, rng)
@@ -88,9 +86,7 @@ def plan_folds(experiment: Experiment, source: Source, options: ExperimentSettin
         return rows[np.isin(leaders, chosen)]
 
     if len(validation := rows_of(set_aside)):
-        notes.append(
-            f"Single rules are judged on {len(validation):,} validation rows, which are in no fold."
-        )
+        notes.append(Message.VALIDATION_ROWS(count=len(validation)))
     splits = _repeated_splits(
         experiment, outcome[rows[applicants]], options, settings.data.seed, notes
     )
@@ -109,7 +105,7 @@ def with_bad_value(table: Table, settings: Settings, notes: list[str]) -> Settin
     if column.distinct != 2:
         return settings
     rarer = list(value_counts(table.frame[column.name]))[-1]
-    notes.append(f"No bad value was named, so the rarer one is taken: {quoted(rarer)}.")
+    notes.append(Message.RARER_IS_BAD(label=rarer))
     return settings.changed(data=settings.data.changed(bad=(rarer,)))
 
 
@@ -160,9 +156,9 @@ def _repeated_splits(
     n_folds = options.folds or experiment.folds
     rounds = [_splits(experiment, outcome, n_folds, seed + n) for n in range(options.repeats)]
     if (n_used := len(rounds[0])) < n_folds:
-        notes.append(f"A class has too few rows for {n_folds} folds: {n_used} are used.")
+        notes.append(Message.FEWER_FOLDS(planned=n_folds, count=n_used))
     if np.unique(outcome, return_counts=True)[1].min() < n_used and not experiment.test_share:
-        notes.append("Some classes have fewer rows than there are folds, so some folds lack them.")
+        notes.append(Message.FOLDS_LACK_CLASSES())
     return [split for splits in rounds for split in splits]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Numbers
+from rulegrove.models.messages import Message
 from rulegrove.models.svm import SvmDetail, SvmFold
 from rulegrove.services.data.preparing.raw_inputs import (
     RawInputs,
@@ -74,14 +75,10 @@ def _sampling_notes(fold: Fold) -> tuple[str, ...]:
     bad = fold.dataset.outcome[fold.dataset.training_rows]
     if len(bad) <= _most_rows(fold):
         return ()
-    note = (
-        f"The table is subsampled: in each fold all methods learn from the same random "
-        f"{_most_rows(fold):,} training rows, and are tested on all test rows."
-    )
+    note = Message.METHODS_SUBSAMPLED(count=_most_rows(fold))
     if abs((in_sample := _inputs(fold).classes.mean()) - bad.mean()) >= 0.01:
-        note += (
-            f" Bad rows are {in_sample:.0%} of the sample and {bad.mean():.0%} of the table, "
-            "which gives up accuracy to catch the rarer class."
+        note = Message.BAD_ROWS_FAVOURED(
+            sampling=note, sample=f"{in_sample:.0%}", table=f"{bad.mean():.0%}"
         )
     return (note,)
 
@@ -127,12 +124,10 @@ def _svm_rules(fold: Fold) -> Trial:
     accuracy = float(np.mean(trial.predicted == truth))
     notes = _sampling_notes(fold)
     if found.why_empty:
-        notes += (f"Fold {number} has no SVM rule, only the default: {found.why_empty}.",)
+        notes += (Message.NO_SVM_RULE(number=number, reason=found.why_empty),)
     if accuracy < settings.required_accuracy:
-        notes += (
-            f"In fold {number} the SVM rules' test accuracy, {accuracy:.3f}, is below the "
-            f"required {settings.required_accuracy:g}.",
-        )
+        reached, required = f"{accuracy:.3f}", f"{settings.required_accuracy:g}"
+        notes += (Message.ACCURACY_TOO_LOW(number=number, reached=reached, required=required),)
     svm_accuracy = float(np.mean((margins > 0) == truth))
     extra = SvmFold(number, found.derivation, svm_accuracy, accuracy, trial.metrics["fidelity"])
     return replace(trial, extra=extra, notes=notes)

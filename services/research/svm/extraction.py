@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Mask
+from rulegrove.models.messages import Message
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.svm import Derivation, Ranking, SvmSettings
 from rulegrove.services.data.preparing.raw_inputs import RawInputs
@@ -74,11 +75,11 @@ def extract_rules(
     )
     why_empty = ""
     if not n_bad:
-        why_empty = "the SVM gets none of its bad support vectors right"
+        why_empty = Message.NO_BAD_VECTORS()
     elif not n_good:
-        why_empty = "the SVM gets none of its good support vectors right"
+        why_empty = Message.NO_GOOD_VECTORS()
     elif not rules:
-        why_empty = "no rule reaches the least quality"
+        why_empty = Message.NO_RULE_GOOD_ENOUGH()
     kept = tuple(step.rule for step in steps if step.kept)
     base = float(n_bad > 0 and n_good == 0)
     return Extraction(RuleSet(kept, Combination.FIRST_MATCH, base), derivation, why_empty)

@@ -6,6 +6,7 @@ import numpy as np
 
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.settings import DataSettings
 from rulegrove.models.table import Table
 from rulegrove.models.teacher_settings import InputSource, TeacherSettings
@@ -47,7 +48,7 @@ def map_imported(
     if absent := [
         quoted(m.input.name) for m in matches if m.is_used and m.found is Found.ABSENT_CATEGORY
     ]:
-        notes.append(f"No row has the category of {listing(absent, most=6)}, so that input is 0.")
+        notes.append(Message.CATEGORY_ABSENT(inputs=listing(absent, most=6)))
     rows = np.arange(len(table)) if dataset is None else dataset.development_rows
     model = counted_ensemble(trees, sources, table, rows, progress)
     if dataset is not None:
@@ -56,9 +57,9 @@ def map_imported(
     if settings.higher_is == "auto":
         scores_good = _scores_good(model, table, dataset, progress)
     if trees.classes:
-        notes.append(f"The model's class {quoted(trees.classes[not scores_good])} is read as bad.")
+        notes.append(Message.CLASS_READ_AS_BAD(label=trees.classes[not scores_good]))
     elif scores_good:
-        notes.append("The model gives the probability of good, so it was turned round.")
+        notes.append(Message.TURNED_ROUND())
     return MappedEnsemble(trees, sources, model.node_rows, scores_good), tuple(notes)
 
 
@@ -100,4 +101,4 @@ def _column_notes(model: MappedEnsemble, dataset: Dataset) -> list[str]:
             f"The model reads {quoted(dataset.settings.target)}, which is the outcome."
         )
     barred = [quoted(name) for name in model.columns if name not in dataset.columns]
-    return [f"The model reads {listing(barred, most=6)}, which rules may not use."] * bool(barred)
+    return [Message.READS_BARRED(columns=listing(barred, most=6))] * bool(barred)

@@ -9,6 +9,7 @@ from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.explanations import Band, Dependence, DependencePoint, Origin
 from rulegrove.models.forest import TrainedForest
+from rulegrove.models.messages import Message
 from rulegrove.models.project import RulesInContext
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.settings import Task
@@ -18,7 +19,7 @@ from rulegrove.services.data.preparing.binning import bin_labels
 from rulegrove.services.data.preparing.outcome import require_column
 from rulegrove.services.rules.scoring import probability, score_rows
 from rulegrove.services.rules.wording import describe_value
-from rulegrove.services.runtime.phrases import counted, quoted
+from rulegrove.services.runtime.phrases import quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.altering import outputs_with_column
 from rulegrove.services.teachers.explaining.scope import (
@@ -56,7 +57,7 @@ def partial_dependence(
     values = table.frame[column].iloc[dataset.development_rows]
     bins = _bins_of(values, dataset)
     grid, notes = _grid(values, bins)
-    rows, rows_used = sampled(dataset.development_rows, "training row", MOST_ROWS, seed)
+    rows, rows_used = sampled(dataset.development_rows, Message.TRAINING_ROWS, MOST_ROWS, seed)
 
     progress.report("Trying each value")
     if isinstance(forest, TrainedForest):
@@ -166,7 +167,7 @@ def _grid(values: pd.Series, bins: Bins) -> tuple[pd.Series, tuple[str, ...]]:
                 tried = np.union1d(tried, others)
             if len(tried) > 2:
                 tried = np.setdiff1d(shortened(tried), bins.special_codes)
-            notes.append("The rarest values at either end are left out.")
+            notes.append(Message.ENDS_LEFT_OUT())
         specials = [
             code for code in (-np.inf, np.inf, *bins.special_codes) if (values == code).any()
         ]
@@ -174,7 +175,7 @@ def _grid(values: pd.Series, bins: Bins) -> tuple[pd.Series, tuple[str, ...]]:
     counts = values.value_counts().sort_values(ascending=False, kind="stable")
     labels = list(counts.index[counts > 0])
     if len(labels) > MOST_VALUES:
-        notes.append(f"Only the commonest {MOST_VALUES} of {counted(len(labels), 'label')} show.")
+        notes.append(Message.COMMONEST_ONLY(count=MOST_VALUES, labels=len(labels)))
     by_outcome = {category_key(label): rank for rank, label in enumerate(bins.labels)}
     ordered = sorted(labels[:MOST_VALUES], key=lambda name: by_outcome.get(category_key(name), -1))
     return pd.Series([*ordered, *missing], dtype="str", name=values.name), tuple(notes)
@@ -206,14 +207,15 @@ def _is_points(rule_set: RuleSet) -> bool:
 
 
 def _rules_name(rules: RulesInContext) -> str:
-    return rules.title if _is_points(rules.rule_set) else f"{rules.title} (share of votes)"
+    return rules.title if _is_points(rules.rule_set) else Message.SHARE_OF_VOTES(rules=rules.title)
 
 
 def _outcome_name(dataset: Dataset, output: int) -> str:
     if not dataset.classes:
-        return f"Mean {dataset.settings.target}"
-    label = dataset.classes[output]
-    return f"{label.title()} rate" if dataset.task is Task.TWO_CLASSES else f"Share {quoted(label)}"
+        return Message.MEAN(column=str(dataset.settings.target))
+    if dataset.task is Task.TWO_CLASSES:
+        return Message.BAD_RATE() if output else Message.GOOD_RATE()
+    return Message.SHARE_OF_CLASS(label=dataset.classes[output])
 
 
 def _outcome(dataset: Dataset, output: int) -> Numbers:

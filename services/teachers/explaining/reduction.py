@@ -15,6 +15,7 @@ from rulegrove.models.explanations import (
     Reduction,
 )
 from rulegrove.models.forest import TrainedForest
+from rulegrove.models.messages import Message
 from rulegrove.models.settings import DataSettings, Role, Task
 from rulegrove.models.table import Kind, Table
 from rulegrove.models.teacher import Model
@@ -22,10 +23,14 @@ from rulegrove.services.data.metrics import classification
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.data.preparing.outcome import Outcome
 from rulegrove.services.data.preparing.split import choose_test_rows
-from rulegrove.services.runtime.phrases import counted, listing, quoted
+from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.importance import MOST_ROWS, importance_on, measure_loss
-from rulegrove.services.teachers.explaining.scope import require_forest, require_rows, sampled
+from rulegrove.services.teachers.explaining.scope import (
+    require_forest,
+    require_rows,
+    sampled,
+)
 from rulegrove.services.teachers.forest.training import train_forest
 
 VALIDATION_SHARE = 0.25
@@ -51,17 +56,17 @@ def drop_useless_columns(
 
     # Leaving out rows with missing values makes the split depend on the columns.
     rows = np.intersect1d(dataset.test_rows, reduced.dataset.test_rows)
-    rows_used = counted(len(rows), "test row")
+    rows_used = Message.TEST_ROWS(rows=len(rows))
     if not rows.size:
         rows = dataset.development_rows
-        rows_used = f"{counted(len(rows), 'training row')}, out of bag (there are no test rows)"
+        rows_used = Message.OUT_OF_BAG_ROWS(rows=len(rows))
     before, after = _metrics(forest, rows), _metrics(reduced, rows)
     metrics = tuple(
         ComparedMetric(name, value, after[name])
         for name, value in before.items()
         if np.isfinite(value)
     )
-    notes = [f"{quoted(name)} stays because it is the amount at risk." for name in amounts]
+    notes: list[str] = [Message.AMOUNT_STAYS(column=name) for name in amounts]
     notes += _twin_warnings(table, dataset, dropped)
     origins = Origin.of(forest), Origin.of(reduced)
     return Reduction(*origins, validation, dropped, rows_used, metrics, tuple(notes))
@@ -94,8 +99,8 @@ def _validation_importance(
         raise InputError("Every class has too few training rows to set some aside for checking.")
     inner = prepare(table, dataset.settings, progress, np.union1d(validation, dataset.test_rows))
     trial = train_forest(table, inner, forest.settings, progress)
-    rows, words = sampled(validation, "training row", MOST_ROWS, split.seed)
-    return importance_on(trial, rows, f"{words} set aside", settings, progress)
+    rows, words = sampled(validation, Message.TRAINING_ROWS, MOST_ROWS, split.seed)
+    return importance_on(trial, rows, Message.ROWS_SET_ASIDE(rows=words), settings, progress)
 
 
 def _metrics(forest: TrainedForest, rows: Integers) -> dict[str, float]:
@@ -124,7 +129,4 @@ def _twin_warnings(table: Table, dataset: Dataset, dropped: tuple[str, ...]) -> 
     ]
     if not pairs:
         return []
-    return [
-        f"Dropped columns that move together can hide each other's importance: "
-        f"{listing(pairs, most=4)}. Consider keeping one of each pair."
-    ]
+    return [Message.TWINS_DROPPED(pairs=listing(pairs, most=4))]

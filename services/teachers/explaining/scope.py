@@ -7,6 +7,7 @@ from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.explanations import Origin
 from rulegrove.models.forest import TrainedForest
+from rulegrove.models.messages import Message
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.settings import Task
 from rulegrove.models.table import category_key
@@ -53,17 +54,22 @@ def require_rows(dataset: Dataset) -> None:
 def held_out_rows(dataset: Dataset, most: int | None = None) -> tuple[Integers, str]:
     """The test rows or, failing those, the training rows; and the words that say which."""
     require_rows(dataset)
+    seed = dataset.settings.seed
     if dataset.test_rows.size:
-        return sampled(dataset.test_rows, "test row", most, dataset.settings.seed)
-    rows, words = sampled(dataset.development_rows, "training row", most, dataset.settings.seed)
-    return rows, f"{words} (there are no test rows)"
+        return sampled(dataset.test_rows, Message.TEST_ROWS, most, seed)
+    rows, words = sampled(dataset.development_rows, Message.TRAINING_ROWS, most, seed)
+    return rows, Message.NO_TEST_ROWS(rows=words)
 
 
-def sampled(rows: Integers, noun: str, most: int | None, seed: int) -> tuple[Integers, str]:
+def sampled(
+    rows: Integers, noun: Message | str, most: int | None, seed: int
+) -> tuple[Integers, str]:
+    """With the words that say which. To be saved, they need a message for a noun."""
+    words = counted(len(rows), noun) if isinstance(noun, str) else noun(rows=len(rows))
     if most is None or len(rows) <= most:
-        return rows, counted(len(rows), noun)
+        return rows, words
     drawn = np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
-    return drawn, f"a random {most:,} of the {counted(len(rows), noun)}"
+    return drawn, Message.SOME_ROWS(count=most, rows=words)
 
 
 def shortened(quantiles: Numbers) -> Numbers:
@@ -95,9 +101,10 @@ def find_class(dataset: Dataset, label: str) -> int:
 
 def output_name(dataset: Dataset, output: int) -> str:
     if dataset.task is Task.REGRESSION:
-        return f"Predicted {dataset.settings.target}"
-    label = dataset.classes[output]
-    return f"Probability of {label if dataset.task is Task.TWO_CLASSES else quoted(label)}"
+        return Message.PREDICTED(column=str(dataset.settings.target))
+    if dataset.task is Task.TWO_CLASSES:
+        return Message.PROBABILITY_OF_BAD() if output else Message.PROBABILITY_OF_GOOD()
+    return Message.PROBABILITY_OF_CLASS(label=dataset.classes[output])
 
 
 def leading_column(project: Project, forest: Model) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rulegrove.models.arrays import require
+from rulegrove.models.messages import Message
 from rulegrove.models.tree_ensemble import ModelInput, TreeEnsemble
 from rulegrove.services.teachers.importing.assembling import (
     MAX_INPUTS,
@@ -18,10 +19,7 @@ from rulegrove.services.teachers.importing.assembling import (
 )
 
 OBJECTIVES = ("binary:logistic", "reg:logistic")
-CLASS_WEIGHT = (
-    "The model was trained with a class weight, so its probabilities are not bad rates. "
-    "They are shown as the model gives them."
-)
+CLASS_WEIGHT = Message.CLASS_WEIGHT()
 
 
 def read_xgboost(document: dict[str, Any]) -> TreeEnsemble:
@@ -41,10 +39,7 @@ def read_xgboost(document: dict[str, Any]) -> TreeEnsemble:
     weights = np.asarray(booster.get("weight_drop", np.ones(len(trees))), dtype=np.float32)
     pairs, notes = list(zip(trees, weights, strict=True)), []
     if (n_used := _trees_in_use(learner, model)) < len(trees):
-        notes.append(
-            f"Training stopped early, so the first {n_used:,} of the file's {len(trees):,} trees "
-            "are used, as XGBoost's predict_proba does."
-        )
+        notes.append(Message.STOPPED_EARLY(count=n_used, total=len(trees)))
     if float(objective.get("reg_loss_param", {}).get("scale_pos_weight", 1)) != 1:
         notes.append(CLASS_WEIGHT)
     start = np.float32(parameters["base_score"].strip("[]"))
