@@ -8,6 +8,7 @@ from pydantic import Discriminator
 from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.dictionary import Entry
 from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.messages import Text
 from rulegrove.models.rules import Rule, RuleSet
 from rulegrove.models.scale import Economics, Scale
 from rulegrove.models.settings import Settings
@@ -161,7 +162,7 @@ class Export:
     """A record that the policy was written to a file. It changes nothing."""
 
     file_name: str
-    format: str
+    format: Text
     version: str
     fingerprint: str
     kind: Literal["export"] = "export"

@@ -149,6 +149,7 @@ class Message(Enum):
     NO_GOOD_VECTORS = "the SVM gets none of its good support vectors right"
     NO_RULE_GOOD_ENOUGH = "no rule reaches the least quality"
 
+    WORKBOOK = "Excel workbook"
     TEST_FILE_NOTE = "Test file: {note}"
     SEARCHING_RULES = "Searching rules, generation {number} of {total}"
 

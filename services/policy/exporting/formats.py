@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.project import Project
 from rulegrove.services.policy.deciding.deployed import Deployed, deployed
 from rulegrove.services.policy.exporting.options import USUAL, ExportOptions
@@ -36,7 +37,7 @@ FORMATS = {
     "sas": Format("SAS", "A DATA step that scores a SAS data set.", policy_sas, takes_table=True),
     "pmml": Format("PMML 4.4", "For a decision engine.", lambda policy, _: policy_pmml(policy)),
     "xlsx": Format(
-        "Excel workbook",
+        Message.WORKBOOK(),
         "The whole policy with its bad rates, to read and sign off.",
         lambda policy, _: policy_workbook(policy),
     ),
