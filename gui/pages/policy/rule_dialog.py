@@ -18,6 +18,7 @@ from rulegrove.models.rules import Combination, Condition, Rule
 from rulegrove.services.policy.adjusting.conditions import MOST_POINTS, check_rule, offered_columns
 from rulegrove.services.policy.adjusting.editing import free_rule_id
 from rulegrove.services.policy.adjusting.impact import try_rule
+from rulegrove.services.policy.adjusting.samples import counted_name
 from rulegrove.services.policy.deciding.sentences import takes_wording
 from rulegrove.services.rules.wording import describe_rule
 from rulegrove.services.runtime.phrases import figure, percent, quoted
@@ -36,7 +37,7 @@ class RuleDialog(QDialog):
         self._offered = offered_columns(controller.session.project, self._policy)
         self._is_points = self._policy.rule_set.combination is Combination.POINTS
         self._id = rule.id if rule else free_rule_id(self._policy)
-        self.setWindowTitle(f"{'Edit' if rule else 'New'} rule {self._id}")
+        self.setWindowTitle(f"Edit rule {self._id}" if rule else f"New rule {self._id}")
         self.editors: list[ConditionEditor] = []
         self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._preview)
@@ -175,13 +176,16 @@ class RuleDialog(QDialog):
         trial = try_rule(rule_set, rule, sample)
         self.metrics.setText(
             f"It matches {trial.matched.rows:,} of the {len(sample):,} "
-            f"{sample.name.removeprefix('all ')} ({percent(trial.matched.share)}), with a bad rate "
+            f"{counted_name(sample.name)} ({percent(trial.matched.share)}), with a bad rate "
             f"of {percent(trial.matched.bad_rate)} against {percent(trial.bad_rate)} in all. "
             f"AUC {figure(trial.auc_before)} now, {figure(trial.auc_after)} after saving."
         )
         if trial.is_contrary:
             self.problem.show_message(
-                f"These rows are {'safer' if rule.predicts_bad else 'riskier'} than average, "
-                "which is the opposite of what the rule says. You can still save it."
+                "These rows are safer than average, which is the opposite of what the rule says. "
+                "You can still save it."
+                if rule.predicts_bad
+                else "These rows are riskier than average, which is the opposite of what the rule "
+                "says. You can still save it."
             )
         return rule

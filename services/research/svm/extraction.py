@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Mask
+from rulegrove.models.messages import Message
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.svm import Derivation, Ranking, SvmSettings
 from rulegrove.services.data.preparing.raw_inputs import RawInputs
@@ -73,10 +74,12 @@ def extract_rules(
         steps,
     )
     why_empty = ""
-    if not (n_good and n_bad):
-        why_empty = f"the SVM gets none of its {'good' if n_bad else 'bad'} support vectors right"
+    if not n_bad:
+        why_empty = Message.NO_BAD_VECTORS()
+    elif not n_good:
+        why_empty = Message.NO_GOOD_VECTORS()
     elif not rules:
-        why_empty = "no rule reaches the least quality"
+        why_empty = Message.NO_RULE_GOOD_ENOUGH()
     kept = tuple(step.rule for step in steps if step.kept)
     base = float(n_bad > 0 and n_good == 0)
     return Extraction(RuleSet(kept, Combination.FIRST_MATCH, base), derivation, why_empty)
