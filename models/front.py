@@ -6,6 +6,7 @@ from rulegrove.models.arrays import require
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.evidence import ColumnTrend, RuleEvidence
 from rulegrove.models.forest import PrunedForest, TrainedForest
+from rulegrove.models.messages import Text
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.scorecard import Scorecard
@@ -45,7 +46,7 @@ class Front:
     n_candidates: int
     generations: int  # How many were run.
     stopped_early: bool = False
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
     scorecard: Scorecard | None = None  # The bins, for the Scorecard method.
     trends: tuple[ColumnTrend, ...] = ()  # What Clear found in the ordered columns.
     n_resamples: int = 0  # Behind Clear's estimates and selection frequencies.

@@ -113,6 +113,21 @@ class Message(Enum):
         "XGBoost's predict_proba does."
     )
 
+    # Notes on a search for rules.
+    NO_SIGNAL = (
+        "No column tells bad from good more than chance would. Do not rely on any of these rules."
+    )
+    LONGEST_RULE = "A Points rule has at most {count} conditions."
+    STILL_IMPROVING = "The search was still improving at its last generation. Allow it more."
+    NO_RULE_FOR_GOOD = "No rule from the trees says good."
+    NO_RULE_FOR_BAD = "No rule from the trees says bad."
+    GOOD_RULE_ADDED = "Pre-selection left no rule that says good, so the best one was added."
+    BAD_RULE_ADDED = "Pre-selection left no rule that says bad, so the best one was added."
+    UNUSED_SETTINGS = 'The scorecard has settings for "{column}", which is no column in use.'
+    OUTSIDE_BINS = (
+        'The bins of "{column}" leave out categories with {rows:training row}, which get 0 points.'
+    )
+
     # Notes on an experiment.
     TEST_ROWS_APART = "Held-out test rows ({count}) take no part."
     BALANCED = (

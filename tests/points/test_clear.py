@@ -7,10 +7,10 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from rulegrove.models.evidence import Trend
+from rulegrove.models.messages import Message
 from rulegrove.models.rules import Interval
 from rulegrove.models.table import describe_columns
 from rulegrove.services.methods.points.clear.columns import roundest_cuts
-from rulegrove.services.methods.points.clear.search import NO_SIGNAL
 from rulegrove.services.methods.points.clear.trends import find_trend
 from rulegrove.services.rules.column_profile import column_profile
 from rulegrove.services.rules.evidence import evidence_for
@@ -88,7 +88,7 @@ def test_on_pure_noise_the_estimate_says_so_where_the_training_auc_does_not():
     table = table_of(columns | {"y": rng.integers(0, 2, 600)})
     front = clear(with_forest(table, holdout=0), max_conditions=8)
     assert front.members[-1].estimated_auc < min(front.members[-1].training_auc - 0.02, 0.55)
-    assert NO_SIGNAL in front.notes
+    assert Message.NO_SIGNAL() in front.notes
 
 
 def test_effects_that_only_add_up_give_no_and_and_noise_gets_no_rule():

@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from rulegrove.models.errors import InputError, NoRulesError
 from rulegrove.models.front import Front
+from rulegrove.models.messages import Message
 from rulegrove.models.points_settings import Style
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import RuleSet
@@ -41,8 +42,7 @@ def search_points(
         search = search_clear if settings.points.style is Style.CLEAR else _search_compact
         front = search(table, pruned, settings, progress, start_from)
     if settings.max_rule_length > LONGEST_RULE:
-        too_long = f"A Points rule has at most {LONGEST_RULE} conditions."
-        return replace(front, notes=(*front.notes, too_long))
+        return replace(front, notes=(*front.notes, Message.LONGEST_RULE(count=LONGEST_RULE)))
     return front
 
 

@@ -11,6 +11,7 @@ from rulegrove.models.arrays import Codes, Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError, NoRulesError
 from rulegrove.models.front import Front, FrontMember
+from rulegrove.models.messages import Message
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.models.scorecard import BinnedColumn, Exclusion, Scorecard
@@ -26,7 +27,6 @@ from rulegrove.services.methods.scorecard.binning import (
     rule_budget,
 )
 from rulegrove.services.methods.scorecard.regression import Regression
-from rulegrove.services.runtime.phrases import counted, quoted
 from rulegrove.services.runtime.progress import Progress
 
 NO_SCORECARD = (
@@ -59,12 +59,9 @@ def _notes(scorecard: Scorecard, options: ScorecardSettings, n_rows: int) -> Ite
     columns = {column.column: column for column in scorecard.columns}
     for name in dict.fromkeys([*options.bins, *options.use]):
         if name not in columns:
-            yield f"The scorecard has settings for {quoted(name)}, which is no column in use."
+            yield Message.UNUSED_SETTINGS(column=name)
         elif outside := n_rows - sum(own.rows for own in columns[name].bins):
-            yield (
-                f"The bins of {quoted(name)} leave out categories with "
-                f"{counted(outside, 'training row')}, which get 0 points."
-            )
+            yield Message.OUTSIDE_BINS(column=name, rows=outside)
 
 
 def training_outcomes(dataset: Dataset) -> Outcomes:

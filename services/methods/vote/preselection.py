@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rulegrove.models.arrays import Integers
+from rulegrove.models.messages import Message
 from rulegrove.services.data.metrics import wilson_interval
 from rulegrove.services.methods.vote.candidates import Candidate
 
@@ -35,12 +36,15 @@ def preselect(
     """The candidates, their marks, and notes for the user."""
     marks = count_marks(rules, phi, prefer_wide).tolist()
     chosen = [i for i, count in enumerate(marks) if count >= 2]
-    notes = []
-    for says_bad, name in ((False, "good"), (True, "bad")):
+    notes: list[str] = []
+    for says_bad, none, added in (
+        (False, Message.NO_RULE_FOR_GOOD, Message.GOOD_RULE_ADDED),
+        (True, Message.NO_RULE_FOR_BAD, Message.BAD_RULE_ADDED),
+    ):
         own = [i for i, rule in enumerate(rules) if rule.predicts_bad == says_bad]
         if not own:
-            notes.append(f"No rule from the trees says {name}.")
+            notes.append(none())
         elif all(marks[i] < 2 for i in own):
             chosen.append(max(own, key=lambda i: (marks[i], rules[i].precision)))
-            notes.append(f"Pre-selection left no rule that says {name}, so the best one was added.")
+            notes.append(added())
     return [rules[i] for i in chosen], [marks[i] for i in chosen], tuple(notes)

@@ -8,6 +8,7 @@ import numpy as np
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.front import Front, FrontMember, Generation
+from rulegrove.models.messages import Message
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import Combination, Condition, RuleSet
 from rulegrove.models.table import Table
@@ -55,7 +56,7 @@ def search_vote(
     default = smallest_near_best([member.training_auc for member in members], tolerance)
     stopped = last.number < vote.generations and not last.has_converged
     if 0 < vote.patience < last.number == vote.generations and not last.has_converged:
-        notes += ("The search was still improving at its last generation. Allow it more.",)
+        notes += (Message.STILL_IMPROVING(),)
     return Front(pruned, settings, members, default, len(candidates), last.number, stopped, notes)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.errors import NoRulesError
 from rulegrove.models.front import Front, FrontMember, Generation
+from rulegrove.models.messages import Message
 from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.table import Table
@@ -33,9 +34,6 @@ PATIENCE = 6  # The search ends once so many generations have hardly improved th
 LEAST_PROGRESS = 1.001
 OUTSIDE_MODEL_SHARE = 0.5  # A model trained elsewhere may know more than these rows do.
 INCUMBENT_CHI_SQUARE = 2.0  # What a new rule has to gain to displace one that is in force.
-NO_SIGNAL = (
-    "No column tells bad from good more than chance would. Do not rely on any of these rules."
-)
 
 
 def clear_problem(
@@ -123,7 +121,7 @@ def search_clear(
         n_candidates=len(selection.candidates),
         generations=last.number,
         stopped_early=last.number < options.generations and not last.has_converged,
-        notes=() if problem.has_signal and _beats_chance(members, bad) else (NO_SIGNAL,),
+        notes=() if problem.has_signal and _beats_chance(members, bad) else (Message.NO_SIGNAL(),),
         trends=problem.trends(),
         n_resamples=validation.n_resamples,
         baseline_auc=validation.baseline_auc,
