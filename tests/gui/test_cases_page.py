@@ -1,11 +1,15 @@
 """Cases decides as the policy does, and as a scored file says."""
 
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.edits import SetCutoffs, SetKnockOut, SetScale
 from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.rules import Interval
 from rulegrove.models.scale import Scale
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.deciding.deployed import deployed
@@ -50,3 +54,15 @@ def test_a_new_applicant_starts_blank(app, project):
     assert page.verdict.isVisible() and page.verdict.reasons.text().startswith(
         "1. Loan term too high"
     )
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"), [(25 / 123, "0.2033"), (1 / 81_000, "0.00001235"), (0.2000012, "0.200001")]
+)
+def test_a_ratio_is_rounded_but_never_across_its_threshold(app, project, value, shown):
+    view = app.open(project, "Cases").fired
+    rule_set = project.chosen_rules.rule_set
+    rule = replace(rule_set.rules[0], conditions=(Interval("ratio", low=0.2),))
+    view.others.setChecked(True)
+    view.show_case(replace(rule_set, rules=(rule,)), pd.DataFrame({"ratio": [value]}))
+    assert view.table.rows.cell_text(0, 1).endswith(f"[{shown}]")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from rulegrove.gui.pages.cases.rounding import rounded
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.decisions import scaled_effect_field
 from rulegrove.gui.widgets.layouts import lay_out, row
@@ -60,8 +61,11 @@ class FiredRulesView(QWidget):
 
 def _check(condition: Condition, case: pd.DataFrame, dictionary: Dictionary) -> str:
     values = case[condition.column]
-    mark = "✓" if condition.covers(values)[0] else "✗"
-    value, entry = values.iloc[0], dictionary.entry(condition.column)
-    is_number = isinstance(value, float) and not np.isnan(value)
-    own = format_number(float(f"{value:.12g}"), entry) if is_number else describe_value(value)
-    return f"{mark} {describe_condition(condition, dictionary)}  [{own}]"
+    holds, value = condition.covers(values)[0], values.iloc[0]
+    if isinstance(value, float) and not np.isnan(value):
+        # Rounding must not carry a value across the threshold beside it.
+        short = rounded(float(value), lambda near: condition.covers(pd.Series([near]))[0] == holds)
+        own = format_number(short, dictionary.entry(condition.column))
+    else:
+        own = describe_value(value)
+    return f"{'✓' if holds else '✗'} {describe_condition(condition, dictionary)}  [{own}]"

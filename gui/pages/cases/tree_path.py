@@ -3,6 +3,7 @@
 import pandas as pd
 from PySide6.QtWidgets import QWidget
 
+from rulegrove.gui.pages.cases.rounding import describe_rounded
 from rulegrove.gui.pages.explain.scales import Scale
 from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL
 from rulegrove.gui.widgets.layouts import lay_out, row
@@ -12,7 +13,6 @@ from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.errors import InputError
 from rulegrove.models.forest import PrunedForest
 from rulegrove.models.teacher import Model, Teacher
-from rulegrove.services.rules.wording import describe_value
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.teachers.explaining.paths import PathNode, TreePath, count_trees, tree_path
 
@@ -98,7 +98,7 @@ class TreePathView(QWidget):
         output, rows = self._output(node), counted(node.n_rows, "training row")
         if node.column is None:
             return f"Start: {output} ({rows})"
-        value = describe_value(self._case[node.column].iloc[0])
+        value = describe_rounded(self._case[node.column].iloc[0])
         own = f"\nThis row: {value}" if is_taken else ""
         step = self._scale.change(node.contribution)
         return f"{node.condition}{own}\nAdds {step}, to {output} ({rows})"

@@ -5,6 +5,7 @@ import pandas as pd
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QResizeEvent
 
+from rulegrove.gui.pages.cases.rounding import describe_rounded
 from rulegrove.gui.pages.explain.scales import Scale
 from rulegrove.gui.session import Session
 from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL
@@ -133,12 +134,17 @@ class WaterfallView(Plot):
         has_project = self._session.has_project
         return self._session.project.dictionary.name(step.name) if has_project else step.name
 
+    def _value(self, step: Step) -> str:
+        assert self._shown is not None
+        value = self._shown[1][step.name].iloc[0]
+        return describe_rounded(value) if isinstance(value, float) else str(step.value)
+
     def _label(self, step: Step) -> str:
         """Name and value share the room, so that neither pushes the other out."""
         if step.value is None:
             return step.name
         metrics, room = self.fontMetrics(), int(self.width() * LABEL_SHARE)
-        name, value = (" ".join(text.split()) for text in (self._name(step), step.value))
+        name, value = (" ".join(text.split()) for text in (self._name(step), self._value(step)))
         name_room = max(room - metrics.horizontalAdvance(f" = {value}"), room * 3 // 5)
         name = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, name_room)
         return metrics.elidedText(f"{name} = {value}", Qt.TextElideMode.ElideRight, room + 2)
