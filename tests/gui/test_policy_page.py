@@ -47,7 +47,8 @@ def feed(app, path, date=None, **read_options):
     )
     if date:
         page.monitor.dialog.date.setCurrentText(date)
-    app.click(page.monitor.dialog.ok_button)
+    app.qtbot.keyClick(page.monitor.dialog, Qt.Key.Key_Return)  # Import is the default.
+    app.settle()
     return page
 
 

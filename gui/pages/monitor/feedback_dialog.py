@@ -76,6 +76,7 @@ class FeedbackDialog(QDialog):
         self.table = Table(controller.session, "Outcomes", "Choose the outcome column.")
         self.problem = Banner()
         self.ok_button = button("Import", self._feed, primary=True)
+        self.ok_button.setDefault(True)
         lay_out(
             self,
             heading(f"{file.path.name}: {counted(len(file.raw), 'row')}"),
