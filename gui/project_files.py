@@ -111,8 +111,7 @@ class ProjectFiles(QObject):
 
     @property
     def project_name(self) -> str:
-        path = self._session.path
-        return path.stem if path else self._session.project.table.name.split(".")[0]
+        return self._session.project_name
 
     def save(self, then: Callable[[], object] | None = None) -> None:
         path = self._session.path

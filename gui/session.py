@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
+from rulegrove.gui.dialogs.files import data_stem
 from rulegrove.gui.page_list import PageId
 from rulegrove.gui.worker import Job, Worker
 from rulegrove.models.options import Options
@@ -47,6 +48,10 @@ class Session(QObject):
         return self._project
 
     @property
+    def project_name(self) -> str:
+        return self.path.stem if self.path else data_stem(self.project.table.name)
+
+    @property
     def is_modified(self) -> bool:
         return self._project is not self._saved
 
@@ -71,6 +76,12 @@ class Session(QObject):
         """Make this the project, as one step that Undo names by `text`."""
         if project is not self._project:
             self.undo_stack.push(_Step(self, self.project, project, text))
+
+    def remember(self, project: Project) -> None:
+        """Take in a result that nobody asked for. It is no change to save or to undo."""
+        if not self.is_modified:
+            self._saved = project
+        self.restore(project)
 
     def update(self, text: str, **fields: Any) -> None:
         """Replace fields of the project as it is now, which is how a job's result comes in."""
@@ -98,7 +109,7 @@ class Session(QObject):
             self.page_requested.emit(PageId.RULES)
 
     def restore(self, project: Project) -> None:
-        """For undo steps only."""
+        """Replace the project, and leave the undo history alone."""
         if project.table is not self.project.table:
             self.worker.drop_all()  # Their results would belong to other rows.
             self.guest = None

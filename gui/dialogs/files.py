@@ -34,6 +34,11 @@ def ask_save_path(parent: QWidget, title: str, stem: str, kinds: dict[str, str])
     return _remembered(path)
 
 
+def data_stem(name: str) -> str:
+    """The stem of both loans.csv and loans.csv.gz is "loans"."""
+    return re.sub(r"(?i)(?<=.)(\.[a-z]\w*)?\.(gz|zip)$|(?<=.)\.\w+$", "", name)
+
+
 def _last_folder() -> Path:
     return Path(str(QSettings().value(LAST_FOLDER, QDir.homePath())))
 

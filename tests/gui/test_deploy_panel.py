@@ -1,7 +1,9 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
+from PySide6.QtWidgets import QFileDialog
 
 from rulegrove.models.settings import ForestSettings
 from tests.data_files import GERMAN
@@ -72,3 +74,20 @@ def test_nothing_leaves_a_project_that_is_out_of_date(app, german_points):
     assert "out of date" in panel.blocked.label.text()
     buttons = (panel.score_button, panel.export_button, panel.pdf_button, panel.html_button)
     assert not any(button.isEnabled() for button in buttons)
+
+
+@pytest.mark.parametrize(
+    ("name", "stem"),
+    [("loans.csv.gz", "loans"), ("loans.2024.csv", "loans.2024"), ("loans.2024.ZIP", "loans.2024")],
+)
+def test_an_export_is_named_after_the_data(app, german_points, monkeypatch, name, stem):
+    panel = opened(app, replace(german_points, table=replace(german_points.table, name=name)))
+    offered = []
+
+    def cancel(parent, title, suggested, filters):
+        offered.append(Path(suggested).name)
+        return "", ""
+
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", cancel)
+    app.click(panel.export_button)
+    assert offered == [f"{stem} rules.sql"]

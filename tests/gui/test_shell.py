@@ -5,7 +5,7 @@ from PySide6.QtGui import QAction, QWheelEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox
 
 from rulegrove.gui.main_window import MainWindow
-from rulegrove.gui.page_list import PAGES
+from rulegrove.gui.page_list import PAGES, PageId
 from rulegrove.gui.widgets.fields import SpinBox
 from rulegrove.models.steps import Step, StepState
 from tests.data_files import GERMAN
@@ -75,3 +75,11 @@ def test_the_first_window_fits_the_screen_and_the_next_is_as_the_last_was_left(a
         assert first.isMaximized() == is_maximised
     first.close_unasked()
     first.deleteLater()
+
+
+def test_looking_at_every_page_changes_nothing(app, german_points):
+    app.open(german_points)
+    for page in PageId:
+        app.go_to(page)
+    assert app.session.project.explanations.importance is not None
+    assert not app.session.is_modified and not app.session.undo_stack.canUndo()

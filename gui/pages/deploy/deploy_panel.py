@@ -109,7 +109,8 @@ class DeployPanel(QWidget):
             options = ask_read_options(self._session, source, self, offers_kinds=False)
         if options is None:
             return
-        target = files.ask_save_path(self, "Save the scores", f"{source.stem} scored", SCORED_KINDS)
+        stem = f"{files.data_stem(source.name)} scored"
+        target = files.ask_save_path(self, "Save the scores", stem, SCORED_KINDS)
         if target is None:
             return
         project = self._session.project
@@ -160,8 +161,7 @@ class DeployPanel(QWidget):
         )
 
     def _stem(self, what: str) -> str:
-        named = self._session.path or Path(self._session.project.table.name)
-        return f"{named.stem} {what}"
+        return f"{self._session.project_name} {what}"
 
     def _tell(
         self,

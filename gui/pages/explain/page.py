@@ -103,7 +103,7 @@ class ExplainPage(Page):
             self._on_opened()
 
     def _on_opened(self) -> None:
-        """A quick view appears unasked, unless that would take away a step to redo."""
+        """A quick view appears unasked."""
         self.refresh()
         project = self.session.project
         if (
@@ -112,9 +112,8 @@ class ExplainPage(Page):
             and project.model.dataset.codes.size <= MOST_CELLS_UNASKED
             and getattr(project.explanations, self.view.field) is None
             and self._obstacle(project) is None
-            and not self.session.undo_stack.canRedo()
         ):
-            self.run()
+            self._submit(self.view.action, self.view.work(), None, is_asked=False)
 
     def _ask_for_model(self, project: Project) -> None:
         if not len(project.table):
@@ -147,7 +146,9 @@ class ExplainPage(Page):
     def _start(self, title: str, work: Work, data: DataSettings | None) -> None:
         when_leaks_are_settled(self.session, self, lambda: self._submit(title, work, data))
 
-    def _submit(self, title: str, work: Work, data: DataSettings | None) -> None:
+    def _submit(
+        self, title: str, work: Work, data: DataSettings | None, is_asked: bool = True
+    ) -> None:
         """Train first if the forest is out of date, or `data` brings other settings."""
         before = self.session.project
         if data is not None:
@@ -165,7 +166,11 @@ class ExplainPage(Page):
                 now = replace(now, **model_results(before, built))
             if data is not None:
                 now = replace(now, settings=now.settings.changed(data=data))
-            self.session.apply(replace(now, explanations=replace(now.explanations, **views)), title)
+            now = replace(now, explanations=replace(now.explanations, **views))
+            if is_asked:
+                self.session.apply(now, title)
+            else:
+                self.session.remember(now)
 
         if title in self._jobs:
             self._jobs[title].drop()
