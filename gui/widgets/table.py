@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, QModelIndex, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QModelIndex, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -78,8 +78,10 @@ class Table(QTableView):
         selected, scrolled = self.selected_row, self.verticalScrollBar().value()
         column = max(self.currentIndex().column(), 0)
         self.rows.show(fields, rows)
-        self._fit_columns()
-        self._fit_rows()
+        # Qt answers a resized section with a second painting, a moment after the first.
+        with QSignalBlocker(self.horizontalHeader()), QSignalBlocker(self.verticalHeader()):
+            self._fit_columns()
+            self._fit_rows()
         self.select_row(selected, quietly=True, column=column)
         self.updateGeometries()
         self.verticalScrollBar().setValue(scrolled)
