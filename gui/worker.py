@@ -26,6 +26,7 @@ class Job:
     on_failed: Callable[[Exception], None] | None = None  # Replaces the error box.
     keeps_result_on_cancel: bool = False  # For work that answers Cancel with what it has so far.
     is_precious: bool = False  # A save: closing or opening another project lets it finish.
+    outlives_project: bool = False  # Warming up: only closing the window drops it.
     is_quiet: bool = False  # An autosave: it shows no progress, and does not count as busy.
     progress: Progress = field(default_factory=Progress)
     is_dropped: bool = False
@@ -69,7 +70,8 @@ class Worker(QObject):
 
     def drop_all(self) -> None:
         for job in self._jobs:
-            job.drop()
+            if self._is_closed or not job.outlives_project:
+                job.drop()
 
     def close(self) -> None:
         self._is_closed = True
