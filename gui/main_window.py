@@ -101,7 +101,7 @@ class MainWindow(QMainWindow):
         if self.session.has_project:
             self.workspace = Workspace(self.session)
             self._stack.addWidget(self.workspace)
-            self.workspace.go_to(_first_page(self.session.project))
+            self.workspace.navigation.choose(_first_page(self.session.project))
             self._stack.setCurrentWidget(self.workspace)
 
     def _show_title(self) -> None:

@@ -53,8 +53,8 @@ class SideBar(QListWidget):
         self.setFixedWidth(max(widths) + 54)
         self.currentRowChanged.connect(lambda row: self.page_chosen.emit(list(PAGES)[row]))
 
-    def choose(self, page: PageId) -> None:
-        self.setCurrentRow(list(PAGES).index(page))
+    def choose(self, page: str) -> None:
+        self.setCurrentRow(list(PAGES).index(PageId(page)))
 
     def show_states(self, states: Mapping[Step, StepState]) -> None:
         if states == self.states:

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from rulegrove.gui.page import Page
@@ -21,11 +22,15 @@ class Workspace(QWidget):
         self._session = session
         self._pages: dict[PageId, Page] = {}
         self._stack = QStackedWidget()
+        self._stack.addWidget(QWidget())  # Or the first page would be on show as soon as built.
+        self._chosen: Page | None = None
+        self._showing = QTimer(self, singleShot=True, interval=0)
+        self._showing.timeout.connect(self._show_chosen)
         self.navigation = SideBar()
         lay_out(self, self.navigation, (self._stack, 1), across=True).setSpacing(0)
-        self.navigation.page_chosen.connect(self._show_page)
+        self.navigation.page_chosen.connect(self._prepare)
         self._answers = (
-            (session.page_requested, self.go_to),
+            (session.page_requested, self.navigation.choose),
             (session.case_requested, self._show_case),
             (session.build_requested, self._build_rules),
             (session.changed, self._show_steps),
@@ -44,18 +49,30 @@ class Workspace(QWidget):
         return self._pages[page_id]
 
     def go_to(self, title: str) -> Any:
+        """As a click in the side bar, but the page is on show when this returns."""
         self.navigation.choose(PageId(title))
+        self._show_chosen()
         return self.page(title)
 
     def close_down(self) -> None:
         """Deletion waits for the event loop, and until then this must not answer the session."""
         for signal, answer in self._answers:
             signal.disconnect(answer)
+        self._showing.stop()
         self.hide()
         self.deleteLater()
 
-    def _show_page(self, page_id: str) -> None:
-        self._stack.setCurrentWidget(self.page(page_id))
+    def _prepare(self, page_id: str) -> None:
+        """Building, filling and painting take a turn each, so that the window answers between."""
+        self._chosen = self.page(page_id)
+        self._showing.start()
+
+    def _show_chosen(self) -> None:
+        self._showing.stop()
+        if self._chosen is not None:
+            self._stack.setUpdatesEnabled(False)
+            self._stack.setCurrentWidget(self._chosen)
+            QTimer.singleShot(0, self, lambda: self._stack.setUpdatesEnabled(True))
 
     def _show_steps(self) -> None:
         self.navigation.show_states(step_states(self._session.project))
@@ -65,4 +82,6 @@ class Workspace(QWidget):
 
     def _build_rules(self) -> None:
         data = self._session.project.settings.data
-        self.go_to(PageId.MODEL if data.target and not data.bad else PageId.RULES).build()
+        page_id = PageId.MODEL if data.target and not data.bad else PageId.RULES
+        self.navigation.choose(page_id)
+        self.page(page_id).build()

@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QCursor
+from PySide6.QtGui import QColor, QCursor, QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QToolTip, QWidget
 
 from rulegrove.gui.theme import NEUTRAL, tinted
@@ -22,6 +22,7 @@ MAX_LINE_POINTS = 1500
 LONGEST_TICK = 46
 UNITS = ((1e9, 1e9, "bn"), (1e6, 1e6, "M"), (1e4, 1e3, "k"))
 YEARS = range(1800, 2200)  # They take no thousands separator.
+RESTYLINGS = (QEvent.Type.PaletteChange, QEvent.Type.StyleChange)
 
 pg.setConfigOptions(antialias=True)
 
@@ -32,32 +33,39 @@ class Plot(QFrame):
     A name puts the series in the legend. `tips` replace the plain x and y shown on hover.
     """
 
-    def __init__(self, title: str, x_label: str, y_label: str) -> None:
+    def __init__(self, title: str, x_label: str, y_label: str, *, downwards: bool = False) -> None:
+        """`downwards`: the y axis lists rows from the top, and has no grid lines."""
         super().__init__()
         self.setObjectName("card")
-        self.view = pg.PlotWidget(enableMenu=False)
-        self.item = self.view.getPlotItem()
-        self.item.hideButtons()
-        for side in ("bottom", "left"):
-            self.item.getAxis(side).enableAutoSIPrefix(False)
-            self.item.getAxis(side).tickStrings = _tick_texts
-        self.item.setMouseEnabled(False, False)
-        self.item.showGrid(True, True, 0.12)
-        self.item.layout.setContentsMargins(0, 4, 10, 4)
+        self._view: Any = None
+        self._is_downwards = downwards
+        self._colours: tuple[QColor, ...] = ()
         self.title = heading(title)
         self._legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self._legend.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         self._entries: dict[str, str] = {}
         self._hovers: list[tuple[Numbers, Numbers, str, Sequence[str] | None]] = []
-        self._labels = ("", "")
+        self._labels = (x_label, y_label)
         self.save_button = save_image_button(self, self.title.text)
         header = QWidget()
         self._header = lay_out(header, (self.title, 1), self.save_button, across=True)
-        lay_out(self, header, (self.view, 1), self._legend, margin=6).setSpacing(0)
+        self._column = lay_out(self, header, self._legend, margin=6)
+        self._column.setSpacing(0)
         self.setMinimumHeight(170)
-        self.set_labels(x_label, y_label)
-        self.view.scene().sigMouseMoved.connect(self._hover)
-        self._follow_palette()
+
+    @property
+    def view(self) -> Any:
+        """Built on first use, as that is slow and most plots lie on tabs that stay closed."""
+        if self._view is None:
+            self._view = pg.PlotWidget(self, enableMenu=False)
+            self._column.insertWidget(1, self._view, 1)
+            self._view.scene().sigMouseMoved.connect(self._hover)
+            self._set_up_axes()
+        return self._view
+
+    @property
+    def item(self) -> Any:
+        return self.view.getPlotItem()
 
     def add_to_header(self, control: QWidget) -> None:
         self._header.insertWidget(1, control)
@@ -77,8 +85,9 @@ class Plot(QFrame):
             axis.setWidth(widest + 34 if names is not None else None)
 
     def clear(self) -> None:
-        self.item.clear()
-        self.item.enableAutoRange()
+        if self._view is not None:
+            self.item.clear()
+            self.item.enableAutoRange()
         self._entries.clear()
         self._hovers.clear()
         self._legend.clear()
@@ -162,9 +171,13 @@ class Plot(QFrame):
             self._entries[name] = f'<span style="color:{colour}">{symbol}</span>&nbsp;{text}'
             self._legend.setText(" &nbsp; ".join(self._entries.values()))
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.view.show()
+
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange):
+        if getattr(self, "_view", None) is not None and event.type() in RESTYLINGS:
             self._follow_palette()
 
     def _add(self, item: Any) -> Any:
@@ -184,13 +197,29 @@ class Plot(QFrame):
         if len(x) and (name or tips):
             self._hovers.append((x, y, name, tips))
 
+    def _set_up_axes(self) -> None:
+        self.item.hideButtons()
+        for side in ("bottom", "left"):
+            self.item.getAxis(side).enableAutoSIPrefix(False)
+            self.item.getAxis(side).tickStrings = _tick_texts
+        self.item.setMouseEnabled(False, False)
+        self.item.showGrid(True, not self._is_downwards, 0.12)
+        self.item.invertY(self._is_downwards)
+        self.item.layout.setContentsMargins(0, 4, 10, 4)
+        self._follow_palette()
+        self.set_labels(*self._labels)
+
     def _follow_palette(self) -> None:
-        if hasattr(self, "_labels"):
-            palette = self.palette()
-            self.view.setBackground(palette.base().color())
+        """Qt announces a new style whenever an ancestor is put into a layout."""
+        palette = self.palette()
+        brushes = (palette.base(), palette.placeholderText(), palette.text())
+        colours = tuple(QColor(brush.color()) for brush in brushes)
+        if colours != self._colours:
+            self._colours = background, lines, text = colours
+            self.view.setBackground(background)
             for side in ("left", "bottom"):
-                self.item.getAxis(side).setPen(palette.placeholderText().color())
-                self.item.getAxis(side).setTextPen(palette.text().color())
+                self.item.getAxis(side).setPen(lines)
+                self.item.getAxis(side).setTextPen(text)
 
     def hover_text(self, x: float, y: float) -> str:
         """What lies within reach of this point of the data's plane."""

@@ -14,6 +14,7 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from rulegrove.gui.application import create_application, keep_settings_in_user_folder
 from rulegrove.gui.main_window import MainWindow
+from rulegrove.gui.page_list import PageId
 from rulegrove.models.project import Project
 from rulegrove.models.settings import Settings
 from rulegrove.models.table import ReadOptions
@@ -61,6 +62,10 @@ def measure(window, folder):
         window.start_page.sample_button.click()
     with timed("Build rules", session):
         session.build_requested.emit()
+    for page in PageId:
+        if page not in (PageId.DATA, PageId.RULES):  # The two steps above were their first visits.
+            with timed(f"First visit to {page}", session):
+                window.workspace.navigation.choose(page)
 
     lending = DATA / "credit" / "lending_club_2007_2011.csv.gz"
     header, _, rows = gzip.decompress(lending.read_bytes()).partition(b"\n")

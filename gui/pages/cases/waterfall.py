@@ -34,7 +34,7 @@ MEANING = (
 
 class WaterfallView(Plot):
     def __init__(self, session: Session) -> None:
-        super().__init__("Contributions", "", "")
+        super().__init__("Contributions", "", "", downwards=True)
         self._session = session
         self.explanation: CaseExplanation | None = None
         self.steps: tuple[Step, ...] = ()
@@ -46,8 +46,9 @@ class WaterfallView(Plot):
         self.classes.currentIndexChanged.connect(self._explain)
         self.add_to_header(self.classes)
         self.title.setToolTip(tooltip(MEANING))
-        self.item.invertY()
-        self.item.showGrid(y=False)
+
+    def _set_up_axes(self) -> None:
+        super()._set_up_axes()
         self.item.showAxis("right")
         self.item.getAxis("right").setStyle(tickLength=0)
 

@@ -53,9 +53,8 @@ class ColumnsView(QWidget):
         self._later = QTimer(self, singleShot=True, interval=50)
         self._later.timeout.connect(self._show_columns)
         self.table.row_selected.connect(self._show_profile)
-        self.histogram, self.rates = Plot("", "Rows", ""), Plot("", "", "")
-        for plot in (self.histogram, self.rates):
-            plot.item.invertY()
+        self.histogram = Plot("", "Rows", "", downwards=True)
+        self.rates = Plot("", "", "", downwards=True)
         plots = row((self.histogram, 3), (self.rates, 2))
         lay_out(self, split((stack(self.finder, self.table), 1), (plots, 1)), margin=6)
 

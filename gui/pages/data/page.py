@@ -28,6 +28,7 @@ from rulegrove.services.data.preparing.remarks import Topic
 from rulegrove.services.runtime.phrases import counted, listing
 
 SURVEY_COST_PER_CELL = 20  # Profiling and the leak check read each cell many times.
+SURVEY_COST_PER_COLUMN = 200_000  # However few its rows.
 
 
 class DataPage(Page):
@@ -64,7 +65,7 @@ class DataPage(Page):
         self.formulas.refresh()
         self.build_button.setEnabled(settings.target is not None)
         self.build_button.setText("Train forest" if self._is_forest_only() else "Build rules")
-        cost = table.frame.size * SURVEY_COST_PER_CELL
+        cost = table.frame.size * SURVEY_COST_PER_CELL + len(table.columns) * SURVEY_COST_PER_COLUMN
         self._survey.request((table, settings), partial(survey, table, settings), cost)
 
     def _is_forest_only(self) -> bool:

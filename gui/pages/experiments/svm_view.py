@@ -27,8 +27,9 @@ class SvmView(QWidget):
         self.fold_box = chooser("Each fold ranks the columns and learns its rules anew.", 7)
         self.fold_box.currentIndexChanged.connect(self._show_fold)
         self.cards = Cards()
-        self.ranking = Plot("Column ranking", "Weight over the splits (reconstructed)", "Column")
-        self.ranking.item.invertY()
+        self.ranking = Plot(
+            "Column ranking", "Weight over the splits (reconstructed)", "Column", downwards=True
+        )
         self.sizes = Plot("Accuracy by subset size", "Best columns kept", "Accuracy (optimistic)")
         self.roc = Plot(
             "Cumulative ROC", "Good training rows declined", "Bad training rows declined"

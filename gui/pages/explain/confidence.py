@@ -53,9 +53,7 @@ class ConfidenceView(View):
         self.open_button = button("Open the selected row in Cases", self._open_selected)
         self.open_button.setEnabled(False)
         self.buttons = [self.open_button]
-        self.plot = Plot("", "", "")
-        self.plot.item.invertY()
-        self.plot.item.showGrid(y=False)
+        self.plot = Plot("", "", "", downwards=True)
         self.groups = Table(session, "Confidence by group")
         by_group = split((self.plot, 3), (self.groups, 2), across=True)
         lay_out(self, self.summary, (split((self.table, 1), (by_group, 1)), 1))

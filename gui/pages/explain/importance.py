@@ -55,9 +55,7 @@ class ImportanceView(View):
         lay_out(self.settings, self.form)
         self.drop_button = button(DROP, self._drop, DROP_TIP)
         self.buttons = [self.drop_button]
-        self.plot = Plot("", "", "")
-        self.plot.item.invertY()
-        self.plot.item.showGrid(y=False)
+        self.plot = Plot("", "", "", downwards=True)
         self.table = Table(session, "Importance")
 
         self.verdict = label()
