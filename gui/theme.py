@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMainWindow
 
 # Mid-tones that read on both backgrounds, and for the colour-blind.
 BAD = "#e0701a"
@@ -78,10 +78,14 @@ def apply_theme(choice: str = "system") -> None:
         palette.setColor(role, QColor(colours[dark]))
     for role in (Role.WindowText, Role.Text, Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(NEUTRAL))
-    if not application.styleSheet():
+    if application.style().name() != "fusion":
         application.setStyle("Fusion")
     application.setPalette(palette)
-    application.setStyleSheet(STYLE)  # Set anew, as it reads the palette only once.
+    # On the application, the sheet would restyle a page under construction at each level of its
+    # nesting, which makes building it four times as slow. Dialogs inherit it from the window.
+    for window in application.topLevelWidgets():
+        if isinstance(window, QMainWindow):
+            window.setStyleSheet(STYLE)  # Set anew, as it reads the palette only once.
 
 
 def tinted(colour: str, opacity: float) -> QColor:
