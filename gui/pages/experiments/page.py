@@ -1,17 +1,17 @@
 """The Experiments page."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
-from PySide6.QtWidgets import QInputDialog
+from PySide6.QtWidgets import QInputDialog, QWidget
 
 from rulegrove.gui.dialogs import files, questions
 from rulegrove.gui.page import Page
 from rulegrove.gui.pages.experiments.result_view import ResultView
 from rulegrove.gui.pages.experiments.setup_panel import SetupPanel
 from rulegrove.gui.session import Session
-from rulegrove.gui.widgets.layouts import column, row
+from rulegrove.gui.widgets.layouts import column, lay_out, row
 from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.gui.worker import Job
 from rulegrove.models.errors import InputError
@@ -57,15 +57,22 @@ class ExperimentsPage(Page):
         self.export_button = button("Export…", self._export, "Write this result to Excel or CSV.")
         self.name_button = button("Name…", self._rename, "Give this run a name of your own.")
         self.remove_button = button("Remove", self._remove, "Take this result out of the project.")
-        self.view = ResultView(session)
-        self.view.rules.opened.connect(self._open_rules)
         actions = self.name_button, self.export_button, self.remove_button
         header = row((self.results, 2), (self.files, 1), *actions)
-        self.set_content(column(header, (self.view, 1)))
+        self._holder = QWidget()
+        self.set_content(column(header, (self._holder, 1)))
         session.worker.jobs_changed.connect(self._on_jobs_changed)
         if session.has_project and session.project.experiments:
             last = session.project.experiments[-1]
             self.setup.adopt(last.experiment, last.options)
+
+    @cached_property
+    def view(self) -> ResultView:
+        """Built with the first result, as its many tabs would delay the page."""
+        view = ResultView(self.session)
+        view.rules.opened.connect(self._open_rules)
+        lay_out(self._holder, view)
+        return view
 
     @property
     def result(self) -> ExperimentResult:
