@@ -1,14 +1,15 @@
 """The one plot: labelled axes, a legend, hover values and Save image."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QColor, QCursor, QShowEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QCursor, QPainter, QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QToolTip, QWidget
 
 from rulegrove.gui.theme import NEUTRAL, tinted
@@ -20,6 +21,7 @@ from rulegrove.models.arrays import Numbers
 HOVER_PIXELS = 24
 MAX_LINE_POINTS = 1500
 LONGEST_TICK = 46
+LINE_PADDING = 2  # Pixels by which the boxes of two labels may overlap and both stay legible.
 UNITS = ((1e9, 1e9, "bn"), (1e6, 1e6, "M"), (1e4, 1e3, "k"))
 YEARS = range(1800, 2200)  # They take no thousands separator.
 RESTYLINGS = (QEvent.Type.PaletteChange, QEvent.Type.StyleChange)
@@ -200,8 +202,10 @@ class Plot(QFrame):
     def _set_up_axes(self) -> None:
         self.item.hideButtons()
         for side in ("bottom", "left"):
-            self.item.getAxis(side).enableAutoSIPrefix(False)
-            self.item.getAxis(side).tickStrings = _tick_texts
+            axis = self.item.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.tickStrings = _tick_texts
+            axis.generateDrawSpecs = partial(_without_overprints, axis.generateDrawSpecs)
         self.item.setMouseEnabled(False, False)
         self.item.showGrid(True, not self._is_downwards, 0.12)
         self.item.invertY(self._is_downwards)
@@ -236,6 +240,19 @@ class Plot(QFrame):
     def _hover(self, position: QPointF) -> None:
         point = self.item.vb.mapSceneToView(position)
         QToolTip.showText(QCursor.pos(), tooltip(self.hover_text(point.x(), point.y())), self.view)
+
+
+def _without_overprints(lay_out_axis: Callable[[QPainter], Any], painter: QPainter) -> Any:
+    """pyqtgraph writes every named tick, however little room there is."""
+    if (specs := lay_out_axis(painter)) is None:
+        return None
+    line, ticks, texts = specs
+    kept: list[tuple[QRectF, Any, str]] = []
+    for box, flags, text in texts:
+        ink = box.adjusted(0, LINE_PADDING, 0, -LINE_PADDING)
+        if not any(ink.intersects(other) for other, _, _ in kept):
+            kept.append((box, flags, text))
+    return line, ticks, kept
 
 
 def _tick_texts(values: list[float], scale: float, spacing: float) -> list[str]:

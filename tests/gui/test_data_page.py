@@ -1,5 +1,8 @@
+import numpy as np
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QPainter, QPicture
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QSplitter
 
 from rulegrove.gui import page as pages
 from rulegrove.services.data.sample import sample_project
@@ -34,3 +37,19 @@ def test_columns_are_found_and_given_a_role_together(app):
     assert page.conclusion.text().startswith("30.0% of 1,000 loans")
     edit(page.columns.table, 1, "Special\ncodes", "4")
     assert app.session.project.settings.data.special_codes == {"present_residence_since": (4,)}
+
+
+def test_bin_names_thin_out_rather_than_overprint_in_a_low_chart(app, german):
+    view = app.open(german).columns
+    view.table.select_row(list(german.table.frame).index("purpose"))
+
+    def names_at(height):
+        view.findChild(QSplitter).setSizes([view.height() - height, height])
+        app.settle()
+        picture = QPicture()
+        with QPainter(picture) as painter:
+            return view.histogram.item.getAxis("left").generateDrawSpecs(painter)[2]
+
+    assert len(names_at(400)) == german.table.frame["purpose"].nunique()
+    middles = sorted(box.center().y() for box, _, _ in names_at(0))
+    assert min(np.diff(middles)) > view.fontMetrics().capHeight()
