@@ -41,6 +41,7 @@ class RulesPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.plot = FrontPlot()
+        self.plot.setMinimumHeight(205)  # With less, its legend leaves the points a strip.
         self.plot.member_clicked.connect(self.choose)
         self.member = chooser("The rule sets that the search found, from small to accurate.")
         self.member.activated.connect(self.choose)
