@@ -22,6 +22,8 @@ from rulegrove.services.data.preparing.marking import with_target
 from rulegrove.services.data.reading.tables import read_table
 from tests.data_files import DATA
 
+CALM_LOOKS = 3  # A page is filled and painted in later turns of the event loop.
+
 
 def pause(seconds):
     loop = QEventLoop()
@@ -39,9 +41,12 @@ def timed(name, session):
     heart.timeout.connect(lambda: beats.append(time.perf_counter()))
     heart.start()
     yield
-    pause(0.005)
-    while session.is_busy:
+    calm_looks = 0
+    while calm_looks < CALM_LOOKS:
+        start = time.perf_counter()
         pause(0.005)
+        is_calm = not session.is_busy and time.perf_counter() - start < 0.015
+        calm_looks = calm_looks + 1 if is_calm else 0
     beats.append(time.perf_counter())
     heart.stop()
     longest = max(later - earlier for earlier, later in itertools.pairwise(beats))
