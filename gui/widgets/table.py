@@ -59,6 +59,8 @@ class Table(QTableView):
         self._is_quiet = False
         self._tallest = self._last_width = 0
         self._widths: list[int] = []  # What each column's text needs.
+        self._measured_at: dict[int, int] = {}  # The widths for which the rows' heights hold.
+        self.rows.modelReset.connect(lambda: self._measured_at.clear())
         self._fitting = QTimer(self, singleShot=True, interval=0)
         self._fitting.timeout.connect(self._fit_rows)
         self.selectionModel().currentRowChanged.connect(self._on_current_row)
@@ -136,6 +138,7 @@ class Table(QTableView):
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.StyleChange and hasattr(self, "_fitting"):
+            self._measured_at.clear()
             self._fitting.start()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -184,19 +187,27 @@ class Table(QTableView):
         self.setWordWrap(is_fitted)
         modes = QAbstractItemView.ScrollMode
         self.setVerticalScrollMode(modes.ScrollPerPixel if is_fitted else modes.ScrollPerItem)
-        if is_fitted:
-            option, delegate = QStyleOptionViewItem(), self.itemDelegate()
-            self.initViewItemOption(option)
-            option.features |= QStyleOptionViewItem.ViewItemFeature.WrapText
-            for row in range(len(self.rows.order)):
-                heights = []
-                for column in tall:
-                    option.rect = self.visualRect(self.rows.index(row, column))
-                    heights.append(delegate.sizeHint(option, self.rows.index(row, column)).height())
-                self.setRowHeight(row, max(heights) + 8)
+        widths = {column: header.sectionSize(column) for column in tall}
+        if is_fitted and widths != self._measured_at:
+            self._measured_at = widths
+            self._measure_rows(tall)
         if self._tallest:
             rows = self.verticalHeader().length() + header.sizeHint().height()
             self.setFixedHeight(min(rows + 2 * self.frameWidth(), self._tallest))
+
+    def _measure_rows(self, columns: Sequence[int]) -> None:
+        option, delegate = QStyleOptionViewItem(), self.itemDelegate()
+        self.initViewItemOption(option)
+        option.features |= QStyleOptionViewItem.ViewItemFeature.WrapText
+        heights: dict[tuple[int, str], int] = {}  # Many cells are alike, or empty.
+        for position, row in enumerate(self.rows.order.tolist()):
+            cells = [(column, self.rows.cell_text(row, column)) for column in columns]
+            for cell in cells:
+                if cell not in heights:
+                    index = self.rows.index(position, cell[0])
+                    option.rect = self.visualRect(index)
+                    heights[cell] = delegate.sizeHint(option, index).height()
+            self.setRowHeight(position, max(heights[cell] for cell in cells) + 8)
 
     def _on_current_row(self, index: QModelIndex) -> None:
         if index.isValid() and not self._is_quiet:
