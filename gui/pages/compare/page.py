@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QInputDialog
 
 from rulegrove.gui import building
-from rulegrove.gui.page import Derived, Page
+from rulegrove.gui.page import CELLS_COMPUTED_AT_ONCE, Derived, Page
 from rulegrove.gui.pages.compare.panel import ComparePanel
 from rulegrove.gui.pages.compare.results import ResultsView
 from rulegrove.gui.session import Session
@@ -58,7 +58,9 @@ class ComparePage(Page):
         self.panel.refresh()
         key = (project.front, project.chosen, project.policy, project.comparison, project.table)
         work = partial(compare_candidates, project)
-        self._comparing.request((*key, project.settings), work, COST_PER_ROW * len(project.table))
+        # The first time there are charts to build as well, so the worker takes any table.
+        cost = COST_PER_ROW * len(project.table) + (0 if self._keys else CELLS_COMPUTED_AT_ONCE)
+        self._comparing.request((*key, project.settings), work, cost)
 
     def build_candidate(self, recipe: Recipe) -> None:
         def step(project: Project, progress: Progress) -> Project:

@@ -38,19 +38,25 @@ class ResultsView(QWidget):
         self.tabs.addTab(row((self.approval, 1), (self.roc, 1)), "Curves")
         self.tabs.addTab(self.swaps, "Swap set")
         self.tabs.addTab(self.notes, "Notes")
+        self.tabs.currentChanged.connect(self._show_swaps)
+        self._found: ComparedRows | None = None
         self.cautions = label(muted=True)
         lay_out(self, self.detail, self.table, self.cautions, (self.tabs, 1))
 
     def show_comparison(self, found: ComparedRows) -> None:
-        comparison = found.comparison
+        self._found, comparison = found, found.comparison
         self.detail.setText(wording.describe_equal_approval(comparison))
         self.table.show_fields(_fields(comparison))
         self.cautions.setText(" ".join(comparison.cautions))
         self.cautions.setVisible(bool(comparison.cautions))
         self.notes.show_fields([Field("Note", [*comparison.notes, wording.METHOD], wraps=True)])
-        self.swaps.title.setText(wording.describe_swap(comparison))
-        self.swaps.show_swaps(comparison.swaps, found.rows, found.swapped)
+        self._show_swaps()
         self._plot(comparison)
+
+    def _show_swaps(self) -> None:
+        if (found := self._found) and self.tabs.currentWidget() is self.swaps:
+            self.swaps.title.setText(wording.describe_swap(found.comparison))
+            self.swaps.show_swaps(found.comparison.swaps, found.rows, found.swapped)
 
     def _plot(self, comparison: Comparison) -> None:
         self.approval.clear()
