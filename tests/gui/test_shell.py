@@ -83,3 +83,9 @@ def test_looking_at_every_page_changes_nothing(app, german_points):
         app.go_to(page)
     assert app.session.project.explanations.importance is not None
     assert not app.session.is_modified and not app.session.undo_stack.canUndo()
+
+
+def test_opening_a_project_does_not_cut_the_warming_up_short(app, german):
+    (warming,) = app.session.worker.jobs
+    app.open(german)
+    assert not warming.progress.is_cancelled
