@@ -14,12 +14,15 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from rulegrove.gui.application import create_application, keep_settings_in_user_folder
 from rulegrove.gui.main_window import MainWindow
+from rulegrove.gui.page_list import PageId
 from rulegrove.models.project import Project
 from rulegrove.models.settings import Settings
 from rulegrove.models.table import ReadOptions
 from rulegrove.services.data.preparing.marking import with_target
 from rulegrove.services.data.reading.tables import read_table
 from tests.data_files import DATA
+
+CALM_LOOKS = 3  # A page is filled and painted in later turns of the event loop.
 
 
 def pause(seconds):
@@ -38,9 +41,12 @@ def timed(name, session):
     heart.timeout.connect(lambda: beats.append(time.perf_counter()))
     heart.start()
     yield
-    pause(0.005)
-    while session.is_busy:
+    calm_looks = 0
+    while calm_looks < CALM_LOOKS:
+        start = time.perf_counter()
         pause(0.005)
+        is_calm = not session.is_busy and time.perf_counter() - start < 0.015
+        calm_looks = calm_looks + 1 if is_calm else 0
     beats.append(time.perf_counter())
     heart.stop()
     longest = max(later - earlier for earlier, later in itertools.pairwise(beats))
@@ -61,6 +67,10 @@ def measure(window, folder):
         window.start_page.sample_button.click()
     with timed("Build rules", session):
         session.build_requested.emit()
+    for page in PageId:
+        if page not in (PageId.DATA, PageId.RULES):  # The two steps above were their first visits.
+            with timed(f"First visit to {page}", session):
+                window.workspace.navigation.choose(page)
 
     lending = DATA / "credit" / "lending_club_2007_2011.csv.gz"
     header, _, rows = gzip.decompress(lending.read_bytes()).partition(b"\n")
