@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from rulegrove.gui.page import Page
+from rulegrove.gui.page import Page, paint_next_turn
 from rulegrove.gui.page_list import PAGES, PageId
 from rulegrove.gui.session import Session
 from rulegrove.gui.side_bar import SideBar
@@ -70,9 +70,8 @@ class Workspace(QWidget):
     def _show_chosen(self) -> None:
         self._showing.stop()
         if self._chosen is not None:
-            self._stack.setUpdatesEnabled(False)
+            paint_next_turn(self._stack)
             self._stack.setCurrentWidget(self._chosen)
-            QTimer.singleShot(0, self, lambda: self._stack.setUpdatesEnabled(True))
 
     def _show_steps(self) -> None:
         self.navigation.show_states(step_states(self._session.project))
