@@ -161,9 +161,10 @@ class CasesPage(Page):
         self.case = case
         is_altered = case is not original
         name = self.new_button.text() if self.row is None else f"Row {self.row + 1:,}"
-        self.title.setText(
-            f"{name}, with changed values" if is_altered and self.row is not None else name
-        )
+        if is_altered and self.row is not None:
+            self.title.setText(f"Row {self.row + 1:,}, with changed values")
+        else:
+            self.title.setText(name)
         self.reset_button.setVisible(is_altered)
         rule_set, policy = rules.rule_set if rules else None, self._policy
         self.editor.show_case(case, original, dataset, rule_set, policy.columns if policy else ())

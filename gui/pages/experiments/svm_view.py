@@ -11,6 +11,7 @@ from rulegrove.gui.widgets.rule_table import rule_lines
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import chooser, fill, shortened
+from rulegrove.models.dictionary import RAW_NAMES, Dictionary
 from rulegrove.models.experiments import FileResult
 from rulegrove.models.svm import PruningStep, Ranking, SvmDetail, SvmFold
 from rulegrove.services.research.experiments.metrics import METRICS
@@ -23,7 +24,9 @@ LONGEST_NAME = 30
 class SvmView(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
+        self._session = session
         self._detail: SvmDetail | None = None
+        self._dictionary = RAW_NAMES
         self.fold_box = chooser("Each fold ranks the columns and learns its rules anew.", 7)
         self.fold_box.currentIndexChanged.connect(self._show_fold)
         self.cards = Cards()
@@ -43,7 +46,8 @@ class SvmView(QWidget):
 
     def show_result(self, file: FileResult) -> None:
         assert isinstance(file.detail, SvmDetail)
-        self._detail = file.detail
+        self._detail, project = file.detail, self._session.project
+        self._dictionary = project.dictionary if file.is_of(project.table) else RAW_NAMES
         folds = {place: f"Fold {fold.number}" for place, fold in enumerate(file.detail.folds)}
         fill(self.fold_box, {**folds}, self.fold_box.currentData())
         self._show_fold()
@@ -56,14 +60,15 @@ class SvmView(QWidget):
         self._show_ranking(fold.derivation.ranking)
         self._show_sizes(fold.derivation.ranking)
         self._show_roc(fold.derivation.steps)
-        self.rules.show_fields(_rule_fields(fold.derivation.steps))
+        self.rules.show_fields(_rule_fields(fold.derivation.steps, self._dictionary))
 
     def _show_ranking(self, ranking: Ranking) -> None:
-        names, weights = ranking.columns[:MOST_BARS], ranking.weights[:MOST_BARS]
+        names = [self._dictionary.name(column) for column in ranking.columns[:MOST_BARS]]
+        weights = ranking.weights[:MOST_BARS]
         self.ranking.clear()
         self.ranking.title.setText(
             "Column ranking (training rows)"
-            if names == ranking.columns
+            if len(names) == len(ranking.columns)
             else f"Column ranking, first {len(names)} of {len(ranking.columns)} (training rows)"
         )
         short = [shortened(name, LONGEST_NAME) for name in names]
@@ -82,7 +87,7 @@ class SvmView(QWidget):
         self.sizes.clear()
         accuracy, chosen = ranking.accuracy_by_size, ranking.n_chosen
         tips = [
-            f"{size}, the last being {name}\nAccuracy {value:.3f}"
+            f"{size}, the last being {self._dictionary.name(name)}\nAccuracy {value:.3f}"
             for size, (name, value) in enumerate(zip(ranking.columns, accuracy, strict=True), 1)
         ]
         sizes = range(1, len(accuracy) + 1)
@@ -96,8 +101,8 @@ class SvmView(QWidget):
         x, y = _rates(kept)
         self.roc.line([0, 1], [0, 1], NEUTRAL, dashed=True, width=1)
         self.roc.line([0, *x, 1], [0, *y, 1], ACCENT)
-        self.roc.points(x, y, ACCENT, "Kept rule", size=9, tips=_tips(kept))
-        self.roc.points(*_rates(cut), BAD, size=11, symbol="x", tips=_tips(cut))
+        self.roc.points(x, y, ACCENT, "Kept rule", size=9, tips=_tips(kept, self._dictionary))
+        self.roc.points(*_rates(cut), BAD, size=11, symbol="x", tips=_tips(cut, self._dictionary))
         self.roc.add_to_legend("Cut rule", BAD, "✖")
 
 
@@ -105,8 +110,11 @@ def _rates(steps: list[PruningStep]) -> tuple[list[float], list[float]]:
     return [s.false_positive_rate for s in steps], [s.true_positive_rate for s in steps]
 
 
-def _tips(steps: list[PruningStep]) -> list[str]:
-    return [f"{s.rule.id}: {describe_rule(s.rule)}\nAUC {s.auc:.3f}, z {s.z:.2f}" for s in steps]
+def _tips(steps: list[PruningStep], dictionary: Dictionary) -> list[str]:
+    return [
+        f"{s.rule.id}: {describe_rule(s.rule, dictionary)}\nAUC {s.auc:.3f}, z {s.z:.2f}"
+        for s in steps
+    ]
 
 
 def _cards(fold: SvmFold) -> list[Card]:
@@ -126,7 +134,7 @@ def _cards(fold: SvmFold) -> list[Card]:
     ]
 
 
-def _rule_fields(steps: tuple[PruningStep, ...]) -> list[Field]:
+def _rule_fields(steps: tuple[PruningStep, ...], dictionary: Dictionary) -> list[Field]:
     return [
         Field(
             "Rule",
@@ -135,7 +143,7 @@ def _rule_fields(steps: tuple[PruningStep, ...]) -> list[Field]:
             notes=["kept" if step.kept else "cut" for step in steps],
             colours=[None if step.kept else tinted(BAD, 0.25) for step in steps],
         ),
-        Field("Bad if", [rule_lines(step.rule) for step in steps], wraps=True),
+        Field("Bad if", [rule_lines(step.rule, dictionary) for step in steps], wraps=True),
         Field(
             "AUC",
             [step.auc for step in steps],
