@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from rulegrove.models.arrays import require
 from rulegrove.models.front import Front
+from rulegrove.models.messages import Text
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.table import category_key
 
@@ -71,7 +72,7 @@ class EntrantMetrics:
     """Intervals are (value, lower, upper) at 95%."""
 
     key: EntrantKey
-    name: str
+    name: Text
     gini: tuple[float, float, float]
     gini_difference: tuple[float, float, float]  # From the reference, paired row by row.
     ks: float
@@ -82,7 +83,7 @@ class EntrantMetrics:
 
 @dataclass(frozen=True, slots=True)
 class SwapGroup:
-    name: str
+    name: Text
     rows: int
     share: float
     known: int
@@ -99,8 +100,8 @@ class Comparison:
     challenger: EntrantMetrics
     reference: EntrantMetrics
     swaps: tuple[SwapGroup, ...]  # From the reference's decisions to the challenger's.
-    cautions: tuple[str, ...] = ()  # What could mislead a reader of the metrics.
-    notes: tuple[str, ...] = ()
+    cautions: tuple[Text, ...] = ()  # What could mislead a reader of the metrics.
+    notes: tuple[Text, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ class MethodResult:
 
     method: str
     metrics: tuple[dict[str, float], ...] = ()  # Empty where the method failed.
-    failures: tuple[str, ...] = ()  # Empty text where it did not.
+    failures: tuple[Text, ...] = ()  # Empty text where it did not.
     parameter: float | None = None  # Its place on the experiment's curves, such as phi.
     rule_set: RuleSet | None = None  # As learnt in the first fold.
     records: tuple[

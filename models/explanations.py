@@ -86,7 +86,7 @@ class Importance:
 
 @dataclass(frozen=True, slots=True)
 class ComparedMetric:
-    name: str
+    name: Text
     full: float
     reduced: float
 
@@ -163,7 +163,7 @@ class Confidence:
 class Band:
     """The training rows with one value, or range of values, of a column."""
 
-    label: str
+    label: Text
     rows: int
     outcome: float  # Their mean, or their share of the class.
     centre: float | None = None  # Only ordinary numbers have a place on the axis.
@@ -171,7 +171,7 @@ class Band:
 
 @dataclass(frozen=True, slots=True)
 class DependencePoint:
-    label: str
+    label: Text
     number: float | None  # None for a category, a gap or a special code.
     forest: float
     rules: float | None = None

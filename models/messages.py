@@ -5,10 +5,75 @@ from typing import Annotated
 
 from pydantic import PlainSerializer, PlainValidator, SerializationInfo
 
+Value = str | int | list[str]
+
 
 @unique
 class Message(Enum):
     """Project files hold the names and placeholders, so only the words are free to change."""
+
+    # How a file was read.
+    SET_ENCODING = "The encoding can be chosen in the import preview, or with --encoding."
+    SET_SEPARATOR = "The separator can be chosen in the import preview, or with --separator."
+    SET_SHEET = "The sheet can be chosen in the import preview, or with --sheet."
+    SET_HEADER_ROW = "The header row can be chosen in the import preview, or with --header-row."
+    SET_KIND = "The kind can be chosen in the import preview, or with --kind COL=KIND."
+    SET_DECIMAL = "The decimal mark can be chosen in the import preview, or with --decimal."
+    SET_DATE_ORDER = "The date order can be chosen in the import preview, or with --date-order."
+    SET_DAY_COUNT = "The day count can be chosen in the import preview, or with --day-count."
+    ENCODING_GUESSED = (
+        "The text was taken to be in the encoding {encoding}, which gives {example}. {cure}"
+    )
+    ENCODING_UNSTATED = "No encoding is stated, so check that {example} is not garbled. {cure}"
+    LARGEST_READ = "{file} was read, the largest file in the archive. {cure}"
+    ONE_SHEET_READ = "Sheet {sheet} was read, and not {others}. {cure}"
+    SKIPPED_ABOVE = "Skipped above the data: {rows}. {cure}"
+    SKIPPED_EMPTY = "Skipped {rows:empty row}."
+    SKIPPED_TOTALS = "Skipped as totals, remarks or a repeated header: {rows}."
+    SKIPPED_SUMS = "Skipped row {row}, which holds the sums of its columns."
+    SKIPPED_HEADER = "Row {row} was skipped as a header; columns count by position."
+    NO_HEADER = "The first row looks like data, so the columns are numbered. {cure}"
+    NAMES_NUMBERED = "Repeated column names were numbered: {columns}."
+    NESTED_LEFT_OUT = "Left out, as their cells are nested or binary: {columns}."
+    VALUE_LABELS = "Codes were replaced by their value labels in {columns}."
+    AMBIGUOUS = "{example} in column {column} is ambiguous: {readings:or}."
+    COUNT_OF_DAYS = (
+        '"{example}" in column {column} is a count of days: {excel} in a spreadsheet, or {sas} '
+        "in SAS."
+    )
+    ASSUMED = "{question} It was read as {answer}. {cure}"
+    WITH_DECIMALS = "{number} with decimals"
+    NO_DATE = "no date"
+    NOT_NUMBERS = (
+        "Column {column}: {cells:cell} could not be read as a number and will count as missing: "
+        "{rows}."
+    )
+    NOT_DATES = (
+        "Column {column}: {cells:cell} could not be read as a date and will count as missing: "
+        "{rows}."
+    )
+    COUNT_AS_MISSING = 'Values such as "{example}" in "{column}" count as missing.'
+    ROW_WITH_TEXT = "row {row} ({text})"
+    OF_COLUMN = "Column {columns}: {remark}"
+    OF_COLUMNS = "Columns {columns}: {remark}"
+    LEADING_ZEROS = "read as numbers despite leading zeros, though they may be codes. {cure}"
+    SIGNS_DROPPED = "only some values have {signs}; the signs were dropped, not converted."
+    PERCENTAGES = "percentages keep their face value, so 13.5% is 13.5."
+    READ_AS_MONTHS = "years and months were read as a number of months."
+    UNIT_DROPPED = "the unit {unit} was dropped."
+    INFINITIES = "infinite values lie beyond every threshold, and are not missing."
+    SHORT_YEARS = "years of two digits are taken to be {first} to {last}."
+    YEAR_AND_MONTH = "a date like 16-Jun is taken to be a year and a month, June 2016."
+    NUMBERS_AS_DATES = "numbers like 20170304, or counts of days like 42798, were read as dates."
+    UNITS_AS_LABELS = "numbers with a unit were kept as labels. {cure}"
+    NA_IS_MISSING = "NA was read as missing."
+    NA_IS_CODE = "NA was read as a code like the others."
+    NUMBERS_AS_CODES = "the numbers were read as codes, with no order. {cure}"
+    TEST_FILE_NOTE = "Test file: {note}"
+    ROWS_FROM = "{rows:row} from {file}."
+    DOUBTFUL_ROWS = "{count:row} with doubtful cells: {rows}."
+    DATA_ROW_WITH_TEXT = "data row {row} ({text})"
+    NEW_LABELS = "Column {column} has labels that {file} lacks: {labels}."
 
     # Why rows are left out.
     CELL_EMPTY = '"{column}" is empty'
@@ -76,8 +141,8 @@ class Message(Enum):
     OUT_OF_BAG_ROWS = "{rows:training row}, out of bag (there are no test rows)"
     AMOUNT_STAYS = '"{column}" stays because it is the amount at risk.'
     TWINS_DROPPED = (
-        "Dropped columns that move together can hide each other's importance: {pairs}. Consider "
-        "keeping one of each pair."
+        "Dropped columns that move together can hide each other's importance: {pairs:and}. "
+        "Consider keeping one of each pair."
     )
     CHOSEN_RULES = "Chosen rule set"
     POLICY = "Policy"
@@ -88,12 +153,15 @@ class Message(Enum):
     BAD_RATE = "Bad rate"
     GOOD_RATE = "Good rate"
     SHARE_OF_CLASS = 'Share "{label}"'
+    ACCURACY = "Accuracy"
+    BAND = "{low} to under {high}"
+    MISSING = "missing"
 
     # Notes on a model.
-    CATEGORY_ABSENT = "No row has the category of {inputs}, so that input is 0."
+    CATEGORY_ABSENT = "No row has the category of {inputs:and}, so that input is 0."
     CLASS_READ_AS_BAD = 'The model\'s class "{label}" is read as bad.'
     TURNED_ROUND = "The model gives the probability of good, so it was turned round."
-    READS_BARRED = "The model reads {columns}, which rules may not use."
+    READS_BARRED = "The model reads {columns:and}, which rules may not use."
     CLASS_WEIGHT = (
         "The model was trained with a class weight, so its probabilities are not bad rates. "
         "They are shown as the model gives them."
@@ -163,14 +231,71 @@ class Message(Enum):
     NO_BAD_VECTORS = "the SVM gets none of its bad support vectors right"
     NO_GOOD_VECTORS = "the SVM gets none of its good support vectors right"
     NO_RULE_GOOD_ENOUGH = "no rule reaches the least quality"
+    BOXES_ALONE = (
+        "SVM + prototypes has an SVM of its own, on all columns. Its figures include the rows "
+        "that the nearest prototype decides; its rule set, when opened, is the boxes alone."
+    )
+    DETAIL_INCOMPLETE = "The detail view is incomplete: {reason}"
 
+    # A comparison, which a project without rows keeps.
+    CURRENT_RULES = "Current rules"
+    FOREST = "Forest"
+    BOOSTED_TREES = "Boosted trees"
+    FUZZY_FOREST = "Fuzzy forest"
+    IMPORTED_MODEL = "Imported model"
+    SCORE_COLUMN = "Score column"
+    NEWLY_APPROVED = "Newly approved"
+    NEWLY_REFERRED = "Newly referred"
+    NEWLY_DECLINED = "Newly declined"
+    STILL_APPROVED = "Still approved"
+    STILL_REFERRED = "Still referred"
+    STILL_DECLINED = "Still declined"
+    ROWS_LACK_SCORE = "Of {total} held-out rows, {count} lack a score and are left out for all."
+    ROUGH_INTERVALS = "With only {count} rows of the rarer outcome, the intervals are rough."
+    RULES_USE_SCORE = (
+        "Some of the rules use a score that they are compared with: {columns:and}. To see whether "
+        "they can replace it, give it the role existing score and build them again."
+    )
+    LENDER_OPINIONS = (
+        "These columns look like the lender's own opinion of the applicant, such as a grade or a "
+        "price set from it: {columns:and}. Rules that use them repeat that opinion, and cannot "
+        "replace it."
+    )
+    ONLY_GRANTED = (
+        "Only granted loans have an outcome. A score that helped to grant them looks weaker on "
+        "these rows than it would on all applicants."
+    )
+    WITHOUT_KNOCK_OUTS = "The policy is compared by its score, without its knock-outs."
+    POLICY_MAY_FLATTER = (
+        "The policy was imported, or changed with the test rows in view, so its metrics may "
+        "flatter it."
+    )
+    MODEL_MAY_FLATTER = (
+        '"{name}" may have been trained on these rows, so its metrics may flatter it.'
+    )
+    BUILT_FOR_OTHER_ROWS = (
+        '"{name}" is left out: it was built for other rows, columns or outcomes. Build it again.'
+    )
+    SCORE_LEFT_OUT = '"{column}" is left out. {reason}'
+    DATES_ARE_NO_SCORE = '"{column}" holds dates, so it cannot be compared as a score.'
+    SCORE_OF_ONE_CLASS = "It has no values among the good, or among the bad, training rows."
+    FEW_SHARED_ROWS = (
+        '"{column}" is left out: only {share} of the held-out rows have both it and the other '
+        "scores."
+    )
+    READ_IN_ORDER = '"{column}" is read from "{safest}", the safest, to "{riskiest}".'
+    RANKED_BY_BAD_RATE = (
+        'The categories of "{column}" are ranked by their bad rate on training rows.'
+    )
+
+    ITEMS = "{items}"
+    ITEMS_AND_MORE = "{items} and {count} more"
+    MORE = "{count} more"
     WORKBOOK = "Excel workbook"
-    TEST_FILE_NOTE = "Test file: {note}"
     SEARCHING_RULES = "Searching rules, generation {number} of {total}"
 
-    def __call__(self, **values: str | int) -> "Worded":
-        values = {k: v if isinstance(v, str) else _Count(v) for k, v in values.items()}
-        worded = Worded(self.value.format(**values))
+    def __call__(self, **values: Value) -> "Worded":
+        worded = Worded(self.value.format(**{k: _formattable(v) for k, v in values.items()}))
         worded.message, worded.values = self, values
         return worded
 
@@ -183,7 +308,7 @@ class Worded(str):
     """A message in today's words, which remembers what it was made from."""
 
     message: Message
-    values: dict[str, str | int]
+    values: dict[str, Value]
 
 
 class _Count(int):
@@ -193,10 +318,26 @@ class _Count(int):
         return f"{int(self):,} {noun}{'s' * (self != 1)}" if noun else f"{int(self):,}"
 
 
-def saved_form(text: str | int) -> object:
+class _Items(list[str]):
+    """{items} reads "a, b, c", and {items:or} reads "a, b or c"."""
+
+    def __format__(self, joiner: str) -> str:
+        *first, last = self or [""]
+        return f"{', '.join(first)} {joiner} {last}" if joiner and first else ", ".join(self)
+
+
+def _formattable(value: Value) -> object:
+    if isinstance(value, str):
+        return value
+    return _Items(value) if isinstance(value, list) else _Count(value)
+
+
+def saved_form(text: Value) -> object:
     """The same in every language, unless the text is no message."""
+    if isinstance(text, list):
+        return [saved_form(item) for item in text]
     if not isinstance(text, Worded):
-        return int(text) if isinstance(text, int) else str(text)
+        return str(text) if isinstance(text, str) else int(text)
     return {"message": text.message.name, **{k: saved_form(v) for k, v in text.values.items()}}
 
 
@@ -206,11 +347,16 @@ def _read(saved: object) -> str:
             return saved
         case {"message": str(name), **values}:
             try:
-                own = {str(k): v if isinstance(v, int) else _read(v) for k, v in values.items()}
-                return Message[name](**own)
+                return Message[name](**{str(k): _read_value(v) for k, v in values.items()})
             except (KeyError, TypeError):
                 pass
     raise ValueError("expected text, or a known message with its values")
+
+
+def _read_value(saved: object) -> Value:
+    if isinstance(saved, list):
+        return [_read(item) for item in saved]
+    return saved if isinstance(saved, int) else _read(saved)
 
 
 def _written(text: str, info: SerializationInfo) -> object:

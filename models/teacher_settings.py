@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from rulegrove.models.fuzzy import FuzzySettings
+from rulegrove.models.messages import Message
 from rulegrove.models.options import Options, setting
 
 
@@ -21,12 +22,12 @@ class TeacherKind(StrEnum):
         return self in (TeacherKind.IMPORTED, TeacherKind.SCORES)
 
 
-TEACHER_NAMES = {
-    TeacherKind.FOREST: "Forest",
-    TeacherKind.BOOSTED: "Boosted trees",
-    TeacherKind.FUZZY: "Fuzzy forest",
-    TeacherKind.IMPORTED: "Imported model",
-    TeacherKind.SCORES: "Score column",
+TEACHER_NAMES: dict[TeacherKind, str] = {
+    TeacherKind.FOREST: Message.FOREST(),
+    TeacherKind.BOOSTED: Message.BOOSTED_TREES(),
+    TeacherKind.FUZZY: Message.FUZZY_FOREST(),
+    TeacherKind.IMPORTED: Message.IMPORTED_MODEL(),
+    TeacherKind.SCORES: Message.SCORE_COLUMN(),
 }
 # As a line beside other figures on training rows.
 HELD_OUT_NAMES = TEACHER_NAMES | {

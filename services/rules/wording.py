@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from rulegrove.models.dictionary import Dictionary, Entry
+from rulegrove.models.messages import Message
 from rulegrove.models.rules import CategorySet, Combination, Condition, Interval, Rule, RuleSet
 from rulegrove.models.table import number_label
 from rulegrove.services.rules.number_formats import format_number
@@ -59,7 +60,7 @@ def describe_combination(rule_set: RuleSet) -> str:
 def describe_value(value: object) -> str:
     """One cell, as a rule would name it."""
     if pd.isna(value):
-        return "missing"
+        return Message.MISSING()
     if isinstance(value, pd.Timestamp):
         return str(value).removesuffix(" 00:00:00")
     return number_label(value) if isinstance(value, float) else str(value)

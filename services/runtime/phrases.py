@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from rulegrove.models.messages import Message
+
 NO_FIGURE = "–"
 
 
@@ -10,10 +12,15 @@ def quoted(text: str) -> str:
     return f'"{text}"'
 
 
+def first_few(items: Sequence[str], most: int) -> list[str]:
+    """Past `most` items, one more says how many are left off."""
+    more = len(items) - most
+    return [*items[:most], Message.MORE(count=more)] if more > 0 else list(items)
+
+
 def listing(items: Sequence[str], joiner: str = "and", most: int | None = None) -> str:
     """ "a, b and c", ending in "and 3 more" past `most` items."""
-    if most is not None and len(items) > most:
-        items = [*items[:most], f"{len(items) - most:,} more"]
+    items = items if most is None else first_few(items, most)
     return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else "".join(items)
 
 

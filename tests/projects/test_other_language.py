@@ -1,14 +1,18 @@
 """A project that is saved in one language and opened in another."""
 
+import re
 from dataclasses import replace
+from string import Formatter
 
 import pytest
 
 from rulegrove.models import edits
 from rulegrove.models.messages import Message
+from rulegrove.models.project import Project
 from rulegrove.models.settings import DataSettings, Role
 from rulegrove.services.data.preparing.leakage import with_leaks_set_aside
 from rulegrove.services.data.preparing.roles import assign_roles
+from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.data.reading.with_schema import append_test_file, without_test_file
 from rulegrove.services.data.sample import sample_project
 from rulegrove.services.policy.adjusting.edit_wording import describe_change
@@ -45,8 +49,23 @@ def test_reasons_are_worded_anew_and_notes_are_still_recognised(reopened_in_chin
     assert without_test_file(opened.table).notes == project.table.notes
 
 
+def test_the_notes_of_reading_a_file_are_worded_anew(tmp_path, monkeypatch):
+    rows = "".join(f"{n},{'n/k?' if n % 20 == 3 else n * 7},{n % 9}.5%\n" for n in range(200))
+    (tmp_path / "loans.csv").write_text(f"Loans of May\n\nid,income,rate\n{rows}Total,,\n")
+    table = read_table(tmp_path / "loans.csv")
+    save_project(Project(table), tmp_path / "english.grove")
+    assert len(table.notes) >= 4 and any("and 5 more" in note for note in table.notes)
+    assert open_project(tmp_path / "english.grove").table.notes == table.notes
+
+    for message in Message:
+        fields = [field for _, field, _, _ in Formatter().parse(message.value) if field]
+        monkeypatch.setattr(message, "_value_", "、".join(f"{{{field}}}" for field in fields))
+    notes = " ".join(open_project(tmp_path / "english.grove").table.notes)
+    assert "Loans of May" in notes and not re.search("[A-Za-z]", re.sub('"[^"]*"', "", notes))
+
+
 @pytest.mark.parametrize(
-    "saved", [{"message": "NO_SUCH"}, {"message": "MOSTLY_EMPTY"}, {"message": "EMPTY", "x": []}, 3]
+    "saved", [{"message": "NO_SUCH"}, {"message": "MOSTLY_EMPTY"}, {"message": "EMPTY", "x": {}}, 3]
 )
 def test_a_damaged_message_is_refused(saved):
     with pytest.raises(ValueError, match="known message"):

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 
+from rulegrove.models.messages import Message
 from rulegrove.models.settings import DataSettings
 from rulegrove.models.table import Table
 from rulegrove.services.data.preparing.roles import input_columns, name_words
-from rulegrove.services.runtime.phrases import listing, quoted
+from rulegrove.services.runtime.phrases import first_few, quoted
 
 ALONE = {"grade", "subgrade", "rating", "apr", "pd", "zinssatz", "利率", "评级", "信用等级"}
 PAIRS = (
@@ -45,8 +46,4 @@ def _is_opinion(words: set[str]) -> bool:
 
 
 def describe_opinions(columns: Collection[str]) -> str:
-    return (
-        "These columns look like the lender's own opinion of the applicant, such as a grade or a "
-        f"price set from it: {listing([quoted(name) for name in columns], most=8)}. Rules that "
-        "use them repeat that opinion, and cannot replace it."
-    )
+    return Message.LENDER_OPINIONS(columns=first_few([quoted(name) for name in columns], 8))

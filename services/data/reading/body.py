@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from rulegrove.models.arrays import Mask
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.services.data.reading import limits
 from rulegrove.services.data.reading.cells import mask, tidy
 from rulegrove.services.data.reading.layout import Layout, no_rows
@@ -60,12 +61,11 @@ class Body:
             raise no_rows(name)
 
     def notes(self) -> list[str]:
-        notes = []
+        notes: list[str] = []
         if self._empty and self._source.names is None:
-            notes.append(f"Skipped {counted(self._empty, 'empty row')}.")
+            notes.append(Message.SKIPPED_EMPTY(rows=self._empty))
         if self._skipped:
-            rows = listed(self._skipped, self._skipped_count)
-            notes.append(f"Skipped as totals, remarks or a repeated header: {rows}.")
+            notes.append(Message.SKIPPED_TOTALS(rows=listed(self._skipped, self._skipped_count)))
         return notes
 
     def _data_rows(self, batch: Batch, is_last: bool) -> Mask:
@@ -97,7 +97,8 @@ class Body:
                 keep[place] = False
                 self._skipped_count += 1
                 if len(self._skipped) < SHOWN:
-                    self._skipped.append(f"row {batch.rows[place]:,} ({excerpt(' '.join(row))})")
+                    text = excerpt(" ".join(row))
+                    self._skipped.append(Message.ROW_WITH_TEXT(row=batch.rows[place], text=text))
             elif place in batch.misfits:
                 raise self._ragged(int(batch.rows[place]), len(batch.misfits[place]))
         return keep
@@ -142,13 +143,13 @@ class Body:
     def _ragged(self, row: int, cells: int) -> InputError:
         width = len(self.layout.header)
         cause = (
-            "A separator within a value needs quotation marks"
+            "A separator within a value needs quotation marks: mend that row."
             if cells > width
-            else "The file may be cut short"
+            else "The file may be cut short: mend that row."
         )
         return InputError(
             f"Row {row:,} of {self._source.name} has {counted(cells, 'cell')} where the table has "
-            f"{width:,}. {cause}: mend that row, or {cure('separator')}."
+            f"{width:,}. {cause} {cure('separator')}"
         )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from rulegrove.models.arrays import Integers
+from rulegrove.models.messages import Message
 from rulegrove.models.table import Kind
 from rulegrove.services.data.reading.categories import has_na_among_codes, missing_categories
 from rulegrove.services.data.reading.cells import matches
@@ -13,7 +14,6 @@ from rulegrove.services.data.reading.columns import ColumnReader, Typed
 from rulegrove.services.data.reading.dates import LAST_SHORT_YEAR
 from rulegrove.services.data.reading.numbers import MONTHS
 from rulegrove.services.data.reading.wording import SHOWN, cure, excerpt, listed
-from rulegrove.services.runtime.phrases import counted
 
 
 class ColumnNotes:
@@ -31,7 +31,9 @@ class ColumnNotes:
 
     def all(self) -> list[str]:
         return self._unreadable + [
-            f"Columns {listed(names)}: {remark}." if names[1:] else f"Column {names[0]}: {remark}."
+            (Message.OF_COLUMNS if names[1:] else Message.OF_COLUMN)(
+                columns=listed(names), remark=remark
+            )
             for remark, names in self._columns.items()
         ]
 
@@ -40,56 +42,51 @@ def _unreadable(column: ColumnReader, kind: Kind, typed: Typed, rows: Integers) 
     cells = column.cells
     places = np.flatnonzero(typed.unreadable[cells.codes])
     shown = [
-        f"row {rows[place]:,} ({excerpt(cells.text[cells.codes[place]].as_py(), 30)})"
+        Message.ROW_WITH_TEXT(
+            row=rows[place], text=excerpt(cells.text[cells.codes[place]].as_py(), 30)
+        )
         for place in places[:SHOWN]
     ]
-    return (
-        f"Column {excerpt(column.name)}: {counted(len(places), 'cell')} could not be read as a "
-        f"{kind} and will count as missing: {listed(shown, len(places))}."
-    )
+    note = Message.NOT_DATES if kind is Kind.DATE else Message.NOT_NUMBERS
+    return note(column=excerpt(column.name), cells=len(places), rows=listed(shown, len(places)))
 
 
 def _remarks(column: ColumnReader, kind: Kind) -> list[str]:
-    remarks = []
+    remarks: list[str] = []
     if kind is Kind.NUMBER:
         if column.zero_padded.any():
-            remarks.append(f"read as numbers despite leading zeros; for codes, {cure('kind')}")
+            remarks.append(Message.LEADING_ZEROS(cure=cure("kind")))
         units = pc.unique(
             column.numbers.units.filter(column.numbers.readable & ~column.numbers.worded)
         )
         signs = sorted(unit for unit in units.to_pylist() if unit)
         if len(signs) > 1 or ("%" in signs and len(units) > 1):
-            found = listed([excerpt(sign) for sign in signs])
-            remarks.append(f"only some values have {found}; the signs were dropped, not converted")
+            remarks.append(Message.SIGNS_DROPPED(signs=listed([excerpt(sign) for sign in signs])))
         elif column.unit == "%":
-            remarks.append("percentages keep their face value, so 13.5% is 13.5")
+            remarks.append(Message.PERCENTAGES())
         elif column.unit == MONTHS and matches(column.cells.text, r"(?i)\d+ ?[yj年].*").any():
-            remarks.append("years and months were read as a number of months")
+            remarks.append(Message.READ_AS_MONTHS())
         elif column.has_unit_word:
-            remarks.append(f"the unit {excerpt(column.unit)} was dropped")
+            remarks.append(Message.UNIT_DROPPED(unit=excerpt(column.unit)))
         if np.isinf(column.numbers.by_mark["."]).any():
-            remarks.append("infinite values lie beyond every threshold, and are not missing")
+            remarks.append(Message.INFINITIES())
     elif kind is Kind.DATE:
         if (column.dates.short_year & column.dates.readable).any():
-            first = LAST_SHORT_YEAR - 99
-            remarks.append(f"years of two digits are taken to be {first} to {LAST_SHORT_YEAR}")
+            first, last = str(LAST_SHORT_YEAR - 99), str(LAST_SHORT_YEAR)
+            remarks.append(Message.SHORT_YEARS(first=first, last=last))
         if matches(column.cells.text, r"\d\d?[- ]\D+").any():
-            remarks.append("a date like 16-Jun is taken to be a year and a month, June 2016")
+            remarks.append(Message.YEAR_AND_MONTH())
         if (column.numbers.readable & ~np.isnat(column.dates_in_digits)).any():
-            remarks.append(
-                "numbers like 20170304, or counts of days like 42798, were read as dates"
-            )
+            remarks.append(Message.NUMBERS_AS_DATES())
     elif column.has_unit_word and column.numbers.readable[column.filled].all():
-        remarks.append(f"numbers with a unit were kept as labels; for numbers, {cure('kind')}")
+        remarks.append(Message.UNITS_AS_LABELS(cure=cure("kind")))
     elif kind is Kind.CATEGORY and has_na_among_codes(column.cells):
         is_missing = missing_categories(column.cells)[column.cells.among(["na"])].any()
-        remarks.append(
-            "NA was read as missing" if is_missing else "NA was read as a code like the others"
-        )
+        remarks.append(Message.NA_IS_MISSING() if is_missing else Message.NA_IS_CODE())
     elif (
         kind is Kind.CATEGORY
         and column.filled.any()
         and column.numbers.readable[column.filled].all()
     ):
-        remarks.append(f"the numbers were read as codes, with no order; if not, {cure('kind')}")
+        remarks.append(Message.NUMBERS_AS_CODES(cure=cure("kind")))
     return remarks

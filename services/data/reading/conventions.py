@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rulegrove.models.messages import Message
 from rulegrove.models.table import Kind, ReadOptions
 from rulegrove.services.data.column_names import english_words
 from rulegrove.services.data.reading.cells import matches
@@ -28,8 +29,8 @@ class Question:
 
     @property
     def note(self) -> str:
-        option = "decimal_mark" if self.option == "decimal" else self.option
-        return f"{self.text} It was read as {self.answers[self.assumed]}; if not, {cure(option)}."
+        answer = self.answers[self.assumed]
+        return Message.ASSUMED(question=self.text, answer=answer, cure=cure(self.option))
 
 
 @dataclass(frozen=True)
@@ -103,9 +104,8 @@ class Conventions:
         answers = {
             count: _said(serial_dates(days.max(keepdims=True), count)[0]) for count in DAY_ZERO
         }
-        text = (
-            f'"{days.max():g}" in column {excerpt(column.name)} is a count of days: '
-            f"{answers['excel']} in a spreadsheet, or {answers['sas']} in SAS."
+        text = Message.COUNT_OF_DAYS(
+            example=f"{days.max():g}", column=excerpt(column.name), **answers
         )
         self.questions.setdefault(column.name, Question("day_count", text, answers, assumed))
         return assumed
@@ -146,9 +146,10 @@ class Conventions:
             assumed = saved
         readings = _readings(column, kind)
         answers = {choice: _said(readings[choice][evidence.example]) for choice in evidence.choices}
-        text = (
-            f"{excerpt(example)} in column {excerpt(column.name)} is ambiguous: "
-            f"{' or '.join(dict.fromkeys(answers.values()))}."
+        text = Message.AMBIGUOUS(
+            example=excerpt(example),
+            column=excerpt(column.name),
+            readings=[*dict.fromkeys(answers.values())],
         )
         self.questions[column.name] = Question(OPTION_OF[kind], text, answers, assumed)
         return assumed
@@ -179,5 +180,7 @@ def _readings(column: ColumnReader, kind: Kind) -> dict[str, np.ndarray]:
 
 def _said(value: np.generic) -> str:
     if isinstance(value, np.datetime64):
-        return "no date" if np.isnat(value) else value.item().strftime("%d %B %Y").lstrip("0")
-    return f"{value:g}" if float(value).is_integer() else f"{value:g} with decimals"
+        return (
+            Message.NO_DATE() if np.isnat(value) else value.item().strftime("%d %B %Y").lstrip("0")
+        )
+    return f"{value:g}" if float(value).is_integer() else Message.WITH_DECIMALS(number=f"{value:g}")

@@ -8,6 +8,7 @@ from itertools import chain, islice, pairwise
 import chardet
 
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.services.data.reading.unpacking import Content
 from rulegrove.services.data.reading.wording import cure, excerpt
 
@@ -47,15 +48,15 @@ class Text:
             raise self._not_text()
         self.encoding = known_encoding(found["encoding"])
         if not self.encoding.startswith("utf"):
-            self.note = (
-                f"The text was taken to be in the encoding {self.encoding}, which gives "
-                f"{excerpt(sample.decode(self.encoding), 30)}; if garbled, {cure('encoding')}."
+            example = excerpt(sample.decode(self.encoding), 30)
+            self.note = Message.ENCODING_GUESSED(
+                encoding=self.encoding, example=example, cure=cure("encoding")
             )
 
     def _not_text(self) -> InputError:
         return InputError(
             f"{self._content.name} is not text in the encoding {self.encoding or 'of most files'}. "
-            f"Save it as CSV in UTF-8, or {cure('encoding')}."
+            f"Save it as CSV in UTF-8. {cure('encoding')}"
         )
 
 

@@ -99,7 +99,7 @@ class DelimitedText(Source):
         if len(re.findall(r"[\x00-\x08\x0e-\x19]", sample)) > 0.05 * len(sample):
             raise InputError(
                 f"{self.name} is not a table in a format that can be read. Save it as CSV or "
-                f"xlsx; if it is text, {cure('encoding')}."
+                f"xlsx, unless it is text in another encoding. {cure('encoding')}"
             )
         if re.match(r'(?i)\s*(<(\?xml|!doctype|html|table)|\[?\s*\{\s*"|\{\\rtf)', sample):
             raise InputError(

@@ -14,6 +14,7 @@ import pyarrow as pa
 from python_calamine import CalamineError
 
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.table import ReadOptions
 from rulegrove.services.data.reading.arff import Arff, is_arff
 from rulegrove.services.data.reading.delimited import DelimitedText
@@ -48,8 +49,7 @@ def open_source(path: Path, options: ReadOptions, saved: ReadOptions = ReadOptio
         source.sheets, source.sheet = content.members, content.member
         if not options.sheet:
             source.notes.append(
-                f"{excerpt(str(content.member))} was read, the largest "
-                f"file in the archive; to change that, {cure('sheet')}."
+                Message.LARGEST_READ(file=excerpt(str(content.member)), cure=cure("sheet"))
             )
     return source
 
@@ -82,9 +82,7 @@ def plain_errors(path: Path) -> Iterator[None]:
             f"There is too little memory for {path.name}. Close other programs or take a sample."
         ) from error
     except UnicodeError as error:
-        raise InputError(
-            f"{path.name} has text that cannot be read: {cure('encoding')}."
-        ) from error
+        raise InputError(f"{path.name} has text that cannot be read. {cure('encoding')}") from error
     except (*_DAMAGE, CalamineError, pa.ArrowException, OSError, NotImplementedError) as error:
         if isinstance(error, NotImplementedError) or "Not yet implemented" in str(error):
             raise InputError(

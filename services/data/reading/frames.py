@@ -5,6 +5,7 @@ import pyarrow as pa
 from pandas.api import types
 
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.table import Kind, ReadOptions, Table, category_key, describe_columns
 from rulegrove.services.data.reading import limits
 from rulegrove.services.data.reading.cells import distinct_cells
@@ -66,5 +67,5 @@ def _typed(
     typed = column.as_kind(kind, choice, known)
     if typed.unreadable.any():
         example = column.cells.text.filter(typed.unreadable)[0].as_py()
-        notes.append(f"Values such as {quoted(example)} in {quoted(name)} count as missing.")
+        notes.append(Message.COUNT_AS_MISSING(example=example, column=name))
     return typed.values

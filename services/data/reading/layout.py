@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.table import category_key
 from rulegrove.services.data.reading import limits
 from rulegrove.services.data.reading.cells import MISSING_AMONG_VALUES, distinct_cells, tidy
@@ -66,7 +67,7 @@ def find_layout(source: Source, header_row: int | None, expected: Collection[str
     if header_row is None:
         header, first = head.find_header(expected)
     elif header_row > len(head.rows) or (header_row and not any(head.rows[header_row - 1])):
-        raise InputError(f"Row {header_row} of {source.name} has no names: {cure('header_row')}.")
+        raise InputError(f"Row {header_row} of {source.name} has no names. {cure('header_row')}")
     elif header_row:
         header, first = header_row - 1, head.after_units(header_row - 1)
     else:
@@ -78,8 +79,8 @@ def find_layout(source: Source, header_row: int | None, expected: Collection[str
 
 def no_rows(name: str) -> InputError:
     return InputError(
-        f"{name} has no rows of data. Export it again; or if its first row is data, "
-        f"{cure('header_row')} 0."
+        f"{name} has no rows of data. Export it again. If its first row is data, choose no "
+        "header row in the import preview, or give --header-row 0."
     )
 
 
@@ -167,20 +168,15 @@ class _Head:
         )
 
     def _notes(self, header: int | None, first: int, guessed: bool) -> tuple[str, ...]:
-        notes = []
+        notes: list[str] = []
         if skipped := [
-            f"row {place + 1} ({excerpt(' '.join(row), 40)})"
+            Message.ROW_WITH_TEXT(row=place + 1, text=excerpt(" ".join(row), 40))
             for place, row in enumerate(self.rows[:first])
             if any(row) and place != header
         ]:
-            notes.append(
-                f"Skipped above the data: {listed(skipped)}; if wrongly, {cure('header_row')}."
-            )
+            notes.append(Message.SKIPPED_ABOVE(rows=listed(skipped), cure=cure("header_row")))
         if header is None and guessed:
-            notes.append(
-                "The first row looks like data, so the columns are numbered; if it has their "
-                f"names, {cure('header_row')}."
-            )
+            notes.append(Message.NO_HEADER(cure=cure("header_row")))
         return tuple(notes)
 
     def _below(self, place: int) -> list[int]:

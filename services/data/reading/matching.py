@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.table import Column, ReadOptions, Table, category_key
 from rulegrove.services.data.reading.layout import Layout, find_layout
 from rulegrove.services.data.reading.source import Source
@@ -23,7 +24,7 @@ def later_layout(source: Source, reference: Table, options: ReadOptions) -> Layo
         return find_layout(source, 0)
     notes = layout.notes if layout.header_row else ()
     if layout.header_row:
-        notes += (f"Row {layout.header_row} was skipped as a header; columns count by position.",)
+        notes += (Message.SKIPPED_HEADER(row=layout.header_row),)
     return replace(layout, header=("",) * len(layout.header), notes=notes)
 
 
@@ -53,7 +54,7 @@ def match_columns(
             else f"{file} lacks the column {missing[0]}, which the project needs."
         )
         raise InputError(
-            f"{problem} Add or rename it; or if the names were not found, {cure('header_row')}."
+            f"{problem} Add or rename it, unless the names were not found. {cure('header_row')}"
         )
     if not places:
         raise InputError(f"{file} has none of the columns of {reference.name}. Check the file.")

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.table import Kind, ReadOptions
 from rulegrove.services.data.reading import readstat_process
 from rulegrove.services.data.reading.cells import as_text
@@ -67,7 +68,7 @@ class StatisticalFile(TypedFile):
         is_guessed = not is_stated and facts["encoding"] in (None, "US-ASCII")
         if is_guessed and (text := next((t for t in texts if not t.isascii()), None)):
             self.notes.append(
-                f"No encoding is stated. If {excerpt(text, 30)} is garbled, {cure('encoding')}."
+                Message.ENCODING_UNSTATED(example=excerpt(text, 30), cure=cure("encoding"))
             )
         self._find_coded_columns(first)
         self._declare(facts["names"], facts["rows"], self._converted(first))
@@ -81,7 +82,7 @@ class StatisticalFile(TypedFile):
                 self.value_labels[name] = dict(zip(codes, labels.values(), strict=True))
                 self.kinds[place] = Kind.CATEGORY
         if coded := [excerpt(name) for name in self.value_labels]:
-            self.notes.append(f"Codes were replaced by their value labels in {listed(coded)}.")
+            self.notes.append(Message.VALUE_LABELS(columns=listed(coded)))
 
     def _columns(self) -> Iterator[list[pa.Array]]:
         with closing(self._replies()) as replies:
@@ -146,7 +147,7 @@ class StatisticalFile(TypedFile):
         if error.startswith("MemoryError"):
             return MemoryError()
         if re.search("Unicode|encoding|character set", error):
-            return InputError(f"{self.name} has text that cannot be read: {cure('encoding')}.")
+            return InputError(f"{self.name} has text that cannot be read. {cure('encoding')}")
         if re.search("unsupported compression|not supported", error):
             return InputError(
                 f"{self.name} uses a version or a compression of its format that cannot be read. "

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from rulegrove.models.arrays import Integers
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.table import Kind, ReadOptions, Table, category_key, describe_columns
 from rulegrove.services.data.reading.body import Body, refuse_too_many_rows
 from rulegrove.services.data.reading.cells import STORED, distinct_cells
@@ -169,7 +170,7 @@ def _given_kinds(file: str, names: list[str], options: ReadOptions) -> dict[str,
 def _renamed(layout: Layout) -> list[str]:
     pairs = zip(layout.header, layout.names, strict=True)
     renamed = [excerpt(name) for written, name in pairs if written and written != name]
-    return [f"Repeated column names were numbered: {listed(renamed)}."] if renamed else []
+    return [Message.NAMES_NUMBERED(columns=listed(renamed))] if renamed else []
 
 
 def _without_sums(frame: pd.DataFrame, rows: Integers) -> tuple[pd.DataFrame, list[str]]:
@@ -183,7 +184,7 @@ def _without_sums(frame: pd.DataFrame, rows: Integers) -> tuple[pd.DataFrame, li
     sums = np.isclose(above.sum(), last.astype(float), rtol=1e-6) & ((above != 0).sum() > 3)
     if sums.sum() < len(last) / 2:
         return frame, []
-    return frame.iloc[:-1], [f"Skipped row {rows[-1]:,}, which holds the sums of its columns."]
+    return frame.iloc[:-1], [Message.SKIPPED_SUMS(row=rows[-1])]
 
 
 def _question_notes(questions: tuple[Question, ...]) -> list[str]:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.table import Kind
 from rulegrove.services.data.reading import limits
 from rulegrove.services.data.reading.cells import as_written
@@ -62,7 +63,7 @@ class Parquet(TypedFile):
         first = next(self._columns(HEAD_ROWS), [pa.array([], field.type) for field in schema])
         usable = [_is_plain(column) for column in first]
         if others := [excerpt(f.name) for f, ok in zip(schema, usable, strict=True) if not ok]:
-            self.notes.append(f"Left out, as their cells are nested or binary: {listed(others)}.")
+            self.notes.append(Message.NESTED_LEFT_OUT(columns=listed(others)))
         self._places = [
             place
             for place, field in enumerate(schema)

@@ -24,7 +24,6 @@ from rulegrove.services.data.reading.matching import later_layout, match_columns
 from rulegrove.services.data.reading.source import Batch, merged
 from rulegrove.services.data.reading.stacking import stacked
 from rulegrove.services.data.reading.wording import excerpt, listed
-from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.runtime.progress import Progress
 
 
@@ -105,14 +104,17 @@ def append_test_file(
         frames.append(chunk.frame)
         notes += chunk.notes
         warnings = chunk.warnings[chunk.warnings != ""]
-        warned += [f"data row {rows + place + 1:,} ({text})" for place, text in warnings.items()]
+        warned += [
+            Message.DATA_ROW_WITH_TEXT(row=rows + place + 1, text=text)
+            for place, text in warnings.items()
+        ]
         rows += len(chunk.frame)
         limits.check_rows(f"{table.name} with {path.name}", len(table) + rows)
     if warned:
-        notes.append(f"{counted(len(warned), 'row')} with doubtful cells: {listed(warned)}.")
+        notes.append(Message.DOUBTFUL_ROWS(count=len(warned), rows=listed(warned)))
     frame = stacked([table.frame, *frames])
     notes += _new_categories(table, frame, required)
-    said = (f"{counted(rows, 'row')} from {path.name}.", *notes)
+    said = (Message.ROWS_FROM(rows=rows, file=path.name), *notes)
     return replace(
         table,
         frame=frame,
@@ -141,13 +143,13 @@ def _needed_for_testing(table: Table) -> list[str]:
 
 def _new_categories(table: Table, whole: pd.DataFrame, columns: Sequence[str]) -> list[str]:
     """Another spelling, above all of the outcome, would spoil the test figures unnoticed."""
-    notes = []
+    notes: list[str] = []
     for name in columns:
         if kind_of(whole[name]) is not Kind.CATEGORY:
             continue
         new = whole[name].cat.categories.difference(table.frame[name].cat.categories)
         if shown := listed([excerpt(label) for label in new]):
-            notes.append(f"Column {excerpt(name)} has labels that {table.name} lacks: {shown}.")
+            notes.append(Message.NEW_LABELS(column=excerpt(name), file=table.name, labels=shown))
     return notes
 
 

@@ -2,18 +2,25 @@
 
 from collections.abc import Sequence
 
+from rulegrove.models.messages import Message
+
 SHOWN = 5
+_CURES = {
+    "encoding": Message.SET_ENCODING,
+    "separator": Message.SET_SEPARATOR,
+    "sheet": Message.SET_SHEET,
+    "header_row": Message.SET_HEADER_ROW,
+    "kind": Message.SET_KIND,
+    "decimal": Message.SET_DECIMAL,
+    "decimal_mark": Message.SET_DECIMAL,
+    "date_order": Message.SET_DATE_ORDER,
+    "day_count": Message.SET_DAY_COUNT,
+}
 
 
 def cure(option: str) -> str:
     """Where one of the reading options is set, in the window and on the command line."""
-    return f"choose the {option.replace('_', ' ')} in the import preview, or give {_flag(option)}"
-
-
-def _flag(option: str) -> str:
-    return {"decimal_mark": "--decimal", "kind": "--kind COL=KIND"}.get(
-        option, "--" + option.replace("_", "-")
-    )
+    return _CURES[option]()
 
 
 def excerpt(text: str, longest: int = 60) -> str:
@@ -25,7 +32,8 @@ def excerpt(text: str, longest: int = 60) -> str:
 def listed(items: Sequence[str], total: int | None = None) -> str:
     """The first few items, and how many more there are."""
     more = (len(items) if total is None else total) - min(len(items), SHOWN)
-    return ", ".join(items[:SHOWN]) + (f" and {more:,} more" if more else "")
+    shown = list(items[:SHOWN])
+    return Message.ITEMS_AND_MORE(items=shown, count=more) if more else Message.ITEMS(items=shown)
 
 
 def damaged(name: str) -> str:

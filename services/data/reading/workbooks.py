@@ -15,6 +15,7 @@ from python_calamine import (
 )
 
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.table import ReadOptions
 from rulegrove.services.data.reading import limits
 from rulegrove.services.data.reading.cells import STORED
@@ -53,14 +54,13 @@ class Workbook(Source):
         self.sheet = self._cells.name
         if not self._cells.height:
             raise InputError(
-                f"Sheet {excerpt(self.sheet)} of {self.name} is empty: {cure('sheet')}."
+                f"Sheet {excerpt(self.sheet)} of {self.name} is empty. {cure('sheet')}"
             )
         limits.check_columns(self.name, self._cells.width)
         if len(self.sheets) > 1 and not wanted:
             others = listed([excerpt(sheet) for sheet in self.sheets if sheet != self.sheet])
             self.notes.append(
-                f"Sheet {excerpt(self.sheet)} was read, and not {others}; to change that, "
-                f"{cure('sheet')}."
+                Message.ONE_SHEET_READ(sheet=excerpt(self.sheet), others=others, cure=cure("sheet"))
             )
         above = self._cells.start[0] if self._cells.start else 0
         self.head = list(islice(self._rows(), above + HEAD_ROWS + (options.header_row or 0)))

@@ -11,6 +11,7 @@ import pandas as pd
 from rulegrove.models.arrays import Integers, Mask
 from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.messages import Message
 from rulegrove.models.project import Project
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.scale import Scale
@@ -28,7 +29,16 @@ MOST_NUMBER_GROUPS = 8
 MAX_CATEGORY_GROUPS = 100
 FOUR_FIFTHS = 0.8
 LEAST_ROWS_TO_SET_THE_MARK = 30
-_PAST = {APPROVE: "approved", REFER: "referred", DECLINE: "declined"}
+_NEWLY = {
+    APPROVE: Message.NEWLY_APPROVED,
+    REFER: Message.NEWLY_REFERRED,
+    DECLINE: Message.NEWLY_DECLINED,
+}
+_STILL = {
+    APPROVE: Message.STILL_APPROVED,
+    REFER: Message.STILL_REFERRED,
+    DECLINE: Message.STILL_DECLINED,
+}
 _APPROVING = {"approve", "approved", "accept", "accepted", "granted", "yes", "y", "true", "1"}
 
 
@@ -103,10 +113,10 @@ def swap_set(before: pd.Categorical, now: pd.Categorical, sample: Sample) -> lis
     """Every row is in one group: newly or still approved, referred or declined."""
     had_one = before.codes >= 0
     groups: dict[str, Mask] = {}
-    for word, moved in (("Newly", True), ("Still", False)):
+    for names, moved in ((_NEWLY, True), (_STILL, False)):
         for code, decision in enumerate(DECISIONS):
             fits = had_one & (now.codes == code) & ((before.codes != code) == moved)
-            groups[f"{word} {_PAST[decision]}"] = fits
+            groups[names[decision]()] = fits
     if not had_one.all():
         groups["No past decision"] = ~had_one
     return [

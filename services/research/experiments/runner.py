@@ -10,6 +10,7 @@ import numpy as np
 from rulegrove.models.errors import InputError
 from rulegrove.models.experiment_settings import ExperimentSettings
 from rulegrove.models.experiments import Detail, ExperimentResult, FileResult, MethodResult
+from rulegrove.models.messages import Message
 from rulegrove.models.metrics import RuleRecord
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.settings import Settings
@@ -179,7 +180,7 @@ def _with_detail(
     try:
         return replace(file, detail=summarise(finished))
     except Exception as error:  # The metrics are worth keeping without it.
-        note = f"The detail view is incomplete: {explain_failure(error)}"
+        note = Message.DETAIL_INCOMPLETE(reason=explain_failure(error))
         return replace(file, notes=tuple(dict.fromkeys([*file.notes, note])))
 
 

@@ -48,10 +48,7 @@ TWO_SCORES = (
     "These rule sets only say bad or good, so their AUC is the mean of two rates: bad rows found "
     "and good rows approved. The SVM and the regression rank rows, which gives a higher AUC."
 )
-BOXES_ALONE = (
-    "SVM + prototypes has an SVM of its own, on all columns. Its figures include the rows that the "
-    "nearest prototype decides; its rule set, when opened, is the boxes alone."
-)
+BOXES_ALONE = Message.BOXES_ALONE()
 
 
 def automatic_rows(n_columns: int) -> int:

@@ -11,7 +11,7 @@ from rulegrove.models.settings import DataSettings
 from rulegrove.models.table import Table
 from rulegrove.models.teacher_settings import InputSource, TeacherSettings
 from rulegrove.models.tree_ensemble import MappedEnsemble, ModelFile, TreeEnsemble
-from rulegrove.services.runtime.phrases import listing, quoted
+from rulegrove.services.runtime.phrases import first_few, quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.direction import ranks_backwards
 from rulegrove.services.teachers.ensembles.inputs import (
@@ -48,7 +48,7 @@ def map_imported(
     if absent := [
         quoted(m.input.name) for m in matches if m.is_used and m.found is Found.ABSENT_CATEGORY
     ]:
-        notes.append(Message.CATEGORY_ABSENT(inputs=listing(absent, most=6)))
+        notes.append(Message.CATEGORY_ABSENT(inputs=first_few(absent, 6)))
     rows = np.arange(len(table)) if dataset is None else dataset.development_rows
     model = counted_ensemble(trees, sources, table, rows, progress)
     if dataset is not None:
@@ -101,4 +101,4 @@ def _column_notes(model: MappedEnsemble, dataset: Dataset) -> list[str]:
             f"The model reads {quoted(dataset.settings.target)}, which is the outcome."
         )
     barred = [quoted(name) for name in model.columns if name not in dataset.columns]
-    return [Message.READS_BARRED(columns=listing(barred, most=6))] * bool(barred)
+    return [Message.READS_BARRED(columns=first_few(barred, 6))] * bool(barred)

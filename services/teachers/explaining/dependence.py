@@ -236,7 +236,7 @@ def _bands(
         edges = _round_edges(numbers[0], numbers[-1])
         place = np.searchsorted(edges, values.to_numpy(), side="right") - 1
         for k in range(len(edges) - 1):
-            label = f"{number_label(edges[k])} to under {number_label(edges[k + 1])}"
+            label = Message.BAND(low=number_label(edges[k]), high=number_label(edges[k + 1]))
             bands.append((label, ordinary & (place == k), float(edges[k : k + 2].mean())))
     for value, is_number in zip(grid, on_axis, strict=True):
         if not (is_number and in_ranges):

@@ -23,7 +23,7 @@ from rulegrove.services.data.metrics import classification
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.data.preparing.outcome import Outcome
 from rulegrove.services.data.preparing.split import choose_test_rows
-from rulegrove.services.runtime.phrases import listing, quoted
+from rulegrove.services.runtime.phrases import first_few, quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.importance import MOST_ROWS, importance_on, measure_loss
 from rulegrove.services.teachers.explaining.scope import (
@@ -113,9 +113,9 @@ def _metrics(forest: TrainedForest, rows: Integers) -> dict[str, float]:
             "RMSE": measure_loss(Loss.RMSE, actual, outputs, weights),
         }
     if dataset.task is Task.MANY_CLASSES:
-        return {"Accuracy": 1 - measure_loss(Loss.ERROR_RATE, actual, outputs, weights)}
+        return {Message.ACCURACY(): 1 - measure_loss(Loss.ERROR_RATE, actual, outputs, weights)}
     found = classification(actual == 1, outputs[:, 1], outputs[:, 1] > forest.cutoff, weights)
-    return {"AUC": found.auc, "KS": found.ks, "Accuracy": found.confusion.accuracy}
+    return {"AUC": found.auc, "KS": found.ks, Message.ACCURACY(): found.confusion.accuracy}
 
 
 def _twin_warnings(table: Table, dataset: Dataset, dropped: tuple[str, ...]) -> list[str]:
@@ -129,4 +129,4 @@ def _twin_warnings(table: Table, dataset: Dataset, dropped: tuple[str, ...]) -> 
     ]
     if not pairs:
         return []
-    return [Message.TWINS_DROPPED(pairs=listing(pairs, most=4))]
+    return [Message.TWINS_DROPPED(pairs=first_few(pairs, 4))]

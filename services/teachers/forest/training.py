@@ -65,7 +65,8 @@ def fit_estimator(dataset: Dataset, settings: ForestSettings, progress: Progress
     )
     seeds = np.random.RandomState(dataset.settings.seed).randint(MAX_SEED, size=settings.n_trees)
     chances = None if weights is None else weights / weights.sum()
-    labels, always_shown = target, np.arange(0)
+    labels: np.ndarray = target
+    always_shown = np.arange(0)
     if not is_regression:  # A row of each class, drawn or not, gives all trees the same outputs.
         _, always_shown, labels = np.unique(target, return_index=True, return_inverse=True)
 

@@ -15,6 +15,7 @@ from rulegrove.models.comparison import (
     SwapGroup,
 )
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.project import Project
 from rulegrove.services.data.metrics import auc_interval, classification, counts_by_score
 from rulegrove.services.policy.adjusting.samples import NEEDS_ROWS, Sample
@@ -47,15 +48,13 @@ def compare_candidates(project: Project, progress: Progress) -> ComparedRows:
     shared = np.flatnonzero(~np.isnan([own.scores for own in entrants]).any(axis=0))
     sample = _part(lineup.test, shared)
     if len(sample) < len(lineup.test):
-        cautions.append(
-            f"Of {len(lineup.test):,} held-out rows, {len(lineup.test) - len(sample):,} lack a "
-            "score and are left out for all."
-        )
+        total = len(lineup.test)
+        cautions.append(Message.ROWS_LACK_SCORE(total=total, count=total - len(sample)))
     fewest = min(sample.bad.sum(), sample.good.sum())
     if fewest < 2:
         raise InputError(TOO_FEW)
     if fewest < FEW_CASES:
-        cautions.append(f"With only {fewest} rows of the rarer outcome, the intervals are rough.")
+        cautions.append(Message.ROUGH_INTERVALS(count=fewest))
     challenger, reference = _pair(project, entrants)
     before, after = reference.scores[shared], challenger.scores[shared]
     metrics = {}

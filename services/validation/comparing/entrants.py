@@ -8,6 +8,7 @@ from rulegrove.models.arrays import Numbers
 from rulegrove.models.comparison import ComparisonPlan, EntrantKey, Source
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.project import Project
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.settings import Role
@@ -17,20 +18,16 @@ from rulegrove.models.teacher_settings import TEACHER_NAMES, TeacherKind
 from rulegrove.services.data.preparing.lender_opinion import describe_opinions, lender_opinions
 from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.policy.adjusting.samples import TEST, TRAINING, Sample, project_samples
-from rulegrove.services.runtime.phrases import listing, percent, quoted
+from rulegrove.services.runtime.phrases import percent, quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.comparing.existing_scores import ranking, training_auc
 
-POLICY_NAME, CHOSEN_NAME = "Policy", "Current rules"
+POLICY_NAME, CHOSEN_NAME = Message.POLICY(), Message.CURRENT_RULES()
 NO_RULES = "There is nothing to compare yet. Build rules first."
 NO_OUTCOME = "A comparison needs an outcome column with good and bad values."
 NO_TEST_ROWS = (
     "A comparison needs held-out rows, and this project has none. Set a test share above 0, "
     "and build the rules again."
-)
-SELECTION = (
-    "Only granted loans have an outcome. A score that helped to grant them looks weaker on these "
-    "rows than it would on all applicants."
 )
 MIN_SHARED_ROWS = 0.2  # A score that would leave a smaller share of the held-out rows stays out.
 
@@ -120,15 +117,11 @@ def line_up(project: Project, progress: Progress) -> Lineup:
     _add_existing_scores(lineup, project, samples[TRAINING])
     tested = {name for own in lineup.entrants if own.rule_set for name in own.rule_set.columns}
     if used := [name for name in existing_scores(project) if name in tested]:
-        lineup.cautions.append(
-            "Some of the rules use a score that they are compared with: "
-            f"{listing([quoted(name) for name in used])}. To see whether they can replace it, "
-            "give it the role existing score and build them again."
-        )
+        lineup.cautions.append(Message.RULES_USE_SCORE(columns=[quoted(name) for name in used]))
     if opinions := [name for name in lender_opinions(list(project.table.frame)) if name in tested]:
         lineup.notes.append(describe_opinions(opinions))
     if existing_scores(project):
-        lineup.notes.append(SELECTION)
+        lineup.notes.append(Message.ONLY_GRANTED())
     return lineup
 
 
@@ -143,12 +136,9 @@ def _add_rule_sets(lineup: Lineup, project: Project, dataset: Dataset, progress:
             0, (EntrantKey(Source.POLICY), POLICY_NAME, policy.rule_set, policy.front.dataset)
         )
         if policy.knock_outs:
-            lineup.notes.append("The policy is compared by its score, without its knock-outs.")
+            lineup.notes.append(Message.WITHOUT_KNOCK_OUTS())
         if policy.edits_with_test_visible or policy.learnt_with != policy.front.dataset.settings:
-            lineup.cautions.append(
-                "The policy was imported, or changed with the test rows in view, so its metrics "
-                "may flatter it."
-            )
+            lineup.cautions.append(Message.POLICY_MAY_FLATTER())
     if chosen and all(chosen.rule_set != rule_set for _, _, rule_set, _ in found):
         found.insert(
             bool(policy), (EntrantKey(Source.CHOSEN), CHOSEN_NAME, chosen.rule_set, dataset)
@@ -158,19 +148,14 @@ def _add_rule_sets(lineup: Lineup, project: Project, dataset: Dataset, progress:
         if is_comparable(own, project):
             lineup.entrants.append(Entrant(key, name, lineup.test.scores(rule_set), rule_set))
         else:
-            lineup.cautions.append(
-                f"{quoted(name)} is left out: it was built for other rows, columns or outcomes. "
-                "Build it again."
-            )
+            lineup.cautions.append(Message.BUILT_FOR_OTHER_ROWS(name=name))
 
 
 def _add_teacher(lineup: Lineup, teacher: Teacher) -> None:
     name, scores = TEACHER_NAMES[teacher.kind], teacher.held_out[lineup.test.rows]
     lineup.entrants.append(Entrant(EntrantKey(Source.TEACHER), name, scores))
     if teacher.kind in (TeacherKind.IMPORTED, TeacherKind.SCORES):
-        lineup.cautions.append(
-            f"{quoted(name)} may have been trained on these rows, so its metrics may flatter it."
-        )
+        lineup.cautions.append(Message.MODEL_MAY_FLATTER(name=name))
 
 
 def _add_existing_scores(lineup: Lineup, project: Project, training: Sample) -> None:
@@ -179,7 +164,7 @@ def _add_existing_scores(lineup: Lineup, project: Project, training: Sample) -> 
         try:
             scores, reading = ranking(column, training, project.settings.data)
         except InputError as error:
-            lineup.cautions.append(f"{quoted(column)} is left out. {error}")
+            lineup.cautions.append(Message.SCORE_LEFT_OUT(column=column, reason=error.args[0]))
         else:
             key = EntrantKey.of_column(column)
             entrant = Entrant(key, column, scores[lineup.test.rows])
@@ -196,6 +181,5 @@ def _add_existing_scores(lineup: Lineup, project: Project, training: Sample) -> 
             lineup.notes.append(reading)
         else:
             lineup.cautions.append(
-                f"{quoted(entrant.name)} is left out: only {percent(remaining.mean(), 0)} of the "
-                "held-out rows have both it and the other scores."
+                Message.FEW_SHARED_ROWS(column=entrant.name, share=percent(remaining.mean(), 0))
             )

@@ -5,12 +5,12 @@ import pandas as pd
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.settings import DataSettings
 from rulegrove.models.table import Kind, kind_of
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.data.preparing.ordered_categories import order_by_spelling
 from rulegrove.services.policy.adjusting.samples import Sample
-from rulegrove.services.runtime.phrases import quoted
 
 # Letters may be mere codes, so an order that the user did not set must keep
 # this share of the training Gini.
@@ -20,14 +20,14 @@ PRIOR_ROWS = 20  # A category's bad rate is pulled to the overall one as if by s
 
 def ranking(column: str, training: Sample, settings: DataSettings) -> tuple[Numbers, str]:
     """Per row of the table a score that is higher for riskier, or NaN; and how it was read."""
-    values, name = training.frame[column], quoted(column)
+    values = training.frame[column]
     if kind_of(values) is Kind.DATE:
-        raise InputError(f"{name} holds dates, so it cannot be compared as a score.")
+        raise InputError(Message.DATES_ARE_NO_SCORE(column=column))
     if kind_of(values) is Kind.NUMBER:
         scores = np.where(values.isin(settings.special_codes.get(column, ())), np.nan, values)
         if training_auc(scores, training) >= 0.5:
-            return scores, f"A higher {name} is read as riskier."
-        return -scores, f"A higher {name} is read as safer."
+            return scores, Message.HIGHER_IS_RISKIER(column=column)
+        return -scores, Message.HIGHER_IS_SAFER(column=column)
     categories = pd.Categorical(values).remove_unused_categories()
     by_rate = _bad_rates(categories, training)
     best_lead = training_auc(by_rate, training) - 0.5
@@ -42,9 +42,8 @@ def ranking(column: str, training: Sample, settings: DataSettings) -> tuple[Numb
         if lead < 0:
             scores, order = -scores, order[::-1]
         if column in settings.category_orders or abs(lead) >= TRUE_ORDER_SHARE * best_lead:
-            safest, riskiest = quoted(order[0]), quoted(order[-1])
-            return scores, f"{name} is read from {safest}, the safest, to {riskiest}."
-    return by_rate, f"The categories of {name} are ranked by their bad rate on training rows."
+            return scores, Message.READ_IN_ORDER(column=column, safest=order[0], riskiest=order[-1])
+    return by_rate, Message.RANKED_BY_BAD_RATE(column=column)
 
 
 def training_auc(scores: Numbers, training: Sample) -> float:
@@ -52,7 +51,7 @@ def training_auc(scores: Numbers, training: Sample) -> float:
     known, weights = ~np.isnan(own), training.weights
     area = auc(training.bad[known], own[known], None if weights is None else weights[known])
     if np.isnan(area):
-        raise InputError("It has no values among the good, or among the bad, training rows.")
+        raise InputError(Message.SCORE_OF_ONE_CLASS())
     return area
 
 
