@@ -9,6 +9,7 @@ from rulegrove.models.arrays import Integers
 from rulegrove.models.settings import DataSettings, Role
 from rulegrove.models.table import Table
 from rulegrove.services.data.preparing.roles import assign_roles
+from rulegrove.services.runtime.progress import Progress
 
 # An identifier in more of the rows than this is a placeholder, or names a branch and no applicant.
 LARGEST_GROUP_SHARE = 0.1
@@ -17,17 +18,18 @@ CHANCE_OF_A_TWIN = 0.1
 COLUMNS_FOR_CHANCE = 8  # Columns go together, so that more would make any twin look improbable.
 
 
-def first_rows(table: Table, settings: DataSettings) -> Integers:
+def first_rows(table: Table, settings: DataSettings, progress: Progress | None = None) -> Integers:
     """For each row, the first one that shares an identifier with it or is an exact copy of it.
 
     The outcome takes no part, so that correcting it moves no row.
     """
-    identifiers = _identifiers(table, settings)
+    identifiers, progress = _identifiers(table, settings), progress or Progress()
     others = sorted(table.columns, key=lambda column: -column.distinct)
     described = [c.name for c in others if c.name not in (*identifiers, settings.target)]
     keys = [pd.factorize(table.frame[name])[0] for name in identifiers]
     firsts, largest = np.arange(len(table)), max(LARGEST_GROUP_SHARE * len(table), 2)
-    for key in (*keys, _copies(table.frame, described)):
+    for key in (*keys, _copies(table.frame, described, progress)):
+        progress.raise_if_cancelled()
         sizes = np.bincount(key + 1)[key + 1]
         linked = np.flatnonzero((key >= 0) & (sizes > 1) & (sizes <= largest))
         if linked.size:
@@ -43,18 +45,24 @@ def _identifiers(table: Table, settings: DataSettings) -> list[str]:
     return [name for name, given in roles.items() if given.role is Role.IDENTIFIER]
 
 
-def _copies(frame: pd.DataFrame, columns: list[str]) -> Integers:
+def _copies(frame: pd.DataFrame, columns: list[str], progress: Progress) -> Integers:
     """A number that copies share, and -1 for the other rows."""
     rows, key = np.arange(len(frame)), np.zeros(len(frame), np.int64)
-    for name in columns:  # Few rows are still alike after the first columns.
-        codes = pd.factorize(frame[name].take(rows))[0] + 1
-        key = pd.factorize(key * (len(frame) + 1) + codes)[0]
+    partners = np.zeros(len(frame), np.int64)  # By key, one of its rows.
+    for name in columns:  # After the first columns, few rows but copies are still alike.
+        progress.raise_if_cancelled()
+        values = frame[name].take(rows)
+        if values.array.equals(frame[name].array.take(partners[key])):
+            continue
+        key = pd.factorize(key * (len(frame) + 1) + pd.factorize(values)[0] + 1)[0]
+        partners[key] = rows
         is_repeated = np.bincount(key)[key] > 1
         rows, key = rows[is_repeated], key[is_repeated]
         if not rows.size:
             return np.full(len(frame), -1)
     twins = np.full(len(frame), float(len(frame)))
     for name in columns[:COLUMNS_FOR_CHANCE]:
+        progress.raise_if_cancelled()
         codes = pd.factorize(frame[name])[0] + 1
         twins *= (np.bincount(codes)[codes] - 1) / len(frame)
     is_unusual = twins < CHANCE_OF_A_TWIN

@@ -49,7 +49,7 @@ def clear_problem(
     weights = None if dataset.weights is None else dataset.weights[rows]
     applicants = np.arange(len(rows))
     if dataset.settings.keep_repeats_together:
-        applicants = first_rows(table, dataset.settings)[rows]
+        applicants = first_rows(table, dataset.settings, progress)[rows]
     sample = draw_sample(columns, dataset.outcome[rows] == 1, target, weights, applicants)
     return Problem(columns, sample, teacher, limits, settings.points, progress)
 
