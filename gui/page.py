@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QFrame,
@@ -28,12 +28,6 @@ T = TypeVar("T")
 SIDE_WIDTH = 264
 CELLS_COMPUTED_AT_ONCE = 2_000_000
 NO_CUSTOMER_DATA = "This project was saved without customer data, so there are no rows to show."
-
-
-def paint_next_turn(widget: QWidget) -> None:
-    """Qt would paint straight after the filling, and the window answer only after both."""
-    widget.setUpdatesEnabled(False)
-    QTimer.singleShot(0, widget, lambda: widget.setUpdatesEnabled(True))
 
 
 class Page(QWidget):

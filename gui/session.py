@@ -56,6 +56,11 @@ class Session(QObject):
         return self._project is not self._saved
 
     @property
+    def is_at_rest(self) -> bool:
+        """Nothing runs, and the window shows all that has been worked out."""
+        return not self.is_busy and not self.worker.turns.are_waiting
+
+    @property
     def is_busy(self) -> bool:
         return bool(self.worker.jobs)
 

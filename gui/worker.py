@@ -9,6 +9,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from rulegrove.gui.turns import Turns
 from rulegrove.services.runtime.progress import Cancelled, Progress
 
 SECONDS_BETWEEN_REPORTS = 0.05
@@ -53,7 +54,8 @@ class Worker(QObject):
         self._jobs: list[Job] = []
         self._last_report = ("", 0.0)
         self._is_closed = False
-        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        self.turns = Turns(self)
+        self._posted.connect(self.turns.add, Qt.ConnectionType.QueuedConnection)
 
     @property
     def jobs(self) -> tuple[Job, ...]:
@@ -101,9 +103,6 @@ class Worker(QObject):
     def _publish(self, job: Job, value: object) -> None:
         if job.on_partial:
             self._posted.emit(partial(self._deliver, job, job.on_partial, value))
-
-    def _call(self, posted: Callable[[], None]) -> None:
-        posted()
 
     @staticmethod
     def _deliver(job: Job, callback: Callable[..., None], *values: object) -> None:

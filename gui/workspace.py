@@ -3,10 +3,9 @@
 from importlib import import_module
 from typing import Any
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from rulegrove.gui.page import Page, paint_next_turn
+from rulegrove.gui.page import Page
 from rulegrove.gui.page_list import PAGES, PageId
 from rulegrove.gui.session import Session
 from rulegrove.gui.side_bar import SideBar
@@ -24,8 +23,7 @@ class Workspace(QWidget):
         self._stack = QStackedWidget()
         self._stack.addWidget(QWidget())  # Or the first page would be on show as soon as built.
         self._chosen: Page | None = None
-        self._showing = QTimer(self, singleShot=True, interval=0)
-        self._showing.timeout.connect(self._show_chosen)
+        self._turns = session.worker.turns
         self.navigation = SideBar()
         lay_out(self, self.navigation, (self._stack, 1), across=True).setSpacing(0)
         self.navigation.page_chosen.connect(self._prepare)
@@ -58,20 +56,20 @@ class Workspace(QWidget):
         """Deletion waits for the event loop, and until then this must not answer the session."""
         for signal, answer in self._answers:
             signal.disconnect(answer)
-        self._showing.stop()
+        self._chosen = None
         self.hide()
-        self.deleteLater()
+        self._turns.add(self.deleteLater)
 
     def _prepare(self, page_id: str) -> None:
         """Building, filling and painting take a turn each, so that the window answers between."""
         self._chosen = self.page(page_id)
-        self._showing.start()
+        self._turns.add(self._show_chosen)
 
     def _show_chosen(self) -> None:
-        self._showing.stop()
-        if self._chosen is not None:
-            paint_next_turn(self._stack)
-            self._stack.setCurrentWidget(self._chosen)
+        page, self._chosen = self._chosen, None
+        if page is not None:
+            self._turns.paint_later(self._stack)
+            self._stack.setCurrentWidget(page)
 
     def _show_steps(self) -> None:
         self.navigation.show_states(step_states(self._session.project))

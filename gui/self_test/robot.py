@@ -68,7 +68,7 @@ class Robot:
             pause = QEventLoop()
             QTimer.singleShot(MILLISECONDS_BETWEEN_LOOKS, pause.quit)
             pause.exec()
-            quiet_looks = quiet_looks + 1 if until() and not self.session.is_busy else 0
+            quiet_looks = quiet_looks + 1 if until() and self.session.is_at_rest else 0
         if self.failures:
             raise self.failures.pop(0)
 

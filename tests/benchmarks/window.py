@@ -45,7 +45,7 @@ def timed(name, session):
     while calm_looks < CALM_LOOKS:
         start = time.perf_counter()
         pause(0.005)
-        is_calm = not session.is_busy and time.perf_counter() - start < 0.015
+        is_calm = session.is_at_rest and time.perf_counter() - start < 0.015
         calm_looks = calm_looks + 1 if is_calm else 0
     beats.append(time.perf_counter())
     heart.stop()

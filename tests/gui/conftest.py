@@ -35,7 +35,7 @@ class Driver:
 
     def settle(self):
         self.qtbot.wait(1)
-        self.qtbot.waitUntil(lambda: not self.session.is_busy, timeout=300_000)
+        self.qtbot.waitUntil(lambda: self.session.is_at_rest, timeout=300_000)
         self.qtbot.wait(1)
 
     def click(self, button):

@@ -188,6 +188,8 @@ def test_no_order_of_actions_breaks_the_window(app, projects, seed, tmp_path, mo
     for _ in range(ACTIONS):
         user.act()
         if app.session.has_project and not app.session.is_busy:
+            app.qtbot.waitUntil(lambda: not app.session.worker.turns.are_waiting)
+        if app.session.has_project and app.session.is_at_rest:
             assert_nothing_stale_looks_current(user)
         faults = [failure for failure in app.failures if not isinstance(failure, InputError)]
         app.failures.clear()

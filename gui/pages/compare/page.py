@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QInputDialog
 
 from rulegrove.gui import building
-from rulegrove.gui.page import CELLS_COMPUTED_AT_ONCE, Derived, Page, paint_next_turn
+from rulegrove.gui.page import CELLS_COMPUTED_AT_ONCE, Derived, Page
 from rulegrove.gui.pages.compare.panel import ComparePanel
 from rulegrove.gui.pages.compare.results import ResultsView
 from rulegrove.gui.session import Session
@@ -135,7 +135,7 @@ class ComparePage(Page):
         self.show_content()
 
     def _show(self, found: ComparedRows) -> None:
-        paint_next_turn(self)
+        self.session.worker.turns.paint_later(self)
         self._keys = [own.key for own in found.comparison.entrants]
         self.results.setEnabled(True)
         self.show_content()

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from rulegrove.gui import building
-from rulegrove.gui.page import Derived, Page, paint_next_turn
+from rulegrove.gui.page import Derived, Page
 from rulegrove.gui.page_list import PageId
 from rulegrove.gui.pages.rules.column_view import ColumnView
 from rulegrove.gui.pages.rules.front_plot import FrontPlot
@@ -212,7 +212,7 @@ class RulesPage(Page):
         self.rule_rows.hide()
 
     def _show_review(self, found: Review) -> None:
-        paint_next_turn(self)
+        self.session.worker.turns.paint_later(self)
         self._review = found
         project, rule_set = self.session.project, found.rules.rule_set
         if project.front and self.session.guest is None:
