@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from rulegrove.models.points_settings import Style
 from rulegrove.models.project import Project
 from rulegrove.models.rule_settings import Method
-from rulegrove.models.settings import Pruner
+from rulegrove.models.settings import DataSettings, Pruner
+from rulegrove.models.table import Table
 from rulegrove.services.cli.data_options import (
     add_data_options,
     settings_from,
@@ -61,9 +62,6 @@ def run_demo(options: argparse.Namespace) -> None:
 
 
 def run_fit(options: argparse.Namespace) -> None:
-    from rulegrove.services.cli.remarks import remark_lines
-    from rulegrove.services.cli.summary import chance_warning, outcome_doubts
-    from rulegrove.services.data.formula_edits import formula_doubts
     from rulegrove.services.data.preparing.outcome import require_column
     from rulegrove.services.data.reading.tables import read_table
     from rulegrove.services.data.reading.with_schema import append_test_file
@@ -83,8 +81,16 @@ def run_fit(options: argparse.Namespace) -> None:
     project = with_teacher_options(Project(table, settings), options)
     data = project.settings.data
     project = _build_and_print(project, file, options.without_customer_data)
+    _warn_of_doubts(project, table, data)
+
+
+def _warn_of_doubts(project: Project, table: Table, data: DataSettings) -> None:
+    """After the work, so that a failure stays the only line on standard error."""
+    from rulegrove.services.cli.remarks import remark_lines
+    from rulegrove.services.cli.summary import chance_warning, outcome_doubts
+    from rulegrove.services.data.formula_edits import formula_doubts
+
     assert project.model is not None
-    # After the work, so that a failure stays the only line on standard error.
     doubts = outcome_doubts(table, project.model.dataset) if data.target else ()
     for note in (
         *table.notes,

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,8 @@ import numpy as np
 
 from rulegrove.services.runtime.progress import Progress
 
+BYTES_ON_TRIAL = 1 << 16
+WORTH_PACKING = 0.9
 BYTES_PER_STEP = 4 << 20  # Between two looks at Cancel.
 MAX_DIRECTORY_BYTES = 16 << 20  # The list of members: about 200,000 of ours.
 MAX_UNPACKED_BYTES = 8 << 30
@@ -71,7 +74,11 @@ def read_member(archive: zipfile.ZipFile, name: str, progress: Progress) -> memo
 def write_member(
     archive: zipfile.ZipFile, name: str, content: bytes | memoryview, progress: Progress
 ) -> None:
-    with archive.open(name, "w", force_zip64=len(content) > 1 << 30) as member:
+    entry: str | zipfile.ZipInfo = name
+    trial = content[:BYTES_ON_TRIAL]
+    if len(zlib.compress(trial, 1)) > WORTH_PACKING * len(trial):
+        entry = zipfile.ZipInfo(name)  # Stored as it is: probabilities pack slowly, and hardly.
+    with archive.open(entry, "w", force_zip64=len(content) > 1 << 30) as member:
         for start in range(0, len(content), BYTES_PER_STEP):
             progress.raise_if_cancelled()
             member.write(content[start : start + BYTES_PER_STEP])

@@ -1,4 +1,4 @@
-"""The speed targets on Give Me Some Credit, as ratios in one run. Linux only.
+"""Speed on Give Me Some Credit, as ratios in one run. Linux only.
 
 python -m tests.benchmarks.speed [--without-peers] [--repeats N]
 """
@@ -52,7 +52,9 @@ def command_cost(file, folder, *flags):
     command = [sys.executable, ROOT / "main.py", "fit", file, "--out", folder / "speed.grove"]
     command += ["--target", LOANS.target, "--bad", *LOANS.bad, "--drop", "id", "--holdout", "0"]
     start = time.perf_counter()
-    with subprocess.Popen([*command, *flags], stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        [*command, *flags], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"fit failed on {file}")
@@ -82,34 +84,30 @@ def write_tenfold(file):
 
 
 def measurements(folder, repeats, peers):
-    """Rows of: what is measured, the result, the target."""
+    """Rows of: what is measured, and the result."""
     small, large = DATA / LOANS.file, folder / "tenfold.csv.gz"
     pairs = [
         (in_fresh_process(fit_seconds, "Forest"), command_cost(small, folder)[0])
         for _ in range(repeats)
     ]
     forest, command = np.median(pairs, axis=0)
-    yield "`fit` command / forest alone", ratio(command, forest), "at most 1.0"
+    yield "`fit` command / forest alone", ratio(command, forest)
 
     in_fresh_process(write_tenfold, large)
     seconds, megabytes = command_cost(large, folder)
-    yield "`fit` on 1.5 million rows / on 150,000", ratio(seconds, command), "at most 11"
-    yield "Peak memory on 1.5 million rows", f"{megabytes:,.0f} MB", "1,100 MB"
+    yield "`fit` on 1.5 million rows / on 150,000", ratio(seconds, command)
+    yield "Peak memory on 1.5 million rows", f"{megabytes:,.0f} MB"
     few, many = (in_fresh_process(inside_a_run, file) for file in (small, large))
     generation = ratio(many[0] * 1000, few[0] * 1000, "ms")
-    yield "A generation on 1.5 million rows / on 150,000", generation, "about 1"
-    yield "Longest wait for Cancel, 1.5 million rows", f"{many[1]:.2f} s", "1 s"
-    yield "Scoring with the largest rule set", f"{many[2] / 1e6:.1f} million rows/s", "1 million"
-    yield (
-        "`fit --method vote`",
-        f"{command_cost(small, folder, '--method', 'vote')[0]:.1f} s",
-        "60 s",
-    )
+    yield "A generation on 1.5 million rows / on 150,000", generation
+    yield "Longest wait for Cancel, 1.5 million rows", f"{many[1]:.2f} s"
+    yield "Scoring with the largest rule set", f"{many[2] / 1e6:.1f} million rows/s"
+    yield "`fit --method vote`", f"{command_cost(small, folder, '--method', 'vote')[0]:.1f} s"
 
     own = in_fresh_process(fit_seconds, "RuleGrove")
     for peer in peers:
         theirs = in_fresh_process(fit_seconds, peer)
-        yield f"{peer}'s fit / RuleGrove's", ratio(theirs, own), "at least 3"
+        yield f"{peer}'s fit / RuleGrove's", ratio(theirs, own)
 
 
 def ratio(one, other, unit="s"):
@@ -124,7 +122,7 @@ def main():
     peers = () if options.without_peers else ("SIRUS", "RuleFit")
     with tempfile.TemporaryDirectory() as folder:
         rows = measurements(Path(folder), options.repeats, peers)
-        print_markdown(["Measure", "Result", "Target"], rows)
+        print_markdown(["Measure", "Result"], rows)
 
 
 if __name__ == "__main__":

@@ -69,6 +69,7 @@ def fit_estimator(dataset: Dataset, settings: ForestSettings, progress: Progress
     always_shown = np.arange(0)
     if not is_regression:  # A row of each class, drawn or not, gives all trees the same outputs.
         _, always_shown, labels = np.unique(target, return_index=True, return_inverse=True)
+        labels = labels.astype(target.dtype)
 
     def grown_tree(number: int) -> Any:
         progress.report("Growing trees", number, settings.n_trees)
@@ -76,7 +77,8 @@ def fit_estimator(dataset: Dataset, settings: ForestSettings, progress: Progress
         shown, draws = np.unique(np.concatenate([drawn, always_shown]), return_counts=True)
         draws[np.searchsorted(shown, always_shown)] -= 1
         tree = clone(estimator.estimators_[0]).set_params(random_state=int(seeds[number]))
-        return tree.fit(np.asfortranarray(matrix[shown]), labels[shown], sample_weight=draws)
+        inputs = np.asfortranarray(matrix.take(shown, axis=0))
+        return tree.fit(inputs, labels[shown], sample_weight=draws)
 
     progress.report("Growing trees", 0, settings.n_trees)
     with warnings.catch_warnings(), ThreadPoolExecutor(CORES) as pool:
