@@ -156,9 +156,10 @@ class ForestSettings(Options):
         le=1,
     )
     max_rows_per_tree: int = setting(
-        40_000,
+        15_000,
         "Maximum rows per tree",
-        "Each tree draws at most this many rows, which keeps very large files quick.",
+        "Each tree draws at most this many rows, which keeps large files quick. Raise it if "
+        "fewer than 1% of the rows are bad.",
         advanced=True,
         labels=NO_LIMIT,
         ge=0,
