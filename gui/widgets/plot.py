@@ -9,7 +9,7 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QCursor, QPainter, QShowEvent
+from PySide6.QtGui import QColor, QCursor, QPainter, QPalette, QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QToolTip, QWidget
 
 from rulegrove.gui.theme import NEUTRAL, tinted
@@ -216,6 +216,7 @@ class Plot(QFrame):
     def _follow_palette(self) -> None:
         """Qt announces a new style whenever an ancestor is put into a layout."""
         palette = self.palette()
+        palette.setCurrentColorGroup(QPalette.ColorGroup.Active)  # It may be disabled just now.
         brushes = (palette.base(), palette.placeholderText(), palette.text())
         colours = tuple(QColor(brush.color()) for brush in brushes)
         if colours != self._colours:

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 
 from rulegrove.gui.pages.cases.waterfall import WaterfallView
+from rulegrove.models.dictionary import Entry
 from rulegrove.models.project import Project
 from rulegrove.models.settings import Role, Settings
 from rulegrove.services.projects.grove import open_project, save_project
@@ -171,3 +172,14 @@ def test_a_long_column_name_leaves_room_for_the_value_and_the_bars(app):
     labels = [text for _, text in view.item.getAxis("left")._tickLevels[0]]
     label = next(text for text in labels if text.startswith("debt"))
     assert label.endswith(f" = {table.frame[name][0]:g}") and view.item.vb.width() > 200
+
+
+def test_columns_go_by_their_business_names(app):
+    page = app.open(project_of("two classes"), "Explain")
+    app.session.update("Describe", dictionary_entries=(Entry("debt", "Total debt"),))
+    app.settle()
+    assert cells(page.importance.table)["Column"][0] == "Total debt"
+    assert '"Total debt"' in page.conclusion.text()
+    view = open_tab(app, page, page.dependence)
+    assert view.plots.curve.title.text().endswith("by Total debt")
+    assert (view.column.currentText(), view.column.currentData()) == ("Total debt", "debt")

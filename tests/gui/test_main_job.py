@@ -82,7 +82,7 @@ def test_changed_settings_mark_results_out_of_date_until_undone(app, german_poin
     rules = app.go_to("Rules")
     assert "Out of date" in rules.banner.label.text() and cells(rules.table)
     app.session.undo_stack.undo()
-    assert not rules.banner.isVisible()
+    assert "Out of date" not in rules.banner.label.text()
     assert not app.session.is_modified
 
 

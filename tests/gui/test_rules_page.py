@@ -56,3 +56,14 @@ def test_the_dialog_shows_what_was_found_and_takes_the_users_word(app, german_po
     assert settings.data.cuts == {"duration_in_month": (12, 24)}
     assert settings.data.category_orders == {"housing": ("own", "for free")}
     assert settings.rules.directions == {"housing": "raises"}
+
+
+def test_rules_on_a_protected_trait_are_pointed_out(app, german_points):
+    page = app.open(german_points, PageId.RULES)
+    columns = [own.rule_set.columns for own in german_points.front.members]
+    page.choose(next(place for place, own in enumerate(columns) if "age_in_years" in own))
+    app.settle()
+    assert '"Age"' in page.banner.label.text() and "law may protect" in page.banner.label.text()
+    page.choose(columns.index(("status_of_existing_checking_account",)))
+    app.settle()
+    assert not page.banner.isVisible()

@@ -18,7 +18,11 @@ from rulegrove.models.teacher import Model
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.dependence import dependence_table, partial_dependence
 from rulegrove.services.teachers.explaining.scope import default_output, leading_column, rules_of
-from rulegrove.services.teachers.explaining.wording import describe_dependence, for_people
+from rulegrove.services.teachers.explaining.wording import (
+    describe_dependence,
+    for_people,
+    with_business_names,
+)
 
 
 class DependenceView(View):
@@ -67,7 +71,7 @@ class DependenceView(View):
     def follow(self, project: Project, forest: Model) -> None:
         dataset = forest.dataset
         chosen = self.column.currentData() or leading_column(project, forest)
-        fill(self.column, {name: name for name in forest.columns}, chosen)
+        fill(self.column, {name: project.dictionary.name(name) for name in forest.columns}, chosen)
         is_many, output = dataset.task is Task.MANY_CLASSES, self.classes.currentData()
         classes: dict[object, str] = dict(enumerate(dataset.classes)) if is_many else {}
         fill(self.classes, classes, default_output(dataset) if output is None else output)
@@ -79,11 +83,11 @@ class DependenceView(View):
         return super().is_current(result, project) and has_these_rules
 
     def show_result(self, result: Dependence) -> None:
-        self._result = result
         for box, value in ((self.column, result.column), (self.classes, result.output)):
             box.blockSignals(True)
             box.setCurrentIndex(max(box.findData(value), 0))
             box.blockSignals(False)
+        self._result = result = with_business_names(result, self.session.project.dictionary)
         self.summary.setText(describe_dependence(result))
         scale = Scale(result.is_probability, float(np.abs(result.row_curves).mean()))
         looks = {

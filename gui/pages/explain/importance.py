@@ -32,6 +32,7 @@ from rulegrove.services.teachers.explaining.wording import (
     describe_importance,
     describe_reduction,
     rounded,
+    with_business_names,
 )
 
 MOST_BARS = 25
@@ -87,6 +88,7 @@ class ImportanceView(View):
         self.drop_button.setToolTip(tooltip(DROP_TIP if is_forest else NEEDS_BAGGING))
 
     def show_result(self, result: Importance) -> None:
+        result = with_business_names(result, self.session.project.dictionary)
         threshold = self._options().drop_threshold
         self.form.show_options(result.settings.changed(drop_threshold=threshold))
         self.summary.setText(describe_importance(result))
@@ -100,17 +102,15 @@ class ImportanceView(View):
 
         plot, places = self.plot, np.arange(len(shown))
         plot.clear()
-        of_all = f": the top {len(shown)} of {len(result.columns)} columns"
-        plot.title.setText("Importance" + of_all * (len(shown) < len(result.columns)))
+        of_all = f"Importance: the top {len(shown)} of {len(result.columns)} columns"
+        plot.title.setText(of_all if len(shown) < len(result.columns) else "Importance")
         plot.set_labels(f"{harm} when shuffled", "")
         plot.set_ticks("left", [c.column for c in shown])
-        means, gram_diagonal = np.array([(c.mean, c.spread) for c in shown]).T
+        means, spreads = np.array([(c.mean, c.spread) for c in shown]).T
         tips = [f"{c.column}\n{harm}: {text(c.mean)} ± {text(c.spread)}" for c in shown]
         plot.bars(places, means, ACCENT, f"Mean on {result.rows_used}", across=True, tips=tips)
         pen = plot.pen(BAD, 1.5)
-        plot.item.addItem(
-            pg.ErrorBarItem(x=means, y=places, width=2 * gram_diagonal, beam=0.3, pen=pen)
-        )
+        plot.item.addItem(pg.ErrorBarItem(x=means, y=places, width=2 * spreads, beam=0.3, pen=pen))
         plot.add_to_legend("± one standard deviation", BAD, "━")
 
     def show_extras(self, project: Project) -> None:
@@ -119,6 +119,7 @@ class ImportanceView(View):
         if reduction is None:
             return
         is_current = reduction.is_current(project.settings)
+        reduction = with_business_names(reduction, project.dictionary)
         self.verdict.setText("Out of date. " * (not is_current) + describe_reduction(reduction, 6))
         self.verdict.setToolTip(tooltip("\n".join(reduction.dropped)))
         looks = {f.name: (rounded, f"On {reduction.rows_used}.") for f in reduction.metrics}

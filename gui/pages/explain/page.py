@@ -25,7 +25,7 @@ from rulegrove.services.pipeline import build_forest
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.disagreement import NEEDS_RULES
 from rulegrove.services.teachers.explaining.scope import NEEDS_BAGGING, ONLY_SCORES, rules_of
-from rulegrove.services.teachers.explaining.wording import conclude
+from rulegrove.services.teachers.explaining.wording import conclude, with_business_names
 
 MOST_CELLS_UNASKED = 1_000_000  # A larger table's views wait for a click, as they take a while.
 TWO_CLASSES_ONLY = "Rules need two classes, so there are none to compare with this forest."
@@ -43,7 +43,7 @@ class ExplainPage(Page):
         self.hint = EmptyState()
         self._panes = QStackedWidget()
         self._panes.addWidget(self.hint)
-        self._shown: dict[View, object] = {}
+        self._shown: dict[View, tuple[object, object]] = {}
         self._jobs: dict[str, Job] = {}
         for view in self.views:
             self.tabs.addTab(view.title)
@@ -82,12 +82,14 @@ class ExplainPage(Page):
         self.run_button.setEnabled(obstacle is None)
         result = getattr(project.explanations, view.field)
         self._panes.setCurrentWidget(self.hint if result is None else view)
-        self.conclude("" if result is None else conclude(result))
         if result is None:
+            self.conclude("")
             self.hint.show_message(*(obstacle or (view.question, view.action, self.run)))
             return
-        if result is not self._shown.get(view):
-            self._shown[view] = result
+        self.conclude(conclude(with_business_names(result, project.dictionary)))
+        shown, dictionary = self._shown.get(view, (None, None))
+        if result is not shown or project.dictionary != dictionary:
+            self._shown[view] = (result, project.dictionary)
             view.show_result(result)
         is_current = view.is_current(result, project)
         allow_export(view, is_current)

@@ -25,13 +25,14 @@ from rulegrove.models.front import Front, Generation
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.rules import Combination
 from rulegrove.models.stability import DEFAULT_RESAMPLES
+from rulegrove.services.data.preparing.roles import protected_trait
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
 from rulegrove.services.rules.evidence import describe_weak_rules, evidence_for
 from rulegrove.services.rules.front_view import conclusion, front_view
 from rulegrove.services.rules.review import Review, review
 from rulegrove.services.rules.wording import describe_combination, describe_rule
-from rulegrove.services.runtime.phrases import percent
+from rulegrove.services.runtime.phrases import listing, percent, quoted
 from rulegrove.services.validation.stability import describe_stability, measure_stability
 
 COST_PER_ROW = 100
@@ -155,6 +156,9 @@ class RulesPage(Page):
         elif project.front and project.front.stopped_early:
             stopped = f"The search was stopped after {project.front.generations} generations."
             self.banner.show_message(stopped, "Search in full", self.build, warning=False)
+        elif project.front and (caution := _protected_traits(project)):
+            text = " ".join([*project.front.notes, caution])
+            self.banner.show_message(text, "Go to Data", self.go_to_data)
         else:
             self.banner.show_message(
                 " ".join(project.front.notes if project.front else ()), warning=False
@@ -272,3 +276,16 @@ class RulesPage(Page):
     def _show_rows(self, position: int) -> None:
         if self._review and len(self.session.project.table):
             self.rule_rows.show_rule(self._review.rules, self._review.scores, position)
+
+
+def _protected_traits(project: Project) -> str:
+    tested = project.chosen_rules.rule_set.columns if project.chosen_rules else ()
+    names = [
+        quoted(project.dictionary.name(c)) for c in tested if protected_trait(project.table, c)
+    ]
+    if not names:
+        return ""
+    return (
+        f"These rules test {listing(names)}, which the law may protect. "
+        "Give a column the role protected to keep it out."
+    )

@@ -1,10 +1,13 @@
 """The sentences that go with each view, for the window and the command line alike."""
 
 import math
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
+from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.explanations import (
     Confidence,
     Dependence,
@@ -16,6 +19,8 @@ from rulegrove.models.explanations import (
 from rulegrove.services.runtime.phrases import NO_FIGURE, counted, listing, percent, quoted
 from rulegrove.services.teachers.explaining.confidence import MEASURE_MEANINGS, share_inside
 from rulegrove.services.teachers.explaining.scope import NOT_CAUSES
+
+Result = TypeVar("Result", Importance, Dependence, Reduction, Confidence, Disagreement)
 
 CLOSE_MARGIN = 0.2
 NO_RELIANCE = "Shuffling a single column does the model no harm."
@@ -96,6 +101,19 @@ def describe_disagreement(disagreement: Disagreement) -> str:
         f"and the rules alone "
         f"{counts.false_positives:,}. {segments}"
     )
+
+
+def with_business_names(result: Result, dictionary: Dictionary) -> Result:
+    """A copy to show, in which the columns are called as people know them."""
+    name = dictionary.name
+    if isinstance(result, Importance):
+        columns = tuple(replace(one, column=name(one.column)) for one in result.columns)
+        return replace(result, columns=columns)
+    if isinstance(result, Dependence):
+        return replace(result, column=name(result.column))
+    if isinstance(result, Reduction):
+        return replace(result, dropped=tuple(map(name, result.dropped)))
+    return result
 
 
 def conclude(result: Importance | Confidence | Dependence | Disagreement) -> str:
