@@ -139,3 +139,15 @@ def test_a_finer_column_has_no_less_information_value():
     table = table_of(grade=coarse, sub_grade=fine, bad=(draw(0, 60) < step) * 1.0)
     overview = survey(table, SETTINGS, Progress())
     assert overview.information_value("sub_grade") >= overview.information_value("grade") > 0.3
+
+
+def test_copied_rows_do_not_make_chance_look_like_codes():
+    random = np.random.default_rng(0)
+    columns = {
+        "accounts": random.integers(0, 15, 1500) * 1.0,
+        "income": random.normal(size=1500),
+        "debt": random.normal(size=1500),
+        "bad": (random.random(1500) < 0.3) * 1.0,
+    }
+    copied = table_of(**{name: np.tile(values, 10) for name, values in columns.items()})
+    assert not remarks(copied, Topic.UNORDERED)

@@ -34,7 +34,7 @@ class OutcomePanel(QWidget):
         )
         self.hint = label(muted=True)
         self.as_it_is = button(
-            "Predict its value",
+            "Predict its value, without rules",
             lambda: self._change(self._settings.changed(bad=(), good=())),
             "Train a forest for each class or for the number itself. That gives no rules.",
         )

@@ -58,14 +58,16 @@ def examine(
     progress.report("Looking for special codes")
     codes = special_codes(table, settings, inputs, rows)
     progress.report("Looking for repeated applicants")
+    firsts = first_rows(table, settings, progress)
     remarks = [
         *(_leak(name, reason) for name, reason in unconfirmed(leaks, settings).items()),
-        *_repeats(table, settings, chosen),
+        *_repeats(firsts, settings, chosen),
         *(_protected(name, trait) for name in inputs if (trait := protected_trait(table, name))),
         *map(_opinion, opinions_in_use(table, settings)),
         *(_special(name, own.found) for name, own in codes.items() if own.found),
     ]
     if chosen and chosen.outcome.task is Task.TWO_CLASSES:
+        rows = rows[np.unique(firsts[rows], return_index=True)[1]]  # Repeats add no evidence.
         rows = rows[:: -(-len(rows) // SAMPLED_ROWS)]
         bad = chosen.outcome.values[rows] == 1
         remarks += [
@@ -105,9 +107,8 @@ def _unordered(name: str) -> Remark:
     )
 
 
-def _repeats(table: Table, settings: DataSettings, chosen: Selection | None) -> list[Remark]:
-    firsts = first_rows(table, settings)
-    used: Integers = np.flatnonzero(chosen.parts) if chosen else np.arange(len(table))
+def _repeats(firsts: Integers, settings: DataSettings, chosen: Selection | None) -> list[Remark]:
+    used: Integers = np.flatnonzero(chosen.parts) if chosen else np.arange(len(firsts))
     repeated = len(used) - len(np.unique(firsts[used]))
     if not repeated:
         return []
