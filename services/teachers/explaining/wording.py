@@ -20,7 +20,7 @@ from rulegrove.services.runtime.phrases import NO_FIGURE, counted, listing, perc
 from rulegrove.services.teachers.explaining.confidence import MEASURE_MEANINGS, share_inside
 from rulegrove.services.teachers.explaining.scope import NOT_CAUSES
 
-Result = TypeVar("Result", Importance, Dependence, Reduction, Confidence, Disagreement)
+Result = TypeVar("Result", bound=Importance | Dependence | Reduction | Confidence | Disagreement)
 
 CLOSE_MARGIN = 0.2
 NO_RELIANCE = "Shuffling a single column does the model no harm."
