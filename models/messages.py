@@ -132,6 +132,7 @@ class Message(Enum):
     TEST_ROWS = "{rows:test row}"
     TRAINING_ROWS = "{rows:training row}"
     SOME_ROWS = "a random {count} of the {rows}"
+    ALL_ROWS = "all {rows:row}, training rows included"
     NO_TEST_ROWS = "{rows} (there are no test rows)"
     ROWS_SET_ASIDE = "{rows} set aside"
     PREDICTED = "Predicted {column}"
@@ -236,6 +237,29 @@ class Message(Enum):
         "that the nearest prototype decides; its rule set, when opened, is the boxes alone."
     )
     DETAIL_INCOMPLETE = "The detail view is incomplete: {reason}"
+
+    # Why a method failed in an experiment.
+    NO_VOTE_RULES = (
+        "The trees give no rule. Loosen the limits on the rules, or give the forest more rows or "
+        "smaller leaves."
+    )
+    NO_CANDIDATE = (
+        "The model holds no rule that keeps the limits. Give it more rows or smaller leaves, "
+        "lower the minimum coverage, or remove a direction."
+    )
+    NO_POINTS = "No rule is worth a whole point. Use more rows or columns, or less shrinkage."
+    NO_SCORECARD = (
+        "No column is left for a scorecard. Use more rows or columns, lower the minimum "
+        "information value, or allow more rules."
+    )
+    TOO_FEW_FOR_SVM = (
+        "An SVM needs at least {least} bad and {least} good training rows. Use a larger table or "
+        "sample."
+    )
+    TOO_FEW_TO_TRAIN = "Only {rows:row} would be left for training; at least {least} are needed."
+    ONE_OUTCOME = "All training rows have the same outcome; at least two must occur."
+    NO_MEMORY = "There is not enough memory. Close other programs, or use fewer rows or columns."
+    OWN_FAULT = "RuleGrove met a fault of its own ({kind}: {detail}). Please report it."
 
     # A comparison, which a project without rows keeps.
     CURRENT_RULES = "Current rules"

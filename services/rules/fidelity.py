@@ -42,10 +42,13 @@ def fidelity(
 
 
 def describe_fidelity(metrics: RuleSetMetrics, on_test: bool) -> str:
-    rows = "test rows" if on_test else "training rows"
+    alike, found = percent(metrics.agreement), percent(metrics.declines_recovered)
     decisions = (
-        f"On {rows} the rules decide as the model does in {percent(metrics.agreement)} of cases, "
-        f"and decline {percent(metrics.declines_recovered)} of those that it declines."
+        f"On test rows the rules decide as the model does in {alike} of cases, "
+        f"and decline {found} of those that it declines."
+        if on_test
+        else f"On training rows the rules decide as the model does in {alike} of cases, "
+        f"and decline {found} of those that it declines."
     )
     if math.isnan(metrics.log_odds_r2):
         return decisions

@@ -10,7 +10,7 @@ from rulegrove.models.teacher_settings import TeacherKind
 from rulegrove.models.tree_ensemble import MappedEnsemble
 from rulegrove.services.runtime.phrases import counted, figure, quoted
 from rulegrove.services.teachers.ensembles.matching import describe_source
-from rulegrove.services.teachers.forest.performance import ForestMetrics, linear_name
+from rulegrove.services.teachers.forest.performance import ForestMetrics
 
 MAY_FLATTER = "The model may have been trained on the test rows, so its test AUC may flatter it."
 NO_OUTCOME = (
@@ -36,10 +36,14 @@ def describe_model(model: Model) -> str:
         n_trees = len(model.predictor.thresholds)
         return f"A fuzzy forest of {counted(n_trees, 'tree')} with {count_leaves(model):,} leaves."
     ensemble = model.predictor.ensemble
-    size = f"{counted(ensemble.n_trees, 'tree')} with {ensemble.n_leaves:,} leaves"
+    trees_counted, leaves = counted(ensemble.n_trees, "tree"), f"{ensemble.n_leaves:,}"
     if model.kind is TeacherKind.BOOSTED:
-        return f"Boosted trees: {size}, stopped where more no longer helped."
-    return f"The {ensemble.maker} model {quoted(model.settings.model_file)}: {size}."
+        return (
+            f"Boosted trees: {trees_counted} with {leaves} leaves, "
+            "stopped where more no longer helped."
+        )
+    name = quoted(model.settings.model_file)
+    return f"The {ensemble.maker} model {name}: {trees_counted} with {leaves} leaves."
 
 
 def model_notes(model: Model) -> tuple[str, ...]:
@@ -78,7 +82,6 @@ def conclude_on_model(metrics: ForestMetrics, task: Task, on_test: bool) -> str:
     measure = {Task.REGRESSION: "R²", Task.MANY_CLASSES: "Accuracy"}.get(task, "AUC")
     own, rival = (figure(one.measures[measure]) for one in (metrics.forest, metrics.linear))
     rows = counted(metrics.rows, "test row" if on_test else "training row")
-    return (
-        f"{measure} on {rows}: the model reaches {own}, and a plain "
-        f"{linear_name(task).lower()} {rival}."
-    )
+    if task is Task.REGRESSION:
+        return f"R² on {rows}: the model reaches {own}, and a plain linear regression {rival}."
+    return f"{measure} on {rows}: the model reaches {own}, and a plain logistic regression {rival}."

@@ -10,6 +10,7 @@ from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
 from rulegrove.models.experiment_settings import ExperimentSettings, PhiSettings
+from rulegrove.models.messages import Message
 from rulegrove.models.project import Project
 from rulegrove.models.settings import DataSettings, Settings
 from rulegrove.models.table import Table, describe_columns
@@ -112,6 +113,19 @@ def test_a_failing_method_gives_its_reason_and_the_rest_go_on(small):
     assert "ZeroDivisionError" in failure_text(broken) and not failure_text(sound)
     assert [record["folds"] for record in summary_records(result)] == [4, 0, 5, 5]
     assert rank_methods(result, "auc").mean_ranks == {"a": 1.5, "b": 1.5}
+
+
+def test_a_saved_failure_is_worded_anew(small, tmp_path, monkeypatch):
+    def refusing(_):
+        raise InputError(Message.TOO_FEW_FOR_SVM(least=3))
+
+    result = run(with_methods(refusing=refusing, broken=lambda _: 1 / 0, a=guess), small)
+    save_project(Project(small.table, small.settings, experiments=(result,)), tmp_path / "p.grove")
+    monkeypatch.setattr(Message.TOO_FEW_FOR_SVM, "_value_", "至少 {least} 行")
+    monkeypatch.setattr(Message.OWN_FAULT, "_value_", "内部错误 {kind}")
+    refused, broken, _ = open_project(tmp_path / "p.grove").experiments[0].files[0].methods
+    assert set(refused.failures) == {"至少 3 行"}
+    assert set(broken.failures) == {"内部错误 ZeroDivisionError"}
 
 
 @pytest.mark.parametrize("ending", ["cancel", "stop"])

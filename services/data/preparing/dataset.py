@@ -23,7 +23,7 @@ from rulegrove.services.data.preparing.row_order import ignores_order
 from rulegrove.services.data.preparing.special_codes import special_codes
 from rulegrove.services.data.preparing.split import choose_test_rows, split_dates, undersampled
 from rulegrove.services.data.preparing.weights import read_weights
-from rulegrove.services.runtime.phrases import counted, quoted
+from rulegrove.services.runtime.phrases import quoted
 from rulegrove.services.runtime.progress import Progress
 
 LEAST_TRAINING_ROWS = 5
@@ -149,12 +149,9 @@ def _response(outcome: Outcome, rows: Integers) -> Numbers:
 def _check_training_rows(outcome: Outcome, parts: Codes) -> None:
     values = outcome.values[parts == Part.TRAINING]
     if len(values) < LEAST_TRAINING_ROWS:
-        raise InputError(
-            f"Only {counted(len(values), 'row')} would be left for training; "
-            f"at least {LEAST_TRAINING_ROWS} are needed."
-        )
+        raise InputError(Message.TOO_FEW_TO_TRAIN(rows=len(values), least=LEAST_TRAINING_ROWS))
     if values.min() == values.max():
-        raise InputError("All training rows have the same outcome; at least two must occur.")
+        raise InputError(Message.ONE_OUTCOME())
 
 
 def _odds_correction(values: Numbers, parts: Codes, weights: Numbers | None) -> float:

@@ -82,7 +82,12 @@ def choose_part(name: str, wanted: str, parts: Sequence[str], noun: str) -> str:
         if category_key(part) == category_key(wanted):
             return part
     choices = listed([excerpt(part) for part in parts])
-    raise InputError(f"{name} has no {noun} {excerpt(wanted)}. It has {choices}. {cure('sheet')}")
+    problem = (
+        f"{name} has no sheet {excerpt(wanted)}."
+        if noun == "sheet"
+        else f"{name} has no file {excerpt(wanted)}."
+    )
+    raise InputError(f"{problem} It has {choices}. {cure('sheet')}")
 
 
 def _gzip_size(path: Path, packed: int) -> int:

@@ -26,6 +26,11 @@ from rulegrove.services.data.reading.stacking import stacked
 from rulegrove.services.data.reading.wording import excerpt, listed
 from rulegrove.services.runtime.progress import Progress
 
+_READ_WITH_MARK = {
+    ".": "{} is ambiguous, and was read with a decimal point",
+    ",": "{} is ambiguous, and was read with a decimal comma",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
@@ -219,18 +224,20 @@ def _doubts(
         if unit == "%":
             size = np.abs(typed.values)
             if size.max() <= 1 and (size > 0).any():
-                cases.append((numbers.readable & ~percent, "may be a fraction; the project has %"))
+                cases.append(
+                    (numbers.readable & ~percent, "{} may be a fraction; the project has %")
+                )
         else:
-            cases.append((percent, "was read at face value; the project has no % here"))
+            cases.append((percent, "{} was read at face value; the project has no % here"))
         if column.has_unit_word and column.unit.rstrip("s") != unit.rstrip("s"):
-            cases.append((numbers.worded, "was read without its unit"))
+            cases.append((numbers.worded, "{} was read without its unit"))
         if column.name in conventions.questions:
-            mark = {".": "point", ",": "comma"}[conventions.questions[column.name].assumed]
-            cases.append((numbers.either_way, f"is ambiguous, and was read with a decimal {mark}"))
-    cases.append((typed.unreadable, f"is not a {kind}, and counts as missing"))
+            assumed = conventions.questions[column.name].assumed
+            cases.append((numbers.either_way, _READ_WITH_MARK[assumed]))
+    cases.append((typed.unreadable, f"{{}} is not a {kind}, and counts as missing"))
     doubts = {}
     for chosen, remark in cases:
         texts = column.cells.text.filter(chosen).to_pylist()
         for place, text in zip(np.flatnonzero(chosen).tolist(), texts, strict=True):
-            doubts[place] = f"{excerpt(text, 30)} {remark}"
+            doubts[place] = remark.format(excerpt(text, 30))
     return doubts

@@ -5,6 +5,7 @@ import math
 from rulegrove.models.bins import Bins, NumberBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.rule_settings import Direction, RuleSettings
 from rulegrove.services.data.metrics import total
 from rulegrove.services.rules.boxes import Box
@@ -17,11 +18,8 @@ LONGEST_RULE = 5
 MEAN_LENGTH = 2.5
 LEAST_SHARE = 0.003
 TINY_TABLE_SHARE = 0.1  # The least rows of a rule never exceed this share, or none would be left.
-NO_CANDIDATE = (
-    "The model holds no rule that keeps the limits. Give it more rows or smaller leaves, "
-    "lower the minimum coverage, or remove a direction."
-)
-NO_POINTS = "No rule is worth a whole point. Use more rows or columns, or less shrinkage."
+NO_CANDIDATE = Message.NO_CANDIDATE()
+NO_POINTS = Message.NO_POINTS()
 
 
 class Limits:

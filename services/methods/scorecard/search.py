@@ -29,10 +29,7 @@ from rulegrove.services.methods.scorecard.binning import (
 from rulegrove.services.methods.scorecard.regression import Regression
 from rulegrove.services.runtime.progress import Progress
 
-NO_SCORECARD = (
-    "No column is left for a scorecard. Use more rows or columns, lower the minimum information "
-    "value, or allow more rules."
-)
+NO_SCORECARD = Message.NO_SCORECARD()
 
 
 def search_scorecard(

@@ -8,6 +8,7 @@ from operator import and_
 from rulegrove.models.bins import Bins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.forest import Forest, TrainedForest
+from rulegrove.models.messages import Message
 from rulegrove.models.rules import Rule
 from rulegrove.models.teacher import Teacher
 from rulegrove.services.methods.vote.rows import SearchRows
@@ -15,10 +16,7 @@ from rulegrove.services.rules.boxes import Box, NodeBox, Side, box_conditions, m
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.candidate_trees import candidate_trees
 
-NO_RULES = (
-    "The trees give no rule. Loosen the limits on the rules, or give the forest more rows or "
-    "smaller leaves."
-)
+NO_RULES = Message.NO_VOTE_RULES()
 
 
 @dataclass(frozen=True, slots=True)

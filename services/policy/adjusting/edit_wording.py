@@ -152,10 +152,9 @@ def describe_cutoffs(cutoffs: Cutoffs, units: ScoreUnits | None = None) -> str:
         if refer == decline:
             return f"decline below {decline}, refer nobody"
         return f"refer below {refer}, decline below {decline}"
-    decline = f"decline above {cutoffs.decline_above:g}"
     if cutoffs.refer_above == cutoffs.decline_above:
-        return f"{decline}, refer nobody"
-    return f"refer above {cutoffs.refer_above:g}, {decline}"
+        return f"decline above {cutoffs.decline_above:g}, refer nobody"
+    return f"refer above {cutoffs.refer_above:g}, decline above {cutoffs.decline_above:g}"
 
 
 def differences(

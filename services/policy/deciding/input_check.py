@@ -159,13 +159,22 @@ class _NumberCheck(_Check):
     def _other_unit(self) -> str:
         counts, name = self._counts, self._column
         sized = counts["ordinary"] - counts["zero"]
-        typical = f"typically {_short(self._typical)}, against {_short(self._median)}"
+        now, then = _short(self._typical), _short(self._median)
         if self._is_most("below", sized):
-            return f"{name} lies far below its training values: {typical}. Check its unit."
+            return (
+                f"{name} lies far below its training values: typically {now}, against {then}. "
+                "Check its unit."
+            )
         if self._is_most("above", sized):
-            return f"{name} lies far above its training values: {typical}. Check its unit."
+            return (
+                f"{name} lies far above its training values: typically {now}, against {then}. "
+                "Check its unit."
+            )
         if counts["other sign"] > sized / 2 and sized >= 5:
-            return f"{name} has the opposite sign to its training values: {typical}."
+            return (
+                f"{name} has the opposite sign to its training values: typically {now}, "
+                f"against {then}."
+            )
         far = counts["far below"] + counts["far above"] + counts["other sign"]
         if far >= FAR_SHARE * sized and _is_beyond_chance(far, sized, 0.02):
             return (

@@ -179,10 +179,15 @@ def _fitted(rule: Rule, combination: Combination, table: Table) -> Rule:
 
 def _renamed(condition: Condition, rule_id: str, table: Table) -> Condition:
     column = table.find_column(condition.column)
-    tested = f"rule {rule_id} tests the column {quoted(condition.column)}"
+    name = quoted(condition.column)
     if column is None:
-        raise ValueError(f"{tested}, which {table.name} does not have")
+        raise ValueError(
+            f"rule {rule_id} tests the column {name}, which {table.name} does not have"
+        )
     kind = Kind.NUMBER if isinstance(condition, Interval) else Kind.CATEGORY
     if column.kind is not kind:
-        raise ValueError(f"{tested} as a {kind}, but in {table.name} its kind is {column.kind}")
+        raise ValueError(
+            f"rule {rule_id} tests the column {name} as a {kind}, "
+            f"but in {table.name} its kind is {column.kind}"
+        )
     return replace(condition, column=column.name)

@@ -10,6 +10,7 @@ from sklearn.svm import SVC
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.models.raw_column import RawColumn
 from rulegrove.services.data.preparing.raw_inputs import RawInputs, one_hot
 from rulegrove.services.runtime.progress import Progress
@@ -115,10 +116,7 @@ class Machine:
 
 def require_both_classes(inputs: RawInputs) -> None:
     if inputs.class_counts.min() < LEAST_CLASS_ROWS:
-        raise InputError(
-            f"An SVM needs at least {LEAST_CLASS_ROWS} bad and {LEAST_CLASS_ROWS} good training "
-            "rows. Use a larger table or sample."
-        )
+        raise InputError(Message.TOO_FEW_FOR_SVM(least=LEAST_CLASS_ROWS))
 
 
 def solve(kernel: Numbers, bad: Mask, penalty: float, weigh_classes: bool = False) -> Solution:

@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.explanations import Confidence, ConfidenceSettings, Origin, Ranking
+from rulegrove.models.messages import Message
 from rulegrove.models.settings import Task
 from rulegrove.models.table import Kind, kind_of
 from rulegrove.models.teacher import Model
@@ -38,7 +39,7 @@ def tree_spread(forest: Model, settings: ConfidenceSettings, progress: Progress)
     rows, rows_used = held_out_rows(dataset)
     if settings.rows == "all":
         rows = np.arange(len(dataset.outcome))
-        rows_used = f"all {counted(len(rows), 'row')}, training rows included"
+        rows_used = Message.ALL_ROWS(rows=len(rows))
     outputs = forest.outputs[rows]
     likeliest = outputs.argmax(axis=1)
     shown = np.ones_like(likeliest) if forest.has_two_classes else likeliest

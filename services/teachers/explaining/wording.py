@@ -65,7 +65,7 @@ def describe_reduction(reduction: Reduction, most_names: int | None = None) -> s
 def describe_confidence(confidence: Confidence) -> str:
     if confidence.classes:
         return (
-            f"{confidence.rows_used.capitalize()}, least sure first. "
+            f"The list holds {confidence.rows_used}, least sure first. "
             f"{MEASURE_MEANINGS[confidence.ranking]} From and To show how far a probability could "
             f"move with other trees, at {confidence.settings.level:g}%. They do not cover what "
             f"other training rows would change. {NOT_CAUSES}"

@@ -60,17 +60,18 @@ def follow_row(tree: FuzzyTree, frame: pd.DataFrame, row: int) -> list[int]:
 
 def describe_path(tree: FuzzyTree, classes: tuple[str, ...], path: list[int]) -> str:
     end = tree.nodes[path[-1]]
+    steps, verdict = counted(len(path) - 1, "step"), quoted(classes[tree.verdict(path[-1])])
     if end.is_cut:
-        place = "a node whose split was cut"
-    elif end.importance is None:
-        place = "a leaf"
-    else:
-        tested = tree.nodes[tree.children(path[-1])[0]].condition
-        assert tested is not None
-        place = f"a split with no branch for its value of {quoted(tested.column)}"
+        return (
+            f"After {steps} it stops at a node whose split was cut, where this tree says {verdict}."
+        )
+    if end.importance is None:
+        return f"After {steps} it stops at a leaf, where this tree says {verdict}."
+    tested = tree.nodes[tree.children(path[-1])[0]].condition
+    assert tested is not None
     return (
-        f"After {counted(len(path) - 1, 'step')} it stops at {place}, "
-        f"where this tree says {quoted(classes[tree.verdict(path[-1])])}."
+        f"After {steps} it stops at a split with no branch for its value of "
+        f"{quoted(tested.column)}, where this tree says {verdict}."
     )
 
 
