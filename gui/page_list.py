@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self
 
 from rulegrove.models.steps import Step
 
@@ -18,10 +17,6 @@ class PageId(StrEnum):
     EXPLAIN = "Explain"
     COMPARE = "Compare"
     EXPERIMENTS = "Experiments"
-
-    @classmethod
-    def _missing_(cls, value: object) -> Self | None:
-        return cls("Model") if value == "Forest" else None  # Its id in release 1.0.
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,8 +4,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rulegrove import old_names
-
 if TYPE_CHECKING:
     from rulegrove.models.errors import InputError
     from rulegrove.services.estimator import RuleGroveClassifier
@@ -21,7 +19,6 @@ _HOMES = {
 _HERE = Path(__file__).resolve().parent
 if not (_HERE / "services").is_dir():  # In a checkout the subpackages lie at its top level.
     __path__.append(str(_HERE.parent.parent))
-old_names.install("rulegrove.services")
 
 
 def __getattr__(name: str) -> Any:

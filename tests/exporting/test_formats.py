@@ -19,7 +19,7 @@ from rulegrove.services.policy.deciding.scorers import decided
 from rulegrove.services.policy.exporting.formats import FORMATS, export_policy
 from rulegrove.services.policy.exporting.history import is_exported
 from rulegrove.services.policy.exporting.logged_export import export_and_log
-from rulegrove.services.policy.exporting.rules_json import read_policy_json, read_rules_json
+from rulegrove.services.policy.exporting.rules_json import read_policy_json
 from rulegrove.services.policy.exporting.stamp import fingerprint
 from rulegrove.services.projects.grove import open_project, save_project
 from rulegrove.services.projects.stripping import without_customer_data
@@ -37,7 +37,8 @@ def test_json_imports_as_it_was_exported(german_points, tmp_path, case):
     project = awkward_project(german_points, case)
     path = exported(project, "json", tmp_path)
     json.loads(path.read_bytes(), parse_constant=pytest.fail)  # Strict JSON has no Infinity.
-    assert read_rules_json(path, project.table) == CASES[case]
+    imported = read_policy_json(path, project.table)
+    assert (imported.rule_set, imported.cutoffs) == CASES[case]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +61,7 @@ def test_json_that_does_not_fit_is_refused(german_points, tmp_path, right, wrong
     path = exported(project, "json", tmp_path)
     path.write_bytes(path.read_bytes().replace(right.encode(), wrong.encode()))
     with pytest.raises(InputError, match=cause):
-        read_rules_json(path, project.table)
+        read_policy_json(path, project.table)
 
 
 def test_the_workbook_lists_the_rules_and_holds_no_formula(german_points, tmp_path):
@@ -118,7 +119,7 @@ def test_json_with_too_many_rules_is_refused(german_points, tmp_path):
     content["rules"] = [content["rules"][0] | {"id": f"R{i}"} for i in range(2001)]
     path.write_text(json.dumps(content))
     with pytest.raises(InputError, match="2,001 rules, and may have 1 to 2,000"):
-        read_rules_json(path, german_points.table)
+        read_policy_json(path, german_points.table)
 
 
 def test_the_workbook_speaks_in_the_banks_terms(german_points, tmp_path):

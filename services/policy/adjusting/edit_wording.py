@@ -33,12 +33,6 @@ def describe_change(change: Change) -> str:
     return describe_in_context(change.edit, change.context) if change.context else change.text
 
 
-def describe_edit(
-    edit: edits.Edit, before: Policy, after: Policy, dictionary: Dictionary | None = None
-) -> str:
-    return describe_in_context(edit, context_of(edit, before, after, dictionary))
-
-
 def context_of(
     edit: edits.Edit, before: Policy, after: Policy, dictionary: Dictionary | None = None
 ) -> EditContext:

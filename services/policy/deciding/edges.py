@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.rules import CategorySet, Condition, Interval, Rule
+from rulegrove.models.rules import CategorySet, Condition, Interval
 
 UNSEEN_CATEGORY = "a label never seen before"
 
@@ -21,14 +21,3 @@ def edge_values(conditions: Sequence[Condition]) -> pd.Series:
     edges = np.array([0.0, *filter(math.isfinite, bounds)])
     beside = [np.nextafter(edges, -math.inf), np.nextafter(edges, math.inf)]
     return pd.Series(np.unique(np.concatenate([edges, *beside, [math.nan]])))
-
-
-def exclude_each_other(first: Rule, second: Rule) -> bool:
-    """Whether no applicant can meet both rules."""
-    for one in first.conditions:
-        for other in second.conditions:
-            if one.column == other.column:
-                values = edge_values([one, other])
-                if not np.any(one.covers(values) & other.covers(values)):
-                    return True
-    return False

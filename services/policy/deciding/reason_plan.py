@@ -63,12 +63,6 @@ class ReasonPlan:
     reasons: tuple[Reason, ...]
     fallback_code: str = "score"  # For an applicant who is not approved and has no such reason.
 
-    @property
-    def is_additive(self) -> bool:
-        """Whether each term looks at its own column alone, as in a classic scorecard."""
-        terms = (term for reason in self.reasons for term in reason.terms)
-        return all(test.column == term.column for term in terms for test in term.when)
-
 
 def approved_shares(
     rule_set: RuleSet, frame: pd.DataFrame, approved: Mask, weights: Numbers | None = None

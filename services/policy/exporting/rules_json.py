@@ -102,12 +102,6 @@ def read_policy_json(path: Path, table: Table) -> Import:
     )
 
 
-def read_rules_json(path: Path, table: Table) -> tuple[RuleSet, Cutoffs]:
-    """Only the rules and cut-offs."""
-    imported = read_policy_json(path, table)
-    return imported.rule_set, imported.cutoffs
-
-
 def _described(reason: Reason) -> dict[str, Any]:
     triggers = [
         {

@@ -32,7 +32,7 @@ from rulegrove.services.policy.monitoring.drift import (
     score_psi,
 )
 from rulegrove.services.policy.monitoring.maturity import maturity
-from rulegrove.services.policy.monitoring.periods import MIN_CASES, NO_DATE, group_months
+from rulegrove.services.policy.monitoring.periods import NO_DATE, group_months
 from rulegrove.services.policy.monitoring.scored import ScoredCases, scored_cases
 from rulegrove.services.policy.monitoring.verdict import Populations, comparable, judge
 from rulegrove.services.rules.assessment import rule_record
@@ -41,7 +41,6 @@ from rulegrove.services.runtime.phrases import counted, listing
 __all__ = ["PSI_SHIFT", "PSI_WATCH", "decay", "describe_psi", "live_sample", "monitor", "psi"]
 
 LEAST_HITS = 20
-LEAST_PSI_CASES = MIN_CASES
 VOTE_PRECISION = 0.7
 CASE = "Case"
 REFUSALS = "Refused applicants usually have no outcome, so live figures describe accepted ones."
