@@ -39,7 +39,7 @@ class Generation:
 
 @dataclass(frozen=True, eq=False)
 class Front:
-    pruned: Teacher  # Any teacher. The name is that of the first release; see `teacher`.
+    teacher: Teacher
     settings: RuleSettings
     members: tuple[FrontMember, ...]  # Smallest first.
     default: int  # The member that `settings.pick` names.
@@ -57,10 +57,6 @@ class Front:
         require(self.model.has_two_classes, "rules for two classes")
         if self.scorecard is not None:
             require(len(self.scorecard.coefficients) == len(self.members), "a fit for each member")
-
-    @property
-    def teacher(self) -> Teacher:
-        return self.pruned
 
     @property
     def model(self) -> Model:

@@ -31,11 +31,7 @@ class RulesInContext:
     title: str
     rule_set: RuleSet
     dataset: Dataset
-    pruned: Teacher | None = None  # Any teacher, as in a front.
-
-    @property
-    def teacher(self) -> Teacher | None:
-        return self.pruned
+    teacher: Teacher | None = None
 
     @property
     def model(self) -> Model | None:

@@ -100,12 +100,6 @@ class DataSettings(Options):
         "Keep numbers such as -9 or 365243 apart, if they lie far from a column's other values.",
         advanced=True,
     )
-    find_identifiers: bool = setting(
-        True,
-        "Find identifiers by values",
-        "Set aside a column whose values look like loan numbers, whatever its name.",
-        advanced=True,
-    )
     keep_repeats_together: bool = setting(
         True,
         "Keep repeats together",
@@ -121,18 +115,6 @@ class DataSettings(Options):
     # Lowest first. An empty order says that the column has none, however it reads.
     category_orders: dict[str, Annotated[tuple[str, ...], Field(max_length=MAX_FIXED_CUTS)]] = (
         Field(default_factory=dict)
-    )
-    find_ordered_categories: bool = setting(
-        True,
-        "Find ordered categories",
-        "Keep categories such as A to G, or 0, 1, 2 and 3+, in their order.",
-        advanced=True,
-    )
-    ignore_order: bool = setting(
-        True,
-        "Ignore the file's order",
-        "Without test rows, the order of the file's rows and columns changes no tree.",
-        advanced=True,
     )
     where: str = ""  # The condition that training and test rows meet. Scoring ignores it.
 

@@ -79,16 +79,16 @@ def _prepared(table: Table, settings: Settings, progress: Progress) -> Dataset:
 
 def search_rules(
     table: Table,
-    pruned: Teacher,
+    teacher: Teacher,
     settings: RuleSettings,
     progress: Progress,
     start_from: Sequence[RuleSet] = (),
 ) -> Front:
-    """`pruned` is any teacher. `start_from` seeds the search with rule sets, to update them."""
+    """`start_from` seeds the search with rule sets, to update them."""
     if settings.imitate:
-        return search_imitation(table, pruned, settings, progress)
-    front = SEARCHES[settings.method](table, pruned, settings, progress, start_from)
-    return front if pruned.trees else _without_source_trees(front)
+        return search_imitation(table, teacher, settings, progress)
+    front = SEARCHES[settings.method](table, teacher, settings, progress, start_from)
+    return front if teacher.trees else _without_source_trees(front)
 
 
 def _without_source_trees(front: Front) -> Front:

@@ -1,6 +1,7 @@
 """Bring the manifest of an earlier format version up to date, before it is validated.
 
-A step renames fields, and pins each setting whose default has changed, so that the project replays.
+A step renames and removes fields, and pins a setting whose default has changed, so that the
+project's settings still say what was done.
 """
 
 import re
@@ -9,10 +10,11 @@ from typing import Any
 
 Json = dict[str, Any]
 
-# Where format 1 holds each kind of value. A path passes through lists and stops at null.
-FRONTS = ("front", "policy.front")
+# Where formats 1 and 2 hold each kind of value. A path passes through lists and stops at null.
+FRONTS = ("front", "policy.front", "comparison.candidates.front")
 PRUNED = ("pruned", *(f"{front}.pruned" for front in FRONTS))
 FORESTS = ("forest", *(f"{pruned}.forest" for pruned in PRUNED))
+DATASETS = tuple(f"{model}.dataset" for model in (*FORESTS, *PRUNED, "trained"))
 SETTINGS = ("settings", "policy.log.edit.search.settings", "experiments.files.settings")
 ORIGINS = (
     *(f"explanations.{view}.origin" for view in ("importance", "confidence", "dependence")),
@@ -21,7 +23,7 @@ ORIGINS = (
 )
 DATA_SETTINGS = (
     *(f"{owner}.data" for owner in (*SETTINGS, *ORIGINS)),
-    *(f"{forest}.dataset.settings" for forest in FORESTS),
+    *(f"{dataset}.settings" for dataset in DATASETS),
     "policy.learnt_with",
     "policy.versions.learnt_with",
 )
@@ -46,10 +48,14 @@ def _from_1_to_2(project: Json) -> None:
     _name_messages(project)
 
 
+def _from_2_to_3(project: Json) -> None:
+    _drop(project, DATA_SETTINGS, "find_identifiers", "find_ordered_categories", "ignore_order")
+    for front in _at(project, *FRONTS):  # Last, since the paths above lead through it.
+        _rename(front, pruned="teacher")
+
+
 def _pin_first_methods(project: Json) -> None:
-    _pin(project, DATA_SETTINGS, find_special_codes=False, find_identifiers=False)
-    _pin(project, DATA_SETTINGS, keep_repeats_together=False)
-    _pin(project, DATA_SETTINGS, find_ordered_categories=False, ignore_order=False)
+    _pin(project, DATA_SETTINGS, find_special_codes=False, keep_repeats_together=False)
     _pin(project, tuple(f"{rules}.points" for rules in RULE_SETTINGS), style="compact")
     _pin(project, PRUNING_SETTINGS, balance=False)
     votes = tuple(f"{rules}.vote" for rules in RULE_SETTINGS)
@@ -86,7 +92,7 @@ def _named(text: str) -> Json | str:
 
 
 def _use_standard_names(project: Json) -> None:
-    for bins in _at(project, *(f"{forest}.dataset.bins" for forest in FORESTS)):
+    for bins in _at(project, *(f"{dataset}.bins" for dataset in DATASETS)):
         _rename(bins, has_gaps="has_missing", gap_code="missing_code")
     for owner in _at(project, "experiments.files.methods", "explanations.reduction"):
         _rename(owner, figures="metrics")
@@ -115,9 +121,15 @@ def _pin(project: Json, paths: tuple[str, ...], **values: object) -> None:
         settings.update(values)
 
 
+def _drop(project: Json, paths: tuple[str, ...], *names: str) -> None:
+    for owner in _at(project, *paths):
+        for name in names:
+            owner.pop(name, None)
+
+
 def _rename(owner: Json, **names: str) -> None:
     owner.update({new: owner.pop(old) for old, new in names.items() if old in owner})
 
 
-STEPS: tuple[Callable[[Json], None], ...] = (_from_1_to_2,)
+STEPS: tuple[Callable[[Json], None], ...] = (_from_1_to_2, _from_2_to_3)
 FORMAT_VERSION = len(STEPS) + 1

@@ -74,4 +74,4 @@ def _table(table: Table) -> Table:
 
 
 def _front(front: Front) -> Front:
-    return replace(front, pruned=front.teacher.without_rows())
+    return replace(front, teacher=front.teacher.without_rows())

@@ -3,7 +3,7 @@
 from functools import cache
 from importlib import metadata
 
-VERSION = "1.0.0"
+VERSION = "2.0.0"
 # Those that shape results.
 LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "pymoo", "lightgbm")
 

@@ -177,7 +177,7 @@ def test_without_test_rows_the_order_of_rows_and_columns_changes_nothing():
     mixed = replace(table, frame=frame, columns=describe_columns(frame))
     one, other = (with_forest(own, holdout=0) for own in (table, mixed))
     assert np.array_equal(one.forest.trees.value, other.forest.trees.value)
-    assert one.pruned.kept == other.pruned.kept
+    assert one.teacher.kept == other.teacher.kept
     assert clear(one, max_conditions=8).members == clear(other, max_conditions=8).members
 
 

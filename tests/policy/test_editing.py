@@ -142,7 +142,7 @@ def test_refit_ignores_test_outcomes(points):
     outcome = front.dataset.outcome.copy()
     outcome[front.dataset.test_rows] = 1 - outcome[front.dataset.test_rows]
     forest = replace(front.forest, dataset=replace(front.dataset, outcome=outcome))
-    flipped = replace(front, pruned=replace(front.pruned, forest=forest))
+    flipped = replace(front, teacher=replace(front.teacher, forest=forest))
     assert refit_points(rule_set, points.table, flipped) == refit_points(
         rule_set, points.table, front
     )

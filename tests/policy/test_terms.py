@@ -106,7 +106,7 @@ def test_a_planted_pocket_is_suggested_from_training_rows_alone(points):
     outcome = np.where(np.isnan(dataset.outcome), np.nan, pocket | noise)
     outcome[dataset.test_rows] = (frame["housing"] == "rent").to_numpy()[dataset.test_rows]
     forest = replace(points.forest, dataset=replace(dataset, outcome=outcome))
-    front = replace(points.front, pruned=replace(points.pruned, forest=forest))
+    front = replace(points.front, teacher=replace(points.pruned, forest=forest))
     found = suggest_knock_outs(replace(points, front=front), Progress())
     assert [one.knock_out.formula for one in found] == ["purpose = 'business'"]
     assert found[0].matched.bad_rate == 1

@@ -34,7 +34,7 @@ def test_the_front_is_what_its_rules_score(german_vote):
         assert member.training_auc == pytest.approx(expected)
         assert len(np.unique(scores.matches, axis=0)) == len(rules)
         assert [rule.id for rule in rules] == [f"R{n + 1}" for n in range(len(rules))]
-        assert {rule.source_tree for rule in rules} <= set(front.pruned.kept)
+        assert {rule.source_tree for rule in rules} <= set(front.teacher.kept)
 
 
 def test_no_member_dominates_another_and_the_default_is_small_and_nearly_best(german_vote):

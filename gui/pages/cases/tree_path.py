@@ -37,12 +37,12 @@ class TreePathView(QWidget):
     def show_case(
         self,
         forest: Model,
-        pruned: Teacher | None,
+        teacher: Teacher | None,
         case: pd.DataFrame,
         dictionary: Dictionary | None = None,
     ) -> None:
         self._case, self._dictionary = case, dictionary or Dictionary()
-        pruned = pruned if isinstance(pruned, PrunedForest) else None
+        pruned = teacher if isinstance(teacher, PrunedForest) else None
         if forest is self._model and pruned is self._pruned:
             self._draw()
             return

@@ -130,7 +130,7 @@ class RulesPage(Page):
         key = (
             rules.rule_set,
             rules.dataset,
-            rules.pruned,
+            rules.teacher,
             project.stability,
             guest is None,
             project.dictionary,

@@ -98,7 +98,7 @@ def prepare(
         )
     outcome = chosen.outcome
     training = np.flatnonzero(chosen.parts == Part.TRAINING)
-    if ignores_order(settings, chosen.parts):  # Sums in another order could break a tie otherwise.
+    if ignores_order(chosen.parts):  # Sums in another order could break a tie otherwise.
         training = training[np.argsort(outcome.values[training], kind="stable")]
     response = _response(outcome, training)
     n_cuts = settings.max_cuts or automatic_cuts(len(training), outcome.task is Task.REGRESSION)
@@ -136,7 +136,7 @@ def _category_order(
 ) -> tuple[str, ...]:
     if values.name in settings.category_orders:
         return settings.category_orders[str(values.name)]
-    return recognised_order(values, response) if settings.find_ordered_categories else ()
+    return recognised_order(values, response)
 
 
 def _response(outcome: Outcome, rows: Integers) -> Numbers:

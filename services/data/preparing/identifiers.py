@@ -12,8 +12,8 @@ ROWS_TO_SPOT_A_SERIAL = 30
 SAMPLED_ROWS = 2000
 
 
-def is_identifier(table: Table, column: Column, words: list[str], by_values: bool) -> bool:
-    """`words` are those of its name. `by_values` adds the signs that hold under any name."""
+def is_identifier(table: Table, column: Column, words: list[str]) -> bool:
+    """`words` are those of its name."""
     present = len(table) + table.rows_removed - column.missing
     last_word = (words or [""])[-1]
     if last_word in IDENTIFIER_WORDS and column.distinct > min(0.5 * present, 100):
@@ -21,10 +21,10 @@ def is_identifier(table: Table, column: Column, words: list[str], by_values: boo
     if present < ROWS_TO_SPOT_A_SERIAL:
         return False
     is_quantity = bool(QUANTITY_WORDS & set(words))
-    is_named = by_values and not is_quantity and last_word in {*IDENTIFIER_WORDS, "no", "nr", "ref"}
+    is_named = not is_quantity and last_word in {*IDENTIFIER_WORDS, "no", "nr", "ref"}
     if is_named and column.distinct >= max(ROWS_TO_SPOT_A_SERIAL, 0.2 * present):
         return True  # An applicant may have several rows.
-    if column.distinct < (0.9 if by_values else 0.98) * present:
+    if column.distinct < 0.9 * present:
         return False
     values = table.frame[column.name].iloc[:SAMPLED_ROWS].dropna()
     if len(values) < 2:
@@ -38,7 +38,7 @@ def is_identifier(table: Table, column: Column, words: list[str], by_values: boo
     # An amount can be all distinct too, but it does not count up in steps of one.
     if is_unique and (last_word in SERIAL_WORDS or np.mean(np.diff(numbers) == 1) > 0.5):
         return True
-    if not by_values or is_quantity:
+    if is_quantity:
         return False
     is_named = bool((IDENTIFIER_WORDS | SERIAL_WORDS) & set(words))
     return is_named or _look_issued(numbers, present, present - column.distinct)

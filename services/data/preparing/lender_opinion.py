@@ -5,7 +5,8 @@ from collections.abc import Collection
 from rulegrove.models.messages import Message
 from rulegrove.models.settings import DataSettings
 from rulegrove.models.table import Table
-from rulegrove.services.data.preparing.roles import input_columns, name_words
+from rulegrove.services.data.column_names import name_words
+from rulegrove.services.data.preparing.roles import input_columns
 from rulegrove.services.runtime.phrases import first_few, quoted
 
 ALONE = {"grade", "subgrade", "rating", "apr", "pd", "zinssatz", "利率", "评级", "信用等级"}

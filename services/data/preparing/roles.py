@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rulegrove.models.messages import Message
 from rulegrove.models.settings import DataSettings, Role
 from rulegrove.models.table import Column, Kind, Table
-from rulegrove.services.data.column_names import english_words, name_words
+from rulegrove.services.data.column_names import english_words
 from rulegrove.services.data.derived import sources_of
 from rulegrove.services.data.preparing.identifiers import is_identifier
 
@@ -118,8 +118,8 @@ def _default(table: Table, column: Column, settings: DataSettings) -> Assignment
         return Assignment(Role.IGNORED, Message.CONSTANT())
     if column.kind is Kind.DATE:
         return Assignment(Role.DATE, Message.HOLDS_DATES())
-    words = (english_words if settings.find_identifiers else name_words)(column.name)
-    if is_identifier(table, column, words, settings.find_identifiers):
+    words = english_words(column.name)
+    if is_identifier(table, column, words):
         return Assignment(Role.IDENTIFIER, Message.LIKE_IDENTIFIER())
     if POSTCODE_WORDS & set(words):
         return Assignment(Role.IGNORED, Message.HOLDS_POSTCODES())

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from rulegrove.models.arrays import Codes, Integers
 from rulegrove.models.dataset import Dataset, Part
-from rulegrove.models.settings import DataSettings
 
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Odd, so that multiplying loses nothing.
 
@@ -23,15 +22,15 @@ def order_by_content(columns: Iterable[NDArray[Any]]) -> Integers:
     return np.argsort(keys)
 
 
-def ignores_order(settings: DataSettings, parts: Codes) -> bool:
+def ignores_order(parts: Codes) -> bool:
     """With test rows the file's order has already decided the split, so nothing would be won."""
-    return settings.ignore_order and not np.any(parts == Part.TEST)
+    return not np.any(parts == Part.TEST)
 
 
 def ordered_training_rows(dataset: Dataset) -> Integers:
     """The training rows in the order in which random draws see them."""
     rows = dataset.training_rows
-    if not ignores_order(dataset.settings, dataset.parts):
+    if not ignores_order(dataset.parts):
         return rows
     by_name = sorted(range(len(dataset.bins)), key=dataset.columns.__getitem__)
     numbers = [own[rows] for own in (dataset.outcome, dataset.weights) if own is not None]

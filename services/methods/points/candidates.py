@@ -17,9 +17,9 @@ MOST_COLUMNS = 40
 class ForestCandidates:
     """Adds to an empty pool the way to every node, and each of its tests alone."""
 
-    def __init__(self, pruned: Teacher, pool: Pool, progress: Progress) -> None:
-        (forest, kept), trees, self._pool = candidate_trees(pruned), dict[Box, int](), pool
-        for found in node_boxes(forest, pruned.dataset.bins, kept, pool.limits.max_length):
+    def __init__(self, teacher: Teacher, pool: Pool, progress: Progress) -> None:
+        (forest, kept), trees, self._pool = candidate_trees(teacher), dict[Box, int](), pool
+        for found in node_boxes(forest, teacher.dataset.bins, kept, pool.limits.max_length):
             progress.raise_if_cancelled()
             trees.setdefault(found.box, found.tree)
             trees.setdefault(found.steps[-1:], found.tree)

@@ -24,14 +24,14 @@ from rulegrove.services.runtime.progress import Progress
 def front_members(
     subsets: Sequence[Sequence[int]],
     table: Table,
-    forest: Teacher,
+    teacher: Teacher,
     pool: Pool,
     candidates: ForestCandidates,
     settings: PointsSettings,
     progress: Progress,
 ) -> tuple[FrontMember, ...]:
     """One member per number of rules, each with a higher training AUC than all smaller ones."""
-    limits, target = pool.limits, smoothed_outcome(forest, settings)
+    limits, target = pool.limits, smoothed_outcome(teacher, settings)
 
     @cache
     def printed(candidate: int) -> tuple[Rule, Bits]:
@@ -40,7 +40,7 @@ def front_members(
         conditions = box_conditions(pool.boxes[candidate], limits.bins)
         tree = candidates.source_tree(candidate)
         rule = Rule("", conditions, bool(pool.signs[candidate] > 0), source_tree=tree)
-        return rule, pack(rule.covers(table.frame)[forest.dataset.development_rows])
+        return rule, pack(rule.covers(table.frame)[teacher.dataset.development_rows])
 
     members = []
     for done, subset in enumerate(subsets):

@@ -30,7 +30,7 @@ from rulegrove.services.runtime.progress import Progress
 
 def search_points(
     table: Table,
-    pruned: Teacher,
+    teacher: Teacher,
     settings: RuleSettings,
     progress: Progress,
     start_from: Sequence[RuleSet] = (),
@@ -40,7 +40,7 @@ def search_points(
     # Sums that are split over threads round differently, which could change a close choice.
     with threadpool_limits(1, "blas"):
         search = search_clear if settings.points.style is Style.CLEAR else _search_compact
-        front = search(table, pruned, settings, progress, start_from)
+        front = search(table, teacher, settings, progress, start_from)
     if settings.max_rule_length > LONGEST_RULE:
         return replace(front, notes=(*front.notes, Message.LONGEST_RULE(count=LONGEST_RULE)))
     return front

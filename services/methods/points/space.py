@@ -63,8 +63,8 @@ class RuleSpace:
         rules = sorted(rules)
         while not self._limits.allows(self._lengths[rules].sum(), len(rules)):
             inverse = np.linalg.inv(self._gram[np.ix_(rules, rules)])
-            false_negatives = (inverse @ self._gradient_sums[rules]) ** 2 / inverse.diagonal()
-            rules.pop(int((false_negatives - self._penalties[rules]).argmin()))
+            loss_rises = (inverse @ self._gradient_sums[rules]) ** 2 / inverse.diagonal()
+            rules.pop(int((loss_rises - self._penalties[rules]).argmin()))
         return tuple(rules)
 
     def _loss(self, rules: list[int]) -> float:

@@ -42,32 +42,32 @@ class LeastSquares:
         return self.weights[::ROWS_PER_WORD]
 
 
-def smoothed_outcome(forest: Teacher | Model, settings: PointsSettings) -> Numbers:
+def smoothed_outcome(teacher: Teacher | Model, settings: PointsSettings) -> Numbers:
     """Per development row, a blend of its outcome and the teacher's probability."""
-    outcome = forest.dataset.outcome[forest.dataset.development_rows]
+    outcome = teacher.dataset.outcome[teacher.dataset.development_rows]
     automatic = float(np.clip(len(outcome) / ROWS_TO_TRUST_OUTCOME, *OUTCOME_SHARES))
     share = settings.outcome_share or automatic
-    return share * outcome + (1 - share) * _opinion(forest, settings)
+    return share * outcome + (1 - share) * _opinion(teacher, settings)
 
 
-def _opinion(forest: Teacher | Model, settings: PointsSettings) -> Numbers:
+def _opinion(teacher: Teacher | Model, settings: PointsSettings) -> Numbers:
     """Held-out probabilities, moved towards the logistic regression as far as that fits better."""
-    rows = forest.dataset.development_rows
-    own = forest.held_out[rows]
-    towards, error = forest.baseline[rows] - own, forest.dataset.outcome[rows] - own
-    weights = _row_weights(forest.dataset)
+    rows = teacher.dataset.development_rows
+    own = teacher.held_out[rows]
+    towards, error = teacher.baseline[rows] - own, teacher.dataset.outcome[rows] - own
+    weights = _row_weights(teacher.dataset)
     best_share = np.sum(weights * towards * error) / max(np.sum(weights * towards**2), 1e-12)
     return own + float(np.clip(best_share, 0, settings.regression_share)) * towards
 
 
-def least_squares(forest: Teacher | Model, settings: PointsSettings) -> LeastSquares:
-    dataset = forest.dataset
+def least_squares(teacher: Teacher | Model, settings: PointsSettings) -> LeastSquares:
+    dataset = teacher.dataset
     rows = dataset.development_rows
     row_weights = _row_weights(dataset)
     bad_rate = np.average(dataset.outcome[rows], weights=row_weights)
-    around = (1 - SHRINKAGE) * _opinion(forest, settings) + SHRINKAGE * bad_rate
+    around = (1 - SHRINKAGE) * _opinion(teacher, settings) + SHRINKAGE * bad_rate
     curvature = row_weights * (around * (1 - around))
-    slope = row_weights * (smoothed_outcome(forest, settings) - around)
+    slope = row_weights * (smoothed_outcome(teacher, settings) - around)
     noise = np.sum(slope**2) / curvature.sum()
     signal = curvature.sum() * np.cov(logit(around), aweights=curvature)
     penalty = settings.condition_cost * float(NOISE_PENALTY * noise + SIGNAL_PENALTY * signal)

@@ -36,15 +36,15 @@ MIN_PROGRESS = 0.003  # In training AUC, over `patience` generations.
 
 def search_vote(
     table: Table,
-    pruned: Teacher,
+    teacher: Teacher,
     settings: RuleSettings,
     progress: Progress,
     start_from: Sequence[RuleSet] = (),
 ) -> Front:
-    dataset, vote = pruned.dataset, settings.vote
+    dataset, vote = teacher.dataset, settings.vote
     rows, limits = SearchRows.of(dataset, search_rows(dataset, vote)), RuleLimits(dataset, settings)
     shorten_by = vote.shorten_tolerance if vote.shorten else None
-    nodes = teacher_ways(pruned, progress)
+    nodes = teacher_ways(teacher, progress)
     leaves = leaf_candidates(nodes, rows, shorten_by, limits.allows)
     candidates, marks, notes = preselect(leaves, vote.phi, vote.prefer_wide)
     inherited = [_inherit(old, candidates, dataset, rows, limits) for old in start_from]
@@ -57,7 +57,7 @@ def search_vote(
     stopped = last.number < vote.generations and not last.has_converged
     if 0 < vote.patience < last.number == vote.generations and not last.has_converged:
         notes += (Message.STILL_IMPROVING(),)
-    return Front(pruned, settings, members, default, len(candidates), last.number, stopped, notes)
+    return Front(teacher, settings, members, default, len(candidates), last.number, stopped, notes)
 
 
 def evolve_votes(

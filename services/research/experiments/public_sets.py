@@ -19,18 +19,18 @@ class PublicSet:
     identifier: str = ""
 
     def read(self, settings: Settings) -> Source:
-        """With its own data settings, and folds drawn row by row as the papers draw them."""
+        """With every column, and folds drawn row by row, as in the papers."""
+        table = replace(read_table(RESOURCES / "uci" / self.file), name=self.title)
+        roles = {name: Role.FEATURE for name in table.frame if name != self.target}
         data = DataSettings(
             target=self.target,
             bad=(self.bad,) if self.bad else (),
-            roles={self.identifier: Role.IGNORED} if self.identifier else {},
+            roles=roles | ({self.identifier: Role.IGNORED} if self.identifier else {}),
             holdout=0,
             seed=settings.data.seed,
             keep_repeats_together=False,
             find_special_codes=False,
-            find_identifiers=False,
         )
-        table = replace(read_table(RESOURCES / "uci" / self.file), name=self.title)
         return Source(table, settings.changed(data=data), may_leak=False)
 
 

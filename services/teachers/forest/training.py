@@ -89,7 +89,7 @@ def fit_estimator(dataset: Dataset, settings: ForestSettings, progress: Progress
 
 
 def estimator_axes(dataset: Dataset) -> Axes:
-    return axes_of(dataset.bins, by_name=ignores_order(dataset.settings, dataset.parts))
+    return axes_of(dataset.bins, by_name=ignores_order(dataset.parts))
 
 
 def _outputs(

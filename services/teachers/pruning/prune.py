@@ -86,7 +86,7 @@ def _sample(rows: Integers, dataset: Dataset) -> Integers:
     shuffled = np.random.default_rng(dataset.settings.seed).permutation(rows)
     classes = [shuffled[dataset.outcome[shuffled] == k] for k in range(2)]
     drawn = np.concatenate([c[: max(MAX_ROWS * len(c) // len(rows), 1)] for c in classes])
-    return drawn if ignores_order(dataset.settings, dataset.parts) else np.sort(drawn)
+    return drawn if ignores_order(dataset.parts) else np.sort(drawn)
 
 
 def _balanced(bad: Mask, seed: int) -> Integers:
