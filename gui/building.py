@@ -10,7 +10,7 @@ from rulegrove.gui.dialogs import questions
 from rulegrove.gui.session import Session
 from rulegrove.gui.worker import Job
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings, Role
+from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.services.data.preparing.leakage import (
     find_leaks,
     unconfirmed,

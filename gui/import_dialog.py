@@ -24,9 +24,9 @@ from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
 from rulegrove.gui.worker import Job
 from rulegrove.models.errors import InputError
 from rulegrove.models.table import Kind, ReadOptions
-from rulegrove.services.data.reading.conventions import Question
 from rulegrove.services.data.reading.limits import MAX_COLUMNS
 from rulegrove.services.data.reading.tables import Preview, preview
+from rulegrove.services.data.reading.values.conventions import Question
 from rulegrove.services.runtime.phrases import counted
 
 SHOWN_ROWS = 200

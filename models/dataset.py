@@ -10,7 +10,7 @@ import numpy as np
 from rulegrove.models.arrays import Codes, Integers, Numbers, require
 from rulegrove.models.bins import Bins
 from rulegrove.models.messages import Text
-from rulegrove.models.settings import DataSettings, Task
+from rulegrove.models.settings.pipeline import DataSettings, Task
 
 
 class Part(IntEnum):

@@ -5,23 +5,23 @@ from functools import cached_property
 
 from rulegrove.models.arrays import require
 from rulegrove.models.bins import Bins
-from rulegrove.models.comparison import ComparisonPlan
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.dictionary import Dictionary, Entry
-from rulegrove.models.experiments import ExperimentResult
-from rulegrove.models.explanations import Explanations
-from rulegrove.models.forest import PrunedForest, TrainedForest
-from rulegrove.models.front import Front
 from rulegrove.models.messages import Message
 from rulegrove.models.metrics import KeptMetrics
-from rulegrove.models.policy import Decider, Policy
-from rulegrove.models.reasons import ApprovedShare
+from rulegrove.models.policy.policy import Decider, Policy
+from rulegrove.models.policy.reasons import ApprovedShare
+from rulegrove.models.research.experiments import ExperimentResult
 from rulegrove.models.rules import Condition, RuleSet
-from rulegrove.models.settings import Settings
-from rulegrove.models.stability import Stability
+from rulegrove.models.search.comparison import ComparisonPlan
+from rulegrove.models.search.front import Front
+from rulegrove.models.search.stability import Stability
+from rulegrove.models.settings.pipeline import Settings
 from rulegrove.models.table import Kind, Table
-from rulegrove.models.teacher import Model, Teacher, TrainedModel
-from rulegrove.models.tree_ensemble import ModelFile
+from rulegrove.models.teachers.explanations import Explanations
+from rulegrove.models.teachers.forest import PrunedForest, TrainedForest
+from rulegrove.models.teachers.teacher import Model, Teacher, TrainedModel
+from rulegrove.models.teachers.tree_ensemble import ModelFile
 
 
 @dataclass(frozen=True, eq=False)

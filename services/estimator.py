@@ -25,9 +25,9 @@ from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.errors import InputError, NoRulesError
 from rulegrove.models.project import Project
 from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
-from rulegrove.models.settings import DataSettings, Role, Settings
+from rulegrove.models.settings.pipeline import DataSettings, Role, Settings
+from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.models.table import Table
-from rulegrove.models.teacher_settings import TeacherKind
 from rulegrove.services.cli.data_options import require_number_column, with_setting
 from rulegrove.services.data.derived import raw_columns, with_derived_values
 from rulegrove.services.data.preparing.marking import with_target

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
-from rulegrove.models.forest import TrainedForest
-from rulegrove.models.front import Front, FrontMember
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import Method, RuleSettings
 from rulegrove.models.rules import RuleSet
-from rulegrove.models.settings import Settings
+from rulegrove.models.search.front import Front, FrontMember
+from rulegrove.models.settings.pipeline import Settings
+from rulegrove.models.settings.rules import Method, RuleSettings
+from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.models.table import Table
-from rulegrove.models.teacher import Teacher, TrainedModel
-from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.models.teachers.forest import TrainedForest
+from rulegrove.models.teachers.teacher import Teacher, TrainedModel
 from rulegrove.services.data.formula_edits import with_current_columns
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.methods.imitation.search import search_imitation

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 from hypothesis import settings
 
-from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.vote_settings import VoteSettings
+from rulegrove.models.settings.rules import RuleSettings
+from rulegrove.models.settings.vote import VoteSettings
 from rulegrove.services.data.sample import sample_project
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.runtime.progress import Progress

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.settings import DataSettings, Role
+from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.data.preparing.raw_inputs import raw_inputs
 from rulegrove.services.research.experiments.references import APPROVE_ALL, LOGISTIC

@@ -13,7 +13,7 @@ from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import label
 from rulegrove.gui.widgets.tree_diagram import TreeDiagram, TreeNode
 from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.fuzzy import FuzzyTree
+from rulegrove.models.research.fuzzy import FuzzyTree
 from rulegrove.services.rules.wording import describe_condition
 from rulegrove.services.runtime.phrases import counted
 

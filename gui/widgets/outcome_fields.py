@@ -5,7 +5,7 @@ from collections.abc import Callable
 from rulegrove.gui import theme
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.models.errors import InputError
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.services.data.preparing.marking import BAD, GOOD, LEFT_OUT, mark_of, with_mark
 from rulegrove.services.runtime.phrases import counted, whole
 

@@ -9,10 +9,10 @@ from PySide6.QtGui import QColor
 from rulegrove.gui.theme import BAD, GOOD, WARNING, tinted
 from rulegrove.gui.widgets.table_model import Field, interval
 from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.evidence import RuleEvidence
-from rulegrove.models.front import Front
 from rulegrove.models.metrics import Assessment, RuleRecord
 from rulegrove.models.rules import Combination, Rule, RuleSet
+from rulegrove.models.search.evidence import RuleEvidence
+from rulegrove.models.search.front import Front
 from rulegrove.services.data.metrics import wilson_interval
 from rulegrove.services.rules.evidence import WEAK, WEAK_TIP, describe_frequency, describe_interval
 from rulegrove.services.rules.wording import describe_condition, describe_effect

@@ -11,7 +11,7 @@ from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field, frame_fields, interval
 from rulegrove.gui.widgets.text import heading
 from rulegrove.models.arrays import Integers
-from rulegrove.models.comparison import SwapGroup
+from rulegrove.models.search.comparison import SwapGroup
 from rulegrove.services.policy.adjusting.curves import Group
 from rulegrove.services.runtime.phrases import percent, whole
 

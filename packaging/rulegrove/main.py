@@ -17,7 +17,7 @@ def main() -> int:
         warnings.showwarning = lambda *_, **__: None
     arguments = sys.argv[1:]
     if arguments == ["--readstat-process"]:
-        from rulegrove.services.data.reading.readstat_process import serve
+        from rulegrove.services.data.reading.files.readstat_process import serve
 
         return serve()
     if arguments[:1] == ["self-test"]:

@@ -5,9 +5,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from rulegrove.models.comparison import Comparison, EntrantKey, EntrantMetrics, Recipe, Source
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
+from rulegrove.models.search.comparison import (
+    Comparison,
+    EntrantKey,
+    EntrantMetrics,
+    Recipe,
+    Source,
+)
 from rulegrove.models.table import category_key
 from rulegrove.services.cli.output import check_project_path, print_json, print_table, warn
 from rulegrove.services.runtime.phrases import listing, quoted

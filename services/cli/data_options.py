@@ -7,7 +7,7 @@ from typing import Any
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.options import Options
-from rulegrove.models.settings import ALL_COLUMNS, DataSettings, Role, Settings
+from rulegrove.models.settings.pipeline import ALL_COLUMNS, DataSettings, Role, Settings
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.preparing.outcome import require_column
 from rulegrove.services.data.preparing.presets import as_published

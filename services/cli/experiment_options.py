@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.experiment_settings import ExperimentSettings
-from rulegrove.models.settings import DataSettings, Settings
+from rulegrove.models.settings.experiments import ExperimentSettings
+from rulegrove.models.settings.pipeline import DataSettings, Settings
 from rulegrove.models.table import Table
 from rulegrove.services.cli.data_options import (
     ROLE_FLAGS,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rulegrove.models.experiments import ExperimentResult
+from rulegrove.models.research.experiments import ExperimentResult
 from rulegrove.services.cli.output import print_json, print_table, warn
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.comparisons import differences_from_leader

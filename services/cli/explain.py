@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from rulegrove.models.project import Project
-    from rulegrove.models.teacher import Model
+    from rulegrove.models.teachers.teacher import Model
 
 # What --json prints, and for people a sentence and tables.
 Answer = tuple[Mapping[str, object], str, list["pd.DataFrame"]]
@@ -134,7 +134,7 @@ def _drop_useless(project: "Project", forest: "Model", options: Namespace) -> An
 
 
 def _confidence(project: "Project", forest: "Model", options: Namespace) -> Answer:
-    from rulegrove.models.explanations import ConfidenceSettings
+    from rulegrove.models.teachers.explanations import ConfidenceSettings
     from rulegrove.services.data.preparing.outcome import require_column
     from rulegrove.services.runtime.progress import Progress
     from rulegrove.services.teachers.explaining import confidence
@@ -220,7 +220,7 @@ def _output(forest: "Model", options: Namespace) -> int | None:
 
 
 def _importance_settings(options: Namespace) -> Any:
-    from rulegrove.models.explanations import ImportanceSettings
+    from rulegrove.models.teachers.explanations import ImportanceSettings
 
     return ImportanceSettings(
         **_given(

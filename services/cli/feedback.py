@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rulegrove.models.monitoring import Grouping
+from rulegrove.models.policy.monitoring import Grouping
 from rulegrove.services.cli.output import check_project_path, print_json, warn
 from rulegrove.services.cli.read_options import add_read_options, read_options
 

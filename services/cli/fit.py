@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rulegrove.models.points_settings import Style
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import Method
-from rulegrove.models.settings import DataSettings, Pruner
+from rulegrove.models.settings.pipeline import DataSettings, Pruner
+from rulegrove.models.settings.points import Style
+from rulegrove.models.settings.rules import Method
 from rulegrove.models.table import Table
 from rulegrove.services.cli.data_options import (
     add_data_options,

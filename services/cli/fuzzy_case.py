@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from rulegrove.models.raw_trees import FuzzyModel
 from rulegrove.models.table import Table
+from rulegrove.models.teachers.raw_trees import FuzzyModel
 from rulegrove.services.rules.wording import describe_condition
 from rulegrove.services.teachers.fuzzy.model import (
     CLASSES,

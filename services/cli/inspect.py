@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.services.cli.output import print_json, print_table
 from rulegrove.services.cli.read_options import add_read_options, read_options
 from rulegrove.services.runtime.phrases import counted

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.monitoring import Monitoring, Period, State, Verdict
+from rulegrove.models.policy.monitoring import Monitoring, Period, State, Verdict
 from rulegrove.services.cli.output import print_table
 from rulegrove.services.policy.monitoring.periods import MIN_CASES
 from rulegrove.services.policy.monitoring.tables import decision_table, drift_table, period_table

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from rulegrove.services.cli.output import check_project_path, print_json, warn
 
 if TYPE_CHECKING:
-    from rulegrove.models.edits import Edit
+    from rulegrove.models.policy.edits import Edit
     from rulegrove.models.project import Project
 
 
@@ -79,7 +79,7 @@ def _edited(project: "Project", edit: "Edit", options: Namespace) -> "Project":
 
 
 def _with_dictionary(project: "Project", options: Namespace) -> "Project":
-    from rulegrove.models.edits import DescribeColumns
+    from rulegrove.models.policy.edits import DescribeColumns
     from rulegrove.services.data.dictionary import read_dictionary
 
     if options.dictionary is None:
@@ -94,8 +94,8 @@ def _with_dictionary(project: "Project", options: Namespace) -> "Project":
 
 def _with_knock_outs(project: "Project", options: Namespace) -> "Project":
     """One that the policy has already is left alone, so that a script can be run twice."""
-    from rulegrove.models.edits import RemoveKnockOut, SetKnockOut
     from rulegrove.models.errors import InputError
+    from rulegrove.models.policy.edits import RemoveKnockOut, SetKnockOut
     from rulegrove.services.policy.adjusting.editing import policy_of
     from rulegrove.services.policy.adjusting.knock_out_checks import (
         knock_out_doubts,
@@ -118,9 +118,9 @@ def _with_knock_outs(project: "Project", options: Namespace) -> "Project":
 
 
 def _with_terms(project: "Project", options: Namespace) -> "Project":
-    from rulegrove.models.edits import SetEconomics, SetOwner, SetScale
     from rulegrove.models.errors import InputError
-    from rulegrove.models.scale import Economics
+    from rulegrove.models.policy.edits import SetEconomics, SetOwner, SetScale
+    from rulegrove.models.policy.scale import Economics
     from rulegrove.services.policy.adjusting.editing import policy_of
     from rulegrove.services.policy.deciding.score_units import typed_scale
 
@@ -142,8 +142,8 @@ def _with_terms(project: "Project", options: Namespace) -> "Project":
 
 
 def _with_cutoffs(project: "Project", options: Namespace) -> "Project":
-    from rulegrove.models.edits import SetCutoffs
     from rulegrove.models.errors import InputError
+    from rulegrove.models.policy.edits import SetCutoffs
     from rulegrove.services.policy.adjusting import targets
     from rulegrove.services.policy.adjusting.curves import (
         amount_column,

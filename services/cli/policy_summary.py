@@ -3,7 +3,7 @@
 import math
 from dataclasses import asdict
 
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.services.cli.output import print_table
 from rulegrove.services.policy.adjusting.curves import (

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.table import Table
 from rulegrove.services.data.preparing.dataset import select
 from rulegrove.services.data.preparing.remarks import Topic, examine

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.evidence import RuleEvidence
 from rulegrove.models.metrics import RuleRecord, RuleSetMetrics
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.rules import Combination
+from rulegrove.models.search.evidence import RuleEvidence
 from rulegrove.services.cli.output import print_json, warn
 from rulegrove.services.cli.scorecard import scorecard_document
 from rulegrove.services.data.metrics import wilson_interval

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rulegrove.models.stability import DEFAULT_RESAMPLES
+from rulegrove.models.search.stability import DEFAULT_RESAMPLES
 
 
 def register(commands: Any) -> None:

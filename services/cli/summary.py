@@ -5,10 +5,10 @@ from collections import defaultdict
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.metrics import RuleRecord, RuleSetMetrics
 from rulegrove.models.project import Project
-from rulegrove.models.settings import Task
+from rulegrove.models.settings.pipeline import Task
+from rulegrove.models.settings.teacher import TEACHER_NAMES, TeacherKind, TeacherSettings
 from rulegrove.models.table import Table
-from rulegrove.models.teacher import Model
-from rulegrove.models.teacher_settings import TEACHER_NAMES, TeacherKind, TeacherSettings
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.cli.output import print_table
 from rulegrove.services.cli.scorecard import print_scorecard
 from rulegrove.services.data.preparing.outcome import split_comparison, value_counts

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
-from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.services.cli.data_options import require_number_column, split_assignment
 from rulegrove.services.runtime.files import refuse_overwriting
 from rulegrove.services.runtime.phrases import listing, quoted

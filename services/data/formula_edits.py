@@ -9,11 +9,11 @@ import pandas as pd
 
 from rulegrove.models.derived import DerivedColumn
 from rulegrove.models.errors import InputError
-from rulegrove.models.live import LiveRecord
 from rulegrove.models.options import Options
-from rulegrove.models.policy import Decider, Policy
+from rulegrove.models.policy.live import LiveRecord
+from rulegrove.models.policy.policy import Decider, Policy
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.table import Kind, Table, kind_of
 from rulegrove.services.data.derived import (
     derive_columns,

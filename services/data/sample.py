@@ -2,7 +2,7 @@
 
 from rulegrove.models.dictionary import RAW_NAMES
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings, Settings
+from rulegrove.models.settings.pipeline import DataSettings, Settings
 from rulegrove.services.data.dictionary import read_dictionary
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.runtime.embedded import RESOURCES

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.settings import DataSettings, Settings
+from rulegrove.models.settings.pipeline import DataSettings, Settings
 from rulegrove.models.table import ReadOptions
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.projects.grove import SUFFIX, open_project

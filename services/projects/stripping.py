@@ -4,11 +4,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from rulegrove.models.comparison import ComparisonPlan
 from rulegrove.models.errors import InputError
-from rulegrove.models.front import Front
 from rulegrove.models.metrics import KeptMetrics
 from rulegrove.models.project import Project
+from rulegrove.models.search.comparison import ComparisonPlan
+from rulegrove.models.search.front import Front
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.policy.deciding.deployed import working_policy
 from rulegrove.services.projects.grove import save_project

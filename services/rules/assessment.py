@@ -9,7 +9,7 @@ from rulegrove.models.dataset import Dataset
 from rulegrove.models.metrics import Assessment, RuleRecord, RuleSetMetrics
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.rules import Rule, RuleSet
-from rulegrove.models.teacher import Model
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.data.metrics import (
     auc,
     auc_interval,

@@ -10,8 +10,8 @@ import numpy as np
 
 from rulegrove.models.arrays import Codes, Mask
 from rulegrove.models.bins import MAX_CODES, Bins
-from rulegrove.models.forest import LEAF, Forest
 from rulegrove.models.rules import Condition
+from rulegrove.models.teachers.forest import LEAF, Forest
 
 Side = tuple[int, int]  # A column's position among the bins, and its set of codes.
 Box = tuple[Side, ...]  # At most one side per column, in the order the tree first tests them.

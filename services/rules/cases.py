@@ -8,9 +8,9 @@ import pandas as pd
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.dataset import Dataset, Part
 from rulegrove.models.rules import RuleSet
-from rulegrove.models.settings import Task
+from rulegrove.models.settings.pipeline import Task
 from rulegrove.models.table import Kind, Table, category_key
-from rulegrove.models.teacher import Model
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.rules.scoring import Scores, score_rows
 from rulegrove.services.runtime.phrases import counted, percent
 from rulegrove.services.runtime.progress import Progress

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from rulegrove.models.evidence import FIRM_FREQUENCY, STEADY_FREQUENCY, RuleEvidence
-from rulegrove.models.front import Front
 from rulegrove.models.rules import RuleSet
+from rulegrove.models.search.evidence import FIRM_FREQUENCY, STEADY_FREQUENCY, RuleEvidence
+from rulegrove.models.search.front import Front
 
 WEAK = "weak"
 WEAK_TIP = (

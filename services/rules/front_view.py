@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from rulegrove.models.front import Front, FrontMember
 from rulegrove.models.metrics import Assessment
-from rulegrove.models.rule_settings import Method
 from rulegrove.models.rules import RuleSet
+from rulegrove.models.search.front import Front, FrontMember
+from rulegrove.models.settings.rules import Method
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.runtime.phrases import figure
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rulegrove.models.metrics import Assessment
 from rulegrove.models.project import Project, RulesInContext
-from rulegrove.models.teacher_settings import HELD_OUT_NAMES
+from rulegrove.models.settings.teacher import HELD_OUT_NAMES
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.rules.assessment import assess, assess_in
 from rulegrove.services.rules.scoring import Scores, score_rows

@@ -7,10 +7,10 @@ from enum import StrEnum
 
 from rulegrove.models.bins import CategoryBins
 from rulegrove.models.errors import InputError
-from rulegrove.models.evidence import Trend
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import Direction
-from rulegrove.models.settings import MAX_FIXED_CUTS, Settings
+from rulegrove.models.search.evidence import Trend
+from rulegrove.models.settings.pipeline import MAX_FIXED_CUTS, Settings
+from rulegrove.models.settings.rules import Direction
 from rulegrove.models.table import Kind, category_key
 from rulegrove.services.data.preparing.ordered_categories import MOST_CATEGORIES, order_by_spelling
 from rulegrove.services.data.preparing.roles import input_columns

@@ -5,8 +5,8 @@ from sklearn.ensemble import RandomForestRegressor
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.forest import Forest
-from rulegrove.models.teacher import Teacher
+from rulegrove.models.teachers.forest import Forest
+from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.rules.fidelity import log_odds
 from rulegrove.services.teachers.forest.axes import axes_of, to_forest
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from rulegrove.models import edits
 from rulegrove.models.errors import InputError
+from rulegrove.models.policy import edits
 from rulegrove.models.project import Project
-from rulegrove.models.settings import Role, Settings
+from rulegrove.models.settings.pipeline import Role, Settings
+from rulegrove.models.settings.teacher import TeacherKind, TeacherSettings
 from rulegrove.models.table import describe_columns
-from rulegrove.models.teacher import Predictor
-from rulegrove.models.teacher_settings import TeacherKind, TeacherSettings
-from rulegrove.models.tree_ensemble import ModelFile
+from rulegrove.models.teachers.teacher import Predictor
+from rulegrove.models.teachers.tree_ensemble import ModelFile
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.ensembles.imported import map_imported
 from rulegrove.services.teachers.predicting import probability_of_bad

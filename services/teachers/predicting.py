@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Numbers
-from rulegrove.models.forest import TrainedForest
-from rulegrove.models.raw_trees import FuzzyModel
-from rulegrove.models.teacher import Model, Predictor, ScoreColumn
-from rulegrove.models.tree_ensemble import MappedEnsemble
+from rulegrove.models.teachers.forest import TrainedForest
+from rulegrove.models.teachers.raw_trees import FuzzyModel
+from rulegrove.models.teachers.teacher import Model, Predictor, ScoreColumn
+from rulegrove.models.teachers.tree_ensemble import MappedEnsemble
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.ensembles.inputs import ensemble_probability
 from rulegrove.services.teachers.forest.routing import predict

@@ -11,9 +11,9 @@ from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
+from rulegrove.models.settings.teacher import TeacherSettings
 from rulegrove.models.table import Kind, Table
-from rulegrove.models.teacher import ScoreColumn
-from rulegrove.models.teacher_settings import TeacherSettings
+from rulegrove.models.teachers.teacher import ScoreColumn
 from rulegrove.services.data.preparing.outcome import require_column
 from rulegrove.services.runtime.phrases import quoted
 from rulegrove.services.teachers.direction import ranks_backwards

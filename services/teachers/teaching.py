@@ -10,11 +10,11 @@ from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset, Part, RowExclusion
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
-from rulegrove.models.settings import Settings, Task
+from rulegrove.models.settings.pipeline import Settings, Task
+from rulegrove.models.settings.teacher import InputSource, TeacherKind
 from rulegrove.models.table import Table
-from rulegrove.models.teacher import Predictor, Teacher, TrainedModel
-from rulegrove.models.teacher_settings import InputSource, TeacherKind
-from rulegrove.models.tree_ensemble import MappedEnsemble, ModelFile
+from rulegrove.models.teachers.teacher import Predictor, Teacher, TrainedModel
+from rulegrove.models.teachers.tree_ensemble import MappedEnsemble, ModelFile
 from rulegrove.services.data.metrics import flagging_cutoff
 from rulegrove.services.runtime.phrases import quoted
 from rulegrove.services.runtime.progress import Progress

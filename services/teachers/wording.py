@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from rulegrove.models.forest import LEAF, TrainedForest
-from rulegrove.models.raw_trees import FuzzyModel
-from rulegrove.models.settings import Task
-from rulegrove.models.teacher import Model, ScoreColumn, TrainedModel
-from rulegrove.models.teacher_settings import TeacherKind
-from rulegrove.models.tree_ensemble import MappedEnsemble
+from rulegrove.models.settings.pipeline import Task
+from rulegrove.models.settings.teacher import TeacherKind
+from rulegrove.models.teachers.forest import LEAF, TrainedForest
+from rulegrove.models.teachers.raw_trees import FuzzyModel
+from rulegrove.models.teachers.teacher import Model, ScoreColumn, TrainedModel
+from rulegrove.models.teachers.tree_ensemble import MappedEnsemble
 from rulegrove.services.runtime.phrases import counted, figure, quoted
 from rulegrove.services.teachers.ensembles.matching import describe_source
 from rulegrove.services.teachers.forest.performance import ForestMetrics

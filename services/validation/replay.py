@@ -6,22 +6,22 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from rulegrove.models import edits
-from rulegrove.models.comparison import Candidate
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
-from rulegrove.models.forest import PrunedForest, TrainedForest
-from rulegrove.models.front import Front
-from rulegrove.models.live import LiveRecord
 from rulegrove.models.messages import Message
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy import edits
+from rulegrove.models.policy.live import LiveRecord
+from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.rules import RuleSet
-from rulegrove.models.settings import Settings
-from rulegrove.models.stability import Stability
+from rulegrove.models.search.comparison import Candidate
+from rulegrove.models.search.front import Front
+from rulegrove.models.search.stability import Stability
+from rulegrove.models.settings.pipeline import Settings
+from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.models.table import Table
-from rulegrove.models.teacher import Model, Teacher
-from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.models.teachers.forest import PrunedForest, TrainedForest
+from rulegrove.models.teachers.teacher import Model, Teacher
 from rulegrove.services.data.derived import derive_columns, without_derived
 from rulegrove.services.data.metrics import auc, classification
 from rulegrove.services.data.preparing.dataset import prepare

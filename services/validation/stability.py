@@ -7,10 +7,10 @@ import numpy as np
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
-from rulegrove.models.front import Front
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, RuleSet
-from rulegrove.models.stability import MAX_RESAMPLES, Stability
+from rulegrove.models.search.front import Front
+from rulegrove.models.search.stability import MAX_RESAMPLES, Stability
 from rulegrove.models.table import Table
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.pipeline import search_rules

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from rulegrove.models.experiment_settings import BaselineSettings
-from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.experiments import BaselineSettings
+from rulegrove.models.settings.pipeline import DataSettings
+from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.methods.vote.candidates import leaf_candidates, ways

@@ -12,10 +12,10 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
-from rulegrove.models.points_settings import PointsSettings, Style
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.settings import DataSettings, Role, Settings
+from rulegrove.models.settings.pipeline import DataSettings, Role, Settings
+from rulegrove.models.settings.points import PointsSettings, Style
+from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.models.table import describe_columns
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.rules.overlap import LEAST_OVERLAP

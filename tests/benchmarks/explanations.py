@@ -13,7 +13,7 @@ from treeinterpreter import treeinterpreter
 from rulegrove.gui.application import create_application
 from rulegrove.gui.main_window import MainWindow
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Settings
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.pipeline import grow
 from rulegrove.services.runtime.progress import Progress

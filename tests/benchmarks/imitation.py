@@ -12,8 +12,8 @@ import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.settings import DataSettings, Settings
+from rulegrove.models.settings.pipeline import DataSettings, Settings
+from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.pipeline import search_rules

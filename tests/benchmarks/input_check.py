@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.table import Kind
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.data.preparing.leakage import without_leaks

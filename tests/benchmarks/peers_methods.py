@@ -11,8 +11,8 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.settings import Settings
+from rulegrove.models.settings.pipeline import Settings
+from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.models.table import describe_columns
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.rules.scoring import score_rows

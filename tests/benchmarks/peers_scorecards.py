@@ -5,7 +5,7 @@ from dataclasses import replace
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 
-from rulegrove.models.rule_settings import Method, RuleSettings
+from rulegrove.models.settings.rules import Method, RuleSettings
 from rulegrove.models.table import describe_columns
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.methods.scorecard.search import fit_scorecards

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from sklearn.model_selection import StratifiedKFold
 
-from rulegrove.models.settings import DataSettings, Role
+from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.models.table import as_categories, describe_columns
 from rulegrove.services.data.reading.tables import read_table
 from tests.data_files import DATA

@@ -16,12 +16,12 @@ from PySide6.QtCore import Qt
 from rulegrove.gui.application import create_application
 from rulegrove.gui.pages.policy.page import PolicyPage
 from rulegrove.gui.session import Session
-from rulegrove.models.edits import SetKnockOut, SetScale
-from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.policy.edits import SetKnockOut, SetScale
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.scale import Scale
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.scale import Scale
-from rulegrove.models.settings import DataSettings, Settings
+from rulegrove.models.settings.pipeline import DataSettings, Settings
+from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project

@@ -14,13 +14,13 @@ import duckdb
 import numpy as np
 
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings, Settings
+from rulegrove.models.settings.pipeline import DataSettings, Settings
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.deciding.score_file import score_file
 from rulegrove.services.policy.exporting.options import ExportOptions
-from rulegrove.services.policy.exporting.sql import policy_sql
+from rulegrove.services.policy.exporting.sql.query import policy_sql
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.routing import predict
 from rulegrove.services.teachers.forest.training import estimator_axes, fit_estimator

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.project import Project
-from rulegrove.models.settings import Settings
+from rulegrove.models.settings.pipeline import Settings
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.rules.scoring import score_rows

@@ -16,7 +16,7 @@ from rulegrove.gui.application import create_application, keep_settings_in_user_
 from rulegrove.gui.main_window import MainWindow
 from rulegrove.gui.page_list import PageId
 from rulegrove.models.project import Project
-from rulegrove.models.settings import Settings
+from rulegrove.models.settings.pipeline import Settings
 from rulegrove.models.table import ReadOptions
 from rulegrove.services.data.preparing.marking import with_target
 from rulegrove.services.data.reading.tables import read_table

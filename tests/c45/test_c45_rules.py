@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from rulegrove.models.forest import LEAF
+from rulegrove.models.teachers.forest import LEAF
 from rulegrove.services.research.c45.rules import (
     gain_ratio,
     grow_c45_tree,

@@ -7,11 +7,11 @@ import pytest
 from scipy.stats import ks_2samp, rankdata
 from sklearn.metrics import roc_auc_score
 
-from rulegrove.models.comparison import Candidate, EntrantKey, Recipe, Source
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.settings import DataSettings, ForestSettings, Role, Settings
+from rulegrove.models.search.comparison import Candidate, EntrantKey, Recipe, Source
+from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Role, Settings
+from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.data.preparing.lender_opinion import lender_opinions
 from rulegrove.services.pipeline import build_rules

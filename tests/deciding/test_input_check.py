@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.policy.deciding.input_check import InputCheck

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.dictionary import RAW_NAMES, Dictionary, Entry
-from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.policy.deciding.decisions import decide

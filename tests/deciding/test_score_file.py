@@ -7,7 +7,7 @@ from python_calamine import CalamineWorkbook
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
-from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Settings
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.pipeline import build_forest
 from rulegrove.services.policy.deciding import score_file as module

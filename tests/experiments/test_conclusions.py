@@ -3,9 +3,9 @@ import pytest
 from scipy.stats import ttest_rel
 from sklearn.metrics import accuracy_score
 
-from rulegrove.models.experiment_settings import ExperimentSettings
-from rulegrove.models.experiments import ExperimentResult, FileResult, MethodResult
-from rulegrove.models.settings import Settings
+from rulegrove.models.research.experiments import ExperimentResult, FileResult, MethodResult
+from rulegrove.models.settings.experiments import ExperimentSettings
+from rulegrove.models.settings.pipeline import Settings
 from rulegrove.models.table import ReadOptions
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.comparisons import compare, corrected_interval

@@ -9,10 +9,10 @@ from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
-from rulegrove.models.experiment_settings import ExperimentSettings, PhiSettings
 from rulegrove.models.messages import Message
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings, Settings
+from rulegrove.models.settings.experiments import ExperimentSettings, PhiSettings
+from rulegrove.models.settings.pipeline import DataSettings, Settings
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.data.preparing.dataset import select
 from rulegrove.services.projects.grove import open_project, save_project

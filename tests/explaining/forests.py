@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeRegressor
 
-from rulegrove.models.forest import TrainedForest
-from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Settings
 from rulegrove.models.table import Table, describe_columns
+from rulegrove.models.teachers.forest import TrainedForest
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.pipeline import grow
 from rulegrove.services.runtime.progress import Progress

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from rulegrove.models.project import Project
-from rulegrove.models.settings import Settings
+from rulegrove.models.settings.pipeline import Settings
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.projects.grove import save_project
 

@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.datasets import load_diabetes
 
-from rulegrove.models.explanations import ConfidenceSettings, Ranking
-from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Settings
+from rulegrove.models.teachers.explanations import ConfidenceSettings, Ranking
 from rulegrove.services.pipeline import grow
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.confidence import (

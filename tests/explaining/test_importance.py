@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import inspection, metrics
 
-from rulegrove.models.explanations import ImportanceSettings, Loss
-from rulegrove.models.settings import Role, Settings
+from rulegrove.models.settings.pipeline import Role, Settings
+from rulegrove.models.teachers.explanations import ImportanceSettings, Loss
 from rulegrove.services.pipeline import grow
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.importance import (

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.cutoffs import Cutoffs
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.policy import Policy
+from rulegrove.models.policy.scale import Scale
 from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
-from rulegrove.models.scale import Scale
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.policy.deciding.deployed import deployed
-from rulegrove.services.policy.exporting.proof import edge_rows
+from rulegrove.services.policy.exporting.sql.proof import edge_rows
 from tests.exporting.full_policy import more_columns, with_everything
 
 DPD, ORDER, INCOME, NAME, TOWN = "30+ DPD", "order", "收入", 'the "name" [x]', "Town's <&>"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rulegrove.models.derived import DerivedColumn
 from rulegrove.models.dictionary import Entry
-from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.rules import CategorySet, Interval, Rule
 from rulegrove.services.data.derived import derive_columns
 from rulegrove.services.policy.deciding.knock_outs import bound

@@ -14,8 +14,8 @@ import pandas as pd
 import pytest
 
 from rulegrove.services.policy.exporting.options import ExportOptions
-from rulegrove.services.policy.exporting.proof import count_mismatches
-from rulegrove.services.policy.exporting.sql import policy_sql
+from rulegrove.services.policy.exporting.sql.proof import count_mismatches
+from rulegrove.services.policy.exporting.sql.query import policy_sql
 
 pytestmark = pytest.mark.engines
 LOOPBACK = "127.0.0.1"

@@ -6,11 +6,11 @@ from datetime import date
 import pytest
 from python_calamine import CalamineWorkbook
 
-from rulegrove.models.cutoffs import Cutoffs
-from rulegrove.models.edits import Import, SetCutoffs, SetScale
 from rulegrove.models.errors import InputError
-from rulegrove.models.scale import Scale
-from rulegrove.models.settings import ForestSettings
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.edits import Import, SetCutoffs, SetScale
+from rulegrove.models.policy.scale import Scale
+from rulegrove.models.settings.pipeline import ForestSettings
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.data.derived import derive_columns
 from rulegrove.services.policy.adjusting.editing import edit_project

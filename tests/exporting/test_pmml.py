@@ -10,8 +10,8 @@ import xmlschema
 from jpmml_evaluator.py4j import Py4JBackend
 from pypmml import Model
 
-from rulegrove.services.policy.exporting.pmml import policy_pmml
-from rulegrove.services.policy.exporting.proof import count_mismatches
+from rulegrove.services.policy.exporting.pmml.document import policy_pmml
+from rulegrove.services.policy.exporting.sql.proof import count_mismatches
 
 pytestmark = pytest.mark.skipif(not shutil.which("java"), reason="The PMML evaluators need Java")
 

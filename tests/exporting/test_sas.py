@@ -8,8 +8,8 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.rules import Combination, Interval, Rule, RuleSet
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.exporting.options import ExportOptions
-from rulegrove.services.policy.exporting.proof import count_mismatches
 from rulegrove.services.policy.exporting.sas import policy_sas
+from rulegrove.services.policy.exporting.sql.proof import count_mismatches
 from tests.exporting.awkward import with_columns, with_rules
 from tests.exporting.data_step import run_data_step
 

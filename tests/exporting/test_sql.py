@@ -9,21 +9,21 @@ import sqlglot
 from sqlglot import exp
 
 from rulegrove.models.derived import DerivedColumn
-from rulegrove.models.edits import SetKnockOut, SetScale
 from rulegrove.models.errors import InputError
-from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.policy.edits import SetKnockOut, SetScale
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.scale import Scale
 from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
-from rulegrove.models.scale import Scale
 from rulegrove.services.data.derived import derive_columns
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.deciding.deployed import deployed
-from rulegrove.services.policy.exporting import proof
 from rulegrove.services.policy.exporting.formats import export_policy
 from rulegrove.services.policy.exporting.options import DIALECTS, ExportOptions, find_dialect
-from rulegrove.services.policy.exporting.proof import count_mismatches, prove, run_on_sqlite
-from rulegrove.services.policy.exporting.sql import policy_sql
-from rulegrove.services.policy.exporting.sql_inputs import text
-from rulegrove.services.policy.exporting.sql_names import table
+from rulegrove.services.policy.exporting.sql import proof
+from rulegrove.services.policy.exporting.sql.inputs import text
+from rulegrove.services.policy.exporting.sql.names import table
+from rulegrove.services.policy.exporting.sql.proof import count_mismatches, prove, run_on_sqlite
+from rulegrove.services.policy.exporting.sql.query import policy_sql
 from rulegrove.services.runtime.progress import Progress
 from tests.exporting.awkward import awkward_project, full_project, trial, with_columns, with_rules
 

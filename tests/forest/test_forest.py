@@ -7,7 +7,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.metrics import f1_score, r2_score, roc_auc_score
 
 from rulegrove.models.rules import Rule
-from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Settings
 from rulegrove.services.pipeline import grow
 from rulegrove.services.rules.boxes import box_conditions, box_covers, node_boxes
 from rulegrove.services.runtime.progress import Cancelled, Progress

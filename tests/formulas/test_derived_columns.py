@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from rulegrove.models import edits
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
+from rulegrove.models.policy import edits
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings, Role, Settings
+from rulegrove.models.settings.pipeline import DataSettings, Role, Settings
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.data.derived import derive_columns, read_definition
 from rulegrove.services.data.formula_edits import (

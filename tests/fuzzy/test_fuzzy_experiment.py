@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer, load_iris
 
-from rulegrove.models.experiment_settings import ExperimentSettings
-from rulegrove.models.fuzzy import FuzzySettings
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings, Settings
+from rulegrove.models.settings.experiments import ExperimentSettings
+from rulegrove.models.settings.fuzzy import FuzzySettings
+from rulegrove.models.settings.pipeline import DataSettings, Settings
 from rulegrove.services.projects.grove import open_project, save_project
 from rulegrove.services.research.experiments.fuzzy import (
     CREDAL_FOREST,

@@ -5,9 +5,10 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import average_precision_score
 
-from rulegrove.models.forest import LEAF
-from rulegrove.models.fuzzy import Formula, FuzzyNode, FuzzySettings, FuzzyTree, Voting
-from rulegrove.models.raw_trees import Trees
+from rulegrove.models.research.fuzzy import FuzzyNode, FuzzyTree
+from rulegrove.models.settings.fuzzy import Formula, FuzzySettings, Voting
+from rulegrove.models.teachers.forest import LEAF
+from rulegrove.models.teachers.raw_trees import Trees
 from rulegrove.services.data.preparing.raw_inputs import raw_values
 from rulegrove.services.research.fuzzy.precision_recall import precision_recall
 from rulegrove.services.research.fuzzy.weather import weather_example

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import roc_auc_score
 
 from rulegrove.models.project import Project
-from rulegrove.models.settings import Settings
+from rulegrove.models.settings.pipeline import Settings
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.projects.grove import open_project, save_project

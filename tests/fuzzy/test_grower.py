@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import entropy
 
-from rulegrove.models.forest import LEAF
-from rulegrove.models.fuzzy import FuzzySettings
+from rulegrove.models.settings.fuzzy import FuzzySettings
+from rulegrove.models.teachers.forest import LEAF
 from rulegrove.services.runtime.progress import Cancelled, Progress
 from rulegrove.services.teachers.fuzzy.forests import (
     CREDAL,

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.data.preparing.raw_inputs import raw_values, sample_rows, short_cuts
 from rulegrove.services.runtime.progress import Progress

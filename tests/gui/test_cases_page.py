@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rulegrove.models.cutoffs import Cutoffs
-from rulegrove.models.edits import SetCutoffs, SetKnockOut, SetScale
-from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.edits import SetCutoffs, SetKnockOut, SetScale
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.scale import Scale
 from rulegrove.models.rules import Interval
-from rulegrove.models.scale import Scale
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.deciding.scorers import decided

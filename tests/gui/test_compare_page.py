@@ -5,8 +5,8 @@ from PySide6.QtCore import Qt
 
 from rulegrove.gui.page_list import PageId
 from rulegrove.gui.pages.rules.bin_dialogs import BinDialog
-from rulegrove.models.comparison import Recipe
-from rulegrove.models.settings import Role
+from rulegrove.models.search.comparison import Recipe
+from rulegrove.models.settings.pipeline import Role
 from rulegrove.services.projects.stripping import without_customer_data
 from rulegrove.services.runtime.progress import Progress
 from tests.comparing.test_comparison import built

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from PySide6.QtWidgets import QFileDialog
 
-from rulegrove.models.settings import ForestSettings
+from rulegrove.models.settings.pipeline import ForestSettings
 from tests.data_files import GERMAN
 
 

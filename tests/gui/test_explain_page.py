@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage
 from rulegrove.gui.pages.cases.waterfall import WaterfallView
 from rulegrove.models.dictionary import Entry
 from rulegrove.models.project import Project
-from rulegrove.models.settings import Role, Settings
+from rulegrove.models.settings.pipeline import Role, Settings
 from rulegrove.services.projects.grove import open_project, save_project
 from tests.explaining.forests import loans, trained
 

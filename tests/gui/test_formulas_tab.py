@@ -1,6 +1,6 @@
 import numpy as np
 
-from rulegrove.models.settings import Role
+from rulegrove.models.settings.pipeline import Role
 from tests.gui.gestures import column, edit
 
 

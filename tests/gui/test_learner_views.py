@@ -5,11 +5,11 @@ import pytest
 from PySide6.QtWidgets import QGraphicsTextItem
 
 from rulegrove.gui.widgets.tree_diagram import TreeDiagram, TreeNode
-from rulegrove.models.experiment_settings import ExperimentSettings
-from rulegrove.models.fuzzy import FuzzySettings
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings, Settings
-from rulegrove.models.svm import SvmSettings
+from rulegrove.models.settings.experiments import ExperimentSettings
+from rulegrove.models.settings.fuzzy import FuzzySettings
+from rulegrove.models.settings.pipeline import DataSettings, Settings
+from rulegrove.models.settings.svm import SvmSettings
 from rulegrove.services.research.experiments.fuzzy import CREDAL_FOREST
 from tests.small_tables import mixed_table
 from tests.tables import table_of

@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import mannwhitneyu
 
 from rulegrove.models.dataset import Part
-from rulegrove.models.monitoring import Topic
+from rulegrove.models.policy.monitoring import Topic
 from tests.data_files import data_file
 from tests.gui.gestures import cells, choose, column, edit, type_in
 

@@ -6,13 +6,13 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
-from rulegrove.models.cutoffs import Cutoffs
-from rulegrove.models.edits import SwitchRule
-from rulegrove.models.live import MONTH
-from rulegrove.models.points_settings import PointsSettings
-from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.edits import SwitchRule
+from rulegrove.models.policy.live import MONTH
 from rulegrove.models.rules import CategorySet, Interval
-from rulegrove.models.settings import ForestSettings, Role
+from rulegrove.models.settings.pipeline import ForestSettings, Role
+from rulegrove.models.settings.points import PointsSettings
+from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.projects.grove import open_project

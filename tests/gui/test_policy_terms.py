@@ -5,8 +5,8 @@ import math
 import pandas as pd
 from PySide6.QtCore import Qt
 
-from rulegrove.models.edits import SetScale
-from rulegrove.models.scale import Economics, Scale
+from rulegrove.models.policy.edits import SetScale
+from rulegrove.models.policy.scale import Economics, Scale
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.deciding.scorers import decided

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QDialog
 from rulegrove.gui.page_list import PageId
 from rulegrove.gui.pages.rules.directions_dialog import FOUND, WAYS, DirectionsDialog
 from rulegrove.gui.pages.rules.order_dialog import OrderDialog
-from rulegrove.models.evidence import Trend
+from rulegrove.models.search.evidence import Trend
 from rulegrove.services.rules.shaping import Way
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.points_settings import PointsSettings
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Settings
+from rulegrove.models.settings.points import PointsSettings
+from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.services.methods.points.search import search_points
 from rulegrove.services.pipeline import build_forest
 from rulegrove.services.runtime.progress import Progress

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.services.methods.points.candidates import ForestCandidates
 from rulegrove.services.methods.points.gains import gains_of_adding
 from rulegrove.services.methods.points.limits import Limits

@@ -6,9 +6,9 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from rulegrove.models.evidence import Trend
 from rulegrove.models.messages import Message
 from rulegrove.models.rules import Interval
+from rulegrove.models.search.evidence import Trend
 from rulegrove.models.table import describe_columns
 from rulegrove.services.methods.points.clear.columns import roundest_cuts
 from rulegrove.services.methods.points.clear.trends import find_trend

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import Interval, Rule
+from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.rules.boxes import box_conditions, node_boxes
 from rulegrove.services.rules.scoring import probability, score_rows

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.rule_settings import Direction
+from rulegrove.models.settings.rules import Direction
 from rulegrove.services.rules.scoring import score_rows
 from tests.points.loans import rule_sets, search, with_forest
 from tests.small_tables import WEATHER

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.vote_settings import VoteSettings
+from rulegrove.models.settings.rules import RuleSettings
+from rulegrove.models.settings.vote import VoteSettings
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.projects.grove import open_project, save_project

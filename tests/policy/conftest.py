@@ -3,11 +3,11 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from rulegrove.models.points_settings import PointsSettings
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.settings import DataSettings, ForestSettings, Role, Settings
-from rulegrove.models.vote_settings import VoteSettings
+from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Role, Settings
+from rulegrove.models.settings.points import PointsSettings
+from rulegrove.models.settings.rules import RuleSettings
+from rulegrove.models.settings.vote import VoteSettings
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.monitoring.feedback import feed_back, usual_choices

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from rulegrove.models import edits
-from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.errors import InputError
+from rulegrove.models.policy import edits
+from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.rules import CategorySet, Interval, Rule
-from rulegrove.models.settings import Role
+from rulegrove.models.settings.pipeline import Role
 from rulegrove.services.pipeline import search_rules
 from rulegrove.services.policy.adjusting.conditions import offered_columns, typed_bounds
 from rulegrove.services.policy.adjusting.edit_wording import differences

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.services.policy.adjusting.curves import (
     approval_curve,
     decision_groups,

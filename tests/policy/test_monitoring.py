@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from rulegrove.models import edits
 from rulegrove.models.errors import InputError
 from rulegrove.models.metrics import RuleRecord
+from rulegrove.models.policy import edits
 from rulegrove.models.rules import Combination, Interval, Rule
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.policy.adjusting.editing import as_new_version, edit_project

@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from rulegrove.models import edits
-from rulegrove.models.cutoffs import Cutoffs
-from rulegrove.models.front import Generation
+from rulegrove.models.policy import edits
+from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.rules import Interval, Rule
+from rulegrove.models.search.front import Generation
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import adopt_choice, as_new_version, edit_project

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rulegrove.models import edits
-from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.dictionary import RAW_NAMES, Dictionary, Entry
 from rulegrove.models.errors import InputError
-from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.policy import edits
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.scale import Economics, Scale
 from rulegrove.models.rules import Interval, Rule
-from rulegrove.models.scale import Economics, Scale
 from rulegrove.services.data.dictionary import read_dictionary
 from rulegrove.services.policy.adjusting import targets
 from rulegrove.services.policy.adjusting.curves import approval_curve, policy_counts

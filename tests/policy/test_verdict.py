@@ -10,14 +10,14 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from rulegrove.models import edits
-from rulegrove.models.cutoffs import Cutoffs
-from rulegrove.models.knock_outs import KnockOut
-from rulegrove.models.monitoring import Grouping, State, Topic
-from rulegrove.models.points_settings import PointsSettings
+from rulegrove.models.policy import edits
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.monitoring import Grouping, State, Topic
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Settings
+from rulegrove.models.settings.points import PointsSettings
+from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.pipeline import build_rules

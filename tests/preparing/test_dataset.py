@@ -8,7 +8,7 @@ import pytest
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings, Role, Task
+from rulegrove.models.settings.pipeline import DataSettings, Role, Task
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.data.preparing.marking import LEFT_OUT, with_mark, with_target
 from rulegrove.services.data.preparing.outcome import require_column

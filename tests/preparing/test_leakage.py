@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.services.data.preparing.dataset import select
 from rulegrove.services.data.preparing.leakage import find_leaks, without_leaks
 from rulegrove.services.data.preparing.marking import with_target

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from rulegrove.models.dataset import Part
-from rulegrove.models.settings import DataSettings, Role
+from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.data.preparing.dataset import prepare, select
 from rulegrove.services.data.preparing.leakage import without_leaks

@@ -8,14 +8,14 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import accuracy_score, precision_score, roc_auc_score
 
-from rulegrove.models import edits
-from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
-from rulegrove.models.points_settings import PointsSettings
+from rulegrove.models.policy import edits
+from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.settings import DataSettings, ForestSettings, Role, Settings
+from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Role, Settings
+from rulegrove.models.settings.points import PointsSettings
+from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.data.metrics import auc_interval, share_interval
 from rulegrove.services.data.preparing.dataset import select

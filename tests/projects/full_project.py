@@ -4,14 +4,18 @@ from dataclasses import replace
 
 import pandas as pd
 
-from rulegrove.models import edits
-from rulegrove.models.comparison import EntrantKey, Recipe
-from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.dictionary import Entry
-from rulegrove.models.explanations import ConfidenceSettings, Explanations, ImportanceSettings
-from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.policy import edits
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.scale import Economics, Scale
 from rulegrove.models.rules import CategorySet, Interval, Rule
-from rulegrove.models.scale import Economics, Scale
+from rulegrove.models.search.comparison import EntrantKey, Recipe
+from rulegrove.models.teachers.explanations import (
+    ConfidenceSettings,
+    Explanations,
+    ImportanceSettings,
+)
 from rulegrove.services.data.sample import sample_project
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project

@@ -6,10 +6,10 @@ from string import Formatter
 
 import pytest
 
-from rulegrove.models import edits
 from rulegrove.models.messages import Message
+from rulegrove.models.policy import edits
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings, Role
+from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.services.data.preparing.leakage import with_leaks_set_aside
 from rulegrove.services.data.preparing.roles import assign_roles
 from rulegrove.services.data.reading.tables import read_table

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import mutual_info_score, roc_auc_score
 
-from rulegrove.models.settings import Pruner, PruningSettings, Settings
+from rulegrove.models.settings.pipeline import Pruner, PruningSettings, Settings
 from rulegrove.services.pipeline import grow
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.routing import mean_outputs

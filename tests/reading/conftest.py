@@ -32,5 +32,5 @@ def column(read):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr("rulegrove.services.data.reading.unpacking.BLOCK_BYTES", 256)
-    monkeypatch.setattr("rulegrove.services.data.reading.source.MERGED_ROWS", 40)
+    monkeypatch.setattr("rulegrove.services.data.reading.files.unpacking.BLOCK_BYTES", 256)
+    monkeypatch.setattr("rulegrove.services.data.reading.files.source.MERGED_ROWS", 40)

@@ -7,8 +7,8 @@ import pyreadstat
 import pytest
 
 from rulegrove.models.errors import InputError
-from rulegrove.services.data.reading import readstat_process
-from rulegrove.services.data.reading.stored_dates import as_dates
+from rulegrove.services.data.reading.files import readstat_process
+from rulegrove.services.data.reading.files.stored_dates import as_dates
 from rulegrove.services.data.reading.tables import read_table
 
 ROWS = 450  # More than the first read takes.

@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from rulegrove.models import edits
-from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.derived import DerivedColumn
-from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.policy import edits
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Interval, Rule
-from rulegrove.models.settings import DataSettings, ForestSettings, Role, Settings
+from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Role, Settings
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project

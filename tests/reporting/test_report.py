@@ -15,9 +15,9 @@ import pytest
 from scipy.stats import ks_2samp
 from sklearn.metrics import roc_auc_score
 
-from rulegrove.models import edits
 from rulegrove.models.errors import InputError
-from rulegrove.models.settings import ForestSettings
+from rulegrove.models.policy import edits
+from rulegrove.models.settings.pipeline import ForestSettings
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.monitoring.feedback import feed_back, usual_choices

@@ -5,7 +5,7 @@ import pytest
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings, ForestSettings, Settings
+from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Settings
 from rulegrove.services.pipeline import build_rules, grow
 from rulegrove.services.projects.grove import open_project
 from rulegrove.services.projects.stripping import save_without_customer_data

@@ -10,10 +10,10 @@ from sklearn.linear_model import LogisticRegression
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.scorecard import Exclusion
-from rulegrove.models.scorecard_settings import Binning, ScorecardSettings
-from rulegrove.models.settings import DataSettings, ForestSettings, Role, Settings
+from rulegrove.models.search.scorecard import Exclusion
+from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Role, Settings
+from rulegrove.models.settings.rules import RuleSettings
+from rulegrove.models.settings.scorecard import Binning, ScorecardSettings
 from rulegrove.services.methods.scorecard import editing, monotone
 from rulegrove.services.methods.scorecard.table import bin_rows, is_monotone
 from rulegrove.services.pipeline import build_rules

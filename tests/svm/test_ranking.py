@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.svm import SVC
 
-from rulegrove.models.svm import SvmSettings
+from rulegrove.models.settings.svm import SvmSettings
 from rulegrove.services.research.svm import ranking
 from rulegrove.services.research.svm.machine import (
     GAMMAS,

@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rulegrove.models.experiment_settings import ExperimentSettings
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings, Settings
-from rulegrove.models.svm import SvmSettings
+from rulegrove.models.settings.experiments import ExperimentSettings
+from rulegrove.models.settings.pipeline import DataSettings, Settings
+from rulegrove.models.settings.svm import SvmSettings
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.projects.grove import open_project, save_project
 from rulegrove.services.research.experiments.fold import Fold

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from rulegrove.models.rules import CategorySet, Interval, Rule
-from rulegrove.models.svm import SvmSettings
+from rulegrove.models.settings.svm import SvmSettings
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.research.svm.covering import cover, foil_gain, quality
 from rulegrove.services.research.svm.extraction import (

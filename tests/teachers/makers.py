@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings, Settings
+from rulegrove.models.settings.pipeline import DataSettings, Settings
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.pipeline import build_forest
 from rulegrove.services.runtime.progress import Progress

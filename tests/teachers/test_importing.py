@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.teacher_settings import InputSource
+from rulegrove.models.settings.teacher import InputSource
 from rulegrove.services.teachers.importing import model_files
 from rulegrove.services.teachers.importing.model_files import read_model_file
 from rulegrove.services.teachers.predicting import predict_outputs

@@ -7,12 +7,12 @@ from numpy.testing import assert_allclose
 from scipy.special import logit
 from sklearn.metrics import r2_score, roc_auc_score
 
-from rulegrove.models import edits
 from rulegrove.models.errors import InputError
-from rulegrove.models.explanations import ConfidenceSettings
+from rulegrove.models.policy import edits
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings, Settings
-from rulegrove.models.teacher_settings import BoostingSettings, TeacherSettings
+from rulegrove.models.settings.pipeline import DataSettings, Settings
+from rulegrove.models.settings.teacher import BoostingSettings, TeacherSettings
+from rulegrove.models.teachers.explanations import ConfidenceSettings
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.pipeline import build_forest

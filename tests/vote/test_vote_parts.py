@@ -5,9 +5,9 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import roc_auc_score
 
 from rulegrove.models.bins import CategoryBins, NumberBins
-from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import CategorySet, Interval, Rule
-from rulegrove.models.vote_settings import VoteSettings
+from rulegrove.models.settings.rules import RuleSettings
+from rulegrove.models.settings.vote import VoteSettings
 from rulegrove.services.methods.vote.candidates import (
     Candidate,
     as_rules,

@@ -6,8 +6,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.settings import ForestSettings, PruningSettings
+from rulegrove.models.settings.pipeline import ForestSettings, PruningSettings
+from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.services.methods.vote.search import search_vote
 from rulegrove.services.pipeline import grow
 from rulegrove.services.research.experiments.fold import Fold

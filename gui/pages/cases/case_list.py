@@ -18,8 +18,8 @@ from rulegrove.gui.widgets.text import chooser, fill, label, tooltip
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.rules import Combination, RuleSet
-from rulegrove.models.settings import Role
-from rulegrove.models.teacher import Model
+from rulegrove.models.settings.pipeline import Role
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.policy.deciding.case_decisions import decide_rows
 from rulegrove.services.policy.deciding.deployed import Deployed

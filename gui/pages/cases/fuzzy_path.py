@@ -8,7 +8,7 @@ from rulegrove.gui.widgets.fields import SpinBox
 from rulegrove.gui.widgets.fuzzy_tree import FuzzyTreePanel
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.text import label
-from rulegrove.models.raw_trees import FuzzyModel
+from rulegrove.models.teachers.raw_trees import FuzzyModel
 from rulegrove.services.teachers.fuzzy.model import (
     CLASSES,
     describe_verdict,

@@ -19,7 +19,7 @@ from rulegrove.gui.widgets.layouts import column, row, split
 from rulegrove.gui.widgets.text import button, heading, label
 from rulegrove.models.dataset import Dataset, Part
 from rulegrove.models.project import RulesInContext
-from rulegrove.models.teacher import Model, Teacher
+from rulegrove.models.teachers.teacher import Model, Teacher
 from rulegrove.services.data.derived import with_derived_values
 from rulegrove.services.policy.adjusting.editing import has_other_choice, policy_of
 from rulegrove.services.policy.deciding.case_decisions import decide_case

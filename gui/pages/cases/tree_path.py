@@ -11,8 +11,8 @@ from rulegrove.gui.widgets.text import chooser, fill, label
 from rulegrove.gui.widgets.tree_diagram import TreeDiagram, TreeNode
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.errors import InputError
-from rulegrove.models.forest import PrunedForest
-from rulegrove.models.teacher import Model, Teacher
+from rulegrove.models.teachers.forest import PrunedForest
+from rulegrove.models.teachers.teacher import Model, Teacher
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.teachers.explaining.paths import PathNode, TreePath, count_trees, tree_path
 

@@ -5,9 +5,9 @@ import pandas as pd
 from rulegrove.gui.widgets.cards import Card
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy.policy import Policy
 from rulegrove.models.rules import Combination, RuleSet
-from rulegrove.models.teacher import Model
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.data.preparing.overview import PART_NAMES
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.rules.cases import predicted_classes

@@ -12,8 +12,8 @@ from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.text import chooser, fill, tooltip
 from rulegrove.models.errors import InputError
-from rulegrove.models.settings import Task
-from rulegrove.models.teacher import Model
+from rulegrove.models.settings.pipeline import Task
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.runtime.phrases import percent
 from rulegrove.services.teachers.explaining.contributions import (
     MOST_BARS,

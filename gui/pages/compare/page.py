@@ -12,9 +12,9 @@ from rulegrove.gui.pages.compare.results import ResultsView
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import row
 from rulegrove.gui.widgets.text import button
-from rulegrove.models.comparison import EntrantKey, Recipe, Source
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
+from rulegrove.models.search.comparison import EntrantKey, Recipe, Source
 from rulegrove.services.data.preparing.lender_opinion import describe_opinions, opinions_in_use
 from rulegrove.services.runtime.failures import explain_failure
 from rulegrove.services.runtime.progress import Progress

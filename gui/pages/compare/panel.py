@@ -9,7 +9,7 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.fields import DoubleSpinBox
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
-from rulegrove.models.comparison import Comparison, EntrantKey, Recipe
+from rulegrove.models.search.comparison import Comparison, EntrantKey, Recipe
 from rulegrove.services.validation.comparing.candidates import RECIPE_NAMES, with_plan, with_side
 from rulegrove.services.validation.comparing.entrants import plan_of, possible_scores
 

@@ -10,7 +10,7 @@ from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, chooser, fill
 from rulegrove.models.arrays import Integers
-from rulegrove.models.settings import Role
+from rulegrove.models.settings.pipeline import Role
 
 
 class ColumnFinder(QWidget):

@@ -13,7 +13,7 @@ from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.models.errors import InputError
-from rulegrove.models.settings import Role, Task
+from rulegrove.models.settings.pipeline import Role, Task
 from rulegrove.models.table import Kind, number_label
 from rulegrove.services.data.preparing.leakage import with_leaks_set_aside, with_role
 from rulegrove.services.data.preparing.marking import role_refusal, with_target

@@ -7,7 +7,7 @@ from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.outcome_fields import outcome_fields
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label, tooltip
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.table import Kind
 from rulegrove.services.data.preparing.marking import with_target
 from rulegrove.services.data.preparing.outcome import MAX_CLASSES, value_counts

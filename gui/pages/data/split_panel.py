@@ -13,7 +13,7 @@ from rulegrove.gui.widgets.layouts import column, lay_out
 from rulegrove.gui.widgets.text import button, chooser, fill, heading
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
-from rulegrove.models.settings import ALL_COLUMNS, DataSettings
+from rulegrove.models.settings.pipeline import ALL_COLUMNS, DataSettings
 from rulegrove.models.table import Kind, Table, number_label
 from rulegrove.services.data.preparing.presets import as_published
 from rulegrove.services.data.preparing.special_codes import parse_special_codes

@@ -4,7 +4,7 @@ import pandas as pd
 
 from rulegrove.gui.widgets.decisions import decision_field
 from rulegrove.gui.widgets.table_model import Field
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy.policy import Policy
 from rulegrove.services.policy.deciding.reasons import (
     BETWEEN_REASONS,
     CODE_COLUMNS,

@@ -12,7 +12,7 @@ from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import chooser, fill, label
-from rulegrove.models.experiments import ExperimentResult, FileResult
+from rulegrove.models.research.experiments import ExperimentResult, FileResult
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.comparisons import differences_from_leader
 from rulegrove.services.research.experiments.metrics import METRICS

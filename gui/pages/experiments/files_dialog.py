@@ -16,7 +16,7 @@ from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
 from rulegrove.gui.worker import Job
-from rulegrove.models.settings import DataSettings, Role
+from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.models.table import ReadOptions
 from rulegrove.services.data.preparing.leakage import with_role, without_leaks
 from rulegrove.services.data.preparing.marking import with_target

@@ -7,8 +7,8 @@ from rulegrove.gui.widgets.fields import SpinBox
 from rulegrove.gui.widgets.fuzzy_tree import FuzzyTreePanel
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.text import label, tooltip
-from rulegrove.models.experiments import FileResult
-from rulegrove.models.fuzzy import FuzzyDetail
+from rulegrove.models.research.experiments import FileResult
+from rulegrove.models.research.fuzzy import FuzzyDetail
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.teachers.fuzzy.one_tree import describe_path, follow_row
 

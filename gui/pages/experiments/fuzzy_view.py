@@ -8,8 +8,8 @@ from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES
 from rulegrove.gui.widgets.layouts import column, lay_out, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.text import label
-from rulegrove.models.experiments import FileResult
-from rulegrove.models.fuzzy import FuzzyDetail
+from rulegrove.models.research.experiments import FileResult
+from rulegrove.models.research.fuzzy import FuzzyDetail
 from rulegrove.services.research.experiments.names import short_name
 
 SWEEP_CAUTION = (

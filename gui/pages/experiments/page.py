@@ -15,8 +15,8 @@ from rulegrove.gui.widgets.layouts import column, lay_out, row
 from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.gui.worker import Job
 from rulegrove.models.errors import InputError
-from rulegrove.models.experiments import ExperimentResult, FileResult, MethodResult
 from rulegrove.models.project import Project, RulesInContext
+from rulegrove.models.research.experiments import ExperimentResult, FileResult, MethodResult
 from rulegrove.models.table import Table
 from rulegrove.services.data.reading.tables import FILE_PATTERNS
 from rulegrove.services.projects.sources import read_source

@@ -15,8 +15,8 @@ from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.experiments import ExperimentResult, FileResult, MethodResult
 from rulegrove.models.metrics import RuleRecord
+from rulegrove.models.research.experiments import ExperimentResult, FileResult, MethodResult
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.research.experiments.names import method_title

@@ -16,7 +16,7 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.text import label, shortened
-from rulegrove.models.experiments import ExperimentResult, FileResult
+from rulegrove.models.research.experiments import ExperimentResult, FileResult
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.conclusions import leak_warning
 from rulegrove.services.research.experiments.names import method_title

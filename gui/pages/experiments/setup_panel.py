@@ -14,8 +14,8 @@ from rulegrove.gui.widgets.form import Folded, OptionsForm
 from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label, tooltip
 from rulegrove.models.errors import InputError
-from rulegrove.models.experiment_settings import ExperimentSettings
-from rulegrove.models.experiments import ExperimentResult
+from rulegrove.models.research.experiments import ExperimentResult
+from rulegrove.models.settings.experiments import ExperimentSettings
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.entry import Experiment
 from rulegrove.services.research.experiments.fuzzy import FUZZY

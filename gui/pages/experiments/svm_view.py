@@ -12,8 +12,8 @@ from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import chooser, fill, shortened
 from rulegrove.models.dictionary import RAW_NAMES, Dictionary
-from rulegrove.models.experiments import FileResult
-from rulegrove.models.svm import PruningStep, Ranking, SvmDetail, SvmFold
+from rulegrove.models.research.experiments import FileResult
+from rulegrove.models.research.svm import PruningStep, Ranking, SvmDetail, SvmFold
 from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.rules.wording import describe_rule
 

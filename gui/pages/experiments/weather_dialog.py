@@ -9,8 +9,8 @@ from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, label
-from rulegrove.models.fuzzy import Formula, FuzzySettings
 from rulegrove.models.options import Options
+from rulegrove.models.settings.fuzzy import Formula, FuzzySettings
 from rulegrove.services.research.fuzzy.weather import CLASSES, COLUMNS, weather_example
 
 STORY = (

@@ -14,9 +14,9 @@ from rulegrove.gui.widgets.layouts import lay_out, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, chooser, fill
-from rulegrove.models.explanations import Confidence, ConfidenceSettings, Ranking
 from rulegrove.models.project import Project
-from rulegrove.models.teacher import Model
+from rulegrove.models.teachers.explanations import Confidence, ConfidenceSettings, Ranking
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.runtime.phrases import counted, percent, whole
 from rulegrove.services.teachers.explaining.confidence import (
     MEASURE_MEANINGS,

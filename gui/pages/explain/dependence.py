@@ -11,10 +11,10 @@ from rulegrove.gui.widgets.form import add_row, form_layout
 from rulegrove.gui.widgets.layouts import lay_out, split
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import chooser, fill
-from rulegrove.models.explanations import Dependence
 from rulegrove.models.project import Project
-from rulegrove.models.settings import Task
-from rulegrove.models.teacher import Model
+from rulegrove.models.settings.pipeline import Task
+from rulegrove.models.teachers.explanations import Dependence
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.dependence import dependence_table, partial_dependence
 from rulegrove.services.teachers.explaining.scope import default_output, leading_column, rules_of

@@ -10,7 +10,7 @@ from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES, tinted
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.text import tooltip
 from rulegrove.models.arrays import Numbers
-from rulegrove.models.explanations import Band, Dependence
+from rulegrove.models.teachers.explanations import Band, Dependence
 from rulegrove.services.runtime.phrases import counted
 
 MAX_CATEGORIES = 20

@@ -7,10 +7,10 @@ from rulegrove.gui.widgets.layouts import column, lay_out, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, heading, label
-from rulegrove.models.explanations import Disagreement
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination
-from rulegrove.models.teacher import Model
+from rulegrove.models.teachers.explanations import Disagreement
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.runtime.phrases import percent, whole
 from rulegrove.services.teachers.explaining.disagreement import (
     differing_rows_table,

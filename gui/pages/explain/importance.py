@@ -14,11 +14,11 @@ from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, heading, label, tooltip
-from rulegrove.models.explanations import Importance, ImportanceSettings
 from rulegrove.models.project import Project
-from rulegrove.models.settings import Task
-from rulegrove.models.teacher import Model
-from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.models.settings.pipeline import Task
+from rulegrove.models.settings.teacher import TeacherKind
+from rulegrove.models.teachers.explanations import Importance, ImportanceSettings
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.importance import (

@@ -19,8 +19,8 @@ from rulegrove.gui.widgets.messages import EmptyState
 from rulegrove.gui.widgets.text import button, label
 from rulegrove.gui.worker import Job
 from rulegrove.models.project import Project
-from rulegrove.models.settings import DataSettings
-from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.models.settings.pipeline import DataSettings
+from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.services.pipeline import build_forest
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.disagreement import NEEDS_RULES

@@ -14,7 +14,7 @@ from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field, plain
 from rulegrove.gui.widgets.text import label
 from rulegrove.models.project import Project
-from rulegrove.models.teacher import Model
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.runtime.progress import Progress
 
 WIDEST_TITLE = 20

@@ -11,7 +11,7 @@ from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import label, tooltip
 from rulegrove.models.errors import InputError
 from rulegrove.models.table import number_label
-from rulegrove.models.tree_ensemble import ModelFile
+from rulegrove.models.teachers.tree_ensemble import ModelFile
 from rulegrove.services.data.typed_values import typed_number
 from rulegrove.services.teachers.ensembles.matching import (
     Found,

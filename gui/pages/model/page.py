@@ -10,7 +10,7 @@ from rulegrove.gui.pages.model.settings_panel import ModelSettingsPanel
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import column
 from rulegrove.gui.widgets.text import button, label
-from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.services.pipeline import build_forest
 from rulegrove.services.teachers.choosing import can_do_without_outcome
 from rulegrove.services.teachers.ensembles.imported import find_model_file

@@ -13,10 +13,10 @@ from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import chooser, fill, heading, label
-from rulegrove.models.forest import PrunedForest
-from rulegrove.models.settings import Task
-from rulegrove.models.teacher import Model
-from rulegrove.models.teacher_settings import TEACHER_NAMES
+from rulegrove.models.settings.pipeline import Task
+from rulegrove.models.settings.teacher import TEACHER_NAMES
+from rulegrove.models.teachers.forest import PrunedForest
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.runtime.phrases import figure, percent, whole
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.performance import (

@@ -5,8 +5,8 @@ from itertools import cycle
 from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.forest import PrunedForest
-from rulegrove.models.settings import PRUNER_NAMES, Task
+from rulegrove.models.settings.pipeline import PRUNER_NAMES, Task
+from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.services.runtime.phrases import figure
 from rulegrove.services.teachers.forest.performance import ForestMetrics, linear_name
 from rulegrove.services.teachers.pruning.prune import MAX_ROWS

@@ -9,11 +9,11 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.form import Folded, OptionsForm, add_row, form_layout
 from rulegrove.gui.widgets.layouts import column, lay_out
 from rulegrove.gui.widgets.text import breakable, button, chooser, fill, heading, label, tooltip
-from rulegrove.models.fuzzy import FuzzySettings
-from rulegrove.models.settings import ForestSettings, PruningSettings
+from rulegrove.models.settings.fuzzy import FuzzySettings
+from rulegrove.models.settings.pipeline import ForestSettings, PruningSettings
+from rulegrove.models.settings.teacher import TEACHER_NAMES, BoostingSettings, TeacherKind
 from rulegrove.models.table import Kind
-from rulegrove.models.teacher_settings import TEACHER_NAMES, BoostingSettings, TeacherKind
-from rulegrove.models.tree_ensemble import ModelFile
+from rulegrove.models.teachers.tree_ensemble import ModelFile
 from rulegrove.services.teachers.choosing import with_model_file, with_teacher
 from rulegrove.services.teachers.importing.model_files import read_model_file
 

@@ -22,9 +22,9 @@ from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field, interval
 from rulegrove.gui.widgets.text import button, chooser, fill, label
-from rulegrove.models.edits import CountBatch
-from rulegrove.models.live import LiveRecord
-from rulegrove.models.monitoring import Grouping, Monitoring
+from rulegrove.models.policy.edits import CountBatch
+from rulegrove.models.policy.live import LiveRecord
+from rulegrove.models.policy.monitoring import Grouping, Monitoring
 from rulegrove.models.project import Project
 from rulegrove.services.data.metrics import wilson_interval
 from rulegrove.services.data.reading.tables import FILE_PATTERNS

@@ -11,7 +11,7 @@ from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field, interval
 from rulegrove.gui.widgets.text import heading
 from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.monitoring import ColumnDrift, DecisionRecord, Finding, State, Verdict
+from rulegrove.models.policy.monitoring import ColumnDrift, DecisionRecord, Finding, State, Verdict
 from rulegrove.services.policy.monitoring.wording import (
     DRIFT_NAMES,
     STATE_NAMES,

@@ -11,7 +11,7 @@ from rulegrove.gui.widgets.layouts import lay_out, row, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
-from rulegrove.models.monitoring import Monitoring, Topic
+from rulegrove.models.policy.monitoring import Monitoring, Topic
 from rulegrove.services.policy.monitoring.drift import PSI_SHIFT, PSI_WATCH, describe_psi
 from rulegrove.services.policy.monitoring.wording import PERIOD_TITLES, judged_gini, judged_psi
 from rulegrove.services.runtime.phrases import figure, percent, whole

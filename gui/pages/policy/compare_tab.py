@@ -8,9 +8,9 @@ from rulegrove.gui.widgets.swap_view import SwapView
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import chooser, fill, heading, label
-from rulegrove.models.cutoffs import Cutoffs
-from rulegrove.models.knock_outs import KnockOut
-from rulegrove.models.policy import Decider
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.policy import Decider
 from rulegrove.models.rules import RuleSet
 from rulegrove.services.data.preparing.outcome import value_counts
 from rulegrove.services.policy.adjusting.edit_wording import (

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.text import chooser, fill, shortened, tooltip
-from rulegrove.models.edits import Edit, SaveVersion
 from rulegrove.models.errors import InputError
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy.edits import Edit, SaveVersion
+from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
-from rulegrove.models.settings import Role
+from rulegrove.models.settings.pipeline import Role
 from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.policy.adjusting.editing import edit_project, policy_of
 from rulegrove.services.policy.adjusting.samples import LIVE, Sample, project_samples

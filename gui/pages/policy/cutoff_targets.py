@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 from rulegrove.gui.widgets.fields import DoubleSpinBox
 from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.text import button, chooser, fill
-from rulegrove.models.cutoffs import Cutoffs
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.policy import Policy
 from rulegrove.services.policy.adjusting import targets
 from rulegrove.services.policy.adjusting.curves import ApprovalCurve
 

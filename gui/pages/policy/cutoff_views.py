@@ -6,8 +6,8 @@ from rulegrove.gui.theme import ACCENT, DECISION_COLOURS, GOOD, NEUTRAL
 from rulegrove.gui.widgets.decisions import decision_field
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table_model import Field, interval
-from rulegrove.models.cutoffs import Cutoffs
-from rulegrove.models.scale import Economics
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.scale import Economics
 from rulegrove.services.policy.adjusting.curves import ApprovalCurve, Band
 from rulegrove.services.policy.adjusting.summary import describe_profit
 from rulegrove.services.policy.deciding.score_units import ScoreUnits

@@ -22,9 +22,9 @@ from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, label, tooltip
-from rulegrove.models.cutoffs import Cutoffs
-from rulegrove.models.edits import SetCutoffs
 from rulegrove.models.errors import InputError
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.edits import SetCutoffs
 from rulegrove.services.policy.adjusting.curves import (
     ApprovalCurve,
     ScoreCounts,

@@ -12,8 +12,8 @@ from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, heading
-from rulegrove.models.edits import RestoreVersion, SaveVersion, SetOwner
-from rulegrove.models.policy import Change, Policy, Version
+from rulegrove.models.policy.edits import RestoreVersion, SaveVersion, SetOwner
+from rulegrove.models.policy.policy import Change, Policy, Version
 from rulegrove.models.project import Project
 from rulegrove.services.policy.adjusting.edit_wording import describe_change, describe_cutoffs
 from rulegrove.services.policy.adjusting.editing import (

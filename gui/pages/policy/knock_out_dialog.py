@@ -11,9 +11,9 @@ from rulegrove.gui.widgets.form import add_row, form_layout
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
-from rulegrove.models.edits import SetKnockOut
 from rulegrove.models.errors import InputError
-from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.policy.edits import SetKnockOut
+from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.table import Kind, category_key
 from rulegrove.services.policy.adjusting.knock_out_checks import (
     MAX_CODE,

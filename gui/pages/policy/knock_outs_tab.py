@@ -16,8 +16,8 @@ from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, heading, label
-from rulegrove.models.edits import RemoveKnockOut, SetKnockOut
-from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.policy.edits import RemoveKnockOut, SetKnockOut
+from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.services.policy.adjusting.curves import Group
 from rulegrove.services.policy.adjusting.knock_out_checks import refer_if_missing, testable_columns
 from rulegrove.services.policy.adjusting.suggestions import Suggestion, suggest_knock_outs

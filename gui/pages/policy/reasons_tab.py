@@ -13,7 +13,7 @@ from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, label
-from rulegrove.models.edits import DescribeColumns
+from rulegrove.models.policy.edits import DescribeColumns
 from rulegrove.services.data.dictionary import (
     DictionarySheet,
     dictionary_sheet,

@@ -12,8 +12,8 @@ from rulegrove.gui.widgets.form import add_row, form_layout
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
-from rulegrove.models.edits import AddRule, ChangeRule
 from rulegrove.models.errors import InputError
+from rulegrove.models.policy.edits import AddRule, ChangeRule
 from rulegrove.models.rules import Combination, Condition, Rule
 from rulegrove.services.policy.adjusting.conditions import MOST_POINTS, check_rule, offered_columns
 from rulegrove.services.policy.adjusting.editing import free_rule_id

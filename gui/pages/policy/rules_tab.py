@@ -11,7 +11,7 @@ from rulegrove.gui.widgets.rule_table import rule_lines
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, label
-from rulegrove.models.edits import RefitPoints, RemoveRule, SwitchRule
+from rulegrove.models.policy.edits import RefitPoints, RemoveRule, SwitchRule
 from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.adjusting.impact import (

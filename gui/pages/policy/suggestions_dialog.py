@@ -9,7 +9,7 @@ from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field, interval
 from rulegrove.gui.widgets.text import button, label
-from rulegrove.models.edits import SetKnockOut
+from rulegrove.models.policy.edits import SetKnockOut
 from rulegrove.models.project import Project
 from rulegrove.services.policy.adjusting.editing import edit_project, policy_of
 from rulegrove.services.policy.adjusting.knock_out_checks import knock_out_for

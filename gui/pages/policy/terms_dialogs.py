@@ -8,8 +8,8 @@ from rulegrove.gui.widgets.fields import DoubleSpinBox
 from rulegrove.gui.widgets.form import add_row, form_layout
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.text import button, label
-from rulegrove.models.edits import Edit, SetEconomics, SetScale
-from rulegrove.models.scale import MAX_POINTS, ODDS_RANGE, PDO_RANGE, Economics, Scale
+from rulegrove.models.policy.edits import Edit, SetEconomics, SetScale
+from rulegrove.models.policy.scale import MAX_POINTS, ODDS_RANGE, PDO_RANGE, Economics, Scale
 from rulegrove.services.policy.adjusting.curves import amount_column
 from rulegrove.services.runtime.phrases import quoted
 

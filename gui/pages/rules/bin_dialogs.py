@@ -9,8 +9,8 @@ from rulegrove.gui.pages.policy.condition_editor import TickList
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
 from rulegrove.models.errors import InputError
-from rulegrove.models.scorecard import BinnedColumn
-from rulegrove.models.scorecard_settings import Binning
+from rulegrove.models.search.scorecard import BinnedColumn
+from rulegrove.models.settings.scorecard import Binning
 from rulegrove.models.table import number_label
 from rulegrove.services.data.typed_values import typed_number
 from rulegrove.services.methods.scorecard import editing

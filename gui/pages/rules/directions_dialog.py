@@ -12,9 +12,9 @@ from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, label
 from rulegrove.models.errors import InputError
-from rulegrove.models.evidence import Trend
-from rulegrove.models.rule_settings import Direction
-from rulegrove.models.settings import Settings
+from rulegrove.models.search.evidence import Trend
+from rulegrove.models.settings.pipeline import Settings
+from rulegrove.models.settings.rules import Direction
 from rulegrove.models.table import number_label
 from rulegrove.services.rules import shaping
 from rulegrove.services.rules.shaping import ColumnShape, Way

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 
 from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL
 from rulegrove.gui.widgets.plot import Plot
-from rulegrove.models.front import Front, Generation
+from rulegrove.models.search.front import Front, Generation
 from rulegrove.services.rules.front_view import (
     CONDITIONS,
     ESTIMATED_AUC,

@@ -21,10 +21,10 @@ from rulegrove.gui.widgets.rule_table import rule_fields, with_evidence
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, chooser, fill, label
-from rulegrove.models.front import Front, Generation
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.rules import Combination
-from rulegrove.models.stability import DEFAULT_RESAMPLES
+from rulegrove.models.search.front import Front, Generation
+from rulegrove.models.search.stability import DEFAULT_RESAMPLES
 from rulegrove.services.data.preparing.roles import protected_trait
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance

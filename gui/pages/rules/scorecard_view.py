@@ -17,10 +17,10 @@ from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, heading, label
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import RuleSet
-from rulegrove.models.scorecard import BinnedColumn
-from rulegrove.models.scorecard_settings import Binning
+from rulegrove.models.search.scorecard import BinnedColumn
+from rulegrove.models.settings.rules import RuleSettings
+from rulegrove.models.settings.scorecard import Binning
 from rulegrove.services.methods.scorecard import editing, table
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.runtime.phrases import figure, percent, whole

@@ -7,8 +7,8 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.form import Folded, OptionsForm
 from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.text import button, heading
-from rulegrove.models.points_settings import ONLY_FOR
-from rulegrove.models.rule_settings import Method, RuleSettings
+from rulegrove.models.settings.points import ONLY_FOR
+from rulegrove.models.settings.rules import Method, RuleSettings
 
 
 class RuleSettingsPanel(QWidget):

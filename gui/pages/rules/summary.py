@@ -6,7 +6,7 @@ from dataclasses import replace
 from rulegrove.gui.widgets.cards import Card
 from rulegrove.models.metrics import Assessment
 from rulegrove.models.project import RulesInContext
-from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.services.policy.adjusting.samples import TEST, TRAINING
 from rulegrove.services.rules.fidelity import describe_fidelity
 from rulegrove.services.runtime.phrases import counted, figure, percent

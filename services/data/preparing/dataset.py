@@ -11,7 +11,7 @@ from rulegrove.models.bins import Bins, encode
 from rulegrove.models.dataset import ColumnExclusion, Dataset, Part, RowExclusion
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
-from rulegrove.models.settings import DataSettings, Role, Task
+from rulegrove.models.settings.pipeline import DataSettings, Role, Task
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.preparing.binning import automatic_cuts, bin_labels, bin_numbers
 from rulegrove.services.data.preparing.fixed_cuts import with_fixed_cuts

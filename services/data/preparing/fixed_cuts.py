@@ -6,7 +6,7 @@ from decimal import Decimal
 import numpy as np
 
 from rulegrove.models.bins import NumberBins
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
 
 
 def with_fixed_cuts(bins: NumberBins, settings: DataSettings) -> NumberBins:

@@ -12,7 +12,7 @@ import pandas as pd
 from rulegrove.models.arrays import Integers, Mask
 from rulegrove.models.dataset import Part
 from rulegrove.models.messages import Message
-from rulegrove.models.settings import DataSettings, Role, Task
+from rulegrove.models.settings.pipeline import DataSettings, Role, Task
 from rulegrove.models.table import Kind, Table, kind_of
 from rulegrove.services.data.column_names import english_words
 from rulegrove.services.data.derived import sources_of

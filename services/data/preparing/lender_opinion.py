@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from rulegrove.models.messages import Message
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.table import Table
 from rulegrove.services.data.column_names import name_words
 from rulegrove.services.data.preparing.roles import input_columns

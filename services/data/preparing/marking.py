@@ -3,7 +3,7 @@
 import re
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.settings import DataSettings, Role
+from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.models.table import Column, Kind, Table, category_key
 from rulegrove.services.data.preparing.outcome import MAX_CLASSES, require_column, value_counts
 from rulegrove.services.runtime.phrases import quoted

@@ -11,7 +11,7 @@ from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import RowExclusion
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
-from rulegrove.models.settings import DataSettings, Task
+from rulegrove.models.settings.pipeline import DataSettings, Task
 from rulegrove.models.table import (
     Column,
     Kind,
@@ -21,7 +21,7 @@ from rulegrove.models.table import (
     kind_of,
     number_label,
 )
-from rulegrove.services.data.reading.categories import without_zero_decimals
+from rulegrove.services.data.reading.values.categories import without_zero_decimals
 from rulegrove.services.data.typed_values import typed_number
 from rulegrove.services.runtime.phrases import listing, quoted
 

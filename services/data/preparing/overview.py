@@ -9,7 +9,7 @@ import pandas as pd
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
-from rulegrove.models.settings import DataSettings, Task
+from rulegrove.models.settings.pipeline import DataSettings, Task
 from rulegrove.models.table import Table
 from rulegrove.services.data.metrics import share
 from rulegrove.services.data.preparing.dataset import Selection, select

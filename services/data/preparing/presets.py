@@ -1,6 +1,6 @@
 """Ready-made ways to prepare data."""
 
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
 
 
 def as_published(settings: DataSettings) -> DataSettings:

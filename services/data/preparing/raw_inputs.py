@@ -10,8 +10,8 @@ import pandas as pd
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.bins import Bins, NumberBins
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.raw_column import RawColumn
 from rulegrove.models.table import Table, category_key
+from rulegrove.models.teachers.raw_column import RawColumn
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 
 from rulegrove.models.arrays import Integers, Mask
 from rulegrove.models.dataset import Part
-from rulegrove.models.settings import DataSettings, Task
+from rulegrove.models.settings.pipeline import DataSettings, Task
 from rulegrove.models.table import Table, number_label
 from rulegrove.services.data.preparing.dataset import Selection
 from rulegrove.services.data.preparing.leakage import find_leaks, telling_names, unconfirmed

@@ -6,7 +6,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from rulegrove.models.arrays import Integers
-from rulegrove.models.settings import DataSettings, Role
+from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.models.table import Table
 from rulegrove.services.data.preparing.roles import assign_roles
 from rulegrove.services.runtime.progress import Progress

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rulegrove.models.messages import Message
-from rulegrove.models.settings import DataSettings, Role
+from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.models.table import Column, Kind, Table
 from rulegrove.services.data.column_names import english_words
 from rulegrove.services.data.derived import sources_of

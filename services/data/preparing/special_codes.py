@@ -10,7 +10,7 @@ import numpy as np
 
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.errors import InputError
-from rulegrove.models.settings import ALL_COLUMNS, DataSettings
+from rulegrove.models.settings.pipeline import ALL_COLUMNS, DataSettings
 from rulegrove.models.table import Kind, Table, kind_of
 from rulegrove.services.runtime.phrases import quoted
 

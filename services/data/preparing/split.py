@@ -6,7 +6,7 @@ import pandas as pd
 from rulegrove.models.arrays import Codes, Integers, Mask
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.preparing.outcome import Outcome, require_column
 from rulegrove.services.data.preparing.repeats import first_rows, leaders_among

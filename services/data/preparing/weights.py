@@ -4,7 +4,7 @@ import numpy as np
 
 from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.errors import InputError
-from rulegrove.models.settings import DataSettings, Role
+from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.preparing.outcome import require_column
 from rulegrove.services.runtime.phrases import counted, listing, quoted

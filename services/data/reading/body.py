@@ -12,9 +12,9 @@ from rulegrove.models.arrays import Mask
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
 from rulegrove.services.data.reading import limits
-from rulegrove.services.data.reading.cells import mask, tidy
+from rulegrove.services.data.reading.files.source import Batch, Source
 from rulegrove.services.data.reading.layout import Layout, no_rows
-from rulegrove.services.data.reading.source import Batch, Source
+from rulegrove.services.data.reading.values.cells import mask, tidy
 from rulegrove.services.data.reading.wording import SHOWN, cure, excerpt, listed
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.runtime.progress import Progress

@@ -8,9 +8,9 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
 from rulegrove.models.table import Kind, ReadOptions, Table, category_key, describe_columns
 from rulegrove.services.data.reading import limits
-from rulegrove.services.data.reading.cells import distinct_cells
-from rulegrove.services.data.reading.columns import ColumnReader
-from rulegrove.services.data.reading.conventions import OPTION_OF, Conventions, evidence_of
+from rulegrove.services.data.reading.values.cells import distinct_cells
+from rulegrove.services.data.reading.values.columns import ColumnReader
+from rulegrove.services.data.reading.values.conventions import OPTION_OF, Conventions, evidence_of
 from rulegrove.services.runtime.phrases import quoted
 
 

@@ -14,10 +14,10 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
 from rulegrove.models.table import category_key
 from rulegrove.services.data.reading import limits
-from rulegrove.services.data.reading.cells import MISSING_AMONG_VALUES, distinct_cells, tidy
-from rulegrove.services.data.reading.dates import read_dates
-from rulegrove.services.data.reading.numbers import read_numbers
-from rulegrove.services.data.reading.source import Source
+from rulegrove.services.data.reading.files.source import Source
+from rulegrove.services.data.reading.values.cells import MISSING_AMONG_VALUES, distinct_cells, tidy
+from rulegrove.services.data.reading.values.dates import read_dates
+from rulegrove.services.data.reading.values.numbers import read_numbers
 from rulegrove.services.data.reading.wording import cure, excerpt, listed
 
 BLANK, WORD, NUMBER, DATE = range(4)

@@ -7,8 +7,8 @@ from dataclasses import replace
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
 from rulegrove.models.table import Column, ReadOptions, Table, category_key
+from rulegrove.services.data.reading.files.source import Source
 from rulegrove.services.data.reading.layout import Layout, find_layout
-from rulegrove.services.data.reading.source import Source
 from rulegrove.services.data.reading.wording import cure, excerpt, listed
 from rulegrove.services.data.result_names import name_in_scored_file
 

@@ -13,20 +13,20 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
 from rulegrove.models.table import Kind, ReadOptions, Table, category_key, describe_columns
 from rulegrove.services.data.reading.body import Body, refuse_too_many_rows
-from rulegrove.services.data.reading.cells import STORED, distinct_cells
-from rulegrove.services.data.reading.column_notes import ColumnNotes
-from rulegrove.services.data.reading.columns import ColumnReader
-from rulegrove.services.data.reading.conventions import (
+from rulegrove.services.data.reading.files.formats import open_source, plain_errors
+from rulegrove.services.data.reading.files.source import Batch, Source
+from rulegrove.services.data.reading.files.unpacking import BLOCK_BYTES
+from rulegrove.services.data.reading.layout import Layout, find_layout
+from rulegrove.services.data.reading.values.cells import STORED, distinct_cells
+from rulegrove.services.data.reading.values.column_notes import ColumnNotes
+from rulegrove.services.data.reading.values.columns import ColumnReader
+from rulegrove.services.data.reading.values.conventions import (
     OPTION_OF,
     Conventions,
     Evidence,
     Question,
     evidence_of,
 )
-from rulegrove.services.data.reading.formats import open_source, plain_errors
-from rulegrove.services.data.reading.layout import Layout, find_layout
-from rulegrove.services.data.reading.source import Batch, Source
-from rulegrove.services.data.reading.unpacking import BLOCK_BYTES
 from rulegrove.services.data.reading.wording import excerpt, listed
 from rulegrove.services.runtime.progress import Progress
 

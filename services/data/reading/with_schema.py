@@ -14,15 +14,15 @@ from rulegrove.models.table import Column, Kind, ReadOptions, Table, describe_co
 from rulegrove.services.data.derived import raw_columns, with_derived_values, without_derived
 from rulegrove.services.data.reading import limits
 from rulegrove.services.data.reading.body import Body, refuse_too_many_rows
-from rulegrove.services.data.reading.categories import without_zero_decimals
-from rulegrove.services.data.reading.cells import Cells, as_written, distinct_cells, mask
-from rulegrove.services.data.reading.columns import ColumnReader, Typed
-from rulegrove.services.data.reading.conventions import OPTION_OF, Conventions, evidence_of
-from rulegrove.services.data.reading.formats import open_source, plain_errors
+from rulegrove.services.data.reading.files.formats import open_source, plain_errors
+from rulegrove.services.data.reading.files.source import Batch, merged
 from rulegrove.services.data.reading.layout import Layout
 from rulegrove.services.data.reading.matching import later_layout, match_columns
-from rulegrove.services.data.reading.source import Batch, merged
 from rulegrove.services.data.reading.stacking import stacked
+from rulegrove.services.data.reading.values.categories import without_zero_decimals
+from rulegrove.services.data.reading.values.cells import Cells, as_written, distinct_cells, mask
+from rulegrove.services.data.reading.values.columns import ColumnReader, Typed
+from rulegrove.services.data.reading.values.conventions import OPTION_OF, Conventions, evidence_of
 from rulegrove.services.data.reading.wording import excerpt, listed
 from rulegrove.services.runtime.progress import Progress
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegrove.services.data.reading.cells import may_contain
+from rulegrove.services.data.reading.values.cells import may_contain
 
 FORMULA_STARTS = "=@\t\r+-"
 # A signed number or a lone sign is harmless, and stays as it is.

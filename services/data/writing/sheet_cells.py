@@ -4,8 +4,8 @@ import pandas as pd
 import pyarrow as pa
 
 from rulegrove.models.table import Kind
-from rulegrove.services.data.reading.cells import distinct_cells
-from rulegrove.services.data.reading.numbers import read_numbers
+from rulegrove.services.data.reading.values.cells import distinct_cells
+from rulegrove.services.data.reading.values.numbers import read_numbers
 from rulegrove.services.data.reading.with_schema import Chunk
 from rulegrove.services.data.writing.workbooks import MAX_CELL_LENGTH
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from rulegrove.models.arrays import Mask, Numbers
-from rulegrove.models.teacher import Teacher
+from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.methods.points.scorecard import POINTS_PER_LOG_ODDS, Scorecard
 from rulegrove.services.rules.fidelity import log_odds
 

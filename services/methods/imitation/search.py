@@ -9,11 +9,11 @@ from threadpoolctl import threadpool_limits
 
 from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.errors import InputError, NoRulesError
-from rulegrove.models.front import Front, FrontMember
-from rulegrove.models.rule_settings import Method, RuleSettings
 from rulegrove.models.rules import Combination, Rule, RuleSet
+from rulegrove.models.search.front import Front, FrontMember
+from rulegrove.models.settings.rules import Method, RuleSettings
 from rulegrove.models.table import Table
-from rulegrove.models.teacher import Teacher
+from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.data.metrics import auc, flagging_cutoff
 from rulegrove.services.methods.imitation.target import (
     TeacherLimits,

@@ -8,11 +8,11 @@ from rulegrove.models.arrays import Numbers
 from rulegrove.models.bins import Bins, CategoryBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
-from rulegrove.models.points_settings import PointsSettings
-from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.settings.points import PointsSettings
+from rulegrove.models.settings.rules import RuleSettings
+from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.models.table import Table
-from rulegrove.models.teacher import Teacher
-from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.data.preparing.binning import bin_labels
 from rulegrove.services.methods.points.limits import Limits
 from rulegrove.services.methods.points.target import LeastSquares

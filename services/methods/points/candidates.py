@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from rulegrove.models.teacher import Teacher
+from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.methods.points.pool import Pool
 from rulegrove.services.rules.boxes import Box, node_boxes
 from rulegrove.services.runtime.progress import Progress

@@ -6,7 +6,7 @@ from rulegrove.models.bins import Bins, NumberBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
-from rulegrove.models.rule_settings import Direction, RuleSettings
+from rulegrove.models.settings.rules import Direction, RuleSettings
 from rulegrove.services.data.metrics import total
 from rulegrove.services.rules.boxes import Box
 from rulegrove.services.rules.row_bits import RowBits, count, pack

@@ -6,11 +6,11 @@ from functools import cache
 
 import numpy as np
 
-from rulegrove.models.front import FrontMember
-from rulegrove.models.points_settings import PointsSettings
 from rulegrove.models.rules import Combination, Rule, RuleSet
+from rulegrove.models.search.front import FrontMember
+from rulegrove.models.settings.points import PointsSettings
 from rulegrove.models.table import Table
-from rulegrove.models.teacher import Teacher
+from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.data.metrics import auc, flagging_cutoff
 from rulegrove.services.methods.points.candidates import ForestCandidates
 from rulegrove.services.methods.points.pool import Pool

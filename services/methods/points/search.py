@@ -6,13 +6,13 @@ from dataclasses import replace
 from threadpoolctl import threadpool_limits
 
 from rulegrove.models.errors import InputError, NoRulesError
-from rulegrove.models.front import Front
 from rulegrove.models.messages import Message
-from rulegrove.models.points_settings import Style
-from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import RuleSet
+from rulegrove.models.search.front import Front
+from rulegrove.models.settings.points import Style
+from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.models.table import Table
-from rulegrove.models.teacher import Teacher
+from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.methods.points.candidates import ForestCandidates
 from rulegrove.services.methods.points.clear.search import search_clear
 from rulegrove.services.methods.points.growth import Growth

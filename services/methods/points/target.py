@@ -8,8 +8,8 @@ from scipy.special import logit
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.bins import CategoryBins
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.points_settings import PointsSettings
-from rulegrove.models.teacher import Model, Teacher
+from rulegrove.models.settings.points import PointsSettings
+from rulegrove.models.teachers.teacher import Model, Teacher
 from rulegrove.services.rules.row_bits import ROWS_PER_WORD, RowBits
 
 SHRINKAGE = 0.2  # Of the teacher's probabilities towards the bad rate, so none is 0 or 1.

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.front import Generation
+from rulegrove.models.search.front import Generation
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.data.preparing.resampling import resampled
 from rulegrove.services.methods.points.pool import Pool

@@ -11,10 +11,10 @@ from scipy.special import chdtrc
 from rulegrove.models.arrays import Codes, Mask, Numbers
 from rulegrove.models.bins import Bins, CategoryBins, NumberBins
 from rulegrove.models.errors import InputError
-from rulegrove.models.rule_settings import Direction, RuleSettings
 from rulegrove.models.rules import CategorySet, Condition, Interval
-from rulegrove.models.scorecard import Bin, BinnedColumn
-from rulegrove.models.scorecard_settings import Binning
+from rulegrove.models.search.scorecard import Bin, BinnedColumn
+from rulegrove.models.settings.rules import Direction, RuleSettings
+from rulegrove.models.settings.scorecard import Binning
 from rulegrove.models.table import category_key
 from rulegrove.services.methods.scorecard.monotone import monotone_partition
 from rulegrove.services.runtime.phrases import quoted

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Collection
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import Interval
-from rulegrove.models.scorecard import BinnedColumn
-from rulegrove.models.scorecard_settings import MAX_BINS, Binning
+from rulegrove.models.search.scorecard import BinnedColumn
+from rulegrove.models.settings.rules import RuleSettings
+from rulegrove.models.settings.scorecard import MAX_BINS, Binning
 from rulegrove.models.table import number_label
 
 

@@ -10,14 +10,14 @@ from threadpoolctl import threadpool_limits
 from rulegrove.models.arrays import Codes, Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError, NoRulesError
-from rulegrove.models.front import Front, FrontMember
 from rulegrove.models.messages import Message
-from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import Combination, Rule, RuleSet
-from rulegrove.models.scorecard import BinnedColumn, Exclusion, Scorecard
-from rulegrove.models.scorecard_settings import ScorecardSettings
+from rulegrove.models.search.front import Front, FrontMember
+from rulegrove.models.search.scorecard import BinnedColumn, Exclusion, Scorecard
+from rulegrove.models.settings.rules import RuleSettings
+from rulegrove.models.settings.scorecard import ScorecardSettings
 from rulegrove.models.table import Table
-from rulegrove.models.teacher import Teacher
+from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.data.metrics import auc, flagging_cutoff
 from rulegrove.services.methods.points.scorecard import POINTS_PER_LOG_ODDS, calibrated_base
 from rulegrove.services.methods.scorecard.binning import (

@@ -6,7 +6,7 @@ import numpy as np
 
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.rules import RuleSet
-from rulegrove.models.scorecard import BinnedColumn, Exclusion, Scorecard
+from rulegrove.models.search.scorecard import BinnedColumn, Exclusion, Scorecard
 from rulegrove.services.rules.wording import describe_condition
 from rulegrove.services.runtime.phrases import counted, figure, percent
 

@@ -7,10 +7,10 @@ from operator import and_
 
 from rulegrove.models.bins import Bins
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.forest import Forest, TrainedForest
 from rulegrove.models.messages import Message
 from rulegrove.models.rules import Rule
-from rulegrove.models.teacher import Teacher
+from rulegrove.models.teachers.forest import Forest, TrainedForest
+from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.methods.vote.rows import SearchRows
 from rulegrove.services.rules.boxes import Box, NodeBox, Side, box_conditions, merged, node_boxes
 from rulegrove.services.runtime.progress import Progress

@@ -3,8 +3,8 @@
 import math
 
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.rule_settings import Direction, RuleSettings
-from rulegrove.models.vote_settings import BROAD_COVERAGE
+from rulegrove.models.settings.rules import Direction, RuleSettings
+from rulegrove.models.settings.vote import BROAD_COVERAGE
 from rulegrove.services.methods.vote.candidates import Candidate
 from rulegrove.services.methods.vote.rows import SearchRows
 

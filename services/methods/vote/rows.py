@@ -6,7 +6,7 @@ import numpy as np
 
 from rulegrove.models.arrays import Codes, Integers, Mask
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.vote_settings import VoteSettings
+from rulegrove.models.settings.vote import VoteSettings
 from rulegrove.services.data.preparing.resampling import resampled
 from rulegrove.services.rules.boxes import Side, code_set
 from rulegrove.services.rules.row_bits import RowBits

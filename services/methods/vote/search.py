@@ -7,13 +7,13 @@ import numpy as np
 
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.front import Front, FrontMember, Generation
 from rulegrove.models.messages import Message
-from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import Combination, Condition, RuleSet
+from rulegrove.models.search.front import Front, FrontMember, Generation
+from rulegrove.models.settings.rules import RuleSettings
+from rulegrove.models.settings.vote import VoteSettings
 from rulegrove.models.table import Table
-from rulegrove.models.teacher import Teacher
-from rulegrove.models.vote_settings import VoteSettings
+from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.methods.vote.candidates import (
     Candidate,

@@ -6,7 +6,7 @@ import numpy as np
 
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.errors import NoRulesError
-from rulegrove.models.rule_settings import RuleSettings
+from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.services.data.metrics import auc_of_counts
 from rulegrove.services.methods.vote.candidates import NO_RULES, Candidate
 from rulegrove.services.methods.vote.rows import SearchRows

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from rulegrove.models.bins import Bins, NumberBins
 from rulegrove.models.errors import InputError
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, Condition, Interval, Rule
-from rulegrove.models.settings import Role
+from rulegrove.models.settings.pipeline import Role
 from rulegrove.services.data.derived import sources_of
 from rulegrove.services.data.typed_values import typed_number
 from rulegrove.services.runtime.phrases import quoted

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Codes, Mask, Numbers
-from rulegrove.models.cutoffs import Cutoffs
-from rulegrove.models.policy import Decider
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.policy import Decider
+from rulegrove.models.policy.scale import Economics
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, RuleSet
-from rulegrove.models.scale import Economics
-from rulegrove.models.settings import Role
+from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.table import Kind
 from rulegrove.services.data.metrics import wilson_interval
 from rulegrove.services.policy.adjusting.samples import Sample

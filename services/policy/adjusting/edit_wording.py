@@ -2,13 +2,13 @@
 
 from dataclasses import astuple, dataclass, replace
 
-from rulegrove.models import edits
-from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.dictionary import RAW_NAMES, Dictionary, Entry
-from rulegrove.models.knock_outs import KnockOut
-from rulegrove.models.policy import Change, Decider, EditContext, Policy
+from rulegrove.models.policy import edits
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.policy import Change, Decider, EditContext, Policy
+from rulegrove.models.policy.scale import Scale
 from rulegrove.models.rules import Combination, Rule, RuleSet
-from rulegrove.models.scale import Scale
 from rulegrove.services.data.dictionary import FIELDS, heading
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
 from rulegrove.services.policy.deciding.score_units import (

@@ -4,15 +4,15 @@ import getpass
 from dataclasses import replace
 from datetime import datetime
 
-from rulegrove.models import edits
-from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.errors import InputError
-from rulegrove.models.front import Front
-from rulegrove.models.knock_outs import KnockOut
-from rulegrove.models.policy import Change, EditContext, Policy, Version
+from rulegrove.models.policy import edits
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.policy import Change, EditContext, Policy, Version
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, Rule, RuleSet
-from rulegrove.models.settings import Settings
+from rulegrove.models.search.front import Front
+from rulegrove.models.settings.pipeline import Settings
 from rulegrove.models.table import Table, category_key
 from rulegrove.services.data.dictionary import tidied
 from rulegrove.services.policy.adjusting.conditions import check_columns, check_rule

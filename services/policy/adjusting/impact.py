@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
-from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.metrics import RuleRecord
+from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.services.data.metrics import auc_of_counts
 from rulegrove.services.policy.adjusting.curves import (

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from rulegrove.models import edits
 from rulegrove.models.errors import InputError
-from rulegrove.models.knock_outs import KnockOut, KnockOutDecision
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy import edits
+from rulegrove.models.policy.knock_outs import KnockOut, KnockOutDecision
+from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.table import Kind, Table, kind_of
 from rulegrove.services.data.formulas.parsing import quote_name, unseen_categories

@@ -1,7 +1,7 @@
 """The rules in which the user's judgement overrides the data's, as the change log tells them."""
 
-from rulegrove.models import edits
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy import edits
+from rulegrove.models.policy.policy import Policy
 
 
 def hand_set_points(policy: Policy) -> tuple[str, ...]:

@@ -7,8 +7,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.front import Front
 from rulegrove.models.rules import Combination, RuleSet
+from rulegrove.models.search.front import Front
 from rulegrove.models.table import Table
 from rulegrove.services.data.metrics import share, total
 from rulegrove.services.methods.imitation.refit import imitating_scorecard

@@ -10,8 +10,8 @@ import pandas as pd
 from rulegrove.models.arrays import Codes, Integers, Mask, Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
-from rulegrove.models.knock_outs import KnockOut
-from rulegrove.models.policy import Decider
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.policy import Decider
 from rulegrove.models.rules import Condition, Rule, RuleSet
 from rulegrove.models.table import Table
 from rulegrove.services.policy.deciding.decisions import decide

@@ -9,7 +9,7 @@ import numpy as np
 
 from rulegrove.models.arrays import Mask
 from rulegrove.models.bins import Bins, NumberBins
-from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.project import Project
 from rulegrove.models.table import number_label
 from rulegrove.services.data.formulas.parsing import quote_name

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rulegrove.models.policy import Decider
+from rulegrove.models.policy.policy import Decider
 from rulegrove.models.project import Project
 from rulegrove.services.policy.adjusting.curves import Group, decision_groups, policy_counts
 from rulegrove.services.policy.adjusting.editing import policy_of

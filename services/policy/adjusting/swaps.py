@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Integers, Mask
-from rulegrove.models.cutoffs import Cutoffs
-from rulegrove.models.knock_outs import KnockOut
 from rulegrove.models.messages import Message
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.scale import Scale
 from rulegrove.models.project import Project
 from rulegrove.models.rules import RuleSet
-from rulegrove.models.scale import Scale
-from rulegrove.models.settings import Role
+from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.table import Kind, as_categories, category_key, kind_of, number_label
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.data.preparing.outcome import TWO_CLASSES

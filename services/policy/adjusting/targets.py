@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.errors import InputError
-from rulegrove.models.scale import Economics
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.scale import Economics
 from rulegrove.services.policy.adjusting.curves import ApprovalCurve, moved_cutoff
 from rulegrove.services.runtime.phrases import percent
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulegrove.models.knock_outs import KnockOut
-from rulegrove.models.policy import Decider, Policy
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.policy import Decider, Policy
 from rulegrove.services.policy.adjusting.curves import Group, group_of
 from rulegrove.services.policy.adjusting.samples import Sample, counted_name
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER, decide

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Codes, Numbers
-from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.errors import InputError
+from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.project import Project
 
 APPROVE, REFER, DECLINE = DECISIONS = ("approve", "refer", "decline")

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.errors import InputError
-from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.reasons import ApprovedShare
+from rulegrove.models.policy.scale import Scale
 from rulegrove.models.project import Project, RulesInContext
-from rulegrove.models.reasons import ApprovedShare
 from rulegrove.models.rules import Combination, Condition, Rule, RuleSet
-from rulegrove.models.scale import Scale
 from rulegrove.services.policy.deciding.decisions import APPROVE, NO_RULES, decide, working_cutoffs
 from rulegrove.services.policy.deciding.knock_outs import (
     forced_decisions,

@@ -11,7 +11,7 @@ from sqlglot import exp
 from rulegrove.models.arrays import Codes, Mask
 from rulegrove.models.dictionary import RAW_NAMES, Dictionary
 from rulegrove.models.errors import InputError
-from rulegrove.models.knock_outs import FormulaColumn, KnockOut
+from rulegrove.models.policy.knock_outs import FormulaColumn, KnockOut
 from rulegrove.models.table import Kind, Table, describe_columns
 from rulegrove.services.data.formulas.evaluation import holds
 from rulegrove.services.data.formulas.parsing import Formula, parse_condition

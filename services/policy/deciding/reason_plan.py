@@ -15,8 +15,8 @@ from sqlglot import exp
 
 from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.dictionary import RAW_NAMES, Dictionary
-from rulegrove.models.knock_outs import KnockOut
-from rulegrove.models.reasons import ApprovedShare
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.reasons import ApprovedShare
 from rulegrove.models.rules import Combination, Condition, RuleSet
 from rulegrove.services.data.formulas.parsing import Formula
 from rulegrove.services.policy.deciding.edges import edge_values

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rulegrove.models.arrays import Numbers
-from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.errors import InputError
-from rulegrove.models.policy import Policy, Version
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.policy import Policy, Version
+from rulegrove.models.policy.scale import Economics, Scale
 from rulegrove.models.rules import Combination, Rule, RuleSet
-from rulegrove.models.scale import Economics, Scale
 from rulegrove.services.policy.deciding.wording import describe_cutoffs, describe_score
 from rulegrove.services.rules.wording import describe_effect
 from rulegrove.services.runtime.phrases import percent, quoted

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
+from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.project import Project
-from rulegrove.models.teacher import Model, TrainedModel
+from rulegrove.models.teachers.teacher import Model, TrainedModel
 from rulegrove.services.policy.deciding.decisions import APPROVE, REFER, decide
 from rulegrove.services.policy.deciding.deployed import Deployed, deployed, obstacle
 from rulegrove.services.policy.deciding.knock_outs import fires, forced_decisions

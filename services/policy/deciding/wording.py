@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from rulegrove.models.cutoffs import Cutoffs
+from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
 
 UNSEEN_VALUES = (

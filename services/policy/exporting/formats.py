@@ -9,12 +9,12 @@ from rulegrove.models.messages import Message
 from rulegrove.models.project import Project
 from rulegrove.services.policy.deciding.deployed import Deployed, deployed
 from rulegrove.services.policy.exporting.options import USUAL, ExportOptions
-from rulegrove.services.policy.exporting.pmml import policy_pmml
-from rulegrove.services.policy.exporting.proof import Proof, prove
+from rulegrove.services.policy.exporting.pmml.document import policy_pmml
 from rulegrove.services.policy.exporting.rules_json import policy_json
 from rulegrove.services.policy.exporting.sas import policy_sas
-from rulegrove.services.policy.exporting.sql import policy_sql
-from rulegrove.services.policy.exporting.workbook import policy_workbook
+from rulegrove.services.policy.exporting.sql.proof import Proof, prove
+from rulegrove.services.policy.exporting.sql.query import policy_sql
+from rulegrove.services.policy.exporting.workbook.contents import policy_workbook
 from rulegrove.services.runtime.files import replacing
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Progress

@@ -1,7 +1,7 @@
 """What a policy's change log says about its exports."""
 
-from rulegrove.models.edits import CountBatch, Export, SaveVersion, SetEconomics, SetOwner
-from rulegrove.models.policy import Change, Policy
+from rulegrove.models.policy.edits import CountBatch, Export, SaveVersion, SetEconomics, SetOwner
+from rulegrove.models.policy.policy import Change, Policy
 from rulegrove.models.project import Project
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.rules.wording import describe_size

@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from rulegrove.models.cutoffs import Cutoffs
 from rulegrove.models.derived import DerivedColumn
 from rulegrove.models.dictionary import Entry
-from rulegrove.models.edits import Import
 from rulegrove.models.errors import InputError
-from rulegrove.models.knock_outs import KnockOut
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.edits import Import
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.scale import Scale
 from rulegrove.models.rules import Combination, Condition, Interval, Rule, RuleSet
-from rulegrove.models.scale import Scale
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.derived import formulas_needed
 from rulegrove.services.data.dictionary import tidied
@@ -23,7 +23,7 @@ from rulegrove.services.policy.adjusting.knock_out_checks import MAX_KNOCK_OUTS
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.knock_outs import bound
 from rulegrove.services.policy.deciding.reason_plan import Reason
-from rulegrove.services.policy.exporting.combination import Exportable, exportable
+from rulegrove.services.policy.exporting.calculation.combination import Exportable, exportable
 from rulegrove.services.policy.exporting.stamp import Stamp, stamp_of
 from rulegrove.services.runtime.phrases import quoted
 

@@ -13,19 +13,19 @@ from rulegrove.models.table import Kind, category_key
 from rulegrove.services.data.derived import without_derived
 from rulegrove.services.data.result_names import names_beside
 from rulegrove.services.policy.deciding.deployed import Deployed
-from rulegrove.services.policy.exporting.calculation import RESULTS, Calculation, Input
-from rulegrove.services.policy.exporting.categories import case_forms, spellings
-from rulegrove.services.policy.exporting.expressions import Step
-from rulegrove.services.policy.exporting.input_notes import input_notes
-from rulegrove.services.policy.exporting.options import USUAL, ExportOptions
-from rulegrove.services.policy.exporting.sql_names import table_parts
-from rulegrove.services.policy.exporting.stamp import comment, stamp_of
-from rulegrove.services.policy.exporting.two_valued import (
+from rulegrove.services.policy.exporting.calculation.categories import case_forms, spellings
+from rulegrove.services.policy.exporting.calculation.expressions import Step
+from rulegrove.services.policy.exporting.calculation.steps import RESULTS, Calculation, Input
+from rulegrove.services.policy.exporting.calculation.two_valued import (
     TwoValued,
     branches,
     compared_columns,
     otherwise,
 )
+from rulegrove.services.policy.exporting.input_notes import input_notes
+from rulegrove.services.policy.exporting.options import USUAL, ExportOptions
+from rulegrove.services.policy.exporting.sql.names import table_parts
+from rulegrove.services.policy.exporting.stamp import comment, stamp_of
 from rulegrove.services.runtime.phrases import quoted
 
 NAME_BYTES = 32

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from rulegrove.models.arrays import Integers, Numbers
-from rulegrove.models.live import BAD, KEY, MONTH, ROW, LiveRecord
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.policy.live import BAD, KEY, MONTH, ROW, LiveRecord
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.services.data.preparing.weights import weight_column
 from rulegrove.services.data.reading.stacking import stacked
 

@@ -7,7 +7,7 @@ from scipy.special import chdtri
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.bins import Bins, CategoryBins, NumberBins
 from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.monitoring import ColumnDrift, State
+from rulegrove.models.policy.monitoring import ColumnDrift, State
 from rulegrove.models.rules import CategorySet
 from rulegrove.services.policy.adjusting.curves import N_BANDS, band_numbers
 from rulegrove.services.policy.monitoring.periods import MIN_CASES

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.edits import CountBatch
 from rulegrove.models.errors import InputError
-from rulegrove.models.live import BAD, KEY, MONTH, ROW, Batch, LiveRecord
 from rulegrove.models.messages import saved_form
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy.edits import CountBatch
+from rulegrove.models.policy.live import BAD, KEY, MONTH, ROW, Batch, LiveRecord
+from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
-from rulegrove.models.settings import Role
+from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.table import Kind
 from rulegrove.services.data.derived import raw_columns
 from rulegrove.services.data.preparing.roles import columns_with_role, looks_protected

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.monitoring import ColumnDrift, DecisionRecord, Finding, State, Topic
+from rulegrove.models.policy.monitoring import ColumnDrift, DecisionRecord, Finding, State, Topic
 from rulegrove.services.data.metrics import Z_95, effective_rows, share, share_interval
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.policy.monitoring.drift import PSI_WATCH, psi_state, score_psi

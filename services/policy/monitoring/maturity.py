@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.edits import CountBatch
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy.edits import CountBatch
+from rulegrove.models.policy.policy import Policy
 from rulegrove.services.data.metrics import share
 from rulegrove.services.policy.monitoring.scored import ScoredCases
 

@@ -9,8 +9,8 @@ import pandas as pd
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Part
 from rulegrove.models.metrics import RuleRecord
-from rulegrove.models.monitoring import ColumnDrift, Grouping, Monitoring, Period
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy.monitoring import ColumnDrift, Grouping, Monitoring, Period
+from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.services.data.metrics import Z_95, auc, share, wilson_interval

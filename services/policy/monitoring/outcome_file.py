@@ -10,13 +10,13 @@ import pandas as pd
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.errors import InputError
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.table import Kind, ReadOptions, Table, category_key, number_label
 from rulegrove.services.data.preparing.outcome import bad_or_good, value_counts
-from rulegrove.services.data.reading.categories import without_zero_decimals
 from rulegrove.services.data.reading.matching import NAME_KEYS, loose_key
 from rulegrove.services.data.reading.stacking import stacked
 from rulegrove.services.data.reading.tables import preview, read_table
+from rulegrove.services.data.reading.values.categories import without_zero_decimals
 from rulegrove.services.data.reading.with_schema import read_with_schema
 from rulegrove.services.data.reading.wording import excerpt
 from rulegrove.services.runtime.phrases import counted, listing, quoted

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Integers
-from rulegrove.models.monitoring import Grouping
+from rulegrove.models.policy.monitoring import Grouping
 
 MIN_CASES = 200  # Chance alone gives ten bands a PSI of about 9 / cases.
 MAX_PERIODS = 24

@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from rulegrove.models.arrays import Integers, Mask
 from rulegrove.models.errors import InputError
-from rulegrove.models.live import BY_IDENTIFIER, KEY
 from rulegrove.models.messages import Message
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy.live import BY_IDENTIFIER, KEY
+from rulegrove.models.policy.policy import Policy
 from rulegrove.models.table import Kind, Table, as_categories, category_key, kind_of
-from rulegrove.services.data.reading.categories import to_text
-from rulegrove.services.data.reading.cells import distinct_cells
 from rulegrove.services.data.reading.stacking import stacked
+from rulegrove.services.data.reading.values.categories import to_text
+from rulegrove.services.data.reading.values.cells import distinct_cells
 from rulegrove.services.policy.monitoring.cases import live_cases
 from rulegrove.services.policy.monitoring.outcome_file import OutcomeFile
 from rulegrove.services.runtime.phrases import counted, listing, quoted

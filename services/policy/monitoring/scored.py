@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from rulegrove.models.arrays import Codes, Integers, Mask, Numbers
-from rulegrove.models.policy import Decider
+from rulegrove.models.policy.policy import Decider
 from rulegrove.models.rules import Combination
 from rulegrove.services.data.metrics import Z_95, auc_interval, share
 from rulegrove.services.policy.adjusting.samples import Sample

@@ -1,7 +1,7 @@
 """The live record as tables of text, which the command line and the report share."""
 
 from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.monitoring import Monitoring, State, Verdict
+from rulegrove.models.policy.monitoring import Monitoring, State, Verdict
 from rulegrove.services.policy.monitoring.drift import describe_psi
 from rulegrove.services.policy.monitoring.wording import (
     DRIFT_NAMES,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy.policy import Policy
 from rulegrove.services.data.metrics import auc, auc_interval, share
 from rulegrove.services.policy.adjusting.samples import Sample
 from rulegrove.services.policy.monitoring.scored import MIN_OF_A_CLASS

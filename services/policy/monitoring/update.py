@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from rulegrove.models import edits
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
-from rulegrove.models.front import Front
-from rulegrove.models.policy import Policy
+from rulegrove.models.policy import edits
+from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import Method
 from rulegrove.models.rules import RuleSet
-from rulegrove.models.settings import DataSettings, Role, Settings
+from rulegrove.models.search.front import Front
+from rulegrove.models.settings.pipeline import DataSettings, Role, Settings
+from rulegrove.models.settings.rules import Method
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.data.preparing.weights import weight_column

@@ -6,7 +6,7 @@ import numpy as np
 
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.monitoring import ColumnDrift, Finding, State, Verdict
+from rulegrove.models.policy.monitoring import ColumnDrift, Finding, State, Verdict
 from rulegrove.services.data.metrics import share
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.policy.monitoring.findings import (

@@ -2,7 +2,7 @@
 
 import math
 
-from rulegrove.models.monitoring import Finding, Grouping, Period, State, Topic
+from rulegrove.models.policy.monitoring import Finding, Grouping, Period, State, Topic
 from rulegrove.services.policy.monitoring.periods import MIN_CASES
 from rulegrove.services.policy.monitoring.scored import MIN_OF_A_CLASS
 from rulegrove.services.runtime.phrases import NO_FIGURE, figure, percent

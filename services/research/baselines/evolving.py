@@ -9,10 +9,10 @@ import numpy as np
 
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.bins import Bins
-from rulegrove.models.experiment_settings import BaselineSettings
-from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import Combination, RuleSet
-from rulegrove.models.vote_settings import VoteSettings
+from rulegrove.models.settings.experiments import BaselineSettings
+from rulegrove.models.settings.rules import RuleSettings
+from rulegrove.models.settings.vote import VoteSettings
 from rulegrove.services.methods.vote.candidates import Candidate, as_rules
 from rulegrove.services.methods.vote.preselection import preselect
 from rulegrove.services.methods.vote.rows import SearchRows

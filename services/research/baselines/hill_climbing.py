@@ -9,8 +9,8 @@ import numpy as np
 from rulegrove.models.arrays import Integers
 from rulegrove.models.bins import Bins
 from rulegrove.models.errors import InputError
-from rulegrove.models.experiment_settings import BaselineSettings
 from rulegrove.models.rules import Combination, RuleSet
+from rulegrove.models.settings.experiments import BaselineSettings
 from rulegrove.services.methods.vote.candidates import NO_RULES, Candidate, as_rules
 from rulegrove.services.methods.vote.rows import SearchRows
 from rulegrove.services.runtime.progress import Progress

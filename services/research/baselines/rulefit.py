@@ -15,9 +15,9 @@ from sklearn.tree import DecisionTreeRegressor
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.bins import NumberBins
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.forest import Forest
 from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, LinearTerm, Rule, RuleSet
 from rulegrove.models.table import Table
+from rulegrove.models.teachers.forest import Forest
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.methods.vote.candidates import Candidate, candidate, distinct
 from rulegrove.services.methods.vote.rows import SearchRows

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.special import betaincinv
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
-from rulegrove.models.forest import LEAF
-from rulegrove.models.raw_trees import Trees
 from rulegrove.models.rules import Combination, Condition, Rule, RuleSet
+from rulegrove.models.teachers.forest import LEAF
+from rulegrove.models.teachers.raw_trees import Trees
 from rulegrove.services.data.preparing.raw_inputs import RawInputs
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.raw_trees.grower import Criterion, grow_trees

@@ -7,11 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from rulegrove.models.experiment_settings import ExperimentSettings
-from rulegrove.models.forest import PrunedForest
-from rulegrove.models.points_settings import Style
-from rulegrove.models.rule_settings import Method, RuleSettings
 from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
+from rulegrove.models.settings.experiments import ExperimentSettings
+from rulegrove.models.settings.points import Style
+from rulegrove.models.settings.rules import Method, RuleSettings
+from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.services.methods.vote.candidates import (
     Candidate,
     candidate,

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import t
 
 from rulegrove.models.arrays import Numbers
-from rulegrove.models.experiments import ExperimentResult
+from rulegrove.models.research.experiments import ExperimentResult
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 import math
 
-from rulegrove.models.experiments import ExperimentResult, FileResult
+from rulegrove.models.research.experiments import ExperimentResult, FileResult
 from rulegrove.services.research.experiments.comparisons import (
     Comparison,
     Difference,

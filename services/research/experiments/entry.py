@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rulegrove.models.arrays import Integers, Numbers
-from rulegrove.models.experiment_settings import ExperimentSettings
-from rulegrove.models.experiments import Detail, ExperimentResult
+from rulegrove.models.research.experiments import Detail, ExperimentResult
 from rulegrove.models.rules import RuleSet
-from rulegrove.models.settings import Settings
+from rulegrove.models.settings.experiments import ExperimentSettings
+from rulegrove.models.settings.pipeline import Settings
 from rulegrove.services.research.experiments.fold import Fold
 
 

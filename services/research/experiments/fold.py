@@ -9,10 +9,10 @@ import numpy as np
 
 from rulegrove.models.arrays import Integers
 from rulegrove.models.dataset import Dataset, Part
-from rulegrove.models.experiment_settings import ExperimentSettings
-from rulegrove.models.forest import PrunedForest, TrainedForest
-from rulegrove.models.settings import Settings
+from rulegrove.models.settings.experiments import ExperimentSettings
+from rulegrove.models.settings.pipeline import Settings
 from rulegrove.models.table import Table
+from rulegrove.models.teachers.forest import PrunedForest, TrainedForest
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.training import train_forest

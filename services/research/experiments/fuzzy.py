@@ -7,9 +7,10 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Numbers
-from rulegrove.models.forest import LEAF
-from rulegrove.models.fuzzy import Formula, FuzzyDetail, FuzzyTree, SweepPoint
 from rulegrove.models.messages import Message
+from rulegrove.models.research.fuzzy import FuzzyDetail, FuzzyTree, SweepPoint
+from rulegrove.models.settings.fuzzy import Formula
+from rulegrove.models.teachers.forest import LEAF
 from rulegrove.services.data.preparing.raw_inputs import (
     RawInputs,
     filled_values,

@@ -1,6 +1,6 @@
 """What methods are called in tables and sentences."""
 
-from rulegrove.models.experiments import ExperimentResult, MethodResult
+from rulegrove.models.research.experiments import ExperimentResult, MethodResult
 
 
 def short_name(method: str) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from rulegrove.models.experiment_settings import ExperimentSettings
-from rulegrove.models.rule_settings import Method
+from rulegrove.models.settings.experiments import ExperimentSettings
+from rulegrove.models.settings.rules import Method
 from rulegrove.services.research.experiments.baselines import searched_trial
 from rulegrove.services.research.experiments.entry import Contender, Experiment, Trial
 from rulegrove.services.research.experiments.fold import Fold

@@ -9,9 +9,9 @@ from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
-from rulegrove.models.experiment_settings import ExperimentSettings
 from rulegrove.models.messages import Message
-from rulegrove.models.settings import Settings, Task
+from rulegrove.models.settings.experiments import ExperimentSettings
+from rulegrove.models.settings.pipeline import Settings, Task
 from rulegrove.models.table import Table
 from rulegrove.services.data.preparing.dataset import select
 from rulegrove.services.data.preparing.outcome import read_outcome, require_column, value_counts

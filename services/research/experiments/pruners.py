@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from rulegrove.models.experiment_settings import ExperimentSettings
-from rulegrove.models.settings import PRUNER_NAMES, Pruner
+from rulegrove.models.settings.experiments import ExperimentSettings
+from rulegrove.models.settings.pipeline import PRUNER_NAMES, Pruner
 from rulegrove.services.research.experiments.entry import Contender, Experiment, Trial
 from rulegrove.services.research.experiments.fold import Fold
 from rulegrove.services.research.experiments.references import references

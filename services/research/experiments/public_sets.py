@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from rulegrove.models.settings import DataSettings, Role, Settings
+from rulegrove.models.settings.pipeline import DataSettings, Role, Settings
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.research.experiments.plan import Source
 from rulegrove.services.runtime.embedded import RESOURCES

@@ -1,8 +1,8 @@
 """The experiment of Li, Liao and Zhang (2024), by their own protocol."""
 
-from rulegrove.models.rule_settings import RuleSettings
-from rulegrove.models.settings import ForestSettings, PruningSettings, Settings
-from rulegrove.models.vote_settings import VoteSettings
+from rulegrove.models.settings.pipeline import ForestSettings, PruningSettings, Settings
+from rulegrove.models.settings.rules import RuleSettings
+from rulegrove.models.settings.vote import VoteSettings
 from rulegrove.services.data.preparing.presets import as_published
 from rulegrove.services.research.experiments.baselines import (
     BASELINES,

@@ -1,6 +1,6 @@
 """Any experiment in small: to see in seconds that it runs, not to measure."""
 
-from rulegrove.models.experiment_settings import ExperimentSettings
+from rulegrove.models.settings.experiments import ExperimentSettings
 from rulegrove.services.research.experiments.entry import Experiment
 
 

@@ -1,8 +1,8 @@
 """Restore a fold of a finished experiment, to show its rule sets among their rows."""
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.experiments import ExperimentResult, FileResult, MethodResult
 from rulegrove.models.project import RulesInContext
+from rulegrove.models.research.experiments import ExperimentResult, FileResult, MethodResult
 from rulegrove.models.table import Table
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.fold import Fold

@@ -8,12 +8,12 @@ from functools import partial
 import numpy as np
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.experiment_settings import ExperimentSettings
-from rulegrove.models.experiments import Detail, ExperimentResult, FileResult, MethodResult
 from rulegrove.models.messages import Message
 from rulegrove.models.metrics import RuleRecord
+from rulegrove.models.research.experiments import Detail, ExperimentResult, FileResult, MethodResult
 from rulegrove.models.rules import RuleSet
-from rulegrove.models.settings import Settings
+from rulegrove.models.settings.experiments import ExperimentSettings
+from rulegrove.models.settings.pipeline import Settings
 from rulegrove.models.table import category_key
 from rulegrove.services.data.preparing.leakage import find_leaks, unconfirmed
 from rulegrove.services.research.experiments.entry import Contender, Experiment, FinishedFold, Trial

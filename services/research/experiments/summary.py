@@ -9,7 +9,7 @@ import numpy as np
 from scipy.stats import chi2, rankdata, studentized_range
 
 from rulegrove.models.arrays import Numbers
-from rulegrove.models.experiments import ExperimentResult, MethodResult
+from rulegrove.models.research.experiments import ExperimentResult, MethodResult
 from rulegrove.services.research.experiments.comparisons import compare
 from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.runtime.phrases import counted

@@ -9,7 +9,7 @@ import pandas as pd
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.messages import Message
-from rulegrove.models.svm import SvmDetail, SvmFold
+from rulegrove.models.research.svm import SvmDetail, SvmFold
 from rulegrove.services.data.preparing.raw_inputs import (
     RawInputs,
     filled_values,

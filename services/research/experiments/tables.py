@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.experiments import ExperimentResult, FileResult, MethodResult
+from rulegrove.models.research.experiments import ExperimentResult, FileResult, MethodResult
 from rulegrove.services.data.tables_out import write_table, write_workbook
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.comparisons import Difference, differences_from_leader

@@ -3,9 +3,9 @@
 import math
 from functools import partial
 
-from rulegrove.models.experiments import ExperimentResult
-from rulegrove.models.forest import PrunedForest
-from rulegrove.models.rule_settings import Method
+from rulegrove.models.research.experiments import ExperimentResult
+from rulegrove.models.settings.rules import Method
+from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.services.research.experiments.baselines import searched_trial
 from rulegrove.services.research.experiments.comparisons import compare
 from rulegrove.services.research.experiments.conclusions import describe_gap

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from rulegrove.models.arrays import Numbers
-from rulegrove.models.fuzzy import FuzzySettings
+from rulegrove.models.settings.fuzzy import FuzzySettings
 from rulegrove.services.data.preparing.raw_inputs import RawInputs, one_hot
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.fuzzy.forests import Verdicts, columns_tried

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
-from rulegrove.models.fuzzy import PrecisionRecall
+from rulegrove.models.research.fuzzy import PrecisionRecall
 from rulegrove.services.data.metrics import counts_by_score
 
 MOST_POINTS = 200

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulegrove.models.fuzzy import Formula, FuzzySettings, FuzzyTree
-from rulegrove.models.raw_column import RawColumn
+from rulegrove.models.research.fuzzy import FuzzyTree
+from rulegrove.models.settings.fuzzy import Formula, FuzzySettings
+from rulegrove.models.teachers.raw_column import RawColumn
 from rulegrove.services.data.preparing.raw_inputs import RawInputs
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.fuzzy.forests import grow_fuzzy_forest, importance

@@ -8,7 +8,7 @@ import numpy as np
 
 from rulegrove.models.arrays import Mask
 from rulegrove.models.rules import Condition, Rule
-from rulegrove.models.svm import SvmSettings
+from rulegrove.models.settings.svm import SvmSettings
 from rulegrove.services.data.preparing.raw_inputs import RawInputs, short_cuts
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.raw_trees.splits import Members, measure_splits

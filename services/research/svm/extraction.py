@@ -7,8 +7,9 @@ import pandas as pd
 
 from rulegrove.models.arrays import Mask
 from rulegrove.models.messages import Message
+from rulegrove.models.research.svm import Derivation, Ranking
 from rulegrove.models.rules import Combination, RuleSet
-from rulegrove.models.svm import Derivation, Ranking, SvmSettings
+from rulegrove.models.settings.svm import SvmSettings
 from rulegrove.services.data.preparing.raw_inputs import RawInputs
 from rulegrove.services.research.svm.covering import cover
 from rulegrove.services.research.svm.machine import Machine, Sample, Tuning, fit_machine, tune

@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
-from rulegrove.models.raw_column import RawColumn
+from rulegrove.models.teachers.raw_column import RawColumn
 from rulegrove.services.data.preparing.raw_inputs import RawInputs, one_hot
 from rulegrove.services.runtime.progress import Progress
 

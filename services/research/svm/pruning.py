@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.special import ndtri
 
 from rulegrove.models.arrays import Mask
+from rulegrove.models.research.svm import PruningStep
 from rulegrove.models.rules import Rule
-from rulegrove.models.svm import PruningStep
 
 CERTAIN = 99.0  # Stands for the z of a rise that has no standard error.
 

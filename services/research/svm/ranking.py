@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Numbers
-from rulegrove.models.svm import Ranking, SvmSettings
+from rulegrove.models.research.svm import Ranking
+from rulegrove.models.settings.svm import SvmSettings
 from rulegrove.services.data.preparing.raw_inputs import RawInputs
 from rulegrove.services.research.svm.machine import Sample, Solution, Tuning, solve, tune
 from rulegrove.services.runtime.progress import Progress

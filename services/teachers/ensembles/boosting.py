@@ -11,9 +11,9 @@ from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.bins import CategoryBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
+from rulegrove.models.settings.teacher import BoostingSettings, InputSource
 from rulegrove.models.table import Table
-from rulegrove.models.teacher_settings import BoostingSettings, InputSource
-from rulegrove.models.tree_ensemble import ModelInput, TreeEnsemble
+from rulegrove.models.teachers.tree_ensemble import ModelInput, TreeEnsemble
 from rulegrove.services.data.preparing.repeats import first_rows
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.ensembles.inputs import one_input

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.errors import InputError
-from rulegrove.models.tree_ensemble import MappedEnsemble
+from rulegrove.models.teachers.tree_ensemble import MappedEnsemble
 from rulegrove.services.teachers.ensembles.inputs import input_values
 from rulegrove.services.teachers.ensembles.routing import descend
 

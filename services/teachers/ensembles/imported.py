@@ -7,10 +7,10 @@ import numpy as np
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
+from rulegrove.models.settings.teacher import InputSource, TeacherSettings
 from rulegrove.models.table import Table
-from rulegrove.models.teacher_settings import InputSource, TeacherSettings
-from rulegrove.models.tree_ensemble import MappedEnsemble, ModelFile, TreeEnsemble
+from rulegrove.models.teachers.tree_ensemble import MappedEnsemble, ModelFile, TreeEnsemble
 from rulegrove.services.runtime.phrases import first_few, quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.direction import ranks_backwards

@@ -7,9 +7,9 @@ import pandas as pd
 from scipy.special import expit
 
 from rulegrove.models.arrays import Mask, Numbers
+from rulegrove.models.settings.teacher import InputSource
 from rulegrove.models.table import Kind, category_key, kind_of
-from rulegrove.models.teacher_settings import InputSource
-from rulegrove.models.tree_ensemble import MappedEnsemble, ModelInput
+from rulegrove.models.teachers.tree_ensemble import MappedEnsemble, ModelInput
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.ensembles.routing import raw_outputs
 

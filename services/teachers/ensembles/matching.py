@@ -8,9 +8,9 @@ from enum import StrEnum
 import pandas as pd
 
 from rulegrove.models.errors import InputError
+from rulegrove.models.settings.teacher import InputSource, TeacherSettings
 from rulegrove.models.table import Column, Kind, Table, as_categories, category_key, kind_of
-from rulegrove.models.teacher_settings import InputSource, TeacherSettings
-from rulegrove.models.tree_ensemble import ModelInput, TreeEnsemble
+from rulegrove.models.teachers.tree_ensemble import ModelInput, TreeEnsemble
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.teachers.ensembles.inputs import comparable
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
-from rulegrove.models.forest import LEAF
-from rulegrove.models.tree_ensemble import NO_SET, TreeEnsemble
+from rulegrove.models.teachers.forest import LEAF
+from rulegrove.models.teachers.tree_ensemble import NO_SET, TreeEnsemble
 from rulegrove.services.runtime.progress import Progress
 
 FEW_ROWS = 256  # Up to here, stepping through all trees at once is quicker than a tree at a time.

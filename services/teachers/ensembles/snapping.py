@@ -6,9 +6,9 @@ import pandas as pd
 from rulegrove.models.arrays import Mask
 from rulegrove.models.bins import NumberBins
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.forest import LEAF, Forest
 from rulegrove.models.table import Table
-from rulegrove.models.tree_ensemble import MappedEnsemble
+from rulegrove.models.teachers.forest import LEAF, Forest
+from rulegrove.models.teachers.tree_ensemble import MappedEnsemble
 from rulegrove.services.teachers.ensembles.inputs import as_probability, one_input
 from rulegrove.services.teachers.ensembles.routing import goes_left
 

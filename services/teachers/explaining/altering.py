@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Numbers
-from rulegrove.models.teacher import TrainedModel
+from rulegrove.models.teachers.teacher import TrainedModel
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.predicting import predict_outputs
 

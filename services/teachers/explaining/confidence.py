@@ -7,11 +7,11 @@ import pandas as pd
 from scipy.special import ndtri
 
 from rulegrove.models.arrays import Integers, Numbers
-from rulegrove.models.explanations import Confidence, ConfidenceSettings, Origin, Ranking
 from rulegrove.models.messages import Message
-from rulegrove.models.settings import Task
+from rulegrove.models.settings.pipeline import Task
 from rulegrove.models.table import Kind, kind_of
-from rulegrove.models.teacher import Model
+from rulegrove.models.teachers.explanations import Confidence, ConfidenceSettings, Origin, Ranking
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.rules.wording import describe_value
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.runtime.progress import Progress

@@ -10,9 +10,9 @@ import pandas as pd
 from scipy.special import expit
 
 from rulegrove.models.arrays import Codes, Numbers
-from rulegrove.models.forest import LEAF, Forest, TrainedForest
-from rulegrove.models.settings import Task
-from rulegrove.models.teacher import Model, TrainedModel
+from rulegrove.models.settings.pipeline import Task
+from rulegrove.models.teachers.forest import LEAF, Forest, TrainedForest
+from rulegrove.models.teachers.teacher import Model, TrainedModel
 from rulegrove.services.rules.wording import describe_value
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.ensembles.contributions import ensemble_terms

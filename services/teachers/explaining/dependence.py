@@ -7,14 +7,14 @@ from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.bins import Bins, NumberBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
-from rulegrove.models.explanations import Band, Dependence, DependencePoint, Origin
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.messages import Message
 from rulegrove.models.project import RulesInContext
 from rulegrove.models.rules import Combination, RuleSet
-from rulegrove.models.settings import Task
+from rulegrove.models.settings.pipeline import Task
 from rulegrove.models.table import Kind, Table, category_key, kind_of, number_label
-from rulegrove.models.teacher import Model
+from rulegrove.models.teachers.explanations import Band, Dependence, DependencePoint, Origin
+from rulegrove.models.teachers.forest import TrainedForest
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.data.preparing.binning import bin_labels
 from rulegrove.services.data.preparing.outcome import require_column
 from rulegrove.services.rules.scoring import probability, score_rows

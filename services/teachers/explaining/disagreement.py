@@ -11,10 +11,10 @@ from rulegrove.models.arrays import Codes, Integers, Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.errors import InputError
-from rulegrove.models.explanations import Disagreement, Origin, Segment
 from rulegrove.models.project import RulesInContext
 from rulegrove.models.rules import Combination
 from rulegrove.models.table import Table
+from rulegrove.models.teachers.explanations import Disagreement, Origin, Segment
 from rulegrove.services.data.metrics import confusion
 from rulegrove.services.rules.boxes import Box, box_conditions, box_covers, node_boxes
 from rulegrove.services.rules.scoring import probability, score_rows

@@ -7,17 +7,17 @@ import pandas as pd
 
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.explanations import (
+from rulegrove.models.settings.pipeline import Task
+from rulegrove.models.table import Table
+from rulegrove.models.teachers.explanations import (
     ColumnImportance,
     Importance,
     ImportanceSettings,
     Loss,
     Origin,
 )
-from rulegrove.models.forest import TrainedForest
-from rulegrove.models.settings import Task
-from rulegrove.models.table import Table
-from rulegrove.models.teacher import Model, TrainedModel
+from rulegrove.models.teachers.forest import TrainedForest
+from rulegrove.models.teachers.teacher import Model, TrainedModel
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.altering import outputs_with_column

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.rules import CategorySet
 from rulegrove.models.table import number_label
-from rulegrove.models.teacher import Model
-from rulegrove.models.tree_ensemble import NO_SET, MappedEnsemble
+from rulegrove.models.teachers.forest import TrainedForest
+from rulegrove.models.teachers.teacher import Model
+from rulegrove.models.teachers.tree_ensemble import NO_SET, MappedEnsemble
 from rulegrove.services.rules.wording import describe_condition
 from rulegrove.services.teachers.ensembles.contributions import case_values
 from rulegrove.services.teachers.ensembles.routing import descend, goes_left

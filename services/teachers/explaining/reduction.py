@@ -6,7 +6,10 @@ import pandas as pd
 from rulegrove.models.arrays import Integers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
-from rulegrove.models.explanations import (
+from rulegrove.models.messages import Message
+from rulegrove.models.settings.pipeline import DataSettings, Role, Task
+from rulegrove.models.table import Kind, Table
+from rulegrove.models.teachers.explanations import (
     ComparedMetric,
     Importance,
     ImportanceSettings,
@@ -14,11 +17,8 @@ from rulegrove.models.explanations import (
     Origin,
     Reduction,
 )
-from rulegrove.models.forest import TrainedForest
-from rulegrove.models.messages import Message
-from rulegrove.models.settings import DataSettings, Role, Task
-from rulegrove.models.table import Kind, Table
-from rulegrove.models.teacher import Model
+from rulegrove.models.teachers.forest import TrainedForest
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.data.metrics import classification
 from rulegrove.services.data.preparing.dataset import prepare
 from rulegrove.services.data.preparing.outcome import Outcome

@@ -5,15 +5,15 @@ import numpy as np
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
-from rulegrove.models.explanations import Origin
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.messages import Message
 from rulegrove.models.project import Project, RulesInContext
-from rulegrove.models.settings import Task
+from rulegrove.models.settings.pipeline import Task
+from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.models.table import category_key
-from rulegrove.models.teacher import Model, TrainedModel
-from rulegrove.models.teacher_settings import TeacherKind
-from rulegrove.models.tree_ensemble import MappedEnsemble
+from rulegrove.models.teachers.explanations import Origin
+from rulegrove.models.teachers.forest import TrainedForest
+from rulegrove.models.teachers.teacher import Model, TrainedModel
+from rulegrove.models.teachers.tree_ensemble import MappedEnsemble
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 
 NOT_CAUSES = "This describes the model, not cause and effect."

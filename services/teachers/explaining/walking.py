@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from rulegrove.models.arrays import Codes, Integers, Numbers
-from rulegrove.models.forest import LEAF, Forest, TrainedForest
+from rulegrove.models.teachers.forest import LEAF, Forest, TrainedForest
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.routing import CELLS_PER_CHUNK, corrected, leaves_in_chunks
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.explanations import (
+from rulegrove.models.teachers.explanations import (
     Confidence,
     Dependence,
     Disagreement,

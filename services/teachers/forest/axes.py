@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rulegrove.models.arrays import Codes, Integers
 from rulegrove.models.bins import Bins
-from rulegrove.models.forest import LEAF, Forest
+from rulegrove.models.teachers.forest import LEAF, Forest
 
 
 @dataclass(frozen=True, eq=False)

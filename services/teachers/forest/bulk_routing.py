@@ -3,7 +3,7 @@
 import numpy as np
 
 from rulegrove.models.arrays import Codes, Integers, Numbers
-from rulegrove.models.forest import LEAF, Forest
+from rulegrove.models.teachers.forest import LEAF, Forest
 from rulegrove.services.runtime.progress import Progress
 
 ROWS_PER_RUN = 65_536

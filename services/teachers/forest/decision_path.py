@@ -7,8 +7,8 @@ import pandas as pd
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.bins import encode
-from rulegrove.models.forest import TrainedForest
 from rulegrove.models.rules import Condition
+from rulegrove.models.teachers.forest import TrainedForest
 from rulegrove.services.teachers.forest.routing import corrected, node_path
 
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.bins import NumberBins
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.settings import Task
+from rulegrove.models.settings.pipeline import Task
 from rulegrove.models.table import Table
 from rulegrove.services.runtime.progress import Progress
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Numbers
-from rulegrove.models.forest import TrainedForest
-from rulegrove.models.settings import Task
-from rulegrove.models.teacher import Model
+from rulegrove.models.settings.pipeline import Task
+from rulegrove.models.teachers.forest import TrainedForest
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.data.metrics import classification, flagging_cutoff, roc_curve
 
 MEANINGS = {

@@ -8,7 +8,7 @@ import pandas as pd
 from rulegrove.models.arrays import Codes, Integers, Numbers
 from rulegrove.models.bins import encode
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.forest import LEAF, Forest, TrainedForest
+from rulegrove.models.teachers.forest import LEAF, Forest, TrainedForest
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.bulk_routing import summed_outputs
 

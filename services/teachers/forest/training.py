@@ -11,9 +11,9 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.forest import Forest, TrainedForest
-from rulegrove.models.settings import ForestSettings, Task
+from rulegrove.models.settings.pipeline import ForestSettings, Task
 from rulegrove.models.table import Table
+from rulegrove.models.teachers.forest import Forest, TrainedForest
 from rulegrove.services.data.metrics import flagging_cutoff
 from rulegrove.services.data.preparing.row_order import ignores_order, ordered_training_rows
 from rulegrove.services.runtime.progress import Progress

@@ -11,9 +11,9 @@ from functools import partial
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
-from rulegrove.models.forest import LEAF
-from rulegrove.models.fuzzy import Formula, FuzzySettings, Voting
-from rulegrove.models.raw_trees import Trees
+from rulegrove.models.settings.fuzzy import Formula, FuzzySettings, Voting
+from rulegrove.models.teachers.forest import LEAF
+from rulegrove.models.teachers.raw_trees import Trees
 from rulegrove.services.data.preparing.raw_inputs import RawInputs
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.raw_trees.entropy import total_upper_entropy

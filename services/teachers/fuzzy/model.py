@@ -7,11 +7,12 @@ import pandas as pd
 
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.forest import LEAF
-from rulegrove.models.fuzzy import FuzzySettings, FuzzyTree
-from rulegrove.models.raw_trees import FuzzyModel, Trees
+from rulegrove.models.research.fuzzy import FuzzyTree
+from rulegrove.models.settings.fuzzy import FuzzySettings
 from rulegrove.models.table import Table
-from rulegrove.models.teacher import Model, TrainedModel
+from rulegrove.models.teachers.forest import LEAF
+from rulegrove.models.teachers.raw_trees import FuzzyModel, Trees
+from rulegrove.models.teachers.teacher import Model, TrainedModel
 from rulegrove.services.data.preparing.raw_inputs import raw_inputs, raw_values, sample_rows
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.fuzzy.forests import (

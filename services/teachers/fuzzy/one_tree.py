@@ -5,11 +5,11 @@ import math
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.forest import LEAF
-from rulegrove.models.fuzzy import FuzzyNode, FuzzyTree
-from rulegrove.models.raw_column import RawColumn
-from rulegrove.models.raw_trees import Trees
+from rulegrove.models.research.fuzzy import FuzzyNode, FuzzyTree
 from rulegrove.models.rules import CategorySet, Condition, Interval
+from rulegrove.models.teachers.forest import LEAF
+from rulegrove.models.teachers.raw_column import RawColumn
+from rulegrove.models.teachers.raw_trees import Trees
 from rulegrove.services.runtime.phrases import counted, quoted
 from rulegrove.services.teachers.fuzzy.forests import FuzzyForest
 

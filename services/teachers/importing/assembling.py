@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Mask, Numbers, require
-from rulegrove.models.forest import LEAF
-from rulegrove.models.tree_ensemble import MAX_DEPTH, NO_SET, ModelInput, TreeEnsemble
+from rulegrove.models.teachers.forest import LEAF
+from rulegrove.models.teachers.tree_ensemble import MAX_DEPTH, NO_SET, ModelInput, TreeEnsemble
 
 MAX_TREES = 20_000
 MAX_NODES = 2_000_000

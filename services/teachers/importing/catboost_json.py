@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from rulegrove.models.arrays import Mask, require
-from rulegrove.models.forest import LEAF
-from rulegrove.models.tree_ensemble import ModelInput, TreeEnsemble
+from rulegrove.models.teachers.forest import LEAF
+from rulegrove.models.teachers.tree_ensemble import ModelInput, TreeEnsemble
 from rulegrove.services.teachers.importing.assembling import (
     FileTree,
     UnsupportedError,

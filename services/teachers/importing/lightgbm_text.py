@@ -7,8 +7,8 @@ import numpy as np
 from pydantic_core import from_json
 
 from rulegrove.models.arrays import Integers, require
-from rulegrove.models.forest import LEAF
-from rulegrove.models.tree_ensemble import ModelInput, TreeEnsemble
+from rulegrove.models.teachers.forest import LEAF
+from rulegrove.models.teachers.tree_ensemble import ModelInput, TreeEnsemble
 from rulegrove.services.teachers.importing.assembling import (
     MAX_INPUTS,
     MAX_TREES,

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic_core import from_json
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.tree_ensemble import ModelFile, TreeEnsemble
+from rulegrove.models.teachers.tree_ensemble import ModelFile, TreeEnsemble
 from rulegrove.services.teachers.importing.assembling import UnsupportedError, check_limit
 from rulegrove.services.teachers.importing.catboost_json import read_catboost
 from rulegrove.services.teachers.importing.lightgbm_text import read_lightgbm

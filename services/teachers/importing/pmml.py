@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 import numpy as np
 
 from rulegrove.models.arrays import require
-from rulegrove.models.forest import LEAF
-from rulegrove.models.tree_ensemble import TreeEnsemble
+from rulegrove.models.teachers.forest import LEAF
+from rulegrove.models.teachers.tree_ensemble import TreeEnsemble
 from rulegrove.services.teachers.importing.assembling import (
     MAX_NODES,
     FileTree,

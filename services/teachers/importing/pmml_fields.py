@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from rulegrove.models.arrays import require
-from rulegrove.models.tree_ensemble import ModelInput
+from rulegrove.models.teachers.tree_ensemble import ModelInput
 from rulegrove.services.runtime.phrases import quoted
 from rulegrove.services.teachers.importing.assembling import UnsupportedError
 

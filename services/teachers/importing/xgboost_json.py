@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegrove.models.arrays import require
 from rulegrove.models.messages import Message
-from rulegrove.models.tree_ensemble import ModelInput, TreeEnsemble
+from rulegrove.models.teachers.tree_ensemble import ModelInput, TreeEnsemble
 from rulegrove.services.teachers.importing.assembling import (
     MAX_INPUTS,
     MAX_TREES,

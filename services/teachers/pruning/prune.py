@@ -6,8 +6,8 @@ import numpy as np
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.forest import PrunedForest, TrainedForest
-from rulegrove.models.settings import Pruner, PruningSettings
+from rulegrove.models.settings.pipeline import Pruner, PruningSettings
+from rulegrove.models.teachers.forest import PrunedForest, TrainedForest
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.data.preparing.resampling import resampled
 from rulegrove.services.data.preparing.row_order import ignores_order, ordered_training_rows

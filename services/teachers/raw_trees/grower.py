@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Numbers
-from rulegrove.models.forest import LEAF
-from rulegrove.models.raw_trees import Trees
+from rulegrove.models.teachers.forest import LEAF
+from rulegrove.models.teachers.raw_trees import Trees
 from rulegrove.services.data.preparing.raw_inputs import RawInputs, short_cuts
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.raw_trees.entropy import total_entropy

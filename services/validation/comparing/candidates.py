@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from rulegrove.models.comparison import Candidate, EntrantKey, Recipe, Source
 from rulegrove.models.errors import InputError
-from rulegrove.models.forest import PrunedForest
 from rulegrove.models.project import Project
-from rulegrove.models.rule_settings import Method, RuleSettings
-from rulegrove.models.settings import Role
+from rulegrove.models.search.comparison import Candidate, EntrantKey, Recipe, Source
+from rulegrove.models.settings.pipeline import Role
+from rulegrove.models.settings.rules import Method, RuleSettings
 from rulegrove.models.table import category_key
+from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.services.data.preparing.lender_opinion import is_instalment, opinions_in_use
 from rulegrove.services.pipeline import build_forest, build_rules, search_rules
 from rulegrove.services.policy.adjusting.editing import adopt_choice, policy_of

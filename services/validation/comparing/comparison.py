@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Integers, Numbers
-from rulegrove.models.comparison import (
+from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
+from rulegrove.models.project import Project
+from rulegrove.models.search.comparison import (
     Comparison,
     Curves,
     EntrantKey,
@@ -14,9 +17,6 @@ from rulegrove.models.comparison import (
     Source,
     SwapGroup,
 )
-from rulegrove.models.errors import InputError
-from rulegrove.models.messages import Message
-from rulegrove.models.project import Project
 from rulegrove.services.data.metrics import auc_interval, classification, counts_by_score
 from rulegrove.services.policy.adjusting.samples import NEEDS_ROWS, Sample
 from rulegrove.services.policy.adjusting.swaps import swap_rows, swap_set

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rulegrove.models.arrays import Numbers
-from rulegrove.models.comparison import ComparisonPlan, EntrantKey, Source
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
 from rulegrove.models.project import Project
 from rulegrove.models.rules import RuleSet
-from rulegrove.models.settings import Role
+from rulegrove.models.search.comparison import ComparisonPlan, EntrantKey, Source
+from rulegrove.models.settings.pipeline import Role
+from rulegrove.models.settings.teacher import TEACHER_NAMES, TeacherKind
 from rulegrove.models.table import Kind
-from rulegrove.models.teacher import Teacher
-from rulegrove.models.teacher_settings import TEACHER_NAMES, TeacherKind
+from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.data.preparing.lender_opinion import describe_opinions, lender_opinions
 from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.policy.adjusting.samples import TEST, TRAINING, Sample, project_samples

@@ -6,7 +6,7 @@ import pandas as pd
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
-from rulegrove.models.settings import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.table import Kind, kind_of
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.data.preparing.ordered_categories import order_by_spelling

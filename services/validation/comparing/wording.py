@@ -2,7 +2,7 @@
 
 import math
 
-from rulegrove.models.comparison import Comparison, EntrantMetrics
+from rulegrove.models.search.comparison import Comparison, EntrantMetrics
 from rulegrove.services.runtime.phrases import NO_FIGURE, counted, figure, percent, quoted
 
 METHOD = (

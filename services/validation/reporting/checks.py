@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from rulegrove.models.experiments import ExperimentResult
-from rulegrove.models.explanations import Origin
-from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.models.research.experiments import ExperimentResult
+from rulegrove.models.settings.teacher import TeacherKind
+from rulegrove.models.teachers.explanations import Origin
 from rulegrove.services.policy.adjusting.edit_wording import describe_change
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from rulegrove.models.front import Front
 from rulegrove.models.metrics import RuleSetMetrics
-from rulegrove.models.monitoring import Grouping, Monitoring
+from rulegrove.models.policy.monitoring import Grouping, Monitoring
 from rulegrove.models.project import Project
-from rulegrove.models.settings import Role
+from rulegrove.models.search.front import Front
+from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.table import Kind
 from rulegrove.services.data.preparing.dataset import select
 from rulegrove.services.data.preparing.leakage import find_leaks

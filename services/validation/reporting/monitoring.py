@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.monitoring import Monitoring, State, Topic, Verdict
+from rulegrove.models.policy.monitoring import Monitoring, State, Topic, Verdict
 from rulegrove.models.rules import Rule
 from rulegrove.services.policy.monitoring.drift import PSI_SHIFT, PSI_WATCH
 from rulegrove.services.policy.monitoring.periods import first_of

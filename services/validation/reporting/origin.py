@@ -8,11 +8,11 @@ import numpy as np
 
 from rulegrove.models.bins import NumberBins
 from rulegrove.models.dataset import Part
-from rulegrove.models.forest import PrunedForest
 from rulegrove.models.options import Options
-from rulegrove.models.settings import PRUNER_NAMES
+from rulegrove.models.settings.pipeline import PRUNER_NAMES
+from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.models.table import number_label
-from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.services.data.metrics import share
 from rulegrove.services.data.preparing.weights import weight_column
 from rulegrove.services.rules.front_view import front_view, is_estimated

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rulegrove.models.teacher_settings import TEACHER_NAMES, TeacherKind
+from rulegrove.models.settings.teacher import TEACHER_NAMES, TeacherKind
 from rulegrove.services.policy.adjusting.samples import TEST
 from rulegrove.services.rules.fidelity import describe_fidelity
 from rulegrove.services.runtime.phrases import figure

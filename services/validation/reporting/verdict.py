@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rulegrove.models.monitoring import State
+from rulegrove.models.policy.monitoring import State
 from rulegrove.services.data.metrics import share, share_interval
 from rulegrove.services.data.preparing.roles import protected_trait
 from rulegrove.services.policy.adjusting.samples import TEST, TRAINING

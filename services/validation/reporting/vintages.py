@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from rulegrove.models.project import Project
-from rulegrove.models.settings import Role
+from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.table import Kind
 from rulegrove.services.data.column_names import english_words
 from rulegrove.services.data.preparing.roles import looks_protected

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from rulegrove.models.arrays import Mask, Numbers
-from rulegrove.models.evidence import Trend
+from rulegrove.models.search.evidence import Trend
 from rulegrove.services.methods.points.clear.columns import Column
 from rulegrove.services.methods.points.clear.limits import ClearLimits
 from rulegrove.services.methods.points.clear.trends import find_trend

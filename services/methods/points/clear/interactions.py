@@ -12,8 +12,8 @@ from itertools import combinations
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
-from rulegrove.models.forest import LEAF
-from rulegrove.models.teacher import Teacher
+from rulegrove.models.teachers.forest import LEAF
+from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.methods.points.clear.candidates import Candidate, Test
 from rulegrove.services.methods.points.clear.columns import Column
 from rulegrove.services.methods.points.clear.sample import Sample

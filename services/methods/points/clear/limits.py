@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.evidence import Trend
-from rulegrove.models.rule_settings import Direction, RuleSettings
+from rulegrove.models.search.evidence import Trend
+from rulegrove.models.settings.rules import Direction, RuleSettings
 from rulegrove.services.methods.points.limits import (
     AUTOMATIC_LENGTH,
     LONGEST_RULE,

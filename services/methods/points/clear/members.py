@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from rulegrove.models.arrays import Mask, Numbers
-from rulegrove.models.evidence import RuleEvidence
-from rulegrove.models.front import FrontMember
 from rulegrove.models.rules import Combination, Rule, RuleSet
+from rulegrove.models.search.evidence import RuleEvidence
+from rulegrove.models.search.front import FrontMember
 from rulegrove.services.data.metrics import Z_95, auc, flagging_cutoff, share
 from rulegrove.services.methods.points.clear.candidates import Candidate
 from rulegrove.services.methods.points.clear.columns import Column

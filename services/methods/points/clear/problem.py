@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from rulegrove.models.arrays import Integers, Mask, Numbers
-from rulegrove.models.evidence import ColumnTrend, Trend
-from rulegrove.models.points_settings import PointsSettings
-from rulegrove.models.teacher import Teacher
+from rulegrove.models.search.evidence import ColumnTrend, Trend
+from rulegrove.models.settings.points import PointsSettings
+from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.methods.points.clear import smoothing
 from rulegrove.services.methods.points.clear.candidates import Candidate, Test, column_tests
 from rulegrove.services.methods.points.clear.columns import Column

@@ -9,13 +9,13 @@ import pandas as pd
 
 from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.errors import NoRulesError
-from rulegrove.models.front import Front, FrontMember, Generation
 from rulegrove.models.messages import Message
-from rulegrove.models.rule_settings import RuleSettings
 from rulegrove.models.rules import RuleSet
+from rulegrove.models.search.front import Front, FrontMember, Generation
+from rulegrove.models.settings.rules import RuleSettings
+from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.models.table import Table
-from rulegrove.models.teacher import Teacher
-from rulegrove.models.teacher_settings import TeacherKind
+from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.data.preparing.repeats import first_rows
 from rulegrove.services.methods.points.clear.columns import clear_columns
 from rulegrove.services.methods.points.clear.limits import clear_limits

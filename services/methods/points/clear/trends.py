@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from rulegrove.models.arrays import Numbers
-from rulegrove.models.evidence import Trend
+from rulegrove.models.search.evidence import Trend
 
 TURN_CHI_SQUARE = 15.0  # About one column in 300 without a turn gets so far by chance.
 TURN_SHARE = 0.25  # Of what one direction explains. On many rows any small kink is significant.

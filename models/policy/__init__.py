@@ -1,0 +1,1 @@
+"""The rules as the bank adjusts, runs and monitors them."""

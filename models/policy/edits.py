@@ -1,0 +1,192 @@
+"""What a user can do to a policy. The log keeps these values, and replay applies them again."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Discriminator
+
+from rulegrove.models.dictionary import Entry
+from rulegrove.models.messages import Text
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.scale import Economics, Scale
+from rulegrove.models.rules import Rule, RuleSet
+from rulegrove.models.settings.pipeline import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """All that is needed, besides the rows, to run a search again and pick the same rule set."""
+
+    settings: Settings
+    generations: int
+    stopped_early: bool
+    member: int
+
+
+@dataclass(frozen=True, slots=True)
+class Adopt:
+    """Take over a member of a front. Every log begins with this."""
+
+    search: Search
+    rule_set: RuleSet
+    kind: Literal["adopt"] = "adopt"
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """Take over the result of a search that started from the policy and saw the live cases."""
+
+    search: Search
+    rule_set: RuleSet
+    kind: Literal["update"] = "update"
+    kept: tuple[str, ...] = ()  # The user's own rules, which stay as they are.
+
+
+@dataclass(frozen=True, slots=True)
+class Import:
+    file_name: str
+    rule_set: RuleSet
+    cutoffs: Cutoffs
+    kind: Literal["import"] = "import"
+    knock_outs: tuple[KnockOut, ...] | None = None  # None keeps the present ones.
+    scale: Scale | None = None  # Likewise.
+    entries: tuple[Entry, ...] = ()  # For the data dictionary.
+
+
+@dataclass(frozen=True, slots=True)
+class SwitchRule:
+    rule_id: str
+    enabled: bool
+    kind: Literal["switch"] = "switch"
+
+
+@dataclass(frozen=True, slots=True)
+class AddRule:
+    rule: Rule
+    kind: Literal["add"] = "add"
+
+
+@dataclass(frozen=True, slots=True)
+class ChangeRule:
+    """Replace the rule that has the same name."""
+
+    rule: Rule
+    kind: Literal["change"] = "change"
+    sets_points: bool = False  # Filled in when the edit is logged.
+
+
+@dataclass(frozen=True, slots=True)
+class RemoveRule:
+    rule_id: str
+    kind: Literal["remove"] = "remove"
+
+
+@dataclass(frozen=True, slots=True)
+class RefitPoints:
+    kind: Literal["refit"] = "refit"
+    # The rules whose points stay. None becomes those set by hand when the edit is logged.
+    kept: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SetCutoffs:
+    cutoffs: Cutoffs
+    kind: Literal["cutoffs"] = "cutoffs"
+
+
+@dataclass(frozen=True, slots=True)
+class SaveVersion:
+    name: str
+    kind: Literal["save_version"] = "save_version"
+
+
+@dataclass(frozen=True, slots=True)
+class RestoreVersion:
+    name: str
+    kind: Literal["restore_version"] = "restore_version"
+
+
+@dataclass(frozen=True, slots=True)
+class CountBatch:
+    """Let a file of outcomes count in the live record, or withdraw it."""
+
+    batch: int  # A position among the policy's batches.
+    counts: bool = True
+    kind: Literal["batch"] = "batch"
+
+
+@dataclass(frozen=True, slots=True)
+class SetKnockOut:
+    """Add a knock-out, or replace the one that has the same name."""
+
+    knock_out: KnockOut
+    kind: Literal["knock_out"] = "knock_out"
+
+
+@dataclass(frozen=True, slots=True)
+class RemoveKnockOut:
+    knock_out_id: str
+    kind: Literal["remove_knock_out"] = "remove_knock_out"
+
+
+@dataclass(frozen=True, slots=True)
+class SetScale:
+    scale: Scale | None
+    kind: Literal["scale"] = "scale"
+
+
+@dataclass(frozen=True, slots=True)
+class SetEconomics:
+    economics: Economics | None
+    kind: Literal["economics"] = "economics"
+
+
+@dataclass(frozen=True, slots=True)
+class SetOwner:
+    name: str  # Empty: nobody.
+    kind: Literal["owner"] = "owner"
+
+
+@dataclass(frozen=True, slots=True)
+class DescribeColumns:
+    """Replace these entries of the data dictionary."""
+
+    entries: tuple[Entry, ...]
+    file_name: str = ""  # Empty if they were typed.
+    kind: Literal["dictionary"] = "dictionary"
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    """A record that the policy was written to a file. It changes nothing."""
+
+    file_name: str
+    format: Text
+    version: str
+    fingerprint: str
+    kind: Literal["export"] = "export"
+
+
+Edit = Annotated[
+    Adopt
+    | Update
+    | Import
+    | SwitchRule
+    | AddRule
+    | ChangeRule
+    | RemoveRule
+    | RefitPoints
+    | SetCutoffs
+    | SaveVersion
+    | RestoreVersion
+    | SetKnockOut
+    | RemoveKnockOut
+    | SetScale
+    | SetEconomics
+    | SetOwner
+    | DescribeColumns
+    | Export
+    | CountBatch,
+    Discriminator("kind"),
+]

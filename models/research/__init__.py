@@ -1,0 +1,1 @@
+"""The saved results of experiments."""

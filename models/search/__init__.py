@@ -1,0 +1,1 @@
+"""What the rule searches find, and how it holds up."""

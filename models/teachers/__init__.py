@@ -1,0 +1,1 @@
+"""The models that rules are drawn from, and their explanations."""

@@ -1,0 +1,122 @@
+"""The model that rules are drawn from.
+
+Every `Teacher` and every `Model` has a `dataset`, a `kind`, a `cutoff`, and for each row of the
+table a `held_out` probability of bad and that of the linear `baseline`. A teacher also has the
+`trees` that supply candidate rules, if there are any, and says which of them are `kept`.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Discriminator, Tag
+
+from rulegrove.models.arrays import Numbers, require
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.messages import Text
+from rulegrove.models.settings.pipeline import Settings, Task
+from rulegrove.models.settings.teacher import TeacherKind, TeacherSettings
+from rulegrove.models.teachers.forest import Forest, PrunedForest, TrainedForest
+from rulegrove.models.teachers.raw_trees import FuzzyModel
+from rulegrove.models.teachers.tree_ensemble import MappedEnsemble
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreColumn:
+    """A model known only by its outputs: probabilities, or scores that are linear in log-odds."""
+
+    column: str
+    is_probability: bool
+    slope: float  # For probabilities 1, or -1 if they are those of good.
+    intercept: float = 0.0
+    kind: Literal["scores"] = "scores"
+
+    def __post_init__(self) -> None:
+        require(math.isfinite(self.slope + self.intercept), "a finite scale")
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,)
+
+
+# What gives a probability of bad for a frame that has its `columns`.
+Predictor = Annotated[MappedEnsemble | ScoreColumn | FuzzyModel, Discriminator("kind")]
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedModel:
+    """Any teacher but the random forest. It is for two classes, and is not pruned."""
+
+    dataset: Dataset
+    settings: TeacherSettings
+    predictor: Predictor
+    probability: Numbers  # Of bad, for every row of the table.
+    held_out: Numbers  # The same, but cross-fitted on training rows if it was trained here.
+    baseline: Numbers
+    cutoff: float
+    trees: Forest | None = None  # Its first trees, with their thresholds moved to the bins.
+    notes: tuple[Text, ...] = ()
+
+    def __post_init__(self) -> None:
+        require(self.dataset.task is Task.TWO_CLASSES, "a model for two classes")
+        for values in (self.probability, self.held_out, self.baseline):
+            require(values.shape == self.dataset.outcome.shape, "a probability per row")
+            require(np.all((values >= 0) & (values <= 1)), "probabilities from 0 to 1")
+        if self.trees is not None:
+            bins = self.dataset.bins
+            require(np.isin(self.trees.test_column, range(len(bins))).all(), "known columns")
+            require(self.trees.goes_left.shape[1] == max(b.n_codes for b in bins), "every code")
+
+    @property
+    def kind(self) -> TeacherKind:
+        return self.settings.kind
+
+    @property
+    def model(self) -> Self:
+        return self
+
+    @property
+    def kept(self) -> tuple[int, ...]:
+        return tuple(range(self.trees.n_trees)) if self.trees else ()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that it reads, which need not be those that rules may use."""
+        return self.predictor.columns
+
+    @property
+    def outputs(self) -> Numbers:
+        """Rows x classes, as a forest has them."""
+        return np.column_stack([1 - self.probability, self.probability])
+
+    @property
+    def has_two_classes(self) -> bool:
+        return True
+
+    @property
+    def may_have_seen_test_rows(self) -> bool:
+        return self.kind in (TeacherKind.IMPORTED, TeacherKind.SCORES)
+
+    @property
+    def all_settings(self) -> Settings:
+        return Settings(data=self.dataset.settings, teacher=self.settings)
+
+    def is_current(self, settings: Settings) -> bool:
+        return self.settings == settings.teacher and self.dataset.settings == settings.data
+
+    def without_rows(self) -> Self:
+        nobody, dataset = self.probability[:0], self.dataset.without_rows()
+        return replace(self, dataset=dataset, probability=nobody, held_out=nobody, baseline=nobody)
+
+
+def _teacher_tag(value: Any) -> str:
+    is_forest = "forest" in value if isinstance(value, dict) else isinstance(value, PrunedForest)
+    return "forest" if is_forest else "other"
+
+
+Teacher = Annotated[
+    Annotated[PrunedForest, Tag("forest")] | Annotated[TrainedModel, Tag("other")],
+    Discriminator(_teacher_tag),
+]
+Model = TrainedForest | TrainedModel  # What predicts and is explained; a forest, all its trees.

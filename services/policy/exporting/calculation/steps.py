@@ -1,0 +1,169 @@
+"""A policy as named steps, from a table's columns to the reason codes.
+
+SQL, PMML and SAS are three ways to write this one calculation down.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import assert_never
+
+from sqlglot import exp
+
+from rulegrove.models.policy.scale import Scale
+from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, Condition, Rule
+from rulegrove.models.table import Kind, category_key
+from rulegrove.services.data.derived import formulas_needed
+from rulegrove.services.data.formulas.checking import with_parentheses
+from rulegrove.services.data.formulas.parsing import Formula
+from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER
+from rulegrove.services.policy.deciding.deployed import Deployed
+from rulegrove.services.policy.deciding.knock_outs import formula_of
+from rulegrove.services.policy.deciding.reasons import CODE_COLUMNS
+from rulegrove.services.policy.exporting.calculation.combination import exportable
+from rulegrove.services.policy.exporting.calculation.expressions import (
+    Step,
+    as_double,
+    choice,
+    condition_test,
+    counted_if,
+    divided,
+    number,
+    total,
+    working_name,
+)
+from rulegrove.services.policy.exporting.calculation.reason_steps import reason_steps
+
+VOTES = {True: "bad_votes", False: "good_votes"}
+RESULTS = ("score", "probability", "decision", *VOTES.values(), "scaled_score", *CODE_COLUMNS)
+ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div)
+DATE_PARTS = (exp.Year, exp.Month, exp.Day)
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """A column as the steps see it: a number, a category's key or a part of a date, else NULL."""
+
+    name: str
+    column: str
+    kind: Kind
+    part: str = ""  # Of a date: year, month or day.
+
+    @property
+    def is_text(self) -> bool:
+        return self.kind in (Kind.CATEGORY, Kind.TEXT)
+
+
+class Calculation:
+    def __init__(self, policy: Deployed) -> None:
+        self.inputs: list[Input] = []
+        self.steps: list[Step] = []  # Each needs only inputs and earlier steps.
+        self._policy = policy
+        self._kinds = {column.name: column.kind for column in policy.project.table.columns}
+        self._formulas = formulas_needed(policy.project.table, policy.columns)
+        self._names: dict[tuple[str, str], str] = {}
+        for column in policy.conditions:
+            self._value(column)
+        self.steps += list(self._score())
+        self._decide()
+        self.steps += reason_steps(policy.reasons, self.all_of, self._formula)
+
+    @property
+    def columns(self) -> list[str]:
+        """The table's own columns that it reads."""
+        return list(dict.fromkeys(given.column for given in self.inputs))
+
+    def all_of(self, conditions: Sequence[Condition]) -> exp.Expr:
+        return exp.and_(*(condition_test(self._value(c.column), c) for c in conditions), copy=False)
+
+    def _value(self, column: str, part: str = "") -> exp.Column:
+        if (column, part) not in self._names:
+            name = working_name(f"rg{len(self._names) + 1}", f"{part} {column}")
+            self._names[column, part] = name
+            if formula := self._formulas.get(column):
+                step = Step(name, self._formula(formula), formula.kind == "text")
+                self.steps.append(step)
+            else:
+                self.inputs.append(Input(name, column, self._kinds[column], part))
+        return exp.column(self._names[column, part])
+
+    def _formula(self, formula: Formula) -> exp.Expr:
+        return with_parentheses(formula.tree).transform(self._formula_part, copy=False)
+
+    def _formula_part(self, node: exp.Expr) -> exp.Expr:
+        if isinstance(node, DATE_PARTS):
+            return self._value(node.this.name, node.key)
+        if isinstance(node, exp.Column):
+            return self._value(node.name, "year" if self._kinds[node.name] is Kind.DATE else "")
+        outer = node.parent.parent if isinstance(node.parent, exp.Paren) else node.parent
+        if isinstance(node, exp.Literal):
+            if node.is_string:
+                return exp.Literal.string(category_key(node.name))
+            # Bare literals would make some engines compute in decimals.
+            value = number(float(node.name))
+            return value if isinstance(outer, exp.Predicate) else as_double(value)
+        if isinstance(node, exp.Div):
+            node.set("typed", True)
+        if isinstance(node, ARITHMETIC) and not isinstance(outer, ARITHMETIC):
+            node.meta["may_be_nan"] = True  # Such as infinity minus infinity.
+        return node
+
+    def _score(self) -> Iterator[Step]:
+        policy, score = self._policy, exp.column("score")
+        match exportable(policy.rule_set):
+            case Combination.POINTS:
+                yield Step("score", self._total(policy.rule_set.base, policy.rules, -1))
+                yield Step("probability", _probability(score))
+                if policy.scale:
+                    yield Step("scaled_score", _scaled(score, policy.scale))
+            case Combination.VOTE:
+                for for_bad, name in VOTES.items():
+                    yield Step(name, self._total(0, voting(policy, for_bad), 1))
+                bad, good = (exp.column(name) for name in VOTES.values())
+                yield Step(
+                    "score", divided(as_double(bad) + as_double(number(0.5)), bad + good + 1)
+                )
+            case unknown:
+                assert_never(unknown)
+
+    def _total(self, start: float, rules: Sequence[Rule], order: int) -> exp.Expr:
+        """Fractions round, so they are added as doubles and in the order that RuleGrove takes."""
+        if all(float(value).is_integer() for value in (start, *(rule.weight for rule in rules))):
+            return total(number(start), map(self._term, rules))
+        return total(as_double(number(start)), map(self._term, rules[::order]))
+
+    def _term(self, rule: Rule) -> exp.Expr:
+        term = counted_if(self.all_of(rule.conditions), rule.weight)
+        term.meta["rule"] = rule.id
+        return term
+
+    def _decide(self) -> None:
+        cutoffs, score = self._policy.cutoffs, exp.column("score")
+        tests: dict[str, list[exp.Expr]] = {DECLINE: [score > number(cutoffs.decline_above)]}
+        has_band = cutoffs.refer_above < cutoffs.decline_above
+        tests[REFER] = [score > number(cutoffs.refer_above)] if has_band else []
+        for position, knock_out in enumerate(self._policy.knock_outs, start=1):
+            name = working_name(f"rg_knock_out{position}", knock_out.id)
+            fired = Step(name, counted_if(self._formula(formula_of(knock_out)), 1))
+            self.steps.append(fired)
+            tests[knock_out.decision].append(exp.column(name).eq(1))
+        branches = [(exp.or_(*own), exp.Literal.string(name)) for name, own in tests.items() if own]
+        self.steps.append(Step("decision", choice(branches, exp.Literal.string(APPROVE)), True))
+
+
+def voting(policy: Deployed, for_bad: bool) -> list[Rule]:
+    return [rule for rule in policy.rules if rule.predicts_bad == for_bad]
+
+
+def _probability(score: exp.Column) -> exp.Expr:
+    doublings = divided(-as_double(score), number(POINTS_TO_DOUBLE_ODDS))
+    # EXP, as SQL Server's POWER would round to the type of its base.
+    return divided(number(1), 1 + exp.Exp(this=doublings * number(math.log(2))))
+
+
+def _scaled(score: exp.Column, scale: Scale) -> exp.Expr:
+    exact = as_double(number(scale.offset)) - as_double(number(scale.factor)) * score
+    if not scale.decimals:
+        return exp.Floor(this=exact + number(0.5))
+    steps = as_double(number(10**scale.decimals))
+    return divided(exp.Floor(this=exact * steps + number(0.5)), steps.copy())

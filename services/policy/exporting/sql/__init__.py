@@ -1,0 +1,1 @@
+"""The policy as SQL, and the proof that it decides as RuleGrove does."""

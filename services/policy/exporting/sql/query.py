@@ -1,0 +1,174 @@
+"""The policy as one SELECT.
+
+From the inside out it cleans the inputs, derives columns, adds up the rules, decides, and ranks
+the reasons. Each stage hands on all that it was given.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import reduce
+
+from sqlglot import exp
+
+from rulegrove.models.settings.pipeline import Role
+from rulegrove.models.table import Kind, number_label
+from rulegrove.services.data.derived import raw_columns
+from rulegrove.services.data.preparing.roles import columns_with_role
+from rulegrove.services.data.result_names import names_beside
+from rulegrove.services.policy.deciding.deployed import Deployed
+from rulegrove.services.policy.exporting.calculation.categories import spellings
+from rulegrove.services.policy.exporting.calculation.expressions import Step
+from rulegrove.services.policy.exporting.calculation.steps import RESULTS, VOTES, Calculation, Input
+from rulegrove.services.policy.exporting.input_notes import input_notes
+from rulegrove.services.policy.exporting.options import USUAL, ExportOptions
+from rulegrove.services.policy.exporting.sql.engines import ENGINES
+from rulegrove.services.policy.exporting.sql.inputs import (
+    date_input,
+    filled,
+    label_input,
+    number_input,
+    text,
+    verbatim,
+)
+from rulegrove.services.policy.exporting.sql.layout import laid_out
+from rulegrove.services.policy.exporting.sql.names import identifier, table
+from rulegrove.services.policy.exporting.stamp import comment, stamp_of
+
+TERMS_PER_BRACKET = 40  # Engines limit how deep a chain of additions may go.
+MAX_ARGUMENTS = 10  # Of GREATEST, in Teradata.
+LEADING = ("decision", "probability", "score", *VOTES.values())  # Before the table's columns.
+
+
+def policy_sql(policy: Deployed, options: ExportOptions = USUAL) -> str:
+    query = laid_out(_Query(policy, options).build(), options.dialect)
+    notes = [*stamp_of(policy).lines, *input_notes(policy)]
+    heading = "".join(f"/* {comment(line)} */\n" for line in notes)
+    # Text has escapes for &, but a name has none.
+    is_ampersand_left = options.dialect == "oracle" and "&" in query
+    return "SET DEFINE OFF;\n" * is_ampersand_left + heading + query
+
+
+def source_columns(policy: Deployed) -> list[str]:
+    """The columns that the query hands on by name. Normally none: it hands on all, as `*`.
+
+    But if the data has a column named like a result, `*` would give two of that name.
+    """
+    project = policy.project
+    if not any(project.table.find_column(name) for name in RESULTS):
+        return []
+    identifiers = columns_with_role(project.table, project.settings.data, Role.IDENTIFIER)
+    return list(raw_columns(project.table, [*identifiers, *policy.columns]))
+
+
+class _Query:
+    def __init__(self, policy: Deployed, options: ExportOptions) -> None:
+        self._policy, self._table, self._dialect = policy, options.table, options.dialect
+        self._engine, self._calculation = ENGINES[options.dialect], Calculation(policy)
+
+    def build(self) -> exp.Select:
+        cleaned = [self._input(given).as_(given.name) for given in self._calculation.inputs]
+        source = table(self._table, self._dialect).as_("a")
+        query = exp.select(*cleaned, *self._echoed(), copy=False).from_(source, copy=False)
+        named: list[exp.CTE] = []
+        for position, steps in enumerate(_stages(self._calculation.steps)):
+            name, inner = f"stage{position}" if position else "cleaned", self._fenced(query)
+            query = exp.select(*self._columns(steps, name), copy=False)
+            if self._dialect == "sqlite":  # Its parser allows few levels of brackets.
+                named.append(exp.CTE(this=inner, alias=exp.TableAlias(this=f"rg_{name}")))
+                query.from_(exp.table_(f"rg_{name}", alias=name), copy=False)
+            else:
+                query.from_(inner.subquery(name, copy=False), copy=False)
+        if named:
+            query.set("with_", exp.With(expressions=named))
+        return query
+
+    def _input(self, given: Input) -> exp.Expr:
+        column = self._source_column(given.column)
+        if given.is_text:
+            return label_input(column, spellings(self._policy, given.column), self._dialect)
+        if given.kind is Kind.DATE:
+            return date_input(column, given.part, self._dialect)
+        return number_input(column, self._dialect)
+
+    def _echoed(self) -> list[exp.Expr]:
+        names = source_columns(self._policy)
+        return [
+            self._source_column(name).as_(identifier(alias, self._dialect))
+            for name, alias in zip(names, names_beside(names, RESULTS), strict=True)
+        ] or [exp.column(exp.Star(), table="a")]
+
+    def _source_column(self, name: str) -> exp.Column:
+        # Without the table's name, SQLite would take a column that is absent for a text.
+        return exp.column(identifier(name, self._dialect), table="a")
+
+    def _fenced(self, query: exp.Select) -> exp.Select:
+        query.meta["fence"] = self._engine.fence
+        if self._engine.hint:
+            query.set("hint", exp.Hint(expressions=[exp.var(self._engine.hint)]))
+        return query
+
+    def _columns(self, steps: Sequence[Step], source: str) -> list[exp.Expr]:
+        """Where a table has a column named like a result, SQLite takes the first of the two."""
+        added = {s.name: self._written(s.tree.copy(), s).as_(s.name, copy=False) for s in steps}
+        first = [added.pop(name) for name in LEADING if name in added]
+        return [*first, exp.column(exp.Star(), table=source), *added.values()]
+
+    def _written(self, node: exp.Expr, step: Step) -> exp.Expr:
+        """The node in this engine's own terms."""
+        for key, part in list(node.args.items()):
+            if isinstance(part, exp.Expr):
+                node.set(key, self._written(part, step))
+            elif isinstance(part, list):
+                node.set(key, [self._written(child, step) for child in part])
+        if "rule" in node.meta:
+            node.add_comments([comment(node.meta["rule"])])
+        match node:
+            case exp.Literal() if node.is_string:
+                return text(node.name, self._dialect, wide=step.name != "decision")
+            case exp.Literal() if self._dialect == "teradata" and len(node.name) > 15:
+                # It refuses a float with so many digits, but takes a decimal of up to 38.
+                digits = number_label(float(node.name))
+                return verbatim(digits if len(digits) <= 38 else f"{float(node.name):.14e}")
+            case exp.DataType():
+                return exp.DataType(this=exp.DataType.Type.USERDEFINED, kind=self._engine.double)
+            case exp.Sum():
+                return _sum(node.this, node.expressions)
+            case exp.Greatest():
+                return self._greatest([node.this, *node.expressions])
+            case _ if node.meta.get("may_be_nan") and self._engine.not_nan != "{0}":
+                return filled(self._engine.not_nan, node, self._dialect)
+        return node
+
+    def _greatest(self, values: list[exp.Expr]) -> exp.Expr:
+        if self._dialect == "tsql":  # It has had GREATEST only since 2022.
+            rows = exp.values([(value,) for value in values], "candidates", ["weight"])
+            return exp.select("MAX(weight)").from_(rows).subquery()
+        function = "MAX" if self._dialect == "sqlite" else "GREATEST"
+        while len(values) > 1:
+            call = exp.Anonymous(this=function, expressions=values[:MAX_ARGUMENTS])
+            values = [*values[MAX_ARGUMENTS:], call]
+        return values[0]
+
+
+def _stages(steps: Sequence[Step]) -> list[list[Step]]:
+    """Each step in the first stage that can have it, but the later results all in the last."""
+    depth: dict[str, int] = defaultdict(int)
+    for step in steps:
+        depth[step.name] = 1 + max((depth[name] for name in step.needs), default=0)
+    last = max(depth.values())
+    depth.update({name: last for name in RESULTS if name not in LEADING})
+    return [[step for step in steps if depth[step.name] == own] for own in range(1, last + 1)]
+
+
+def _sum(start: exp.Expr, terms: Sequence[exp.Expr]) -> exp.Expr:
+    first = start.this if isinstance(start, exp.Cast) else start
+    amounts = (term.args["ifs"][0].args["true"] for term in terms)
+    if len(terms) < TERMS_PER_BRACKET or not all(a.is_int for a in (first, *amounts)):
+        return _chain([start, *terms])  # Brackets would change how fractions round.
+    starts = range(0, len(terms), TERMS_PER_BRACKET)
+    brackets = (exp.Paren(this=_chain(terms[i : i + TERMS_PER_BRACKET])) for i in starts)
+    return _chain([start, *brackets])
+
+
+def _chain(terms: Sequence[exp.Expr]) -> exp.Expr:
+    return reduce(lambda so_far, term: exp.Add(this=so_far, expression=term), terms)
