@@ -76,7 +76,7 @@ def test_the_rule_table_sorts_filters_copies_and_shows_rows(app, german_points):
 
 
 def test_changed_settings_mark_results_out_of_date_until_undone(app, german_points):
-    forest = app.open(german_points, "Forest")
+    forest = app.open(german_points, "Model")
     forest.panel.forest_form.editors["n_trees"].setValue(30)
     assert forest.banner.isVisible()
     rules = app.go_to("Rules")
@@ -253,7 +253,7 @@ def test_a_project_without_rows_still_shows_rules_and_scores_an_applicant(app, g
     assert (
         cells(app.open(without_customer_data(german_points, Progress()), "Rules").table) == listed
     )
-    for title in ("Data", "Forest", "Explain", "Policy", "Experiments"):
+    for title in ("Data", "Model", "Explain", "Policy", "Experiments"):
         app.go_to(title)
     assert app.go_to("Cases").title.text() == "New applicant"
 
