@@ -19,8 +19,8 @@ SECONDS_BETWEEN_LOOKS = 0.05
 ON_THE_WORKER = (
     "rulegrove.services.pipeline",
     "rulegrove.services.research.experiments.catalogue",
-    "rulegrove.services.policy.exporting.formats",
-    "rulegrove.services.validation.reporting.report",
+    "rulegrove.services.deploying.formats",
+    "rulegrove.services.presenting.report.document",
     "rulegrove.services.data.tables_out",
 )
 # These make Qt objects as they load.

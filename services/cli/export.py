@@ -35,8 +35,8 @@ def register(commands: Any) -> None:
 
 
 def run(args: Namespace) -> None:
-    from rulegrove.services.policy.exporting.formats import export_policy
-    from rulegrove.services.policy.exporting.logged_export import STARTED, caution, export_and_log
+    from rulegrove.services.deploying.formats import export_policy
+    from rulegrove.services.deploying.logged_export import STARTED, caution, export_and_log
     from rulegrove.services.projects.grove import SUFFIX
     from rulegrove.services.projects.project_file import ProjectFile
     from rulegrove.services.runtime.files import refuse_overwriting

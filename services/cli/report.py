@@ -14,10 +14,10 @@ def register(commands: Any) -> None:
 
 def run(args: Namespace) -> None:
     """`args.to_pdf` is no flag: the entry point supplies it, as only that may reach Qt."""
+    from rulegrove.services.presenting.report.document import write_report
     from rulegrove.services.projects.grove import open_project
     from rulegrove.services.runtime.files import refuse_overwriting
     from rulegrove.services.runtime.progress import Progress
-    from rulegrove.services.validation.reporting.report import write_report
 
     refuse_overwriting(args.project, args.out)
     write_report(open_project(args.project), args.out, Progress(), getattr(args, "to_pdf", None))

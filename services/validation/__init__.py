@@ -1,1 +1,1 @@
-"""Checks of a finished project: stability, replay and the report."""
+"""Checks of a finished project: comparison, stability and replay."""

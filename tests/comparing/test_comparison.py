@@ -16,6 +16,7 @@ from rulegrove.services.cli.parser import run_command
 from rulegrove.services.data.preparing.lender_opinion import lender_opinions
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.deciding.deployed import deployed
+from rulegrove.services.presenting.report.document import report_html
 from rulegrove.services.projects.grove import open_project, save_project
 from rulegrove.services.projects.stripping import without_customer_data
 from rulegrove.services.rules.scoring import score_rows
@@ -23,7 +24,6 @@ from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.comparing import candidates, wording
 from rulegrove.services.validation.comparing.comparison import compare_candidates
 from rulegrove.services.validation.replay import replay
-from rulegrove.services.validation.reporting.report import report_html
 from tests.tables import table_of
 
 SCORES = ("bureau", "grade", "band", "patchy")

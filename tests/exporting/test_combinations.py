@@ -5,7 +5,7 @@ import pytest
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.rules import Combination, Interval, Rule, RuleSet
-from rulegrove.services.policy.exporting.formats import FORMATS, export_policy
+from rulegrove.services.deploying.formats import FORMATS, export_policy
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.progress import Progress
 from tests.exporting.awkward import with_rules

@@ -13,12 +13,12 @@ from rulegrove.models.policy.scale import Scale
 from rulegrove.models.settings.pipeline import ForestSettings
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.data.derived import derive_columns
+from rulegrove.services.deploying.formats import FORMATS, export_policy
+from rulegrove.services.deploying.logged_export import export_and_log
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.deciding.scorers import decided
-from rulegrove.services.policy.exporting.formats import FORMATS, export_policy
 from rulegrove.services.policy.exporting.history import is_exported
-from rulegrove.services.policy.exporting.logged_export import export_and_log
 from rulegrove.services.policy.exporting.rules_json import read_policy_json
 from rulegrove.services.policy.exporting.stamp import fingerprint
 from rulegrove.services.projects.grove import open_project, save_project

@@ -15,9 +15,9 @@ from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.scale import Scale
 from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
 from rulegrove.services.data.derived import derive_columns
+from rulegrove.services.deploying.formats import export_policy
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.deciding.deployed import deployed
-from rulegrove.services.policy.exporting.formats import export_policy
 from rulegrove.services.policy.exporting.options import DIALECTS, ExportOptions, find_dialect
 from rulegrove.services.policy.exporting.sql import proof
 from rulegrove.services.policy.exporting.sql.inputs import text

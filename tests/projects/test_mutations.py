@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from rulegrove.models.errors import InputError
-from rulegrove.services.policy.exporting.formats import export_policy
+from rulegrove.services.deploying.formats import export_policy
 from rulegrove.services.projects.grove import open_project, save_project
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.runtime.progress import Progress

@@ -21,9 +21,9 @@ from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.exporting.stamp import fingerprint
+from rulegrove.services.presenting.report.document import report_html
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.validation.reporting.report import report_html
 
 RNG, ROW = np.random.default_rng(0), np.arange(2000)
 DEBT = RNG.normal(size=2000).round(2)

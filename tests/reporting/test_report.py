@@ -22,12 +22,12 @@ from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.monitoring.feedback import feed_back, usual_choices
 from rulegrove.services.policy.monitoring.outcome_file import read_outcome_file
+from rulegrove.services.presenting.report.charts import BLUE, Axis, Series, bars, plot
+from rulegrove.services.presenting.report.document import SECTIONS, report_html, write_report
 from rulegrove.services.projects.grove import save_project
 from rulegrove.services.projects.stripping import without_customer_data
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.validation.reporting.charts import BLUE, Axis, Series, bars, plot
-from rulegrove.services.validation.reporting.report import SECTIONS, report_html, write_report
 from tests.data_files import GERMAN
 
 MAIN = Path(__file__).parents[2] / "main.py"

@@ -20,12 +20,12 @@ from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.monitoring.feedback import feed_back, usual_choices
 from rulegrove.services.policy.monitoring.outcome_file import read_outcome_file
 from rulegrove.services.policy.monitoring.update import propose_update
+from rulegrove.services.presenting.report.document import report_html
 from rulegrove.services.projects.grove import open_project, save_project
 from rulegrove.services.projects.stripping import without_customer_data
 from rulegrove.services.rules.scoring import probability, score_rows
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.replay import replay
-from rulegrove.services.validation.reporting.report import report_html
 from tests.tables import table_of
 
 

@@ -17,14 +17,14 @@ from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label, tooltip
 from rulegrove.models.table import ReadOptions
 from rulegrove.services.data.reading.tables import FILE_PATTERNS
+from rulegrove.services.deploying.formats import FORMATS
+from rulegrove.services.deploying.logged_export import Exported, export_and_log
 from rulegrove.services.policy.deciding.deployed import obstacle
 from rulegrove.services.policy.deciding.score_file import ScoredFile, score_file
 from rulegrove.services.policy.deciding.scorers import scoring_obstacle
-from rulegrove.services.policy.exporting.formats import FORMATS
-from rulegrove.services.policy.exporting.logged_export import Exported, export_and_log
 from rulegrove.services.policy.exporting.options import DIALECTS, USUAL, ExportOptions
+from rulegrove.services.presenting.report.document import write_report
 from rulegrove.services.runtime.phrases import counted
-from rulegrove.services.validation.reporting.report import write_report
 
 SCORED_KINDS = {"csv": "CSV file", "xlsx": "Excel workbook"}
 REPORT_KINDS = {"pdf": "PDF", "html": "Web page"}

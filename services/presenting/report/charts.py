@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rulegrove.models.arrays import Numbers
-from rulegrove.services.validation.reporting.blocks import Chart
-from rulegrove.services.validation.reporting.templates import render
+from rulegrove.services.presenting.report.blocks import Chart
+from rulegrove.services.presenting.report.templates import render
 
 BLUE, ORANGE, TEAL, GREY = "#2f74c0", "#d9660f", "#187a6e", "#7d858f"
 FULL_WIDTH, HALF_WIDTH, HEIGHT = 670, 332, 235

@@ -14,7 +14,7 @@ from rulegrove.services.policy.exporting.rules_json import policy_json
 from rulegrove.services.policy.exporting.sas import policy_sas
 from rulegrove.services.policy.exporting.sql.proof import Proof, prove
 from rulegrove.services.policy.exporting.sql.query import policy_sql
-from rulegrove.services.policy.exporting.workbook.contents import policy_workbook
+from rulegrove.services.presenting.workbook.contents import policy_workbook
 from rulegrove.services.runtime.files import replacing
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Progress

@@ -7,10 +7,7 @@ from pathlib import Path
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
-from rulegrove.services.runtime.files import replacing
-from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.runtime.version import VERSION
-from rulegrove.services.validation.reporting import (
+from rulegrove.services.presenting.report import (
     checks,
     origin,
     performance,
@@ -18,14 +15,17 @@ from rulegrove.services.validation.reporting import (
     teacher,
     verdict,
 )
-from rulegrove.services.validation.reporting.blocks import Block, Chart
-from rulegrove.services.validation.reporting.comparison import comparison
-from rulegrove.services.validation.reporting.evidence import gather
-from rulegrove.services.validation.reporting.monitoring import monitoring
-from rulegrove.services.validation.reporting.opening import opening
-from rulegrove.services.validation.reporting.scorecard import scorecard
-from rulegrove.services.validation.reporting.templates import render
-from rulegrove.services.validation.reporting.vintages import vintages
+from rulegrove.services.presenting.report.blocks import Block, Chart
+from rulegrove.services.presenting.report.comparison import comparison
+from rulegrove.services.presenting.report.evidence import gather
+from rulegrove.services.presenting.report.monitoring import monitoring
+from rulegrove.services.presenting.report.opening import opening
+from rulegrove.services.presenting.report.scorecard import scorecard
+from rulegrove.services.presenting.report.templates import render
+from rulegrove.services.presenting.report.vintages import vintages
+from rulegrove.services.runtime.files import replacing
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.runtime.version import VERSION
 
 # From the report's HTML to a PDF's bytes. It needs Qt, so the caller supplies it.
 PdfRenderer = Callable[[str, Progress], bytes]

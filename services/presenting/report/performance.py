@@ -13,16 +13,15 @@ from rulegrove.services.policy.adjusting.curves import (
 )
 from rulegrove.services.policy.adjusting.samples import TEST
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
-from rulegrove.services.runtime.phrases import figure, percent, whole
-from rulegrove.services.validation.reporting.blocks import (
+from rulegrove.services.presenting.report.blocks import (
     Block,
     Charts,
     Grid,
     Text,
     small,
 )
-from rulegrove.services.validation.reporting.cells import bad_cells
-from rulegrove.services.validation.reporting.charts import (
+from rulegrove.services.presenting.report.cells import bad_cells
+from rulegrove.services.presenting.report.charts import (
     BLUE,
     FULL_WIDTH,
     GREY,
@@ -32,7 +31,8 @@ from rulegrove.services.validation.reporting.charts import (
     Series,
     plot,
 )
-from rulegrove.services.validation.reporting.evidence import NO_ROWS, Evidence
+from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
+from rulegrove.services.runtime.phrases import figure, percent, whole
 
 
 def discrimination(evidence: Evidence) -> Iterator[Block]:

@@ -13,6 +13,24 @@ from rulegrove.services.policy.deciding.decisions import APPROVE
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
 from rulegrove.services.policy.deciding.score_units import describe_economics
 from rulegrove.services.policy.deciding.wording import UNSEEN_VALUES
+from rulegrove.services.presenting.report.blocks import (
+    Block,
+    Charts,
+    Grid,
+    Text,
+    small,
+    subheading,
+)
+from rulegrove.services.presenting.report.cells import bad_cells, record_cells
+from rulegrove.services.presenting.report.charts import (
+    BLUE,
+    FULL_WIDTH,
+    ORANGE,
+    Axis,
+    Series,
+    plot,
+)
+from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
 from rulegrove.services.rules.evidence import (
     WEAK,
     WEAK_TIP,
@@ -22,24 +40,6 @@ from rulegrove.services.rules.evidence import (
 )
 from rulegrove.services.rules.wording import describe_rule
 from rulegrove.services.runtime.phrases import figure, percent, whole
-from rulegrove.services.validation.reporting.blocks import (
-    Block,
-    Charts,
-    Grid,
-    Text,
-    small,
-    subheading,
-)
-from rulegrove.services.validation.reporting.cells import bad_cells, record_cells
-from rulegrove.services.validation.reporting.charts import (
-    BLUE,
-    FULL_WIDTH,
-    ORANGE,
-    Axis,
-    Series,
-    plot,
-)
-from rulegrove.services.validation.reporting.evidence import NO_ROWS, Evidence
 
 
 def rules(evidence: Evidence) -> Iterator[Block]:

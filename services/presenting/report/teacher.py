@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from rulegrove.models.settings.teacher import TEACHER_NAMES, TeacherKind
 from rulegrove.services.policy.adjusting.samples import TEST
+from rulegrove.services.presenting.report.blocks import Block, Grid, Text, small
+from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
 from rulegrove.services.rules.fidelity import describe_fidelity
 from rulegrove.services.runtime.phrases import figure
 from rulegrove.services.teachers.forest.performance import forest_metrics
@@ -15,8 +17,6 @@ from rulegrove.services.teachers.wording import (
     renamed_inputs,
     training_rows_name,
 )
-from rulegrove.services.validation.reporting.blocks import Block, Grid, Text, small
-from rulegrove.services.validation.reporting.evidence import NO_ROWS, Evidence
 
 IMITATED = "The rules were fitted to imitate it, and not to predict the outcome."
 GUIDED = (

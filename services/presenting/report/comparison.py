@@ -6,12 +6,12 @@ from itertools import chain
 import numpy as np
 
 from rulegrove.models.errors import InputError
+from rulegrove.services.presenting.report import blocks
+from rulegrove.services.presenting.report.charts import BLUE, ORANGE, Axis, Series, plot
+from rulegrove.services.presenting.report.evidence import Evidence
 from rulegrove.services.validation.comparing import wording
 from rulegrove.services.validation.comparing.comparison import MIN_PLOTTED_SHARE, compare_candidates
 from rulegrove.services.validation.comparing.entrants import has_comparison
-from rulegrove.services.validation.reporting import blocks
-from rulegrove.services.validation.reporting.charts import BLUE, ORANGE, Axis, Series, plot
-from rulegrove.services.validation.reporting.evidence import Evidence
 
 LONGEST_LEGEND = 20
 

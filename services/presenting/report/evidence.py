@@ -25,9 +25,9 @@ from rulegrove.services.policy.adjusting.swaps import (
 from rulegrove.services.policy.deciding.deployed import Deployed, deployed
 from rulegrove.services.policy.monitoring.monitor import monitor
 from rulegrove.services.policy.monitoring.scored import ScoredCases, scored_cases
+from rulegrove.services.presenting.report.blocks import Text
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.validation.reporting.blocks import Text
 
 NO_ROWS = Text("The project was saved without customer data, so this cannot be worked out.")
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from rulegrove.models.policy.edits import Export
 from rulegrove.models.project import Project
+from rulegrove.services.deploying.formats import FORMATS, export_policy
 from rulegrove.services.policy.adjusting.editing import edit_project, with_state_kept
 from rulegrove.services.policy.deciding.deployed import deployed
-from rulegrove.services.policy.exporting.formats import FORMATS, export_policy
 from rulegrove.services.policy.exporting.options import DIALECTS, EXECUTED, USUAL, ExportOptions
 from rulegrove.services.policy.exporting.sql.proof import Proof
 from rulegrove.services.policy.exporting.stamp import stamp_of

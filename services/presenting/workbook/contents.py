@@ -20,7 +20,7 @@ from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
 from rulegrove.services.policy.deciding.wording import UNSEEN_VALUES
 from rulegrove.services.policy.exporting.calculation.combination import exportable
 from rulegrove.services.policy.exporting.stamp import stamp_of
-from rulegrove.services.policy.exporting.workbook.sheets import (
+from rulegrove.services.presenting.workbook.sheets import (
     COUNT,
     SHARE,
     Heading,

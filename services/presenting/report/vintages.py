@@ -13,9 +13,9 @@ from rulegrove.services.policy.adjusting.samples import TEST, TRAINING
 from rulegrove.services.policy.monitoring.drift import PSI_SHIFT, PSI_WATCH, describe_psi, score_psi
 from rulegrove.services.policy.monitoring.periods import MIN_CASES, group_months, months_of
 from rulegrove.services.policy.monitoring.scored import MIN_OF_A_CLASS, ScoredCases
+from rulegrove.services.presenting.report.blocks import Block, Grid, Text, small
+from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
 from rulegrove.services.runtime.phrases import NO_FIGURE, figure, percent, quoted, whole
-from rulegrove.services.validation.reporting.blocks import Block, Grid, Text, small
-from rulegrove.services.validation.reporting.evidence import NO_ROWS, Evidence
 
 MAX_VINTAGES = 10  # Of the training rows, and again of the test rows.
 ORIGINATION_WORDS = {"issue", "issued", "origination", "application", "applied", "opened"}

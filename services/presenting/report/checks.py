@@ -7,6 +7,20 @@ from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.models.teachers.explanations import Origin
 from rulegrove.services.policy.adjusting.edit_wording import describe_change
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
+from rulegrove.services.presenting.report.blocks import (
+    Block,
+    Charts,
+    Grid,
+    Text,
+    small,
+    subheading,
+    warning,
+)
+from rulegrove.services.presenting.report.charts import (
+    Axis,
+    bars,
+)
+from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.research.experiments.summary import failure_text
@@ -16,20 +30,6 @@ from rulegrove.services.rules.wording import describe_rule, describe_size
 from rulegrove.services.runtime.phrases import counted, percent
 from rulegrove.services.teachers.explaining.importance import HARM_NAMES, permutation_importance
 from rulegrove.services.teachers.explaining.wording import describe_importance
-from rulegrove.services.validation.reporting.blocks import (
-    Block,
-    Charts,
-    Grid,
-    Text,
-    small,
-    subheading,
-    warning,
-)
-from rulegrove.services.validation.reporting.charts import (
-    Axis,
-    bars,
-)
-from rulegrove.services.validation.reporting.evidence import NO_ROWS, Evidence
 from rulegrove.services.validation.stability import describe_stability
 
 MOST_BARS = 20

@@ -9,9 +9,9 @@ from rulegrove.services.methods.scorecard.table import (
     describe_scorecard,
     describe_use,
 )
+from rulegrove.services.presenting.report.blocks import Block, Grid, Text, small, subheading
+from rulegrove.services.presenting.report.evidence import Evidence
 from rulegrove.services.runtime.phrases import figure
-from rulegrove.services.validation.reporting.blocks import Block, Grid, Text, small, subheading
-from rulegrove.services.validation.reporting.evidence import Evidence
 
 METHOD = (
     "Counts are of training rows. The weight of evidence (WoE) is ln(share of goods / share of "

@@ -16,9 +16,7 @@ from rulegrove.services.policy.monitoring.wording import (
     judged_gini,
     judged_psi,
 )
-from rulegrove.services.rules.wording import describe_rule
-from rulegrove.services.runtime.phrases import counted
-from rulegrove.services.validation.reporting.blocks import (
+from rulegrove.services.presenting.report.blocks import (
     Block,
     Charts,
     Grid,
@@ -27,9 +25,11 @@ from rulegrove.services.validation.reporting.blocks import (
     subheading,
     warning,
 )
-from rulegrove.services.validation.reporting.cells import record_cells
-from rulegrove.services.validation.reporting.charts import BLUE, GREY, ORANGE, Axis, Series, plot
-from rulegrove.services.validation.reporting.evidence import NO_ROWS, Evidence
+from rulegrove.services.presenting.report.cells import record_cells
+from rulegrove.services.presenting.report.charts import BLUE, GREY, ORANGE, Axis, Series, plot
+from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
+from rulegrove.services.rules.wording import describe_rule
+from rulegrove.services.runtime.phrases import counted
 
 STATE_STYLES = {State.OK: "fine", State.UNKNOWN: "open", State.WATCH: "warning", State.ACT: "alert"}
 

@@ -12,15 +12,15 @@ from rulegrove.services.policy.deciding.decisions import decide
 from rulegrove.services.policy.deciding.edges import edge_values
 from rulegrove.services.policy.deciding.reason_plan import Steps, step_points
 from rulegrove.services.policy.monitoring.drift import psi_state, score_psi
-from rulegrove.services.rules.evidence import evidence_for
-from rulegrove.services.rules.scoring import probability
-from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted
-from rulegrove.services.validation.reporting import teacher
-from rulegrove.services.validation.reporting.blocks import (
+from rulegrove.services.presenting.report import teacher
+from rulegrove.services.presenting.report.blocks import (
     Block,
     Bullets,
 )
-from rulegrove.services.validation.reporting.evidence import Evidence
+from rulegrove.services.presenting.report.evidence import Evidence
+from rulegrove.services.rules.evidence import evidence_for
+from rulegrove.services.rules.scoring import probability
+from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted
 
 FEW_BAD_ROWS = 100
 WIDE_AUC_GAP = 0.05

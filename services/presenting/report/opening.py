@@ -9,8 +9,7 @@ from rulegrove.services.policy.adjusting.curves import decision_groups
 from rulegrove.services.policy.adjusting.samples import TEST
 from rulegrove.services.policy.adjusting.summary import describe_outcome, policy_summary
 from rulegrove.services.policy.exporting.stamp import stamp_of
-from rulegrove.services.runtime.phrases import counted, figure, percent
-from rulegrove.services.validation.reporting.blocks import (
+from rulegrove.services.presenting.report.blocks import (
     Block,
     Bullets,
     Facts,
@@ -19,14 +18,15 @@ from rulegrove.services.validation.reporting.blocks import (
     subheading,
     warning,
 )
-from rulegrove.services.validation.reporting.evidence import Evidence
-from rulegrove.services.validation.reporting.monitoring import live_verdict
-from rulegrove.services.validation.reporting.verdict import concerns
-from rulegrove.services.validation.reporting.vintages import (
+from rulegrove.services.presenting.report.evidence import Evidence
+from rulegrove.services.presenting.report.monitoring import live_verdict
+from rulegrove.services.presenting.report.verdict import concerns
+from rulegrove.services.presenting.report.vintages import (
     describe_dates,
     describe_split,
     sample_dates,
 )
+from rulegrove.services.runtime.phrases import counted, figure, percent
 
 
 def opening(evidence: Evidence) -> Iterator[Block]:

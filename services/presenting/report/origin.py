@@ -15,11 +15,7 @@ from rulegrove.models.table import number_label
 from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.services.data.metrics import share
 from rulegrove.services.data.preparing.weights import weight_column
-from rulegrove.services.rules.front_view import front_view, is_estimated
-from rulegrove.services.rules.wording import describe_size
-from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted, whole
-from rulegrove.services.runtime.version import library_versions
-from rulegrove.services.validation.reporting.blocks import (
+from rulegrove.services.presenting.report.blocks import (
     Block,
     Bullets,
     Charts,
@@ -29,7 +25,7 @@ from rulegrove.services.validation.reporting.blocks import (
     small,
     subheading,
 )
-from rulegrove.services.validation.reporting.charts import (
+from rulegrove.services.presenting.report.charts import (
     BLUE,
     FULL_WIDTH,
     GREY,
@@ -39,12 +35,16 @@ from rulegrove.services.validation.reporting.charts import (
     Series,
     plot,
 )
-from rulegrove.services.validation.reporting.evidence import Evidence
-from rulegrove.services.validation.reporting.vintages import (
+from rulegrove.services.presenting.report.evidence import Evidence
+from rulegrove.services.presenting.report.vintages import (
     date_column,
     describe_dates,
     describe_split,
 )
+from rulegrove.services.rules.front_view import front_view, is_estimated
+from rulegrove.services.rules.wording import describe_size
+from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted, whole
+from rulegrove.services.runtime.version import library_versions
 
 PART_TITLES = {
     Part.TRAINING: "Training",

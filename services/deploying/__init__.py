@@ -1,0 +1,1 @@
+"""Writing the policy to a file in any format, and logging that."""

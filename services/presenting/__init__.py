@@ -1,0 +1,1 @@
+"""Each result's tables and sentences, defined once; the report and the policy's workbook."""
