@@ -4,8 +4,8 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter
 from PySide6.QtWidgets import QApplication, QLabel
 
+from rulegrove.models.release import VERSION
 from rulegrove.services.runtime.embedded import RESOURCES
-from rulegrove.services.runtime.version import VERSION
 
 SIZE = QSize(440, 200)
 

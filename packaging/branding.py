@@ -5,8 +5,8 @@ import struct
 from PySide6.QtCore import QBuffer, QSize
 from PySide6.QtGui import QImageReader
 
+from rulegrove.models.release import VERSION
 from rulegrove.services.runtime.embedded import RESOURCES
-from rulegrove.services.runtime.version import VERSION
 
 ICON_SIZES = (16, 24, 32, 48, 64, 256)
 

@@ -12,7 +12,7 @@ from branding import write_icon, windows_version
 from notices import write_licences
 from trimming import EXCLUDED_MODULES, without_debug_symbols, without_unused
 
-from rulegrove.services.runtime.version import LIBRARIES
+from rulegrove.services.runtime.libraries import LIBRARIES
 
 ON_WINDOWS = sys.platform == "win32"
 WORK = Path(workpath)

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import (
 
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.text import heading, label
+from rulegrove.models.release import VERSION
 from rulegrove.services.runtime.licences import third_party_licences
-from rulegrove.services.runtime.version import VERSION
 
 
 class AboutBox(QDialog):

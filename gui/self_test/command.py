@@ -9,8 +9,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from rulegrove.models.release import VERSION
 from rulegrove.services.runtime.user_folders import HOME_VARIABLE
-from rulegrove.services.runtime.version import VERSION
 
 
 def run_self_test(arguments: Sequence[str]) -> int:

@@ -10,6 +10,7 @@ from rulegrove.models.messages import Text
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.scale import Economics, Scale
+from rulegrove.models.release import VERSION
 from rulegrove.models.rules import Rule, RuleSet
 from rulegrove.models.settings.pipeline import Settings
 
@@ -22,6 +23,7 @@ class Search:
     generations: int
     stopped_early: bool
     member: int
+    releases: tuple[str, str, str] = (VERSION,) * 3  # That trained, pruned and searched.
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,6 +22,7 @@ from rulegrove.models.policy.edits import (
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.live import LiveRecord
 from rulegrove.models.policy.scale import Economics, Scale
+from rulegrove.models.release import VERSION
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.search.front import Front
 from rulegrove.models.settings.pipeline import DataSettings
@@ -73,6 +74,7 @@ class Change:
     reason: str = ""
     test_visible: bool = False  # Whether test figures were on screen.
     context: EditContext | None = None  # Format 1 has none.
+    release: str = VERSION
 
     @property
     def is_by_hand(self) -> bool:

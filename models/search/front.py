@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from rulegrove.models.arrays import require
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.messages import Text
+from rulegrove.models.release import VERSION
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.search.evidence import ColumnTrend, RuleEvidence
 from rulegrove.models.search.scorecard import Scorecard
@@ -51,6 +52,7 @@ class Front:
     trends: tuple[ColumnTrend, ...] = ()  # What Clear found in the ordered columns.
     n_resamples: int = 0  # Behind Clear's estimates and selection frequencies.
     baseline_auc: float | None = None  # A logistic regression's, on the same resamples.
+    release: str = VERSION
 
     def __post_init__(self) -> None:
         require(0 <= self.default < len(self.members), "a default among the members")

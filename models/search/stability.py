@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from rulegrove.models.arrays import require
+from rulegrove.models.release import VERSION
 from rulegrove.models.rules import RuleSet
 
 DEFAULT_RESAMPLES = 20
@@ -15,6 +16,7 @@ class Stability:
     overlaps: tuple[tuple[float, ...], ...]  # Per rule and refit: with the most alike rule, 0 to 1.
     least_overlap: float  # From here up, a rule counts as having come back.
     row_share: float  # Of the training rows, in each resample.
+    release: str = VERSION
 
     def __post_init__(self) -> None:
         require(len(self.overlaps) == len(self.rule_set.rules), "overlaps for every rule")

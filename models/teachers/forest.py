@@ -7,6 +7,7 @@ import numpy as np
 
 from rulegrove.models.arrays import Integers, Mask, Numbers, require
 from rulegrove.models.dataset import Dataset
+from rulegrove.models.release import VERSION
 from rulegrove.models.settings.pipeline import ForestSettings, PruningSettings, Settings, Task
 from rulegrove.models.settings.teacher import TeacherKind
 
@@ -65,6 +66,7 @@ class TrainedForest:
     out_of_bag: Numbers  # The same, but each training row only by the trees that did not see it.
     linear_outputs: Numbers  # The logistic (or linear) regression that serves as a baseline.
     cutoff: float = 0.5  # Two classes: a row is flagged when its probability of bad is above it.
+    release: str = VERSION
 
     def __post_init__(self) -> None:
         bins, trees = self.dataset.bins, self.trees
@@ -126,6 +128,7 @@ class PrunedForest:
     n_kept: int
     training_auc: tuple[float, ...]  # Of the first 1, 2, ... trees of the order.
     test_auc: tuple[float, ...]  # Empty without test rows.
+    release: str = VERSION
 
     def __post_init__(self) -> None:
         require(set(self.order) <= set(range(self.forest.trees.n_trees)), "known trees")

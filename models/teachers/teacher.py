@@ -15,6 +15,7 @@ from pydantic import Discriminator, Tag
 from rulegrove.models.arrays import Numbers, require
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.messages import Text
+from rulegrove.models.release import VERSION
 from rulegrove.models.settings.pipeline import Settings, Task
 from rulegrove.models.settings.teacher import TeacherKind, TeacherSettings
 from rulegrove.models.teachers.forest import Forest, PrunedForest, TrainedForest
@@ -57,6 +58,7 @@ class TrainedModel:
     cutoff: float
     trees: Forest | None = None  # Its first trees, with their thresholds moved to the bins.
     notes: tuple[Text, ...] = ()
+    release: str = VERSION
 
     def __post_init__(self) -> None:
         require(self.dataset.task is Task.TWO_CLASSES, "a model for two classes")

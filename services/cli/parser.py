@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from rulegrove.models.errors import InputError
-from rulegrove.services.runtime.version import VERSION
+from rulegrove.models.release import VERSION
 
 
 class _Parser(argparse.ArgumentParser):

@@ -22,23 +22,20 @@ def register(commands: Any) -> None:
 def _run(options: Namespace) -> None:
     from rulegrove.services.cli.output import print_json, print_table
     from rulegrove.services.projects.grove import open_project
-    from rulegrove.services.runtime.phrases import listing
     from rulegrove.services.runtime.progress import Progress
     from rulegrove.services.validation.replay import replay
 
     result = replay(open_project(options.project), Progress())
     checks = result.checks
     if options.json:
-        print_json(
-            {"reproduced": result.reproduced, "checks": checks, "not_replayed": result.not_replayed}
-        )
+        fields = ("reproduced", "checks", "not_replayed", "not_repeated", "other_releases")
+        print_json({name: getattr(result, name) for name in fields})
     else:
         rows = [("yes" if c.reproduced else "NO", c.figure, c.saved, c.rebuilt) for c in checks]
         print_table(("Same", "Figure", "Saved", "Rebuilt"), rows)
-        if result.not_replayed:
-            print(f"\nNot replayed, as no rule rests on them: {listing(result.not_replayed)}.")
+        print(f"\n{result.scope}")
         if result.reproduced:
-            print(f"\nEvery figure is reproduced ({len(checks)} of {len(checks)}).")
+            print(f"Every figure is reproduced ({len(checks)} of {len(checks)}).")
     if differing := [check.figure for check in checks if not check.reproduced]:
         raise InputError(
             f"{len(differing)} of {len(checks)} figures are not reproduced, starting with: "

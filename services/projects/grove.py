@@ -10,6 +10,7 @@ from pydantic_core import from_json, to_json
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
+from rulegrove.models.release import VERSION
 from rulegrove.services.projects.archive import (
     TooLargeError,
     is_within_limits,
@@ -21,8 +22,8 @@ from rulegrove.services.projects.archive import (
 from rulegrove.services.projects.members import MemberReader, MemberWriter
 from rulegrove.services.projects.migrations import FORMAT_VERSION, migrated
 from rulegrove.services.runtime.files import replacing
+from rulegrove.services.runtime.libraries import library_versions
 from rulegrove.services.runtime.progress import Cancelled, Progress
-from rulegrove.services.runtime.version import VERSION, library_versions
 
 SUFFIX = ".grove"
 FORMAT = "RuleGrove project"

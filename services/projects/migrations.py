@@ -29,6 +29,7 @@ DATA_SETTINGS = (
 )
 PRUNING_SETTINGS = (*(f"{s}.pruning" for s in SETTINGS), *(f"{p}.settings" for p in PRUNED))
 RULE_SETTINGS = (*(f"{s}.rules" for s in SETTINGS), *(f"{f}.settings" for f in FRONTS))
+FIRST_RELEASE = "1.0.0"  # It wrote both formats.
 FIRST_WORDINGS = {"its identifier": "BY_IDENTIFIER", "its place in its own file": "BY_POSITION"}
 
 
@@ -50,6 +51,9 @@ def _from_1_to_2(project: Json) -> None:
 
 def _from_2_to_3(project: Json) -> None:
     _drop(project, DATA_SETTINGS, "find_identifiers", "find_ordered_categories", "ignore_order")
+    results = (*FORESTS, *PRUNED, *FRONTS, "trained", "stability", "policy.log")
+    _pin(project, results, release=FIRST_RELEASE)
+    _pin(project, ("policy.log.edit.search",), releases=[FIRST_RELEASE] * 3)
     for front in _at(project, *FRONTS):  # Last, since the paths above lead through it.
         _rename(front, pruned="teacher")
 

@@ -13,8 +13,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import date
 from typing import TextIO
 
+from rulegrove.models.release import VERSION
 from rulegrove.services.runtime.user_folders import log_folder
-from rulegrove.services.runtime.version import VERSION
 
 DAYS_KEPT = 30
 MAX_LINES = 200  # Of one failure.

@@ -5,9 +5,9 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QAction, QImage, QTextDocument
 
 from rulegrove.gui.help.manual_window import ManualWindow
+from rulegrove.models.release import VERSION
 from rulegrove.services.runtime.licences import third_party_licences
 from rulegrove.services.runtime.manual import anchor_of, manual_pages
-from rulegrove.services.runtime.version import VERSION
 
 
 @pytest.fixture

@@ -6,8 +6,6 @@ import pytest
 from rulegrove.models.errors import InputError
 from rulegrove.services.projects.grove import open_project
 from rulegrove.services.projects.migrations import FORMAT_VERSION, migrated
-from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.validation.replay import replay
 from tests.projects.full_project import scores_of
 from tests.projects.make_fixture import FIXTURES
 from tests.projects.tampering import manifest_of, members_of, with_manifest, write_members
@@ -25,12 +23,6 @@ def test_a_file_of_each_version_opens_whole_and_gives_the_same_scores(version, t
     assert project.explanations.importance.origin.is_current(project.settings)
     assert project.experiments and all(e.is_current(project.settings) for e in project.experiments)
     assert project.experiments[0].files[0].methods[0].metrics[0]["accuracy"] > 0.5
-
-
-@pytest.mark.parametrize("name", ["version-1", "version-1-vote", "version-2"])
-def test_a_released_project_still_replays(name):
-    checks = replay(open_project(FIXTURES / f"{name}.grove"), Progress()).checks
-    assert len(checks) > 10 and [check for check in checks if not check.reproduced] == []
 
 
 def test_a_released_project_without_rows_keeps_its_scores_and_metrics(tmp_path):

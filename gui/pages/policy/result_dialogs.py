@@ -9,7 +9,6 @@ from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, heading, label
-from rulegrove.services.runtime.phrases import listing
 from rulegrove.services.validation.replay import Replay
 
 
@@ -36,8 +35,6 @@ class ReplayDialog(QDialog):
                 Field("Rebuilt", [check.rebuilt for check in checks], wraps=True),
             ]
         )
-        note = "Everything was rebuilt from the data, the settings and the change log."
-        note += f" Not replayed: {listing(result.not_replayed)}." * bool(result.not_replayed)
         close = row(None, button("Close", self.accept))
-        lay_out(self, self.verdict, label(note, muted=True), (table, 1), close, margin=12)
+        lay_out(self, self.verdict, label(result.scope, muted=True), (table, 1), close, margin=12)
         self.resize(860, 600)

@@ -131,7 +131,9 @@ def first_policy(front: Front, adopt: edits.Adopt) -> Policy:
 
 
 def adoption(front: Front, member: int) -> edits.Adopt:
-    search = edits.Search(settings_of(front), front.generations, front.stopped_early, member)
+    releases = (front.model.release, front.teacher.release, front.release)
+    settings = settings_of(front)
+    search = edits.Search(settings, front.generations, front.stopped_early, member, releases)
     return edits.Adopt(search, front.members[member].rule_set)
 
 

@@ -6,11 +6,11 @@ import re
 from dataclasses import asdict, dataclass
 from datetime import date
 
+from rulegrove.models.release import VERSION
 from rulegrove.services.data.derived import formulas_needed
 from rulegrove.services.policy.adjusting.editing import current_version
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.exporting.history import last_change
-from rulegrove.services.runtime.version import VERSION
 
 FINGERPRINT_DIGITS = 16
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
+from rulegrove.models.release import VERSION
 from rulegrove.services.presenting.report import (
     checks,
     origin,
@@ -25,7 +26,6 @@ from rulegrove.services.presenting.report.templates import render
 from rulegrove.services.presenting.report.vintages import vintages
 from rulegrove.services.runtime.files import replacing
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.runtime.version import VERSION
 
 # From the report's HTML to a PDF's bytes. It needs Qt, so the caller supplies it.
 PdfRenderer = Callable[[str, Progress], bytes]

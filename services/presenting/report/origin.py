@@ -43,8 +43,8 @@ from rulegrove.services.presenting.report.vintages import (
 )
 from rulegrove.services.rules.front_view import front_view, is_estimated
 from rulegrove.services.rules.wording import describe_size
+from rulegrove.services.runtime.libraries import library_versions
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted, whole
-from rulegrove.services.runtime.version import library_versions
 
 PART_TITLES = {
     Part.TRAINING: "Training",

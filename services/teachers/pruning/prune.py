@@ -1,6 +1,6 @@
 """Order the trees by a pruner, and keep the first of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -43,14 +43,23 @@ def prune(forest: TrainedForest, settings: PruningSettings, progress: Progress) 
         progress.report("Pruning the forest", len(order), trees.n_trees)
         order.append(tree)
         n_kept += is_kept
+    return PrunedForest(forest, settings, tuple(order), n_kept, *auc_curves(forest, order))
 
-    test_auc: tuple[float, ...] = ()
-    rows = _sample(dataset.test_rows, dataset)
-    if len(np.unique(dataset.outcome[rows])) == 2:
-        test_shares = tree_outputs(trees, dataset.codes[rows], 1, order)
-        test_auc = _running_auc(test_shares, dataset.outcome[rows] == 1)
-    training_auc = _running_auc(shares[order], bad)
-    return PrunedForest(forest, settings, tuple(order), n_kept, training_auc, test_auc)
+
+def auc_curves(
+    forest: TrainedForest, order: Sequence[int]
+) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Of the first 1, 2, ... trees, on training and on test rows. Saved ones replay by it."""
+
+    def curve(rows: Integers) -> tuple[float, ...]:
+        rows = _sample(rows, dataset)
+        if len(np.unique(dataset.outcome[rows])) < 2:
+            return ()
+        shares, bad = tree_outputs(trees, dataset.codes[rows], 1, order), dataset.outcome[rows] == 1
+        return tuple(auc(bad, total) for total in np.cumsum(shares, axis=0))
+
+    dataset, trees = forest.dataset, forest.trees
+    return curve(ordered_training_rows(dataset)), curve(dataset.test_rows)
 
 
 def ranked_trees(
@@ -94,7 +103,3 @@ def _balanced(bad: Mask, seed: int) -> Integers:
     shuffled = np.random.default_rng(seed).permutation(len(bad))
     classes = shuffled[bad[shuffled]], shuffled[~bad[shuffled]]
     return np.concatenate([own[: min(map(len, classes))] for own in classes])
-
-
-def _running_auc(shares: Numbers, bad: Mask) -> tuple[float, ...]:
-    return tuple(auc(bad, total) for total in np.cumsum(shares, axis=0))

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from rulegrove.models.errors import InputError
+from rulegrove.models.release import VERSION
 from rulegrove.models.rules import Combination, Rule
 from rulegrove.models.table import Kind, number_label
 from rulegrove.services.data.result_names import names_beside
@@ -37,7 +38,6 @@ from rulegrove.services.policy.exporting.pmml.parts import (
 from rulegrove.services.policy.exporting.stamp import stamp_of
 from rulegrove.services.rules.wording import describe_rule
 from rulegrove.services.runtime.phrases import quoted
-from rulegrove.services.runtime.version import VERSION
 
 NAMESPACE = "http://www.dmg.org/PMML-4_4"
 NUMBER = {"optype": "continuous", "dataType": "double"}

@@ -1,10 +1,8 @@
-"""Which program this is."""
+"""The versions of the libraries that shape results."""
 
 from functools import cache
 from importlib import metadata
 
-VERSION = "2.0.0"
-# Those that shape results.
 LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "pymoo", "lightgbm")
 
 

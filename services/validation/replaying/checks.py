@@ -1,0 +1,74 @@
+"""One line of a replay: a saved figure beside the same figure worked out again."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulegrove.models.arrays import Numbers
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.rules import RuleSet
+from rulegrove.models.search.front import Front
+from rulegrove.models.table import Table
+from rulegrove.services.data.metrics import classification
+from rulegrove.services.policy.adjusting.samples import ALL, project_samples
+from rulegrove.services.rules.wording import describe_size
+
+TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    figure: str
+    saved: str
+    rebuilt: str
+    reproduced: bool
+
+
+def rules_check(figure: str, saved: RuleSet, again: RuleSet) -> Check:
+    return Check(figure, describe_size(saved), describe_size(again), saved == again)
+
+
+def number_check(figure: str, saved: float, again: float) -> Check:
+    words = ["none" if math.isnan(value) else f"{value:.6f}" for value in (saved, again)]
+    return Check(figure, words[0], words[1], is_close(saved, again))
+
+
+def values_check(
+    figure: str, saved: Numbers, again: Numbers, tolerance: float = TOLERANCE
+) -> Check:
+    """Every value is compared. The mean of the last column stands for them."""
+    means = [f"mean {np.atleast_2d(values.T)[-1].mean():.6f}" for values in (saved, again)]
+    return Check(figure, means[0], means[1], is_close(saved, again, tolerance))
+
+
+def metric_checks(
+    subject: str, table: Table, rule_sets: list[RuleSet], datasets: tuple[Dataset, Dataset]
+) -> Iterator[Check]:
+    saved, again = (project_samples(table, dataset) for dataset in datasets)
+    for name in (name for name in saved if name != ALL and name in again):
+        found = []
+        for rule_set, sample in zip(rule_sets, (saved[name], again[name]), strict=True):
+            scores = sample.scores(rule_set)
+            found.append(
+                classification(sample.bad, scores, scores > rule_set.cutoff, sample.weights)
+            )
+        old, new = found
+        yield number_check(f"{subject} AUC, {name}", old.auc, new.auc)
+        yield number_check(f"{subject} KS, {name}", old.ks, new.ks)
+        yield number_check(
+            f"{subject} accuracy, {name}", old.confusion.accuracy, new.confusion.accuracy
+        )
+
+
+def rules_of(front: Front, member: int) -> RuleSet:
+    """A front that was not reproduced may be shorter."""
+    return front.members[min(member, len(front.members) - 1)].rule_set
+
+
+def is_close(one: object, other: object, tolerance: float = TOLERANCE) -> bool:
+    a, b = np.asarray(one), np.asarray(other)
+    if a.shape != b.shape or np.array_equal(a, b):
+        return a.shape == b.shape
+    return bool(np.allclose(a, b, rtol=tolerance, atol=tolerance, equal_nan=True))
