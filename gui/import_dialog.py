@@ -19,7 +19,6 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import lay_out, row, split
 from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field, frame_fields
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
 from rulegrove.gui.worker import Job
 from rulegrove.models.errors import InputError
@@ -27,6 +26,7 @@ from rulegrove.models.table import Kind, ReadOptions
 from rulegrove.services.data.reading.limits import MAX_COLUMNS
 from rulegrove.services.data.reading.tables import Preview, preview
 from rulegrove.services.data.reading.values.conventions import Question
+from rulegrove.services.presenting.fields import Field, frame_fields
 from rulegrove.services.runtime.phrases import counted
 
 SHOWN_ROWS = 200

@@ -2,8 +2,29 @@
 
 import math
 from dataclasses import dataclass
+from enum import StrEnum
 
 from rulegrove.models.rules import RuleSet
+
+
+class Rows(StrEnum):
+    """The rows that a figure was measured on."""
+
+    TRAINING = "training"
+    TEST = "test"
+    ALL = "all"  # With those that have no outcome.
+    LIVE = "live"
+    HELD_BACK = "held_back"  # Live cases that an update did not learn from.
+
+    @property
+    def phrase(self) -> str:
+        phrases = {Rows.LIVE: "live cases", Rows.HELD_BACK: "live cases held back"}
+        return phrases.get(self, f"{self} rows")
+
+    @property
+    def noun(self) -> str:
+        """What they are called after a number or "the"."""
+        return "rows" if self is Rows.ALL else self.phrase
 
 
 def _share(part: float, whole: float, if_empty: float = 0.0) -> float:
@@ -118,6 +139,10 @@ class RuleSetMetrics:
 class Assessment:
     training: RuleSetMetrics
     test: RuleSetMetrics | None
+
+    @property
+    def parts(self) -> dict[Rows, RuleSetMetrics]:
+        return {Rows.TRAINING: self.training} | ({Rows.TEST: self.test} if self.test else {})
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
-from PySide6.QtGui import QColor
 
-from rulegrove.gui.theme import DECISION_COLOURS, DECISION_MARKS, tinted
+from rulegrove.gui.theme import DECISION_MARKS
 from rulegrove.gui.widgets.rule_table import effect_field
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.models.rules import Rule
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
+from rulegrove.services.presenting.fields import Field
 
 DECISION_NAMES = {"approve": "Approve", "refer": "Refer", "decline": "Decline"}
 
@@ -22,9 +21,7 @@ def marked(decision: str) -> str:
 def decision_field(title: str, decisions: Sequence[str] | pd.Categorical, tip: str = "") -> Field:
     """It sorts from approve to decline, and exports the plain words."""
     found = pd.Categorical(decisions, categories=list(DECISION_NAMES))
-    tints: list[QColor] = [tinted(DECISION_COLOURS[name], 0.25) for name in DECISION_NAMES]
-    colours = pd.Series(tints).to_numpy()[found.codes]
-    return Field(title, found, marked, tip, colours=colours)
+    return Field(title, found, str.capitalize, tip, tones=found)
 
 
 def scaled_effect_field(rules: Sequence[Rule], units: ScoreUnits) -> Field:

@@ -9,11 +9,11 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.theme import BAD, GOOD, SERIES
 from rulegrove.gui.widgets.layouts import column, lay_out
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import label
 from rulegrove.gui.widgets.tree_diagram import TreeDiagram, TreeNode
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.research.fuzzy import FuzzyTree
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.rules.wording import describe_condition
 from rulegrove.services.runtime.phrases import counted
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 
-from rulegrove.gui import theme
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.services.data.preparing.marking import BAD, GOOD, LEFT_OUT, mark_of, with_mark
+from rulegrove.services.presenting.fields import Field, Tone, remarks
 from rulegrove.services.runtime.phrases import counted, whole
 
-TINTS = {BAD: theme.tinted(theme.BAD, 0.25), GOOD: theme.tinted(theme.GOOD, 0.25)}
+TONES = {BAD: Tone.BAD, GOOD: Tone.GOOD}
 TIP = (
     "Click to change. Leave out loans that have not ended: a current loan is not a good one. "
     "With no bad value, every value is a class of its own."
@@ -37,16 +36,15 @@ def outcome_fields(
 
     values = [Field("Value", labels, wraps=True), Field("Rows", list(counts.values()), whole)]
     if is_narrow:
-        values = [
-            Field("Value", labels, wraps=True, notes=[counted(n, "row") for n in counts.values()])
-        ]
+        rows = remarks([counted(n, "row") for n in counts.values()])
+        values = [Field("Value", labels, wraps=True, below=rows)]
     return [
         *values,
         Field(
             "Counts as",
             marks,
             tip=TIP,
-            colours=[TINTS.get(own) for own in marks],
+            tones=[TONES.get(own) for own in marks],
             on_edit=mark,
             choices=[BAD, GOOD, LEFT_OUT],
         ),

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.models.dataset import Dataset
 from rulegrove.services.data.preparing.overview import part_labels
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.rules.cases import outcome_values
 from rulegrove.services.runtime.phrases import whole
 

@@ -4,16 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtGui import QColor
 
-from rulegrove.gui.theme import BAD, GOOD, WARNING, tinted
-from rulegrove.gui.widgets.table_model import Field, interval
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.metrics import Assessment, RuleRecord
 from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.models.search.evidence import RuleEvidence
 from rulegrove.models.search.front import Front
 from rulegrove.services.data.metrics import wilson_interval
+from rulegrove.services.presenting.fields import Field, Tone, interval, remarks
 from rulegrove.services.rules.evidence import WEAK, WEAK_TIP, describe_frequency, describe_interval
 from rulegrove.services.rules.wording import describe_condition, describe_effect
 from rulegrove.services.runtime.phrases import figure, percent, whole
@@ -55,8 +53,8 @@ def with_evidence(
         replace(
             name,
             tip=WEAK_TIP,
-            notes=[WEAK if weak else "" for weak in is_weak],
-            colours=[tinted(WARNING, 0.2) if weak else None for weak in is_weak],
+            below=remarks([WEAK if weak else "" for weak in is_weak]),
+            tones=[Tone.WARNING if weak else None for weak in is_weak],
             cell_tips=[WEAK_TIP if weak else "" for weak in is_weak],
         ),
         words,
@@ -64,7 +62,7 @@ def with_evidence(
             points,
             title="THEN\npoints,\ninterval",
             tip=f"{points.tip} Below them is their 95% interval.",
-            notes=list(map(describe_interval, evidence)),
+            below=remarks(list(map(describe_interval, evidence))),
         ),
         Field(
             "Selection\nfrequency",
@@ -80,8 +78,8 @@ def rule_lines(rule: Rule, dictionary: Dictionary | None = None) -> str:
     return "\nAND ".join(describe_condition(test, dictionary) for test in rule.conditions)
 
 
-def rule_tint(rule: Rule) -> QColor:
-    return tinted(BAD if rule.predicts_bad else GOOD, 0.25)
+def rule_tint(rule: Rule) -> Tone:
+    return Tone.BAD if rule.predicts_bad else Tone.GOOD
 
 
 def effect_field(rules: Sequence[Rule], combination: Combination) -> Field:
@@ -89,9 +87,9 @@ def effect_field(rules: Sequence[Rule], combination: Combination) -> Field:
     if combination is Combination.POINTS:
         weights = np.array([rule.weight for rule in rules], dtype=float)
         tip = "Added to the total when the rule applies. Plus is riskier; 20 double the odds."
-        return Field("THEN\npoints", weights, "{:+.4g}".format, tip, colours=colours)
+        return Field("THEN\npoints", weights, "{:+.4g}".format, tip, tones=colours)
     effects = [describe_effect(rule, combination) for rule in rules]
-    return Field("THEN", effects, tip="The class that the rule speaks for.", colours=colours)
+    return Field("THEN", effects, tip="The class that the rule speaks for.", tones=colours)
 
 
 def record_fields(part: str, records: Sequence[RuleRecord]) -> list[Field]:
@@ -103,7 +101,7 @@ def record_fields(part: str, records: Sequence[RuleRecord]) -> list[Field]:
             np.array([record.matched for record in records]),
             whole,
             f"How many {rows} the rule matches, and below that its coverage: their share of all.",
-            notes=[percent(record.coverage) for record in records],
+            below=remarks([percent(record.coverage) for record in records]),
         ),
         Field(
             f"{part}\nprecision,\ninterval",
@@ -111,7 +109,7 @@ def record_fields(part: str, records: Sequence[RuleRecord]) -> list[Field]:
             percent,
             f"Of the {rows} it matches, the share that is bad (or good, if the rule speaks for "
             "good), and below that the 95% interval.",
-            notes=[interval(bounds, 0) for bounds in intervals],
+            below=remarks([interval(bounds, 0) for bounds in intervals]),
         ),
         Field(
             f"{part}\nlift",
@@ -128,5 +126,8 @@ def _with_bad_rate(part: str, rules: Sequence[Rule], records: Sequence[RuleRecor
     pairs = zip(rules, records, strict=True)
     rates = [own.precision if rule.predicts_bad else 1 - own.precision for rule, own in pairs]
     tip = f"The share of its rows that is bad, and below that its lift. {lift.tip}"
-    notes = list(map(lift.text, lift.values))
-    return [*others, Field(f"{part}\nbad rate,\nlift", np.array(rates), percent, tip, notes=notes)]
+    notes = list(map(lift.format, lift.values))
+    return [
+        *others,
+        Field(f"{part}\nbad rate,\nlift", np.array(rates), percent, tip, below=remarks(notes)),
+    ]

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QWidget
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import column, lay_out, split
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field, frame_fields, interval
 from rulegrove.gui.widgets.text import heading
 from rulegrove.models.arrays import Integers
 from rulegrove.models.search.comparison import SwapGroup
 from rulegrove.services.policy.adjusting.curves import Group
+from rulegrove.services.presenting.fields import Field, frame_fields, interval
 from rulegrove.services.runtime.phrases import percent, whole
 
 KNOWN_TIP = "Applicants who were refused usually have none. They are under All rows."

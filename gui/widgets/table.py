@@ -17,9 +17,10 @@ from PySide6.QtWidgets import (
 from rulegrove.gui.dialogs.files import ask_save_path
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.cell_delegate import CellDelegate
-from rulegrove.gui.widgets.table_model import Field, FieldsModel
+from rulegrove.gui.widgets.table_model import FieldsModel
 from rulegrove.models.arrays import Integers
 from rulegrove.services.data.tables_out import delimited, write_table
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.runtime.phrases import counted
 
 MAX_FITTED_ROWS = 400  # Only so many rows get a height of their own.
@@ -162,7 +163,7 @@ class Table(QTableView):
         fields, metrics, header = self.rows.fields, self.fontMetrics(), self.horizontalHeader()
         sample = self.rows.order[: max(SAMPLED_CELLS // max(len(fields), 1), 3)].tolist()
         for column, field in enumerate(fields):
-            texts = [field.title, *(self.rows.cell_text(row, column)[:80] for row in sample)]
+            texts = [field.heading, *(self.rows.cell_text(row, column)[:80] for row in sample)]
             lines = {line for text in texts for line in text.split("\n")}
             width = max(map(metrics.horizontalAdvance, lines)) + (30 if field.choices else 18)
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Interactive)
@@ -182,7 +183,7 @@ class Table(QTableView):
             for column, width in enumerate(self._widths):
                 header.resizeSection(column, width + min(spare // len(fields), MOST_SPARE_WIDTH))
         self._last_width = max(self.viewport().width(), sum(self._widths))
-        tall = wrapping + [c for c, field in enumerate(fields) if field.notes is not None]
+        tall = wrapping + [c for c, field in enumerate(fields) if field.below]
         is_fitted = bool(tall) and len(self.rows.order) <= MAX_FITTED_ROWS
         self.setWordWrap(is_fitted)
         modes = QAbstractItemView.ScrollMode

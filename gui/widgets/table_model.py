@@ -1,17 +1,17 @@
 """The one item model: columns of values, sorted and filtered as whole arrays."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor
 
+from rulegrove.gui import theme
+from rulegrove.gui.theme import tinted
 from rulegrove.gui.widgets.text import tooltip
 from rulegrove.models.arrays import Integers
-from rulegrove.services.rules.wording import describe_value
+from rulegrove.services.presenting.fields import Field, Tone, count_rows, unstacked
 
 Index = QModelIndex | QPersistentModelIndex
 MAX_KEPT_TEXTS = 10_000
@@ -20,39 +20,15 @@ Role = Qt.ItemDataRole
 PADDING = "\N{NO-BREAK SPACE}" * 2  # Keeps a number away from the text in the next column.
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-
-
-def plain(value: Any) -> str:
-    return "" if pd.isna(value) else describe_value(value)
-
-
-def interval(bounds: tuple[float, float], digits: int = 1) -> str:
-    low, high = bounds
-    return f"{100 * low:.{digits}f}–{high:.{digits}%}" if low <= high else ""
-
-
-@dataclass(frozen=True, eq=False)
-class Field:
-    """One column. It sorts and exports by `values`, and shows each as `text` words it."""
-
-    title: str  # May have two lines.
-    values: Any  # A list, array, Series or Categorical, one entry per row.
-    text: Callable[[Any], str] = plain
-    tip: str = ""
-    wraps: bool = False  # Takes the spare width, and wraps rather than being cut off.
-    notes: Sequence[str] | None = None  # A second line per cell, such as an interval.
-    colours: Sequence[QColor | None] | None = None  # A background per cell.
-    on_edit: Callable[[int, Any], None] | None = None  # (row, new value). Booleans get a tick box.
-    # With `on_edit`: pick from these instead of typing. A function gives them row by row.
-    choices: Sequence[str] | Callable[[int], Sequence[str] | None] | None = None
-    cell_tips: Sequence[str] | None = None
-
-    def choices_for(self, row: int) -> Sequence[str] | None:
-        return self.choices(row) if callable(self.choices) else self.choices
-
-
-def frame_fields(frame: pd.DataFrame) -> list[Field]:
-    return [Field(str(name), values) for name, values in frame.items()]
+TINTS = {
+    Tone.GOOD: tinted(theme.GOOD, 0.25),
+    Tone.BAD: tinted(theme.BAD, 0.25),
+    Tone.NEUTRAL: tinted(theme.NEUTRAL, 0.2),
+    Tone.WARNING: tinted(theme.WARNING, 0.25),
+    Tone.ALERT: tinted(theme.BAD, 0.55),
+    Tone.HIGHLIGHT: tinted(theme.ACCENT, 0.3),
+    **{Tone(name): tinted(colour, 0.25) for name, colour in theme.DECISION_COLOURS.items()},
+}
 
 
 class FieldsModel(QAbstractTableModel):
@@ -63,8 +39,6 @@ class FieldsModel(QAbstractTableModel):
         self.fields: tuple[Field, ...] = ()
         self.order: Integers = np.arange(0)  # The rows on show, in their order.
         self._rows: Integers = np.arange(0)
-        self._arrays: list[Any] = []
-        self._kinds: list[str] = []
         self._texts: dict[tuple[int, int], str] = {}  # Qt asks for each several times a paint.
         self._sorting = (-1, Qt.SortOrder.AscendingOrder)
 
@@ -74,9 +48,7 @@ class FieldsModel(QAbstractTableModel):
             self._sorting = (-1, Qt.SortOrder.AscendingOrder)
         self.fields = tuple(fields)
         self._texts.clear()
-        self._arrays = [pd.Series(field.values, copy=False).array for field in fields]
-        self._kinds = [array.dtype.kind for array in self._arrays]
-        self._rows = np.arange(len(self._arrays[0]) if fields else 0) if rows is None else rows
+        self._rows = np.arange(count_rows(fields)) if rows is None else rows
         self.order = self._sorted()
         self.endResetModel()
 
@@ -90,23 +62,17 @@ class FieldsModel(QAbstractTableModel):
         column, order = self._sorting
         if not 0 <= column < len(self.fields):
             return self._rows
-        values = pd.Series(self._arrays[column].take(self._rows))
-        if self._kinds[column] == "O":
+        values = pd.Series(self.fields[column].array.take(self._rows))
+        if values.dtype.kind == "O":
             values = _text_ranks(values)
         ascending = order == Qt.SortOrder.AscendingOrder
         return np.asarray(self._rows[values.sort_values(ascending=ascending, kind="stable").index])
 
     def frame(self, rows: Integers) -> pd.DataFrame:
         """These rows' values, for copying or export."""
-        titles, columns = [], []
-        for field, array in zip(self.fields, self._arrays, strict=True):
-            title, _, detail = field.title.replace("\n", " ").partition(", ")
-            titles.append(title if field.notes is not None else field.title.replace("\n", " "))
-            columns.append(array.take(rows))
-            if field.notes is not None:
-                titles.append(f"{title} ({detail or 'detail'})")
-                columns.append([field.notes[row] for row in rows])
-        return pd.DataFrame(dict(enumerate(columns))).set_axis(titles, axis=1)
+        fields = unstacked(self.fields)
+        columns = dict(enumerate(field.array.take(rows) for field in fields))
+        return pd.DataFrame(columns).set_axis([field.name for field in fields], axis=1)
 
     def cell_text(self, row: int, column: int) -> str:
         if (row, column) not in self._texts:
@@ -119,13 +85,12 @@ class FieldsModel(QAbstractTableModel):
         field = self.fields[column]
         if self._is_tick_box(column):
             return ""
-        text = field.text(self._arrays[column][row])
-        return (
-            f"{text}\n{field.notes[row]}" if field.notes is not None and field.notes[row] else text
-        )
+        mark = None if field.tones is None else theme.DECISION_MARKS.get(str(field.tones[row]))
+        return f"{mark} {field.cell(row)}" if mark else field.cell(row)
 
     def choices_at(self, index: Index) -> Sequence[str] | None:
-        return self.fields[index.column()].choices_for(int(self.order[index.row()]))
+        choices = self.fields[index.column()].choices
+        return choices(int(self.order[index.row()])) if callable(choices) else choices
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.order)
@@ -137,17 +102,19 @@ class FieldsModel(QAbstractTableModel):
         if role not in _ANSWERED or not index.isValid():
             return None
         row, column = int(self.order[index.row()]), index.column()
+        field = self.fields[column]
         if role in (Role.DisplayRole, Role.EditRole):
             return self.cell_text(row, column)
         if role == Role.TextAlignmentRole:
-            return RIGHT if self._kinds[column] in "iuf" else None
+            return RIGHT if field.is_number else None
         if role == Role.CheckStateRole and self._is_tick_box(column):
-            return Qt.CheckState.Checked if self._arrays[column][row] else Qt.CheckState.Unchecked
-        if role == Role.BackgroundRole and (colours := self.fields[column].colours) is not None:
-            return colours[row]
-        if role == Role.ToolTipRole and (tips := self.fields[column].cell_tips) is not None:
-            return tooltip(tips[row])
-        if role == Role.ToolTipRole and self._kinds[column] == "O":
+            return Qt.CheckState.Checked if field.array[row] else Qt.CheckState.Unchecked
+        if role == Role.BackgroundRole and field.tones is not None:
+            tone = field.tones[row]
+            return TINTS.get(tone) if tone else None
+        if role == Role.ToolTipRole and field.cell_tips is not None:
+            return tooltip(field.cell_tips[row])
+        if role == Role.ToolTipRole and field.array.dtype.kind == "O":
             return tooltip(self.cell_text(row, column)[:1000])
         return None
 
@@ -158,12 +125,12 @@ class FieldsModel(QAbstractTableModel):
             return None
         field = self.fields[section]
         if role == Role.TextAlignmentRole:
-            return RIGHT if self._kinds[section] in "iuf" else LEFT
+            return RIGHT if field.is_number else LEFT
         if role == Role.ToolTipRole:
-            return tooltip(field.tip or field.title)
-        if role == Role.DisplayRole and self._kinds[section] in "iuf":
-            return field.title.replace("\n", f"{PADDING}\n") + PADDING
-        return field.title if role == Role.DisplayRole else None
+            return tooltip(field.tip or field.name)
+        if role == Role.DisplayRole and field.is_number:
+            return field.heading.replace("\n", f"{PADDING}\n") + PADDING
+        return field.heading if role == Role.DisplayRole else None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
@@ -183,7 +150,8 @@ class FieldsModel(QAbstractTableModel):
         return True
 
     def _is_tick_box(self, column: int) -> bool:
-        return self._kinds[column] == "b" and self.fields[column].on_edit is not None
+        field = self.fields[column]
+        return field.on_edit is not None and field.array.dtype.kind == "b"
 
 
 _ANSWERED = {

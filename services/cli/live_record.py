@@ -8,7 +8,7 @@ from rulegrove.models.policy.monitoring import Monitoring, Period, State, Verdic
 from rulegrove.services.cli.output import print_table
 from rulegrove.services.policy.monitoring.periods import MIN_CASES
 from rulegrove.services.policy.monitoring.tables import decision_table, drift_table, period_table
-from rulegrove.services.policy.monitoring.trials import describe_gain, describe_update
+from rulegrove.services.policy.monitoring.trials import Trial, describe_gain, describe_update
 from rulegrove.services.policy.monitoring.update import Proposal
 from rulegrove.services.policy.monitoring.wording import STATE_NAMES
 from rulegrove.services.runtime.phrases import figure, percent
@@ -50,12 +50,16 @@ def plain_record(record: Monitoring) -> dict[str, object]:
 def plain_update(proposal: Proposal) -> dict[str, object]:
     return {
         "verdict": describe_update(proposal.trials),
-        "trials": [
-            asdict(t) | {"better": t.is_better, "worse": t.is_worse} for t in proposal.trials
-        ],
+        "trials": [_plain_trial(trial) for trial in proposal.trials],
         "changes": [asdict(difference) for difference in proposal.differences],
         "notes": proposal.notes,
     }
+
+
+def _plain_trial(trial: Trial) -> dict[str, object]:
+    plain = {"name": trial.part.phrase} | asdict(trial)
+    del plain["part"]
+    return plain | {"better": trial.is_better, "worse": trial.is_worse}
 
 
 def _plain_verdict(verdict: Verdict) -> dict[str, object]:
@@ -71,7 +75,7 @@ def print_update(proposal: Proposal, is_accepted: bool) -> None:
         ("On", "Gini", "Approved", "Bad rate of the approved", "Change in Gini"),
         [
             (
-                f"{trial.rows:,} {trial.name}",
+                f"{trial.rows:,} {trial.part.phrase}",
                 " -> ".join(map(figure, trial.ginis)),
                 " -> ".join(map(percent, trial.approval_rates)),
                 " -> ".join(map(percent, trial.approved_bad_rates)),

@@ -3,6 +3,7 @@
 import math
 from dataclasses import asdict
 
+from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.services.cli.output import print_table
@@ -14,7 +15,7 @@ from rulegrove.services.policy.adjusting.curves import (
     policy_counts,
 )
 from rulegrove.services.policy.adjusting.editing import policy_of
-from rulegrove.services.policy.adjusting.samples import TEST, TRAINING, Sample, project_samples
+from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.adjusting.suggestions import Suggestion
 from rulegrove.services.policy.adjusting.summary import (
     describe_profit,
@@ -42,7 +43,7 @@ def print_policy(project: Project, suggestions: list[Suggestion] | None = None) 
     for sample in samples:
         print()
         print_table(
-            [f"On {sample.name}", "Decision", "Rows", "Share", "Bad rate"],
+            [f"On {sample.part.phrase}", "Decision", "Rows", "Share", "Bad rate"],
             [_step_cells(step) for step in knock_out_waterfall(policy, sample)],
         )
     if policy.economics and samples:
@@ -78,7 +79,7 @@ def policy_document(project: Project, suggestions: list[Suggestion] | None = Non
     for sample in _samples(project):
         counts = policy_counts(policy, sample, amount_column(project))
         profit = policy.economics and approval_curve(counts).profit_at(cutoffs, policy.economics)
-        document["test" if sample.name == TEST else "training"] = {
+        document[sample.part] = {
             **{group.name: _metrics(group) for group in decision_groups(counts, cutoffs)},
             "profit": profit,
             "waterfall": [
@@ -100,7 +101,7 @@ def _samples(project: Project) -> list[Sample]:
     if not len(project.table):
         return []
     samples = project_samples(project.table, policy_of(project).front.dataset)
-    return [samples[name] for name in (TRAINING, TEST) if name in samples]
+    return [samples[name] for name in (Rows.TRAINING, Rows.TEST) if name in samples]
 
 
 def _metrics(group: Group) -> dict[str, object]:
@@ -124,7 +125,7 @@ def _print_profit(project: Project, policy: Policy, sample: Sample) -> None:
     units, profits = ScoreUnits.of(policy), curve.profit(policy.economics)
     now, best = curve.place_of(policy.cutoffs.refer_above), int(profits.argmax())
     places = {curve.place_of(curve.cutoff_near(share)) for share in PROFIT_SHARES}
-    print(f"\n{describe_economics(policy.economics)} On {sample.name}:")
+    print(f"\n{describe_economics(policy.economics)} On {sample.part.phrase}:")
     print_table(
         ["Cut-off", "Approved", "Bad rate", "Expected profit", ""],
         [

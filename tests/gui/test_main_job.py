@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QApplication
 
 from rulegrove.gui import project_files
 from rulegrove.gui.building import SET_ASIDE
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Settings
 from rulegrove.models.table import ReadOptions, describe_columns
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.projects.stripping import without_customer_data
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.progress import Progress

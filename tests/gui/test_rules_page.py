@@ -19,7 +19,7 @@ def test_the_page_shows_the_estimate_the_evidence_and_a_columns_picture(app, ger
     sizes, areas = page.plot.members.getData()
     assert (member.rule_set.n_conditions, member.estimated_auc) in zip(sizes, areas, strict=True)
     fields = fields_of(page.table)
-    assert list(map(bool, fields["Rule"].notes)) == [own.is_weak for own in member.evidence]
+    assert list(map(bool, fields["Rule"].below.values)) == [own.is_weak for own in member.evidence]
     assert list(fields["Selection\nfrequency"].values) == [own.frequency for own in member.evidence]
 
     page.tabs.setCurrentIndex(1)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.services.policy.adjusting.curves import (
     approval_curve,
@@ -13,13 +14,13 @@ from rulegrove.services.policy.adjusting.curves import (
     score_counts,
 )
 from rulegrove.services.policy.adjusting.impact import policy_metrics, rule_impacts
-from rulegrove.services.policy.adjusting.samples import ALL, TRAINING, Sample, project_samples
+from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.adjusting.swaps import approval_by_group, compare
 from rulegrove.services.policy.deciding.decisions import decide
 from rulegrove.services.rules.scoring import score_rows
 
 
-def sample_of(project, name=TRAINING):
+def sample_of(project, name=Rows.TRAINING):
     return project_samples(project.table, project.front.dataset)[name]
 
 
@@ -29,7 +30,7 @@ def switched(rule_set, position):
     return replace(rule_set, rules=tuple(rules))
 
 
-@pytest.mark.parametrize("rows", [TRAINING, ALL])
+@pytest.mark.parametrize("rows", [Rows.TRAINING, Rows.ALL])
 def test_each_rules_worth_matches_a_plain_recount(project, rows):
     rule_set, sample = switched(project.chosen_rules.rule_set, 1), sample_of(project, rows)
     frame, known = project.table.frame.iloc[sample.rows], sample.known
@@ -56,7 +57,7 @@ def test_with_every_rule_off_nothing_is_ranked(project):
 
 def test_the_approval_curve_and_loss_match_a_worked_example():
     frame = pd.DataFrame({"amount": [100.0, 300, 200, 400, 900]})
-    sample = Sample("rows", frame, np.arange(5), np.array([0, 1, 0, 1, np.nan]))
+    sample = Sample(Rows.ALL, frame, np.arange(5), np.array([0, 1, 0, 1, np.nan]))
     counts = score_counts(np.array([1.0, 2, 2, 3, 1]), sample, "amount")
     curve = approval_curve(counts)
     assert curve.approval_rate == pytest.approx([0.4, 0.8, 1])
@@ -104,7 +105,7 @@ def test_the_swap_set_between_versions_matches_a_recount(project):
 
 
 def test_past_refusals_without_an_outcome_are_not_counted_as_good(points):
-    rule_set, sample = points.chosen_rules.rule_set, sample_of(points, ALL)
+    rule_set, sample = points.chosen_rules.rule_set, sample_of(points, Rows.ALL)
     past = pd.Categorical(["Accepted"] * 649 + [None] + ["Rejected"] * 50)
     sample = replace(sample, frame=sample.frame.assign(past=past))
     swaps = compare(("past", ("accepted",)), (rule_set, Cutoffs.of(rule_set)), sample).swaps

@@ -209,7 +209,7 @@ def test_an_update_keeps_names_wording_and_the_record_of_dropped_rules(project, 
     )
     assert proposal.differences and len(policy.rule_set.active) <= len(old.active)
     assert [version.rule_set for version in policy.versions] == [old, policy.rule_set]
-    assert [trial.name for trial in proposal.trials] == ["live cases held back", "test rows"]
+    assert [trial.part.phrase for trial in proposal.trials] == ["live cases held back", "test rows"]
 
 
 def test_an_update_learns_from_live_cases_but_never_from_test_rows(points, loans, later, feed):

@@ -10,6 +10,7 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
+from rulegrove.models.metrics import Rows
 from rulegrove.models.policy import edits
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.knock_outs import KnockOut
@@ -152,7 +153,7 @@ def test_periods_are_chosen_to_hold_enough_cases(sizes, grouping, expected):
 
 
 def test_an_update_is_called_better_only_beyond_chance():
-    trial = Trial("live cases", 900, 0.70, 0.73, (-0.01, 0.07), (0.8, 0.7))
+    trial = Trial(Rows.LIVE, 900, 0.70, 0.73, (-0.01, 0.07), (0.8, 0.7))
     assert "not clearly better" in describe_update([trial])
     assert "70.0% of the live cases, against 80.0%" in describe_update([trial])
     assert "is better" in describe_update([replace(trial, gain_interval=(0.01, 0.05))])

@@ -10,6 +10,7 @@ from sklearn.metrics import accuracy_score, precision_score, roc_auc_score
 
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
+from rulegrove.models.metrics import Rows
 from rulegrove.models.policy import edits
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.project import Project
@@ -22,7 +23,7 @@ from rulegrove.services.data.preparing.dataset import select
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.adjusting.impact import policy_metrics, rule_impacts
-from rulegrove.services.policy.adjusting.samples import TEST, project_samples
+from rulegrove.services.policy.adjusting.samples import project_samples
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.rules.scoring import probability, score_rows
 from rulegrove.services.runtime.progress import Progress
@@ -103,7 +104,7 @@ def test_metrics_are_those_of_scikit_learn_with_weights():
     assert found.records[0].precision == pytest.approx(precision)
     assert found.records[0].matched == scores.matches[0].sum()
 
-    sample = project_samples(project.table, rules.dataset)[TEST]
+    sample = project_samples(project.table, rules.dataset)[Rows.TEST]
     approved = policy_metrics(rule_set, Cutoffs.of(rule_set), sample).approved
     assert approved.share == pytest.approx(np.average(~scores.flagged, weights=weights))
     without = scores.score - rule_set.rules[0].weight * scores.matches[0]

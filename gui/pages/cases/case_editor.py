@@ -7,10 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from rulegrove.gui.session import Session
-from rulegrove.gui.theme import ACCENT, tinted
 from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field, plain
 from rulegrove.gui.widgets.text import heading
 from rulegrove.models.bins import CategoryBins
 from rulegrove.models.dataset import Dataset
@@ -18,6 +16,7 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.table import category_key
 from rulegrove.services.data.derived import raw_columns
+from rulegrove.services.presenting.fields import Field, Tone, plain
 from rulegrove.services.rules.what_if import with_typed_value
 
 
@@ -49,9 +48,7 @@ class CaseEditor(QWidget):
         now, before = case.iloc[0], original.iloc[0]
         values = [plain(now[name]) for name in self.names]
         pairs = zip(self.names, values, strict=True)
-        changed = [
-            tinted(ACCENT, 0.3) if text != plain(before[name]) else None for name, text in pairs
-        ]
+        changed = [Tone.HIGHLIGHT if text != plain(before[name]) else None for name, text in pairs]
         labels = {bins.column: bins for bins in dataset.bins if isinstance(bins, CategoryBins)}
 
         def choices(position: int) -> Sequence[str] | None:
@@ -67,7 +64,7 @@ class CaseEditor(QWidget):
                     values,
                     tip=tip,
                     wraps=True,
-                    colours=changed,
+                    tones=changed,
                     on_edit=self._edit,
                     choices=choices,
                 ),

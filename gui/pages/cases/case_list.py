@@ -13,7 +13,6 @@ from rulegrove.gui.widgets.decisions import decision_field
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.row_fields import identity_fields
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import chooser, fill, label, tooltip
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Dataset
@@ -23,6 +22,7 @@ from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.policy.deciding.case_decisions import decide_rows
 from rulegrove.services.policy.deciding.deployed import Deployed
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.rules.cases import CaseList, list_cases, predicted_classes, search_rows
 from rulegrove.services.rules.scoring import verdicts
 from rulegrove.services.runtime.phrases import counted, percent

@@ -9,11 +9,11 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.decisions import scaled_effect_field
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import label
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.rules import Condition, RuleSet
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.rules.number_formats import format_number
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.rules.wording import describe_condition, describe_value

@@ -9,9 +9,9 @@ from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.swap_view import SwapView
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import label, shortened
 from rulegrove.models.search.comparison import Comparison
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.runtime.phrases import NO_FIGURE, figure, percent
 from rulegrove.services.validation.comparing import wording
 from rulegrove.services.validation.comparing.comparison import MIN_PLOTTED_SHARE, ComparedRows

@@ -6,12 +6,11 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from rulegrove.gui.pages.data.column_finder import ColumnFinder
 from rulegrove.gui.session import Session
-from rulegrove.gui.theme import BAD, GOOD, NEUTRAL, tinted
+from rulegrove.gui.theme import BAD, GOOD, NEUTRAL
 from rulegrove.gui.widgets.layouts import column as stack
 from rulegrove.gui.widgets.layouts import lay_out, row, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings.pipeline import Role, Task
 from rulegrove.models.table import Kind, number_label
@@ -19,6 +18,7 @@ from rulegrove.services.data.preparing.leakage import with_leaks_set_aside, with
 from rulegrove.services.data.preparing.marking import role_refusal, with_target
 from rulegrove.services.data.preparing.overview import Overview
 from rulegrove.services.data.preparing.special_codes import SpecialCodes, parse_special_codes
+from rulegrove.services.presenting.fields import Field, Tone
 from rulegrove.services.runtime.phrases import counted, figure, percent, whole
 
 ROLE_NAMES = {role: role.value for role in Role} | {
@@ -85,7 +85,7 @@ class ColumnsView(QWidget):
         self.table.show_fields(
             [
                 Field("Use", np.array(in_use), tip="Whether rules may use it.", on_edit=self._use),
-                Field("Column", names, notes=labels if any(labels) else None),
+                Field("Column", names, below=Field("", labels) if any(labels) else None),
                 Field("Kind", kinds),
                 Field(
                     "Role",
@@ -109,7 +109,7 @@ class ColumnsView(QWidget):
                     "Remark",
                     remarks,
                     wraps=True,
-                    colours=[tinted(BAD, 0.25) if n in overview.leaks else None for n in names],
+                    tones=[Tone.BAD if n in overview.leaks else None for n in names],
                 ),
             ],
             self.finder.matches(searched),

@@ -5,10 +5,10 @@ from PySide6.QtWidgets import QWidget
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.models import table as tables
 from rulegrove.models.settings.pipeline import Role
 from rulegrove.services.data.preparing.overview import Overview
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.runtime.phrases import counted
 
 

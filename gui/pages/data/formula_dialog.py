@@ -12,7 +12,6 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field, plain
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
 from rulegrove.models.derived import DerivedColumn
 from rulegrove.models.errors import InputError
@@ -26,6 +25,7 @@ from rulegrove.services.data.formula_edits import (
     with_row_filter,
 )
 from rulegrove.services.data.formulas.parsing import quote_name
+from rulegrove.services.presenting.fields import Field, plain
 
 PAUSE_MS = 300
 CELLS_PER_ROW = 40

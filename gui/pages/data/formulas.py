@@ -6,11 +6,11 @@ from rulegrove.gui.pages.data.formula_dialog import ColumnDialog, FilterDialog, 
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, heading, label
 from rulegrove.models.derived import DerivedColumn
 from rulegrove.models.errors import InputError
 from rulegrove.services.data.formula_edits import with_row_filter, without_derived_column
+from rulegrove.services.presenting.fields import Field
 
 NO_COLUMNS = (
     "None yet. Add a ratio such as loan to income, or the months between two dates.\n"

@@ -13,7 +13,6 @@ from rulegrove.gui.pages.data.split_panel import SplitPanel
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import column
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field, frame_fields
 from rulegrove.gui.widgets.text import button, label
 from rulegrove.services.data.preparing.leakage import unconfirmed, with_leaks_set_aside
 from rulegrove.services.data.preparing.overview import (
@@ -25,6 +24,7 @@ from rulegrove.services.data.preparing.overview import (
     with_present_roles,
 )
 from rulegrove.services.data.preparing.remarks import Topic
+from rulegrove.services.presenting.fields import Field, frame_fields
 from rulegrove.services.runtime.phrases import counted, listing
 
 SURVEY_COST_PER_CELL = 20  # Profiling and the leak check read each cell many times.

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from rulegrove.gui.widgets.decisions import decision_field
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.models.policy.policy import Policy
 from rulegrove.services.policy.deciding.reasons import (
     BETWEEN_REASONS,
@@ -11,6 +10,7 @@ from rulegrove.services.policy.deciding.reasons import (
     SENTENCE_COLUMNS,
 )
 from rulegrove.services.policy.exporting.history import exports
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.runtime.phrases import figure, percent
 
 SHORT_TEXT = 45

@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QWidget
 
 from rulegrove.gui.pages.experiments.result_tabs import MetricTab, filler
 from rulegrove.gui.session import Session
-from rulegrove.gui.theme import ACCENT, BAD, NEUTRAL, tinted
+from rulegrove.gui.theme import ACCENT, BAD, NEUTRAL
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import chooser, fill, label
 from rulegrove.models.research.experiments import ExperimentResult, FileResult
+from rulegrove.services.presenting.fields import Field, Tone
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.comparisons import differences_from_leader
 from rulegrove.services.research.experiments.metrics import METRICS
@@ -110,10 +110,10 @@ class DataSetsTab(QWidget):
         )
         fields, highest = [Field("Data set", list(table.index))], table.max(axis=1)
         for title, means in table.items():
-            tints = [tinted(ACCENT, 0.3) if top and is_marked else None for top in means == highest]
+            tints = [Tone.HIGHLIGHT if top and is_marked else None for top in means == highest]
             header = str(title).replace(", ", ",\n").replace(" forest", "\nforest")
             fields.append(
-                Field(header, means.to_numpy(), partial(worded, figure=name), colours=tints)
+                Field(header, means.to_numpy(), partial(worded, figure=name), tones=tints)
             )
         self.table.show_fields([*fields, filler(len(table))])
 

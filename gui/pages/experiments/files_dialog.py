@@ -13,7 +13,6 @@ from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.outcome_fields import outcome_fields
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
 from rulegrove.gui.worker import Job
 from rulegrove.models.settings.pipeline import DataSettings, Role
@@ -23,6 +22,7 @@ from rulegrove.services.data.preparing.marking import with_target
 from rulegrove.services.data.preparing.outcome import MAX_CLASSES, value_counts
 from rulegrove.services.data.preparing.roles import assign_roles
 from rulegrove.services.data.reading.tables import FILE_PATTERNS
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.projects.grove import SUFFIX
 from rulegrove.services.projects.sources import read_source
 from rulegrove.services.research.experiments.plan import Source

@@ -7,16 +7,16 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from rulegrove.gui.session import Session
-from rulegrove.gui.theme import ACCENT, NEUTRAL, SERIES, tinted
+from rulegrove.gui.theme import ACCENT, NEUTRAL, SERIES
 from rulegrove.gui.widgets.layouts import lay_out, row, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.rule_table import record_fields, rule_lines
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.metrics import RuleRecord
 from rulegrove.models.research.experiments import ExperimentResult, FileResult, MethodResult
+from rulegrove.services.presenting.fields import Field, Tone
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.research.experiments.names import method_title
@@ -86,11 +86,9 @@ class SummaryTab(MetricTab):
         self.caption.setText(file_caption(result, file))
         names, methods = EXPERIMENTS[result.experiment].table_metrics, file.methods
         titles = [method_title(method) for method in methods]
-        tints = [tinted(NEUTRAL, 0.18) if method.is_reference else None for method in methods]
+        tints = [Tone.NEUTRAL if method.is_reference else None for method in methods]
         fields = [
-            Field(
-                "Method", titles, tip=SHADED, colours=tints, cell_tips=[m.method for m in methods]
-            )
+            Field("Method", titles, tip=SHADED, tones=tints, cell_tips=[m.method for m in methods])
         ]
         for name in names:
             means, spreads = zip(*(mean_and_spread(m, name) for m in methods), strict=True)

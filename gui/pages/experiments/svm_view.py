@@ -3,17 +3,17 @@
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from rulegrove.gui.session import Session
-from rulegrove.gui.theme import ACCENT, BAD, NEUTRAL, tinted
+from rulegrove.gui.theme import ACCENT, BAD, NEUTRAL
 from rulegrove.gui.widgets.cards import Card, Cards
 from rulegrove.gui.widgets.layouts import lay_out, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.rule_table import rule_lines
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import chooser, fill, shortened
 from rulegrove.models.dictionary import RAW_NAMES, Dictionary
 from rulegrove.models.research.experiments import FileResult
 from rulegrove.models.research.svm import PruningStep, Ranking, SvmDetail, SvmFold
+from rulegrove.services.presenting.fields import Field, Tone, remarks
 from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.rules.wording import describe_rule
 
@@ -140,8 +140,8 @@ def _rule_fields(steps: tuple[PruningStep, ...], dictionary: Dictionary) -> list
             "Rule",
             [step.rule.id for step in steps],
             tip="The first rule is always kept; a later one must raise the AUC significantly.",
-            notes=["kept" if step.kept else "cut" for step in steps],
-            colours=[None if step.kept else tinted(BAD, 0.25) for step in steps],
+            below=remarks(["kept" if step.kept else "cut" for step in steps]),
+            tones=[None if step.kept else Tone.BAD for step in steps],
         ),
         Field("Bad if", [rule_lines(step.rule, dictionary) for step in steps], wraps=True),
         Field(
@@ -150,6 +150,6 @@ def _rule_fields(steps: tuple[PruningStep, ...], dictionary: Dictionary) -> list
             "{:.3f}".format,
             "On training rows, with the rules kept before it. z is the rise over its standard "
             "error; as the rules have seen these rows, it is a way to prune and no evidence.",
-            notes=[f"z {step.z:.1f}" for step in steps],
+            below=remarks([f"z {step.z:.1f}" for step in steps]),
         ),
     ]

@@ -7,10 +7,10 @@ from rulegrove.gui.widgets.form import OptionsForm
 from rulegrove.gui.widgets.fuzzy_tree import FuzzyTreePanel
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, label
 from rulegrove.models.options import Options
 from rulegrove.models.settings.fuzzy import Formula, FuzzySettings
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.research.fuzzy.weather import CLASSES, COLUMNS, weather_example
 
 STORY = (

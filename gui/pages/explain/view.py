@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field, plain
 from rulegrove.gui.widgets.text import label
 from rulegrove.models.project import Project
 from rulegrove.models.teachers.teacher import Model
+from rulegrove.services.presenting.fields import Field, plain
 from rulegrove.services.runtime.progress import Progress
 
 WIDEST_TITLE = 20

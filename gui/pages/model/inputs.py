@@ -4,15 +4,14 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from rulegrove.gui.page import Derived
 from rulegrove.gui.session import Session
-from rulegrove.gui.theme import WARNING, tinted
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import label, tooltip
 from rulegrove.models.errors import InputError
 from rulegrove.models.table import number_label
 from rulegrove.models.teachers.tree_ensemble import ModelFile
 from rulegrove.services.data.typed_values import typed_number
+from rulegrove.services.presenting.fields import Field, Tone
 from rulegrove.services.teachers.ensembles.matching import (
     Found,
     Match,
@@ -74,14 +73,14 @@ class InputsView(QWidget):
             if n_open
             else "Every input that the model uses has a column. Check that it is the right one."
         )
-        colours = [tinted(WARNING, 0.25) if match.problem else None for match in shown]
+        tones = [Tone.WARNING if match.problem else None for match in shown]
         states = [m.problem or (STATES[m.found] if m.is_used else "No tree uses it") for m in shown]
         sources = [describe_source(match.source) for match in shown]
         self.table.show_fields(
             [
                 Field("Model input", [match.input.name for match in shown], wraps=True),
                 Field("Read from", sources, tip=HELP, wraps=True, on_edit=self._correct),
-                Field("State", states, wraps=True, colours=colours),
+                Field("State", states, wraps=True, tones=tones),
             ]
         )
 

@@ -7,16 +7,15 @@ from PySide6.QtWidgets import QWidget
 from rulegrove.gui.page import Derived
 from rulegrove.gui.pages.model.plots import draw_curves, draw_pruning
 from rulegrove.gui.session import Session
-from rulegrove.gui.theme import GOOD, tinted
 from rulegrove.gui.widgets.layouts import column, lay_out, row
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import chooser, fill, heading, label
 from rulegrove.models.settings.pipeline import Task
 from rulegrove.models.settings.teacher import TEACHER_NAMES
 from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.models.teachers.teacher import Model
+from rulegrove.services.presenting.fields import Field, Tone
 from rulegrove.services.runtime.phrases import figure, percent, whole
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.performance import (
@@ -108,9 +107,9 @@ class PerformanceView(QWidget):
         numbered = [f"{k}. {name}" for k, name in enumerate(self._classes, start=1)]
         fields = [Field("Actually", self._classes if len(matrix) == 2 else numbered, wraps=True)]
         for k, name in enumerate(self._classes):
-            right = [tinted(GOOD, 0.25) if k == actual else None for actual in range(len(matrix))]
+            right = [Tone.GOOD if k == actual else None for actual in range(len(matrix))]
             title = f"Predicted {name}" if len(matrix) == 2 else f"as\n{k + 1}"
-            fields.append(Field(title, matrix[:, k], whole, f"Predicted as {name}.", colours=right))
+            fields.append(Field(title, matrix[:, k], whole, f"Predicted as {name}.", tones=right))
         self.confusion.show_fields(fields)
 
 

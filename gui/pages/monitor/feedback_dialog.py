@@ -11,7 +11,6 @@ from rulegrove.gui.widgets.form import add_row, form_layout
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
 from rulegrove.gui.worker import Job
 from rulegrove.services.data.reading.tables import FILE_PATTERNS
@@ -22,6 +21,7 @@ from rulegrove.services.policy.monitoring.outcome_file import (
     status_key,
     statuses,
 )
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.runtime.failures import explain_failure
 from rulegrove.services.runtime.phrases import counted, whole
 from rulegrove.services.runtime.progress import Progress

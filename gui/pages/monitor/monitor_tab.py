@@ -15,12 +15,10 @@ from rulegrove.gui.pages.monitor.update_dialog import UpdateDialog
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.rules_tab import switch_fields
 from rulegrove.gui.project_files import ask_read_options
-from rulegrove.gui.theme import BAD, tinted
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.messages import Banner, EmptyState
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field, interval
 from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.models.policy.edits import CountBatch
 from rulegrove.models.policy.live import LiveRecord
@@ -33,6 +31,7 @@ from rulegrove.services.policy.monitoring.feedback import Feedback, FeedbackChoi
 from rulegrove.services.policy.monitoring.monitor import LEAST_HITS, monitor
 from rulegrove.services.policy.monitoring.outcome_file import OutcomeFile, read_outcome_file
 from rulegrove.services.policy.monitoring.update import Proposal, propose_update
+from rulegrove.services.presenting.fields import Field, Tone, interval
 from rulegrove.services.runtime.phrases import counted, listing, percent, whole
 from rulegrove.services.runtime.progress import Progress
 
@@ -235,6 +234,6 @@ def _record_fields(record: Monitoring) -> list[Field]:
             tip="Decayed: it surely parts bad from good less than half as well as in training, "
             "over all live cases or in the latest period. Select it to see why. Nothing is "
             "switched off for you.",
-            colours=[tinted(BAD, 0.3) if why else None for why in flags],
+            tones=[Tone.BAD if why else None for why in flags],
         ),
     ]

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QWidget
 
 from rulegrove.gui.session import Session
-from rulegrove.gui.theme import BAD, DECISION_MARKS, GOOD, NEUTRAL, WARNING, tinted
+from rulegrove.gui.theme import DECISION_MARKS
 from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field, interval
 from rulegrove.gui.widgets.text import heading
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.policy.monitoring import ColumnDrift, DecisionRecord, Finding, State, Verdict
@@ -18,9 +17,15 @@ from rulegrove.services.policy.monitoring.wording import (
     TOPIC_NAMES,
     finding_values,
 )
+from rulegrove.services.presenting.fields import Field, Tone, interval
 from rulegrove.services.runtime.phrases import figure, percent, whole
 
-STATE_COLOURS = {State.OK: GOOD, State.UNKNOWN: NEUTRAL, State.WATCH: WARNING, State.ACT: BAD}
+STATE_COLOURS = {
+    State.OK: Tone.GOOD,
+    State.UNKNOWN: Tone.NEUTRAL,
+    State.WATCH: Tone.WARNING,
+    State.ACT: Tone.ALERT,
+}
 STATE_TIP = "Watch or Act is given for a large change. Act also needs it to be beyond chance."
 PSI_TIP = (
     "Population stability index against the training rows: above 0.10 is worth watching, and "
@@ -42,8 +47,8 @@ class Summary(QWidget):
 
 
 def state_field(states: Sequence[State], names: dict[State, str] = STATE_NAMES) -> Field:
-    colours = [tinted(STATE_COLOURS[s], 0.55 if s is State.ACT else 0.25) for s in states]
-    return Field("State", [names[state] for state in states], tip=STATE_TIP, colours=colours)
+    colours = [STATE_COLOURS[s] for s in states]
+    return Field("State", [names[state] for state in states], tip=STATE_TIP, tones=colours)
 
 
 def drift_fields(columns: Sequence[ColumnDrift], dictionary: Dictionary) -> list[Field]:

@@ -10,10 +10,10 @@ from rulegrove.gui.theme import BAD, GOOD, NEUTRAL, SERIES
 from rulegrove.gui.widgets.layouts import lay_out, row, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.models.policy.monitoring import Monitoring, Topic
 from rulegrove.services.policy.monitoring.drift import PSI_SHIFT, PSI_WATCH, describe_psi
 from rulegrove.services.policy.monitoring.wording import PERIOD_TITLES, judged_gini, judged_psi
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.runtime.phrases import figure, percent, whole
 
 MAX_CALENDAR_TICKS, MAX_BATCH_TICKS = 4, 10

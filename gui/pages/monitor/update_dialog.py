@@ -44,7 +44,7 @@ class UpdateDialog(QDialog):
 def _cards(trial: Trial) -> list[Card]:
     return [
         Card(
-            f"Gini on {trial.rows:,} {trial.name}",
+            f"Gini on {trial.rows:,} {trial.part.phrase}",
             " → ".join(map(figure, trial.ginis)),
             describe_gain(trial),
         ),

@@ -6,7 +6,6 @@ from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.swap_view import SwapView
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import chooser, fill, heading, label
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.knock_outs import KnockOut
@@ -25,6 +24,7 @@ from rulegrove.services.policy.adjusting.swaps import (
     decision_columns,
     looks_approving,
 )
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.runtime.failures import explain_failure
 from rulegrove.services.runtime.phrases import figure, percent
 

@@ -9,13 +9,14 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.text import chooser, fill, shortened, tooltip
 from rulegrove.models.errors import InputError
+from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.edits import Edit, SaveVersion
 from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import Role
 from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.policy.adjusting.editing import edit_project, policy_of
-from rulegrove.services.policy.adjusting.samples import LIVE, Sample, project_samples
+from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.policy.monitoring.monitor import live_sample
 
@@ -40,7 +41,7 @@ class PolicyController(QObject):
         self.reason = QLineEdit(placeholderText="Reason for the next change (optional)")
         self.reason.setToolTip(tooltip("Goes into the change log with your next change."))
         self.shows_test_metrics: Callable[[], bool] = lambda: False
-        self._own: dict[str, Sample] = {}
+        self._own: dict[Rows, Sample] = {}
         self._live: Sample | None = None
         self._own_key: object = None
         self._live_key: object = None
@@ -53,6 +54,10 @@ class PolicyController(QObject):
     def sample(self) -> Sample | None:
         """None in a project without customer data."""
         return self._samples().get(self.rows.currentData())
+
+    @property
+    def part(self) -> Rows:
+        return Rows(self.rows.currentData())
 
     @property
     def live(self) -> Sample | None:
@@ -88,8 +93,8 @@ class PolicyController(QObject):
         if live_key != self._live_key:
             self._live_key, self._live = live_key, live_sample(policy)
         names: dict[object, str] = {
-            name: f"{name.capitalize()} ({len(sample):,})"
-            for name, sample in self._samples().items()
+            part.value: f"{part.phrase.capitalize()} ({len(sample):,})"
+            for part, sample in self._samples().items()
         }
         fill(self.rows, names, self.rows.currentData())
 
@@ -128,11 +133,11 @@ class PolicyController(QObject):
         self.session.apply(project, shortened(said, 60))
         self.session.announced.emit(shortened(f"{said}.", 140))
 
-    def _samples(self) -> dict[str, Sample]:
+    def _samples(self) -> dict[Rows, Sample]:
         """Live cases cannot be decided if they lack a column that a knock-out tests."""
         live = self._live
         is_usable = live and all(live.can_run(k) for k in self.policy.knock_outs if k.enabled)
-        return self._own | ({LIVE: live} if live and is_usable else {})
+        return self._own | ({Rows.LIVE: live} if live and is_usable else {})
 
 
 class Tab(QWidget):

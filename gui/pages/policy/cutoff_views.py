@@ -5,12 +5,12 @@ import math
 from rulegrove.gui.theme import ACCENT, DECISION_COLOURS, GOOD, NEUTRAL
 from rulegrove.gui.widgets.decisions import decision_field
 from rulegrove.gui.widgets.plot import Plot
-from rulegrove.gui.widgets.table_model import Field, interval
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.scale import Economics
 from rulegrove.services.policy.adjusting.curves import ApprovalCurve, Band
 from rulegrove.services.policy.adjusting.summary import describe_profit
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
+from rulegrove.services.presenting.fields import Field, interval
 from rulegrove.services.runtime.phrases import percent, whole
 
 LOSS_TIP = "The share of the amount lent that went to bad loans, with nothing taken as recovered."

@@ -35,7 +35,6 @@ from rulegrove.services.policy.adjusting.curves import (
     policy_counts,
     score_bands,
 )
-from rulegrove.services.policy.adjusting.samples import counted_name
 from rulegrove.services.runtime.phrases import percent
 
 REFER, DECLINE = "refer_above", "decline_above"
@@ -215,7 +214,7 @@ class CutoffsTab(Tab):
         bands = score_bands(policy.rule_set, policy.cutoffs, counts)
         self._show_cards(policy.cutoffs)
         self._draw_curve(self._curve, policy.cutoffs)
-        draw_calibration(self.calibration, bands, units, self.controller.rows.currentData())
+        draw_calibration(self.calibration, bands, units, self.controller.part.phrase)
         if policy.economics:
             draw_profit(self.profit, self._curve, policy.cutoffs, policy.economics, units)
         self.bands.show_fields(band_fields(bands, units))
@@ -228,13 +227,13 @@ class CutoffsTab(Tab):
 
     def _show_cards(self, cutoffs: Cutoffs) -> None:
         assert self._counts is not None
-        rows, cards = self.controller.rows.currentData(), []
+        cards = []
         for group in decision_groups(self._counts, cutoffs):
             figures = [f"bad rate {percent(group.bad_rate)}" if group.known else "no outcomes"]
             if not math.isnan(group.loss_rate):
                 figures.append(f"loss {percent(group.loss_rate)}")
             detail = ", ".join(figures) if group.rows else "nobody"
-            title = f"{marked(group.name)}: {group.rows:,} {counted_name(rows)}"
+            title = f"{marked(group.name)}: {group.rows:,} {self.controller.part.noun}"
             cards.append(Card(title, percent(group.share), detail))
         self.cards.show_cards(cards)
 
@@ -249,7 +248,7 @@ class CutoffsTab(Tab):
                 units.value(curve.scores), rates, curve.bad_rate, curve.loss_rate, strict=True
             )
         ]
-        name = f"Bad rate of those approved, {self.controller.rows.currentData()}"
+        name = f"Bad rate of those approved, {self.controller.part.phrase}"
         plot.line(rates, 100 * curve.bad_rate, GOOD, name, tips=tips)
         if len(rates) < 40:  # Only these rates can be had, which is worth seeing.
             plot.points(rates, 100 * curve.bad_rate, GOOD, size=7)

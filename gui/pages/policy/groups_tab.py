@@ -7,7 +7,6 @@ from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.messages import EmptyState
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import chooser, fill, label
 from rulegrove.services.policy.adjusting.swaps import (
     FOUR_FIFTHS,
@@ -16,6 +15,7 @@ from rulegrove.services.policy.adjusting.swaps import (
     approval_by_group,
     protected_columns,
 )
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.runtime.phrases import figure, percent, whole
 
 MOST_BARS = 25
@@ -48,7 +48,7 @@ class GroupsTab(Tab):
         self.empty.setVisible(not names)
         if not names:
             self.empty.show_message(
-                f"The {sample.name} have none of the protected columns."
+                f"The {sample.part.phrase} have none of the protected columns."
                 if marked
                 else "No column is marked as protected. Give a column such as sex or age that role "
                 "on the Data page: no rule may then test it, and its approval rates appear here.",
@@ -99,7 +99,7 @@ class GroupsTab(Tab):
             range(len(drawn)),
             [100 * group.approved.share for group in drawn],
             GOOD,
-            f"Approved, {self.controller.rows.currentData()}",
+            f"Approved, {self.controller.part.phrase}",
             across=True,
             tips=[f"{g.name}: {g.approved.share:.1%} of {g.rows:,} rows" for g in drawn],
         )

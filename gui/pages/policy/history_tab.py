@@ -10,7 +10,6 @@ from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.result_dialogs import ReplayDialog
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, heading
 from rulegrove.models.policy.edits import RestoreVersion, SaveVersion, SetOwner
 from rulegrove.models.policy.policy import Change, Policy, Version
@@ -25,6 +24,7 @@ from rulegrove.services.policy.adjusting.editing import (
 )
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.policy.exporting.rules_json import read_policy_json
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.validation.replay import Replay, replay
 

@@ -14,7 +14,6 @@ from rulegrove.gui.widgets.decisions import decision_field, marked
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, heading, label
 from rulegrove.models.policy.edits import RemoveKnockOut, SetKnockOut
 from rulegrove.models.policy.knock_outs import KnockOut
@@ -23,6 +22,7 @@ from rulegrove.services.policy.adjusting.knock_out_checks import refer_if_missin
 from rulegrove.services.policy.adjusting.suggestions import Suggestion, suggest_knock_outs
 from rulegrove.services.policy.adjusting.waterfall import WaterfallStep, knock_out_waterfall
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
+from rulegrove.services.presenting.fields import Field, remarks
 from rulegrove.services.runtime.phrases import percent, whole
 
 NOBODY = Group("", 0, 0.0, 0, 0)
@@ -119,7 +119,7 @@ class KnockOutsTab(Tab):
             [
                 Field("On", [knock_out.enabled for knock_out in listed], on_edit=switch),
                 Field("Name", [knock_out.id for knock_out in listed]),
-                Field("IF", conditions, wraps=True, notes=wording if any(wording) else None),
+                Field("IF", conditions, wraps=True, below=remarks(wording)),
                 decision_field("THEN", [knock_out.decision for knock_out in listed]),
                 *more,
             ]

@@ -11,7 +11,6 @@ from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, label
 from rulegrove.models.policy.edits import DescribeColumns
 from rulegrove.services.data.dictionary import (
@@ -23,6 +22,7 @@ from rulegrove.services.data.dictionary import (
 from rulegrove.services.data.tables_out import write_table
 from rulegrove.services.policy.adjusting.reasons_given import ReasonsGiven, reasons_given
 from rulegrove.services.policy.deciding.deployed import working_policy
+from rulegrove.services.presenting.fields import Field, remarks
 from rulegrove.services.runtime.phrases import whole
 
 TIPS = {
@@ -88,7 +88,9 @@ class ReasonsTab(Tab):
             "Both high and low values get this wording." * own.is_two_sided for own in found
         ]
         told = Field(
-            "Applicants are told", ["\n".join(own.sentences) for own in found], notes=warnings
+            "Applicants are told",
+            ["\n".join(own.sentences) for own in found],
+            below=remarks(warnings),
         )
         tip = "The referred and declined rows whose first reason has this column's code."
         counts = Field("Main\nreason for", [own.main_reason_for for own in found], whole, tip)

@@ -4,11 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from rulegrove.gui.session import Session
-from rulegrove.gui.theme import BAD, tinted
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, heading, label
+from rulegrove.services.presenting.fields import Field, Tone
 from rulegrove.services.validation.replay import Replay
 
 
@@ -26,10 +25,10 @@ class ReplayDialog(QDialog):
             1.2,
         )
         table = Table(session, "Replay")
-        marks = [None if check.reproduced else tinted(BAD, 0.3) for check in checks]
+        marks = [None if check.reproduced else Tone.BAD for check in checks]
         table.show_fields(
             [
-                Field("Same", ["yes" if c.reproduced else "NO" for c in checks], colours=marks),
+                Field("Same", ["yes" if c.reproduced else "NO" for c in checks], tones=marks),
                 Field("Figure", [check.figure for check in checks]),
                 Field("Saved", [check.saved for check in checks], wraps=True),
                 Field("Rebuilt", [check.rebuilt for check in checks], wraps=True),

@@ -18,7 +18,6 @@ from rulegrove.models.rules import Combination, Condition, Rule
 from rulegrove.services.policy.adjusting.conditions import MOST_POINTS, check_rule, offered_columns
 from rulegrove.services.policy.adjusting.editing import free_rule_id
 from rulegrove.services.policy.adjusting.impact import try_rule
-from rulegrove.services.policy.adjusting.samples import counted_name
 from rulegrove.services.policy.deciding.sentences import takes_wording
 from rulegrove.services.rules.wording import describe_rule
 from rulegrove.services.runtime.phrases import figure, percent, quoted
@@ -176,7 +175,7 @@ class RuleDialog(QDialog):
         trial = try_rule(rule_set, rule, sample)
         self.metrics.setText(
             f"It matches {trial.matched.rows:,} of the {len(sample):,} "
-            f"{counted_name(sample.name)} ({percent(trial.matched.share)}), with a bad rate "
+            f"{sample.part.noun} ({percent(trial.matched.share)}), with a bad rate "
             f"of {percent(trial.matched.bad_rate)} against {percent(trial.bad_rate)} in all. "
             f"AUC {figure(trial.auc_before)} now, {figure(trial.auc_after)} after saving."
         )

@@ -9,7 +9,6 @@ from rulegrove.gui.widgets.decisions import scaled_effect_field
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.rule_table import rule_lines
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, label
 from rulegrove.models.policy.edits import RefitPoints, RemoveRule, SwitchRule
 from rulegrove.models.rules import Combination, Rule, RuleSet
@@ -22,6 +21,7 @@ from rulegrove.services.policy.adjusting.impact import (
 )
 from rulegrove.services.policy.adjusting.own_rules import hand_set_points
 from rulegrove.services.policy.deciding.sentences import takes_wording
+from rulegrove.services.presenting.fields import Field, remarks
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, whole
 
 Metrics = tuple[RuleSet, str, PolicyMetrics, list[RuleImpact]]
@@ -72,7 +72,7 @@ class RulesTab(Tab):
             self.controller.state,
             lambda _: (
                 rule_set,
-                sample.name,
+                sample.part.phrase,
                 policy_metrics(rule_set, cutoffs, sample),
                 rule_impacts(rule_set, sample),
             ),
@@ -151,7 +151,7 @@ def switch_fields(controller: PolicyController, rule_set: RuleSet) -> list[Field
             "IF",
             [rule_lines(rule, dictionary) for rule in rules],
             wraps=True,
-            notes=wording if any(wording) else None,
+            below=remarks(wording),
         ),
         scaled_effect_field(rules, controller.units),
     ]
@@ -191,7 +191,9 @@ def _impact_fields(impacts: list[RuleImpact], total: PolicyMetrics) -> list[Fiel
             with_change,
             "The policy's AUC with this rule off and all others as they are. Below a rule that "
             "is off: the AUC with it on again.",
-            notes=["" if w.rule.enabled else f"on: {figure(w.auc_if_switched)}" for w in impacts],
+            below=remarks(
+                ["" if w.rule.enabled else f"on: {figure(w.auc_if_switched)}" for w in impacts]
+            ),
         ),
     ]
 

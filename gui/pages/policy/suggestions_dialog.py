@@ -7,7 +7,6 @@ from rulegrove.gui.pages.policy.controller import PolicyController
 from rulegrove.gui.widgets.decisions import decision_field
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field, interval
 from rulegrove.gui.widgets.text import button, label
 from rulegrove.models.policy.edits import SetKnockOut
 from rulegrove.models.project import Project
@@ -15,6 +14,7 @@ from rulegrove.services.policy.adjusting.editing import edit_project, policy_of
 from rulegrove.services.policy.adjusting.knock_out_checks import knock_out_for
 from rulegrove.services.policy.adjusting.suggestions import Suggestion
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
+from rulegrove.services.presenting.fields import Field, interval
 from rulegrove.services.runtime.phrases import percent, whole
 
 ADVICE = (

@@ -9,13 +9,13 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, label
 from rulegrove.models.errors import InputError
 from rulegrove.models.search.evidence import Trend
 from rulegrove.models.settings.pipeline import Settings
 from rulegrove.models.settings.rules import Direction
 from rulegrove.models.table import number_label
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.rules import shaping
 from rulegrove.services.rules.shaping import ColumnShape, Way
 

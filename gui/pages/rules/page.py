@@ -19,7 +19,6 @@ from rulegrove.gui.widgets.cards import Cards
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.rule_table import rule_fields, with_evidence
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.rules import Combination
@@ -27,6 +26,7 @@ from rulegrove.models.search.front import Front, Generation
 from rulegrove.models.search.stability import DEFAULT_RESAMPLES
 from rulegrove.services.data.preparing.roles import protected_trait
 from rulegrove.services.pipeline import build_rules
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
 from rulegrove.services.rules.evidence import describe_weak_rules, evidence_for
 from rulegrove.services.rules.front_view import conclusion, front_view

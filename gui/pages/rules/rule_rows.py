@@ -7,9 +7,9 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.row_fields import identity_fields
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import frame_fields
 from rulegrove.gui.widgets.text import button, label
 from rulegrove.models.project import RulesInContext
+from rulegrove.services.presenting.fields import frame_fields
 from rulegrove.services.rules.cases import describe_matches
 from rulegrove.services.rules.scoring import Scores
 

@@ -14,7 +14,6 @@ from rulegrove.gui.theme import BAD, GOOD
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.table_model import Field
 from rulegrove.gui.widgets.text import button, heading, label
 from rulegrove.models.project import Project
 from rulegrove.models.rules import RuleSet
@@ -23,6 +22,7 @@ from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.models.settings.scorecard import Binning
 from rulegrove.services.methods.scorecard import editing, table
 from rulegrove.services.pipeline import build_rules
+from rulegrove.services.presenting.fields import Field, remarks
 from rulegrove.services.runtime.phrases import figure, percent, whole
 
 WOE_TIP = "Weight of evidence: ln(share of all goods / share of all bads). Higher is safer."
@@ -123,9 +123,9 @@ class ScorecardView(QWidget):
                     [project.dictionary.name(name) for name in names],
                     tip=USE_TIP,
                     wraps=True,
-                    notes=[
-                        "" if is_used else text for is_used, text in zip(used, why, strict=True)
-                    ],
+                    below=remarks(
+                        ["" if is_used else text for is_used, text in zip(used, why, strict=True)]
+                    ),
                 ),
                 Field("IV", [own.information_value for own in self._columns], figure, IV_TIP),
                 Field("Bins", [len(own.bins) for own in self._columns], whole),

@@ -4,10 +4,9 @@ import math
 from dataclasses import replace
 
 from rulegrove.gui.widgets.cards import Card
-from rulegrove.models.metrics import Assessment
+from rulegrove.models.metrics import Assessment, Rows
 from rulegrove.models.project import RulesInContext
 from rulegrove.models.settings.teacher import TeacherKind
-from rulegrove.services.policy.adjusting.samples import TEST, TRAINING
 from rulegrove.services.rules.fidelity import describe_fidelity
 from rulegrove.services.runtime.phrases import counted, figure, percent
 from rulegrove.services.teachers.wording import count_leaves
@@ -24,10 +23,8 @@ def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[
     )
     if assessment is None:
         return [size]
-    metrics, rows = (
-        assessment.test or assessment.training,
-        TEST if assessment.test else TRAINING,
-    )
+    part, metrics = assessment.parts.popitem()
+    rows = part.phrase
     _, low, high = metrics.auc_interval
     excess, least, most = metrics.auc_over_forest
     own = Card(
@@ -58,7 +55,9 @@ def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[
     if rules.model is None or rules.model.kind is TeacherKind.FOREST:
         return [own, rival, size, agreement]
     recovered = f"{percent(metrics.declines_recovered, 0)} of its declines found"
-    agreement = replace(agreement, detail=recovered, tip=describe_fidelity(metrics, rows == "test"))
+    agreement = replace(
+        agreement, detail=recovered, tip=describe_fidelity(metrics, part is Rows.TEST)
+    )
     if rules.model.all_settings.teacher.without_outcome:
         tip = "The share of the variance of the model's log-odds that the rules explain."
         fit = Card(f"Fidelity, {rows}", figure(metrics.log_odds_r2), "R² of the log-odds", tip)

@@ -10,6 +10,7 @@ import pandas as pd
 from rulegrove.models.arrays import Codes, Integers, Mask, Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
+from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.policy import Decider
 from rulegrove.models.rules import Condition, Rule, RuleSet
@@ -19,19 +20,13 @@ from rulegrove.services.policy.deciding.knock_outs import fires, in_force, sever
 from rulegrove.services.rules.scoring import combine
 from rulegrove.services.runtime.phrases import quoted
 
-TRAINING, TEST, ALL, LIVE = "training rows", "test rows", "all rows", "live cases"
 NEEDS_ROWS = "This project was saved without customer data. Open the copy that holds its rows."
-MOST_REMEMBERED = 400
-
-
-def counted_name(name: str) -> str:
-    """What a sample's rows are called after a number or "the"."""
-    return "rows" if name == ALL else name
+MAX_REMEMBERED = 400
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    name: str
+    part: Rows
     frame: pd.DataFrame
     rows: Integers  # Positions in the frame.
     outcome: Numbers  # One for each of `rows`: 1 for bad, 0 for good, NaN if unknown.
@@ -58,12 +53,12 @@ class Sample:
 
     def values(self, column: str) -> pd.Series:
         if column not in self.frame:
-            raise InputError(f"The {self.name} have no column {quoted(column)}.")
+            raise InputError(f"The {self.part.phrase} have no column {quoted(column)}.")
         return self.frame[column].take(self.rows)
 
     def matched(self, rule: Rule) -> Mask:
         if rule.conditions not in self._matched:
-            if len(self._matched) >= MOST_REMEMBERED:
+            if len(self._matched) >= MAX_REMEMBERED:
                 self._matched.clear()
             passes = [
                 condition.covers(self.values(condition.column)) for condition in rule.conditions
@@ -107,30 +102,30 @@ class Sample:
 
 def project_samples(
     table: Table, dataset: Dataset, identifiers: tuple[str, ...] = ()
-) -> dict[str, Sample]:
-    """Training rows first. Only "all rows" has those without an outcome, such as refusals."""
+) -> dict[Rows, Sample]:
+    """Training rows first. Only `Rows.ALL` has those without an outcome, such as refusals."""
     if not len(table) or len(table) != len(dataset.outcome):
         raise InputError(NEEDS_ROWS)
     parts = {
-        TRAINING: dataset.development_rows,
-        TEST: dataset.test_rows,
-        ALL: np.arange(len(table)),
+        Rows.TRAINING: dataset.development_rows,
+        Rows.TEST: dataset.test_rows,
+        Rows.ALL: np.arange(len(table)),
     }
     has_test = dataset.test_rows.size > 0
     return {
-        name: Sample(
-            name,
+        part: Sample(
+            part,
             table.frame,
             rows,
             dataset.outcome[rows],
-            has_test and name != TRAINING,
+            has_test and part is not Rows.TRAINING,
             identifiers,
             weights=dataset.weights_of(rows),
         )
-        for name, rows in parts.items()
+        for part, rows in parts.items()
         if rows.size
     }
 
 
 def training_sample(table: Table, dataset: Dataset) -> Sample:
-    return project_samples(table, dataset)[TRAINING]
+    return project_samples(table, dataset)[Rows.TRAINING]

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.policy import Decider
 from rulegrove.models.project import Project
 from rulegrove.services.policy.adjusting.curves import Group, decision_groups, policy_counts
 from rulegrove.services.policy.adjusting.editing import policy_of
-from rulegrove.services.policy.adjusting.samples import Sample, counted_name
+from rulegrove.services.policy.adjusting.samples import Sample
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out, in_force
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.runtime.phrases import percent
@@ -27,13 +28,13 @@ def policy_summary(project: Project) -> list[str]:
 
 def policy_outcome(policy: Decider, sample: Sample) -> str:
     counts = policy_counts(policy, sample)
-    return describe_outcome(decision_groups(counts, policy.cutoffs), counts.bad_rate, sample.name)
+    return describe_outcome(decision_groups(counts, policy.cutoffs), counts.bad_rate, sample.part)
 
 
-def describe_outcome(groups: Sequence[Group], overall_bad_rate: float, rows: str) -> str:
-    """`groups` are the approved, the referred and the declined among the named rows."""
+def describe_outcome(groups: Sequence[Group], overall_bad_rate: float, part: Rows) -> str:
+    """`groups` are the approved, the referred and the declined among the rows of `part`."""
     approved, referred, declined = (percent(group.share) for group in groups)
-    rows = counted_name(rows)
+    rows = part.noun
     if groups[1].rows:
         text = (
             f"This policy approves {approved} of the {rows}, "

@@ -7,7 +7,7 @@ import numpy as np
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.policy import Decider, Policy
 from rulegrove.services.policy.adjusting.curves import Group, group_of
-from rulegrove.services.policy.adjusting.samples import Sample, counted_name
+from rulegrove.services.policy.adjusting.samples import Sample
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER, decide
 from rulegrove.services.runtime.phrases import percent
 
@@ -55,7 +55,7 @@ def describe_trial(knock_out: KnockOut, policy: Policy, sample: Sample) -> str:
     matched, new, everyone = (
         group_of("", mask, sample, len(sample)) for mask in (fired, fired & approved, sample.known)
     )
-    rows = counted_name(sample.name)
+    rows = sample.part.noun
     if not matched.rows:
         return f"It matches none of the {len(sample):,} {rows}."
     text = (

@@ -8,19 +8,13 @@ import pandas as pd
 
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Part
-from rulegrove.models.metrics import RuleRecord
+from rulegrove.models.metrics import Rows, RuleRecord
 from rulegrove.models.policy.monitoring import ColumnDrift, Grouping, Monitoring, Period
 from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.services.data.metrics import Z_95, auc, share, wilson_interval
-from rulegrove.services.policy.adjusting.samples import (
-    LIVE,
-    TEST,
-    TRAINING,
-    Sample,
-    project_samples,
-)
+from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.deciding.knock_outs import in_force, knock_out_columns
 from rulegrove.services.policy.monitoring.cases import LiveCases, live_cases, live_weights
 from rulegrove.services.policy.monitoring.drift import (
@@ -62,7 +56,7 @@ def monitor(
     if unchecked := [k.id for k in in_force(policy.knock_outs) if not sample.can_run(k)]:
         notes.append(f"Left out {listing(unchecked)}: the live cases lack their columns.")
         policy = replace(policy, knock_outs=tuple(filter(sample.can_run, policy.knock_outs)))
-    training = scored_cases(policy, samples[TRAINING])
+    training = scored_cases(policy, samples[Rows.TRAINING])
     live, matches = scored_cases(policy, sample, training), sample.matches(rule_set)
     reference = training.where(comparable(training, live))
 
@@ -71,14 +65,16 @@ def monitor(
         _period(name, rule_set, matches, live.where(names == name), reference)
         for name in names.categories
     ]
-    trained = _period("Training", rule_set, samples[TRAINING].matches(rule_set), training, training)
+    trained = _period(
+        "Training", rule_set, samples[Rows.TRAINING].matches(rule_set), training, training
+    )
     total = _period("All live cases", rule_set, matches, live, reference)
-    held_out = samples.get(TEST, samples[TRAINING])
+    held_out = samples.get(Rows.TEST, samples[Rows.TRAINING])
     populations = Populations(
         live,
         training,
         scored_cases(policy, held_out, training),
-        held_out.name,
+        held_out.part.phrase,
         _latest(policy, cases, live),
         float(np.mean(_learnt(policy, cases))),
     )
@@ -119,7 +115,7 @@ def _as_sample(policy: Policy, cases: LiveCases) -> Sample:
     weights = live_weights(frame, dataset.settings)
     weights = None if weights is None else weights / weights.mean()
     rows = np.arange(len(cases))
-    return Sample(LIVE, frame, rows, cases.outcome, has_test, naming, weights=weights)
+    return Sample(Rows.LIVE, frame, rows, cases.outcome, has_test, naming, weights=weights)
 
 
 def decay(training: RuleRecord, live: RuleRecord, combination: Combination) -> str:

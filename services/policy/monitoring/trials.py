@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.policy import Policy
 from rulegrove.services.data.metrics import auc, auc_interval, share
 from rulegrove.services.policy.adjusting.samples import Sample
@@ -17,7 +18,7 @@ UNKNOWN = (math.nan, math.nan)
 class Trial:
     """Pairs are (before, after)."""
 
-    name: str
+    part: Rows
     rows: int
     auc_before: float
     auc_after: float
@@ -52,7 +53,7 @@ def try_update(sample: Sample, before: Policy, after: Policy) -> Trial:
     bad, weights = sample.bad, sample.weights
     has_enough = min(bad.sum(), sample.good.sum()) >= MIN_OF_A_CLASS
     return Trial(
-        sample.name,
+        sample.part,
         len(sample),
         auc(bad, old, weights),
         auc(bad, new, weights),
@@ -80,12 +81,14 @@ def describe_update(trials: Sequence[Trial]) -> str:
     elif judged[0].is_better and any(trial.is_worse for trial in judged):
         verdict = "The update ranks the new cases better, but the earlier test rows worse."
     elif judged[0].is_better:
-        verdict = f"The update is better on the {judged[0].name}, by more than chance."
+        verdict = f"The update is better on the {judged[0].part.phrase}, by more than chance."
     elif worse := [trial for trial in judged if trial.is_worse]:
-        verdict = f"The update is worse on the {worse[0].name}, by more than chance."
+        verdict = f"The update is worse on the {worse[0].part.phrase}, by more than chance."
     else:
         verdict = "The update is not clearly better: the difference could be chance."
     if not trials:
         return verdict
     before, after = map(percent, trials[0].approval_rates)
-    return f"{verdict} It would approve {after} of the {trials[0].name}, against {before} now."
+    return (
+        f"{verdict} It would approve {after} of the {trials[0].part.phrase}, against {before} now."
+    )

@@ -9,6 +9,7 @@ import pandas as pd
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
+from rulegrove.models.metrics import Rows
 from rulegrove.models.policy import edits
 from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
@@ -30,7 +31,7 @@ from rulegrove.services.policy.adjusting.editing import (
     settings_of,
 )
 from rulegrove.services.policy.adjusting.own_rules import own_rules
-from rulegrove.services.policy.adjusting.samples import TEST, Sample, project_samples
+from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.deciding.knock_outs import knock_out_columns
 from rulegrove.services.policy.monitoring.cases import live_cases, live_weights
 from rulegrove.services.policy.monitoring.trials import Trial, try_update
@@ -51,7 +52,7 @@ class Proposal:
 
     @property
     def shows_test_rows(self) -> bool:
-        return any(trial.name == TEST for trial in self.trials)
+        return any(trial.part is Rows.TEST for trial in self.trials)
 
 
 def propose_update(project: Project, progress: Progress) -> Proposal:
@@ -71,8 +72,8 @@ def propose_update(project: Project, progress: Progress) -> Proposal:
 
     held = front.dataset.test_rows
     outcome, weights = front.dataset.outcome[held], front.dataset.weights_of(held)
-    fair = [Sample("live cases held back", table.frame, held, outcome, weights=weights)]
-    fair += [samples[TEST]] if TEST in samples else []
+    fair = [Sample(Rows.HELD_BACK, table.frame, held, outcome, weights=weights)]
+    fair += [samples[Rows.TEST]] if Rows.TEST in samples else []
     tested = {condition.column for rule in policy.rule_set.active for condition in rule.conditions}
     fair = [sample for sample in fair if len(sample) and tested <= set(sample.frame.columns)]
     n_old = len(policy.front.dataset.development_rows)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rulegrove.services.presenting.fields import Fields
+
 
 @dataclass(frozen=True, slots=True)
 class Text:
@@ -50,7 +52,7 @@ class Charts:
     charts: Sequence[Chart]
 
 
-Block = Text | Bullets | Facts | Headlines | Grid | Charts
+Block = Text | Bullets | Facts | Headlines | Grid | Fields | Charts
 
 
 def small(text: str) -> Text:

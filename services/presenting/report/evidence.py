@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from rulegrove.models.metrics import RuleSetMetrics
+from rulegrove.models.metrics import Rows, RuleSetMetrics
 from rulegrove.models.policy.monitoring import Grouping, Monitoring
 from rulegrove.models.project import Project
 from rulegrove.models.search.front import Front
@@ -16,7 +16,7 @@ from rulegrove.services.policy.adjusting.curves import (
     amount_column,
     policy_counts,
 )
-from rulegrove.services.policy.adjusting.samples import ALL, TEST, TRAINING, Sample, project_samples
+from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.adjusting.swaps import (
     GroupApproval,
     approval_by_group,
@@ -36,22 +36,22 @@ NO_ROWS = Text("The project was saved without customer data, so this cannot be w
 class Evidence:
     policy: Deployed
     front: Front
-    metrics: dict[str, RuleSetMetrics]  # By the name of their rows, the training rows first.
+    metrics: dict[Rows, RuleSetMetrics]  # The training rows first.
     sample: Sample | None  # The test rows, else the training rows; None without customer data.
     counts: ScoreCounts | None  # Of that sample.
     monitoring: Monitoring | None
     progress: Progress
-    samples: dict[str, Sample] = field(default_factory=dict)  # The training and the test rows.
+    samples: dict[Rows, Sample] = field(default_factory=dict)  # The training and the test rows.
 
     @property
     def project(self) -> Project:
         return self.policy.project
 
     @cached_property
-    def scored(self) -> dict[str, ScoredCases]:
-        scored: dict[str, ScoredCases] = {}
+    def scored(self) -> dict[Rows, ScoredCases]:
+        scored: dict[Rows, ScoredCases] = {}
         for name, sample in self.samples.items():
-            scored[name] = scored_cases(self.policy, sample, scored.get(TRAINING))
+            scored[name] = scored_cases(self.policy, sample, scored.get(Rows.TRAINING))
         return scored
 
     @cached_property
@@ -84,16 +84,14 @@ def gather(project: Project, progress: Progress) -> Evidence:
     front = project.policy.front if project.policy else project.front
     assert front is not None
     progress.report("Measuring the rules")
-    metrics = {}
-    if assessment := assess_in(project, policy.context):
-        parts = {TRAINING: assessment.training, TEST: assessment.test}
-        metrics = {name: part for name, part in parts.items() if part}
+    assessment = assess_in(project, policy.context)
+    metrics = assessment.parts if assessment else {}
     if not len(project.table):
         return Evidence(policy, front, metrics, None, None, None, progress)
     progress.raise_if_cancelled()
     samples = project_samples(project.table, front.dataset)
-    sample = samples.get(TEST, samples[TRAINING])
+    sample = samples.get(Rows.TEST, samples[Rows.TRAINING])
     counts = policy_counts(policy, sample, amount_column(project))
     live = monitor(project, grouping=Grouping.AUTOMATIC)
-    del samples[ALL]
+    del samples[Rows.ALL]
     return Evidence(policy, front, metrics, sample, counts, live, progress, samples)

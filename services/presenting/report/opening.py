@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from rulegrove.models.metrics import Rows
 from rulegrove.services.policy.adjusting.curves import decision_groups
-from rulegrove.services.policy.adjusting.samples import TEST
 from rulegrove.services.policy.adjusting.summary import describe_outcome, policy_summary
 from rulegrove.services.policy.exporting.stamp import stamp_of
 from rulegrove.services.presenting.report.blocks import (
@@ -33,7 +33,7 @@ def opening(evidence: Evidence) -> Iterator[Block]:
     yield subheading("The policy")
     if (counts := evidence.counts) and (sample := evidence.sample):
         groups = decision_groups(counts, evidence.policy.cutoffs)
-        yield Text(describe_outcome(groups, counts.bad_rate, sample.name))
+        yield Text(describe_outcome(groups, counts.bad_rate, sample.part))
     yield Bullets(policy_summary(evidence.project))
     yield Facts(list(_identity(evidence).items()))
     yield subheading("The verdict")
@@ -62,7 +62,7 @@ def _identity(evidence: Evidence) -> dict[str, str]:
 
 
 def _development_verdict(evidence: Evidence, n_concerns: int) -> Text:
-    test = evidence.metrics.get(TEST)
+    test = evidence.metrics.get(Rows.TEST)
     if test is None or math.isnan(test.auc_interval[0]):
         return Text("In development: not tested. There are too few test rows, or none.", "open")
     gini, low, high = (figure(2 * area - 1, 2) for area in test.auc_interval)
@@ -95,4 +95,4 @@ def _headlines(evidence: Evidence) -> Iterator[tuple[str, str, str]]:
         approved = decision_groups(evidence.counts, policy.cutoffs)[0]
         yield "Approved", percent(approved.share), f"{percent(approved.bad_rate)} of them bad"
     is_weighted = evidence.front.dataset.weights is not None
-    yield "Measured on", f"{found.confusion.rows:,}", f"{part}, weighted" if is_weighted else part
+    yield "Measured on", f"{found.confusion.rows:,}", part.phrase + ", weighted" * is_weighted

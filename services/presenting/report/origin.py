@@ -15,12 +15,12 @@ from rulegrove.models.table import number_label
 from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.services.data.metrics import share
 from rulegrove.services.data.preparing.weights import weight_column
+from rulegrove.services.presenting.fields import Field, Fields, word_fields
 from rulegrove.services.presenting.report.blocks import (
     Block,
     Bullets,
     Charts,
     Facts,
-    Grid,
     Text,
     small,
     subheading,
@@ -94,7 +94,7 @@ def data(evidence: Evidence) -> Iterator[Block]:
     excluded = [(counted(gone.rows, "row"), gone.reason) for gone in dataset.rows_left_out]
     excluded += [(", ".join(names), reason) for reason, names in sorted(by_reason.items())]
     if excluded:
-        yield Grid(["Rows or columns left out", "Why"], excluded, (0, 1))
+        yield word_fields(["Rows or columns left out", "Why"], excluded)
     else:
         yield Text("No row or column was left out.")
     if table.notes:
@@ -114,7 +114,7 @@ def settings(evidence: Evidence) -> Iterator[Block]:
     rows += _settings("Search", getattr(used.rules, used.rules.method))
     half = (len(rows) + 1) // 2
     pairs = zip_longest(rows[:half], rows[half:], fillvalue=("", ""))
-    yield Grid(["Setting", "Value"] * 2, [[*left, *right] for left, right in pairs], range(4))
+    yield word_fields(["Setting", "Value"] * 2, [[*left, *right] for left, right in pairs])
     if directions := used.rules.directions:
         held = [f"a higher {name} only {way} the risk" for name, way in directions.items()]
         yield Text(f"The search was told that {listing(held)}.")
@@ -190,18 +190,21 @@ def front(evidence: Evidence) -> Iterator[Block]:
     yield from map(small, found.notes)
 
 
-def _parts(evidence: Evidence) -> Grid:
+def _parts(evidence: Evidence) -> Fields:
     dataset, dates = evidence.front.dataset, date_column(evidence.project)
-    headers = ["Part", *["Dates"] * bool(dates), "Rows", "Bad", "Bad rate"]
-    rows, bad = [], dataset.outcome == 1
-    for part, title in PART_TITLES.items():
-        if (own := dataset.parts == part).any():
-            period = [describe_dates(evidence.project.table.frame[dates][own])] if dates else []
-            counts = [whole(own.sum()), whole(bad[own].sum())]
-            rows.append([title, *period, *counts, percent(share(bad, dataset.weights, own))])
-    if dataset.weights is not None:
-        headers[-1] = "Bad rate, weighted"
-    return Grid(headers, rows, range(len(headers) - 3))
+    present = [part for part in PART_TITLES if (dataset.parts == part).any()]
+    masks, bad = [dataset.parts == part for part in present], dataset.outcome == 1
+    fields = [Field("Part", [PART_TITLES[part] for part in present])]
+    if dates:
+        values = evidence.project.table.frame[dates]
+        fields.append(Field("Dates", [describe_dates(values[rows]) for rows in masks]))
+    rate = "Bad rate" if dataset.weights is None else "Bad rate, weighted"
+    return [
+        *fields,
+        Field("Rows", [rows.sum() for rows in masks], whole),
+        Field("Bad", [bad[rows].sum() for rows in masks], whole),
+        Field(rate, [share(bad, dataset.weights, rows) for rows in masks], percent),
+    ]
 
 
 def _settings(step: str, options: Options) -> Iterator[tuple[str, str]]:

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rulegrove.models.metrics import RuleSetMetrics
+from rulegrove.models.metrics import Rows, RuleSetMetrics
 from rulegrove.services.data.metrics import counts_by_score, roc_curve
 from rulegrove.services.policy.adjusting.curves import (
     Band,
     score_bands,
 )
-from rulegrove.services.policy.adjusting.samples import TEST
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
+from rulegrove.services.presenting.fields import Field, Fields
 from rulegrove.services.presenting.report.blocks import (
     Block,
     Charts,
@@ -38,11 +38,12 @@ from rulegrove.services.runtime.phrases import figure, percent, whole
 def discrimination(evidence: Evidence) -> Iterator[Block]:
     parts = evidence.metrics
     if parts:
-        columns = [_measures(metrics) for metrics in parts.values()]
-        rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
-        yield Grid(["", *(name.capitalize() for name in parts)], rows)
-    if TEST in parts and not math.isnan(parts[TEST].auc_interval[0]):
-        (_, low, high), (gap, least, most) = parts[TEST].auc_interval, parts[TEST].auc_over_forest
+        yield _metric_fields(parts)
+    if Rows.TEST in parts and not math.isnan(parts[Rows.TEST].auc_interval[0]):
+        (_, low, high), (gap, least, most) = (
+            parts[Rows.TEST].auc_interval,
+            parts[Rows.TEST].auc_over_forest,
+        )
         yield Text(
             f"On test rows the AUC's 95% interval (DeLong) is {figure(low)} to {figure(high)}. "
             f"It differs from the model's by {gap:+.3f} ({least:+.3f} to {most:+.3f})."
@@ -68,7 +69,7 @@ def discrimination(evidence: Evidence) -> Iterator[Block]:
     ]
     flagged = Axis("Good rows declined", True), Axis("Bad rows declined", True)
     reached = Axis("Score"), Axis("Rows up to this score", True)
-    titles = f"ROC curve, {sample.name}", f"Score distributions, {sample.name}"
+    titles = f"ROC curve, {sample.part.phrase}", f"Score distributions, {sample.part.phrase}"
     yield Charts([plot(titles[0], *flagged, roc), plot(titles[1], *reached, ks)])
     yield small(
         "AUC is the chance that a bad row ranks riskier than a good one, and Gini is 2 × AUC − 1. "
@@ -90,30 +91,38 @@ def calibration(evidence: Evidence) -> Iterator[Block]:
     if policy.is_points:
         expected = np.average(x, weights=[band.group.share for band in bands])
         yield Text(
-            f"On the {len(sample):,} {sample.name} the rules predict a bad rate of "
+            f"On the {len(sample):,} {sample.part.phrase} the rules predict a bad rate of "
             f"{percent(expected)}; the real one is {percent(counts.bad_rate)}."
         )
         series.append(Series("Perfect calibration", [0, max(x)], [0, max(x)], GREY, "dashed"))
     else:
         yield Text("A vote share only ranks. Read the risk at a score from the observed bad rates.")
     across = Axis("Predicted bad rate", True) if policy.is_points else Axis("Vote share")
-    title = f"Bad rate by score band, {sample.name}"
+    title = f"Bad rate by score band, {sample.part.phrase}"
     yield Charts([plot(title, across, Axis("Observed bad rate", True), series, FULL_WIDTH)])
-    headers = ["Scores", "Decision", sample.name.capitalize(), "Bad", "Bad rate", "95% interval"]
+    headers = [
+        "Scores",
+        "Decision",
+        sample.part.phrase.capitalize(),
+        "Bad",
+        "Bad rate",
+        "95% interval",
+    ]
     headers += ["Predicted"] * policy.is_points
     yield Grid(headers, [_band_cells(band, policy.units)[: len(headers)] for band in bands], (0, 1))
 
 
-def _measures(metrics: RuleSetMetrics) -> dict[str, str]:
-    found = metrics.classification
-    return {
-        "Rows": whole(found.confusion.rows),
-        "AUC": figure(found.auc),
-        "Gini": figure(found.gini),
-        "KS": figure(found.ks),
-        "AUC of the model": figure(metrics.forest_auc),
-        "Rows that a rule matches": percent(metrics.covered),
-    }
+def _metric_fields(parts: dict[Rows, RuleSetMetrics]) -> Fields:
+    found = [metrics.classification for metrics in parts.values()]
+    return [
+        Field("Measured on", [part.phrase.capitalize() for part in parts]),
+        Field("Rows", [one.confusion.rows for one in found], whole),
+        Field("AUC", [one.auc for one in found], figure),
+        Field("Gini", [one.gini for one in found], figure),
+        Field("KS", [one.ks for one in found], figure),
+        Field("AUC of the model", [one.forest_auc for one in parts.values()], figure),
+        Field("Rows that a rule matches", [one.covered for one in parts.values()], percent),
+    ]
 
 
 def _band_cells(band: Band, units: ScoreUnits) -> list[str]:

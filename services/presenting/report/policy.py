@@ -47,7 +47,7 @@ def rules(evidence: Evidence) -> Iterator[Block]:
     yield Text(policy.units.describe_score())
     headers = ["Rule", "If", "Points" if policy.is_points else "Vote"]
     for part in parts:
-        headers += [f"{title}\n{part}" for title in ("Coverage", "Bad rate")]
+        headers += [f"{title}\n{part.phrase}" for title in ("Coverage", "Bad rate")]
     rows, support = [], evidence_for(evidence.front, policy.rule_set)
     for position, rule in enumerate(policy.rule_set.rules):
         points = f"{policy.units.points(rule.weight):+.4g}"
@@ -86,7 +86,14 @@ def decisions(evidence: Evidence) -> Iterator[Block]:
         return
     groups, curve = decision_groups(counts, policy.cutoffs), approval_curve(counts)
     has_amounts = not math.isnan(counts.amounts[0])
-    headers = ["Decision", sample.name.capitalize(), "Share", "Bad", "Bad rate", "95% interval"]
+    headers = [
+        "Decision",
+        sample.part.phrase.capitalize(),
+        "Share",
+        "Bad",
+        "Bad rate",
+        "95% interval",
+    ]
     headers += ["Share of amount bad"] * has_amounts
     rows = [
         [g.name, whole(g.rows), percent(g.share), *bad_cells(g), percent(g.loss_rate)]
@@ -114,7 +121,7 @@ def decisions(evidence: Evidence) -> Iterator[Block]:
     ]
     approved = Axis("Approval rate", True)
     risk = (
-        f"Approvals against risk, {sample.name}",
+        f"Approvals against risk, {sample.part.phrase}",
         approved,
         Axis("Bad rate of the approved", True),
     )
@@ -131,7 +138,7 @@ def decisions(evidence: Evidence) -> Iterator[Block]:
     ]
     yield Charts([plot(*risk, series), plot("Expected profit", approved, Axis(title), profits)])
     yield Text(
-        f"{describe_economics(economics)} On the {sample.name} the expected profit is "
+        f"{describe_economics(economics)} On the {sample.part.phrase} the expected profit is "
         f"{describe_profit(profit, has_amounts)}."
     )
 
@@ -152,7 +159,7 @@ def reasons(evidence: Evidence) -> Iterator[Block]:
         "columns in which they lose most against the average approved applicant."
     )
     headers = ["Column", "Reason code", "Wording"]
-    headers += [f"First reason\n{sample.name}"] if sample else []
+    headers += [f"First reason\n{sample.part.phrase}"] if sample else []
     rows = [
         [policy.dictionary.name(name), policy.dictionary.code(name), " / ".join(given.sentences)]
         + [whole(given.main_reason_for)] * bool(sample)
@@ -168,7 +175,13 @@ def groups(evidence: Evidence) -> Iterator[Block]:
     if not evidence.groups:
         yield Text("No column is marked as protected, so approval rates by group are not shown.")
         return
-    headers = ["Group", evidence.sample.name.capitalize(), "Approved", "Ratio to the highest", ""]
+    headers = [
+        "Group",
+        evidence.sample.part.phrase.capitalize(),
+        "Approved",
+        "Ratio to the highest",
+        "",
+    ]
     for column, found in evidence.groups.items():
         yield subheading(evidence.policy.dictionary.name(column))
         rows = [[g.name, whole(g.rows), percent(g.approved.share), *_ratio_cells(g)] for g in found]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from rulegrove.models.metrics import Rows
 from rulegrove.models.settings.teacher import TEACHER_NAMES, TeacherKind
-from rulegrove.services.policy.adjusting.samples import TEST
 from rulegrove.services.presenting.report.blocks import Block, Grid, Text, small
 from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
 from rulegrove.services.rules.fidelity import describe_fidelity
@@ -32,14 +32,14 @@ def model(evidence: Evidence) -> Iterator[Block]:
     yield from map(Text, model_notes(trained))
     if evidence.metrics:
         part, metrics = list(evidence.metrics.items())[-1]
-        yield Text(describe_fidelity(metrics, part == TEST))
+        yield Text(describe_fidelity(metrics, part == Rows.TEST))
     if evidence.sample is None:
         yield NO_ROWS
     elif not settings.without_outcome:
         measures, rows = ["AUC", "Gini", "KS"], []
         for part in evidence.metrics:
-            both = forest_metrics(trained, part == TEST)
-            where = "Test rows" if part == TEST else training_rows_name(trained)
+            both = forest_metrics(trained, part == Rows.TEST)
+            where = "Test rows" if part == Rows.TEST else training_rows_name(trained)
             names = (TEACHER_NAMES[trained.kind], "Logistic regression")
             for name, found in zip(names, (both.forest, both.linear), strict=True):
                 figures = [figure(found.measures[measure]) for measure in measures]

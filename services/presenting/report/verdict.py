@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.monitoring import State
 from rulegrove.services.data.metrics import share, share_interval
 from rulegrove.services.data.preparing.roles import protected_trait
-from rulegrove.services.policy.adjusting.samples import TEST, TRAINING
 from rulegrove.services.policy.deciding.decisions import decide
 from rulegrove.services.policy.deciding.edges import edge_values
 from rulegrove.services.policy.deciding.reason_plan import Steps, step_points
@@ -56,10 +56,10 @@ def _about_testing(evidence: Evidence) -> Iterator[str]:
             "The rules were imported, or learnt with other data settings. The test rows may have "
             "helped to make them."
         )
-    if metrics and TEST not in metrics:
+    if metrics and Rows.TEST not in metrics:
         yield "There are no test rows. Every figure is from training rows, and so is optimistic."
-    if TEST in metrics:
-        test, training = metrics[TEST].classification, metrics[TRAINING].classification
+    if Rows.TEST in metrics:
+        test, training = metrics[Rows.TEST].classification, metrics[Rows.TRAINING].classification
         if (bad := test.confusion.true_positives + test.confusion.false_negatives) < FEW_BAD_ROWS:
             yield f"The test set has only {counted(bad, 'bad row')}, so its figures are rough."
         if training.auc - test.auc > WIDE_AUC_GAP:
@@ -80,8 +80,8 @@ def _about_calibration(evidence: Evidence) -> Iterator[str]:
     low, high = share_interval(sample.bad, weights)
     if not low <= predicted <= high and abs(predicted - observed) > WIDE_RATE_GAP * observed:
         yield (
-            f"The points predict a bad rate of {percent(predicted)} on the {sample.name}, where "
-            f"{percent(observed)} are bad. If rules were edited, refit the points."
+            f"The points predict a bad rate of {percent(predicted)} on the {sample.part.phrase}, "
+            f"where {percent(observed)} are bad. If rules were edited, refit the points."
         )
 
 
@@ -129,9 +129,9 @@ def _about_groups(evidence: Evidence) -> Iterator[str]:
 
 
 def _about_shift(evidence: Evidence) -> Iterator[str]:
-    if TEST in (scored := evidence.scored):
-        value = score_psi(scored[TRAINING], scored[TEST])
-        if psi_state(value, len(scored[TEST]), len(scored[TRAINING])) >= State.WATCH:
+    if Rows.TEST in (scored := evidence.scored):
+        value = score_psi(scored[Rows.TRAINING], scored[Rows.TEST])
+        if psi_state(value, len(scored[Rows.TEST]), len(scored[Rows.TRAINING])) >= State.WATCH:
             yield f"Scores have moved from the training to the test rows (PSI {figure(value)})."
 
 
@@ -144,10 +144,10 @@ def _about_weak_rules(evidence: Evidence) -> Iterator[str]:
 
 def _about_use(evidence: Evidence) -> Iterator[str]:
     if evidence.metrics and not evidence.policy.is_points:
-        rows, metrics = list(evidence.metrics.items())[-1]
+        part, metrics = list(evidence.metrics.items())[-1]
         if (silent := 1 - metrics.covered) > MANY_WITHOUT_A_VOTE:
             decision = decide(np.array([0.5]), evidence.policy.cutoffs)[0]
-            yield f'No rule applies to {percent(silent)} of the {rows}. They get "{decision}".'
+            yield f'No rule applies to {percent(silent)} of the {part.noun}. They get "{decision}".'
     if (live := evidence.monitoring) is None:
         return
     if decayed := [rule.id for rule in live.rules if rule.enabled and rule.id in live.decayed]:

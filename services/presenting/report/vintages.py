@@ -1,19 +1,21 @@
 """The sample in time: its dates, how the policy does by vintage, and the shift to the test rows."""
 
+import math
 from collections.abc import Iterator
 
 import pandas as pd
 
+from rulegrove.models.metrics import Rows
 from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.table import Kind
 from rulegrove.services.data.column_names import english_words
 from rulegrove.services.data.preparing.roles import looks_protected
-from rulegrove.services.policy.adjusting.samples import TEST, TRAINING
 from rulegrove.services.policy.monitoring.drift import PSI_SHIFT, PSI_WATCH, describe_psi, score_psi
 from rulegrove.services.policy.monitoring.periods import MIN_CASES, group_months, months_of
 from rulegrove.services.policy.monitoring.scored import MIN_OF_A_CLASS, ScoredCases
-from rulegrove.services.presenting.report.blocks import Block, Grid, Text, small
+from rulegrove.services.presenting.fields import Field, Fields
+from rulegrove.services.presenting.report.blocks import Block, Text, small
 from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
 from rulegrove.services.runtime.phrases import NO_FIGURE, figure, percent, quoted, whole
 
@@ -36,7 +38,7 @@ def date_column(project: Project) -> str | None:
     return next((names[0] for names in choices if names), None)
 
 
-def sample_dates(evidence: Evidence) -> dict[str, pd.Series]:
+def sample_dates(evidence: Evidence) -> dict[Rows, pd.Series]:
     """For the training and the test rows; empty without a date column or customer data."""
     name = date_column(evidence.project)
     return {part: s.values(name) for part, s in evidence.samples.items()} if name else {}
@@ -50,14 +52,18 @@ def describe_split(evidence: Evidence) -> str:
     """The share that the test rows really have. Rows of one date stay together, which moves it."""
     used = evidence.front.dataset.settings
     rows = {part: own.classification.confusion.rows for part, own in evidence.metrics.items()}
-    if rows and TEST not in rows:
+    if rows and Rows.TEST not in rows:
         return "none"
-    size = f"{rows[TEST]:,} rows ({percent(rows[TEST] / sum(rows.values()))})" if rows else "rows"
+    size = (
+        f"{rows[Rows.TEST]:,} rows ({percent(rows[Rows.TEST] / sum(rows.values()))})"
+        if rows
+        else "rows"
+    )
     if used.split == "file":
         return f"{size} from a second file"
     if used.split == "random":
         return f"{size} drawn at random"
-    dates = sample_dates(evidence).get(TEST)
+    dates = sample_dates(evidence).get(Rows.TEST)
     first = used.test_from or (None if dates is None else dates.min())
     if first is None:
         return f"out of time: the latest {size}, by {used.split_column}"
@@ -69,36 +75,40 @@ def vintages(evidence: Evidence) -> Iterator[Block]:
     if not scored:
         yield NO_ROWS
         return
-    if TEST in scored:
-        value = score_psi(scored[TRAINING], scored[TEST])
+    if Rows.TEST in scored:
+        value = score_psi(scored[Rows.TRAINING], scored[Rows.TEST])
         yield Text(
             f"The score's PSI from the training (development) rows to the test rows is "
-            f"{figure(value)}: {describe_psi(value, len(scored[TEST]))}."
+            f"{figure(value)}: {describe_psi(value, len(scored[Rows.TEST]))}."
         )
     if not dates:
         yield Text("No column is marked as the date of the loan, so there are no vintages.")
         return
-    rows = []
+    found = []
     for part, cases in scored.items():
         periods = group_months(months_of(dates[part]), max_periods=MAX_VINTAGES)[1]
-        for name in periods.categories:
-            rows.append([name, part, *_cells(cases.where(periods == name), scored[TRAINING])])
-    headers = ["Vintage", "Part", "Rows", "Approved", "Bad rate", "Expected"]
-    headers += ["Bad rate\nof the approved", "Gini", "PSI"]
-    yield Grid(headers, rows, (0, 1))
+        found += [(name, part, cases.where(periods == name)) for name in periods.categories]
+    yield _vintage_fields(found, scored[Rows.TRAINING])
     yield small(
-        f"Vintages are by {quoted(str(dates[TRAINING].name))}, and as short as gives each "
+        f"Vintages are by {quoted(str(dates[Rows.TRAINING].name))}, and as short as gives each "
         f"{MIN_CASES} rows. Gini needs {MIN_OF_A_CLASS} bad and {MIN_OF_A_CLASS} good ones, and "
         f"flatters on training rows. A PSI above {PSI_WATCH} is worth watching, and one above "
         f"{PSI_SHIFT} is a shift."
     )
 
 
-def _cells(cases: ScoredCases, training: ScoredCases) -> list[str]:
-    rates = (cases.bad_rate, cases.expected_bad_rate, cases.where(cases.approved).bad_rate)
+def _vintage_fields(found: list[tuple[str, Rows, ScoredCases]], training: ScoredCases) -> Fields:
+    names, parts, cases = zip(*found, strict=True)
+    ginis = [c.gini()[0] if c.has_enough_outcomes else math.nan for c in cases]
+    shifts = [score_psi(training, c) if len(c) >= MIN_CASES else math.nan for c in cases]
     return [
-        whole(len(cases)),
-        *map(percent, (cases.approval_rate, *rates)),
-        figure(cases.gini()[0]) if cases.has_enough_outcomes else NO_FIGURE,
-        figure(score_psi(training, cases)) if len(cases) >= MIN_CASES else NO_FIGURE,
+        Field("Vintage", names),
+        Field("Part", [part.phrase for part in parts]),
+        Field("Rows", list(map(len, cases)), whole),
+        Field("Approved", [c.approval_rate for c in cases], percent),
+        Field("Bad rate", [c.bad_rate for c in cases], percent),
+        Field("Expected", [c.expected_bad_rate for c in cases], percent),
+        Field("Bad rate\nof the approved", [c.where(c.approved).bad_rate for c in cases], percent),
+        Field("Gini", ginis, figure),
+        Field("PSI", shifts, figure),
     ]

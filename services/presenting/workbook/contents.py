@@ -6,14 +6,14 @@ from typing import assert_never
 
 import xlsxwriter
 
-from rulegrove.models.metrics import RuleRecord
+from rulegrove.models.metrics import Rows, RuleRecord
 from rulegrove.models.rules import Combination, Condition, Interval, Rule
 from rulegrove.models.table import number_label
 from rulegrove.services.data.derived import formulas_needed, sources_of
 from rulegrove.services.data.reading.values.cells import MISSING_WORDS
 from rulegrove.services.policy.adjusting.curves import Group, group_of
 from rulegrove.services.policy.adjusting.reasons_given import reasons_given
-from rulegrove.services.policy.adjusting.samples import TEST, TRAINING, Sample, project_samples
+from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
@@ -56,8 +56,7 @@ def _samples(policy: Deployed) -> dict[str, Sample]:
     """The training and the test rows; none in a project saved without customer data."""
     table = policy.project.table
     found = project_samples(table, policy.context.dataset) if len(table) else {}
-    titles = {TRAINING: "training", TEST: "test"}
-    return {title: found[name] for name, title in titles.items() if name in found}
+    return {part: sample for part, sample in found.items() if part is not Rows.ALL}
 
 
 def _method(policy: Deployed) -> tuple[str, str]:

@@ -92,7 +92,7 @@ def _part(sample: Sample, kept: Integers) -> Sample:
     weights = None if sample.weights is None else sample.weights[kept] / sample.weights[kept].mean()
     rows, outcome = sample.rows[kept], sample.outcome[kept]
     return Sample(
-        sample.name, sample.frame, rows, outcome, True, sample.identifiers, weights=weights
+        sample.part, sample.frame, rows, outcome, True, sample.identifiers, weights=weights
     )
 
 

@@ -8,6 +8,7 @@ from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
+from rulegrove.models.metrics import Rows
 from rulegrove.models.project import Project
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.search.comparison import ComparisonPlan, EntrantKey, Source
@@ -17,7 +18,7 @@ from rulegrove.models.table import Kind
 from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.data.preparing.lender_opinion import describe_opinions, lender_opinions
 from rulegrove.services.data.preparing.roles import columns_with_role
-from rulegrove.services.policy.adjusting.samples import TEST, TRAINING, Sample, project_samples
+from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.runtime.phrases import percent, quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.comparing.existing_scores import ranking, training_auc
@@ -109,12 +110,12 @@ def line_up(project: Project, progress: Progress) -> Lineup:
         raise InputError(NO_OUTCOME)
     naming = columns_with_role(project.table, dataset.settings, Role.IDENTIFIER)
     samples = project_samples(project.table, dataset, tuple(naming))
-    if TEST not in samples:
+    if Rows.TEST not in samples:
         raise InputError(NO_TEST_ROWS)
-    lineup = Lineup(samples[TEST])
+    lineup = Lineup(samples[Rows.TEST])
     _add_rule_sets(lineup, project, dataset, progress)
     _add_teacher(lineup, front.teacher)
-    _add_existing_scores(lineup, project, samples[TRAINING])
+    _add_existing_scores(lineup, project, samples[Rows.TRAINING])
     tested = {name for own in lineup.entrants if own.rule_set for name in own.rule_set.columns}
     if used := [name for name in existing_scores(project) if name in tested]:
         lineup.cautions.append(Message.RULES_USE_SCORE(columns=[quoted(name) for name in used]))

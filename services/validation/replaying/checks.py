@@ -8,11 +8,12 @@ import numpy as np
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset
+from rulegrove.models.metrics import Rows
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.search.front import Front
 from rulegrove.models.table import Table
 from rulegrove.services.data.metrics import classification
-from rulegrove.services.policy.adjusting.samples import ALL, project_samples
+from rulegrove.services.policy.adjusting.samples import project_samples
 from rulegrove.services.rules.wording import describe_size
 
 TOLERANCE = 1e-9
@@ -47,18 +48,18 @@ def metric_checks(
     subject: str, table: Table, rule_sets: list[RuleSet], datasets: tuple[Dataset, Dataset]
 ) -> Iterator[Check]:
     saved, again = (project_samples(table, dataset) for dataset in datasets)
-    for name in (name for name in saved if name != ALL and name in again):
+    for part in (part for part in saved if part is not Rows.ALL and part in again):
         found = []
-        for rule_set, sample in zip(rule_sets, (saved[name], again[name]), strict=True):
+        for rule_set, sample in zip(rule_sets, (saved[part], again[part]), strict=True):
             scores = sample.scores(rule_set)
             found.append(
                 classification(sample.bad, scores, scores > rule_set.cutoff, sample.weights)
             )
         old, new = found
-        yield number_check(f"{subject} AUC, {name}", old.auc, new.auc)
-        yield number_check(f"{subject} KS, {name}", old.ks, new.ks)
+        yield number_check(f"{subject} AUC, {part.phrase}", old.auc, new.auc)
+        yield number_check(f"{subject} KS, {part.phrase}", old.ks, new.ks)
         yield number_check(
-            f"{subject} accuracy, {name}", old.confusion.accuracy, new.confusion.accuracy
+            f"{subject} accuracy, {part.phrase}", old.confusion.accuracy, new.confusion.accuracy
         )
 
 
