@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from rulegrove.models.arrays import Codes, Integers, Numbers, require
 from rulegrove.models.bins import Bins
 from rulegrove.models.messages import Text
 from rulegrove.models.settings.pipeline import DataSettings, Task
+from rulegrove.models.settings.rules import Direction, RuleSettings
 
 
 class Part(IntEnum):
@@ -47,6 +48,10 @@ class Dataset:
     rows_left_out: tuple[RowExclusion, ...] = ()
     columns_left_out: tuple[ColumnExclusion, ...] = ()
     weights: Numbers | None = None  # How many loans each row stands for; None if unweighted.
+    weights_are_counts: bool = False  # Each of those loans was observed, and is evidence.
+    ages: tuple[str, ...] = ()  # Inputs that hold a person's age, in which higher is older.
+    births: tuple[str, ...] = ()  # Those in which higher is younger, such as a year of birth.
+    blank_means_never: tuple[str, ...] = ()  # Inputs in which a blank may lower the risk.
 
     def __post_init__(self) -> None:
         require(self.outcome.ndim == 1 and self.outcome.shape == self.parts.shape, "one part a row")
@@ -81,10 +86,31 @@ class Dataset:
         return tuple(column.column for column in self.bins)
 
     def weights_of(self, rows: Integers) -> Numbers | None:
-        """With a mean of 1, so that their sum still says how much evidence there is."""
+        """Scaled so that their sum is `n_loans`, which says how much evidence there is.
+
+        Sampling weights get a mean of 1. Counts come as integers, by which the metrics know them.
+        """
         if self.weights is None or not len(rows):
             return None
+        if self.weights_are_counts:
+            return cast(Numbers, self.counts_of(rows))
         return self.weights[rows] / self.weights[rows].mean()
+
+    def counts_of(self, rows: Integers) -> Integers:
+        """The observed loans in each row, for limits on rows: 1, unless the weights are counts."""
+        if self.weights is None or not self.weights_are_counts:
+            return np.ones(len(rows), dtype=np.int64)
+        return self.weights[rows].astype(np.int64)
+
+    def n_loans(self, rows: Integers) -> int:
+        return int(self.counts_of(rows).sum())
+
+    def directions(self, settings: RuleSettings) -> dict[str, Direction]:
+        """The user's own, and for any other age that being older only lowers the risk."""
+        safe = dict.fromkeys(self.ages, Direction.LOWERS_RISK)
+        safe |= dict.fromkeys(self.births, Direction.RAISES_RISK)
+        unasked = {name: way for name, way in safe.items() if name not in settings.may_turn}
+        return unasked | settings.directions
 
     def without_rows(self) -> Self:
         weights = None if self.weights is None else self.weights[:0]

@@ -106,6 +106,18 @@ class DataSettings(Options):
         "Rows of one identifier, and exact copies, are all training rows or all test rows.",
         advanced=True,
     )
+    weights_are: Literal["automatic", "counts", "sampling"] = setting(
+        "automatic",
+        "Weights are",
+        "Counts: each row sums up so many loans that were all observed. Sampling weights: each "
+        "row is one loan, which stands for others that were not kept.",
+        advanced=True,
+        labels={"automatic": "Automatic", "counts": "Counts", "sampling": "Sampling weights"},
+    )
+    blank_means_never: dict[str, bool] = Field(default_factory=dict)  # Only as the user declared.
+    # Off in experiments, as in their papers: traits and places are inputs, and rules may count age
+    # and blanks either way.
+    safeguards: bool = True
     leak_reasons: dict[str, Text] = Field(default_factory=dict)  # Of columns ignored as leaks.
     derived: tuple[DerivedColumn, ...] = ()
     cuts: dict[str, Annotated[tuple[float, ...], Field(max_length=MAX_FIXED_CUTS)]] = Field(

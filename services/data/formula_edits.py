@@ -43,6 +43,7 @@ DATA_SETTINGS_BY_COLUMN = (
     "cuts",
     "rounding",
     "category_orders",
+    "blank_means_never",
 )
 
 

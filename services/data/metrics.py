@@ -1,6 +1,7 @@
 """Metrics. `bad` is always a mask, and a higher score is always riskier.
 
-`weights` are sampling weights: a row stands for so many loans, but is still one observation.
+With `weights` a row stands for so many loans. It is still one observation, unless they are of an
+integer type: those are counts of loans that were all observed.
 """
 
 import math
@@ -62,10 +63,16 @@ def share(chosen: Mask, weights: Numbers | None = None, among: Mask | None = Non
     return total(chosen & among, weights) / whole if whole else math.nan
 
 
+def are_counts(weights: Numbers | None) -> bool:
+    return weights is not None and np.issubdtype(weights.dtype, np.integer)
+
+
 def effective_rows(hits: Mask, weights: Numbers | None = None) -> float:
     """How many unweighted rows would give the share of hits as precisely as these do."""
     if weights is None or not weights.any():
         return float(len(hits))
+    if are_counts(weights):
+        return float(weights.sum())
     rate = share(hits, weights)
     if hits.all() or not hits.any():
         return float(weights.sum() ** 2 / (weights @ weights))  # Kish's.
@@ -135,6 +142,9 @@ def auc_interval(
 
 def _mean_and_its_variance(values: Numbers, weights: Numbers | None) -> tuple[float, float]:
     mean = float(np.average(values, weights=weights))
+    if weights is not None and are_counts(weights):
+        n_loans = float(weights.sum())
+        return mean, float(weights @ (values - mean) ** 2 / (n_loans - 1) / n_loans)
     errors = (values - mean) * (1.0 if weights is None else weights / weights.mean())
     return mean, float(np.sum(errors**2) / (len(values) - 1) / len(values))
 

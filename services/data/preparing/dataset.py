@@ -14,15 +14,21 @@ from rulegrove.models.messages import Message
 from rulegrove.models.settings.pipeline import DataSettings, Role, Task
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.preparing.binning import automatic_cuts, bin_labels, bin_numbers
+from rulegrove.services.data.preparing.blanks import blank_means_never
 from rulegrove.services.data.preparing.fixed_cuts import with_fixed_cuts
-from rulegrove.services.data.preparing.ordered_categories import ordered_bins, recognised_order
+from rulegrove.services.data.preparing.ordered_categories import (
+    order_by_spelling,
+    ordered_bins,
+    recognised_order,
+)
 from rulegrove.services.data.preparing.outcome import Outcome, read_outcome
 from rulegrove.services.data.preparing.roles import assign_roles
 from rulegrove.services.data.preparing.row_filter import filtered_rows
 from rulegrove.services.data.preparing.row_order import ignores_order
 from rulegrove.services.data.preparing.special_codes import special_codes
 from rulegrove.services.data.preparing.split import choose_test_rows, split_dates, undersampled
-from rulegrove.services.data.preparing.weights import read_weights
+from rulegrove.services.data.preparing.traits import AgeScale, age_scale
+from rulegrove.services.data.preparing.weights import are_counts, read_weights
 from rulegrove.services.runtime.phrases import quoted
 from rulegrove.services.runtime.progress import Progress
 
@@ -39,6 +45,7 @@ class Selection:
     rows_left_out: tuple[RowExclusion, ...]
     columns_left_out: tuple[ColumnExclusion, ...]
     weights: Numbers | None = None
+    weights_are_counts: bool = False
 
 
 def select(table: Table, settings: DataSettings, test_rows: Integers | None = None) -> Selection:
@@ -84,7 +91,8 @@ def select(table: Table, settings: DataSettings, test_rows: Integers | None = No
         parts = undersampled(parts, outcome, settings.seed)
         if unused := int(np.count_nonzero(parts == Part.UNDERSAMPLED)):
             left_out.append(RowExclusion(unused, Message.UNDERSAMPLED()))
-    return Selection(outcome, parts, inputs, tuple(left_out), set_aside, weights)
+    is_summed_up = bool(are_counts(table, settings))
+    return Selection(outcome, parts, inputs, tuple(left_out), set_aside, weights, is_summed_up)
 
 
 def prepare(
@@ -104,6 +112,7 @@ def prepare(
     n_cuts = settings.max_cuts or automatic_cuts(len(training), outcome.task is Task.REGRESSION)
     kinds = {column.name: column.kind for column in table.columns}
     special = special_codes(table, settings, chosen.inputs, training)
+    ages = {name: age_scale(table, name) for name in chosen.inputs if settings.safeguards}
     bins: list[Bins] = []
     codes = np.empty((len(table), len(chosen.inputs)), dtype=np.uint8)
     for position, name in enumerate(chosen.inputs):
@@ -111,11 +120,13 @@ def prepare(
         values = table.frame[name].iloc[training]
         if kinds[name] is Kind.NUMBER:
             bins.append(with_fixed_cuts(bin_numbers(values, n_cuts, special[name].all), settings))
-        elif order := _category_order(values, response, settings):
+        elif order := _category_order(values, response, settings, ages.get(name) is not None):
             bins.append(ordered_bins(values, order))
         else:
             bins.append(bin_labels(values, response))
         codes[:, [position]] = encode(table.frame, (bins[-1],))
+    ordered = [column.column for column in bins if column.n_ordered]
+    never = {column.name for column in table.columns if blank_means_never(column, settings)}
     return Dataset(
         settings,
         outcome.task,
@@ -128,14 +139,20 @@ def prepare(
         chosen.rows_left_out,
         chosen.columns_left_out,
         chosen.weights,
+        chosen.weights_are_counts,
+        ages=tuple(name for name in ordered if ages.get(name) is AgeScale.HIGHER_IS_OLDER),
+        births=tuple(name for name in ordered if ages.get(name) is AgeScale.HIGHER_IS_YOUNGER),
+        blank_means_never=tuple(name for name in chosen.inputs if name in never),
     )
 
 
 def _category_order(
-    values: pd.Series, response: Numbers, settings: DataSettings
+    values: pd.Series, response: Numbers, settings: DataSettings, is_age: bool
 ) -> tuple[str, ...]:
     if values.name in settings.category_orders:
         return settings.category_orders[str(values.name)]
+    if is_age:
+        return order_by_spelling(list(values.dropna().unique()))
     return recognised_order(values, response)
 
 

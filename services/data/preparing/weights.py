@@ -1,4 +1,4 @@
-"""Sampling weights: how many loans each row stands for."""
+"""Weights: how many loans each row stands for, as a sample's weights or as counts."""
 
 import numpy as np
 
@@ -6,10 +6,14 @@ from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.models.table import Kind, Table
+from rulegrove.services.data.column_names import english_words
 from rulegrove.services.data.preparing.outcome import require_column
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 
 MAX_WEIGHT = 1e15
+MIN_SHARED_CELLS = 0.2
+MAX_STRATA = 12  # A sample seldom has more whole weights than this.
+COUNT_WORDS = {"count", "counts", "cnt", "n", "freq", "frequency", "loans", "accounts", "cases"}
 
 
 def weight_column(settings: DataSettings) -> str | None:
@@ -45,3 +49,28 @@ def read_weights(table: Table, settings: DataSettings, in_use: Mask) -> Numbers 
                 + " Correct it, or leave those rows out with a row filter."
             )
     return np.where(np.logical_or.reduce(list(faults.values())), 1.0, weights)
+
+
+def are_counts(table: Table, settings: DataSettings) -> bool | None:
+    """Whether the table sums loans up, with a row for each outcome of each combination of values.
+
+    None if its weights could be counts or a sample's.
+    """
+    name = weight_column(settings)
+    if name is None or settings.weights_are == "sampling":
+        return False
+    weights = table.frame[require_column(table, name).name].dropna()
+    is_whole, n_values = bool((weights % 1 == 0).all()), weights.nunique()
+    if settings.weights_are == "counts" and not is_whole:
+        raise InputError(f"{quoted(name)} cannot hold counts: it has fractions.")
+    if settings.weights_are == "counts" or not is_whole:
+        return is_whole
+    cells = table.frame.drop(columns=[name, settings.target or name], errors="ignore")
+    if n_values < 3 or cells.empty:
+        return False
+    is_named = bool(COUNT_WORDS & set(english_words(name)))
+    if cells.duplicated(keep=False).mean() > MIN_SHARED_CELLS:
+        is_one_row_each = not table.frame.drop(columns=name).duplicated().any()
+        if is_named or is_one_row_each:
+            return True
+    return None if is_named or n_values > MAX_STRATA else False
