@@ -138,7 +138,7 @@ def test_a_single_column_is_not_split(read, text, values):
         ("gbk", "信用卡负债"),
         ("gbk", "北京"),
         *(("cp1252", word) for word in ("Müller", "für", "São João", "it’s", "Peña", "café £")),
-        *(("cp1252", word) for word in ("Zürich", "Größe", "Köln", "Niño", "é", "£ 5")),
+        *(("cp1252", word) for word in ("Zürich", "Maße für Größe", "Köln", "Niño", "é", "£ 5")),
     ],
 )
 def test_usual_encodings_need_no_option(write, encoding, word):

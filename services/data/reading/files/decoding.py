@@ -2,8 +2,9 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
-from itertools import chain, islice, pairwise
+from itertools import chain, pairwise
 
 import chardet
 
@@ -12,17 +13,16 @@ from rulegrove.models.messages import Message
 from rulegrove.services.data.reading.files.unpacking import Content
 from rulegrove.services.data.reading.wording import cure, excerpt
 
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
-_USUAL_OTHERS = ("cp1252", "gb18030")
-_WORD_BREAKS = bytes.maketrans(b',;"', b"   ")
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 
 
 class Text:
-    """The encoding stays open for as long as the file is plain ASCII."""
+    """In the user's encoding, or in chardet's for the first block that is not plain ASCII."""
 
     def __init__(self, content: Content, encoding: str | None, saved: str | None) -> None:
         self._content = content
-        self._possible = _UNICODE + ((saved,) if saved and saved not in _UNICODE else _USUAL_OTHERS)
+        # Left to choose among all, chardet takes Peña for Polish and a GBK header for Big5.
+        self._others = ("cp1252", "gb18030") if saved in (None, *UNICODE) else (saved,)
         self.encoding = encoding and known_encoding(encoding)
         self.note = ""
 
@@ -33,7 +33,7 @@ class Text:
         try:
             for block, following in pairwise(chain(self._content.blocks(), [b""])):
                 if not self.encoding and not block.isascii():
-                    self._detect(_sample(block + b"".join(following.splitlines()[:1])))
+                    self._detect(block + following)
                 if self.encoding and not decoder:
                     decoder = codecs.getincrementaldecoder(self.encoding)()
                 text = decoder.decode(block, not following) if decoder else block.decode("ascii")
@@ -42,15 +42,18 @@ class Text:
         except UnicodeError as error:
             raise self._not_text() from error
 
-    def _detect(self, sample: bytes) -> None:
-        found = chardet.detect(sample, include_encodings=self._possible, no_match_encoding=None)
-        if not found["encoding"]:
+    def _detect(self, data: bytes) -> None:
+        possible = (*UNICODE, *self._others)
+        found = chardet.detect(data, max_bytes=len(data), include_encodings=possible)["encoding"]
+        if not found:
             raise self._not_text()
-        self.encoding = known_encoding(found["encoding"])
-        if not self.encoding.startswith("utf"):
-            example = excerpt(sample.decode(self.encoding), 30)
+        self.encoding = known_encoding(found)
+        if self.encoding not in UNICODE:
+            word = re.search(r"\w{0,20}[^\x00-\x7f]\w*", data.decode(self.encoding, "ignore"))
             self.note = Message.ENCODING_GUESSED(
-                encoding=self.encoding, example=example, cure=cure("encoding")
+                encoding=self.encoding,
+                example=excerpt(word[0] if word else "", 30),
+                cure=cure("encoding"),
             )
 
     def _not_text(self) -> InputError:
@@ -58,16 +61,6 @@ class Text:
             f"{self._content.name} is not text in the encoding {self.encoding or 'of most files'}. "
             f"Save it as CSV in UTF-8. {cure('encoding')}"
         )
-
-
-def _sample(block: bytes) -> bytes:
-    """What tells encodings apart: a byte-order mark, or the few words beyond ASCII."""
-    if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return block[:4096]
-    words = dict.fromkeys(
-        word for word in block.translate(_WORD_BREAKS).split() if not word.isascii()
-    )
-    return b"".join(word + b" " for word in islice(words, 2000))
 
 
 def known_encoding(name: str) -> str:

@@ -48,8 +48,6 @@ def _read(
             )
 
     facts = read(metadataonly=True)[1]
-    if encoding is None and facts.file_encoding == "US-ASCII":
-        encoding = "LATIN1"  # Such a SAS session stores whatever bytes it is given.
     yield {
         "names": facts.column_names,
         "rows": facts.number_rows,

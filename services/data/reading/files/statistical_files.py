@@ -63,13 +63,6 @@ class StatisticalFile(TypedFile):
             self.encoding = options.encoding or (facts["encoding"] or "utf-8").lower()
             self.column_labels = {name: text for name, text in facts["labels"].items() if text}
             first = next(replies, {}).get("columns", [])
-        texts = (cell for column in first for cell in column if isinstance(cell, str))
-        is_stated = options.encoding or re.search(rb"<release>1(1[89]|2\d)", content.start(40))
-        is_guessed = not is_stated and facts["encoding"] in (None, "US-ASCII")
-        if is_guessed and (text := next((t for t in texts if not t.isascii()), None)):
-            self.notes.append(
-                Message.ENCODING_UNSTATED(example=excerpt(text, 30), cure=cure("encoding"))
-            )
         self._find_coded_columns(first)
         self._declare(facts["names"], facts["rows"], self._converted(first))
 
