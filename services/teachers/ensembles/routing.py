@@ -10,10 +10,9 @@ from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.teachers.forest import LEAF
 from rulegrove.models.teachers.tree_ensemble import NO_SET, TreeEnsemble
 from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.bit_routing import Bits, leaves_by_tree, n_words
 
 FEW_ROWS = 256  # Up to here, stepping through all trees at once is quicker than a tree at a time.
-MOST_ROWS = 65_536
-MOST_BITS = 1 << 29  # Rows x tests, or rows x nodes of a tree, that are held at once.
 
 
 def raw_outputs(trees: TreeEnsemble, values: Numbers, progress: Progress) -> Numbers:
@@ -22,8 +21,8 @@ def raw_outputs(trees: TreeEnsemble, values: Numbers, progress: Progress) -> Num
     leaf_values, n_rows = trees.value.astype(dtype), values.shape[1]
     totals: Any = np.full(n_rows, trees.base, dtype=dtype)
     if n_rows <= FEW_ROWS:
-        *_, leaves = trees.roots[:, None].repeat(n_rows, axis=1), *descend(trees, values)
-        return np.vstack([totals, leaf_values[leaves]]).cumsum(axis=0)[-1].astype(float)
+        *_, ends = trees.roots[:, None].repeat(n_rows, axis=1), *descend(trees, values)
+        return np.vstack([totals, leaf_values[ends]]).cumsum(axis=0)[-1].astype(float)
     for rows, leaves, reached in _leaves_by_tree(trees, values, progress):
         totals[rows] += leaf_values[leaves].take(reached)
     return totals.astype(float)
@@ -67,49 +66,19 @@ def goes_left(trees: TreeEnsemble, tests: Integers, values: Numbers) -> Mask:
 
 def _leaves_by_tree(
     trees: TreeEnsemble, values: Numbers, progress: Progress
-) -> Iterator[tuple[slice, Integers, NDArray[np.unsignedinteger]]]:
-    """For a run of rows and one tree: its leaves, and which of them each row reaches.
-
-    A node's rows are one bit each, so a split is one AND for 64 rows.
-    """
-    widest = max(len(trees.test_input), int(trees.tree_sizes.max()))
-    size = int(np.clip(MOST_BITS // widest, 64, MOST_ROWS))
-    spans = list(zip(trees.roots.tolist(), trees.tree_sizes.tolist(), strict=True))
-    for start in range(0, values.shape[1], size):
-        rows = slice(start, start + size)
-        passing, n_rows = _test_bits(trees, values[:, rows]), values[:, rows].shape[1]
-        for root, n_nodes in spans:
-            progress.raise_if_cancelled()
-            tests = trees.test[root : root + n_nodes]
-            leaves = np.flatnonzero(tests == LEAF)
-            bits = _node_bits(tests, passing)
-            reached = np.zeros(n_rows, dtype=np.min_scalar_type(len(leaves) - 1))
-            for digit in reversed(range((len(leaves) - 1).bit_length())):
-                with_digit = leaves[np.arange(len(leaves)) >> digit & 1 == 1]
-                plane = np.bitwise_or.reduce(bits[with_digit], axis=0)
-                reached += reached
-                reached += np.unpackbits(plane.view(np.uint8), count=n_rows)
-            yield rows, root + leaves, reached
+) -> Iterator[tuple[slice, list[int], NDArray[np.unsignedinteger]]]:
+    nodes, n_rows = (trees.test, trees.left, trees.left + 1), values.shape[1]
+    return leaves_by_tree(
+        trees.roots, nodes, n_rows, lambda run: _test_bits(trees, values[:, run]), progress
+    )
 
 
-def _test_bits(trees: TreeEnsemble, values: Numbers) -> NDArray[np.uint64]:
+def _test_bits(trees: TreeEnsemble, values: Numbers) -> Bits:
     n_rows = values.shape[1]
-    packed = np.zeros((len(trees.test_input), -(-n_rows // 64) * 8), dtype=np.uint8)
+    packed = np.zeros((len(trees.test_input), n_words(n_rows) * 8), dtype=np.uint8)
     for used in trees.used_inputs:
         tests = np.flatnonzero(trees.test_input == used)
         for some in np.array_split(tests, len(tests) * n_rows // 4_000_000 + 1):
             passes = goes_left(trees, some[:, None], values[used])
             packed[some, : -(-n_rows // 8)] = np.packbits(passes, axis=1)
     return packed.view(np.uint64)
-
-
-def _node_bits(tests: Integers, passing: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    bits = np.empty((len(tests), passing.shape[1]), dtype=np.uint64)
-    bits[0] = np.iinfo(np.uint64).max
-    start, end = 0, 1
-    while (inner := start + np.flatnonzero(tests[start:end] != LEAF)).size:
-        start, end = end, end + 2 * len(inner)
-        parents = bits[inner]
-        np.bitwise_and(parents, passing[tests[inner]], out=bits[start:end:2])
-        np.bitwise_xor(parents, bits[start:end:2], out=bits[start + 1 : end : 2])
-    return bits

@@ -10,7 +10,7 @@ from rulegrove.models.bins import encode
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.teachers.forest import LEAF, Forest, TrainedForest
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.teachers.forest.bulk_routing import summed_outputs
+from rulegrove.services.teachers.bit_routing import Bits, leaves_by_tree, n_words
 
 BULK_ROWS = 8_000  # From here on, moving sets of rows is quicker than moving each row.
 CELLS_PER_CHUNK = 65_536  # Rows x trees that are routed at once, and still fit in the cache.
@@ -64,7 +64,7 @@ def mean_outputs(
     """Rows x outputs, as scikit-learn's forest gives them."""
     if len(codes) >= BULK_ROWS:
         roots = forest.roots if trees is None else forest.roots[list(trees)]
-        return summed_outputs(forest, codes, roots, progress or Progress()) / len(roots)
+        return _summed_outputs(forest, codes, roots, progress or Progress()) / len(roots)
     outputs = np.empty((len(codes), forest.value.shape[1]))
     for rows, leaves in leaves_in_chunks(forest, codes, trees):
         if progress:
@@ -96,6 +96,29 @@ def node_path(forest: Forest, tree: int, row_codes: Codes) -> list[int]:
         goes_left = forest.goes_left[test, row_codes[forest.test_column[test]]]
         path.append(int((forest.left if goes_left else forest.right)[path[-1]]))
     return path
+
+
+def _summed_outputs(forest: Forest, codes: Codes, roots: Integers, progress: Progress) -> Numbers:
+    totals = np.zeros((len(codes), forest.value.shape[1]))
+    nodes = (forest.test, forest.left, forest.right)
+    for rows, leaves, reached in leaves_by_tree(
+        roots, nodes, len(codes), lambda run: _rows_going_left(forest, codes[run]), progress
+    ):
+        totals[rows] += forest.value[leaves].take(reached, axis=0)
+    return totals
+
+
+def _rows_going_left(forest: Forest, codes: Codes) -> Bits:
+    """Tests x words. A test changes its answer at few codes, and each flips all rows up to it."""
+    going_left = np.zeros((len(forest.goes_left), n_words(len(codes))), np.uint64)
+    padded = np.zeros(going_left.shape[1] * 64, codes.dtype)
+    changes = np.diff(forest.goes_left, axis=1, append=False)
+    for column in np.unique(forest.test_column):
+        tests = np.flatnonzero(forest.test_column == column)
+        padded[: len(codes)] = codes[:, column]
+        for code in np.flatnonzero(changes[tests].any(axis=0)).tolist():
+            going_left[tests[changes[tests, code]]] ^= np.packbits(padded <= code).view(np.uint64)
+    return going_left
 
 
 def _leaves_of_row(forest: Forest, roots: Integers, row_codes: Codes) -> Integers:
