@@ -81,6 +81,7 @@ class Message(Enum):
     OUTCOMES_UNMARKED = '"{column}" is another value, which is neither bad nor good'
     FILTER_NOT_MET = "the row filter {formula} is not met"
     INCOMPLETE = "a column in use has a missing value"
+    LEAKING_VALUES = '"{column}" is {values}, a suspected leak; the other rows stand in for them'
     ZERO_WEIGHT = "the weight is 0"
     UNDERSAMPLED = "undersampling balanced the training rows"
     NO_PROBABILITY = "the model gives no probability"
@@ -108,12 +109,18 @@ class Message(Enum):
     HOLDS_DATES = "it holds dates"
     LIKE_IDENTIFIER = "it looks like an identifier"
     HOLDS_POSTCODES = "it holds postcodes, which can stand in for origin"
+    HOLDS_PLACES = "it says where someone lives, which can stand in for origin"
+    HOLDS_TRAIT = "it looks like {trait}, which the law protects"
+    AGE_WITHOUT_ORDER = "it tells age, but not who is older, so a rule could count against the old"
+    MADE_FROM_PLACE = 'it is made from "{column}", which says where someone lives'
     HOLDS_FREE_TEXT = "it holds free text"
 
     # Why a column is suspected of leaking the outcome.
     BAD_WHERE_FILLED = "{share} of the rows where it is filled in are bad"
     BAD_WHERE_EMPTY = "{share} of the rows where it is empty are bad"
     VALUES_ONLY_BAD = "some of its values occur almost only in bad rows, and mark {share} of them"
+    GROUP_ALL_BAD = "the rows where it is {values} are {share} bad, unlike those next to them"
+    GROUP_ALL_GOOD = "the rows where it is {values} are {share} good, unlike those next to them"
     TELLS_ALONE = "alone it nearly gives the outcome (AUC {auc})"
     TELLS_AS_RATIO = 'divided by "{column}" it nearly gives the outcome (AUC {auc})'
     NAMES_REPAYMENTS = "its name speaks of repayments"
@@ -157,6 +164,7 @@ class Message(Enum):
     ACCURACY = "Accuracy"
     BAND = "{low} to under {high}"
     MISSING = "missing"
+    NEVER = "never"
 
     # Notes on a model.
     CATEGORY_ABSENT = "No row has the category of {inputs:and}, so that input is 0."
@@ -204,6 +212,10 @@ class Message(Enum):
         "F1 therefore do not hold at the real bad rate."
     )
     SOME_TAKE_PART = "A random {count} of {total} rows take part."
+    EVERY_COLUMN = (
+        "As in the papers, columns take part that rules for lending would not use: {columns:and}."
+    )
+    LEAKS_SET_ASIDE = "Set aside as suspected leaks: {columns:and}."
     SHUFFLED = "The outcomes are shuffled, so every AUC should be near 0.5."
     REPEATS_TOGETHER = "Rows of one identifier, and exact copies, stay in one fold."
     VALIDATION_ROWS = "Single rules are judged on {count} validation rows, which are in no fold."

@@ -44,7 +44,7 @@ class DataSettings(Options):
     bad: tuple[str, ...] = ()
     good: tuple[str, ...] = ()  # Empty: every value that is not bad.
     target_as_classes: bool = False  # Without bad values: a number target holds class codes.
-    roles: dict[str, Role] = Field(default_factory=dict)  # Only those that the user set.
+    roles: dict[str, Role] = Field(default_factory=dict)  # Set by the user, or for leaks.
     special_codes: dict[str, tuple[float, ...]] = Field(default_factory=dict)
     split: Literal["random", "date", "file"] = setting(
         "random",
@@ -119,6 +119,9 @@ class DataSettings(Options):
     # and blanks either way.
     safeguards: bool = True
     leak_reasons: dict[str, Text] = Field(default_factory=dict)  # Of columns ignored as leaks.
+    # The range of a column's ordinary values, where those beyond it give the outcome away. Their
+    # rows are left out, unless the column has a role. None is no limit.
+    ordinary_ranges: dict[str, tuple[float | None, float | None]] = Field(default_factory=dict)
     derived: tuple[DerivedColumn, ...] = ()
     cuts: dict[str, Annotated[tuple[float, ...], Field(max_length=MAX_FIXED_CUTS)]] = Field(
         default_factory=dict
@@ -128,7 +131,7 @@ class DataSettings(Options):
     category_orders: dict[str, Annotated[tuple[str, ...], Field(max_length=MAX_FIXED_CUTS)]] = (
         Field(default_factory=dict)
     )
-    where: str = ""  # The condition that training and test rows meet. Scoring ignores it.
+    where: str = ""  # The condition that training and test rows meet. A policy refers the rest.
 
 
 class ForestSettings(Options):
