@@ -12,10 +12,8 @@ from rulegrove.gui.widgets.text import heading
 from rulegrove.models.arrays import Integers
 from rulegrove.models.search.comparison import SwapGroup
 from rulegrove.services.policy.adjusting.curves import Group
-from rulegrove.services.presenting.fields import Field, frame_fields, interval
-from rulegrove.services.runtime.phrases import percent, whole
-
-KNOWN_TIP = "Applicants who were refused usually have none. They are under All rows."
+from rulegrove.services.presenting.decisions import swap_fields
+from rulegrove.services.presenting.fields import frame_fields
 
 
 class SwapView(QWidget):
@@ -41,16 +39,7 @@ class SwapView(QWidget):
         """`positions` holds each group's places in `rows`. Without rows only the groups show."""
         self._names, self._positions = [group.name for group in groups], positions
         self._rows = pd.DataFrame() if rows is None else rows
-        fields = [
-            Field("Group", self._names),
-            Field("Rows", [group.rows for group in groups], whole),
-            Field("Share", [group.share for group in groups], percent),
-            Field("Bad rate", [group.bad_rate for group in groups], percent),
-            Field("95% interval", [interval(group.bad_rate_interval) for group in groups]),
-        ]
-        if any(group.known < group.rows for group in groups):
-            fields.insert(3, Field("With outcome", [g.known for g in groups], whole, KNOWN_TIP))
-        self.groups.show_fields(fields)
+        self.groups.show_fields(swap_fields(groups))
         self._members_box.setVisible(rows is not None)
         first = next((position for position, group in enumerate(groups) if group.rows), 0)
         self.groups.select_row(first, quietly=True)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +10,11 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from rulegrove.models.errors import InputError
+from rulegrove.services.presenting.fields import Field
+from rulegrove.services.presenting.text import text_table
 from rulegrove.services.runtime.files import require_folder
+
+WIDTH_IN_A_FILE = 200  # Most rules then stay in one line, and can be searched for.
 
 
 def check_project_path(path: Path) -> None:
@@ -39,6 +44,11 @@ def print_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(headers, *rows, strict=True)]
     for row in (headers, *rows):
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def print_fields(fields: Sequence[Field]) -> None:
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else WIDTH_IN_A_FILE
+    print(text_table(fields, width))
 
 
 def warn(message: str) -> None:

@@ -1,12 +1,10 @@
 """A policy as text for the terminal, and as JSON."""
 
-import math
 from dataclasses import asdict
 
 from rulegrove.models.metrics import Rows
-from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
-from rulegrove.services.cli.output import print_table
+from rulegrove.services.cli.output import print_fields
 from rulegrove.services.policy.adjusting.curves import (
     Group,
     amount_column,
@@ -17,18 +15,21 @@ from rulegrove.services.policy.adjusting.curves import (
 from rulegrove.services.policy.adjusting.editing import policy_of
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.adjusting.suggestions import Suggestion
-from rulegrove.services.policy.adjusting.summary import (
-    describe_profit,
+from rulegrove.services.policy.adjusting.waterfall import knock_out_waterfall
+from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
+from rulegrove.services.policy.deciding.score_units import ScoreUnits, describe_economics
+from rulegrove.services.presenting.decisions import (
+    NO_SUGGESTIONS,
+    profit_fields,
+    suggestion_fields,
+    waterfall_fields,
+)
+from rulegrove.services.presenting.fields import changed
+from rulegrove.services.presenting.policy import (
     policy_outcome,
     policy_summary,
 )
-from rulegrove.services.policy.adjusting.waterfall import WaterfallStep, knock_out_waterfall
-from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
-from rulegrove.services.policy.deciding.score_units import ScoreUnits, describe_economics
-from rulegrove.services.rules.wording import describe_rule
-from rulegrove.services.runtime.phrases import percent, whole
-
-PROFIT_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+from rulegrove.services.presenting.rules import rule_fields
 
 
 def print_policy(project: Project, suggestions: list[Suggestion] | None = None) -> None:
@@ -37,19 +38,21 @@ def print_policy(project: Project, suggestions: list[Suggestion] | None = None) 
         print(policy_outcome(policy, sample))
     print(*[""] * bool(samples), *policy_summary(project), "", sep="\n")
     units = ScoreUnits.of(policy)
-    for rule in policy.rule_set.active:
-        effect = units.describe_effect(rule)
-        print(f"{rule.id:<5} IF {describe_rule(rule, project.dictionary)} THEN {effect}")
+    print_fields(rule_fields(units, project.dictionary))
     for sample in samples:
-        print()
-        print_table(
-            [f"On {sample.part.phrase}", "Decision", "Rows", "Share", "Bad rate"],
-            [_step_cells(step) for step in knock_out_waterfall(policy, sample)],
-        )
+        print(f"\nOn {sample.part.phrase}:")
+        print_fields(waterfall_fields(knock_out_waterfall(policy, sample)))
     if policy.economics and samples:
-        _print_profit(project, policy, samples[0])
-    if suggestions is not None:
-        _print_suggestions(suggestions)
+        curve = approval_curve(policy_counts(policy, samples[0], amount_column(project)))
+        print(f"\n{describe_economics(policy.economics)} On {samples[0].part.phrase}:")
+        print_fields(profit_fields(curve, policy.cutoffs, policy.economics, units))
+    if suggestions:
+        print("\nSuggested, on training rows:")
+        formulas = [one.knock_out.formula for one in suggestions]  # Ready to be typed as a flag.
+        fields = suggestion_fields(suggestions, project.dictionary)
+        print_fields(changed(fields, "conditions", values=formulas, wraps=False))
+    elif suggestions is not None:
+        print(f"\n{NO_SUGGESTIONS}")
 
 
 def policy_document(project: Project, suggestions: list[Suggestion] | None = None) -> object:
@@ -106,54 +109,3 @@ def _samples(project: Project) -> list[Sample]:
 
 def _metrics(group: Group) -> dict[str, object]:
     return {"rows": group.rows, "share": group.share, "bad_rate": group.bad_rate}
-
-
-def _cells(group: Group) -> list[str]:
-    return [whole(group.rows), percent(group.share), percent(group.bad_rate)]
-
-
-def _step_cells(step: WaterfallStep) -> list[str]:
-    name = "All others" if step.decision == "approve" else "Cut-off"
-    if step.knock_out:
-        name = step.knock_out.id if step.knock_out.enabled else f"{step.knock_out.id} (off)"
-    return [name, step.decision, *_cells(step.stopped)]
-
-
-def _print_profit(project: Project, policy: Policy, sample: Sample) -> None:
-    assert policy.economics is not None
-    curve = approval_curve(policy_counts(policy, sample, amount_column(project)))
-    units, profits = ScoreUnits.of(policy), curve.profit(policy.economics)
-    now, best = curve.place_of(policy.cutoffs.refer_above), int(profits.argmax())
-    places = {curve.place_of(curve.cutoff_near(share)) for share in PROFIT_SHARES}
-    print(f"\n{describe_economics(policy.economics)} On {sample.part.phrase}:")
-    print_table(
-        ["Cut-off", "Approved", "Bad rate", "Expected profit", ""],
-        [
-            [
-                units.text(curve.scores[place]),
-                percent(curve.approval_rate[place]),
-                percent(curve.bad_rate[place]),
-                describe_profit(profits[place], not math.isnan(curve.loss_rate[-1])),
-                ", ".join(["now"] * (place == now) + ["highest"] * (place == best)),
-            ]
-            for place in sorted({*places, now, best} - {-1})
-        ],
-    )
-
-
-def _print_suggestions(suggestions: list[Suggestion]) -> None:
-    if not suggestions:
-        print("\nNo short condition has a bad rate high enough for a further knock-out.")
-        return
-    print()
-    print_table(
-        ["Suggested, on training rows", "Rows", "Share", "Bad rate", "Approved now"],
-        [
-            [
-                f"{one.knock_out.decision} if {one.knock_out.formula}",
-                *_cells(one.matched),
-                whole(one.approved_now.rows),
-            ]
-            for one in suggestions
-        ],
-    )

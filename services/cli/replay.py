@@ -20,7 +20,8 @@ def register(commands: Any) -> None:
 
 
 def _run(options: Namespace) -> None:
-    from rulegrove.services.cli.output import print_json, print_table
+    from rulegrove.services.cli.output import print_fields, print_json
+    from rulegrove.services.presenting.history import describe_replay, replay_fields
     from rulegrove.services.projects.grove import open_project
     from rulegrove.services.runtime.progress import Progress
     from rulegrove.services.validation.replay import replay
@@ -31,11 +32,10 @@ def _run(options: Namespace) -> None:
         fields = ("reproduced", "checks", "not_replayed", "not_repeated", "other_releases")
         print_json({name: getattr(result, name) for name in fields})
     else:
-        rows = [("yes" if c.reproduced else "NO", c.figure, c.saved, c.rebuilt) for c in checks]
-        print_table(("Same", "Figure", "Saved", "Rebuilt"), rows)
+        print_fields(replay_fields(result))
         print(f"\n{result.scope}")
         if result.reproduced:
-            print(f"Every figure is reproduced ({len(checks)} of {len(checks)}).")
+            print(describe_replay(result))
     if differing := [check.figure for check in checks if not check.reproduced]:
         raise InputError(
             f"{len(differing)} of {len(checks)} figures are not reproduced, starting with: "

@@ -28,20 +28,21 @@ def register(commands: Any) -> None:
 
 
 def run(options: Namespace) -> None:
-    from rulegrove.services.cli.output import print_json, print_table
+    from rulegrove.services.cli.output import print_fields, print_json
+    from rulegrove.services.presenting.rules import describe_stability, stability_fields
     from rulegrove.services.projects.project_file import ProjectFile
     from rulegrove.services.rules.wording import describe_rule
     from rulegrove.services.runtime.progress import Progress
-    from rulegrove.services.validation.stability import describe_stability, measure_stability
+    from rulegrove.services.validation.stability import measure_stability
 
     file = ProjectFile(options.project)
     project = file.open()
     stability = measure_stability(project, options.resamples, Progress())
     file.save(replace(project, stability=stability))
-    rules = list(
-        zip(stability.rule_set.rules, stability.shares, stability.mean_overlaps, strict=True)
-    )
     if options.json:
+        rules = zip(
+            stability.rule_set.rules, stability.shares, stability.mean_overlaps, strict=True
+        )
         print_json(
             {
                 "resamples": stability.n_resamples,
@@ -55,11 +56,5 @@ def run(options: Namespace) -> None:
             }
         )
         return
-    print_table(
-        ("Rule", "Selection frequency", "Mean overlap", "IF"),
-        [
-            (r.id, f"{share:.0%}", f"{overlap:.0%}", describe_rule(r, project.dictionary))
-            for r, share, overlap in rules
-        ],
-    )
+    print_fields(stability_fields(stability, project.dictionary))
     print(f"\n{describe_stability(stability)}")

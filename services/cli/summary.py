@@ -3,28 +3,28 @@
 from collections import defaultdict
 
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.metrics import RuleRecord, RuleSetMetrics
+from rulegrove.models.metrics import Rows
 from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import Task
 from rulegrove.models.settings.teacher import TEACHER_NAMES, TeacherKind, TeacherSettings
 from rulegrove.models.table import Table
 from rulegrove.models.teachers.teacher import Model
-from rulegrove.services.cli.output import print_table
+from rulegrove.services.cli.output import print_fields, print_table
 from rulegrove.services.cli.scorecard import print_scorecard
 from rulegrove.services.data.preparing.outcome import split_comparison, value_counts
 from rulegrove.services.data.preparing.overview import describe_parts
-from rulegrove.services.policy.adjusting.summary import policy_summary
 from rulegrove.services.policy.deciding.deployed import working_policy
+from rulegrove.services.presenting.fields import only, without
+from rulegrove.services.presenting.policy import policy_summary
+from rulegrove.services.presenting.rules import describe_test_auc, metric_fields, rule_table
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
-from rulegrove.services.rules.evidence import describe_evidence, evidence_for
 from rulegrove.services.rules.fidelity import describe_fidelity
 from rulegrove.services.rules.wording import (
     describe_combination,
-    describe_condition,
     describe_size,
 )
-from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted
+from rulegrove.services.runtime.phrases import counted, figure, listing, quoted
 from rulegrove.services.teachers.forest.performance import forest_metrics, linear_name
 from rulegrove.services.teachers.wording import (
     describe_model,
@@ -99,55 +99,24 @@ def print_rules(project: Project) -> None:
     rules = project.working_rules
     assert rules is not None
     rule_set, assessment = rules.rule_set, assess_in(project, rules)
-    parts = {"training": assessment.training, "test": assessment.test} if assessment else {}
-    shown = {name: metrics for name, metrics in parts.items() if metrics}
+    parts = assessment.parts if assessment else {}
     terms = policy_summary(project) if project.policy else [describe_combination(rule_set)]
     print(f"\n{rules.title}: {describe_size(rule_set)}", *terms, "", sep="\n")
-    units, evidence = working_policy(project).units, evidence_for(project.working_front, rule_set)
-    for position, rule in enumerate(() if print_scorecard(project) else rule_set.rules):
-        conditions = "\n      AND ".join(
-            describe_condition(c, project.dictionary) for c in rule.conditions
-        )
-        effect = units.describe_effect(rule)
-        print(f"{rule.id:<5} IF  {conditions}\n      THEN {effect}{' (off)' * (not rule.enabled)}")
-        if evidence and (own := evidence[position]):
-            print(f"      {describe_evidence(own, units.points(1))}")
-        for name, metrics in shown.items():
-            print(f"      {name}: {_record(metrics.records[position], rule.predicts_bad)}")
+    if not print_scorecard(project):
+        units = working_policy(project).units
+        table = rule_table(units, project.dictionary, parts, project.working_front)
+        # A terminal has room for the precision on one part: the test rows, if there are any.
+        print_fields(without(table, "length", "precision") + only(table, "precision")[-1:])
     print()
-    for name, metrics in shown.items():
-        teacher = rules.teacher.all_settings.teacher if rules.teacher else TeacherSettings()
-        if not teacher.without_outcome:
-            print(f"Rules on {name} rows: {_overall(metrics, teacher.kind)}")
-        if teacher.kind is not TeacherKind.FOREST or project.settings.rules.imitate:
-            print(f"Fidelity: {describe_fidelity(metrics, name == 'test')}")
+    teacher = rules.teacher.all_settings.teacher if rules.teacher else TeacherSettings()
+    if parts and not teacher.without_outcome:
+        print_fields(metric_fields(parts))
+        print(describe_test_auc(parts))
+    if teacher.kind is not TeacherKind.FOREST or project.settings.rules.imitate:
+        for part, metrics in parts.items():
+            print(f"Fidelity: {describe_fidelity(metrics, part is Rows.TEST)}")
     for member in project.front.members if project.front else ():
         if member.rule_set == rule_set and member.estimated_auc is not None:
             print(f"Estimated AUC on new rows, by cross-validation: {figure(member.estimated_auc)}")
     for note in project.front.notes if project.front else ():
         print(f"Note: {note}")
-
-
-def _record(record: RuleRecord, predicts_bad: bool) -> str:
-    precision = percent(record.precision)
-    figures = (
-        f"{counted(record.matched, 'row')} ({percent(record.coverage)})",
-        f"{precision} bad" if predicts_bad else f"{precision} good",
-        f"lift {figure(record.lift, 2)}",
-    )
-    return ", ".join(figures)
-
-
-def _overall(metrics: RuleSetMetrics, kind: TeacherKind) -> str:
-    area = figure(metrics.forest_auc)
-    rival = [f"forest's AUC {area}" if kind is TeacherKind.FOREST else f"model's AUC {area}"]
-    own, (_, low, high) = metrics.classification, metrics.auc_interval
-    excess, least, most = metrics.auc_over_forest
-    interval = f" (95%: {figure(low)} to {figure(high)})" if low <= high else ""
-    if least <= most:
-        rival.append(f"{excess:+.3f} ({least:+.3f} to {most:+.3f}) against it")
-    return (
-        f"AUC {figure(own.auc)}{interval}, Gini {figure(own.gini)}, KS {figure(own.ks)}, "
-        f"accuracy {percent(own.confusion.accuracy)}\n"
-        f"  {', '.join(rival)}; they agree on {percent(metrics.agreement)} of rows"
-    )

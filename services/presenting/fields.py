@@ -114,8 +114,8 @@ def frame_fields(frame: pd.DataFrame) -> Fields:
     return [Field(str(name), values) for name, values in frame.items()]
 
 
-def word_fields(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> Fields:
-    """A table of words alone, from its rows."""
+def row_fields(titles: Sequence[str], rows: Sequence[Sequence[object]]) -> Fields:
+    """A table that needs no formats, from its rows."""
     return [Field(title, [row[i] for row in rows], wraps=True) for i, title in enumerate(titles)]
 
 

@@ -4,23 +4,25 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 from itertools import zip_longest
+from typing import Any
 
 from rulegrove.services.presenting.fields import Field, count_rows
 
 GAP = "  "
 MIN_WRAPPED_WIDTH = 30
+WHOLE_WORDS: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": False}
 
 Cell = list[str]  # Its lines.
 
 
-def text_table(fields: Sequence[Field], max_width: int | None = None) -> str:
+def text_table(fields: Sequence[Field], max_width: int) -> str:
     """Fields that wrap give way until the table fits `max_width`."""
     rows = range(count_rows(fields))
     columns = [
         [text.split("\n") for text in (field.heading, *map(field.cell, rows))] for field in fields
     ]
     wrapping = [place for place, field in enumerate(fields) if field.wraps]
-    if max_width and wrapping:
+    if wrapping:
         fixed = sum(_widest(cells) for place, cells in enumerate(columns) if place not in wrapping)
         spare = (max_width - fixed - len(GAP) * len(fields)) // len(wrapping)
         for place in wrapping:
@@ -59,5 +61,5 @@ def _wrapped(cell: Cell, width: int) -> Cell:
     lines: Cell = []
     for line in cell:
         letters = max(width * len(line) // (display_width(line) or 1), 1)
-        lines += textwrap.wrap(line, letters, subsequent_indent=GAP) or [""]
+        lines += textwrap.wrap(line, letters, subsequent_indent=GAP, **WHOLE_WORDS) or [""]
     return lines

@@ -17,7 +17,6 @@ from rulegrove.services.pipeline import search_rules
 from rulegrove.services.rules.overlap import LEAST_OVERLAP, overlaps
 from rulegrove.services.rules.row_bits import pack
 from rulegrove.services.rules.scoring import score_rows
-from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.teaching import teach_again
 
@@ -59,15 +58,6 @@ def measure_stability(project: Project, n_resamples: int, progress: Progress) ->
             break
     by_rule = tuple(map(tuple, np.transpose(found).tolist()))
     return Stability(rule_set, by_rule, LEAST_OVERLAP, ROW_SHARE)
-
-
-def describe_stability(stability: Stability) -> str:
-    return (
-        f"The forest and the rules were built again on {counted(stability.n_resamples, 'resample')}"
-        f" of {stability.row_share:.0%} of the training rows. A rule comes back when one of the "
-        f"same class overlaps it by {stability.least_overlap:.0%} or more. On average a rule "
-        f"came back in {stability.mean_share:.0%} of the refits."
-    )
 
 
 def best_overlaps(

@@ -28,8 +28,8 @@ def run(capsys):
 
 def test_demo_prints_rules_and_test_figures(run):
     printed = run("demo")
-    assert "R1    IF" in printed
-    assert "Rules on test rows: AUC 0." in printed
+    assert "Rule  IF" in printed and "\nR1    Checking account is" in printed
+    assert "\ntest rows       250  0." in printed
 
 
 def test_inspect_lists_kinds_and_gaps(run, tmp_path):

@@ -40,7 +40,7 @@ def test_a_knock_out_is_built_from_choosers_counted_switched_and_undone(app, ger
     app.click(dialog.ok_button)
     stopped = rows[(rows["duration_in_month"] > 36) & (rows["housing"] != "own")]
     assert column(tab.table, "IF") == ['Loan term > 36 months AND Housing is not "own"']
-    assert column(tab.steps, "Rows")[0] == len(stopped) and sum(column(tab.steps, "Rows")) == 750
+    assert column(tab.steps, "Stops")[0] == len(stopped) and sum(column(tab.steps, "Stops")) == 750
     assert column(tab.steps, "Bad rate")[0] == (stopped["creditability"] == "bad").mean()
 
     app.click(tab.missing_button)

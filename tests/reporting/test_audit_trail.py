@@ -93,7 +93,7 @@ def test_the_first_page_names_the_policy_and_the_true_split(project, text):
 
 def test_a_group_below_four_fifths_is_named_and_one_at_it_is_not(text):
     assert "the highest group's for: c (0.750)." in text
-    assert "b 200 80.0% 0.800 c 200 75.0% 0.750 below four fifths" in text
+    assert re.search(r"b 200 160 80.0% \S+ 0.800 c 200 150 75.0% \S+ 0.750 below four fifths", text)
 
 
 def test_a_leak_is_called_one_however_it_was_left_out_or_used(project, text):

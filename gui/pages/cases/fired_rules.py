@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from rulegrove.gui.pages.cases.rounding import rounded
 from rulegrove.gui.session import Session
-from rulegrove.gui.widgets.decisions import scaled_effect_field
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import label
@@ -14,6 +13,7 @@ from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.rules import Condition, RuleSet
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.presenting.fields import Field
+from rulegrove.services.presenting.rules import effect_field
 from rulegrove.services.rules.number_formats import format_number
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.rules.wording import describe_condition, describe_value
@@ -53,7 +53,7 @@ class FiredRulesView(QWidget):
             [
                 Field("Rule", [rule.id for rule in rules]),
                 Field("IF all of these hold  [this applicant's value]", checks, wraps=True),
-                scaled_effect_field(rules, units or ScoreUnits(rule_set)),
+                effect_field(rules, units or ScoreUnits(rule_set)),
                 *([Field("Applies", applies)] if others else []),
             ]
         )

@@ -7,7 +7,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QTabWidget, QWidget
 
 from rulegrove.gui.dialogs import files
-from rulegrove.gui.pages.deploy.fields import export_fields, preview_fields
+from rulegrove.gui.pages.deploy.fields import preview_fields
 from rulegrove.gui.project_files import ask_read_options
 from rulegrove.gui.report_pdf import pdf_of
 from rulegrove.gui.session import Session
@@ -23,6 +23,7 @@ from rulegrove.services.policy.deciding.deployed import obstacle
 from rulegrove.services.policy.deciding.score_file import ScoredFile, score_file
 from rulegrove.services.policy.deciding.scorers import scoring_obstacle
 from rulegrove.services.policy.exporting.options import DIALECTS, USUAL, ExportOptions
+from rulegrove.services.presenting.history import export_fields
 from rulegrove.services.presenting.report.document import write_report
 from rulegrove.services.runtime.phrases import counted
 

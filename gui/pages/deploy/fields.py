@@ -1,15 +1,13 @@
-"""The columns of the Deploy page's tables."""
+"""The columns of the Deploy page's preview of a scored file."""
 
 import pandas as pd
 
-from rulegrove.gui.widgets.decisions import decision_field
-from rulegrove.models.policy.policy import Policy
 from rulegrove.services.policy.deciding.reasons import (
     BETWEEN_REASONS,
     CODE_COLUMNS,
     SENTENCE_COLUMNS,
 )
-from rulegrove.services.policy.exporting.history import exports
+from rulegrove.services.presenting.decisions import decision_field
 from rulegrove.services.presenting.fields import Field
 from rulegrove.services.runtime.phrases import figure, percent
 
@@ -26,19 +24,6 @@ def preview_fields(added: pd.DataFrame) -> list[Field]:
     filled = [name for name in shown if (added[name].notna() & (added[name] != "")).any()]
     row = Field("Row", range(1, len(added) + 1), tip="Counted from 1, below the header.")
     return [row, *(_field(name, added[name]) for name in filled)]
-
-
-def export_fields(policy: Policy | None) -> list[Field]:
-    done = exports(policy)
-    traces = "It changes with anything that can change a score, a decision or a reason code."
-    return [
-        Field("When", [f"{change.time.astimezone():%Y-%m-%d %H:%M}" for change, _ in done]),
-        Field("By", [change.user for change, _ in done]),
-        Field("Format", [export.format for _, export in done]),
-        Field("Version", [export.version for _, export in done]),
-        Field("Fingerprint", [export.fingerprint for _, export in done], tip=traces),
-        Field("File", [export.file_name for _, export in done], wraps=True),
-    ]
 
 
 def _field(name: str, values: pd.Series) -> Field:

@@ -10,13 +10,13 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.theme import ACCENT, NEUTRAL, SERIES
 from rulegrove.gui.widgets.layouts import lay_out, row, split
 from rulegrove.gui.widgets.plot import Plot
-from rulegrove.gui.widgets.rule_table import record_fields, rule_lines
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.metrics import RuleRecord
 from rulegrove.models.research.experiments import ExperimentResult, FileResult, MethodResult
 from rulegrove.services.presenting.fields import Field, Tone
+from rulegrove.services.presenting.rules import record_fields, rule_lines
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.research.experiments.names import method_title
@@ -228,7 +228,8 @@ class RulesTab(QWidget):
         fields = [Field(t, [line[i] for line in lines], wraps=i == 1) for i, t in titles]
         if method.records:
             slopes = [RuleRecord(0, 0, 0, 0)] * len(rule_set.linear_terms)
-            fields += record_fields("Held-out", [*method.records, *slopes])
+            classes = [rule.predicts_bad for rule in rule_set.rules] + [True] * len(slopes)
+            fields += record_fields("held out", classes, [*method.records, *slopes])
         self.table.show_fields(fields)
         self.caption.setText(describe_combination(rule_set))
 

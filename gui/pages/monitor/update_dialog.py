@@ -3,7 +3,6 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from rulegrove.gui.pages.policy.compare_tab import difference_fields
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.cards import Card, Cards
 from rulegrove.gui.widgets.layouts import lay_out, row
@@ -11,6 +10,7 @@ from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, heading, label
 from rulegrove.services.policy.monitoring.trials import Trial, describe_gain, describe_update
 from rulegrove.services.policy.monitoring.update import Proposal
+from rulegrove.services.presenting.history import difference_fields
 from rulegrove.services.runtime.phrases import figure, percent
 
 

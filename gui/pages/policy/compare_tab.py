@@ -13,7 +13,6 @@ from rulegrove.models.policy.policy import Decider
 from rulegrove.models.rules import RuleSet
 from rulegrove.services.data.preparing.outcome import value_counts
 from rulegrove.services.policy.adjusting.edit_wording import (
-    Difference,
     differences,
     knock_out_differences,
 )
@@ -24,7 +23,7 @@ from rulegrove.services.policy.adjusting.swaps import (
     decision_columns,
     looks_approving,
 )
-from rulegrove.services.presenting.fields import Field
+from rulegrove.services.presenting.history import difference_fields
 from rulegrove.services.runtime.failures import explain_failure
 from rulegrove.services.runtime.phrases import figure, percent
 
@@ -119,12 +118,3 @@ class CompareTab(Tab):
     def _fail(self, error: Exception) -> None:
         self.summary.setText(explain_failure(error))
         self.swaps.show_swaps(())
-
-
-def difference_fields(found: list[Difference] | tuple[Difference, ...]) -> list[Field]:
-    return [
-        Field("Rule", [one.subject for one in found]),
-        Field("Change", [one.change for one in found]),
-        Field("Before", [one.before for one in found], wraps=True),
-        Field("After", [one.after for one in found], wraps=True),
-    ]

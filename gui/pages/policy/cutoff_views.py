@@ -1,46 +1,17 @@
-"""What stands beside the approval curve: score bands, calibration and expected profit."""
+"""What stands beside the approval curve: calibration and expected profit."""
 
 import math
 
 from rulegrove.gui.theme import ACCENT, DECISION_COLOURS, GOOD, NEUTRAL
-from rulegrove.gui.widgets.decisions import decision_field
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.scale import Economics
 from rulegrove.services.policy.adjusting.curves import ApprovalCurve, Band
-from rulegrove.services.policy.adjusting.summary import describe_profit
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
-from rulegrove.services.presenting.fields import Field, interval
-from rulegrove.services.runtime.phrases import percent, whole
-
-LOSS_TIP = "The share of the amount lent that went to bad loans, with nothing taken as recovered."
-
-
-def band_fields(bands: list[Band], units: ScoreUnits) -> list[Field]:
-    groups = [band.group for band in bands]
-    intervals = [
-        f"95% interval: {interval(g.bad_rate_interval)}" if g.known else "" for g in groups
-    ]
-    fields = [
-        Field(units.title, [_range(band, units) for band in bands]),
-        decision_field("Decision", [group.name for group in groups]),
-        Field("Rows", [group.rows for group in groups], whole),
-        Field("Share", [group.share for group in groups], percent),
-        Field("Bad", [group.bad for group in groups], whole),
-        Field(
-            "Bad rate",
-            [group.bad_rate for group in groups],
-            percent,
-            "Among rows with an outcome. Point at one for its interval.",
-            cell_tips=intervals,
-        ),
-    ]
-    if units.is_points:
-        tip = "The mean probability of bad that these scores give."
-        fields.append(Field("Predicted", [band.predicted for band in bands], percent, tip))
-    if any(group.amount > 0 for group in groups):
-        fields.append(Field("Loss", [group.loss_rate for group in groups], percent, LOSS_TIP))
-    return fields
+from rulegrove.services.presenting.decisions import describe_band
+from rulegrove.services.presenting.fields import interval
+from rulegrove.services.presenting.policy import describe_profit
+from rulegrove.services.runtime.phrases import percent
 
 
 def draw_calibration(plot: Plot, bands: list[Band], units: ScoreUnits, rows: str) -> None:
@@ -59,7 +30,7 @@ def draw_calibration(plot: Plot, bands: list[Band], units: ScoreUnits, rows: str
     for x, band in zip(across, bands, strict=True):
         plot.line([x, x], [100 * end for end in band.group.bad_rate_interval], GOOD, width=1)
     tips = [
-        f"Scores {_range(band, units)}: {band.group.known:,} rows\nBad rate "
+        f"Scores {describe_band(band, units)}: {band.group.known:,} rows\nBad rate "
         f"{percent(band.group.bad_rate)} ({interval(band.group.bad_rate_interval)})"
         for band in bands
     ]
@@ -89,10 +60,3 @@ def draw_profit(
     approved = 100 * curve.rate_at(cutoffs.refer_above)
     plot.level(approved, DECISION_COLOURS["approve"], "Approved now", upright=True)
     plot.item.setXRange(0, 100, padding=0.02)
-
-
-def _range(band: Band, units: ScoreUnits) -> str:
-    if band.is_knocked_out:
-        return "Knocked out"
-    low, high = map(units.shown, sorted(units.value([band.low, band.high])))
-    return low if low == high else f"{low} to {high}"

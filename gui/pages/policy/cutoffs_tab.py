@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QTabWidget
 from rulegrove.gui.page import Derived
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.cutoff_targets import CutoffTarget
-from rulegrove.gui.pages.policy.cutoff_views import band_fields, draw_calibration, draw_profit
+from rulegrove.gui.pages.policy.cutoff_views import draw_calibration, draw_profit
 from rulegrove.gui.pages.policy.terms_dialogs import EconomicsDialog, ScaleDialog
 from rulegrove.gui.theme import ACCENT, DECISION_COLOURS, GOOD
 from rulegrove.gui.widgets.cards import Card, Cards
@@ -35,6 +35,8 @@ from rulegrove.services.policy.adjusting.curves import (
     policy_counts,
     score_bands,
 )
+from rulegrove.services.presenting.decisions import band_fields
+from rulegrove.services.presenting.fields import without
 from rulegrove.services.runtime.phrases import percent
 
 REFER, DECLINE = "refer_above", "decline_above"
@@ -217,7 +219,7 @@ class CutoffsTab(Tab):
         draw_calibration(self.calibration, bands, units, self.controller.part.phrase)
         if policy.economics:
             draw_profit(self.profit, self._curve, policy.cutoffs, policy.economics, units)
-        self.bands.show_fields(band_fields(bands, units))
+        self.bands.show_fields(without(band_fields(bands, units), "known", "interval"))
 
     def _show_boxes(self, cutoffs: Cutoffs) -> None:
         for side, box in self.boxes.items():

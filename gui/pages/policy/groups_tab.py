@@ -10,15 +10,13 @@ from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import chooser, fill, label
 from rulegrove.services.policy.adjusting.swaps import (
     FOUR_FIFTHS,
-    LEAST_ROWS_TO_SET_THE_MARK,
     GroupApproval,
     approval_by_group,
     protected_columns,
 )
-from rulegrove.services.presenting.fields import Field
-from rulegrove.services.runtime.phrases import figure, percent, whole
+from rulegrove.services.presenting.decisions import GROUPS_NOTE, approval_fields
 
-MOST_BARS = 25
+MAX_BARS = 25
 
 
 class GroupsTab(Tab):
@@ -28,11 +26,7 @@ class GroupsTab(Tab):
         self.table = Table(self.session, "Approval by group")
         self.plot = Plot("", "Approved (%)", "")
         self.empty = EmptyState()
-        hint = label(
-            "Other columns can stand in for a protected one. A ratio below 0.8 is a sign to look "
-            "closer, not a legal finding.",
-            muted=True,
-        )
+        hint = label(GROUPS_NOTE, muted=True)
         choice = row(label("Protected column", wraps=False), self.column, (hint, 1))
         self._body = column(choice, (split((self.table, 6), (self.plot, 5), across=True), 1))
         lay_out(self, (self._body, 1), (self.empty, 1))
@@ -69,24 +63,8 @@ class GroupsTab(Tab):
         )
 
     def _show(self, groups: list[GroupApproval]) -> None:
-        self.table.show_fields(
-            [
-                Field("Group", [group.name for group in groups], wraps=True),
-                Field("Rows", [group.rows for group in groups], whole),
-                Field("Approved", [group.approved.rows for group in groups], whole),
-                Field("Approval\nrate", [group.approved.share for group in groups], percent),
-                Field("Bad rate of\napproved", [g.approved.bad_rate for g in groups], percent),
-                Field(
-                    "Ratio to\nhighest",
-                    [group.ratio for group in groups],
-                    lambda ratio: figure(ratio, 2),
-                    "Its approval rate over the highest of any group with at least "
-                    f"{LEAST_ROWS_TO_SET_THE_MARK} rows.",
-                ),
-                Field("Note", [_note(group) for group in groups]),
-            ]
-        )
-        largest = sorted(groups, key=lambda group: -group.rows)[:MOST_BARS]
+        self.table.show_fields(approval_fields(groups))
+        largest = sorted(groups, key=lambda group: -group.rows)[:MAX_BARS]
         drawn = [group for group in reversed(groups) if group in largest]
         self.plot.clear()
         self.plot.title.setText(
@@ -106,9 +84,3 @@ class GroupsTab(Tab):
         if marks := [group.approved.share / group.ratio for group in groups if group.ratio > 0]:
             name = "Four fifths of the highest"
             self.plot.level(100 * FOUR_FIFTHS * marks[0], BAD, name, upright=True)
-
-
-def _note(group: GroupApproval) -> str:
-    if group.is_tiny:
-        return "too few rows"
-    return "below four fifths" if group.is_below else ""

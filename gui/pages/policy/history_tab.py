@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
@@ -12,20 +13,17 @@ from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, heading
 from rulegrove.models.policy.edits import RestoreVersion, SaveVersion, SetOwner
-from rulegrove.models.policy.policy import Change, Policy, Version
+from rulegrove.models.policy.policy import Version
 from rulegrove.models.project import Project
-from rulegrove.services.policy.adjusting.edit_wording import describe_change, describe_cutoffs
 from rulegrove.services.policy.adjusting.editing import (
     as_new_version,
     edit_project,
     free_version_name,
-    is_in_use,
     with_state_kept,
 )
-from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.policy.exporting.rules_json import read_policy_json
-from rulegrove.services.presenting.fields import Field
-from rulegrove.services.rules.wording import describe_size
+from rulegrove.services.presenting.fields import count_rows
+from rulegrove.services.presenting.history import log_fields, version_fields
 from rulegrove.services.validation.replay import Replay, replay
 
 
@@ -81,8 +79,9 @@ class HistoryTab(Tab):
         policy = self.controller.policy
         self.owner.setText(policy.owner)
         self.name.setPlaceholderText(f"Name, such as {free_version_name(policy)}")
-        self.versions.show_fields(_version_fields(policy))
-        self.log.show_fields(_log_fields(policy.log if self.session.project.policy else ()))
+        self.versions.show_fields(version_fields(policy))
+        log = log_fields(self.session.project.policy)
+        self.log.show_fields(log, np.arange(count_rows(log))[::-1])
         self.replay_button.setEnabled(self.controller.sample is not None)
         self._enable_buttons()
 
@@ -135,39 +134,3 @@ class HistoryTab(Tab):
     def _show_replay(self, result: Replay) -> None:
         self.dialog = ReplayDialog(self.session, result, self)
         self.dialog.open()
-
-
-def _when(change: Change) -> str:
-    return f"{change.time.astimezone():%Y-%m-%d %H:%M:%S}"
-
-
-def _version_fields(policy: Policy) -> list[Field]:
-    versions = policy.versions
-    saves = [policy.log[version.change] for version in versions]
-    return [
-        Field("Name", [version.name for version in versions]),
-        Field("In use", ["yes" * is_in_use(v, policy) for v in versions]),
-        Field("Saved", [_when(change) for change in saves]),
-        Field("By", [change.user for change in saves]),
-        Field("Method", [version.rule_set.combination.capitalize() for version in versions]),
-        Field("Size", [describe_size(version.rule_set) for version in versions]),
-        Field("Cut-offs", [describe_cutoffs(v.cutoffs, ScoreUnits.of(v)) for v in versions]),
-        Field("Knock-outs", [sum(k.enabled for k in v.knock_outs) for v in versions]),
-        Field("Reason", [change.reason for change in saves], wraps=True),
-    ]
-
-
-def _log_fields(log: tuple[Change, ...]) -> list[Field]:
-    newest_first = log[::-1]
-    return [
-        Field("No.", list(range(len(log), 0, -1))),
-        Field("Time", [_when(change) for change in newest_first]),
-        Field("User", [change.user for change in newest_first]),
-        Field("Change", [describe_change(change) for change in newest_first], wraps=True),
-        Field("Reason", [change.reason for change in newest_first], wraps=True),
-        Field(
-            "Test figures",
-            ["on screen" * change.test_visible for change in newest_first],
-            tip="Whether figures from test rows were on screen when the change was made.",
-        ),
-    ]

@@ -10,7 +10,7 @@ from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.knock_out_dialog import KnockOutDialog
 from rulegrove.gui.pages.policy.suggestions_dialog import SuggestionsDialog
 from rulegrove.gui.theme import DECISION_COLOURS
-from rulegrove.gui.widgets.decisions import decision_field, marked
+from rulegrove.gui.widgets.decisions import marked
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
@@ -21,8 +21,12 @@ from rulegrove.services.policy.adjusting.curves import Group
 from rulegrove.services.policy.adjusting.knock_out_checks import refer_if_missing, testable_columns
 from rulegrove.services.policy.adjusting.suggestions import Suggestion, suggest_knock_outs
 from rulegrove.services.policy.adjusting.waterfall import WaterfallStep, knock_out_waterfall
-from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
-from rulegrove.services.presenting.fields import Field, remarks
+from rulegrove.services.presenting.decisions import (
+    knock_out_fields,
+    step_name,
+    waterfall_fields,
+)
+from rulegrove.services.presenting.fields import Field, without
 from rulegrove.services.runtime.phrases import percent, whole
 
 NOBODY = Group("", 0, 0.0, 0, 0)
@@ -80,8 +84,8 @@ class KnockOutsTab(Tab):
         )
 
     def _show(self, steps: list[WaterfallStep]) -> None:
-        own = {step.knock_out.id: step for step in steps if step.knock_out}
-        found = [own.get(knock_out.id) for knock_out in self.controller.policy.knock_outs]
+        by_id = {step.knock_out.id: step for step in steps if step.knock_out}
+        found = [by_id.get(knock_out.id) for knock_out in self.controller.policy.knock_outs]
         matched = [step.matched if step else NOBODY for step in found]
         alone = [step.alone if step else NOBODY for step in found]
         tip = "Applicants who would be approved but for this knock-out."
@@ -94,15 +98,8 @@ class KnockOutsTab(Tab):
             ]
         )
         active = [step for step in steps if step.knock_out is None or step.knock_out.enabled]
-        stopped = [step.stopped for step in active]
         self.steps.show_fields(
-            [
-                Field("Step", [_step_name(step) for step in active]),
-                decision_field("Decision", [step.decision for step in active]),
-                Field("Rows", [g.rows for g in stopped], whole, "Not stopped by an earlier step."),
-                Field("Share", [group.share for group in stopped], percent),
-                Field("Bad rate", [group.bad_rate for group in stopped], percent),
-            ]
+            without(waterfall_fields(active), "matched", "known", "bad", "interval")
         )
         self._draw(active)
 
@@ -113,27 +110,18 @@ class KnockOutsTab(Tab):
         def switch(position: int, enabled: bool) -> None:
             self.controller.edit(SetKnockOut(replace(listed[position], enabled=enabled)))
 
-        wording = [f"Reason given: {k.reason}" if k.reason else "" for k in listed]
-        conditions = [describe_knock_out(knock_out, dictionary) for knock_out in listed]
-        self.table.show_fields(
-            [
-                Field("On", [knock_out.enabled for knock_out in listed], on_edit=switch),
-                Field("Name", [knock_out.id for knock_out in listed]),
-                Field("IF", conditions, wraps=True, below=remarks(wording)),
-                decision_field("THEN", [knock_out.decision for knock_out in listed]),
-                *more,
-            ]
-        )
+        ticks = Field("On", [knock_out.enabled for knock_out in listed], on_edit=switch)
+        self.table.show_fields([ticks, *knock_out_fields(listed, dictionary), *more])
         self._enable_buttons()
 
     def _draw(self, steps: list[WaterfallStep]) -> None:
         plot, left = self.plot, 100.0
         plot.clear()
-        plot.set_ticks("left", [_step_name(step) for step in reversed(steps)])
+        plot.set_ticks("left", [step_name(step) for step in reversed(steps)])
         for place, step in zip(reversed(range(len(steps))), steps, strict=True):
             group = step.stopped
             left -= 100 * group.share
-            tip = f"{_step_name(step)}: {group.rows:,} rows, bad rate {percent(group.bad_rate)}"
+            tip = f"{step_name(step)}: {group.rows:,} rows, bad rate {percent(group.bad_rate)}"
             colour, name = DECISION_COLOURS[step.decision], marked(step.decision)
             lengths = [100 * group.share]
             plot.bars([place], lengths, colour, name, across=True, starts=left, tips=[tip])
@@ -185,10 +173,3 @@ class KnockOutsTab(Tab):
     def _offer(self, suggestions: list[Suggestion]) -> None:
         self.dialog = SuggestionsDialog(self.controller, suggestions, self)
         self.dialog.open()
-
-
-def _step_name(step: WaterfallStep) -> str:
-    if step.knock_out:
-        return f"Knock-out {step.knock_out.id}"
-    names = {"decline": "Decline cut-off", "refer": "Refer cut-off", "approve": "All others"}
-    return names[step.decision]

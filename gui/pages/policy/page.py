@@ -16,7 +16,7 @@ from rulegrove.gui.widgets.layouts import column, row
 from rulegrove.gui.widgets.messages import EmptyState
 from rulegrove.gui.widgets.text import button, label
 from rulegrove.services.policy.adjusting.editing import adopt_choice, has_other_choice
-from rulegrove.services.policy.adjusting.summary import policy_outcome
+from rulegrove.services.presenting.policy import policy_outcome
 from rulegrove.services.rules.wording import describe_size
 
 

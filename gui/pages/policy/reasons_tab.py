@@ -22,8 +22,8 @@ from rulegrove.services.data.dictionary import (
 from rulegrove.services.data.tables_out import write_table
 from rulegrove.services.policy.adjusting.reasons_given import ReasonsGiven, reasons_given
 from rulegrove.services.policy.deciding.deployed import working_policy
-from rulegrove.services.presenting.fields import Field, remarks
-from rulegrove.services.runtime.phrases import whole
+from rulegrove.services.presenting.decisions import reason_fields
+from rulegrove.services.presenting.fields import Field, only
 
 TIPS = {
     "name": "Rules, reasons and the report then use it. Code keeps the raw name.",
@@ -73,7 +73,6 @@ class ReasonsTab(Tab):
         others = [column.name for column in project.table.columns if self.all_columns.isChecked()]
         self.names = list(dict.fromkeys([*given, *others]))
         entries = [project.dictionary.entry(name) for name in self.names]
-        found = [given.get(name, ReasonsGiven()) for name in self.names]
         typed = [
             Field(
                 heading(field),
@@ -84,20 +83,9 @@ class ReasonsTab(Tab):
             )
             for field, tip in TIPS.items()
         ]
-        warnings = [
-            "Both high and low values get this wording." * own.is_two_sided for own in found
-        ]
-        told = Field(
-            "Applicants are told",
-            ["\n".join(own.sentences) for own in found],
-            below=remarks(warnings),
-        )
-        tip = "The referred and declined rows whose first reason has this column's code."
-        counts = Field("Main\nreason for", [own.main_reason_for for own in found], whole, tip)
-        has_rows = self.controller.sample is not None
-        self.table.show_fields(
-            [Field("Column", self.names, wraps=True), *typed, told, *[counts] * has_rows]
-        )
+        shown = ("told", "count") if self.controller.sample is not None else ("told",)
+        told = only(reason_fields(self.names, given, project.dictionary), *shown)
+        self.table.show_fields([Field("Column", self.names, wraps=True), *typed, *told])
 
     def _type(self, field: str, position: int, text: str) -> None:
         entry = self.session.project.dictionary.entry(self.names[position])

@@ -7,7 +7,7 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, heading, label
-from rulegrove.services.presenting.fields import Field, Tone
+from rulegrove.services.presenting.history import describe_replay, replay_fields
 from rulegrove.services.validation.replay import Replay
 
 
@@ -16,24 +16,9 @@ class ReplayDialog(QDialog):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Replay")
-        checks = result.checks
-        differing = sum(not check.reproduced for check in checks)
-        self.verdict = heading(
-            f"{differing} of {len(checks)} figures are not reproduced."
-            if differing
-            else f"Every figure is reproduced ({len(checks)} of {len(checks)}).",
-            1.2,
-        )
+        self.verdict = heading(describe_replay(result), 1.2)
         table = Table(session, "Replay")
-        marks = [None if check.reproduced else Tone.BAD for check in checks]
-        table.show_fields(
-            [
-                Field("Same", ["yes" if c.reproduced else "NO" for c in checks], tones=marks),
-                Field("Figure", [check.figure for check in checks]),
-                Field("Saved", [check.saved for check in checks], wraps=True),
-                Field("Rebuilt", [check.rebuilt for check in checks], wraps=True),
-            ]
-        )
+        table.show_fields(replay_fields(result))
         close = row(None, button("Close", self.accept))
         lay_out(self, self.verdict, label(result.scope, muted=True), (table, 1), close, margin=12)
         self.resize(860, 600)

@@ -1,13 +1,13 @@
 """The policy's rules, each with what it is worth, and the buttons that change them."""
 
+from dataclasses import replace
+
 from rulegrove.gui.dialogs import questions
 from rulegrove.gui.page import Derived
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.rule_dialog import RuleDialog
 from rulegrove.gui.widgets.cards import Card, Cards
-from rulegrove.gui.widgets.decisions import scaled_effect_field
 from rulegrove.gui.widgets.layouts import lay_out, row
-from rulegrove.gui.widgets.rule_table import rule_lines
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, label
 from rulegrove.models.policy.edits import RefitPoints, RemoveRule, SwitchRule
@@ -20,8 +20,8 @@ from rulegrove.services.policy.adjusting.impact import (
     rule_impacts,
 )
 from rulegrove.services.policy.adjusting.own_rules import hand_set_points
-from rulegrove.services.policy.deciding.sentences import takes_wording
 from rulegrove.services.presenting.fields import Field, remarks
+from rulegrove.services.presenting.rules import rule_fields
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, whole
 
 Metrics = tuple[RuleSet, str, PolicyMetrics, list[RuleImpact]]
@@ -135,26 +135,10 @@ def switch_fields(controller: PolicyController, rule_set: RuleSet) -> list[Field
     def switch(position: int, enabled: bool) -> None:
         controller.edit(SwitchRule(rules[position].id, enabled))
 
-    wording = [
-        f"Reason given: {rule.reason}" if rule.reason and takes_wording(rule) else ""
-        for rule in rules
-    ]
-    return [
-        Field(
-            "On",
-            [rule.enabled for rule in rules],
-            tip="Only rules that are on count. Click, or press Space, to switch one.",
-            on_edit=switch,
-        ),
-        Field("Rule", [rule.id for rule in rules]),
-        Field(
-            "IF",
-            [rule_lines(rule, dictionary) for rule in rules],
-            wraps=True,
-            below=remarks(wording),
-        ),
-        scaled_effect_field(rules, controller.units),
-    ]
+    name, *others = rule_fields(replace(controller.units, rule_set=rule_set), dictionary)
+    tip = "Only rules that are on count. Click, or press Space, to switch one."
+    ticks = Field("On", [rule.enabled for rule in rules], tip=tip, on_edit=switch)
+    return [ticks, replace(name, below=None), *others]
 
 
 def _impact_fields(impacts: list[RuleImpact], total: PolicyMetrics) -> list[Field]:

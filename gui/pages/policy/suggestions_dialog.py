@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from rulegrove.gui.pages.policy.controller import PolicyController
-from rulegrove.gui.widgets.decisions import decision_field
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, label
@@ -13,9 +12,11 @@ from rulegrove.models.project import Project
 from rulegrove.services.policy.adjusting.editing import edit_project, policy_of
 from rulegrove.services.policy.adjusting.knock_out_checks import knock_out_for
 from rulegrove.services.policy.adjusting.suggestions import Suggestion
-from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
-from rulegrove.services.presenting.fields import Field, interval
-from rulegrove.services.runtime.phrases import percent, whole
+from rulegrove.services.presenting.decisions import (
+    NO_SUGGESTIONS,
+    suggestion_fields,
+)
+from rulegrove.services.presenting.fields import Field
 
 ADVICE = (
     "These short conditions have a very high bad rate on the training rows. They were picked "
@@ -32,8 +33,7 @@ class SuggestionsDialog(QDialog):
         self.setWindowTitle("Suggested knock-outs")
         self._controller, self._suggestions = controller, suggestions
         self._ticked = [False] * len(suggestions)
-        none = "No short condition has a bad rate high enough for a further knock-out."
-        self.table = Table(controller.session, "Suggested knock-outs", none)
+        self.table = Table(controller.session, "Suggested knock-outs", NO_SUGGESTIONS)
         self.ok_button = button("Add the ticked ones", self.accept, primary=True)
         buttons = row(None, button("Cancel", self.reject), self.ok_button)
         lay_out(self, label(ADVICE), (self.table, 1), buttons, margin=12)
@@ -58,20 +58,6 @@ class SuggestionsDialog(QDialog):
 
     def _list(self) -> None:
         found, dictionary = self._suggestions, self._controller.session.project.dictionary
-        matched = [one.matched for one in found]
-        tip = "Its rows that the policy approves as it stands. Only these would change decision."
-        self.table.show_fields(
-            [
-                Field("Add", list(self._ticked), on_edit=self._tick),
-                Field(
-                    "IF", [describe_knock_out(s.knock_out, dictionary) for s in found], wraps=True
-                ),
-                decision_field("THEN", [one.knock_out.decision for one in found]),
-                Field("Rows", [group.rows for group in matched], whole),
-                Field("Bad rate", [group.bad_rate for group in matched], percent),
-                Field("95% interval", [interval(group.bad_rate_interval, 0) for group in matched]),
-                Field("Approved\nnow", [one.approved_now.rows for one in found], whole, tip),
-                Field("Their\nbad rate", [s.approved_now.bad_rate for s in found], percent, tip),
-            ]
-        )
+        ticks = Field("Add", list(self._ticked), on_edit=self._tick)
+        self.table.show_fields([ticks, *suggestion_fields(found, dictionary)])
         self.ok_button.setEnabled(any(self._ticked))

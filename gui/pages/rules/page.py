@@ -17,7 +17,6 @@ from rulegrove.gui.pages.rules.summary import summary_cards
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.cards import Cards
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
-from rulegrove.gui.widgets.rule_table import rule_fields, with_evidence
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.models.project import Project, RulesInContext
@@ -26,14 +25,16 @@ from rulegrove.models.search.front import Front, Generation
 from rulegrove.models.search.stability import DEFAULT_RESAMPLES
 from rulegrove.services.data.preparing.roles import protected_trait
 from rulegrove.services.pipeline import build_rules
-from rulegrove.services.presenting.fields import Field
+from rulegrove.services.policy.deciding.score_units import ScoreUnits
+from rulegrove.services.presenting.fields import only
+from rulegrove.services.presenting.rules import describe_weak_rules, rule_table, stability_fields
 from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
-from rulegrove.services.rules.evidence import describe_weak_rules, evidence_for
+from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.rules.front_view import conclusion, front_view
 from rulegrove.services.rules.review import Review, review
 from rulegrove.services.rules.wording import describe_combination, describe_rule
-from rulegrove.services.runtime.phrases import listing, percent, quoted
-from rulegrove.services.validation.stability import describe_stability, measure_stability
+from rulegrove.services.runtime.phrases import listing, quoted
+from rulegrove.services.validation.stability import measure_stability
 
 COST_PER_ROW = 100
 
@@ -251,24 +252,12 @@ class RulesPage(Page):
         if self._review is None:
             return
         rule_set, stability = self._review.rules.rule_set, self.session.project.stability
-        fields = rule_fields(rule_set, self._review.assessment, self.session.project.dictionary)
-        front = self._front()
-        if front and (evidence := evidence_for(front, rule_set)):
-            fields = with_evidence(fields, evidence, front)
+        terms, assessment = self.session.project.dictionary, self._review.assessment
+        parts = assessment.parts if assessment else {}
+        fields = rule_table(ScoreUnits(rule_set), terms, parts, self._front())
         if stability and stability.rule_set == rule_set:
-            shares, tip = np.array(stability.shares), describe_stability(stability)
-            fields.append(
-                Field(
-                    "Frequency\nin full\nrebuilds"
-                    if front and front.n_resamples
-                    else "Selection\nfrequency",
-                    shares,
-                    lambda share: percent(share, 0),
-                    tip,
-                )
-            )
+            fields += only(stability_fields(stability, terms), "stability")
         wanted = self.filter.text().strip().lower()
-        terms = self.session.project.dictionary
         texts = (f"{r.id} {describe_rule(r)} {describe_rule(r, terms)}" for r in rule_set.rules)
         kept = [wanted in text.lower() for text in texts]
         self.table.show_fields(fields, np.flatnonzero(kept))

@@ -24,11 +24,11 @@ from rulegrove.services.policy.adjusting.samples import Sample
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECISIONS, DECLINE, REFER, decide
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 
-MOST_DECISION_VALUES = 20
-MOST_NUMBER_GROUPS = 8
+MAX_DECISION_VALUES = 20
+MAX_NUMBER_GROUPS = 8
 MAX_CATEGORY_GROUPS = 100
 FOUR_FIFTHS = 0.8
-LEAST_ROWS_TO_SET_THE_MARK = 30
+MIN_COMPARED_ROWS = 30
 _NEWLY = {
     APPROVE: Message.NEWLY_APPROVED,
     REFER: Message.NEWLY_REFERRED,
@@ -57,7 +57,7 @@ class GroupApproval:
 
     @property
     def is_tiny(self) -> bool:
-        return self.rows < LEAST_ROWS_TO_SET_THE_MARK
+        return self.rows < MIN_COMPARED_ROWS
 
     @property
     def is_below(self) -> bool:
@@ -130,7 +130,7 @@ def decision_columns(project: Project) -> list[str]:
     return [
         column.name
         for column in project.table.columns
-        if 1 <= column.distinct <= MOST_DECISION_VALUES
+        if 1 <= column.distinct <= MAX_DECISION_VALUES
         and column.kind is not Kind.DATE
         and column.name != project.settings.data.target
     ]
@@ -164,7 +164,7 @@ def approval_by_group(
         if rows := int(np.count_nonzero(members)):
             whole = rows if sample.weights is None else float(sample.weights[members].sum())
             found.append((rows, group_of(name, members & approved, sample, whole or 1)))
-    large = [pair for pair in found if pair[0] >= LEAST_ROWS_TO_SET_THE_MARK] or found
+    large = [pair for pair in found if pair[0] >= MIN_COMPARED_ROWS] or found
     best = max(group.share for _, group in large)
     return [GroupApproval(g.name, n, g, g.share / best if best else math.nan) for n, g in found]
 
@@ -179,7 +179,7 @@ def _groups_of(values: pd.Series) -> pd.Categorical:
         return pd.Categorical(
             values.astype("str").where(values.isin(commonest) | values.isna(), "(other)")
         )
-    if kind_of(values) is not Kind.NUMBER or values.nunique() <= MOST_NUMBER_GROUPS:
+    if kind_of(values) is not Kind.NUMBER or values.nunique() <= MAX_NUMBER_GROUPS:
         return as_categories(values)
     cuts = np.unique(np.quantile(values[np.isfinite(values)], [0.2, 0.4, 0.6, 0.8], method="lower"))
     words = [number_label(cut) for cut in cuts]

@@ -9,7 +9,7 @@ from rulegrove.services.presenting.fields import Fields
 @dataclass(frozen=True, slots=True)
 class Text:
     text: str
-    style: str = "plain"  # Or "small", "subheading", or a box: "fine", "open", "warning", "alert".
+    style: str = "plain"  # Or "small", "subheading", or the tone of a box, such as "alert".
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from rulegrove.models.research.experiments import ExperimentResult
 from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.models.teachers.explanations import Origin
-from rulegrove.services.policy.adjusting.edit_wording import describe_change
-from rulegrove.services.policy.deciding.score_units import ScoreUnits
+from rulegrove.services.presenting.fields import without
+from rulegrove.services.presenting.history import WHEN, log_fields, version_fields
 from rulegrove.services.presenting.report.blocks import (
     Block,
     Charts,
@@ -21,20 +21,23 @@ from rulegrove.services.presenting.report.charts import (
     bars,
 )
 from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
+from rulegrove.services.presenting.rules import (
+    describe_frequency,
+    describe_stability,
+    describe_weak_rules,
+    stability_fields,
+)
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.research.experiments.summary import failure_text
 from rulegrove.services.research.experiments.tables import file_caption, mean_with_spread
-from rulegrove.services.rules.evidence import describe_frequency, describe_weak_rules, evidence_for
-from rulegrove.services.rules.wording import describe_rule, describe_size
+from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.runtime.phrases import counted, percent
 from rulegrove.services.teachers.explaining.importance import HARM_NAMES, permutation_importance
 from rulegrove.services.teachers.explaining.wording import describe_importance
-from rulegrove.services.validation.stability import describe_stability
 
-MOST_BARS = 20
-MOST_EXPERIMENT_METRICS = 5
-WHEN = "%Y-%m-%d %H:%M %z"
+MAX_BARS = 20
+MAX_EXPERIMENT_METRICS = 5
 
 
 def importance(evidence: Evidence) -> Iterator[Block]:
@@ -48,17 +51,17 @@ def importance(evidence: Evidence) -> Iterator[Block]:
             return
         found = permutation_importance(forest, evidence.progress, table=evidence.project.table)
     yield Text(describe_importance(found))
-    shown = [(column.column, column.mean, column.spread) for column in found.columns[:MOST_BARS]]
+    shown = [(column.column, column.mean, column.spread) for column in found.columns[:MAX_BARS]]
     title = f"The {len(shown)} most important of {counted(len(found.columns), 'column')}"
     axis = Axis(f"{HARM_NAMES[found.loss]}, with its standard deviation over the shuffles")
-    yield Charts([bars(title if len(found.columns) > MOST_BARS else "All columns", axis, shown)])
+    yield Charts([bars(title if len(found.columns) > MAX_BARS else "All columns", axis, shown)])
 
 
 def stability(evidence: Evidence) -> Iterator[Block]:
     found = evidence.project.stability
     support = list(filter(None, evidence_for(evidence.front, evidence.policy.rule_set)))
     if found is None and support:
-        mean = percent(sum(own.frequency for own in support) / len(support), 0)
+        mean = percent(sum(one.frequency for one in support) / len(support), 0)
         yield Text(
             f"{describe_frequency(evidence.front)} It stands beside each rule, and is {mean} on "
             f"average. {describe_weak_rules(support)}"
@@ -72,12 +75,7 @@ def stability(evidence: Evidence) -> Iterator[Block]:
         r.conditions for r in evidence.policy.rules
     }:
         yield warning("This was measured on the rules below, which differ from those in force.")
-    rules = zip(found.rule_set.rules, found.shares, found.mean_overlaps, strict=True)
-    rows = [
-        [r.id, describe_rule(r, evidence.policy.dictionary), percent(back, 0), percent(same, 0)]
-        for r, back, same in rules
-    ]
-    yield Grid(["Rule", "If", "Selection frequency", "Mean overlap"], rows, (0, 1))
+    yield stability_fields(found, evidence.policy.dictionary)
 
 
 def experiments(evidence: Evidence) -> Iterator[Block]:
@@ -96,7 +94,7 @@ def _experiment(result: ExperimentResult) -> Iterator[Block]:
     experiment = EXPERIMENTS[result.experiment]
     first = ["auc", "accuracy", "rules", "trees", "fidelity"]
     ranked = sorted(experiment.metrics, key=lambda name: name not in first)
-    names = [name for name in experiment.metrics if name in ranked[:MOST_EXPERIMENT_METRICS]]
+    names = [name for name in experiment.metrics if name in ranked[:MAX_EXPERIMENT_METRICS]]
     for file in result.files:
         yield Text(file_caption(result, file))
         rows = [[m.method, *(mean_with_spread(m, name) for name in names)] for m in file.methods]
@@ -111,27 +109,7 @@ def change_log(evidence: Evidence) -> Iterator[Block]:
     if policy is None or not policy.log:
         yield Text("No change has been logged.")
         return
-    guided = {id(change) for change in policy.edits_with_test_visible}
-    rows = [
-        [
-            str(number),
-            f"{change.time:%Y-%m-%d}\n{change.time:%H:%M %z}",
-            change.user,
-            describe_change(change) + "\nTest figures were on screen." * (id(change) in guided),
-            change.reason,
-        ]
-        for number, change in enumerate(policy.log, start=1)
-    ]
-    yield Grid(["No.", "When", "User", "Change", "Reason"], rows, (1, 2, 3, 4))
+    yield log_fields(policy)
     if policy.versions:
         yield subheading("Named versions")
-        rows = [
-            [
-                v.name,
-                describe_size(v.rule_set),
-                ScoreUnits.of(v).describe_cutoffs(v.cutoffs),
-                str(v.change + 1),
-            ]
-            for v in policy.versions
-        ]
-        yield Grid(["Version", "Size", "Cut-offs", "Change no."], rows, (0, 1, 2))
+        yield without(version_fields(policy), "user", "reason")

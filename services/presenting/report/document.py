@@ -8,6 +8,7 @@ from pathlib import Path
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
 from rulegrove.models.release import VERSION
+from rulegrove.services.presenting.history import WHEN
 from rulegrove.services.presenting.report import (
     checks,
     origin,
@@ -83,7 +84,7 @@ def report_html(project: Project, progress: Progress, for_browser: bool = True) 
     return render(
         "report.html",
         subject=f"Rules for {project.settings.data.target}, from {project.table.name}",
-        made=f"Made {datetime.now().astimezone():{checks.WHEN}} by RuleGrove {VERSION}.",
+        made=f"Made {datetime.now().astimezone():{WHEN}} by RuleGrove {VERSION}.",
         summary=list(opening(evidence)),
         sections=sections,
         as_url=_as_url,

@@ -31,7 +31,12 @@ from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
 from rulegrove.services.rules.wording import describe_rule
 from rulegrove.services.runtime.phrases import counted
 
-STATE_STYLES = {State.OK: "fine", State.UNKNOWN: "open", State.WATCH: "warning", State.ACT: "alert"}
+STATE_STYLES = {
+    State.OK: "good",
+    State.UNKNOWN: "neutral",
+    State.WATCH: "warning",
+    State.ACT: "alert",
+}
 
 
 def live_verdict(verdict: Verdict) -> Text:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from rulegrove.models.metrics import Rows
 from rulegrove.services.policy.adjusting.curves import decision_groups
-from rulegrove.services.policy.adjusting.summary import describe_outcome, policy_summary
 from rulegrove.services.policy.exporting.stamp import stamp_of
+from rulegrove.services.presenting.policy import describe_outcome, policy_summary
 from rulegrove.services.presenting.report.blocks import (
     Block,
     Bullets,
@@ -64,7 +64,7 @@ def _identity(evidence: Evidence) -> dict[str, str]:
 def _development_verdict(evidence: Evidence, n_concerns: int) -> Text:
     test = evidence.metrics.get(Rows.TEST)
     if test is None or math.isnan(test.auc_interval[0]):
-        return Text("In development: not tested. There are too few test rows, or none.", "open")
+        return Text("In development: not tested. There are too few test rows, or none.", "neutral")
     gini, low, high = (figure(2 * area - 1, 2) for area in test.auc_interval)
     measured = f"Gini is {gini} on the test rows (95% interval {low} to {high})."
     if test.auc_interval[1] <= 0.5:
@@ -76,9 +76,9 @@ def _development_verdict(evidence: Evidence, n_concerns: int) -> Text:
     )
     if n_concerns:
         return Text(
-            f"{text} Weigh the {counted(n_concerns, 'point')} below before signing.", "open"
+            f"{text} Weigh the {counted(n_concerns, 'point')} below before signing.", "neutral"
         )
-    return Text(f"{text} No check raised a point for attention.", "fine")
+    return Text(f"{text} No check raised a point for attention.", "good")
 
 
 def _headlines(evidence: Evidence) -> Iterator[tuple[str, str, str]]:

@@ -15,7 +15,7 @@ from rulegrove.models.table import number_label
 from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.services.data.metrics import share
 from rulegrove.services.data.preparing.weights import weight_column
-from rulegrove.services.presenting.fields import Field, Fields, word_fields
+from rulegrove.services.presenting.fields import Field, Fields, row_fields
 from rulegrove.services.presenting.report.blocks import (
     Block,
     Bullets,
@@ -94,7 +94,7 @@ def data(evidence: Evidence) -> Iterator[Block]:
     excluded = [(counted(gone.rows, "row"), gone.reason) for gone in dataset.rows_left_out]
     excluded += [(", ".join(names), reason) for reason, names in sorted(by_reason.items())]
     if excluded:
-        yield word_fields(["Rows or columns left out", "Why"], excluded)
+        yield row_fields(["Rows or columns left out", "Why"], excluded)
     else:
         yield Text("No row or column was left out.")
     if table.notes:
@@ -114,7 +114,7 @@ def settings(evidence: Evidence) -> Iterator[Block]:
     rows += _settings("Search", getattr(used.rules, used.rules.method))
     half = (len(rows) + 1) // 2
     pairs = zip_longest(rows[:half], rows[half:], fillvalue=("", ""))
-    yield word_fields(["Setting", "Value"] * 2, [[*left, *right] for left, right in pairs])
+    yield row_fields(["Setting", "Value"] * 2, [[*left, *right] for left, right in pairs])
     if directions := used.rules.directions:
         held = [f"a higher {name} only {way} the risk" for name, way in directions.items()]
         yield Text(f"The search was told that {listing(held)}.")

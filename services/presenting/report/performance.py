@@ -1,26 +1,21 @@
 """The sections on how well the score ranks, and how well it is calibrated."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from rulegrove.models.metrics import Rows, RuleSetMetrics
 from rulegrove.services.data.metrics import counts_by_score, roc_curve
 from rulegrove.services.policy.adjusting.curves import (
-    Band,
     score_bands,
 )
-from rulegrove.services.policy.deciding.score_units import ScoreUnits
-from rulegrove.services.presenting.fields import Field, Fields
+from rulegrove.services.presenting.decisions import band_fields
+from rulegrove.services.presenting.fields import without
 from rulegrove.services.presenting.report.blocks import (
     Block,
     Charts,
-    Grid,
     Text,
     small,
 )
-from rulegrove.services.presenting.report.cells import bad_cells
 from rulegrove.services.presenting.report.charts import (
     BLUE,
     FULL_WIDTH,
@@ -32,22 +27,16 @@ from rulegrove.services.presenting.report.charts import (
     plot,
 )
 from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
-from rulegrove.services.runtime.phrases import figure, percent, whole
+from rulegrove.services.presenting.rules import describe_test_auc, metric_fields
+from rulegrove.services.runtime.phrases import percent
 
 
 def discrimination(evidence: Evidence) -> Iterator[Block]:
     parts = evidence.metrics
     if parts:
-        yield _metric_fields(parts)
-    if Rows.TEST in parts and not math.isnan(parts[Rows.TEST].auc_interval[0]):
-        (_, low, high), (gap, least, most) = (
-            parts[Rows.TEST].auc_interval,
-            parts[Rows.TEST].auc_over_forest,
-        )
-        yield Text(
-            f"On test rows the AUC's 95% interval (DeLong) is {figure(low)} to {figure(high)}. "
-            f"It differs from the model's by {gap:+.3f} ({least:+.3f} to {most:+.3f})."
-        )
+        yield without(metric_fields(parts), "accuracy", "agreement")
+    if sentence := describe_test_auc(parts):
+        yield Text(sentence)
     sample, units = evidence.sample, evidence.policy.units
     if sample is None:
         yield NO_ROWS
@@ -100,35 +89,4 @@ def calibration(evidence: Evidence) -> Iterator[Block]:
     across = Axis("Predicted bad rate", True) if policy.is_points else Axis("Vote share")
     title = f"Bad rate by score band, {sample.part.phrase}"
     yield Charts([plot(title, across, Axis("Observed bad rate", True), series, FULL_WIDTH)])
-    headers = [
-        "Scores",
-        "Decision",
-        sample.part.phrase.capitalize(),
-        "Bad",
-        "Bad rate",
-        "95% interval",
-    ]
-    headers += ["Predicted"] * policy.is_points
-    yield Grid(headers, [_band_cells(band, policy.units)[: len(headers)] for band in bands], (0, 1))
-
-
-def _metric_fields(parts: dict[Rows, RuleSetMetrics]) -> Fields:
-    found = [metrics.classification for metrics in parts.values()]
-    return [
-        Field("Measured on", [part.phrase.capitalize() for part in parts]),
-        Field("Rows", [one.confusion.rows for one in found], whole),
-        Field("AUC", [one.auc for one in found], figure),
-        Field("Gini", [one.gini for one in found], figure),
-        Field("KS", [one.ks for one in found], figure),
-        Field("AUC of the model", [one.forest_auc for one in parts.values()], figure),
-        Field("Rows that a rule matches", [one.covered for one in parts.values()], percent),
-    ]
-
-
-def _band_cells(band: Band, units: ScoreUnits) -> list[str]:
-    ends = sorted(units.value([band.low, band.high]).tolist())
-    scores = (
-        "knocked out" if band.is_knocked_out else " to ".join(dict.fromkeys(map(units.shown, ends)))
-    )
-    group = band.group
-    return [scores, group.name, whole(group.rows), *bad_cells(group), percent(band.predicted)]
+    yield band_fields(bands, policy.units)

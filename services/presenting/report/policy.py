@@ -6,22 +6,29 @@ from collections.abc import Iterator
 from rulegrove.services.data.derived import formulas_needed
 from rulegrove.services.policy.adjusting.curves import approval_curve, decision_groups
 from rulegrove.services.policy.adjusting.reasons_given import reasons_given
-from rulegrove.services.policy.adjusting.summary import describe_profit
-from rulegrove.services.policy.adjusting.swaps import LEAST_ROWS_TO_SET_THE_MARK, GroupApproval
-from rulegrove.services.policy.adjusting.waterfall import WaterfallStep, knock_out_waterfall
-from rulegrove.services.policy.deciding.decisions import APPROVE
-from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
+from rulegrove.services.policy.adjusting.waterfall import knock_out_waterfall
 from rulegrove.services.policy.deciding.score_units import describe_economics
 from rulegrove.services.policy.deciding.wording import UNSEEN_VALUES
+from rulegrove.services.presenting.decisions import (
+    GROUPS_NOTE,
+    HOW_REASONS_ARE_CHOSEN,
+    WATERFALL_NOTE,
+    approval_fields,
+    decision_field,
+    group_fields,
+    knock_out_fields,
+    reason_fields,
+    waterfall_fields,
+)
+from rulegrove.services.presenting.fields import changed, only, row_fields, without
+from rulegrove.services.presenting.policy import describe_profit
 from rulegrove.services.presenting.report.blocks import (
     Block,
     Charts,
-    Grid,
     Text,
     small,
     subheading,
 )
-from rulegrove.services.presenting.report.cells import bad_cells, record_cells
 from rulegrove.services.presenting.report.charts import (
     BLUE,
     FULL_WIDTH,
@@ -31,51 +38,21 @@ from rulegrove.services.presenting.report.charts import (
     plot,
 )
 from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
-from rulegrove.services.rules.evidence import (
-    WEAK,
-    WEAK_TIP,
-    describe_frequency,
-    describe_interval,
-    evidence_for,
-)
-from rulegrove.services.rules.wording import describe_rule
-from rulegrove.services.runtime.phrases import figure, percent, whole
+from rulegrove.services.presenting.rules import RECORD_TIPS, rule_table
 
 
 def rules(evidence: Evidence) -> Iterator[Block]:
-    policy, parts = evidence.policy, evidence.metrics
+    policy = evidence.policy
     yield Text(policy.units.describe_score())
-    headers = ["Rule", "If", "Points" if policy.is_points else "Vote"]
-    for part in parts:
-        headers += [f"{title}\n{part.phrase}" for title in ("Coverage", "Bad rate")]
-    rows, support = [], evidence_for(evidence.front, policy.rule_set)
-    for position, rule in enumerate(policy.rule_set.rules):
-        points = f"{policy.units.points(rule.weight):+.4g}"
-        effect = points if policy.is_points else policy.units.describe_effect(rule)
-        words = describe_rule(rule, policy.dictionary)
-        words += f"\nReason given: {rule.reason}" if rule.reason else ""
-        records = [cell for p in parts.values() for cell in record_cells(rule, p.records[position])]
-        name, own = rule.id, support[position] if support else None
-        if own:
-            name += f"\n{WEAK}" * own.is_weak
-            effect += f"\n{describe_interval(own, policy.units.points(1))}"
-        rows.append([name, words, effect + ("" if rule.enabled else "\nswitched off"), *records])
-        rows[-1] += [percent(own.frequency, 0) if own else ""] * bool(support)
-    headers += ["Selection\nfrequency"] * bool(support)
-    yield Grid(headers, rows, (0, 1))
-    yield small(
-        "Coverage is the share of rows that a rule matches, with their number below. The bad rate "
-        f"is that of those rows, with its 95% interval below. {UNSEEN_VALUES}"
-    )
-    if support:
-        yield small(
-            "Below the points is their 95% interval. A rule that was edited has none. "
-            f"{describe_frequency(evidence.front)} {WEAK_TIP}"
-        )
+    table = rule_table(policy.units, policy.dictionary, evidence.metrics, evidence.front)
+    yield without(table, "length", "precision")
+    yield small(f"{RECORD_TIPS['rows']} {RECORD_TIPS['bad_rate']} {UNSEEN_VALUES}")
+    if only(table, "frequency"):
+        yield small(" ".join(field.tip for field in only(table, "effect", "frequency", "rule")))
     if formulas := formulas_needed(evidence.project.table, policy.columns):
         yield subheading("Derived columns that the policy uses")
         rows = [[policy.dictionary.name(name), formula.text] for name, formula in formulas.items()]
-        yield Grid(["Column", "Formula"], rows, (0, 1))
+        yield row_fields(["Column", "Formula"], rows)
         yield small("A missing value, or a division by zero, gives a missing value.")
 
 
@@ -86,35 +63,15 @@ def decisions(evidence: Evidence) -> Iterator[Block]:
         return
     groups, curve = decision_groups(counts, policy.cutoffs), approval_curve(counts)
     has_amounts = not math.isnan(counts.amounts[0])
-    headers = [
-        "Decision",
-        sample.part.phrase.capitalize(),
-        "Share",
-        "Bad",
-        "Bad rate",
-        "95% interval",
+    yield [
+        decision_field(f"Decision\n({sample.part.phrase})", [group.name for group in groups]),
+        *group_fields(groups),
     ]
-    headers += ["Share of amount bad"] * has_amounts
-    rows = [
-        [g.name, whole(g.rows), percent(g.share), *bad_cells(g), percent(g.loss_rate)]
-        for g in groups
-    ]
-    yield Grid(headers, [row[: len(headers)] for row in rows])
     if policy.knock_outs:
         yield subheading("Whom each knock-out and cut-off stops")
-        headers = [
-            "Step",
-            "Decision",
-            "Matches",
-            "Stops",
-            "Share",
-            "Bad",
-            "Bad rate",
-            "95% interval",
-        ]
-        steps = knock_out_waterfall(policy, sample)
-        yield Grid(headers, [_step_cells(step, evidence) for step in steps], (0, 1))
-        yield small("A step stops the rows that it matches and that no step above has stopped.")
+        yield knock_out_fields(policy.knock_outs, policy.dictionary)
+        yield waterfall_fields(knock_out_waterfall(policy, sample))
+        yield small(WATERFALL_NOTE)
     series = [
         Series("Any cut-off", curve.approval_rate, curve.bad_rate, BLUE),
         Series("This policy", [groups[0].share], [groups[0].bad_rate], ORANGE, "ring"),
@@ -143,29 +100,12 @@ def decisions(evidence: Evidence) -> Iterator[Block]:
     )
 
 
-def _step_cells(step: WaterfallStep, evidence: Evidence) -> list[str]:
-    name = "All others" if step.decision == APPROVE else "Score cut-off"
-    if knock_out := step.knock_out:
-        name = f"{knock_out.id}: {describe_knock_out(knock_out, evidence.policy.dictionary)}"
-    stopped = step.stopped
-    counts = [whole(step.matched.rows), whole(stopped.rows), percent(stopped.share)]
-    return [name, step.decision, *counts, *bad_cells(stopped)]
-
-
 def reasons(evidence: Evidence) -> Iterator[Block]:
     policy, sample = evidence.policy, evidence.sample
-    yield Text(
-        "An applicant who is not approved gets up to four reasons: first any knock-outs, then the "
-        "columns in which they lose most against the average approved applicant."
-    )
-    headers = ["Column", "Reason code", "Wording"]
-    headers += [f"First reason\n{sample.part.phrase}"] if sample else []
-    rows = [
-        [policy.dictionary.name(name), policy.dictionary.code(name), " / ".join(given.sentences)]
-        + [whole(given.main_reason_for)] * bool(sample)
-        for name, given in reasons_given(policy, sample).items()
-    ]
-    yield Grid(headers, rows, (0, 1, 2))
+    yield Text(HOW_REASONS_ARE_CHOSEN)
+    given = reasons_given(policy, sample)
+    fields = reason_fields(list(given), given, policy.dictionary)
+    yield changed(fields, "count", part=sample.part) if sample else without(fields, "count")
 
 
 def groups(evidence: Evidence) -> Iterator[Block]:
@@ -175,24 +115,9 @@ def groups(evidence: Evidence) -> Iterator[Block]:
     if not evidence.groups:
         yield Text("No column is marked as protected, so approval rates by group are not shown.")
         return
-    headers = [
-        "Group",
-        evidence.sample.part.phrase.capitalize(),
-        "Approved",
-        "Ratio to the highest",
-        "",
-    ]
     for column, found in evidence.groups.items():
-        yield subheading(evidence.policy.dictionary.name(column))
-        rows = [[g.name, whole(g.rows), percent(g.approved.share), *_ratio_cells(g)] for g in found]
-        yield Grid(headers, rows, (0, 4))
-    yield small(
-        f"Only groups of {LEAST_ROWS_TO_SET_THE_MARK} rows or more are compared. A ratio below "
-        "four fifths is a reason to look closer, and no proof of unfair treatment."
-    )
-
-
-def _ratio_cells(group: GroupApproval) -> list[str]:
-    if group.is_tiny:
-        return ["too few rows", ""]
-    return [figure(group.ratio), "below four fifths" if group.is_below else ""]
+        yield subheading(
+            f"{evidence.policy.dictionary.name(column)}, {evidence.sample.part.phrase}"
+        )
+        yield approval_fields(found)
+    yield small(GROUPS_NOTE)

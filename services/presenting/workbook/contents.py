@@ -1,58 +1,74 @@
-"""The policy as an Excel workbook, for people to read and sign off."""
+"""The policy as an Excel workbook, for people to read and sign off.
 
-from collections.abc import Iterator
+Programs read it too, so its sheets and headings keep their names and their order.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from io import BytesIO
 from typing import assert_never
 
 import xlsxwriter
 
-from rulegrove.models.metrics import Rows, RuleRecord
-from rulegrove.models.rules import Combination, Condition, Interval, Rule
+from rulegrove.models.arrays import Mask
+from rulegrove.models.metrics import Rows
+from rulegrove.models.rules import Combination, Condition, Interval
 from rulegrove.models.table import number_label
 from rulegrove.services.data.derived import formulas_needed, sources_of
 from rulegrove.services.data.reading.values.cells import MISSING_WORDS
-from rulegrove.services.policy.adjusting.curves import Group, group_of
+from rulegrove.services.policy.adjusting.curves import group_of
 from rulegrove.services.policy.adjusting.reasons_given import reasons_given
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.policy.deciding.deployed import Deployed
-from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
 from rulegrove.services.policy.deciding.wording import UNSEEN_VALUES
 from rulegrove.services.policy.exporting.calculation.combination import exportable
 from rulegrove.services.policy.exporting.stamp import stamp_of
-from rulegrove.services.presenting.workbook.sheets import (
-    COUNT,
-    SHARE,
-    Heading,
-    Row,
-    Sheet,
-    add_sheet,
-    add_sign_off,
+from rulegrove.services.presenting.decisions import (
+    HOW_REASONS_ARE_CHOSEN,
+    group_fields,
+    knock_out_fields,
+    reason_fields,
 )
+from rulegrove.services.presenting.fields import (
+    Field,
+    Fields,
+    count_rows,
+    only,
+    row_fields,
+    unstacked,
+    yes_no,
+)
+from rulegrove.services.presenting.rules import record_fields
+from rulegrove.services.presenting.workbook.sheets import add_sheet, add_sign_off
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.rules.wording import describe_condition, describe_rule
 from rulegrove.services.runtime.phrases import listing, quoted
 
 KNOCK_OUTS = "They decline or refer whatever the score. The severest decision stands."
-REASONS = (
-    "Up to four, knock-outs first. Then come the columns in which the applicant loses most "
-    "against the average approved applicant."
-)
+
+Row = Sequence[str | float | None]
 
 
 def policy_workbook(policy: Deployed) -> bytes:
     content, stamp, samples = BytesIO(), stamp_of(policy), _samples(policy)
-    sheets = [_rules(policy), _conditions(policy), _terms(policy)]
-    sheets += [_knock_outs(policy, samples), _decisions(policy, samples), _columns(policy)]
+    sheets = {
+        "Rules": _rules(policy),
+        "Conditions": _conditions(policy),
+        "Policy": _terms(policy),
+        "Knock-outs": _knock_outs(policy, samples),
+        "Decisions": _decisions(policy, samples),
+        "Columns": _columns(policy),
+    }
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        for sheet in sheets:
-            if sheet.rows:
-                add_sheet(book, sheet, stamp)
+        for name, fields in sheets.items():
+            if count_rows(fields):
+                add_sheet(book, name, fields, stamp)
         add_sign_off(book, stamp)
     return content.getvalue()
 
 
-def _samples(policy: Deployed) -> dict[str, Sample]:
+def _samples(policy: Deployed) -> dict[Rows, Sample]:
     """The training and the test rows; none in a project saved without customer data."""
     table = policy.project.table
     found = project_samples(table, policy.context.dataset) if len(table) else {}
@@ -70,62 +86,44 @@ def _method(policy: Deployed) -> tuple[str, str]:
             assert_never(unknown)
 
 
-def _rules(policy: Deployed) -> Sheet:
-    headings = [Heading("Rule", 8), Heading("On", 6), Heading("If", 60), Heading("Predicts", 9)]
-    headings += [Heading(_method(policy)[1], 9), Heading("Own wording", 24)]
-    records = _records(policy)
-    for part in records:
-        headings += [Heading(f"Rows ({part})", 10, COUNT), Heading(f"Coverage ({part})", 10, SHARE)]
-        headings += [
-            Heading(f"Precision ({part})", 10, SHARE),
-            Heading(f"Lift ({part})", 10, "0.00"),
-        ]
-    headings += [Heading(f"Bad rate ({part})", 10, SHARE) for part in records]
-    rows: list[Row] = []
-    for position, rule in enumerate(policy.rule_set.rules):
-        own = [part[position] for part in records.values()]
-        words = [rule.id, _yes(rule.enabled), describe_rule(rule, policy.dictionary)]
-        words.append("bad" if rule.predicts_bad else "good")
-        metrics = [m for r in own for m in (r.matched, r.coverage, r.precision, r.lift)]
-        metrics += [_bad_rate(rule, record) for record in own]
-        rows.append([*words, policy.units.points(rule.weight), rule.reason, *metrics])
-    return Sheet("Rules", headings, rows)
+def _rules(policy: Deployed) -> Fields:
+    rules, assessment = policy.rule_set.rules, assess_in(policy.project, policy.context)
+    classes = [rule.predicts_bad for rule in rules]
+    parts = assessment.parts if assessment else {}
+    records = [unstacked(record_fields(p, classes, found.records)) for p, found in parts.items()]
+    return [
+        Field("Rule", [rule.id for rule in rules]),
+        Field("On", [yes_no(rule.enabled) for rule in rules]),
+        Field("If", [describe_rule(rule, policy.dictionary) for rule in rules]),
+        Field("Predicts", ["bad" if predicts_bad else "good" for predicts_bad in classes]),
+        Field(_method(policy)[1], [policy.units.points(rule.weight) for rule in rules]),
+        Field("Own wording", [rule.reason for rule in rules]),
+        *(f for part in records for f in only(part, "rows", "coverage", "precision", "lift")),
+        *(field for part in records for field in only(part, "bad_rate")),
+    ]
 
 
-def _records(policy: Deployed) -> dict[str, tuple[RuleRecord, ...]]:
-    assessment = assess_in(policy.project, policy.context)
-    if assessment is None:
-        return {}
-    parts = {"training": assessment.training, "test": assessment.test}
-    return {name: metrics.records for name, metrics in parts.items() if metrics}
-
-
-def _bad_rate(rule: Rule, record: RuleRecord) -> float:
-    return record.precision if rule.predicts_bad else 1 - record.precision
-
-
-def _conditions(policy: Deployed) -> Sheet:
-    widths = {"Rule": 8, "Column": 26, "In words": 55, "Above": 11, "At most": 11}
-    widths |= {"Passes": 30, "Fails": 30, "Missing passes": 11, "Unseen category passes": 16}
+def _conditions(policy: Deployed) -> Fields:
+    titles = ["Rule", "Column", "In words", "Above", "At most", "Passes", "Fails"]
     rows: list[Row] = [
         [rule.id, test.column, describe_condition(test, policy.dictionary), *_parts(test)]
         for rule in policy.rule_set.rules
         for test in rule.conditions
     ]
-    return Sheet("Conditions", [Heading(*heading) for heading in widths.items()], rows)
+    return row_fields([*titles, "Missing passes", "Unseen category passes"], rows)
 
 
 def _parts(condition: Condition) -> Row:
-    missing = _yes(condition.includes_missing)
+    missing = yes_no(condition.includes_missing)
     if isinstance(condition, Interval):
         codes = ["\n".join(map(number_label, each)) for each in (condition.also, condition.never)]
         return [condition.low, condition.high, *codes, missing, None]
     labels = "\n".join(condition.labels)
     lists = [None, labels] if condition.negated else [labels, None]
-    return [None, None, *lists, missing, _yes(condition.negated)]
+    return [None, None, *lists, missing, yes_no(condition.negated)]
 
 
-def _terms(policy: Deployed) -> Sheet:
+def _terms(policy: Deployed) -> Fields:
     blanks = listing([quoted(word) for word in sorted(MISSING_WORDS) if word], "or")
     rows: list[Row] = [
         ["Data", policy.project.table.name],
@@ -134,13 +132,13 @@ def _terms(policy: Deployed) -> Sheet:
         *_start_and_cutoffs(policy),
         ["Decision", policy.units.describe_cutoffs(policy.cutoffs)],
         *[["Knock-outs", KNOCK_OUTS]] * bool(policy.knock_outs),
-        ["Reasons", REASONS],
+        ["Reasons", HOW_REASONS_ARE_CHOSEN],
         ["Categories", "Categories compare without regard to letter case or outer spaces."],
         ["Missing", f"A cell is missing if it is blank or reads {blanks}."],
         ["Never seen in training", UNSEEN_VALUES],
         *stamp_of(policy).facts.items(),
     ]
-    return Sheet("Policy", [Heading("Item", 24), Heading("Value", 100)], rows)
+    return row_fields(["Item", "Value"], rows)
 
 
 def _start_and_cutoffs(policy: Deployed) -> Iterator[Row]:
@@ -160,57 +158,46 @@ def _start_and_cutoffs(policy: Deployed) -> Iterator[Row]:
     yield ["Decline above", cutoffs.decline_above]
 
 
-def _knock_outs(policy: Deployed, samples: dict[str, Sample]) -> Sheet:
-    widths = {
-        "Knock-out": 10,
-        "If": 45,
-        "Then": 9,
-        "Formula": 40,
-        "Own code": 10,
-        "Own wording": 30,
-    }
-    rows: list[Row] = []
-    for k in policy.knock_outs:
-        words = [k.id, describe_knock_out(k, policy.dictionary), k.decision, k.formula]
-        groups = [group_of("", s.fired(k), s, len(s)) for s in samples.values()]
-        rows.append([*words, k.code, k.reason, *_rates(groups)])
-    headings = [Heading(*heading) for heading in widths.items()]
-    return Sheet("Knock-outs", [*headings, *_rate_headings(samples)], rows)
+def _knock_outs(policy: Deployed, samples: dict[Rows, Sample]) -> Fields:
+    knock_outs = policy.knock_outs
+    name, conditions, decision = knock_out_fields(knock_outs, policy.dictionary)
+    fields = [
+        name,
+        replace(conditions, title="If", below=None),
+        replace(decision, title="Then"),
+        Field("Formula", [knock_out.formula for knock_out in knock_outs]),
+        Field("Own code", [knock_out.code for knock_out in knock_outs]),
+        Field("Own wording", [knock_out.reason for knock_out in knock_outs]),
+    ]
+    for sample in samples.values():
+        fields += _rates([sample.fired(knock_out) for knock_out in knock_outs], sample)
+    return fields
 
 
-def _decisions(policy: Deployed, samples: dict[str, Sample]) -> Sheet:
+def _decisions(policy: Deployed, samples: dict[Rows, Sample]) -> Fields:
     decided = [(sample, sample.decisions(policy)) for sample in samples.values()]
-    rows: list[Row] = []
-    for title, names in {**{name: [name] for name in DECISIONS}, "all": DECISIONS}.items():
-        groups = [group_of(title, own.isin(names), sample, len(sample)) for sample, own in decided]
-        if any(group.rows for group in groups):
-            rows.append([title, *_rates(groups)])
-    return Sheet("Decisions", [Heading("Decision", 12), *_rate_headings(samples)], rows)
+    given = {name: [name] for name in DECISIONS if any(name in found for _, found in decided)}
+    given |= {"all": list(DECISIONS)} if given else {}
+    fields = [Field("Decision", list(given))]
+    for sample, found in decided:
+        fields += _rates([found.isin(names) for names in given.values()], sample)
+    return fields
 
 
-def _rate_headings(samples: dict[str, Sample]) -> list[Heading]:
-    kinds = {"Rows": COUNT, "Share": SHARE, "Bad rate": SHARE}
-    return [Heading(f"{x} ({part})", 11, kind) for part in samples for x, kind in kinds.items()]
+def _rates(chosen: list[Mask], sample: Sample) -> Fields:
+    groups = [group_of("", rows, sample, len(sample)) for rows in chosen]
+    return only(group_fields(groups, sample.part), "rows", "share", "bad_rate")
 
 
-def _rates(groups: list[Group]) -> list[float]:
-    return [value for group in groups for value in (group.rows, group.share, group.bad_rate)]
-
-
-def _columns(policy: Deployed) -> Sheet:
+def _columns(policy: Deployed) -> Fields:
     table, dictionary = policy.project.table, policy.dictionary
-    formulas, given = formulas_needed(table, policy.columns), reasons_given(policy, None)
-    rows: list[Row] = []
-    for name in dict.fromkeys([*policy.columns, *sources_of(table, policy.columns)]):
-        formula = formulas[name].text if name in formulas else None
-        told = (
-            [dictionary.code(name), "\n".join(given[name].sentences)] if name in given else ["", ""]
-        )
-        rows.append([name, dictionary.name(name), dictionary.entry(name).unit, formula, *told])
-    widths = {"Column": 28, "Business name": 30, "Unit": 9, "Derived as": 36, "Reason code": 28}
-    widths |= {"Applicants are told": 60}
-    return Sheet("Columns", [Heading(*heading) for heading in widths.items()], rows)
-
-
-def _yes(holds: bool) -> str:
-    return "yes" if holds else "no"
+    formulas = formulas_needed(table, policy.columns)
+    names = list(dict.fromkeys([*policy.columns, *sources_of(table, policy.columns)]))
+    reasons = reason_fields(names, reasons_given(policy, None), dictionary)
+    return [
+        Field("Column", names),
+        Field("Business name", list(map(dictionary.name, names))),
+        Field("Unit", [dictionary.entry(name).unit for name in names]),
+        Field("Derived as", [formulas[name].text if name in formulas else None for name in names]),
+        *only(unstacked(reasons), "code", "told"),
+    ]

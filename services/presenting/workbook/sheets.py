@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
@@ -10,44 +9,43 @@ from xlsxwriter.worksheet import Worksheet
 from rulegrove.models.errors import InputError
 from rulegrove.services.data.writing.workbooks import MAX_CELL_LENGTH
 from rulegrove.services.policy.exporting.stamp import Stamp
+from rulegrove.services.presenting.fields import Field, ratio, unstacked, whole_percent
+from rulegrove.services.presenting.text import display_width
+from rulegrove.services.runtime.phrases import figure, percent, whole
 
-Row = Sequence[str | float | None]
-COUNT, SHARE = "#,##0", "0.0%"
+NUMBER_FORMATS = {
+    whole: "#,##0",
+    percent: "0.0%",
+    whole_percent: "0%",
+    ratio: "0.00",
+    figure: "0.000",
+}
+MIN_WIDTH, MAX_WIDTH = 11, 60
 WRAPPED = {"text_wrap": True, "valign": "top"}
 TITLE = {**WRAPPED, "bold": True, "bg_color": "#E3ECE6", "bottom": 1}
 SIGNERS = ("Prepared by", "Model validation", "Policy owner", "Credit committee")
 TO_FILL_IN = {"Name": 28, "Decision": 20, "Date": 14, "Signature": 30, "Remarks": 40}
 
 
-@dataclass(frozen=True, slots=True)
-class Heading:
-    title: str
-    width: int
-    number_format: str = "General"
-
-
-@dataclass(frozen=True, slots=True)
-class Sheet:
-    name: str
-    headings: Sequence[Heading]
-    rows: Sequence[Row]
-
-
-def add_sheet(book: Workbook, content: Sheet, stamp: Stamp) -> None:
-    sheet, bold = _printable(book, content.name, stamp), book.add_format(TITLE)
-    for column, heading in enumerate(content.headings):
-        side = "left" if heading.width > 20 else "general"
-        style = book.add_format({**WRAPPED, "num_format": heading.number_format, "align": side})
-        sheet.set_column(column, column, heading.width)
-        sheet.write_string(0, column, heading.title, bold)
-        for line, row in enumerate(content.rows, start=1):
+def add_sheet(book: Workbook, name: str, fields: Sequence[Field], stamp: Stamp) -> None:
+    sheet, bold = _printable(book, name, stamp), book.add_format(TITLE)
+    for column, field in enumerate(unstacked(fields)):
+        number_format = NUMBER_FORMATS.get(field.format, "General")
+        side = "general" if field.is_number else "left"
+        style = book.add_format({**WRAPPED, "num_format": number_format, "align": side})
+        lines = (line for row in range(len(field.array)) for line in field.text(row).split("\n"))
+        width = max(MIN_WIDTH, 2 + max(map(display_width, lines)))
+        sheet.set_column(column, column, min(width, MAX_WIDTH))
+        sheet.write_string(0, column, field.name, bold)
+        for row, cell in enumerate(field.values):
             # write_string, because plain write would turn text that starts with = into a formula.
-            if isinstance(cell := row[column], str):
+            if isinstance(cell, str):
                 if len(cell) > MAX_CELL_LENGTH:
-                    raise InputError(f"{row[0]} is too long for a cell of Excel. Export JSON.")
-                sheet.write_string(line, column, cell, style)
+                    first = fields[0].text(row)
+                    raise InputError(f"{first} is too long for a cell of Excel. Export JSON.")
+                sheet.write_string(row + 1, column, cell, style)
             elif cell is not None and math.isfinite(cell):
-                sheet.write_number(line, column, cell, style)
+                sheet.write_number(row + 1, column, cell, style)
     sheet.freeze_panes(1, 1)
     sheet.repeat_rows(0)
 

@@ -1,4 +1,4 @@
-"""A whole policy in a few sentences, for the window, the terminal and the report."""
+"""A whole policy in a few sentences."""
 
 from collections.abc import Sequence
 
