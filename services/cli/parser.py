@@ -68,6 +68,7 @@ def run_command(arguments: Sequence[str], to_pdf: Callable[..., bytes] | None = 
     except Exception as error:
         from rulegrove.services.runtime.failures import explain_failure
 
-        print(f"rulegrove: {' '.join(explain_failure(error).split())}", file=sys.stderr)
+        text = f"{explain_failure(error)} {error.flags if isinstance(error, InputError) else ''}"
+        print(f"rulegrove: {' '.join(text.split())}", file=sys.stderr)
         return 2
     return 0
