@@ -177,6 +177,9 @@ class Message(Enum):
     )
     HIGHER_IS_SAFER = 'A higher "{column}" is read as safer.'
     HIGHER_IS_RISKIER = 'A higher "{column}" is read as riskier.'
+    FIRST_TREES = "The first {count} of the file's {total} trees are used."
+    NO_SCORE_CODES = 'Read as "no score": {codes:and}.'
+    SCORES_AS_PERCENT = "Its scores are taken as probabilities in per cent."
     SCORES_AS_LOG_ODDS = "Its scores are taken as log-odds."
     SCALE_ARBITRARY = (
         "Without an outcome its scores have no true probabilities, so the scale is arbitrary."
