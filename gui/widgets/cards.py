@@ -1,20 +1,12 @@
 """Headline figures, each with what it is and which rows it comes from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
 from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.text import heading, label, tooltip
-
-
-@dataclass(frozen=True, slots=True)
-class Card:
-    title: str
-    value: str
-    detail: str = ""
-    tip: str = ""
+from rulegrove.services.presenting.cards import Card
 
 
 class Cards(QWidget):

@@ -15,8 +15,9 @@ from PySide6.QtWidgets import QFrame, QLabel, QToolTip, QWidget
 from rulegrove.gui.theme import NEUTRAL, tinted
 from rulegrove.gui.widgets.images import save_image_button
 from rulegrove.gui.widgets.layouts import lay_out
-from rulegrove.gui.widgets.text import heading, shortened, tooltip
+from rulegrove.gui.widgets.text import heading, tooltip
 from rulegrove.models.arrays import Numbers
+from rulegrove.services.runtime.phrases import shortened
 
 HOVER_PIXELS = 24
 MAX_LINE_POINTS = 1500

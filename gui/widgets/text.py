@@ -43,10 +43,6 @@ def breakable(text: str) -> str:
     return re.sub(r"\S{13,}", loosened, text)
 
 
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
-
-
 def button(
     text: str, action: Callable[[], object], tip: str = "", *, primary: bool = False
 ) -> QPushButton:

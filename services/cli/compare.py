@@ -15,7 +15,14 @@ from rulegrove.models.search.comparison import (
     Source,
 )
 from rulegrove.models.table import category_key
-from rulegrove.services.cli.output import check_project_path, print_json, print_table, warn
+from rulegrove.services.cli.output import check_project_path, print_fields, print_json, warn
+from rulegrove.services.presenting.comparison import (
+    better_of,
+    comparison_fields,
+    describe_equal_approval,
+    describe_swap,
+    describe_verdict,
+)
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Progress
 
@@ -45,8 +52,8 @@ def register(commands: Any) -> None:
 
 def run(options: Namespace) -> None:
     from rulegrove.services.cli.saving import save
+    from rulegrove.services.presenting.decisions import swap_fields
     from rulegrove.services.projects.project_file import ProjectFile
-    from rulegrove.services.validation.comparing import wording
     from rulegrove.services.validation.comparing.comparison import compare_candidates
 
     if options.out:
@@ -65,12 +72,10 @@ def run(options: Namespace) -> None:
     if options.json:
         print_json(_document(comparison))
         return
-    print(
-        f"{wording.describe_verdict(comparison)}\n{wording.describe_equal_approval(comparison)}\n"
-    )
-    print_table(*wording.comparison_table(comparison))
-    print(f"\n{wording.describe_swap(comparison)}")
-    print_table(*wording.swap_table(comparison))
+    print(f"{describe_verdict(comparison)}\n{describe_equal_approval(comparison)}\n")
+    print_fields(comparison_fields(comparison))
+    print(f"\n{describe_swap(comparison)}")
+    print_fields(swap_fields(comparison.swaps))
     for note in comparison.notes:
         print(f"Note: {note}")
     for caution in comparison.cautions:
@@ -121,11 +126,10 @@ def _find(project: Project, name: str) -> EntrantKey:
 
 
 def _document(comparison: Comparison) -> dict[str, object]:
-    from rulegrove.services.validation.comparing import wording
 
-    better = wording.better_of(comparison)
+    better = better_of(comparison)
     return {
-        "verdict": wording.describe_verdict(comparison),
+        "verdict": describe_verdict(comparison),
         "challenger": comparison.challenger.name,
         "reference": comparison.reference.name,
         "better": better and better.name,

@@ -5,13 +5,23 @@ from typing import Any
 
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.policy.monitoring import Monitoring, Period, State, Verdict
-from rulegrove.services.cli.output import print_table
+from rulegrove.services.cli.output import print_fields
 from rulegrove.services.policy.monitoring.periods import MIN_CASES
-from rulegrove.services.policy.monitoring.tables import decision_table, drift_table, period_table
-from rulegrove.services.policy.monitoring.trials import Trial, describe_gain, describe_update
+from rulegrove.services.policy.monitoring.trials import Trial
 from rulegrove.services.policy.monitoring.update import Proposal
-from rulegrove.services.policy.monitoring.wording import STATE_NAMES
-from rulegrove.services.runtime.phrases import figure, percent
+from rulegrove.services.presenting.history import difference_fields
+from rulegrove.services.presenting.monitoring import (
+    STATE_NAMES,
+    describe_decay,
+    drift_fields,
+    finding_fields,
+    live_decision_fields,
+    live_rule_fields,
+    notable_columns,
+    period_fields,
+)
+from rulegrove.services.presenting.rules import name_field
+from rulegrove.services.presenting.updates import describe_update, trial_cards
 
 
 def plain_record(record: Monitoring) -> dict[str, object]:
@@ -71,22 +81,11 @@ def _plain_verdict(verdict: Verdict) -> dict[str, object]:
 
 def print_update(proposal: Proposal, is_accepted: bool) -> None:
     print("", describe_update(proposal.trials), "", sep="\n")
-    print_table(
-        ("On", "Gini", "Approved", "Bad rate of the approved", "Change in Gini"),
-        [
-            (
-                f"{trial.rows:,} {trial.part.phrase}",
-                " -> ".join(map(figure, trial.ginis)),
-                " -> ".join(map(percent, trial.approval_rates)),
-                " -> ".join(map(percent, trial.approved_bad_rates)),
-                describe_gain(trial),
-            )
-            for trial in proposal.trials
-        ],
-    )
-    print()
-    for difference in proposal.differences:
-        print("  ".join(filter(None, asdict(difference).values())))
+    for card in (card for trial in proposal.trials for card in trial_cards(trial)):
+        print(f"{card.title}: {card.value}" + f"; {card.detail}" * bool(card.detail))
+    if proposal.differences:
+        print()
+        print_fields(difference_fields(proposal.differences))
     print("", *proposal.notes, sep="\n")
     if not proposal.differences:
         print("The search found nothing to change.")
@@ -95,27 +94,13 @@ def print_update(proposal: Proposal, is_accepted: bool) -> None:
 
 
 def print_record(record: Monitoring, dictionary: Dictionary) -> None:
+    tables = []
     if verdict := record.verdict:
-        print(f"{STATE_NAMES[verdict.state]}: {verdict.headline}", *verdict.warnings, "", sep="\n")
-        for finding in verdict.findings:
-            print(f"  {STATE_NAMES[finding.state]:<12} {finding.text}")
-        for table in (decision_table(verdict), drift_table(verdict, dictionary)):
-            print()
-            print_table(*table)
+        print(f"{STATE_NAMES[verdict.state]}: {verdict.headline}", *verdict.warnings, sep="\n")
+        tables += [finding_fields(verdict.findings), live_decision_fields(verdict.decisions)]
+        tables.append(drift_fields(notable_columns(verdict), dictionary))
+    names = [name_field(record.rules)]
+    for fields in (*tables, period_fields(record), names + live_rule_fields(record)):
         print()
-    print_table(*period_table(record))
-    print()
-    total = record.total
-    metrics = zip(record.rules, record.training.records, total.records, total.coverage, strict=True)
-    print_table(
-        ("Rule", "On", "Training precision", "Live hits", "Live precision", "Live coverage", ""),
-        [
-            (
-                *(rule.id, "yes" if rule.enabled else "no", percent(trained.precision)),
-                *(f"{live.matched:,}", percent(live.precision), f"{coverage:.1%}"),
-                f"Decayed. {record.decayed[rule.id]}" if rule.id in record.decayed else "",
-            )
-            for rule, trained, live, coverage in metrics
-        ],
-    )
-    print("", *record.notes, sep="\n")
+        print_fields(fields)
+    print("", *describe_decay(record).values(), *record.notes, sep="\n")

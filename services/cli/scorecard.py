@@ -3,8 +3,9 @@
 from dataclasses import asdict
 
 from rulegrove.models.project import Project
-from rulegrove.services.cli.output import print_table
-from rulegrove.services.methods.scorecard.table import HEADERS, bin_rows, columns_in_use
+from rulegrove.services.cli.output import print_fields
+from rulegrove.services.methods.scorecard.table import bin_rows, columns_in_use
+from rulegrove.services.presenting.scorecard import bin_fields
 
 
 def print_scorecard(project: Project) -> bool:
@@ -12,12 +13,10 @@ def print_scorecard(project: Project) -> bool:
     front, rules = project.working_front, project.working_rules
     if not (front and front.scorecard and rules and _member(project) is not None):
         return False
-    lines = []
-    for column in columns_in_use(front.scorecard, rules.rule_set):
-        rows = bin_rows(column, rules.rule_set, project.dictionary)
-        lines += [[*row.cells[1:], row.bin] for row in rows] + [[""] * len(HEADERS)]
+    used = columns_in_use(front.scorecard, rules.rule_set)
+    bins = [row for column in used for row in bin_rows(column, rules.rule_set, project.dictionary)]
     print("On training rows:")
-    print_table([*HEADERS[1:], HEADERS[0]], lines[:-1])
+    print_fields(bin_fields(bins))
     return True
 
 

@@ -6,32 +6,32 @@ from rulegrove.models.dataset import Dataset
 from rulegrove.models.metrics import Rows
 from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import Task
-from rulegrove.models.settings.teacher import TEACHER_NAMES, TeacherKind, TeacherSettings
+from rulegrove.models.settings.teacher import TeacherKind, TeacherSettings
 from rulegrove.models.table import Table
 from rulegrove.models.teachers.teacher import Model
-from rulegrove.services.cli.output import print_fields, print_table
+from rulegrove.services.cli.output import print_fields
 from rulegrove.services.cli.scorecard import print_scorecard
 from rulegrove.services.data.preparing.outcome import split_comparison, value_counts
 from rulegrove.services.data.preparing.overview import describe_parts
 from rulegrove.services.policy.deciding.deployed import working_policy
 from rulegrove.services.presenting.fields import only, without
+from rulegrove.services.presenting.model import (
+    describe_fidelity,
+    describe_model,
+    measure_fields,
+    model_notes,
+    renamed_inputs,
+)
 from rulegrove.services.presenting.policy import policy_summary
 from rulegrove.services.presenting.rules import describe_test_auc, metric_fields, rule_table
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
-from rulegrove.services.rules.fidelity import describe_fidelity
 from rulegrove.services.rules.wording import (
     describe_combination,
     describe_size,
 )
 from rulegrove.services.runtime.phrases import counted, figure, listing, quoted
-from rulegrove.services.teachers.forest.performance import forest_metrics, linear_name
-from rulegrove.services.teachers.wording import (
-    describe_model,
-    model_notes,
-    renamed_inputs,
-    training_rows_name,
-)
+from rulegrove.services.teachers.forest.performance import forest_metrics
 
 FEW_CASES = 20
 
@@ -77,22 +77,16 @@ def print_data(table: Table, dataset: Dataset) -> None:
 def print_forest(forest: Model) -> None:
     if forest.kind is not TeacherKind.FOREST:
         print(f"\n{describe_model(forest)}")
-        if len(inputs := renamed_inputs(forest)):
-            print_table(list(inputs), inputs.to_numpy().tolist())
+        if inputs := renamed_inputs(forest):
+            print_fields(inputs)
         for note in model_notes(forest):
             print(f"Note: {note}")
     if forest.all_settings.teacher.without_outcome:
         return
     on_test = forest.dataset.test_rows.size > 0
-    metrics = forest_metrics(forest, on_test)
-    names = (TEACHER_NAMES[forest.kind], linear_name(forest.dataset.task))
-    models = dict(zip(names, (metrics.forest, metrics.linear), strict=True))
-    rows = "Test rows" if on_test else training_rows_name(forest)
+    part = Rows.TEST if on_test else Rows.TRAINING
     print()
-    print_table(
-        [f"On {rows.lower()}", *metrics.forest.measures],
-        [[name, *map(figure, model.measures.values())] for name, model in models.items()],
-    )
+    print_fields(measure_fields(forest, forest_metrics(forest, on_test), part))
 
 
 def print_rules(project: Project) -> None:
@@ -114,7 +108,7 @@ def print_rules(project: Project) -> None:
         print(describe_test_auc(parts))
     if teacher.kind is not TeacherKind.FOREST or project.settings.rules.imitate:
         for part, metrics in parts.items():
-            print(f"Fidelity: {describe_fidelity(metrics, part is Rows.TEST)}")
+            print(f"Fidelity: {describe_fidelity(metrics, part)}")
     for member in project.front.members if project.front else ():
         if member.rule_set == rule_set and member.estimated_auc is not None:
             print(f"Estimated AUC on new rows, by cross-validation: {figure(member.estimated_auc)}")

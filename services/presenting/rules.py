@@ -58,16 +58,19 @@ def rule_table(
 
 
 def rule_fields(units: ScoreUnits, dictionary: Dictionary | None) -> Fields:
-    """The name, the conditions and the effect."""
     rules = units.rule_set.rules
+    return [name_field(rules), condition_field(rules, dictionary), effect_field(rules, units)]
+
+
+def name_field(rules: Sequence[Rule]) -> Field:
     states = remarks(["" if rule.enabled else "off" for rule in rules])
+    return Field("Rule", [rule.id for rule in rules], id="rule", below=states)
+
+
+def condition_field(rules: Sequence[Rule], dictionary: Dictionary | None) -> Field:
     lines = [rule_lines(rule, dictionary) for rule in rules]
     reasons = describe_reasons([rule.reason * takes_wording(rule) for rule in rules])
-    return [
-        Field("Rule", [rule.id for rule in rules], id="rule", below=states),
-        Field("IF", lines, tip="The rule in words.", id="conditions", wraps=True, below=reasons),
-        effect_field(rules, units),
-    ]
+    return Field("IF", lines, tip="The rule in words.", id="conditions", wraps=True, below=reasons)
 
 
 def rule_lines(rule: Rule, dictionary: Dictionary | None) -> str:
@@ -152,11 +155,10 @@ def describe_weak_rules(evidence: Sequence[RuleEvidence | None]) -> str:
 
 
 def stability_fields(stability: Stability, dictionary: Dictionary) -> Fields:
-    name, conditions, _ = rule_fields(ScoreUnits(stability.rule_set), dictionary)
     title, tip = "Frequency\nin full\nrebuilds", describe_stability(stability)
     return [
-        name,
-        conditions,
+        name_field(stability.rule_set.rules),
+        condition_field(stability.rule_set.rules, dictionary),
         Field(title, stability.shares, whole_percent, tip, id="stability"),
         Field("Mean\noverlap", stability.mean_overlaps, whole_percent),
     ]

@@ -7,9 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from rulegrove.models.arrays import Numbers
-from rulegrove.models.metrics import RuleSetMetrics
 from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
-from rulegrove.services.runtime.phrases import figure, percent
 
 SUREST = 1e-4  # A probability of 0 or 1 has no log-odds.
 
@@ -39,17 +37,3 @@ def fidelity(
         fitted = scores * math.log(2) / POINTS_TO_DOUBLE_ODDS
         found["log_odds_r2"] = r_squared(log_odds(by_model), fitted, weights)
     return found
-
-
-def describe_fidelity(metrics: RuleSetMetrics, on_test: bool) -> str:
-    alike, found = percent(metrics.agreement), percent(metrics.declines_recovered)
-    decisions = (
-        f"On test rows the rules decide as the model does in {alike} of cases, "
-        f"and decline {found} of those that it declines."
-        if on_test
-        else f"On training rows the rules decide as the model does in {alike} of cases, "
-        f"and decline {found} of those that it declines."
-    )
-    if math.isnan(metrics.log_odds_r2):
-        return decisions
-    return f"{decisions} R² of its log-odds: {figure(metrics.log_odds_r2)}."

@@ -12,6 +12,10 @@ def quoted(text: str) -> str:
     return f'"{text}"'
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def first_few(items: Sequence[str], most: int) -> list[str]:
     """Past `most` items, one more says how many are left off."""
     more = len(items) - most

@@ -16,12 +16,14 @@ from rulegrove.services.cli.parser import run_command
 from rulegrove.services.data.preparing.lender_opinion import lender_opinions
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.deciding.deployed import deployed
+from rulegrove.services.presenting.comparison import comparison_fields, describe_verdict
 from rulegrove.services.presenting.report.document import report_html
+from rulegrove.services.presenting.text import text_table
 from rulegrove.services.projects.grove import open_project, save_project
 from rulegrove.services.projects.stripping import without_customer_data
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.validation.comparing import candidates, wording
+from rulegrove.services.validation.comparing import candidates
 from rulegrove.services.validation.comparing.comparison import compare_candidates
 from rulegrove.services.validation.replay import replay
 from tests.tables import table_of
@@ -91,7 +93,7 @@ def test_gini_ks_and_the_paired_interval_agree_with_other_routes(graded):
         leads.append(2 * (ours - theirs) / (~bad[drawn]).sum())
     _, low, high = found.challenger.gini_difference
     assert high - low == pytest.approx(2 * 1.96 * np.std(leads), rel=0.15)
-    assert wording.describe_verdict(found).startswith('"Current rules" is better than "grade"')
+    assert describe_verdict(found).startswith('"Current rules" is better than "grade"')
 
 
 def test_a_tied_grade_is_approved_in_proportion(graded):
@@ -117,7 +119,7 @@ def test_the_swap_set_holds_the_rows_that_change_sides():
 def test_scores_are_read_whichever_way_they_run(graded):
     rows, bureau = held_out(graded), compared(graded, "bureau")
     assert bureau.reference.gini[0] == pytest.approx(2 * roc_auc_score(rows.y, -rows.bureau) - 1)
-    assert wording.describe_verdict(bureau).startswith("The data cannot tell")
+    assert describe_verdict(bureau).startswith("The data cannot tell")
     ginis = {own.name: own.gini for own in compared(graded, "band").entrants}
     assert ginis["band"] == ginis["grade"]
     with pytest.raises(InputError, match="cannot be a score"):
@@ -174,7 +176,8 @@ def test_the_comparison_outlives_the_rows_and_is_reported(with_all, tmp_path):
     save_project(without_customer_data(with_all, Progress()), tmp_path / "p.grove", Progress())
     opened, found = open_project(tmp_path / "p.grove"), compared(with_all)
     assert all(not own.front.dataset.outcome.size for own in opened.comparison.candidates)
-    assert wording.comparison_table(compared(opened)) == wording.comparison_table(found)
+    kept, first = (text_table(comparison_fields(one), 200) for one in (compared(opened), found))
+    assert kept == first
     assert f"Gini {found.challenger.gini[0]:.3f} against" in report_html(opened, Progress())
 
 

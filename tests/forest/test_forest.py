@@ -119,12 +119,12 @@ def test_figures_of_many_classes_and_numbers_match_scikit_learn(loans):
     rows = forest.dataset.test_rows
     truth, shares = forest.dataset.outcome[rows], forest.outputs[rows]
     measures = forest_metrics(forest, on_test=True).forest.measures
-    assert measures["AUC"] == pytest.approx(roc_auc_score(truth, shares, multi_class="ovr"))
-    assert measures["F1"] == pytest.approx(f1_score(truth, shares.argmax(1), average="macro"))
+    assert measures["auc"] == pytest.approx(roc_auc_score(truth, shares, multi_class="ovr"))
+    assert measures["f1"] == pytest.approx(f1_score(truth, shares.argmax(1), average="macro"))
     forest = forest_for(loans, "loss")
     rows = forest.dataset.test_rows
     expected = r2_score(forest.dataset.outcome[rows], forest.outputs[rows, 0])
-    assert forest_metrics(forest, on_test=True).forest.measures["R²"] == pytest.approx(expected)
+    assert forest_metrics(forest, on_test=True).forest.measures["r2"] == pytest.approx(expected)
 
 
 def test_cancel_ends_training_between_batches(german):

@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QPushButton,
 
 from rulegrove.gui.dialogs import questions
 from rulegrove.gui.menus import PAGE_TITLES
-from rulegrove.gui.pages.rules.summary import summary_cards
 from rulegrove.gui.widgets.table import Table
 from rulegrove.models.errors import InputError
 from rulegrove.services.pipeline import build_rules
+from rulegrove.services.presenting.cards import summary_cards
 from rulegrove.services.projects.grove import save_project
 from rulegrove.services.projects.stripping import without_customer_data
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS

@@ -25,7 +25,8 @@ from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.monitoring.monitor import monitor
 from rulegrove.services.policy.monitoring.periods import group_months
-from rulegrove.services.policy.monitoring.trials import Trial, describe_update
+from rulegrove.services.policy.monitoring.trials import Trial
+from rulegrove.services.presenting.updates import describe_update
 from rulegrove.services.projects.grove import open_project, save_project
 from rulegrove.services.rules.scoring import probability, score_rows
 from rulegrove.services.runtime.progress import Progress

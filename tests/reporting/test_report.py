@@ -84,7 +84,7 @@ def test_a_vote_share_is_never_called_a_probability(german_vote):
 def test_outcomes_that_were_fed_back_are_reported(german_points):
     file = read_outcome_file(GERMAN, german_points.table)
     fed = feed_back(german_points, file, usual_choices(german_points, file), Progress()).project
-    assert re.search(r"All live cases 1,000 \S+ 1,000 30.0%", words(fed))
+    assert re.search(r"All live cases 1,000 \S+ 1,000 \S+ 30.0%", words(fed))
 
 
 def test_a_few_live_cases_are_not_called_a_shift(german_points, tmp_path):

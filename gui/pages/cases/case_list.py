@@ -7,7 +7,6 @@ import pandas as pd
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from rulegrove.gui.page import Derived
-from rulegrove.gui.pages.cases.verdict import VERDICTS
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.row_fields import identity_fields
@@ -21,6 +20,7 @@ from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.policy.deciding.case_decisions import decide_rows
 from rulegrove.services.policy.deciding.deployed import Deployed
+from rulegrove.services.presenting.cases import VERDICTS
 from rulegrove.services.presenting.decisions import decision_field
 from rulegrove.services.presenting.fields import Field
 from rulegrove.services.rules.cases import CaseList, list_cases, predicted_classes, search_rows

@@ -11,7 +11,6 @@ from rulegrove.gui.pages.cases.decision_panel import DecisionPanel
 from rulegrove.gui.pages.cases.fired_rules import FiredRulesView
 from rulegrove.gui.pages.cases.fuzzy_path import FuzzyPathView
 from rulegrove.gui.pages.cases.tree_path import TreePathView
-from rulegrove.gui.pages.cases.verdict import decision_card, verdict_cards
 from rulegrove.gui.pages.cases.waterfall import WaterfallView
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.cards import Cards
@@ -25,6 +24,7 @@ from rulegrove.services.policy.adjusting.editing import has_other_choice, policy
 from rulegrove.services.policy.deciding.case_decisions import decide_case
 from rulegrove.services.policy.deciding.deployed import Deployed, working_policy
 from rulegrove.services.policy.deciding.range_warnings import range_warnings
+from rulegrove.services.presenting.cases import decision_card, verdict_cards
 from rulegrove.services.rules.what_if import case_of, new_applicant
 from rulegrove.services.teachers.explaining.paths import count_trees
 from rulegrove.services.teachers.fuzzy.model import fuzzy_model_of

@@ -16,12 +16,12 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
 from rulegrove.models.search.comparison import EntrantKey, Recipe, Source
 from rulegrove.services.data.preparing.lender_opinion import describe_opinions, opinions_in_use
+from rulegrove.services.presenting.comparison import describe_verdict
 from rulegrove.services.runtime.failures import explain_failure
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.comparing import candidates
 from rulegrove.services.validation.comparing.comparison import ComparedRows, compare_candidates
 from rulegrove.services.validation.comparing.entrants import plan_of
-from rulegrove.services.validation.comparing.wording import describe_verdict
 
 COST_PER_ROW = 100
 NO_RULES = "Build rules first. Then compare them here with a scorecard, or with your own grades."

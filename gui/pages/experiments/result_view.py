@@ -15,13 +15,13 @@ from rulegrove.gui.pages.experiments.result_tabs import (
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.messages import Banner
-from rulegrove.gui.widgets.text import label, shortened
+from rulegrove.gui.widgets.text import label
 from rulegrove.models.research.experiments import ExperimentResult, FileResult
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.conclusions import leak_warning
 from rulegrove.services.research.experiments.names import method_title
 from rulegrove.services.research.experiments.summary import failure_text
-from rulegrove.services.runtime.phrases import quoted
+from rulegrove.services.runtime.phrases import quoted, shortened
 
 LONGEST_FOOTNOTE = 240  # The Notes tab has them whole.
 

@@ -4,18 +4,20 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from rulegrove.gui.session import Session
 from rulegrove.gui.theme import ACCENT, BAD, NEUTRAL
-from rulegrove.gui.widgets.cards import Card, Cards
+from rulegrove.gui.widgets.cards import Cards
 from rulegrove.gui.widgets.layouts import lay_out, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.text import chooser, fill, shortened
+from rulegrove.gui.widgets.text import chooser, fill
 from rulegrove.models.dictionary import RAW_NAMES, Dictionary
 from rulegrove.models.research.experiments import FileResult
 from rulegrove.models.research.svm import PruningStep, Ranking, SvmDetail, SvmFold
+from rulegrove.services.presenting.cards import Card
 from rulegrove.services.presenting.fields import Field, Tone, remarks
 from rulegrove.services.presenting.rules import rule_lines
 from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.rules.wording import describe_rule
+from rulegrove.services.runtime.phrases import shortened
 
 MOST_BARS = 20
 LONGEST_NAME = 30

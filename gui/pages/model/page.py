@@ -12,9 +12,9 @@ from rulegrove.gui.widgets.layouts import column
 from rulegrove.gui.widgets.text import button, label
 from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.services.pipeline import build_forest
+from rulegrove.services.presenting.model import describe_model, model_notes
 from rulegrove.services.teachers.choosing import can_do_without_outcome
 from rulegrove.services.teachers.ensembles.imported import find_model_file
-from rulegrove.services.teachers.wording import describe_model, model_notes
 
 NO_OUTCOME = (
     "Choose the outcome column first. To explain a model of your own without outcomes, choose "

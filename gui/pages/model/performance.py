@@ -16,15 +16,18 @@ from rulegrove.models.settings.teacher import TEACHER_NAMES
 from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.presenting.fields import Field, Tone
-from rulegrove.services.runtime.phrases import figure, percent, whole
+from rulegrove.services.presenting.model import (
+    conclude_on_model,
+    linear_name,
+    measure_fields,
+    training_rows_name,
+)
+from rulegrove.services.runtime.phrases import percent, whole
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.performance import (
-    MEANINGS,
     ForestMetrics,
     forest_metrics,
-    linear_name,
 )
-from rulegrove.services.teachers.wording import conclude_on_model, training_rows_name
 
 NO_LIMIT = 100_000
 ROWS_TIP = "Out of bag or cross-fitted: each row is judged by trees that never saw it."
@@ -81,14 +84,7 @@ class PerformanceView(QWidget):
             if task is Task.TWO_CLASSES
             else ""
         )
-        names = list(metrics.forest.measures)
-        self.measures.show_fields(
-            [
-                Field("Metric", names, cell_tips=[MEANINGS[name] for name in names], wraps=True),
-                Field(name, list(metrics.forest.measures.values()), _measure),
-                Field(rival, list(metrics.linear.measures.values()), _measure),
-            ]
-        )
+        self.measures.show_fields(measure_fields(model, metrics))
         self.measures.fit_height(300)
         self._confusion_box.setVisible(task is not Task.REGRESSION)
         self._upper.setMaximumHeight(
@@ -111,7 +107,3 @@ class PerformanceView(QWidget):
             title = f"Predicted {name}" if len(matrix) == 2 else f"as\n{k + 1}"
             fields.append(Field(title, matrix[:, k], whole, f"Predicted as {name}.", tones=right))
         self.confusion.show_fields(fields)
-
-
-def _measure(value: float) -> str:
-    return figure(value, 3 if abs(value) < 100 else 0)

@@ -7,8 +7,9 @@ from rulegrove.gui.widgets.plot import Plot
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.settings.pipeline import PRUNER_NAMES, Task
 from rulegrove.models.teachers.forest import PrunedForest
+from rulegrove.services.presenting.model import linear_name
 from rulegrove.services.runtime.phrases import figure
-from rulegrove.services.teachers.forest.performance import ForestMetrics, linear_name
+from rulegrove.services.teachers.forest.performance import ForestMetrics
 from rulegrove.services.teachers.pruning.prune import MAX_ROWS
 
 
@@ -36,7 +37,7 @@ def draw_curves(plot: Plot, metrics: ForestMetrics, dataset: Dataset, own: str =
     models = ((linear_name(dataset.task), metrics.linear, BAD), (own, metrics.forest, GOOD))
     for name, model, colour in models:
         x, y = model.curves["bad"]
-        plot.line(100 * x, 100 * y, colour, f"{name}, AUC {figure(model.measures['AUC'])}")
+        plot.line(100 * x, 100 * y, colour, f"{name}, AUC {figure(model.measures['auc'])}")
 
 
 def draw_pruning(plot: Plot, pruned: PrunedForest) -> None:

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QTabWidget
 from rulegrove.gui.dialogs import files
 from rulegrove.gui.page import Derived
 from rulegrove.gui.pages.monitor.feedback_dialog import FeedbackDialog
-from rulegrove.gui.pages.monitor.summary import Summary, drift_fields
-from rulegrove.gui.pages.monitor.trends import Trends, period_fields, show_rule_trend
+from rulegrove.gui.pages.monitor.summary import Summary
+from rulegrove.gui.pages.monitor.trends import Trends, show_rule_trend
 from rulegrove.gui.pages.monitor.update_dialog import UpdateDialog
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.rules_tab import switch_fields
@@ -24,15 +24,21 @@ from rulegrove.models.policy.edits import CountBatch
 from rulegrove.models.policy.live import LiveRecord
 from rulegrove.models.policy.monitoring import Grouping, Monitoring
 from rulegrove.models.project import Project
-from rulegrove.services.data.metrics import wilson_interval
 from rulegrove.services.data.reading.tables import FILE_PATTERNS
 from rulegrove.services.policy.adjusting.editing import as_new_version
 from rulegrove.services.policy.monitoring.feedback import Feedback, FeedbackChoices, usual_choices
-from rulegrove.services.policy.monitoring.monitor import LEAST_HITS, monitor
+from rulegrove.services.policy.monitoring.monitor import monitor
 from rulegrove.services.policy.monitoring.outcome_file import OutcomeFile, read_outcome_file
 from rulegrove.services.policy.monitoring.update import Proposal, propose_update
-from rulegrove.services.presenting.fields import Field, Tone, interval
-from rulegrove.services.runtime.phrases import counted, listing, percent, whole
+from rulegrove.services.presenting.fields import Field
+from rulegrove.services.presenting.monitoring import (
+    describe_cases,
+    describe_decay,
+    drift_fields,
+    live_rule_fields,
+    period_fields,
+)
+from rulegrove.services.runtime.phrases import listing, whole
 from rulegrove.services.runtime.progress import Progress
 
 NOTHING_YET = (
@@ -49,9 +55,6 @@ GROUPING_NAMES = {
     Grouping.YEAR: "By year",
     Grouping.BATCH: "By batch",
 }
-PRECISION_TIP = (
-    "The share of its cases that turned out as the rule says: bad, or for a safe rule good."
-)
 
 
 class MonitorTab(Tab):
@@ -130,16 +133,17 @@ class MonitorTab(Tab):
             return
         # Cases without dates come by batch whatever is asked for, so there is no choice.
         self.period.setVisible(record.by_month or self.period.currentData() == Grouping.BATCH)
-        total = record.total
         decayed = [rule.id for rule in record.rules if rule.enabled and rule.id in record.decayed]
         self.summary.setText(
-            f"{counted(total.cases, 'live case')}, {total.known:,} with an outcome. "
+            f"{describe_cases(record)} "
             + (f"Under Rules, consider switching off {listing(decayed, most=5)}." * bool(decayed))
         )
         self._notes.setText(" ".join(record.notes))
         self.columns.show_fields(drift_fields(verdict.columns, self.session.project.dictionary))
         rule_set = replace(self.controller.policy.rule_set, rules=record.rules)
-        self.table.show_fields([*switch_fields(self.controller, rule_set), *_record_fields(record)])
+        self.table.show_fields(
+            [*switch_fields(self.controller, rule_set), *live_rule_fields(record)]
+        )
         if self.table.selected_row is None:
             self.table.select_row(0, quietly=True)
         self._show_rule(self.table.selected_row or 0)
@@ -147,8 +151,7 @@ class MonitorTab(Tab):
     def _show_rule(self, position: int) -> None:
         if self.record is not None and self.record.rules:
             name = self.record.rules[position].id
-            why = self.record.decayed.get(name)
-            self._decay.setText(f"{name} has decayed. {why}" if why else "")
+            self._decay.setText(describe_decay(self.record).get(name, ""))
             show_rule_trend(self.rule_trend, self.record, position)
             self.trends.table.show_fields(period_fields(self.record, position))
 
@@ -209,31 +212,3 @@ class MonitorTab(Tab):
         self.dialog = UpdateDialog(self.session, proposal, self)
         self.dialog.accepted.connect(accept)
         self.dialog.open()
-
-
-def _record_fields(record: Monitoring) -> list[Field]:
-    live, flags = record.total.records, [record.decayed.get(rule.id) for rule in record.rules]
-    return [
-        Field(
-            "Precision,\ntraining",
-            [r.precision for r in record.training.records],
-            percent,
-            PRECISION_TIP,
-        ),
-        Field("Precision,\nlive", [one.precision for one in live], percent, PRECISION_TIP),
-        Field("95% interval", [interval(wilson_interval(*r.trials)) for r in live]),
-        Field("Live\nhits", [r.matched for r in live], whole, "Cases with a known outcome."),
-        Field("Coverage,\ntraining", record.training.coverage, percent),
-        Field("Coverage,\nlive", record.total.coverage, percent, "Of all live cases."),
-        Field(
-            "State",
-            [
-                "decayed" if why else "no decay" if one.matched >= LEAST_HITS else "too few hits"
-                for why, one in zip(flags, live, strict=True)
-            ],
-            tip="Decayed: it surely parts bad from good less than half as well as in training, "
-            "over all live cases or in the latest period. Select it to see why. Nothing is "
-            "switched off for you.",
-            tones=[Tone.BAD if why else None for why in flags],
-        ),
-    ]

@@ -11,10 +11,14 @@ from rulegrove.gui.widgets.layouts import lay_out, row, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.models.policy.monitoring import Monitoring, Topic
-from rulegrove.services.policy.monitoring.drift import PSI_SHIFT, PSI_WATCH, describe_psi
-from rulegrove.services.policy.monitoring.wording import PERIOD_TITLES, judged_gini, judged_psi
-from rulegrove.services.presenting.fields import Field
-from rulegrove.services.runtime.phrases import figure, percent, whole
+from rulegrove.services.policy.monitoring.drift import PSI_SHIFT, PSI_WATCH
+from rulegrove.services.presenting.monitoring import (
+    PERIOD_TITLES,
+    judged_gini,
+    judged_psi,
+    period_fields,
+)
+from rulegrove.services.runtime.phrases import figure
 
 MAX_CALENDAR_TICKS, MAX_BATCH_TICKS = 4, 10
 PERCENT = "{:.1f}%".format
@@ -64,34 +68,6 @@ def show_rule_trend(plot: Plot, record: Monitoring, position: int) -> None:
     if not math.isnan(trained := record.training.records[position].precision):
         plot.level(100 * trained, NEUTRAL, "Training precision")
     _label(plot, record, "Share (%)")
-
-
-def period_fields(record: Monitoring, position: int | None = None) -> list[Field]:
-    """With the `position` of a rule, its own record too."""
-    periods = (record.training, *record.periods, record.total)
-    fields = [
-        Field(PERIOD_TITLES[record.grouping], [period.name for period in periods]),
-        Field("Cases", [period.cases for period in periods], whole),
-        Field("Approved", [period.approval_rate for period in periods], percent),
-        Field("With\noutcome", [period.known for period in periods], whole),
-        Field("Bad rate,\nexpected", [period.expected_bad_rate for period in periods], percent),
-        Field("Bad rate,\nactual", [period.bad_rate for period in periods], percent),
-        Field("Gini", [*map(judged_gini, periods)], figure, "Given from 20 bad and 20 good loans."),
-        Field(
-            "Score PSI",
-            [*map(judged_psi, periods)],
-            figure,
-            "How far the scores have moved from those of the training rows. Given from 200 cases.",
-        ),
-        Field("Scores are", ["", *(describe_psi(p.psi, p.cases) for p in periods[1:])]),
-    ]
-    if position is not None:
-        name = record.rules[position].id
-        fields += [
-            Field(f"{name}\nprecision", [p.records[position].precision for p in periods], percent),
-            Field(f"{name}\ncoverage", [period.coverage[position] for period in periods], percent),
-        ]
-    return fields
 
 
 def _series(

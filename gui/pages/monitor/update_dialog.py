@@ -4,14 +4,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from rulegrove.gui.session import Session
-from rulegrove.gui.widgets.cards import Card, Cards
+from rulegrove.gui.widgets.cards import Cards
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, heading, label
-from rulegrove.services.policy.monitoring.trials import Trial, describe_gain, describe_update
 from rulegrove.services.policy.monitoring.update import Proposal
 from rulegrove.services.presenting.history import difference_fields
-from rulegrove.services.runtime.phrases import figure, percent
+from rulegrove.services.presenting.updates import describe_update, trial_cards
 
 
 class UpdateDialog(QDialog):
@@ -21,7 +20,7 @@ class UpdateDialog(QDialog):
         self.setWindowTitle("Update from new data")
         self.verdict = heading(describe_update(proposal.trials), 1.1)
         self.cards = Cards(per_row=3)
-        self.cards.show_cards([card for trial in proposal.trials for card in _cards(trial)])
+        self.cards.show_cards([card for trial in proposal.trials for card in trial_cards(trial)])
         self.table = Table(session, "Proposed changes", "The search found nothing to change.")
         self.table.show_fields(difference_fields(proposal.differences))
         self.accept_button = button("Make this a new version", self.accept, primary=True)
@@ -39,19 +38,3 @@ class UpdateDialog(QDialog):
             margin=12,
         )
         self.resize(1040, 640)
-
-
-def _cards(trial: Trial) -> list[Card]:
-    return [
-        Card(
-            f"Gini on {trial.rows:,} {trial.part.phrase}",
-            " → ".join(map(figure, trial.ginis)),
-            describe_gain(trial),
-        ),
-        Card(
-            "Approved",
-            " → ".join(map(percent, trial.approval_rates)),
-            f"{trial.newly_approved:,} newly approved, {trial.no_longer_approved:,} no longer",
-        ),
-        Card("Bad rate of the approved", " → ".join(map(percent, trial.approved_bad_rates))),
-    ]

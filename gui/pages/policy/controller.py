@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from rulegrove.gui.session import Session
-from rulegrove.gui.widgets.text import chooser, fill, shortened, tooltip
+from rulegrove.gui.widgets.text import chooser, fill, tooltip
 from rulegrove.models.errors import InputError
 from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.edits import Edit, SaveVersion
@@ -19,6 +19,7 @@ from rulegrove.services.policy.adjusting.editing import edit_project, policy_of
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.policy.monitoring.monitor import live_sample
+from rulegrove.services.runtime.phrases import shortened
 
 # A rule's matches are remembered, so four rules cost about as much as reading one column.
 RULES_PER_CELL = 4

@@ -14,7 +14,7 @@ from rulegrove.gui.pages.policy.cutoff_targets import CutoffTarget
 from rulegrove.gui.pages.policy.cutoff_views import draw_calibration, draw_profit
 from rulegrove.gui.pages.policy.terms_dialogs import EconomicsDialog, ScaleDialog
 from rulegrove.gui.theme import ACCENT, DECISION_COLOURS, GOOD
-from rulegrove.gui.widgets.cards import Card, Cards
+from rulegrove.gui.widgets.cards import Cards
 from rulegrove.gui.widgets.decisions import marked
 from rulegrove.gui.widgets.fields import DoubleSpinBox
 from rulegrove.gui.widgets.layouts import lay_out, row, split
@@ -35,6 +35,7 @@ from rulegrove.services.policy.adjusting.curves import (
     policy_counts,
     score_bands,
 )
+from rulegrove.services.presenting.cards import Card
 from rulegrove.services.presenting.decisions import band_fields
 from rulegrove.services.presenting.fields import without
 from rulegrove.services.runtime.phrases import percent

@@ -6,7 +6,7 @@ from rulegrove.gui.dialogs import questions
 from rulegrove.gui.page import Derived
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.rule_dialog import RuleDialog
-from rulegrove.gui.widgets.cards import Card, Cards
+from rulegrove.gui.widgets.cards import Cards
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, label
@@ -20,6 +20,7 @@ from rulegrove.services.policy.adjusting.impact import (
     rule_impacts,
 )
 from rulegrove.services.policy.adjusting.own_rules import hand_set_points
+from rulegrove.services.presenting.cards import Card
 from rulegrove.services.presenting.fields import Field, remarks
 from rulegrove.services.presenting.rules import rule_fields
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, whole

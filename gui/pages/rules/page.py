@@ -13,7 +13,6 @@ from rulegrove.gui.pages.rules.front_plot import FrontPlot
 from rulegrove.gui.pages.rules.rule_rows import RuleRowsView
 from rulegrove.gui.pages.rules.scorecard_view import ScorecardTabs
 from rulegrove.gui.pages.rules.settings_panel import RuleSettingsPanel
-from rulegrove.gui.pages.rules.summary import summary_cards
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.cards import Cards
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
@@ -26,6 +25,7 @@ from rulegrove.models.search.stability import DEFAULT_RESAMPLES
 from rulegrove.services.data.preparing.roles import protected_trait
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
+from rulegrove.services.presenting.cards import summary_cards
 from rulegrove.services.presenting.fields import only
 from rulegrove.services.presenting.rules import describe_weak_rules, rule_table, stability_fields
 from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance

@@ -22,15 +22,11 @@ from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.models.settings.scorecard import Binning
 from rulegrove.services.methods.scorecard import editing, table
 from rulegrove.services.pipeline import build_rules
-from rulegrove.services.presenting.fields import Field, remarks
-from rulegrove.services.runtime.phrases import figure, percent, whole
+from rulegrove.services.presenting.fields import Field, without
+from rulegrove.services.presenting.scorecard import bin_fields, column_fields, describe_scorecard
+from rulegrove.services.runtime.phrases import percent
 
-WOE_TIP = "Weight of evidence: ln(share of all goods / share of all bads). Higher is safer."
-IV_TIP = "Information value: below 0.02 is useless, 0.1 to 0.3 medium, and above 0.3 strong."
-USE_TIP = (
-    "Wrong sign: beside the other columns it would count against its own bad rates. "
-    "Tick a column to keep it whatever its IV, or untick it to leave it out."
-)
+USE_TIP = "Tick a column to keep it whatever its IV, or untick it to leave it out."
 NOT_MONOTONE = "The bad rate of these ranges does not only rise or only fall."
 
 
@@ -111,25 +107,11 @@ class ScorecardView(QWidget):
         )
         assert scorecard is not None
         self._columns, self._rule_set = scorecard.columns, rule_set
-        self.summary.setText(table.describe_scorecard(scorecard, rule_set))
+        self.summary.setText(describe_scorecard(scorecard, rule_set))
         names = [own.column for own in self._columns]
-        used = np.isin(names, rule_set.columns)
-        why = [table.describe_use(own, rule_set) for own in self._columns]
+        ticks = Field("Use", np.isin(names, rule_set.columns), tip=USE_TIP, on_edit=self._use)
         self.columns.show_fields(
-            [
-                Field("Use", used, tip=USE_TIP, on_edit=self._use),
-                Field(
-                    "Column",
-                    [project.dictionary.name(name) for name in names],
-                    tip=USE_TIP,
-                    wraps=True,
-                    below=remarks(
-                        ["" if is_used else text for is_used, text in zip(used, why, strict=True)]
-                    ),
-                ),
-                Field("IV", [own.information_value for own in self._columns], figure, IV_TIP),
-                Field("Bins", [len(own.bins) for own in self._columns], whole),
-            ]
+            [ticks, *column_fields(self._columns, rule_set, project.dictionary)]
         )
         position = names.index(self._name) if self._name in names else 0
         self.columns.select_row(position, quietly=True)
@@ -153,18 +135,8 @@ class ScorecardView(QWidget):
         self.title.setText(f"{project.dictionary.name(shown.column)}, on training rows")
         self.remark.setText("" if table.is_monotone(shown) else NOT_MONOTONE)
         self.remark.setVisible(bool(self.remark.text()))
-        points = np.array([own.points for own in rows])
-        self.bins.show_fields(
-            [
-                Field("#", np.arange(1, len(rows) + 1), whole),
-                Field("Bin", [own.bin for own in rows], wraps=True),
-                Field("Rows", [own.rows for own in rows], whole),
-                Field("Bad rate", [own.bad_rate for own in rows], percent),
-                Field("WoE", [own.woe for own in rows], figure, WOE_TIP),
-                Field("IV", [own.iv for own in rows], figure, IV_TIP),
-                Field("Points", points, table.describe_points, "Added to the applicant's total."),
-            ]
-        )
+        numbers = Field("#", range(1, len(rows) + 1))
+        self.bins.show_fields([numbers, *without(bin_fields(rows), "share")])
         if self.bins.selected_row is None:
             self.bins.select_row(0, quietly=True)
         self._plot(rows)

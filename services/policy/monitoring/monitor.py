@@ -34,7 +34,7 @@ from rulegrove.services.runtime.phrases import counted, listing
 
 __all__ = ["PSI_SHIFT", "PSI_WATCH", "decay", "describe_psi", "live_sample", "monitor", "psi"]
 
-LEAST_HITS = 20
+MIN_HITS = 20
 VOTE_PRECISION = 0.7
 CASE = "Case"
 REFUSALS = "Refused applicants usually have no outcome, so live figures describe accepted ones."
@@ -125,7 +125,7 @@ def decay(training: RuleRecord, live: RuleRecord, combination: Combination) -> s
     year every safe one. So a rule's edge is its log odds ratio against the cases it does not
     match, and it has decayed when even the 95% bound is below half its edge in training.
     """
-    if live.matched < LEAST_HITS or not training.matched:
+    if live.matched < MIN_HITS or not training.matched:
         return ""
     (trained, _), (edge, error) = _edge(training), _edge(live)
     is_measurable = live.matched < live.rows and 0 < live.class_rows < live.rows

@@ -6,10 +6,17 @@ from itertools import chain
 import numpy as np
 
 from rulegrove.models.errors import InputError
+from rulegrove.services.presenting.comparison import (
+    METHOD,
+    comparison_fields,
+    describe_equal_approval,
+    describe_swap,
+    describe_verdict,
+)
+from rulegrove.services.presenting.decisions import swap_fields
 from rulegrove.services.presenting.report import blocks
 from rulegrove.services.presenting.report.charts import BLUE, ORANGE, Axis, Series, plot
 from rulegrove.services.presenting.report.evidence import Evidence
-from rulegrove.services.validation.comparing import wording
 from rulegrove.services.validation.comparing.comparison import MIN_PLOTTED_SHARE, compare_candidates
 from rulegrove.services.validation.comparing.entrants import has_comparison
 
@@ -24,12 +31,12 @@ def comparison(evidence: Evidence) -> Iterator[blocks.Block]:
     except InputError as error:
         yield blocks.Text(str(error))
         return
-    yield blocks.Text(f"{wording.describe_verdict(found)} {wording.describe_equal_approval(found)}")
+    yield blocks.Text(f"{describe_verdict(found)} {describe_equal_approval(found)}")
     yield from map(blocks.warning, found.cautions)
-    yield blocks.Grid(*wording.comparison_table(found), (0, 1))
+    yield comparison_fields(found)
     approval, roc = [], []
-    for own, colour in ((found.challenger, BLUE), (found.reference, ORANGE)):
-        name, curves = own.name[:LONGEST_LEGEND], own.curves
+    for entrant, colour in ((found.challenger, BLUE), (found.reference, ORANGE)):
+        name, curves = entrant.name[:LONGEST_LEGEND], entrant.curves
         shares, rates = np.array([curves.approve_share, curves.bad_rate])
         shown = shares >= MIN_PLOTTED_SHARE
         approval.append(Series(name, shares[shown], rates[shown], colour))
@@ -42,6 +49,6 @@ def comparison(evidence: Evidence) -> Iterator[blocks.Block]:
             plot("ROC curve", goods, bads, roc),
         ]
     )
-    yield blocks.subheading(wording.describe_swap(found))
-    yield blocks.Grid(*wording.swap_table(found))
-    yield blocks.small(" ".join(chain(found.notes, [wording.METHOD])))
+    yield blocks.subheading(describe_swap(found))
+    yield swap_fields(found.swaps)
+    yield blocks.small(" ".join(chain(found.notes, [METHOD])))

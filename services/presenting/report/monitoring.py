@@ -2,98 +2,69 @@
 
 from collections.abc import Iterator
 
-from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.policy.monitoring import Monitoring, State, Topic, Verdict
-from rulegrove.models.rules import Rule
-from rulegrove.services.policy.monitoring.drift import PSI_SHIFT, PSI_WATCH
+from rulegrove.models.policy.monitoring import Monitoring, Topic, Verdict
+from rulegrove.services.policy.monitoring.drift import PSI_WATCH
 from rulegrove.services.policy.monitoring.periods import first_of
-from rulegrove.services.policy.monitoring.tables import decision_table, drift_table, period_table
-from rulegrove.services.policy.monitoring.wording import (
+from rulegrove.services.presenting.monitoring import (
     PERIOD_TITLES,
+    PSI_TIP,
     STATE_NAMES,
-    TOPIC_NAMES,
-    finding_values,
+    STATE_TONES,
+    describe_cases,
+    describe_decay,
+    drift_fields,
+    finding_fields,
     judged_gini,
     judged_psi,
+    live_decision_fields,
+    live_rule_fields,
+    notable_columns,
+    period_fields,
 )
 from rulegrove.services.presenting.report.blocks import (
     Block,
     Charts,
-    Grid,
     Text,
     small,
     subheading,
     warning,
 )
-from rulegrove.services.presenting.report.cells import record_cells
 from rulegrove.services.presenting.report.charts import BLUE, GREY, ORANGE, Axis, Series, plot
 from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
-from rulegrove.services.rules.wording import describe_rule
-from rulegrove.services.runtime.phrases import counted
-
-STATE_STYLES = {
-    State.OK: "good",
-    State.UNKNOWN: "neutral",
-    State.WATCH: "warning",
-    State.ACT: "alert",
-}
+from rulegrove.services.presenting.rules import condition_field, name_field
 
 
 def live_verdict(verdict: Verdict) -> Text:
     return Text(
         f"On live cases ({STATE_NAMES[verdict.state]}): {verdict.headline}",
-        STATE_STYLES[verdict.state],
+        STATE_TONES[verdict.state],
     )
 
 
 def monitoring(evidence: Evidence) -> Iterator[Block]:
-    live, policy, dictionary = (
-        evidence.monitoring,
-        evidence.project.policy,
-        evidence.policy.dictionary,
-    )
+    live, policy = evidence.monitoring, evidence.project.policy
+    dictionary = evidence.policy.dictionary
     if live is None or (verdict := live.verdict) is None:
         was_stripped = evidence.sample is None and policy and policy.live.counted
         yield NO_ROWS if was_stripped else Text("No real outcomes have been imported yet.")
         return
     yield live_verdict(verdict)
-    yield Text(
-        f"{counted(live.total.cases, 'live case')}, of which {live.total.known:,} have a known "
-        "outcome, decided by the policy as it stands now. " + " ".join(live.notes)
-    )
+    basis = "They are decided by the policy as it stands now."
+    yield Text(" ".join([describe_cases(live), basis, *live.notes]))
     yield from map(warning, verdict.warnings)
-    rows = [
-        [STATE_NAMES[f.state], TOPIC_NAMES[f.topic], *finding_values(f), f.text]
-        for f in verdict.findings
-    ]
-    styles = [STATE_STYLES[finding.state] for finding in verdict.findings]
-    yield Grid(["State", "Check", "Expected", "Live", "Finding"], rows, (0, 1, 4), styles)
+    yield finding_fields(verdict.findings)
     yield subheading("Actual against expected, by decision")
-    yield Grid(*decision_table(verdict))
+    yield live_decision_fields(verdict.decisions)
     yield subheading("Over time")
-    yield Grid(*period_table(live))
-    yield small(
-        f"PSI compares with the training rows: above {PSI_WATCH} is worth watching, and above "
-        f"{PSI_SHIFT} the population has shifted."
-    )
+    yield period_fields(live)
+    yield small(PSI_TIP)
     if len(live.periods) > 1:
         yield _trends(live, verdict)
     yield subheading("Drift by column")
-    yield Grid(*drift_table(verdict, dictionary), (0, 2, 3))
+    yield drift_fields(notable_columns(verdict), dictionary)
     yield subheading("Each rule's live record")
-    headers = [f"{t}\n{part}" for part in ("training", "live") for t in ("Coverage", "Bad rate")]
-    records = zip(live.rules, live.training.records, live.total.records, strict=True)
-    rows = [
-        [rule.id, _with_state(rule, live.decayed.get(rule.id), dictionary)]
-        + [cell for record in both for cell in record_cells(rule, record)]
-        for rule, *both in records
-    ]
-    yield Grid(["Rule", "If", *headers], rows, (0, 1))
-
-
-def _with_state(rule: Rule, decay: str | None, dictionary: Dictionary) -> str:
-    remarks = ["Switched off."] * (not rule.enabled) + [f"DECAYED. {decay}"] * bool(decay)
-    return "\n".join([describe_rule(rule, dictionary), *remarks])
+    yield [name_field(live.rules), condition_field(live.rules, dictionary), *live_rule_fields(live)]
+    yield from map(small, describe_decay(live).values())
 
 
 def _trends(live: Monitoring, verdict: Verdict) -> Charts:

@@ -2,15 +2,10 @@
 
 from collections.abc import Iterator
 
-from rulegrove.services.methods.scorecard.table import (
-    HEADERS,
-    bin_rows,
-    columns_in_use,
-    describe_scorecard,
-    describe_use,
-)
-from rulegrove.services.presenting.report.blocks import Block, Grid, Text, small, subheading
+from rulegrove.services.methods.scorecard.table import bin_rows, columns_in_use
+from rulegrove.services.presenting.report.blocks import Block, Text, small, subheading
 from rulegrove.services.presenting.report.evidence import Evidence
+from rulegrove.services.presenting.scorecard import bin_fields, column_fields, describe_scorecard
 from rulegrove.services.runtime.phrases import figure
 
 METHOD = (
@@ -36,14 +31,10 @@ def scorecard(evidence: Evidence) -> Iterator[Block]:
             f"{project.dictionary.name(column.column)}: IV {figure(column.information_value)}, "
             f"coefficient {figure(coefficients[column.column], 2)}"
         )
-        yield Grid(HEADERS, [row.cells for row in bin_rows(column, rule_set, project.dictionary)])
-    left_out = [
-        [project.dictionary.name(c.column), figure(c.information_value), describe_use(c, rule_set)]
-        for c in front.scorecard.columns
-        if c not in used
-    ]
-    if left_out:
-        yield Grid(["Column left out", "IV", "Why"], left_out, (0, 2))
+        yield bin_fields(bin_rows(column, rule_set, project.dictionary))
+    if left_out := [column for column in front.scorecard.columns if column not in used]:
+        yield subheading("Columns left out")
+        yield column_fields(left_out, rule_set, project.dictionary)
     if by_hand := [c.column for c in used if c.column in front.settings.scorecard.bins]:
         yield Text(f"Bins set by hand: {', '.join(map(project.dictionary.name, by_hand))}.")
     yield small(METHOD)

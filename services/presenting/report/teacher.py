@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 
 from rulegrove.models.metrics import Rows
-from rulegrove.models.settings.teacher import TEACHER_NAMES, TeacherKind
-from rulegrove.services.presenting.report.blocks import Block, Grid, Text, small
-from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
-from rulegrove.services.rules.fidelity import describe_fidelity
-from rulegrove.services.runtime.phrases import figure
-from rulegrove.services.teachers.forest.performance import forest_metrics
-from rulegrove.services.teachers.wording import (
+from rulegrove.models.settings.teacher import TeacherKind
+from rulegrove.services.presenting.fields import without
+from rulegrove.services.presenting.model import (
     MAY_FLATTER,
     NO_OUTCOME,
+    describe_fidelity,
     describe_model,
+    measure_fields,
     model_notes,
     renamed_inputs,
-    training_rows_name,
 )
+from rulegrove.services.presenting.report.blocks import Block, Text, small
+from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
+from rulegrove.services.teachers.forest.performance import forest_metrics
 
 IMITATED = "The rules were fitted to imitate it, and not to predict the outcome."
 GUIDED = (
@@ -32,21 +32,17 @@ def model(evidence: Evidence) -> Iterator[Block]:
     yield from map(Text, model_notes(trained))
     if evidence.metrics:
         part, metrics = list(evidence.metrics.items())[-1]
-        yield Text(describe_fidelity(metrics, part == Rows.TEST))
+        yield Text(describe_fidelity(metrics, part))
     if evidence.sample is None:
         yield NO_ROWS
     elif not settings.without_outcome:
-        measures, rows = ["AUC", "Gini", "KS"], []
-        for part in evidence.metrics:
-            both = forest_metrics(trained, part == Rows.TEST)
-            where = "Test rows" if part == Rows.TEST else training_rows_name(trained)
-            names = (TEACHER_NAMES[trained.kind], "Logistic regression")
-            for name, found in zip(names, (both.forest, both.linear), strict=True):
-                figures = [figure(found.measures[measure]) for measure in measures]
-                rows.append([name, f"{where}: {both.rows:,}", *figures])
-        yield Grid(["Model", "Measured on", *measures], rows, (0, 1))
-    if len(inputs := renamed_inputs(trained)):
-        yield Grid(list(inputs), inputs.to_numpy().tolist(), (0, 1))
+        first, *others = (
+            measure_fields(trained, forest_metrics(trained, part is Rows.TEST), part)
+            for part in evidence.metrics
+        )
+        yield first + [field for fields in others for field in without(fields, "metric")]
+    if inputs := renamed_inputs(trained):
+        yield inputs
     if trained.kind is TeacherKind.IMPORTED:
         yield small(f"SHA-256 of the model's file: {settings.model_checksum}")
 

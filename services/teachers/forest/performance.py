@@ -11,25 +11,12 @@ from rulegrove.models.teachers.forest import TrainedForest
 from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.data.metrics import classification, flagging_cutoff, roc_curve
 
-MEANINGS = {
-    "AUC": "The chance that a row of a class scores higher for it than a row of another. "
-    "0.5 is guessing, 1 is perfect.",
-    "Gini": "2 × AUC − 1.",
-    "KS": "The widest gap between the shares of bad and of good rows above any cut-off.",
-    "Accuracy": "The share of rows put in the right class.",
-    "Precision": "Of the rows predicted bad, the share that is bad. With many classes, their mean.",
-    "Recall": "Of the bad rows, the share predicted bad. With many classes, their mean.",
-    "F1": "The harmonic mean of precision and recall.",
-    "R²": "The share of the target's variance that is explained. 1 is perfect.",
-    "RMSE": "The root of the mean squared error, in the target's units.",
-    "MAE": "The mean size of an error, in the target's units.",
-}
 MAX_PLOTTED_ROWS = 3000
 
 
 @dataclass(frozen=True, eq=False)
 class ModelMetrics:
-    measures: dict[str, float]
+    measures: dict[str, float]  # By id, such as "auc".
     confusion: Integers | None  # True class x predicted class.
     curves: dict[str, tuple[Numbers, Numbers]]  # ROC per class, or (actual, predicted).
 
@@ -39,10 +26,6 @@ class ForestMetrics:
     rows: int
     forest: ModelMetrics
     linear: ModelMetrics
-
-
-def linear_name(task: Task) -> str:
-    return "Linear regression" if task is Task.REGRESSION else "Logistic regression"
 
 
 def forest_metrics(forest: Model, on_test: bool) -> ForestMetrics:
@@ -71,8 +54,8 @@ def _two_classes(
 ) -> ModelMetrics:
     metrics = classification(truth == 1, risk, risk > cutoff, weights)
     c = metrics.confusion
-    measures = {"AUC": metrics.auc, "Gini": metrics.gini, "KS": metrics.ks, "Accuracy": c.accuracy}
-    measures |= {"Precision": c.precision, "Recall": c.recall, "F1": c.f1}
+    measures = {"auc": metrics.auc, "gini": metrics.gini, "ks": metrics.ks, "accuracy": c.accuracy}
+    measures |= {"precision": c.precision, "recall": c.recall, "f1": c.f1}
     matrix = np.array(
         [[c.true_negatives, c.false_positives], [c.false_negatives, c.true_positives]]
     )
@@ -86,11 +69,11 @@ def _many_classes(
     present = np.unique(truth).astype(int)
     each = [classification(truth == k, shares[:, k], predicted == k, weights) for k in present]
     measures = {
-        "AUC": float(np.mean([one.auc for one in each])),
-        "Accuracy": float(np.average(predicted == truth, weights=weights)),
-        "Precision": float(np.mean([one.confusion.precision for one in each])),
-        "Recall": float(np.mean([one.confusion.recall for one in each])),
-        "F1": float(np.mean([one.confusion.f1 for one in each])),
+        "auc": float(np.mean([one.auc for one in each])),
+        "accuracy": float(np.average(predicted == truth, weights=weights)),
+        "precision": float(np.mean([one.confusion.precision for one in each])),
+        "recall": float(np.mean([one.confusion.recall for one in each])),
+        "f1": float(np.mean([one.confusion.f1 for one in each])),
     }
     matrix = np.bincount(truth.astype(int) * size + predicted, minlength=size**2)
     curves = {classes[k]: roc_curve(truth == k, shares[:, k], weights) for k in present}
@@ -103,9 +86,9 @@ def _regression(truth: Numbers, predicted: Numbers, weights: Numbers | None) -> 
 
     squared, variance = mean((predicted - truth) ** 2), mean((truth - mean(truth)) ** 2)
     measures = {
-        "R²": 1 - squared / variance if variance else math.nan,
-        "RMSE": math.sqrt(squared),
-        "MAE": mean(np.abs(predicted - truth)),
+        "r2": 1 - squared / variance if variance else math.nan,
+        "rmse": math.sqrt(squared),
+        "mae": mean(np.abs(predicted - truth)),
     }
     step = -(-len(truth) // MAX_PLOTTED_ROWS)
     return ModelMetrics(measures, None, {"": (truth[::step], predicted[::step])})

@@ -1,15 +1,21 @@
-"""A rule set beside its model, in four figures."""
+"""Headline figures, and the four that set a rule set beside its model."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from rulegrove.gui.widgets.cards import Card
-from rulegrove.models.metrics import Assessment, Rows
+from rulegrove.models.metrics import Assessment
 from rulegrove.models.project import RulesInContext
 from rulegrove.models.settings.teacher import TeacherKind
-from rulegrove.services.rules.fidelity import describe_fidelity
+from rulegrove.services.presenting.model import count_leaves, describe_fidelity
 from rulegrove.services.runtime.phrases import counted, figure, percent
-from rulegrove.services.teachers.wording import count_leaves
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    title: str
+    value: str
+    detail: str = ""
+    tip: str = ""
 
 
 def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[Card]:
@@ -27,7 +33,7 @@ def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[
     rows = part.phrase
     _, low, high = metrics.auc_interval
     excess, least, most = metrics.auc_over_forest
-    own = Card(
+    auc = Card(
         f"Rules' AUC, {rows}",
         figure(metrics.classification.auc),
         f"95%: {figure(low)} to {figure(high)}\n" * (low <= high)
@@ -37,7 +43,7 @@ def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[
     covered = f"a rule applies to {percent(metrics.covered, 0)}"
     if math.isnan(metrics.forest_auc):
         accuracy = percent(metrics.classification.confusion.accuracy)
-        return [own, Card(f"Accuracy, {rows}", accuracy, covered), size]
+        return [auc, Card(f"Accuracy, {rows}", accuracy, covered), size]
     lead = "rules ahead" if least > 0 else "model ahead" if most < 0 else "no clear difference"
     rival = Card(
         f"Model's AUC, {rows}",
@@ -53,11 +59,9 @@ def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[
         "The share of rows that rules and model both decline, or both approve.",
     )
     if rules.model is None or rules.model.kind is TeacherKind.FOREST:
-        return [own, rival, size, agreement]
+        return [auc, rival, size, agreement]
     recovered = f"{percent(metrics.declines_recovered, 0)} of its declines found"
-    agreement = replace(
-        agreement, detail=recovered, tip=describe_fidelity(metrics, part is Rows.TEST)
-    )
+    agreement = replace(agreement, detail=recovered, tip=describe_fidelity(metrics, part))
     if rules.model.all_settings.teacher.without_outcome:
         tip = "The share of the variance of the model's log-odds that the rules explain."
         fit = Card(f"Fidelity, {rows}", figure(metrics.log_odds_r2), "R² of the log-odds", tip)
@@ -66,4 +70,4 @@ def summary_cards(rules: RulesInContext, assessment: Assessment | None) -> list[
         agreement = replace(
             agreement, detail=f"R² of the log-odds {figure(metrics.log_odds_r2, 2)}\n{recovered}"
         )
-    return [own, rival, size, agreement]
+    return [auc, rival, size, agreement]

@@ -1,16 +1,24 @@
-"""The figures beside a verdict: the score, what the model says, and what happened."""
+"""One case: its score, the rules that apply, what the model says, and what happened."""
 
+import math
+from collections.abc import Callable
+
+import numpy as np
 import pandas as pd
 
-from rulegrove.gui.widgets.cards import Card
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset
+from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.policy.policy import Policy
-from rulegrove.models.rules import Combination, RuleSet
+from rulegrove.models.rules import Combination, Condition, RuleSet
 from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.data.preparing.overview import PART_NAMES
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
+from rulegrove.services.presenting.cards import Card
+from rulegrove.services.presenting.fields import Field, Fields, yes_no
+from rulegrove.services.presenting.rules import effect_field
 from rulegrove.services.rules.cases import predicted_classes
+from rulegrove.services.rules.number_formats import format_number
 from rulegrove.services.rules.scoring import (
     count_votes,
     covered_rows,
@@ -18,10 +26,13 @@ from rulegrove.services.rules.scoring import (
     score_rows,
     verdicts,
 )
+from rulegrove.services.rules.wording import describe_condition, describe_value
+from rulegrove.services.rules.working import describe_working
 from rulegrove.services.runtime.phrases import figure, percent
 from rulegrove.services.teachers.predicting import predict_outputs
 
 VERDICTS = {"bad": "predicted bad", "good": "predicted good"}
+MIN_DECIMALS, MAX_DECIMALS = 4, 17
 
 
 def verdict_cards(
@@ -30,7 +41,7 @@ def verdict_cards(
     row: int | None,
     dataset: Dataset,
     rule_set: RuleSet | None,
-    forest: Model | None,
+    model: Model | None,
 ) -> list[Card]:
     """`before` is the case as it was, if the user has changed it."""
     cards = []
@@ -38,9 +49,9 @@ def verdict_cards(
         verdict, detail = _by_rules(rule_set, case)
         was = "" if before is None else f"\nwas {_by_rules(rule_set, before)[1]}"
         cards.append(Card("The rules", verdict, detail + was))
-    if forest:
-        verdict, detail = _by_forest(forest, case)
-        earlier = None if before is None else _by_forest(forest, before)
+    if model:
+        verdict, detail = _by_model(model, case)
+        earlier = None if before is None else _by_model(model, before)
         was = "" if earlier is None else f"\nwas {earlier[0]}"
         tip = "On a training row the model is too sure, as it has learnt from that row."
         cards.append(Card("The model", verdict, detail + was, tip))
@@ -63,8 +74,56 @@ def decision_card(case: pd.DataFrame, before: pd.DataFrame | None, policy: Polic
     return Card(units.title, units.text(score[0]), detail, units.describe_score())
 
 
+def fired_rules(
+    rule_set: RuleSet,
+    case: pd.DataFrame,
+    units: ScoreUnits | None,
+    dictionary: Dictionary,
+    with_others: bool,
+) -> tuple[str, Fields]:
+    """How the rules add up, and each with the case's values. `units` are those of a policy."""
+    scores = score_rows(rule_set, case)
+    fired = [
+        r for r, m in zip(rule_set.rules, scores.matches[:, 0], strict=True) if m and r.enabled
+    ]
+    others = [rule for rule in rule_set.active if with_others and rule not in fired]
+    rules = fired + others
+    checks = ["\n".join(_check(test, case, dictionary) for test in r.conditions) for r in rules]
+    return units.describe_total(fired) if units else describe_working(rule_set, scores), [
+        Field("Rule", [rule.id for rule in rules]),
+        Field("IF all of these hold  [this applicant's value]", checks, wraps=True),
+        effect_field(rules, units or ScoreUnits(rule_set)),
+        *[Field("Applies", [rule in fired for rule in rules], yes_no)] * bool(others),
+    ]
+
+
+def _check(condition: Condition, case: pd.DataFrame, dictionary: Dictionary) -> str:
+    values = case[condition.column]
+    holds, value = condition.covers(values)[0], values.iloc[0]
+    if isinstance(value, float) and not np.isnan(value):
+        # Rounding must not carry a value across the threshold beside it.
+        short = rounded(float(value), lambda near: condition.covers(pd.Series([near]))[0] == holds)
+        shown = format_number(short, dictionary.entry(condition.column))
+    else:
+        shown = describe_value(value)
+    return f"{'✓' if holds else '✗'} {describe_condition(condition, dictionary)}  [{shown}]"
+
+
+def rounded(value: float, is_faithful: Callable[[float], bool] = lambda _: True) -> float:
+    """Four decimals, and four digits of a small number. More, until `is_faithful` accepts it."""
+    if not value or not math.isfinite(value):
+        return value
+    leading_zeros = max(-math.floor(math.log10(abs(value))) - 1, 0)
+    tries = (round(value, leading_zeros + digits) for digits in range(MIN_DECIMALS, MAX_DECIMALS))
+    return next(filter(is_faithful, tries), value)
+
+
+def describe_rounded(value: object) -> str:
+    return describe_value(rounded(value) if isinstance(value, float) else value)
+
+
 def describe_output(output: Numbers, dataset: Dataset) -> str:
-    """A forest's or a node's output in a few words."""
+    """A model's or a node's output in a few words."""
     if not dataset.classes:
         return _number(output[0])
     shown = 1 if dataset.settings.bad else int(output.argmax())
@@ -88,14 +147,14 @@ def _by_rules(rule_set: RuleSet, case: pd.DataFrame) -> tuple[str, str]:
     return VERDICTS.get(verdict, verdict).capitalize(), detail
 
 
-def _by_forest(forest: Model, case: pd.DataFrame) -> tuple[str, str]:
-    outputs, dataset = predict_outputs(forest, case), forest.dataset
+def _by_model(model: Model, case: pd.DataFrame) -> tuple[str, str]:
+    outputs, dataset = predict_outputs(model, case), model.dataset
     if pd.isna(outputs).any():
         return "No probability", "a value is missing or not accepted"
     if not dataset.classes:
         return describe_output(outputs[0], dataset), f"predicted {dataset.settings.target}"
-    if forest.has_two_classes:  # No second verdict: the model does not decide.
+    if model.has_two_classes:  # No second verdict: the model does not decide.
         return percent(outputs[0, 1]), "probability of bad"
-    return dataset.classes[predicted_classes(forest, outputs)[0]], describe_output(
+    return dataset.classes[predicted_classes(model, outputs)[0]], describe_output(
         outputs[0], dataset
     )

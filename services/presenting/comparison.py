@@ -1,15 +1,28 @@
-"""A comparison in sentences, and the cells of its table."""
+"""A comparison in sentences, and its table."""
 
 import math
 
 from rulegrove.models.search.comparison import Comparison, EntrantMetrics
-from rulegrove.services.runtime.phrases import NO_FIGURE, counted, figure, percent, quoted
+from rulegrove.services.presenting.fields import Field, Fields, signed
+from rulegrove.services.runtime.phrases import (
+    NO_FIGURE,
+    counted,
+    figure,
+    percent,
+    quoted,
+    shortened,
+)
 
 METHOD = (
     "Intervals are DeLong's at 95%. That of a difference is paired row by row, and allows for one "
     "comparison, not for picking the best of many. Rows tied at the cut-off are approved in "
     "proportion for the bad rate, and by lot for the swap set."
 )
+GINI_TIP = "How well it ranks bad above good: 0 is chance and 1 is perfect."
+DIFFERENCE_TIP = "Its Gini minus the reference's. An interval that includes 0 may be chance."
+KS_TIP = "The widest gap between the shares of bad and of good rows above one cut-off."
+RATE_TIP = "The bad rate among those approved, if each approves the same share. Lower is better."
+MAX_NAME_IN_TITLE = 16
 
 
 def better_of(comparison: Comparison) -> EntrantMetrics | None:
@@ -54,47 +67,31 @@ def describe_swap(comparison: Comparison) -> str:
     )
 
 
-def describe_bounds(interval: tuple[float, float, float], sign: str = "") -> str:
+def _bounds(interval: tuple[float, float, float], sign: str = "") -> str:
     _, low, high = interval
     return "" if math.isnan(low) or low == high else f"{low:{sign}.3f} to {high:{sign}.3f}"
 
 
-def describe_entrant_size(entrant: EntrantMetrics) -> str:
+def _size(entrant: EntrantMetrics) -> str:
     if entrant.size is None:
         return NO_FIGURE
     rules, conditions, _ = entrant.size
     return f"{counted(rules, 'rule')}, {counted(conditions, 'condition')}"
 
 
-def comparison_table(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
-    """Headers and rows, for the terminal and the report."""
-    against = f"Gini minus {comparison.reference.name}"
-    at_share = f"Bad rate at {100 * comparison.approve_share:.4g}% approved"
-    rows = [
-        [
-            own.name,
-            describe_entrant_size(own),
-            figure(own.gini[0]),
-            describe_bounds(own.gini),
-            NO_FIGURE if own.key == comparison.reference.key else f"{own.gini_difference[0]:+.3f}",
-            describe_bounds(own.gini_difference, "+"),
-            figure(own.ks),
-            percent(own.bad_rate),
-        ]
-        for own in comparison.entrants
+def comparison_fields(comparison: Comparison) -> Fields:
+    entrants, reference = comparison.entrants, comparison.reference
+    leads = [math.nan if one.key == reference.key else one.gini_difference[0] for one in entrants]
+    spans = [_bounds(one.gini_difference, "+") for one in entrants]
+    against = f"Gini minus\n{shortened(reference.name, MAX_NAME_IN_TITLE)}"
+    at_share = f"Bad rate at\n{100 * comparison.approve_share:.4g}% approved"
+    return [
+        Field("Model", [one.name for one in entrants], wraps=True),
+        Field("Size", list(map(_size, entrants))),
+        Field("Gini", [one.gini[0] for one in entrants], figure, GINI_TIP),
+        Field("95% interval", [_bounds(one.gini) for one in entrants], id="gini_interval"),
+        Field(against, leads, signed, DIFFERENCE_TIP),
+        Field("95% interval of\nthe difference", spans, tip=DIFFERENCE_TIP),
+        Field("KS", [one.ks for one in entrants], figure, KS_TIP),
+        Field(at_share, [one.bad_rate for one in entrants], percent, RATE_TIP),
     ]
-    return ["Model", "Size", "Gini", "95% interval", against, "95% interval", "KS", at_share], rows
-
-
-def swap_table(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
-    rows = [
-        [
-            group.name,
-            f"{group.rows:,}",
-            percent(group.share),
-            percent(group.bad_rate),
-            " to ".join(map(percent, group.bad_rate_interval)),
-        ]
-        for group in comparison.swaps
-    ]
-    return ["Group", "Rows", "Share", "Bad rate", "95% interval"], rows

@@ -1,0 +1,53 @@
+"""Whether a proposed update is better than the policy."""
+
+import math
+from collections.abc import Sequence
+
+from rulegrove.services.policy.monitoring.trials import Trial
+from rulegrove.services.presenting.cards import Card
+from rulegrove.services.runtime.phrases import figure, percent
+
+
+def trial_cards(trial: Trial) -> list[Card]:
+    return [
+        Card(
+            f"Gini on {trial.rows:,} {trial.part.phrase}",
+            " → ".join(map(figure, trial.ginis)),
+            _describe_gain(trial),
+        ),
+        Card(
+            "Approved",
+            " → ".join(map(percent, trial.approval_rates)),
+            f"{trial.newly_approved:,} newly approved, {trial.no_longer_approved:,} no longer",
+        ),
+        Card("Bad rate of the approved", " → ".join(map(percent, trial.approved_bad_rates))),
+    ]
+
+
+def _describe_gain(trial: Trial) -> str:
+    low, high = (2 * bound for bound in trial.gain_interval)
+    if math.isnan(low):
+        return "too few outcomes to judge"
+    word = "better" if trial.is_better else "worse" if trial.is_worse else "no clear difference"
+    return f"{word}: {low:+.3f} to {high:+.3f} (95%)"
+
+
+def describe_update(trials: Sequence[Trial]) -> str:
+    """The first trial that can tell decides, so that two tries do not double the luck."""
+    judged = [trial for trial in trials if not math.isnan(trial.gain_interval[0])]
+    if not judged:
+        verdict = "There are too few held-out outcomes to tell whether the update is better."
+    elif judged[0].is_better and any(trial.is_worse for trial in judged):
+        verdict = "The update ranks the new cases better, but the earlier test rows worse."
+    elif judged[0].is_better:
+        verdict = f"The update is better on the {judged[0].part.phrase}, by more than chance."
+    elif worse := [trial for trial in judged if trial.is_worse]:
+        verdict = f"The update is worse on the {worse[0].part.phrase}, by more than chance."
+    else:
+        verdict = "The update is not clearly better: the difference could be chance."
+    if not trials:
+        return verdict
+    before, after = map(percent, trials[0].approval_rates)
+    return (
+        f"{verdict} It would approve {after} of the {trials[0].part.phrase}, against {before} now."
+    )
