@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from rulegrove.models.messages import Message
 from rulegrove.models.options import Options, setting
@@ -45,6 +45,7 @@ class InputSource(Options):
     category: str | None = None
     categories: tuple[str, ...] = ()  # In the model's order, where its file does not name them.
     missing_value: float | None = None  # A number that the model reads as missing.
+    missing_position: int | None = None  # The category that the model reads an empty cell as.
 
 
 class BoostingSettings(Options):
@@ -91,6 +92,8 @@ class TeacherSettings(Options):
     model_checksum: str = ""  # Its SHA-256, so that another file makes results out of date.
     mapping: dict[str, InputSource] = Field(default_factory=dict)  # Only what the user set.
     missing_value: float | None = None  # A number that the imported model reads as missing.
+    model_trees: Literal["auto", "best", "all"] | PositiveInt = "auto"  # Or the first so many.
+    inputs_confirmed: bool = False  # The user vouches for columns that its thresholds do not fit.
     score_column: str | None = None
     higher_is: Literal["auto", "riskier", "safer"] = "auto"
     # The table has no outcome, so the model's own decisions stand in for one.

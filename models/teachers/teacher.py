@@ -32,9 +32,11 @@ class ScoreColumn:
     slope: float  # For probabilities 1, or -1 if they are those of good.
     intercept: float = 0.0
     kind: Literal["scores"] = "scores"
+    certainty: float = 1.0  # 100 for probabilities in per cent.
+    special_codes: tuple[float, ...] = ()  # They stand for "no score".
 
     def __post_init__(self) -> None:
-        require(math.isfinite(self.slope + self.intercept), "a finite scale")
+        require(math.isfinite(self.slope + self.intercept) and self.certainty > 0, "a finite scale")
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -31,6 +31,16 @@ class ModelInput:
     valid_range: tuple[float, float] = (-math.inf, math.inf)
     # What becomes of a number outside that range, or of a category that is not listed.
     invalid: Literal["missing", "as_is", "no_probability"] = "missing"
+    trained_range: tuple[float, float] | None = None  # Where the file records it.
+
+
+@dataclass(frozen=True, slots=True)
+class EarlyStop:
+    """Training was best before the last of the file's trees."""
+
+    n_rounds: int
+    n_trees: int | None  # None if the file does not say how many trees a round has.
+    is_applied: bool  # What saved the file predicts with those trees alone.
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +68,7 @@ class TreeEnsemble:
     sums_in_float32: bool = False
     classes: tuple[str, ...] = ()  # If the file names them; the trees score the second.
     notes: tuple[Text, ...] = ()
+    early_stop: EarlyStop | None = None
 
     def __post_init__(self) -> None:
         nodes, tests = (self.left.size,), (self.test_input.size,)

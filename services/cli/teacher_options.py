@@ -31,6 +31,13 @@ def add_teacher_options(parser: argparse.ArgumentParser) -> None:
         metavar="INPUT=COL",
         help="the column of a model's input; COL=CATEGORY if one-hot, COL=A|B|C if coded 0, 1, 2",
     )
+    add("--map-in-order", action="store_true", help="unnamed inputs are the columns, in order")
+    add(
+        "--model-trees",
+        metavar="best|all|N",
+        help="which trees count, if training stopped early",
+    )
+    add("--model-as-is", action="store_true", help="accept data that the thresholds do not fit")
     add("--model-missing", type=float, metavar="X", help="a number that the model reads as missing")
     add("--higher-is", choices=["riskier", "safer"], help="what a higher output of the model means")
 
@@ -46,8 +53,10 @@ def check_teacher_options(options: argparse.Namespace) -> None:
         raise InputError("--imitate needs --bad, or no --target at all.")
     if options.imitate and options.method not in (None, "points"):
         raise InputError("--imitate builds Points rules, so it cannot have another --method.")
-    if (options.map or options.model_missing is not None) and not options.model:
-        raise InputError("--map and --model-missing need --model, which names the model's file.")
+    for flag in ("map", "map-in-order", "model-missing", "model-trees", "model-as-is"):
+        given = getattr(options, flag.replace("-", "_"))
+        if (given or isinstance(given, float)) and not options.model:
+            raise InputError(f"--{flag} needs --model, which names the model's file.")
     if options.higher_is and not is_from_elsewhere:
         raise InputError("--higher-is needs --model or --scores.")
     if options.model:
@@ -58,7 +67,8 @@ def with_teacher_options(project: Project, options: argparse.Namespace) -> Proje
     from dataclasses import replace
 
     from rulegrove.services.teachers.choosing import with_model_file, with_teacher
-    from rulegrove.services.teachers.ensembles.matching import parse_source
+    from rulegrove.services.teachers.ensembles.early_stopping import parse_tree_choice
+    from rulegrove.services.teachers.ensembles.matching import mapping_in_order, parse_source
     from rulegrove.services.teachers.importing.model_files import read_model_file
 
     given = {"kind": options.teacher, "higher_is": options.higher_is}
@@ -67,7 +77,14 @@ def with_teacher_options(project: Project, options: argparse.Namespace) -> Proje
         project, names = with_model_file(project, file), [one.name for one in file.ensemble.inputs]
         pairs = (_input_and_source(text, names) for text in options.map)
         mapping = {name: parse_source(source, project.table) for name, source in pairs}
+        if options.map_in_order:
+            in_order = mapping_in_order(file.ensemble, project.table, project.settings.data)
+            mapping = in_order | mapping
         given |= {"mapping": mapping or None, "missing_value": options.model_missing}
+        given |= {
+            "model_trees": options.model_trees and parse_tree_choice(options.model_trees),
+            "inputs_confirmed": options.model_as_is or None,
+        }
     if options.scores:
         column = require_number_column(project.table, options.scores)
         given |= {"kind": TeacherKind.SCORES, "score_column": column}

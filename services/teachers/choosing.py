@@ -47,6 +47,8 @@ def with_model_file(project: Project, file: ModelFile) -> Project:
         kind=TeacherKind.IMPORTED,
         model_file=file.name,
         model_checksum=file.checksum,
+        model_trees="auto",
+        inputs_confirmed=False,
         mapping={name: source for name, source in before.mapping.items() if name in names},
     )
     return replace(
@@ -88,7 +90,7 @@ def with_stand_in_outcome(project: Project, progress: Progress) -> Project:
         raise InputError(f'Rename the column "{DECISION_COLUMN}", or choose it as the outcome.')
     predictor: Predictor
     if settings.teacher.kind is TeacherKind.SCORES:
-        predictor, _ = read_scores(table, settings.teacher, None)
+        predictor, _ = read_scores(table, settings, None)
     else:
         predictor, _ = map_imported(table, project.model_files, settings.teacher, None, progress)
     risk = probability_of_bad(predictor, table.frame, progress)

@@ -4,6 +4,7 @@ import numpy as np
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset
+from rulegrove.models.errors import InputError
 from rulegrove.services.data.metrics import auc
 
 STANDARD_ERRORS = 3
@@ -17,3 +18,11 @@ def ranks_backwards(dataset: Dataset, scores: Numbers, needs_proof: bool = True)
         return False
     by_chance = np.sqrt((1 / bad.sum() + 1 / (~bad).sum()) / 12)
     return bool(auc(bad, scores[rows]) < 0.5 - needs_proof * STANDARD_ERRORS * by_chance)
+
+
+def unknown_direction(finding: str) -> InputError:
+    return InputError(
+        f"{finding}, and there is no outcome to show whether higher means more risk or less. "
+        "Choose it beside Higher means, on the Model page.",
+        "Give --higher-is riskier or --higher-is safer.",
+    )

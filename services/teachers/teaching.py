@@ -40,28 +40,28 @@ def teach(
     files: Sequence[ModelFile] = (),
 ) -> Teacher:
     """`files` holds the imported model, if the settings name one."""
-    own = settings.teacher
+    options = settings.teacher
     if dataset.task is not Task.TWO_CLASSES:
         raise InputError(NEEDS_TWO_CLASSES)
-    with_outcome = None if own.without_outcome else dataset
-    match own.kind:
+    with_outcome = None if options.without_outcome else dataset
+    match options.kind:
         case TeacherKind.FOREST:
             forest = train_forest(table, dataset, settings.forest, progress)
             return prune(forest, settings.pruning, progress)
         case TeacherKind.BOOSTED:
-            trees, crossed = boost(table, dataset, own.boosting, progress)
+            trees, crossed = boost(table, dataset, options.boosting, progress)
             sources = tuple(InputSource(column=name) for name in dataset.columns)
             model = counted_ensemble(trees, sources, table, dataset.development_rows, progress)
             return trained_model(table, dataset, settings, model, crossed, progress)
         case TeacherKind.FUZZY:
-            fuzzy, out_of_bag = train_fuzzy_model(table, dataset, own.fuzzy, progress)
-            notes = fuzzy_notes(dataset, own.fuzzy.max_rows)
+            fuzzy, out_of_bag = train_fuzzy_model(table, dataset, options.fuzzy, progress)
+            notes = fuzzy_notes(dataset, options.fuzzy.max_rows)
             return trained_model(table, dataset, settings, fuzzy, out_of_bag, progress, notes)
         case TeacherKind.IMPORTED:
-            model, notes = map_imported(table, files, own, with_outcome, progress)
+            model, notes = map_imported(table, files, options, with_outcome, progress)
             return trained_model(table, dataset, settings, model, None, progress, notes)
         case TeacherKind.SCORES:
-            scale, notes = read_scores(table, own, with_outcome)
+            scale, notes = read_scores(table, settings, with_outcome)
             if scale.column in (*dataset.columns, dataset.settings.target):
                 raise InputError(
                     f"{quoted(scale.column)} is the score column, so it can be neither a feature "
@@ -69,15 +69,17 @@ def teach(
                 )
             return trained_model(table, dataset, settings, scale, None, progress, notes)
         case _:
-            assert_never(own.kind)
+            assert_never(options.kind)
 
 
 def teach_again(teacher: Teacher, table: Table, dataset: Dataset, progress: Progress) -> Teacher:
     """The same kind of teacher, for another split or resample of the rows."""
     settings, files = teacher.all_settings, []
     if isinstance(teacher, TrainedModel) and isinstance(teacher.predictor, MappedEnsemble):
-        own = settings.teacher
-        files.append(ModelFile(own.model_file, own.model_checksum, teacher.predictor.ensemble))
+        options = settings.teacher
+        files.append(
+            ModelFile(options.model_file, options.model_checksum, teacher.predictor.ensemble)
+        )
     return teach(table, dataset, settings, progress, files)
 
 

@@ -13,7 +13,8 @@ from rulegrove.models.table import Table
 from rulegrove.models.teachers.tree_ensemble import MappedEnsemble, ModelFile, TreeEnsemble
 from rulegrove.services.runtime.phrases import first_few, quoted
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.teachers.direction import ranks_backwards
+from rulegrove.services.teachers.direction import ranks_backwards, unknown_direction
+from rulegrove.services.teachers.ensembles.early_stopping import chosen_trees
 from rulegrove.services.teachers.ensembles.inputs import (
     comparable,
     ensemble_probability,
@@ -39,8 +40,9 @@ def map_imported(
 ) -> tuple[MappedEnsemble, tuple[str, ...]]:
     """The model and notes on it. `dataset` is None where there is no outcome to go by."""
     if (file := find_model_file(files, settings)) is None:
-        raise InputError("Open the model's file first, on the Model page or with --model.")
-    trees, notes = file.ensemble, list(file.ensemble.notes)
+        raise InputError("Open the model's file first, on the Model page.", "The flag is --model.")
+    trees = chosen_trees(file.ensemble, settings)
+    notes = list(trees.notes)
     if not trees.used_inputs:
         raise InputError(f"The trees of {file.name} test nothing, so there is nothing to explain.")
     matches = match_inputs(trees, table, settings)
@@ -88,6 +90,9 @@ def _scores_good(
     if sum(is_bad) == 1 and all(isinstance(name, str) for name in classes):
         return is_bad[0]
     if dataset is None:
+        sample = table.frame.iloc[:: len(table) // COUNTED_ROWS + 1]
+        if np.nan_to_num(ensemble_probability(model, sample, progress)).mean() > 0.5:
+            raise unknown_direction("The model's probabilities are mostly high")
         return False
     rows = dataset.development_rows[:: len(dataset.development_rows) // COUNTED_ROWS + 1]
     scores = np.full(len(table), np.nan)

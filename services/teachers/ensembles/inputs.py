@@ -28,8 +28,8 @@ def ensemble_probability(model: MappedEnsemble, frame: pd.DataFrame, progress: P
 
 
 def as_probability(model: MappedEnsemble, outputs: Numbers) -> Numbers:
-    own = expit(outputs) if model.ensemble.is_log_odds else np.clip(outputs, 0, 1)
-    return np.asarray(1 - own if model.scores_good else own)
+    given = expit(outputs) if model.ensemble.is_log_odds else np.clip(outputs, 0, 1)
+    return np.asarray(1 - given if model.scores_good else given)
 
 
 def input_values(model: MappedEnsemble, frame: pd.DataFrame) -> tuple[Numbers, Mask]:
@@ -52,10 +52,13 @@ def one_input(wanted: ModelInput, source: InputSource, column: pd.Series) -> tup
         column = pd.Series(_positions(column, [source.category]) == 0, dtype=float)
     if wanted.is_category:
         categories = source.categories or wanted.categories
-        values = _positions(column, categories)
+        values = _positions(column, categories, source.missing_position)
         is_invalid = values == len(categories)
     else:
-        numbers = _positions(column, source.categories) if source.categories else column.to_numpy()
+        if source.categories:
+            numbers = _positions(column, source.categories, source.missing_position)
+        else:
+            numbers = column.to_numpy()
         values = _rounded(numbers, wanted)
         low, high = _rounded(np.array(wanted.valid_range), wanted)
         is_invalid = (values < low) | (values > high)
@@ -87,8 +90,8 @@ def _rounded(numbers: Numbers, wanted: ModelInput) -> Numbers:
         return numbers.astype(np.float32 if wanted.is_float32 else float).astype(float)
 
 
-def _positions(column: pd.Series, categories: Sequence[str]) -> Numbers:
-    """NaN for missing, and the position after the last for a category that is not listed."""
+def _positions(column: pd.Series, categories: Sequence[str], missing: int | None = None) -> Numbers:
+    """A category that is not listed gets the position after the last."""
     by_text = {category_key(name): position for position, name in enumerate(categories)}
     by_number = {comparable(name): position for position, name in enumerate(categories)}
     found, unlisted = pd.Categorical(column), len(categories)
@@ -99,4 +102,4 @@ def _positions(column: pd.Series, categories: Sequence[str]) -> Numbers:
             by_text.get(category_key(name), by_number.get(comparable(name), unlisted))
             for name in map(str, found.categories)
         ]
-    return np.array([*positions, np.nan])[found.codes]
+    return np.array([*positions, np.nan if missing is None else missing], float)[found.codes]

@@ -1,22 +1,29 @@
-"""Find the column behind each input of an imported model. Nothing is guessed from position."""
+"""Find the column behind each input of an imported model. Position counts only on request."""
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import pandas as pd
 
 from rulegrove.models.errors import InputError
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.settings.teacher import InputSource, TeacherSettings
 from rulegrove.models.table import Column, Kind, Table, as_categories, category_key, kind_of
 from rulegrove.models.teachers.tree_ensemble import ModelInput, TreeEnsemble
-from rulegrove.services.runtime.phrases import listing, quoted
+from rulegrove.services.data.reading.values.cells import MISSING_WORDS
+from rulegrove.services.runtime.phrases import counted, listing, quoted
+from rulegrove.services.teachers.ensembles.category_checks import category_problem
 from rulegrove.services.teachers.ensembles.inputs import comparable
+from rulegrove.services.teachers.ensembles.misfits import find_misfit
 
-MOST_CATEGORIES = 10_000
+MAX_CATEGORIES = 10_000
 TRUTH_VALUES = ("False", "True")
 MISSING_NAMES = ("nan", "<NA>", "None")  # What pandas and scikit-learn call that one-hot column.
+UNNAMED = re.compile(r"(f|Column_)?\d+")  # What the libraries call the columns of an array.
+CORRECT = "Correct it under Inputs on the Model page."
+MAP_FLAG = 'The flag is --map "INPUT=COLUMN".'
 TRANSFORMER_PREFIX = re.compile(r"^[\w-]+?__")  # As scikit-learn's ColumnTransformer writes it.
 # From strict to lax. Libraries forbid some punctuation in names, and users replace it.
 SPELLINGS = (
@@ -44,6 +51,8 @@ class Match:
     source: InputSource | None
     found: Found
     problem: str = ""  # Why the model cannot be scored like this.
+    is_doubt: bool = False  # The problem rests on signs, so the user may overrule it.
+    flags: str = MAP_FLAG
 
 
 def match_inputs(trees: TreeEnsemble, table: Table, settings: TeacherSettings) -> list[Match]:
@@ -65,18 +74,61 @@ def match_inputs(trees: TreeEnsemble, table: Table, settings: TeacherSettings) -
             source = source.changed(categories=TRUTH_VALUES)
         if source and settings.missing_value is not None:
             source = source.changed(missing_value=settings.missing_value)
+        if source and "" in (categories := source.categories or wanted.categories):
+            source = source.changed(missing_position=categories.index(""))
         is_used = position in trees.used_inputs
         problem = _problem(wanted, source, table) if is_used else ""
         matches.append(Match(wanted, is_used, source, found if source else Found.NOT, problem))
+    if any(match.problem for match in matches):
+        return matches
+    sources = [match.source if match.is_used else None for match in matches]
+    for position in trees.used_inputs:
+        problem = category_problem(trees, position, [m.source for m in matches], table)
+        matches[position] = replace(matches[position], problem=problem)
+    if not settings.inputs_confirmed and (misfit := find_misfit(trees, sources, table)):
+        doubted = matches[misfit.input]
+        if not doubted.problem:
+            matches[misfit.input] = replace(
+                doubted, problem=misfit.problem, is_doubt=True, flags=misfit.flags
+            )
     return matches
 
 
+def has_unnamed_inputs(trees: TreeEnsemble) -> bool:
+    return trees.maker != "PMML" and all(UNNAMED.fullmatch(given.name) for given in trees.inputs)
+
+
+def mapping_in_order(
+    trees: TreeEnsemble, table: Table, data: DataSettings
+) -> dict[str, InputSource]:
+    """The file's columns but the outcome, or if those are too many, but any that were set aside."""
+    if not has_unnamed_inputs(trees):
+        raise InputError("This model names its inputs, so they are matched by name, not in order.")
+    others = {data.target, *(column.name for column in table.derived)}
+    columns = [column.name for column in table.columns if column.name not in others]
+    if len(columns) != len(trees.inputs):
+        columns = [name for name in columns if name not in data.roles or data.roles[name].is_input]
+    if len(columns) != len(trees.inputs):
+        raise InputError(
+            f"The model has {counted(len(trees.inputs), 'input')}, and the data "
+            f"{counted(len(columns), 'column')} besides the outcome and those that you set aside. "
+            "Set aside each column that the model did not get, or match the inputs one by one.",
+            "The flags are --drop and --map.",
+        )
+    pairs = zip(trees.inputs, columns, strict=True)
+    return {given.name: InputSource(column=name) for given, name in pairs}
+
+
 def require_matches(matches: list[Match]) -> tuple[InputSource | None, ...]:
-    cure = 'Correct it under Inputs on the Model page, or with --map "INPUT=COLUMN".'
-    if lost := [quoted(m.input.name) for m in matches if m.is_used and m.source is None]:
-        raise InputError(f"No column matches the model's {listing(lost, most=6)}. {cure}")
-    if problems := [match.problem for match in matches if match.problem]:
-        raise InputError(f"{problems[0]} {cure}")
+    if lost := [m.input.name for m in matches if m.is_used and m.source is None]:
+        in_order = " --map-in-order takes the columns in their order." * all(
+            map(UNNAMED.fullmatch, lost)
+        )
+        names = listing([*map(quoted, lost)], most=6)
+        raise InputError(f"No column matches the model's {names}. {CORRECT}", MAP_FLAG + in_order)
+    if wrong := sorted((match for match in matches if match.problem), key=lambda m: m.is_doubt):
+        first = wrong[0]
+        raise InputError(first.problem + f" {CORRECT}" * (not first.is_doubt), first.flags)
     return tuple(match.source if match.is_used else None for match in matches)
 
 
@@ -108,8 +160,8 @@ class _Names:
         letters = [SPELLINGS[-1](name) for name in inputs]
         named = [(column.name, InputSource(column=column.name)) for column in table.columns]
         for column in table.columns:
-            own = SPELLINGS[-1](column.name)
-            if column.distinct <= MOST_CATEGORIES and any(own in n and own != n for n in letters):
+            stem = SPELLINGS[-1](column.name)
+            if column.distinct <= MAX_CATEGORIES and any(stem in n and stem != n for n in letters):
                 named += _one_hot_names(column, table.frame[column.name])
         self._indexes = [defaultdict[str, set](set) for _ in SPELLINGS]
         for name, source in named:
@@ -142,7 +194,7 @@ def _one_hot_names(column: Column, values: pd.Series) -> list[tuple[str, InputSo
         for name in MISSING_NAMES
         if category_key(name) not in map(category_key, categories)
     }
-    spelt |= {name: name for name in categories}
+    spelt |= {name: name for name in (*MISSING_WORDS - {"", "nan", "<na>"}, *categories)}
     spelt |= {f"{name}.0": name for name in categories if name.lstrip("-").isdecimal()}
     return [
         (f"{column.name}_{name}", InputSource(column=column.name, category=category))
@@ -161,8 +213,8 @@ def _whole_one_hot_columns(sources: list[InputSource | None], table: Table) -> s
             matched[source.column].add(source.category)
     return {
         column
-        for column, own in matched.items()
-        if own
+        for column, categories in matched.items()
+        if categories
         >= set(sorted(as_categories(table.frame[column]).categories, key=_category_order)[1:])
     }
 

@@ -68,9 +68,20 @@ def _inputs(header: dict[str, str], trees: list[dict[str, str]], tail: str) -> l
     require(zeros.isdisjoint(tested[missing != ZERO_IS_MISSING].tolist()), "one kind of missing")
     categories = _category_names(infos, tail)
     return [
-        ModelInput(name, k in categories, categories.get(k, ()), zero_is_missing=k in zeros)
+        ModelInput(
+            name,
+            k in categories,
+            categories.get(k, ()),
+            zero_is_missing=k in zeros,
+            trained_range=_range(infos[k]),
+        )
         for k, name in enumerate(names)
     ]
+
+
+def _range(info: str) -> tuple[float, float] | None:
+    low, _, high = info.strip("[]").partition(":")
+    return (float(low), float(high)) if info.startswith("[") else None
 
 
 def _category_names(infos: list[str], tail: str) -> dict[int, tuple[str, ...]]:
@@ -92,7 +103,7 @@ def _category_names(infos: list[str], tail: str) -> dict[int, tuple[str, ...]]:
             "it does not say which input each list of categories belongs to, as happens with "
             "ordered pandas categories"
         )
-    return {k: tuple(map(str, own)) for k, own in zip(owners, lists, strict=True)}
+    return {k: tuple(map(str, names)) for k, names in zip(owners, lists, strict=True)}
 
 
 def _tree(tree: dict[str, str], scale: float) -> FileTree:

@@ -1,7 +1,7 @@
 """PMML tree ensembles for two classes: averaged trees, or summed trees and a logistic link."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
 import numpy as np
@@ -16,7 +16,7 @@ from rulegrove.services.teachers.importing.assembling import (
     assemble,
     check_limit,
 )
-from rulegrove.services.teachers.importing.pmml_fields import Fields, child
+from rulegrove.services.teachers.importing.pmml_fields import MISSING, UNLISTED, Fields, Test, child
 
 PREDICATES = ("True", "False", "SimplePredicate", "SimpleSetPredicate", "CompoundPredicate")
 UNKNOWN_ENDS = ("nullPrediction", "lastPrediction", "defaultChild", "none")
@@ -150,6 +150,23 @@ def _predicate(element: Element) -> Element:
     return next(part for part in element if part.tag in PREDICATES)
 
 
+@dataclass(frozen=True, slots=True)
+class _Place:
+    """A node of the file, with the children that are still to be tried."""
+
+    node: Element
+    children: list[Element]
+    ruled_out: frozenset[tuple[int, int]] = (
+        frozenset()
+    )  # Inputs and categories that cannot be here.
+
+    def within(self, node: Element) -> "_Place":
+        return _Place(node, node.findall("Node"), self.ruled_out)
+
+    def without(self, position: int, codes: Iterable[int]) -> "_Place":
+        return replace(self, ruled_out=self.ruled_out | {(position, code) for code in codes})
+
+
 def _tree(model: Element, score: Callable[[Element], float], fields: Fields) -> FileTree:
     """A node's children are tried in turn, so each becomes a split: it, or the later ones."""
     strategy = model.get("missingValueStrategy", "none")
@@ -160,46 +177,22 @@ def _tree(model: Element, score: Callable[[Element], float], fields: Fields) -> 
     require(_predicate(root).tag == "True", "a root that takes every row")
     rows: list[tuple[int, int, int, float, bool, bool, float]] = []
     listed = {}
-    pending = [(root, root.findall("Node"), 0)]
-    for node, children, first in pending:  # It grows, and its positions number the new nodes.
+    pending = [_Place(root, root.findall("Node"))]
+    for place in pending:  # It grows, and its positions number the new nodes.
         check_limit(len(pending), MAX_NODES, "nodes")
-        while first < len(children) and (tag := _predicate(children[first]).tag) in (
-            "True",
-            "False",
-        ):
-            if tag == "True":
-                node, children, first = children[first], children[first].findall("Node"), 0
-            else:
-                first += 1
-        if first == len(children):
-            if children and not falls_back:
-                raise UnsupportedError("some rows may reach no leaf of its trees")
-            rows.append((LEAF, LEAF, 0, 0.0, False, False, score(node)))
+        while (split := _next_split(place, strategy, falls_back, fields)) and split[0] is None:
+            place = split[1]
+        if split is None:
+            rows.append((LEAF, LEAF, 0, 0.0, False, False, score(place.node)))
             continue
-        taken = children[first]
-        test = fields.test(_predicate(taken))
-        missing_passes = test.missing_passes
-        # Two children with opposite predicates are one split.
-        is_pair = first == len(children) - 2 and _is_opposite(taken, children[-1], fields)
-        if missing_passes is None:
-            missing_passes = strategy == "defaultChild" and taken.attrib["id"] == node.get(
-                "defaultChild"
-            )
-            is_settled = strategy == "defaultChild" and len(children) == 2
-            is_settled &= is_pair or _predicate(children[-1]).tag == "True"
-            if not (is_settled or (strategy == "none" and not is_pair)):
-                fields.require_value(test.input)
-        other = (
-            (children[-1], children[-1].findall("Node"), 0)
-            if is_pair
-            else (node, children, first + 1)
-        )
+        test, passing, failing = split
+        assert test is not None
         sides = [len(pending), len(pending) + 1]
-        pending += [(taken, taken.findall("Node"), 0), other]
+        pending += [passing, failing]
         left, right = sides if test.passes_left else sides[::-1]
         if test.categories is not None:
             listed[len(rows)] = test.categories
-        missing_goes_left = missing_passes == test.passes_left
+        missing_goes_left = test.missing_passes == test.passes_left
         rows.append(
             (left, right, test.input, test.threshold, test.is_strict, missing_goes_left, 0.0)
         )
@@ -209,9 +202,69 @@ def _tree(model: Element, score: Callable[[Element], float], fields: Fields) -> 
     return FileTree(left_of, right_of, tested, threshold, is_strict, missing, value, listed)
 
 
+def _next_split(
+    place: _Place, strategy: str, falls_back: bool, fields: Fields
+) -> tuple[Test | None, _Place, _Place] | None:
+    """A test, and where rows go that pass and that fail it. Without a test, all pass."""
+    if not place.children:
+        if place.node.find("Node") is not None and not falls_back:
+            raise UnsupportedError("some rows may reach no leaf of its trees")
+        return None
+    taken, *later = place.children
+    passing, failing = place.within(taken), replace(place, children=later)
+    if (tag := _predicate(taken).tag) in ("True", "False"):
+        return None, passing if tag == "True" else failing, failing
+    test = fields.test(_predicate(taken))
+    position = test.input
+    may_be_missing = fields.may_be_missing(position) and (position, MISSING) not in place.ruled_out
+    if test.missing_passes is None:
+        if may_be_missing and strategy == "lastPrediction" and _has_score(place.node):
+            stop = _Place(Element("Node", place.node.attrib), [])
+            stop.node.extend(place.node.findall("ScoreDistribution"))
+            return fields.missing_test(position), stop, place.without(position, [MISSING])
+        is_settled = strategy == "none" or (
+            strategy == "defaultChild" and _test_one_input(place.node, position, fields)
+        )
+        if may_be_missing and not is_settled:
+            fields.require_value(position)
+        is_default = strategy == "defaultChild" and taken.get("id", "") == place.node.get(
+            "defaultChild"
+        )
+        test = replace(test, missing_passes=is_default)
+    passes, fails = fields.parted_categories(test)
+    passing, failing = passing.without(position, fails), failing.without(position, passes)
+    if later:
+        return test, passing, failing
+    # The last child needs no test, unless a row that gets a probability can fail it.
+    left_over = {code for code in fails if (position, code) not in place.ruled_out}
+    if not may_be_missing or fields.inputs[position].needs_value:
+        left_over.discard(MISSING)
+    siblings = place.node.findall("Node")
+    is_open = test.categories is None and not any(_is_opposite(s, taken, fields) for s in siblings)
+    if is_open or left_over - (set() if falls_back else {MISSING, UNLISTED}):
+        return test, passing, failing
+    if MISSING in left_over:
+        fields.require_value(position)
+    if UNLISTED in left_over:
+        fields.require_listed(position)
+    return None, passing, failing
+
+
+def _has_score(node: Element) -> bool:
+    return "score" in node.attrib and (
+        node.find("ScoreDistribution") is not None or node.find(".//ScoreDistribution") is None
+    )
+
+
+def _test_one_input(node: Element, position: int, fields: Fields) -> bool:
+    """Then a missing value fails each child in turn, until it comes to the default one."""
+    predicates = [_predicate(other) for other in node.findall("Node")]
+    return all(p.tag == "True" or fields.test(p).input == position for p in predicates)
+
+
 def _is_opposite(node: Element, sibling: Element, fields: Fields) -> bool:
-    if _predicate(sibling).tag in ("True", "False"):
+    """For numbers that are not missing."""
+    if _predicate(node).tag in ("True", "False"):
         return False
-    own, other = fields.test(_predicate(node)), fields.test(_predicate(sibling))
-    missing_passes = None if own.missing_passes is None else not own.missing_passes
-    return other == replace(own, passes_left=not own.passes_left, missing_passes=missing_passes)
+    one, other = (replace(fields.test(_predicate(n)), missing_passes=None) for n in (node, sibling))
+    return other == replace(one, passes_left=not one.passes_left)

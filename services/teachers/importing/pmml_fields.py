@@ -28,6 +28,7 @@ INVALID: dict[str, Any] = {
     "asMissing": "missing",
 }
 MAX_DERIVATIONS = 20
+MISSING, UNLISTED = -1, -2  # Beside the positions of an input's categories.
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +62,8 @@ class Fields:
         self._mining = {f.attrib["name"]: f for f in model.findall("MiningSchema/MiningField")}
         outer = set(self._mining.values())
         for field in model.iter("MiningField"):
-            own = {"missingValueReplacement", "invalidValueReplacement"} & set(field.attrib)
-            if field.get("outliers", "asIs") != "asIs" or (own and field not in outer):
+            changed = {"missingValueReplacement", "invalidValueReplacement"} & set(field.attrib)
+            if field.get("outliers", "asIs") != "asIs" or (changed and field not in outer):
                 name = quoted(field.attrib["name"])
                 raise UnsupportedError(f"it replaces outliers or values of {name} on the way")
         self._positions: dict[tuple[str, bool, bool], int] = {}
@@ -106,6 +107,31 @@ class Fields:
     def require_value(self, position: int) -> None:
         if not self.inputs[position].needs_value:
             self.inputs[position] = replace(self.inputs[position], needs_value=True)
+
+    def require_listed(self, position: int) -> None:
+        if self.inputs[position].invalid == "as_is":
+            self.inputs[position] = replace(self.inputs[position], invalid="no_probability")
+
+    def may_be_missing(self, position: int) -> bool:
+        return self.inputs[position].fill is None
+
+    def missing_test(self, position: int) -> Test:
+        """Only a missing value passes it."""
+        if self.inputs[position].is_category:
+            return Test(position, True, categories=(), missing_passes=True)
+        return Test(position, False, math.inf, missing_passes=True)
+
+    def parted_categories(self, test: Test) -> tuple[set[int], set[int]]:
+        """Those that pass a test, and those that fail it. Numbers have only MISSING."""
+        left = set(test.categories or ())
+        right = (
+            {*self._codes[test.input].values(), UNLISTED} - left
+            if test.categories is not None
+            else set()
+        )
+        passes, fails = (left, right) if test.passes_left else (right, left)
+        (passes if test.missing_passes else fails).add(MISSING)
+        return passes, fails
 
     def finish(self) -> None:
         """Name the categories, all of which are known once the trees are read."""

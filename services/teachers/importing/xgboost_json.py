@@ -4,10 +4,11 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from pydantic_core import from_json
 
 from rulegrove.models.arrays import require
 from rulegrove.models.messages import Message
-from rulegrove.models.teachers.tree_ensemble import ModelInput, TreeEnsemble
+from rulegrove.models.teachers.tree_ensemble import EarlyStop, ModelInput, TreeEnsemble
 from rulegrove.services.teachers.importing.assembling import (
     MAX_INPUTS,
     MAX_TREES,
@@ -19,6 +20,7 @@ from rulegrove.services.teachers.importing.assembling import (
 )
 
 OBJECTIVES = ("binary:logistic", "reg:logistic")
+UNSIGNED_BITS = {10: 8, 12: 16, 14: 32, 16: 64}  # By the type of a list of categories.
 CLASS_WEIGHT = Message.CLASS_WEIGHT()
 
 
@@ -36,10 +38,9 @@ def read_xgboost(document: dict[str, Any]) -> TreeEnsemble:
     trees = model["trees"]
     check_limit(len(trees), MAX_TREES, "trees")
     require(len(trees) == int(model["gbtree_model_param"]["num_trees"]), "all its trees")
-    weights = np.asarray(booster.get("weight_drop", np.ones(len(trees))), dtype=np.float32)
-    pairs, notes = list(zip(trees, weights, strict=True)), []
-    if (n_used := _trees_in_use(learner, model)) < len(trees):
-        notes.append(Message.STOPPED_EARLY(count=n_used, total=len(trees)))
+    # Dart's weights moved into the model with version 3.4.
+    weights = model.get("weight_drop", booster.get("weight_drop", np.ones(len(trees))))
+    pairs, notes = zip(trees, np.asarray(weights, dtype=np.float32), strict=True), []
     if float(objective.get("reg_loss_param", {}).get("scale_pos_weight", 1)) != 1:
         notes.append(CLASS_WEIGHT)
     start = np.float32(parameters["base_score"].strip("[]"))
@@ -47,22 +48,31 @@ def read_xgboost(document: dict[str, Any]) -> TreeEnsemble:
     return assemble(
         "XGBoost",
         _inputs(learner, model),
-        (_tree(tree, weight) for tree, weight in pairs[:n_used]),
+        (_tree(tree, weight) for tree, weight in pairs),
         base=float(-np.log(1 / start - 1)),
         sums_in_float32=True,
         notes=tuple(notes),
+        early_stop=_early_stop(learner, model),
     )
 
 
-def _trees_in_use(learner: dict[str, Any], model: dict[str, Any]) -> int:
-    best = learner.get("attributes", {}).get("best_iteration")
-    if best is None:
-        return len(model["trees"])
-    # Before version 1.6 the number of trees per round stood among the training parameters.
-    older = learner["gradient_booster"].get("gbtree_train_param", {}).get("num_parallel_tree", 1)
-    n_used = (int(best) + 1) * int(model["gbtree_model_param"].get("num_parallel_tree", older))
-    require(0 < n_used <= len(model["trees"]), "a best iteration among its trees")
-    return n_used
+def _early_stop(learner: dict[str, Any], model: dict[str, Any]) -> EarlyStop | None:
+    attributes, total = learner.get("attributes", {}), len(model["trees"])
+    if attributes.get("best_iteration") is None:
+        return None
+    n_rounds = int(attributes["best_iteration"]) + 1
+    # Where the number of trees per round stands, if anywhere, has changed between versions.
+    places = (
+        model["gbtree_model_param"],
+        learner["gradient_booster"].get("gbtree_train_param", {}),
+        from_json(attributes.get("scikit_learn", "{}")),
+    )
+    per_round = next((p["num_parallel_tree"] or 1 for p in places if "num_parallel_tree" in p), 0)
+    n_trees = n_rounds * int(per_round) or int(attributes.get("best_ntree_limit", 0)) or None
+    require(n_rounds > 0 and 0 < (n_trees or n_rounds) <= total, "a best iteration among its trees")
+    if (n_trees or n_rounds) == total:
+        return None
+    return EarlyStop(n_rounds, n_trees, is_applied="scikit_learn" in attributes)
 
 
 def _inputs(learner: dict[str, Any], model: dict[str, Any]) -> list[ModelInput]:
@@ -73,8 +83,8 @@ def _inputs(learner: dict[str, Any], model: dict[str, Any]) -> list[ModelInput]:
     stored = model.get("cats", {}).get("enc") or [None] * count
     require(len(names) == count and all(isinstance(name, str) for name in names), "input names")
     return [
-        ModelInput(name, kind == "c", _categories(own) if kind == "c" else (), is_float32=True)
-        for name, kind, own in zip(names, types, stored, strict=True)
+        ModelInput(name, kind == "c", _categories(listed) if kind == "c" else (), is_float32=True)
+        for name, kind, listed in zip(names, types, stored, strict=True)
     ]
 
 
@@ -83,7 +93,8 @@ def _categories(stored: dict[str, Any] | None) -> tuple[str, ...]:
         return ()
     values = whole_numbers(stored["values"])
     if "offsets" not in stored:
-        return tuple(map(str, values.tolist()))
+        bits = UNSIGNED_BITS.get(stored.get("type", 0))  # UBJSON has only signed types for them.
+        return tuple(str(value % 2**bits if bits else value) for value in values.tolist())
     if np.any((values < 0) | (values > 127)):  # XGBoost cuts such names in the wrong places.
         return ()
     text, offsets = bytes(values.tolist()).decode(), whole_numbers(stored["offsets"]).tolist()

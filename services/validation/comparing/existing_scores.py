@@ -11,6 +11,7 @@ from rulegrove.models.table import Kind, kind_of
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.data.preparing.ordered_categories import order_by_spelling
 from rulegrove.services.policy.adjusting.samples import Sample
+from rulegrove.services.teachers.score_column import codes_for_no_score, without_codes
 
 # Letters may be mere codes, so an order that the user did not set must keep
 # this share of the training Gini.
@@ -24,7 +25,8 @@ def ranking(column: str, training: Sample, settings: DataSettings) -> tuple[Numb
     if kind_of(values) is Kind.DATE:
         raise InputError(Message.DATES_ARE_NO_SCORE(column=column))
     if kind_of(values) is Kind.NUMBER:
-        scores = np.where(values.isin(settings.special_codes.get(column, ())), np.nan, values)
+        codes = codes_for_no_score(values, settings, training.rows)
+        scores = without_codes(values.to_numpy(), codes)
         if training_auc(scores, training) >= 0.5:
             return scores, Message.HIGHER_IS_RISKIER(column=column)
         return -scores, Message.HIGHER_IS_SAFER(column=column)
