@@ -2,21 +2,23 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from rulegrove.models.errors import InputError
-from rulegrove.services.cli.output import print_json, print_table
+from rulegrove.services.cli.output import print_fields, print_json
+from rulegrove.services.presenting.fields import Field, Fields, changed, count_rows
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from rulegrove.models.project import Project
     from rulegrove.models.teachers.teacher import Model
 
 # What --json prints, and for people a sentence and tables.
-Answer = tuple[Mapping[str, object], str, list["pd.DataFrame"]]
+Answer = tuple[Mapping[str, object], str, list[Fields]]
 
 
 def register(commands: Any) -> None:
@@ -46,7 +48,6 @@ def register(commands: Any) -> None:
 def run(options: Namespace) -> None:
     from rulegrove.services.projects.grove import open_project
     from rulegrove.services.teachers.explaining.scope import require_rows
-    from rulegrove.services.teachers.explaining.wording import for_people
 
     if options.top < 0:
         raise InputError("--top takes a number of rows, or 0 for all.")
@@ -62,15 +63,12 @@ def run(options: Namespace) -> None:
         print_json(record)
         return
     print(sentence)
-    for table in tables if options.drop_useless else map(for_people, tables):
-        if len(table):
-            print()
-            print_table(list(table), list(zip(*(_texts(table[c]) for c in table), strict=True)))
+    for fields in filter(count_rows, tables):
+        print()
+        print_fields(fields)
 
 
 def _contributions(project: "Project", forest: "Model", options: Namespace) -> Answer:
-    import pandas as pd
-
     from rulegrove.services.cli.fuzzy_case import explain_fuzzy_row
     from rulegrove.services.teachers.explaining.contributions import explain_case
     from rulegrove.services.teachers.explaining.scope import NOT_CAUSES
@@ -97,16 +95,20 @@ def _contributions(project: "Project", forest: "Model", options: Namespace) -> A
         f"Row {row}. {case.output_name}: {rounded(case.prediction)}, which is the bias of "
         f"{rounded(case.bias)} plus these contributions. {NOT_CAUSES}"
     )
-    lines = [(term.column, term.value, term.amount) for term in case.terms]
-    return record, sentence, [pd.DataFrame(lines, columns=["Column", "Value", "Contribution"])]
+    amounts = [term.amount for term in case.terms]
+    text = partial(rounded, scale=max(map(abs, amounts), default=0))
+    fields = [
+        Field("Column", [term.column for term in case.terms]),
+        Field("Value", [term.value for term in case.terms]),
+        Field("Contribution", amounts, text),
+    ]
+    return record, sentence, [fields]
 
 
 def _importance(project: "Project", forest: "Model", options: Namespace) -> Answer:
+    from rulegrove.services.presenting.explanation_fields import importance_fields
     from rulegrove.services.runtime.progress import Progress
-    from rulegrove.services.teachers.explaining.importance import (
-        importance_table,
-        permutation_importance,
-    )
+    from rulegrove.services.teachers.explaining.importance import permutation_importance
     from rulegrove.services.teachers.explaining.wording import describe_importance
 
     found = permutation_importance(forest, Progress(), _importance_settings(options), project.table)
@@ -116,26 +118,28 @@ def _importance(project: "Project", forest: "Model", options: Namespace) -> Answ
         "benchmark": found.benchmark,
         "importance": found.columns,
     }
-    return record, describe_importance(found), [importance_table(found)]
+    return record, describe_importance(found), [importance_fields(found)]
 
 
 def _drop_useless(project: "Project", forest: "Model", options: Namespace) -> Answer:
+    from rulegrove.services.presenting.explanation_fields import reduction_fields
     from rulegrove.services.runtime.progress import Progress
-    from rulegrove.services.teachers.explaining.reduction import (
-        comparison_table,
-        drop_useless_columns,
-    )
+    from rulegrove.services.teachers.explaining.reduction import drop_useless_columns
     from rulegrove.services.teachers.explaining.wording import describe_reduction
 
     found = drop_useless_columns(project.table, forest, _importance_settings(options), Progress())
     record = {name: getattr(found, name) for name in ("rows_used", "dropped", "notes")}
     record["figures"] = found.metrics
-    return record, describe_reduction(found), [comparison_table(found)]
+    return record, describe_reduction(found), [reduction_fields(found)]
 
 
 def _confidence(project: "Project", forest: "Model", options: Namespace) -> Answer:
     from rulegrove.models.teachers.explanations import ConfidenceSettings
     from rulegrove.services.data.preparing.outcome import require_column
+    from rulegrove.services.presenting.explanation_fields import (
+        confidence_fields,
+        confidence_group_fields,
+    )
     from rulegrove.services.runtime.progress import Progress
     from rulegrove.services.teachers.explaining import confidence
     from rulegrove.services.teachers.explaining.wording import describe_confidence
@@ -145,26 +149,25 @@ def _confidence(project: "Project", forest: "Model", options: Namespace) -> Answ
         **_given(level=options.level, rows="all" if options.all_rows else None)
     )
     found = confidence.tree_spread(forest, settings, Progress())
-    tables = [confidence.confidence_table(found).head(options.top or len(found.rows))]
+    tables = [_top(confidence_fields(found, first_row=0), options)]
     record = {
         "rows_used": found.rows_used,
         "level": settings.level,
         "ranked_by": found.ranking,
         "share_inside": confidence.share_inside(found),
-        "rows": _records(tables[0]),
+        "rows": _records(_top(confidence_fields(found, first_row=0, in_full=True), options)),
     }
     if column:
-        tables.append(confidence.confidence_by_group(found, project.table.frame[column]))
+        groups = confidence.confidence_by_group(found, project.table.frame[column])
+        tables.append(confidence_group_fields(found, groups))
         record["groups"] = _records(tables[1])
     return record, describe_confidence(found), tables
 
 
 def _dependence(project: "Project", forest: "Model", options: Namespace) -> Answer:
+    from rulegrove.services.presenting.explanation_fields import dependence_fields
     from rulegrove.services.runtime.progress import Progress
-    from rulegrove.services.teachers.explaining.dependence import (
-        dependence_table,
-        partial_dependence,
-    )
+    from rulegrove.services.teachers.explaining.dependence import partial_dependence
     from rulegrove.services.teachers.explaining.scope import rules_of
     from rulegrove.services.teachers.explaining.wording import describe_dependence
 
@@ -177,18 +180,22 @@ def _dependence(project: "Project", forest: "Model", options: Namespace) -> Answ
         "points": found.points,
         "data": found.bands,
     }
-    return record, f"{found.output_name}. {describe_dependence(found)}", [dependence_table(found)]
+    return record, f"{found.output_name}. {describe_dependence(found)}", [dependence_fields(found)]
 
 
 def _disagreement(project: "Project", forest: "Model", options: Namespace) -> Answer:
+    from rulegrove.services.presenting.explanation_fields import (
+        differing_row_fields,
+        segment_fields,
+    )
     from rulegrove.services.runtime.progress import Progress
     from rulegrove.services.teachers.explaining import disagreement
     from rulegrove.services.teachers.explaining.scope import rules_of
     from rulegrove.services.teachers.explaining.wording import describe_disagreement
 
     found = disagreement.find_disagreement(project.table, rules_of(project, forest), Progress())
-    segments = disagreement.segments_table(found)
-    rows = disagreement.differing_rows_table(found).head(options.top or len(found.rows))
+    segments, rows = segment_fields(found), _top(differing_row_fields(found, first_row=0), options)
+    decliners = ["forest only" if flags else "rules only" for flags in found.forest_flags]
     record = {
         "rows_used": found.rows_used,
         "agreement": found.decisions.accuracy,
@@ -196,9 +203,9 @@ def _disagreement(project: "Project", forest: "Model", options: Namespace) -> An
         "flagged_by_rules_only": found.decisions.false_positives,
         "segments": [
             {"text": text, **asdict(segment)}
-            for text, segment in zip(segments["Segment"], found.segments, strict=True)
+            for text, segment in zip(segments[0].values, found.segments, strict=True)
         ],
-        "rows": _records(rows),
+        "rows": _records(_top(changed(rows, "flagged_by", values=decliners), options)),
     }
     return record, describe_disagreement(found), [segments, rows]
 
@@ -233,14 +240,9 @@ def _given(**flags: object) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None}
 
 
-def _records(table: "pd.DataFrame") -> object:
-    return table.rename(columns=lambda name: name.lower().replace(" ", "_")).to_dict("records")
+def _top(fields: Fields, options: Namespace) -> Fields:
+    return [replace(field, values=field.array[: options.top or None]) for field in fields]
 
 
-def _texts(values: "pd.Series") -> list[str]:
-    from rulegrove.services.teachers.explaining.wording import rounded
-
-    if values.dtype != float:
-        return list(values.astype("str").fillna(""))
-    scale = values.abs().max()
-    return [rounded(value, scale=scale) for value in values]
+def _records(fields: Fields) -> object:
+    return pd.DataFrame({field.id: field.array for field in fields}).to_dict("records")

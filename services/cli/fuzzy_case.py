@@ -4,7 +4,9 @@ import pandas as pd
 
 from rulegrove.models.table import Table
 from rulegrove.models.teachers.raw_trees import FuzzyModel
+from rulegrove.services.presenting.fields import Field, Fields
 from rulegrove.services.rules.wording import describe_condition
+from rulegrove.services.runtime.phrases import percent
 from rulegrove.services.teachers.fuzzy.model import (
     CLASSES,
     describe_verdict,
@@ -16,7 +18,7 @@ from rulegrove.services.teachers.fuzzy.one_tree import describe_path, follow_row
 
 def explain_fuzzy_row(
     model: FuzzyModel, table: Table, row: int
-) -> tuple[dict[str, object], str, list[pd.DataFrame]]:
+) -> tuple[dict[str, object], str, list[Fields]]:
     """For JSON, in a sentence, and as a table."""
     case = table.frame.iloc[[row]]
     found, paths = judge_case(model, case), _paths(model, case)
@@ -27,7 +29,14 @@ def explain_fuzzy_row(
         "fuzzy_probabilities": dict(zip(CLASSES, found.fuzzy_probabilities, strict=True)),
         "trees": paths.to_dict("records"),
     }
-    return record, f"Row {row}. {describe_verdict(found)}", [paths]
+    fields = [
+        Field("Tree", paths["tree"]),
+        Field("Vote", paths["vote"]),
+        Field("Fuzzy good", paths["fuzzy_good"], percent),
+        Field("Fuzzy bad", paths["fuzzy_bad"], percent),
+        Field("Path", paths["path"], wraps=True),
+    ]
+    return record, f"Row {row}. {describe_verdict(found)}", [fields]
 
 
 def _paths(model: FuzzyModel, case: pd.DataFrame) -> pd.DataFrame:

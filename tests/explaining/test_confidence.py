@@ -74,8 +74,8 @@ def test_groups_are_the_categories_with_pandas_means(forests):
     homes = table.frame["home"].iloc[found.rows].to_numpy()
     expected = pd.Series(found.measure).groupby(homes).mean().sort_values()
     groups = confidence_by_group(found, table.frame["home"])
-    assert list(groups["Group"]) == list(expected.index)
-    assert_allclose(groups["Mean margin"], expected)
+    assert list(groups["group"]) == list(expected.index)
+    assert_allclose(groups["mean"], expected)
 
 
 @pytest.mark.parametrize(
@@ -96,5 +96,5 @@ def test_any_column_groups_every_row(forests, values, sizes):
     values = pd.Series(values)
     values = values.astype(float) if values.dtype == int else values
     groups = confidence_by_group(spread(forests["number"][1], rows="all"), values)
-    assert sizes.items() <= dict(zip(groups["Group"], groups["Rows"], strict=True)).items()
-    assert groups["Rows"].sum() == 600
+    assert sizes.items() <= dict(zip(groups["group"], groups["rows"], strict=True)).items()
+    assert groups["rows"].sum() == 600

@@ -3,7 +3,6 @@
 import pandas as pd
 from PySide6.QtWidgets import QWidget
 
-from rulegrove.gui.pages.explain.scales import Scale
 from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.text import chooser, fill, label
@@ -13,6 +12,7 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.models.teachers.teacher import Model, Teacher
 from rulegrove.services.presenting.cases import describe_rounded
+from rulegrove.services.presenting.scales import Scale
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.teachers.explaining.paths import PathNode, TreePath, count_trees, tree_path
 

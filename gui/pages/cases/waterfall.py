@@ -5,7 +5,6 @@ import pandas as pd
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QResizeEvent
 
-from rulegrove.gui.pages.explain.scales import Scale
 from rulegrove.gui.session import Session
 from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL
 from rulegrove.gui.widgets.plot import Plot
@@ -14,6 +13,7 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.settings.pipeline import Task
 from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.presenting.cases import describe_rounded
+from rulegrove.services.presenting.scales import Scale
 from rulegrove.services.runtime.phrases import percent
 from rulegrove.services.teachers.explaining.contributions import (
     MOST_BARS,

@@ -1,7 +1,5 @@
 """The views that set methods against each other: differences, data sets and ranks."""
 
-from functools import partial
-
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
@@ -12,7 +10,8 @@ from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import chooser, fill, label
 from rulegrove.models.research.experiments import ExperimentResult, FileResult
-from rulegrove.services.presenting.fields import Field, Tone
+from rulegrove.services.presenting.experiments import HIGHER_IS_BETTER, data_set_fields
+from rulegrove.services.presenting.fields import count_rows
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.comparisons import differences_from_leader
 from rulegrove.services.research.experiments.metrics import METRICS
@@ -24,20 +23,8 @@ from rulegrove.services.research.experiments.summary import (
 from rulegrove.services.research.experiments.tables import (
     COMPARED_METRICS,
     HOW_COMPARED,
-    by_data_set,
     interval_text,
-    worded,
 )
-
-HIGHER_IS_BETTER = {
-    "auc",
-    "accuracy",
-    "comparable_accuracy",
-    "precision",
-    "recall",
-    "f1",
-    "fidelity",
-}
 
 
 class _ComparisonTab(MetricTab):
@@ -102,20 +89,13 @@ class DataSetsTab(QWidget):
     def _show(self) -> None:
         assert self._result is not None
         name = self.figure.currentData()
-        table, is_marked = by_data_set(self._result, name), name in HIGHER_IS_BETTER
         self.caption.setText(
             "Means on held-out rows. Each row's highest is shaded."
-            if is_marked
+            if name in HIGHER_IS_BETTER
             else "Means over the folds."
         )
-        fields, highest = [Field("Data set", list(table.index))], table.max(axis=1)
-        for title, means in table.items():
-            tints = [Tone.HIGHLIGHT if top and is_marked else None for top in means == highest]
-            header = str(title).replace(", ", ",\n").replace(" forest", "\nforest")
-            fields.append(
-                Field(header, means.to_numpy(), partial(worded, figure=name), tones=tints)
-            )
-        self.table.show_fields([*fields, filler(len(table))])
+        fields = data_set_fields(self._result, name)
+        self.table.show_fields([*fields, filler(count_rows(fields))])
 
 
 class RanksTab(_ComparisonTab):

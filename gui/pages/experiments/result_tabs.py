@@ -1,5 +1,6 @@
 """The views that every experiment has. Each shows a result and one of its files."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,7 +16,8 @@ from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.metrics import RuleRecord
 from rulegrove.models.research.experiments import ExperimentResult, FileResult, MethodResult
-from rulegrove.services.presenting.fields import Field, Tone
+from rulegrove.services.presenting.experiments import describe_mean, method_fields
+from rulegrove.services.presenting.fields import Field
 from rulegrove.services.presenting.rules import record_fields, rule_lines
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.metrics import METRICS
@@ -24,17 +26,11 @@ from rulegrove.services.research.experiments.summary import (
     fold_values,
     mean_and_spread,
 )
-from rulegrove.services.research.experiments.tables import file_caption, mean_with_spread, worded
+from rulegrove.services.research.experiments.tables import file_caption, worded
 from rulegrove.services.rules.wording import describe_combination, describe_effect
 
 MAX_METHODS_WITH_PLOT = 8  # More would leave it no room; the Folds tab has the same values.
-SHADED = "Shaded rows are references, which put the other methods in proportion."
 SPREAD = "The standard deviation of AUC between folds. Point at another figure for its own."
-HEADERS = {
-    "comparable_accuracy": "Accuracy at\none cut-off",
-    "conditions_per_rule": "Conditions\nper rule",
-    "leaves": "Leaves\nper tree",
-}
 
 
 def filler(n_rows: int) -> Field:
@@ -86,17 +82,11 @@ class SummaryTab(MetricTab):
         self.caption.setText(file_caption(result, file))
         names, methods = EXPERIMENTS[result.experiment].table_metrics, file.methods
         titles = [method_title(method) for method in methods]
-        tints = [Tone.NEUTRAL if method.is_reference else None for method in methods]
-        fields = [
-            Field("Method", titles, tip=SHADED, tones=tints, cell_tips=[m.method for m in methods])
-        ]
-        for name in names:
-            means, spreads = zip(*(mean_and_spread(m, name) for m in methods), strict=True)
-            title = HEADERS.get(name, METRICS[name].title)
-            word, tips = partial(worded, figure=name), [_tip(m, name) for m in methods]
-            fields.append(Field(title, means, word, METRICS[name].meaning, cell_tips=tips))
-            if name == "auc":
-                fields.append(Field("±", spreads, word, SPREAD))
+        fields = []
+        for field in method_fields(methods, names):
+            fields.append(replace(field, below=None))
+            if field.id == "auc" and field.below:
+                fields.append(Field("±", field.below.values, field.format, SPREAD))
         self.table.show_fields([*fields, filler(len(methods))])
 
         self.plot.setVisible(len(methods) <= MAX_METHODS_WITH_PLOT)
@@ -111,7 +101,7 @@ class SummaryTab(MetricTab):
                 tips = [f"Fold {fold + 1}: {worded(values[fold], figure)}" for fold in folds]
                 at = np.full(len(folds), place)
                 self.plot.points(at, values[folds], NEUTRAL, "One fold", opacity=0.6, tips=tips)
-                mean, tip = mean_and_spread(method, figure)[0], _tip(method, figure)
+                mean, tip = mean_and_spread(method, figure)[0], describe_mean(method, figure)
                 self.plot.points([place], [mean], ACCENT, "Mean", size=14, symbol="d", tips=[tip])
 
 
@@ -165,7 +155,7 @@ class CurvesTab(QWidget):
                 methods = [m for m in file.methods if m.parameter is not None and any(m.metrics)]
                 at = np.array([method.parameter for method in methods], dtype=float)
                 means = [mean_and_spread(method, figure)[0] for method in methods]
-                tips = [_tip(method, figure) for method in methods]
+                tips = [describe_mean(method, figure) for method in methods]
                 plot.line(at, means, colour, f"{METRICS[figure].title} (mean)", tips=tips)
                 plot.points(at, means, colour)
 
@@ -232,7 +222,3 @@ class RulesTab(QWidget):
             fields += record_fields("held out", classes, [*method.records, *slopes])
         self.table.show_fields(fields)
         self.caption.setText(describe_combination(rule_set))
-
-
-def _tip(method: MethodResult, figure: str) -> str:
-    return f"{method.method}\n{METRICS[figure].title}: {mean_with_spread(method, figure)}"

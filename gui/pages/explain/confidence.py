@@ -1,12 +1,9 @@
 """The rows on which the trees differ most, and what those rows have in common."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from rulegrove.gui.pages.explain.view import View, Work, frame_as_fields
+from rulegrove.gui.pages.explain.view import View, Work
 from rulegrove.gui.session import Session
 from rulegrove.gui.theme import ACCENT, NEUTRAL
 from rulegrove.gui.widgets.form import OptionsForm, add_row, form_layout
@@ -17,16 +14,17 @@ from rulegrove.gui.widgets.text import button, chooser, fill
 from rulegrove.models.project import Project
 from rulegrove.models.teachers.explanations import Confidence, ConfidenceSettings, Ranking
 from rulegrove.models.teachers.teacher import Model
-from rulegrove.services.runtime.phrases import counted, percent, whole
+from rulegrove.services.presenting.explanation_fields import (
+    confidence_fields,
+    confidence_group_fields,
+)
+from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.teachers.explaining.confidence import (
-    MEASURE_MEANINGS,
-    MEASURE_NAMES,
     confidence_by_group,
-    confidence_table,
     tree_spread,
 )
 from rulegrove.services.teachers.explaining.scope import leading_column
-from rulegrove.services.teachers.explaining.wording import describe_confidence, for_people, rounded
+from rulegrove.services.teachers.explaining.wording import describe_confidence
 
 MOST_BARS = 10
 
@@ -72,27 +70,7 @@ class ConfidenceView(View):
         self._result = result
         self.form.show_options(result.settings)
         self.summary.setText(describe_confidence(result))
-        text = percent if result.classes else self._number_text(result)
-        tail = f"{(100 - result.settings.level) / 2:g}% of the trees give"
-        looks = {
-            "Row": (whole, "Counted from 1. Double-click to open it in Cases."),
-            MEASURE_NAMES[result.ranking]: (
-                text if result.ranking is Ranking.WIDTH else percent,
-                MEASURE_MEANINGS[result.ranking],
-            ),
-            "Prediction": (text, "The mean of the trees."),
-            "Probability": (text, "The forest's probability of the likeliest class."),
-            "Probability of bad": (text, "The mean of the trees."),
-            "Low": (text, f"{tail} less."),
-            "High": (text, f"{tail} more."),
-            "From": (text, "With other trees the probability would hardly lie below this."),
-            "To": (text, "With other trees the probability would hardly lie above this."),
-            "Trees agreeing": (percent, "The share of trees that favour the likeliest class."),
-            "Scatter": (text, "The standard deviation of the trees' probabilities."),
-        }
-        if not result.classes:
-            looks["Actual"] = (text, "The true value.")
-        self.table.show_fields(frame_as_fields(for_people(confidence_table(result)), looks))
+        self.table.show_fields(confidence_fields(result, first_row=1))
         self.table.select_row(0)
         self._show_groups()
 
@@ -101,9 +79,9 @@ class ConfidenceView(View):
             return
         name, is_share = self.group_by.currentData(), result.ranking is not Ranking.WIDTH
         groups = confidence_by_group(result, self.session.project.table.frame[name])
-        measure, text = groups.columns[-1], percent if is_share else self._number_text(result)
-        looks = {"Rows": (whole, ""), measure: (text, MEASURE_MEANINGS[result.ranking])}
-        self.groups.show_fields(frame_as_fields(groups, looks, "Group"))
+        fields = confidence_group_fields(result, groups)
+        self.groups.show_fields(fields)
+        measure, text = fields[-1].title, fields[-1].format
 
         plot, shown, factor = self.plot, groups.head(MOST_BARS), 100 if is_share else 1
         plot.clear()
@@ -113,22 +91,18 @@ class ConfidenceView(View):
             else f"By {name}, least sure first"
         )
         plot.set_labels(f"{measure}{' (%)' * is_share}", "")
-        plot.set_ticks("left", list(shown["Group"]))
+        plot.set_ticks("left", list(shown["group"]))
         tips = [
             f"{group}: {counted(rows, 'row')}\n{measure}: {text(mean)}"
             for group, rows, mean in shown.itertuples(index=False)
         ]
         places = np.arange(len(shown))
         plot.bars(
-            places, factor * shown[measure], ACCENT, "Mean of the group", across=True, tips=tips
+            places, factor * shown["mean"], ACCENT, "Mean of the group", across=True, tips=tips
         )
         plot.level(
             factor * result.measure.mean(), NEUTRAL, f"Mean of {result.rows_used}", upright=True
         )
-
-    @staticmethod
-    def _number_text(result: Confidence) -> Callable[[float], str]:
-        return partial(rounded, scale=float(np.abs(result.prediction).mean()))
 
     def _open_selected(self) -> None:
         self._open(self.table.selected_row or 0)

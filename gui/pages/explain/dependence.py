@@ -1,11 +1,9 @@
 """Partial dependence, with the data's distribution and raw outcome beside it."""
 
-import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
 from rulegrove.gui.pages.explain.dependence_plots import DependencePlots
-from rulegrove.gui.pages.explain.scales import Scale
-from rulegrove.gui.pages.explain.view import View, Work, frame_as_fields
+from rulegrove.gui.pages.explain.view import View, Work
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.form import add_row, form_layout
 from rulegrove.gui.widgets.layouts import lay_out, split
@@ -15,12 +13,12 @@ from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import Task
 from rulegrove.models.teachers.explanations import Dependence
 from rulegrove.models.teachers.teacher import Model
+from rulegrove.services.presenting.explanation_fields import dependence_fields
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.teachers.explaining.dependence import dependence_table, partial_dependence
+from rulegrove.services.teachers.explaining.dependence import partial_dependence
 from rulegrove.services.teachers.explaining.scope import default_output, leading_column, rules_of
 from rulegrove.services.teachers.explaining.wording import (
     describe_dependence,
-    for_people,
     with_business_names,
 )
 
@@ -89,16 +87,7 @@ class DependenceView(View):
             box.blockSignals(False)
         self._result = result = with_business_names(result, self.session.project.dictionary)
         self.summary.setText(describe_dependence(result))
-        scale = Scale(result.is_probability, float(np.abs(result.row_curves).mean()))
-        looks = {
-            "Model": (scale.text, f"{result.output_name}, averaged over {result.rows_used}."),
-            "Change": (scale.change, "The model's, from the first value."),
-            "Rules": (scale.text, f"The same average by: {result.rules_name}."),
-            "Rules change": (scale.change, "The rules', from the first value."),
-        }
-        self.table.show_fields(
-            frame_as_fields(for_people(dependence_table(result)), looks, "Value")
-        )
+        self.table.show_fields(dependence_fields(result))
         self._arrange(result.has_number_axis)
         self._draw()
 

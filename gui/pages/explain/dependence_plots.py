@@ -5,12 +5,12 @@ from itertools import cycle
 import numpy as np
 import pyqtgraph as pg
 
-from rulegrove.gui.pages.explain.scales import Scale
 from rulegrove.gui.theme import ACCENT, BAD, GOOD, NEUTRAL, SERIES, tinted
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.text import tooltip
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.teachers.explanations import Band, Dependence
+from rulegrove.services.presenting.explanation_fields import dependence_scale
 from rulegrove.services.runtime.phrases import counted
 
 MAX_CATEGORIES = 20
@@ -29,7 +29,7 @@ class DependencePlots:
 
     def draw(self, found: Dependence, as_change: bool, with_rows: bool) -> None:
         self._found = found
-        self._scale = scale = Scale(found.is_probability, float(np.abs(found.row_curves).mean()))
+        self._scale = scale = dependence_scale(found)
 
         def placed(values: object) -> Numbers:
             curves = np.asarray(values, dtype=float)

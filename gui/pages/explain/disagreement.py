@@ -1,6 +1,6 @@
 """The segments and rows on which the rules are no faithful account of the model."""
 
-from rulegrove.gui.pages.explain.view import Looks, View, Work, frame_as_fields
+from rulegrove.gui.pages.explain.view import View, Work
 from rulegrove.gui.session import Session
 from rulegrove.gui.theme import BAD, GOOD, NEUTRAL
 from rulegrove.gui.widgets.layouts import column, lay_out, split
@@ -11,35 +11,18 @@ from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination
 from rulegrove.models.teachers.explanations import Disagreement
 from rulegrove.models.teachers.teacher import Model
-from rulegrove.services.runtime.phrases import percent, whole
+from rulegrove.services.presenting.explanation_fields import differing_row_fields, segment_fields
 from rulegrove.services.teachers.explaining.disagreement import (
-    differing_rows_table,
     find_disagreement,
     rows_in_segment,
-    segments_table,
 )
 from rulegrove.services.teachers.explaining.scope import rules_of
-from rulegrove.services.teachers.explaining.wording import describe_disagreement, for_people
+from rulegrove.services.teachers.explaining.wording import describe_disagreement
 
-ROW_LOOKS: Looks = {
-    "Row": (whole, "Counted from 1. Double-click to open it in Cases."),
-    "Model probability": (percent, "The model's probability of bad."),
-    "Rules probability": (percent, "The probability of bad at the row's total of points."),
-    "Rules vote": (percent, "The share of the votes that say bad. It is no probability."),
-}
 KINDS = (
     (0, NEUTRAL, "Decided alike"),
     (1, BAD, "Only the model declines"),
     (-1, GOOD, "Only the rules decline"),
-)
-
-MEAN_PROBABILITIES = (
-    "The mean probability of bad, by the model.",
-    "The mean probability of bad, by the rules.",
-)
-SHARES_DECLINED = (
-    "The share of rows declined, by the model.",
-    "The share of rows declined, by the rules.",
 )
 
 
@@ -91,23 +74,8 @@ class DisagreementView(View):
         self._result = result
         self.summary.setText(describe_disagreement(result))
         is_points = result.rule_set.combination is Combination.POINTS
-        by_model, by_rules = MEAN_PROBABILITIES if is_points else SHARES_DECLINED
-        looks: Looks = {
-            "The rules": (str, "Than the model. Unconfirmed: the test rows do not bear it out."),
-            "Rows": (whole, f"Among {result.rows_used}."),
-            "Model": (percent, by_model),
-            "Rules": (percent, by_rules),
-            "Bad rate": (percent, "The share of these rows that did turn out bad."),
-            "Decided differently": (percent, "The share that only one of the two declines."),
-        }
-        self.segments.show_fields(
-            frame_as_fields(
-                for_people(segments_table(result, self.session.project.dictionary)),
-                looks,
-                "Segment",
-            )
-        )
-        self.rows.show_fields(frame_as_fields(for_people(differing_rows_table(result)), ROW_LOOKS))
+        self.segments.show_fields(segment_fields(result, self.session.project.dictionary))
+        self.rows.show_fields(differing_row_fields(result, first_row=1))
         self._show_all()
         self._draw(result, is_points)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QFrame
 
-from rulegrove.gui.pages.explain.view import View, Work, allow_export, frame_as_fields
+from rulegrove.gui.pages.explain.view import View, Work, allow_export
 from rulegrove.gui.session import Session
 from rulegrove.gui.theme import ACCENT, BAD
 from rulegrove.gui.widgets.form import OptionsForm
@@ -19,19 +19,18 @@ from rulegrove.models.settings.pipeline import Task
 from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.models.teachers.explanations import Importance, ImportanceSettings
 from rulegrove.models.teachers.teacher import Model
+from rulegrove.services.presenting.explanation_fields import importance_fields, reduction_fields
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.importance import (
     HARM_NAMES,
-    importance_table,
     permutation_importance,
 )
-from rulegrove.services.teachers.explaining.reduction import comparison_table, drop_useless_columns
+from rulegrove.services.teachers.explaining.reduction import drop_useless_columns
 from rulegrove.services.teachers.explaining.scope import NEEDS_BAGGING
 from rulegrove.services.teachers.explaining.wording import (
     describe_importance,
     describe_reduction,
-    rounded,
     with_business_names,
 )
 
@@ -93,12 +92,9 @@ class ImportanceView(View):
         self.form.show_options(result.settings.changed(drop_threshold=threshold))
         self.summary.setText(describe_importance(result))
         harm, shown = HARM_NAMES[result.loss], result.columns[:MOST_BARS]
-        text = partial(rounded, scale=max(abs(c.mean) for c in result.columns) or 1)
-        looks = {
-            harm: (text, "How much worse the model does with this column shuffled, on average."),
-            "Spread": (text, "The standard deviation of that over the shuffles."),
-        }
-        self.table.show_fields(frame_as_fields(importance_table(result), looks, "Column"))
+        fields = importance_fields(result)
+        self.table.show_fields(fields)
+        text = fields[-1].format
 
         plot, places = self.plot, np.arange(len(shown))
         plot.clear()
@@ -122,12 +118,11 @@ class ImportanceView(View):
         reduction = with_business_names(reduction, project.dictionary)
         self.verdict.setText("Out of date. " * (not is_current) + describe_reduction(reduction, 6))
         self.verdict.setToolTip(tooltip("\n".join(reduction.dropped)))
-        looks = {f.name: (rounded, f"On {reduction.rows_used}.") for f in reduction.metrics}
-        compared = comparison_table(reduction)
-        self.comparison.show_fields(frame_as_fields(compared, looks))
+        forests, sizes, *metrics = reduction_fields(reduction)
+        self.comparison.show_fields([forests, sizes, *metrics])
         allow_export(self.choice, is_current)
         sides = (self.keep_full, reduction.full), (self.keep_reduced, reduction.reduced)
-        for (keep, origin), n_columns in zip(sides, compared["Columns"], strict=True):
+        for (keep, origin), n_columns in zip(sides, sizes.values, strict=True):
             is_in_use = origin.is_current(project.settings)
             columns = counted(n_columns, "column")
             keep.setText(f"In use: {columns}" if is_in_use else f"Keep {columns}")

@@ -1,10 +1,8 @@
 """What the tabs of the Explain page have in common."""
 
-import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
-import pandas as pd
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
@@ -14,14 +12,10 @@ from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import label
 from rulegrove.models.project import Project
 from rulegrove.models.teachers.teacher import Model
-from rulegrove.services.presenting.fields import Field, plain
 from rulegrove.services.runtime.progress import Progress
-
-WIDEST_TITLE = 20
 
 # Runs on the worker with an up-to-date model, and gives fields of Explanations.
 Work = Callable[[Project, Model, Progress], dict[str, Any]]
-Looks = Mapping[str, tuple[Callable[[Any], str], str]]  # Per column: its wording and tooltip.
 
 
 class View(QWidget):
@@ -57,20 +51,6 @@ class View(QWidget):
 
     def is_current(self, result: Any, project: Project) -> bool:
         return bool(result.origin.is_current(project.settings))
-
-
-def frame_as_fields(frame: pd.DataFrame, looks: Looks, wraps: str = "") -> list[Field]:
-    if "Row" in frame:
-        frame = frame.assign(Row=frame["Row"] + 1)  # As in a spreadsheet.
-    return [
-        Field(
-            textwrap.fill(str(name), WIDEST_TITLE),
-            values,
-            *looks.get(str(name), (plain, "")),
-            wraps=name == wraps,
-        )
-        for name, values in frame.items()
-    ]
 
 
 def allow_export(parent: QWidget, allowed: bool) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rulegrove.services.presenting.cards import Card
 from rulegrove.services.presenting.fields import Fields
 
 
@@ -26,15 +27,7 @@ class Facts:
 
 @dataclass(frozen=True, slots=True)
 class Headlines:
-    metrics: Sequence[tuple[str, str, str]]  # Title, value and detail.
-
-
-@dataclass(frozen=True, slots=True)
-class Grid:
-    headers: Sequence[str]
-    rows: Sequence[Sequence[str]]  # A cell's lines after the first are set smaller.
-    words: Sequence[int] = (0,)  # The columns that hold words. The others hold figures.
-    styles: Sequence[str] = ()  # Per row, the box style that colours its first cell.
+    cards: Sequence[Card]
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +45,7 @@ class Charts:
     charts: Sequence[Chart]
 
 
-Block = Text | Bullets | Facts | Headlines | Grid | Fields | Charts
+Block = Text | Bullets | Facts | Headlines | Fields | Charts
 
 
 def small(text: str) -> Text:

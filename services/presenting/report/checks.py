@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from rulegrove.models.research.experiments import ExperimentResult
 from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.models.teachers.explanations import Origin
+from rulegrove.services.presenting.experiments import method_fields
 from rulegrove.services.presenting.fields import without
 from rulegrove.services.presenting.history import WHEN, log_fields, version_fields
 from rulegrove.services.presenting.report.blocks import (
     Block,
     Charts,
-    Grid,
     Text,
     small,
     subheading,
@@ -28,9 +28,8 @@ from rulegrove.services.presenting.rules import (
     stability_fields,
 )
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
-from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.research.experiments.summary import failure_text
-from rulegrove.services.research.experiments.tables import file_caption, mean_with_spread
+from rulegrove.services.research.experiments.tables import file_caption
 from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.runtime.phrases import counted, percent
 from rulegrove.services.teachers.explaining.importance import HARM_NAMES, permutation_importance
@@ -97,8 +96,7 @@ def _experiment(result: ExperimentResult) -> Iterator[Block]:
     names = [name for name in experiment.metrics if name in ranked[:MAX_EXPERIMENT_METRICS]]
     for file in result.files:
         yield Text(file_caption(result, file))
-        rows = [[m.method, *(mean_with_spread(m, name) for name in names)] for m in file.methods]
-        yield Grid(["Method", *(METRICS[name].title for name in names)], rows)
+        yield method_fields(file.methods, names)
         failures = [f"{m.method}: {failure_text(m)}" for m in file.methods if any(m.failures)]
         yield from map(small, [*failures, *file.notes])
     yield from map(small, experiment.notes)

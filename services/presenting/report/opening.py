@@ -8,6 +8,7 @@ import pandas as pd
 from rulegrove.models.metrics import Rows
 from rulegrove.services.policy.adjusting.curves import decision_groups
 from rulegrove.services.policy.exporting.stamp import stamp_of
+from rulegrove.services.presenting.cards import Card
 from rulegrove.services.presenting.policy import describe_outcome, policy_summary
 from rulegrove.services.presenting.report.blocks import (
     Block,
@@ -41,7 +42,7 @@ def opening(evidence: Evidence) -> Iterator[Block]:
         yield live_verdict(evidence.monitoring.verdict)
     found = list(concerns(evidence))
     yield _development_verdict(evidence, len(found))
-    yield Headlines(list(_headlines(evidence)))
+    yield Headlines([Card(*headline) for headline in _headlines(evidence)])
     if found:
         yield subheading("Points for attention")
         yield from map(warning, found)

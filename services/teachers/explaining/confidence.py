@@ -22,7 +22,6 @@ WIDEST_LEVEL = 0.999
 NEAR_ZERO = 1e-12
 MOST_GROUPS = 50
 QUARTERS = 4
-MEASURE_NAMES = {Ranking.MARGIN: "Margin", Ranking.DEVIATION: "Deviation", Ranking.WIDTH: "Width"}
 MEASURE_MEANINGS = {
     Ranking.MARGIN: "Margin is the likeliest class's probability less the runner-up's: "
     "the smaller, the less sure.",
@@ -115,7 +114,7 @@ def confidence_by_group(confidence: Confidence, values: pd.Series) -> pd.DataFra
     ]
     unsure_is_high = confidence.ranking is not Ranking.MARGIN
     groups.sort(key=lambda group: group[2], reverse=unsure_is_high)
-    return pd.DataFrame(groups, columns=["Group", "Rows", f"Mean {confidence.ranking}"])
+    return pd.DataFrame(groups, columns=["group", "rows", "mean"])
 
 
 def _quartiles(values: pd.Series) -> tuple[Integers, list[str]]:
@@ -140,28 +139,6 @@ def _commonest(values: pd.Series) -> tuple[Integers, list[str]]:
     group_of[kept] = np.arange(len(kept))
     others = counted(len(distinct) - len(kept), "other value")
     return group_of[codes], [*(describe_value(distinct[k]) for k in kept), others]
-
-
-def confidence_table(confidence: Confidence) -> pd.DataFrame:
-    """One line per row, for showing and for export. `Row` counts from 0."""
-    columns: dict[str, Numbers | Integers | pd.Categorical] = {"Row": confidence.rows}
-    columns[MEASURE_NAMES[confidence.ranking]] = confidence.measure
-    bounds = {"Low": confidence.low, "High": confidence.high}
-    if confidence.task is Task.REGRESSION:
-        columns |= {"Prediction": confidence.prediction, **bounds, "Actual": confidence.actual}
-        return pd.DataFrame(columns)
-    actual = np.nan_to_num(confidence.actual, nan=-1).astype(np.int64)
-    two_classes = confidence.task is Task.TWO_CLASSES
-    columns |= {
-        "Likeliest": pd.Categorical.from_codes(confidence.likeliest, confidence.classes),
-        "Actual": pd.Categorical.from_codes(actual, confidence.classes),
-        "Probability of bad" if two_classes else "Probability": confidence.prediction,
-        **bounds,
-        "Trees agreeing": confidence.agreement,
-        "Scatter": confidence.standard_deviation,
-    }
-    columns["From"], columns["To"] = interval_of_mean(confidence)
-    return pd.DataFrame(columns)
 
 
 def interval_of_mean(confidence: Confidence) -> tuple[Numbers, Numbers]:

@@ -134,17 +134,6 @@ def _bins_of(values: pd.Series, dataset: Dataset) -> Bins:
     return bin_labels(values, dataset.outcome[dataset.development_rows, None])
 
 
-def dependence_table(dependence: Dependence) -> pd.DataFrame:
-    """One line per value tried. A change is measured from the first."""
-    points = dependence.points
-    frame = pd.DataFrame({"Value": [p.label for p in points], "Forest": [p.forest for p in points]})
-    frame["Change"] = frame["Forest"] - points[0].forest
-    if dependence.rule_set is not None:
-        frame["Rules"] = [point.rules for point in points]
-        frame["Rules change"] = frame["Rules"] - points[0].rules
-    return frame
-
-
 def _is_ordinary(values: pd.Series, bins: Bins) -> Mask:
     """Which values have a place on a number axis: no category, special code or infinity."""
     if isinstance(bins, NumberBins):

@@ -4,12 +4,10 @@ Segments are found on training rows, and their figures are then taken on test ro
 """
 
 import numpy as np
-import pandas as pd
 from sklearn.tree import DecisionTreeRegressor
 
 from rulegrove.models.arrays import Codes, Integers, Numbers
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import RulesInContext
 from rulegrove.models.rules import Combination
@@ -18,7 +16,6 @@ from rulegrove.models.teachers.explanations import Disagreement, Origin, Segment
 from rulegrove.services.data.metrics import confusion
 from rulegrove.services.rules.boxes import Box, box_conditions, box_covers, node_boxes
 from rulegrove.services.rules.scoring import probability, score_rows
-from rulegrove.services.rules.wording import describe_condition
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.scope import held_out_rows, sampled
 from rulegrove.services.teachers.forest.axes import axes_of, to_forest
@@ -28,7 +25,6 @@ MOST_PLOTTED_ROWS = 1000
 MOST_SEARCH_ROWS = 30_000
 SEARCH_TREES = 6
 LEAST_EVIDENCE = 4.0  # Standard errors; high, because the best of many segments is taken.
-LEANINGS = {True: ("decline more", "decline fewer"), False: ("see more risk", "see less risk")}
 NEEDS_RULES = "There are no rules from this model to compare it with. Build the rules first."
 
 
@@ -118,41 +114,6 @@ def rows_in_segment(disagreement: Disagreement, segment: int, table: Table) -> I
     conditions = disagreement.segments[segment].conditions
     inside = [c.covers(table.frame[c.column].iloc[disagreement.rows]) for c in conditions]
     return np.flatnonzero(np.all(inside, axis=0))
-
-
-def segments_table(
-    disagreement: Disagreement, dictionary: Dictionary | None = None
-) -> pd.DataFrame:
-    lines = [
-        (
-            " AND ".join(describe_condition(test, dictionary) for test in segment.conditions),
-            LEANINGS[segment.in_decisions][segment.rules_are_milder]
-            + ("" if segment.is_confirmed else " (unconfirmed)"),
-            segment.rows,
-            segment.forest,
-            segment.rules,
-            segment.bad_rate,
-            segment.decided_differently,
-        )
-        for segment in disagreement.segments
-    ]
-    shares = ["Forest", "Rules", "Bad rate", "Decided differently"]
-    frame = pd.DataFrame(lines, columns=["Segment", "The rules", "Rows", *shares])
-    return frame.astype(dict.fromkeys(shares, float))
-
-
-def differing_rows_table(disagreement: Disagreement) -> pd.DataFrame:
-    """`Row` counts from 0."""
-    is_points = disagreement.rule_set.combination is Combination.POINTS
-    return pd.DataFrame(
-        {
-            "Row": disagreement.rows,
-            "Flagged by": np.where(disagreement.forest_flags, "forest only", "rules only"),
-            "Forest probability": disagreement.forest_probability,
-            "Rules probability" if is_points else "Rules vote": disagreement.rules_output,
-            "Actual": np.where(disagreement.is_bad, "bad", "good"),
-        }
-    )
 
 
 def _candidates(dataset: Dataset, codes: Codes, gap: Numbers, least_rows: int) -> list[Box]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.dataset import Dataset
@@ -116,11 +115,6 @@ def _harm_to_model(
         outputs = outputs_with_column(model, frame, name, shuffled, progress)
         losses.append([measure_loss(loss, actual, own, weights) for own in outputs])
     return benchmark, np.array(losses) - benchmark
-
-
-def importance_table(importance: Importance) -> pd.DataFrame:
-    lines = [(column.column, column.mean, column.spread) for column in importance.columns]
-    return pd.DataFrame(lines, columns=["Column", HARM_NAMES[importance.loss], "Spread"])
 
 
 def measure_loss(

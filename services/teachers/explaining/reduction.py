@@ -1,7 +1,6 @@
 """Drop the useless columns and retrain. Test rows have no part in the choice."""
 
 import numpy as np
-import pandas as pd
 
 from rulegrove.models.arrays import Integers
 from rulegrove.models.dataset import Dataset
@@ -70,18 +69,6 @@ def drop_useless_columns(
     notes += _twin_warnings(table, dataset, dropped)
     origins = Origin.of(forest), Origin.of(reduced)
     return Reduction(*origins, validation, dropped, rows_used, metrics, tuple(notes))
-
-
-def comparison_table(reduction: Reduction) -> pd.DataFrame:
-    """A line for each of the two forests."""
-    n_columns = len(reduction.validation.columns)
-    return pd.DataFrame(
-        {
-            "Forest": ["Before", "After"],
-            "Columns": [n_columns, n_columns - len(reduction.dropped)],
-            **{figure.name: [figure.full, figure.reduced] for figure in reduction.metrics},
-        }
-    )
 
 
 def _validation_importance(

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
-import pandas as pd
 
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.teachers.explanations import (
@@ -140,19 +139,3 @@ def conclude(result: Importance | Confidence | Dependence | Disagreement) -> str
         case Disagreement():
             share = result.decisions.accuracy
             return f"Rules and model decide alike on {share:.1%} of {result.rows_used}."
-
-
-def for_people(frame: pd.DataFrame) -> pd.DataFrame:
-    """A view's table for any model. The JSON keeps the names that it was released with."""
-    names = {
-        "Forest": "Model",
-        "Forest probability": "Model probability",
-        "Flagged by": "Declined by",
-    }
-    if "Flagged by" in frame:
-        frame = frame.replace({"Flagged by": {"forest only": "model only"}})
-    if "From" in frame:
-        frame = frame.drop(columns=["Low", "High"])
-        frame.insert(frame.columns.get_loc("Trees agreeing"), "From", frame.pop("From"))
-        frame.insert(frame.columns.get_loc("Trees agreeing"), "To", frame.pop("To"))
-    return frame.rename(columns=names)

@@ -1,0 +1,62 @@
+"""An experiment's tables."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+from rulegrove.models.research.experiments import ExperimentResult, MethodResult
+from rulegrove.services.presenting.fields import Field, Fields, Tone
+from rulegrove.services.research.experiments.metrics import METRICS
+from rulegrove.services.research.experiments.names import method_title
+from rulegrove.services.research.experiments.summary import mean_and_spread
+from rulegrove.services.research.experiments.tables import by_data_set, mean_with_spread, worded
+
+SHADED = "Shaded rows are references, which put the other methods in proportion."
+TWO_LINE_TITLES = {
+    "comparable_accuracy": "Accuracy at\none cut-off",
+    "conditions_per_rule": "Conditions\nper rule",
+    "leaves": "Leaves\nper tree",
+}
+HIGHER_IS_BETTER = {
+    "auc",
+    "accuracy",
+    "comparable_accuracy",
+    "precision",
+    "recall",
+    "f1",
+    "fidelity",
+}
+
+
+def method_fields(methods: Sequence[MethodResult], metrics: Sequence[str]) -> Fields:
+    """Each metric's mean over the folds, with its standard deviation below."""
+    tones = [Tone.NEUTRAL if method.is_reference else None for method in methods]
+    titles, names = list(map(method_title, methods)), [method.method for method in methods]
+    fields = [Field("Method", titles, tip=SHADED, id="method", tones=tones, cell_tips=names)]
+    for name in metrics:
+        means, spreads = zip(*(mean_and_spread(method, name) for method in methods), strict=True)
+        title, word = TWO_LINE_TITLES.get(name, METRICS[name].title), partial(worded, figure=name)
+        below = Field("", spreads, partial(_spread, metric=name))
+        tips, meaning = [describe_mean(method, name) for method in methods], METRICS[name].meaning
+        fields.append(Field(title, means, word, meaning, id=name, below=below, cell_tips=tips))
+    return fields
+
+
+def _spread(value: float, metric: str) -> str:
+    return "" if math.isnan(value) else f"± {worded(value, metric)}"
+
+
+def describe_mean(method: MethodResult, metric: str) -> str:
+    return f"{method.method}\n{METRICS[metric].title}: {mean_with_spread(method, metric)}"
+
+
+def data_set_fields(result: ExperimentResult, metric: str) -> Fields:
+    """Files x methods. Where higher is better, each file's highest is marked."""
+    table, word = by_data_set(result, metric), partial(worded, figure=metric)
+    fields, highest = [Field("Data set", list(table.index), id="file")], table.max(axis=1)
+    for title, means in table.items():
+        is_best = (means == highest) & (metric in HIGHER_IS_BETTER)
+        tones = [Tone.HIGHLIGHT if best else None for best in is_best]
+        two_lines = str(title).replace(", ", ",\n").replace(" forest", "\nforest")
+        fields.append(Field(two_lines, means.to_numpy(), word, tones=tones))
+    return fields
