@@ -86,7 +86,7 @@ def effect_field(rules: Sequence[Rule], units: ScoreUnits) -> Field:
     if not units.is_points:
         effects, tip = list(map(units.describe_effect, rules)), "The class that it speaks for."
         return Field("THEN", effects, tip=tip, id="effect", tones=tones)
-    tip = "Added to the score when the rule applies. "
+    tip = "A rule's points are added to the score when it applies. "
     tip += "Plus is safer." if units.scale else "Plus is riskier; 20 double the odds."
     points = [units.points(rule.weight) for rule in rules]
     return Field("THEN\npoints", points, "{:+.4g}".format, tip, id="effect", tones=tones)
@@ -119,13 +119,12 @@ def _with_evidence(
     tones = [Tone.WARNING if weak else None for weak in is_weak]
     tips = [WEAK_TIP * weak for weak in is_weak]
     spans = Field("Interval", [_describe_interval(found, units) for found in evidence])
+    below = "Below them is their 95% interval; an edited rule has none."
     shares = [found.frequency if found else math.nan for found in evidence]
     return [
         replace(name, tip=WEAK_TIP, below=states, tones=tones, cell_tips=tips),
         conditions,
-        replace(
-            points, tip=f"{points.tip} Below is their 95% interval, unless edited.", below=spans
-        ),
+        replace(points, tip=f"{points.tip} {below}", below=spans),
         Field(
             "Selection\nfrequency", shares, whole_percent, describe_frequency(front), id="frequency"
         ),

@@ -9,7 +9,7 @@ from rulegrove.services.policy.adjusting.curves import (
     score_bands,
 )
 from rulegrove.services.presenting.decisions import band_fields
-from rulegrove.services.presenting.fields import without
+from rulegrove.services.presenting.fields import changed, without
 from rulegrove.services.presenting.report.blocks import (
     Block,
     Charts,
@@ -89,4 +89,4 @@ def calibration(evidence: Evidence) -> Iterator[Block]:
     across = Axis("Predicted bad rate", True) if policy.is_points else Axis("Vote share")
     title = f"Bad rate by score band, {sample.part.phrase}"
     yield Charts([plot(title, across, Axis("Observed bad rate", True), series, FULL_WIDTH)])
-    yield band_fields(bands, policy.units)
+    yield changed(band_fields(bands, policy.units), "rows", part=sample.part)

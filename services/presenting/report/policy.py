@@ -68,7 +68,7 @@ def decisions(evidence: Evidence) -> Iterator[Block]:
         *group_fields(groups),
     ]
     if policy.knock_outs:
-        yield subheading("Whom each knock-out and cut-off stops")
+        yield subheading(f"Whom each knock-out and cut-off stops, {sample.part.phrase}")
         yield knock_out_fields(policy.knock_outs, policy.dictionary)
         yield waterfall_fields(knock_out_waterfall(policy, sample))
         yield small(WATERFALL_NOTE)
