@@ -57,9 +57,10 @@ class Table:
     column_labels: dict[str, str] = field(default_factory=dict)  # As SAS, SPSS and Stata keep them.
     # Per column, the category that stands for each of the file's codes.
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
-    reads_infinity: bool = (
-        False  # Release 1.0 took it for a missing value, and its tables still do.
-    )
+    # Later files are read as the table was. Formats 1 and 2 have tables that took infinity for a
+    # missing value, and a length of time for its count of microseconds.
+    reads_infinity: bool = False
+    reads_days: bool = False
     derived: tuple[DerivedColumn, ...] = ()  # The columns that are computed, not read.
 
     def __post_init__(self) -> None:

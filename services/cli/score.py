@@ -18,6 +18,9 @@ def register(commands: Any) -> None:
         action="store_true",
         help="leave forest_probability empty, which is quicker for a very large file",
     )
+    parser.add_argument(
+        "--accept-shift", action="store_true", help="score columns that seem to be in another unit"
+    )
     add_read_options(parser)
     parser.set_defaults(run=run)
 
@@ -30,7 +33,9 @@ def run(args: Namespace) -> None:
 
     refuse_overwriting(args.project, args.out)
     project, options = open_project(args.project), read_options(args)
-    scored = score_file(project, args.data, args.out, Progress(), options, not args.no_forest)
+    scored = score_file(
+        project, args.data, args.out, Progress(), options, not args.no_forest, args.accept_shift
+    )
     for note in scored.notes:
         warn(note)
     print(f"{scored.summary} Wrote {args.out}.")

@@ -8,8 +8,9 @@ import pandas as pd
 
 from rulegrove.models.dictionary import Dictionary, Entry
 from rulegrove.models.errors import InputError
-from rulegrove.models.table import Kind, ReadOptions, Table, category_key
-from rulegrove.services.data.reading.tables import preview, read_table
+from rulegrove.models.table import ReadOptions, Table, category_key
+from rulegrove.services.data.reading.tables import preview
+from rulegrove.services.data.reading.with_schema import read_with_schema
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 
 FIELDS = tuple(field.name for field in fields(Entry))
@@ -23,6 +24,7 @@ HEADINGS = {  # For each field: the heading that we write, then others that bank
 }
 MAX_LENGTHS = {"name": 200, "unit": 30, "code": 60, "reason": 500, "missing_reason": 500}
 MAX_ROWS = 20_000
+DEFUSED = r"^'([=@+-])"  # How text is written that a spreadsheet would take for a formula.
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,14 +83,14 @@ def tidied(entry: Entry) -> Entry:
 
 
 def _as_text(path: Path) -> pd.DataFrame:
-    """As written, so that the code 007 keeps its zeros."""
+    """As written, so that the code 007 keeps its zeros, and a column called NA its name."""
     options = ReadOptions(header_row=1)
     start = preview(path, options)
     if start.table is None:
         raise InputError(start.problem)
-    names = [column.name for column in start.table.columns]
-    table = read_table(path, options.changed(kinds=dict.fromkeys(names, Kind.TEXT)))
-    return table.frame.astype("str").fillna("")
+    chunks = read_with_schema(path, start.table, (), options)
+    sheet = pd.concat([chunk.raw for chunk in chunks], ignore_index=True)
+    return sheet.apply(lambda cells: cells.str.strip().str.replace(DEFUSED, r"\1", regex=True))
 
 
 def _headings(sheet: pd.DataFrame, table: Table, file: str) -> dict[str, str]:

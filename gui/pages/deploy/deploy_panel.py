@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QTabWidget, QWidget
 
-from rulegrove.gui.dialogs import files
+from rulegrove.gui.dialogs import files, questions
 from rulegrove.gui.pages.deploy.fields import preview_fields
 from rulegrove.gui.project_files import ask_read_options
 from rulegrove.gui.report_pdf import pdf_of
@@ -20,12 +20,13 @@ from rulegrove.services.data.reading.tables import FILE_PATTERNS
 from rulegrove.services.deploying.formats import FORMATS
 from rulegrove.services.deploying.logged_export import Exported, export_and_log
 from rulegrove.services.policy.deciding.deployed import obstacle
-from rulegrove.services.policy.deciding.score_file import ScoredFile, score_file
+from rulegrove.services.policy.deciding.score_file import ScoredFile, ShiftError, score_file
 from rulegrove.services.policy.deciding.scorers import scoring_obstacle
 from rulegrove.services.policy.exporting.options import DIALECTS, USUAL, ExportOptions
 from rulegrove.services.presenting.history import export_fields
 from rulegrove.services.presenting.report.document import write_report
 from rulegrove.services.runtime.phrases import counted
+from rulegrove.services.runtime.progress import Progress
 
 SCORED_KINDS = {"csv": "CSV file", "xlsx": "Excel workbook"}
 REPORT_KINDS = {"pdf": "PDF", "html": "Web page"}
@@ -114,13 +115,27 @@ class DeployPanel(QWidget):
         target = files.ask_save_path(self, "Save the scores", stem, SCORED_KINDS)
         if target is None:
             return
+        self._run_scoring(source, target, options, accept_shift=False)
+
+    def _run_scoring(
+        self, source: Path, target: Path, options: ReadOptions, accept_shift: bool
+    ) -> None:
         project = self._session.project
+
+        def work(progress: Progress) -> ScoredFile | ShiftError:
+            try:
+                return score_file(project, source, target, progress, options, True, accept_shift)
+            except ShiftError as doubt:
+                return doubt
+
+        def show(scored: ScoredFile | ShiftError) -> None:
+            if isinstance(scored, ScoredFile):
+                self._show_scores(scored, target)
+            elif questions.confirm(self, str(scored), "The values are right: score them"):
+                self._run_scoring(source, target, options, accept_shift=True)
+
         self.outcome.show_message("")
-        self._session.run(
-            f"Scoring {source.name}",
-            lambda progress: score_file(project, source, target, progress, options),
-            lambda scored: self._show_scores(scored, target),
-        )
+        self._session.run(f"Scoring {source.name}", work, show)
 
     def _show_scores(self, scored: ScoredFile, target: Path) -> None:
         doubtful = bool(scored.notes or scored.rows_with_warnings)

@@ -161,10 +161,11 @@ def refuse_too_many_rows(source: Source, layout: Layout, progress: Progress) -> 
 
 
 def _filled_cells(columns: list[pa.Array]) -> np.ndarray:
-    """How many cells of each row hold something, counted no further than two."""
+    """How many cells of each row hold more than a ruled line, counted no further than two."""
+    blank = " \t\r\n" + "-–—=_" * (len(columns) > 1)
     filled = np.zeros(len(columns[0]), np.int16)
     for column in columns:
-        filled += mask(pc.not_equal(pc.ascii_trim_whitespace(column), ""))
+        filled += mask(pc.not_equal(pc.utf8_trim(column, blank), ""))
         if filled.min() >= 2:
             break
     return np.minimum(filled, 2)

@@ -26,7 +26,7 @@ def table_of_frame(frame: pd.DataFrame, name: str) -> Table:
     options = ReadOptions().changed(
         decimal=conventions.understood(Kind.NUMBER), date_order=conventions.understood(Kind.DATE)
     )
-    return Table(name, typed, describe_columns(typed), options, tuple(notes))
+    return Table(name, typed, describe_columns(typed), options, tuple(notes), reads_days=True)
 
 
 def frame_like(frame: pd.DataFrame, reference: Table) -> tuple[pd.DataFrame, list[str]]:

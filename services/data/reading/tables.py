@@ -1,6 +1,7 @@
 """Reading a file into a typed table, or its first rows into a preview."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from rulegrove.services.data.reading.files.formats import open_source, plain_err
 from rulegrove.services.data.reading.files.source import Batch, Source
 from rulegrove.services.data.reading.files.unpacking import BLOCK_BYTES
 from rulegrove.services.data.reading.layout import Layout, find_layout
-from rulegrove.services.data.reading.values.cells import STORED, distinct_cells
+from rulegrove.services.data.reading.values.cells import DAYS, STORED, distinct_cells
 from rulegrove.services.data.reading.values.column_notes import ColumnNotes
 from rulegrove.services.data.reading.values.columns import ColumnReader
 from rulegrove.services.data.reading.values.conventions import (
@@ -26,7 +27,10 @@ from rulegrove.services.data.reading.values.conventions import (
     Evidence,
     Question,
     evidence_of,
+    refuse_guesses,
 )
+from rulegrove.services.data.reading.values.numbers import is_lettered
+from rulegrove.services.data.reading.values.value_labels import is_coded, with_labels
 from rulegrove.services.data.reading.wording import excerpt, listed
 from rulegrove.services.runtime.progress import Progress
 
@@ -51,8 +55,12 @@ class Preview:
 
 
 def read_table(
-    path: Path, options: ReadOptions = ReadOptions(), progress: Progress | None = None
+    path: Path,
+    options: ReadOptions = ReadOptions(),
+    progress: Progress | None = None,
+    must_settle: Collection[str] = (),
 ) -> Table:
+    """`must_settle` names the options that may not be guessed, as nobody has seen a preview."""
     progress = progress or Progress()
     progress.report(f"Opening {path.name}")
     with plain_errors(path):
@@ -64,6 +72,7 @@ def read_table(
             source, body, list(body.batches(progress)), options, progress
         )
         pa.default_memory_pool().release_unused()  # The text took several times the table's size.
+        refuse_guesses(question for question in questions if question.option in must_settle)
         notes = (*_question_notes(questions), *table.notes)
         return replace(table, notes=notes, checksum=_checksum(path, progress))
 
@@ -99,24 +108,37 @@ def _typed_table(
     notes = ColumnNotes()
     values: dict[str, pd.Series] = {}
     units: dict[str, str] = {}
+    value_labels: dict[str, dict[str, str]] = {}
 
     def convert(column: ColumnReader, kind: Kind, evidence: Evidence | None) -> None:
         progress.raise_if_cancelled()
         typed = conventions.read(column, kind, evidence)
         values[column.name] = typed.values
         notes.add(column, kind, typed, rows)
-        if kind is Kind.NUMBER and (column.unit == "%" or column.has_unit_word):
+        if kind is Kind.NUMBER and (
+            column.unit == "%" or column.has_unit_word or is_lettered(column.unit)
+        ):
             units[column.name] = column.unit
 
     ambiguous = []
     for place, name in enumerate(names):
         progress.report(f"Reading the columns of {source.name}", place, len(names))
-        column = ColumnReader(name, distinct_cells(pa.chunked_array(chunks[place])))
+        cells, declared = distinct_cells(pa.chunked_array(chunks[place])), source.kinds.get(place)
+        if (labels := source.value_labels.get(name)) and given.get(name) is not Kind.NUMBER:
+            if is_coded(cells, labels):
+                cells, declared = (
+                    replace(cells, text=with_labels(cells.text, labels)),
+                    Kind.CATEGORY,
+                )
+                value_labels[name] = labels
+        elif pa.types.is_duration(chunks[place][0].type):
+            declared, units[name] = Kind.NUMBER, DAYS
+        column = ColumnReader(name, cells)
         chunks[place] = []
         progress.raise_if_cancelled()  # Each step is slow for a million identifiers.
         if place in layout.spare and not column.filled.any():
             continue
-        kind = given.get(name) or source.kinds.get(place) or column.kind()
+        kind = given.get(name) or declared or column.kind()
         evidence = evidence_of(column, kind) if kind in OPTION_OF else None
         if evidence:
             conventions.observe(name, kind, evidence)
@@ -136,17 +158,21 @@ def _typed_table(
         kinds=given,
         day_count=conventions.day_count,
     )
-    said = (*source.notes, *layout.notes, *_renamed(layout), *body.notes(), *sums, *notes.all())
+    coded = [Message.VALUE_LABELS(columns=listed([*map(excerpt, value_labels)]))] * bool(
+        value_labels
+    )
+    said = (*source.notes, *coded, *layout.notes, *_renamed(layout), *body.notes(), *sums)
     table = Table(
         source.name,
         frame,
         describe_columns(frame),
         understood,
-        said,
+        (*said, *notes.all()),
         units=units,
         column_labels={n: text for n, text in source.column_labels.items() if n in frame},
-        value_labels=source.value_labels,
+        value_labels=value_labels,
         reads_infinity=True,
+        reads_days=True,
     )
     return table, tuple(conventions.questions.values())
 

@@ -22,7 +22,13 @@ from rulegrove.services.data.reading.stacking import stacked
 from rulegrove.services.data.reading.values.categories import without_zero_decimals
 from rulegrove.services.data.reading.values.cells import Cells, as_written, distinct_cells, mask
 from rulegrove.services.data.reading.values.columns import ColumnReader, Typed
-from rulegrove.services.data.reading.values.conventions import OPTION_OF, Conventions, evidence_of
+from rulegrove.services.data.reading.values.conventions import (
+    OPTION_OF,
+    Conventions,
+    evidence_of,
+    refuse_guesses,
+)
+from rulegrove.services.data.reading.values.value_labels import is_coded, suits, with_labels
 from rulegrove.services.data.reading.wording import excerpt, listed
 from rulegrove.services.runtime.progress import Progress
 
@@ -53,12 +59,14 @@ def read_with_schema(
     *,
     also_checked: Sequence[str] = (),
     unused: Collection[str] = (),
+    must_settle: bool = False,
 ) -> Iterator[Chunk]:
     """The file's rows in order, in chunks of a size that does not grow with the file.
 
     Warnings are about the columns that are `required` or `also_checked`; if none is, about all.
     Text columns that are `unused` stay out of the typed frame, which saves time. Derived columns
-    are computed from the file's raw ones, even if it has a column of their name.
+    are computed from the file's raw ones, even if it has a column of their name. With
+    `must_settle`, a required column that can be read in two ways is refused.
     """
     progress = progress or Progress()
     required, also_checked = (raw_columns(reference, names) for names in (required, also_checked))
@@ -80,11 +88,14 @@ def read_with_schema(
         for batch in merged(body.batches(progress)):
             if held:
                 yield held
+            batch = _as_declared(batch, layout, known, source.value_labels, reference)
             frame, warnings = _convert(batch, places, reference, checked, conventions)
             frame = with_derived_values(whole, frame)
             decimal = conventions.understood(Kind.NUMBER) or saved or "."
             held = Chunk(_raw(batch, layout), frame, warnings, known=known, decimal=decimal)
         assert held is not None
+        if must_settle:
+            refuse_guesses(q for name, q in conventions.questions.items() if name in required)
         questions = [question.note for question in conventions.questions.values()]
         yield replace(held, notes=(*questions, *source.notes, *layout.notes, *body.notes()))
 
@@ -156,6 +167,27 @@ def _new_categories(table: Table, whole: pd.DataFrame, columns: Sequence[str]) -
         if shown := listed([excerpt(label) for label in new]):
             notes.append(Message.NEW_LABELS(column=excerpt(name), file=table.name, labels=shown))
     return notes
+
+
+def _as_declared(
+    batch: Batch,
+    layout: Layout,
+    known: dict[str, Column],
+    value_labels: dict[str, dict[str, str]],
+    reference: Table,
+) -> Batch:
+    """The project's column says whether codes stand for their labels, not this file's few rows."""
+    columns = list(batch.columns)
+    for place, name in enumerate(layout.names):
+        column, labels = known.get(name), value_labels.get(name)
+        if column and labels and column.kind is Kind.CATEGORY:
+            if suits(labels, reference.frame[column.name].cat.categories):
+                columns[place] = with_labels(columns[place], labels)
+        elif column is None and labels and is_coded(distinct_cells(columns[place]), labels):
+            columns[place] = with_labels(columns[place], labels)
+        elif pa.types.is_duration(columns[place].type) and not reference.reads_days:
+            columns[place] = columns[place].cast(pa.int64())
+    return replace(batch, columns=columns)
 
 
 def _raw(batch: Batch, layout: Layout) -> pd.DataFrame:

@@ -22,7 +22,8 @@ MAX_TRAINING_ROWS = 100_000
 FAR = 5  # Times beyond nearly all training values.
 FAR_SHARE = 0.1
 MOVED = 8  # Times the training median. Months for years are 12.
-LEAST_ROWS_FOR_A_MEDIAN = 30
+MIN_ROWS_FOR_A_MEDIAN = 30
+MIN_DISTINCT_FOR_A_UNIT = 20
 UNSEEN_SHARE = 0.3
 
 
@@ -45,6 +46,11 @@ class InputCheck:
     def alarms(self) -> tuple[str, ...]:
         """One sentence for each column that has moved implausibly."""
         return tuple(filter(None, (check.alarm() for check in self._checks)))
+
+    def other_units(self) -> tuple[str, ...]:
+        """The alarms that only another unit explains. No rule can decide such values rightly."""
+        numbers = (check for check in self._checks if isinstance(check, _NumberCheck))
+        return tuple(check.alarm() for check in numbers if check.is_in_other_unit)
 
 
 def _is_beyond_chance(count: int, rows: int, share: float) -> bool:
@@ -130,6 +136,7 @@ class _NumberCheck(_Check):
         self._is_estimated = not len(rows)
         self._counts: Counter[str] = Counter()
         self._typical = np.nan
+        self._is_varied = False  # A what-if file may give everybody one extreme value.
 
     def _ordinary(self, numbers: Numbers) -> Numbers:
         return numbers[np.isfinite(numbers) & ~np.isin(numbers, self._codes)]
@@ -152,6 +159,12 @@ class _NumberCheck(_Check):
         self._counts.update(self._count(numbers))
         if np.isnan(self._typical) and numbers.any():
             self._typical = float(np.median(numbers[numbers != 0]))
+        self._is_varied = self._is_varied or len(np.unique(numbers)) >= MIN_DISTINCT_FOR_A_UNIT
+
+    @property
+    def is_in_other_unit(self) -> bool:
+        sized = self._counts["ordinary"] - self._counts["zero"]
+        return self._is_varied and (self._is_most("below", sized) or self._is_most("above", sized))
 
     def alarm(self) -> str:
         return self._other_unit() or self._zeros() or super().alarm()
@@ -184,7 +197,7 @@ class _NumberCheck(_Check):
         return ""
 
     def _is_most(self, side: str, sized: int) -> bool:
-        if sized >= LEAST_ROWS_FOR_A_MEDIAN:
+        if sized >= MIN_ROWS_FOR_A_MEDIAN:
             return self._counts[side] > sized / 2
         return self._counts[f"far {side}"] > 0.75 * sized
 

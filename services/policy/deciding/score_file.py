@@ -30,6 +30,10 @@ OTHER_FORMATS = {".xls", ".xlsm", ".xlsb", ".ods", ".tsv", ".parquet", ".sas7bda
 OTHER_FORMATS |= {".json", ".pdf", ".zip", ".gz", ".grove"}
 
 
+class ShiftError(InputError):
+    """A column seems to be in another unit than in training."""
+
+
 @dataclass(frozen=True, eq=False)
 class ScoredFile:
     rows: int
@@ -55,6 +59,7 @@ def score_file(
     progress: Progress,
     options: ReadOptions = ReadOptions(),
     with_forest: bool = True,
+    accept_shift: bool = False,
 ) -> ScoredFile:
     """Write one row for each of the source's: its cells as they were, then the results."""
     refuse_overwriting(source, target)
@@ -73,6 +78,7 @@ def score_file(
         progress,
         also_checked=scorer.optional,
         unused=unused,
+        must_settle=True,
     )
     check = InputCheck(project.table, scorer.dataset, scorer.required)
     rows = warned = 0
@@ -101,6 +107,11 @@ def score_file(
             if "decision" in added:
                 decisions.update(added["decision"].value_counts().to_dict())
             notes += chunk.notes
+        if not accept_shift and (shifted := check.other_units()):
+            raise ShiftError(
+                f"{' '.join(shifted)} Nothing was written.",
+                "If the values are right, give --accept-shift.",
+            )
     notes += _cut_short(cut)
     counts = {name: decisions[name] for name in DECISIONS if decisions[name]}
     alarms = check.alarms()

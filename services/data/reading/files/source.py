@@ -32,7 +32,7 @@ class Source(ABC):
         self.names: list[str] | None = None  # Set by formats that declare their columns.
         self.kinds: dict[int, Kind] = {}  # Declared kinds, by position.
         self.column_labels: dict[str, str] = {}
-        self.value_labels: dict[str, dict[str, str]] = {}
+        self.value_labels: dict[str, dict[str, str]] = {}  # As declared. The cells hold the codes.
         self.sheets: tuple[str, ...] = ()
         self.sheet: str | None = None
         self.encoding: str | None = None

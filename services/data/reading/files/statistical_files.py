@@ -12,19 +12,16 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.messages import Message
-from rulegrove.models.table import Kind, ReadOptions
+from rulegrove.models.table import ReadOptions
 from rulegrove.services.data.reading.files import readstat_process
 from rulegrove.services.data.reading.files.decoding import known_encoding
 from rulegrove.services.data.reading.files.source import CELLS_PER_BATCH, HEAD_ROWS
 from rulegrove.services.data.reading.files.stored_dates import as_dates
 from rulegrove.services.data.reading.files.typed_files import TypedFile
 from rulegrove.services.data.reading.files.unpacking import Content
-from rulegrove.services.data.reading.values.cells import as_text
-from rulegrove.services.data.reading.wording import cure, damaged, excerpt, listed
+from rulegrove.services.data.reading.wording import cure, damaged
 
 PROCESS_COMMAND = "--readstat-process"  # The executable has no Python beside it, and runs itself.
 LONGEST_SILENCE_SECONDS = 120
@@ -63,19 +60,10 @@ class StatisticalFile(TypedFile):
             self.encoding = options.encoding or (facts["encoding"] or "utf-8").lower()
             self.column_labels = {name: text for name, text in facts["labels"].items() if text}
             first = next(replies, {}).get("columns", [])
-        self._find_coded_columns(first)
+        for name, labels in facts["value_labels"].items():
+            codes = [f"{code:.15g}" if isinstance(code, float) else str(code) for code in labels]
+            self.value_labels[name] = dict(zip(codes, labels.values(), strict=True))
         self._declare(facts["names"], facts["rows"], self._converted(first))
-
-    def _find_coded_columns(self, first: list[list[Any]]) -> None:
-        """An amount may have a label for one code, such as 999, and is still an amount."""
-        for place, (name, values) in enumerate(zip(self._facts["names"], first, strict=False)):
-            labels = self._facts["value_labels"].get(name, {})
-            if len(labels) > 1 and set(values) - {None, ""} <= labels.keys():
-                codes = [f"{c:.15g}" if isinstance(c, float) else str(c) for c in labels]
-                self.value_labels[name] = dict(zip(codes, labels.values(), strict=True))
-                self.kinds[place] = Kind.CATEGORY
-        if coded := [excerpt(name) for name in self.value_labels]:
-            self.notes.append(Message.VALUE_LABELS(columns=listed(coded)))
 
     def _columns(self) -> Iterator[list[pa.Array]]:
         with closing(self._replies()) as replies:
@@ -88,11 +76,7 @@ class StatisticalFile(TypedFile):
         for name, values in zip(self._facts["names"], columns, strict=False):
             kind = _TYPES.get(self._facts["types"][name], pa.float64())
             array = pa.array(values, kind, from_pandas=True)
-            if labels := self.value_labels.get(name):
-                codes = as_text(array)
-                places = pc.index_in(codes, pa.array(list(labels)))
-                array = pc.coalesce(pa.array(list(labels.values())).take(places), codes)
-            elif kind != pa.string():
+            if kind != pa.string():
                 numbers = array.to_numpy(zero_copy_only=False).astype(np.float64)
                 shown_as = self._facts["formats"][name] or ""
                 dates = as_dates(numbers, shown_as, self._request["reader"] == "read_sav")

@@ -12,6 +12,7 @@ from rulegrove.models.arrays import Integers, Mask, Numbers
 
 # Precedes the text of a number that the file stored as a number, so no decimal mark is in doubt.
 STORED = "\x01"
+DAYS = "days"  # The unit of a column that the file stores as lengths of time.
 MISSING_WORDS = frozenset(
     {"", "?", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "nat", "null", "(null)"}
     | {"<null>", "[null]", "\\n", "#null!", "#nv", "(blank)"}
@@ -76,6 +77,9 @@ def as_text(values: pa.Array) -> pa.Array:
     """Any plain column as text, with "" for a missing value."""
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
+    if pa.types.is_duration(values.type):
+        days = values.to_numpy(zero_copy_only=False) / np.timedelta64(1, "D")
+        values = pa.array(days, from_pandas=True)
     if pa.types.is_timestamp(values.type):
         clock = pc.local_timestamp(values).cast(pa.timestamp("s"), safe=False)
         return pc.replace_substring(clock.cast(pa.string()), " 00:00:00", "").fill_null("")
@@ -119,5 +123,5 @@ def floats(text: pa.Array, readable: Mask) -> Numbers:
 
 
 def _holds_numbers(stored_as: pa.DataType) -> bool:
-    tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+    tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_duration)
     return any(test(stored_as) for test in tests)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from rulegrove.models.arrays import Mask
+from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.column_names import english_words
 from rulegrove.services.data.reading.values.categories import (
@@ -24,9 +24,10 @@ from rulegrove.services.data.reading.values.dates import (
     read_dates,
     serial_dates,
 )
-from rulegrove.services.data.reading.values.numbers import MONTHS, Readings, read_numbers
+from rulegrove.services.data.reading.values.numbers import Readings, read_numbers
 
 FEW_VALUES = 12  # So few distinct numbers may be the steps of a scale such as 0, 1, 2, 3+.
+NO_DATE_CODES = (999_999, 999_912, 99_999_999, 99_991_231)
 _CODE_WORDS = {"id", "no", "nr", "number", "key", "ref", "reference", "code", "zip", "zipcode"}
 _CODE_WORDS |= {"postcode", "postal", "plz", "account", "acct", "customer", "client", "branch"}
 _CODE_WORDS |= {"phone", "ssn", "sic", "nace", "naics", "contract", "konto", "kundennummer"}
@@ -46,14 +47,14 @@ class ColumnReader:
 
     def __init__(self, name: str, cells: Cells, reference: Table | None = None) -> None:
         """`reference` is the table as which a later file is read."""
-        self._in_months = reference is not None and reference.units.get(name) == MONTHS
+        self._known_unit = "" if reference is None else reference.units.get(name, "")
         self._reads_infinity = reference is None or reference.reads_infinity
         self.name = name
         self.cells = cells
 
     @cached_property
     def numbers(self) -> Readings:
-        return read_numbers(self.cells, self._in_months)
+        return read_numbers(self.cells, self._known_unit)
 
     @cached_property
     def dates(self) -> DateReadings:
@@ -162,6 +163,8 @@ class ColumnReader:
             return Kind.TEXT
         if words & _DATE_WORDS and not np.isnat(self.dates_in_digits[readable]).any():
             return Kind.DATE
+        if not self.unit and _spell_dates(numbers[readable], bool(words & _CODE_WORDS)):
+            return Kind.DATE
         if self.zero_padded.any() and not words & _AMOUNT_WORDS:
             if not matches(cells.text.filter(readable), r"\d+").all():
                 return Kind.NUMBER
@@ -185,3 +188,15 @@ class ColumnReader:
 
     def _mean_length(self) -> float:
         return float(pc.mean(pc.utf8_length(self.cells.text)).as_py())
+
+
+def _spell_dates(numbers: Numbers, may_be_codes: bool) -> bool:
+    """202108 or 20210831, whatever the name: other numbers would not all have a valid month."""
+    numbers = numbers[(numbers > 0) & ~np.isin(numbers, NO_DATE_CODES)]
+    if len(numbers) < 2 or numbers.min() < 1e5:
+        return False
+    years = compact_dates(numbers).astype("datetime64[Y]")
+    if not np.all((years >= np.datetime64("1920")) & (years < np.datetime64("2070"))):
+        return False
+    # Serial numbers such as 200001 to 200009 pass too, but never reach a second year.
+    return not may_be_codes or bool(years.min() < years.max())

@@ -1,11 +1,12 @@
 """The decimal mark and the date order: what a column shows, and what settles the rest."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
 from rulegrove.models.table import Kind, ReadOptions
 from rulegrove.services.data.column_names import english_words
@@ -15,6 +16,7 @@ from rulegrove.services.data.reading.values.dates import DAY_ZERO, serial_dates
 from rulegrove.services.data.reading.wording import cure, excerpt
 
 OPTION_OF = {Kind.NUMBER: "decimal", Kind.DATE: "date_order"}
+MARK_NAMES = {".": "point", ",": "comma"}
 LAST_SAS_DAY = 33_000  # In 2050. In a spreadsheet, it is in 1990.
 
 
@@ -26,11 +28,21 @@ class Question:
     text: str
     answers: dict[str, str]  # Each possible value of the option, with what it would mean here.
     assumed: str
+    is_guess: bool = True  # False if only one answer is at all likely.
 
     @property
     def note(self) -> str:
         answer = self.answers[self.assumed]
         return Message.ASSUMED(question=self.text, answer=answer, cure=cure(self.option))
+
+
+def refuse_guesses(questions: Iterable[Question]) -> None:
+    if guess := next((question for question in questions if question.is_guess), None):
+        flag = f"--{guess.option.replace('_', '-')}"
+        choices = [f"{flag} {MARK_NAMES.get(choice, choice)}" for choice in guess.answers]
+        raise InputError(
+            f"{guess.text} Choose in the file's preview.", f"Give {' or '.join(choices)}."
+        )
 
 
 @dataclass(frozen=True)
@@ -107,7 +119,8 @@ class Conventions:
         text = Message.COUNT_OF_DAYS(
             example=f"{days.max():g}", column=excerpt(column.name), **answers
         )
-        self.questions.setdefault(column.name, Question("day_count", text, answers, assumed))
+        question = Question("day_count", text, answers, assumed, not self.saved.day_count)
+        self.questions.setdefault(column.name, question)
         return assumed
 
     def choose(self, column: ColumnReader, kind: Kind, evidence: Evidence) -> str:
@@ -151,7 +164,11 @@ class Conventions:
             column=excerpt(column.name),
             readings=[*dict.fromkeys(answers.values())],
         )
-        self.questions[column.name] = Question(OPTION_OF[kind], text, answers, assumed)
+        # Cells between commas have no decimal comma, and dates are seldom all in January.
+        is_likely = self.separator == "," if kind is Kind.NUMBER else _all_firsts(readings[assumed])
+        self.questions[column.name] = Question(
+            OPTION_OF[kind], text, answers, assumed, not is_likely
+        )
         return assumed
 
     def _likely_mark(self, column: ColumnReader, example: str) -> str:
@@ -166,12 +183,13 @@ class Conventions:
 
     def _likely_order(self, column: ColumnReader, evidence: Evidence) -> str:
         """Dates that all fall on the 1st are more likely than dates that all fall in January."""
-        for order in evidence.choices:
-            dates = column.dates.by_order[order]
-            dates = dates[~np.isnat(dates)]
-            if (dates.astype("datetime64[M]") == dates).all():
-                return order
-        return evidence.choices[0]
+        likely = (order for order in evidence.choices if _all_firsts(column.dates.by_order[order]))
+        return next(likely, evidence.choices[0])
+
+
+def _all_firsts(dates: np.ndarray) -> bool:
+    dates = dates[~np.isnat(dates)]
+    return bool((dates.astype("datetime64[M]") == dates).all())
 
 
 def _readings(column: ColumnReader, kind: Kind) -> dict[str, np.ndarray]:

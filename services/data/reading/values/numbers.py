@@ -1,5 +1,6 @@
 """Numbers as people write them: 1.234,56 and $1,234.56, 13.5%, (200), 1.2万, 1yrs 11mon."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +14,14 @@ _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 _INFINITY = ("inf", "+inf", "infinity", "+infinity", "∞", "1.#inf")
 _CURRENCY = (
-    r"(?:[A-Z]{1,2}\$|\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF"
-    r"|BRL|MXN|ZAR|HKD|SGD|RUB|TRY|Rs\.?|kr\.?|zł|Kč|元)"
+    r"(?:[A-Z]{1,3}\p{Sc}|\$[Ub]|\p{Sc}|[SB]/\.?|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SEK"
+    r"|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|HKD|SGD|RUB|TRY|AED|ARS|CLP|COP|EGP|IDR|KES|KRW|MYR|NGN|PEN"
+    r"|PHP|RON|SAR|THB|TWD|VND|(?:Rs|Rp|Bs|Gs|S?Fr|kr|руб|грн|лв)\.?|RM|[KTU][Ss]h|Ft|lei|TL"
+    r"|zł|Kč|đ|/-|元|円|원|บาท)"
 )
+# Other letters before a number, such as R or Q, are a currency only if it is written like money.
+_LETTERS = r"[A-Z][A-Za-z]{0,2}\.?"
+_LIKE_MONEY = r"(?: ?[1-9]\d{0,2}(?:[.,' ]\d{3})+(?:[.,]\d\d)?| \d+[.,]\d\d)"
 _LETTER = r"[^\x00-@\[-`{-~]"
 _CHINESE_UNIT = "[个個]月|[岁歲天次期笔]"
 _SCALES = {
@@ -32,7 +38,7 @@ _SCALES = {
     for word in words.split()
 }
 _DRESSED = (
-    rf"(?P<open>\(?) *(?P<sign>[-+]?) *(?P<before>{_CURRENCY}?) *(?P<inner>[-(]?) *"
+    rf"(?P<open>\(?) *(?P<sign>[-+]?) *(?P<before>(?:{_CURRENCY}|{_LETTERS})?) *(?P<inner>[-(]?) *"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?) *(?P<minus>-?)"
     rf"(?: ?(?P<scale>(?i:{'|'.join(_SCALES)}))\.?)?"
     rf"(?P<after> *(?:%|{_CURRENCY})| +{_LETTER}+\.?|{_CHINESE_UNIT}|) *(?P<close>[-)]?)"
@@ -64,8 +70,8 @@ class Readings:
         return (point < comma) | (point > comma)
 
 
-def read_numbers(cells: Cells, in_months: bool = False) -> Readings:
-    """`in_months` says that the column is known to hold lengths of time."""
+def read_numbers(cells: Cells, known_unit: str = "") -> Readings:
+    """`known_unit` is the one that the column had in the project's own file."""
     text = cells.text
     plain = matches(text, _PLAIN)
     point = floats(text, plain)
@@ -80,7 +86,11 @@ def read_numbers(cells: Cells, in_months: bool = False) -> Readings:
         spelled = pc.utf8_normalize(text.filter(rest), "NFKC")
         for odd, usual in (("−", "-"), ("–", "-"), ("’", "'")):
             spelled = pc.replace_substring(spelled, odd, usual)
+        currency = _CURRENCY + _lettered_currency(spelled, known_unit)
         dressed = matches(spelled, _DRESSED)
+        dressed &= ~matches(spelled, r"[-+( ]*[A-Z].*") | matches(
+            spelled, rf"[-+( ]*(?:{currency})[^A-Za-z].*"
+        )
         rest[rest] = dressed
     if rest.any():
         parts = pc.extract_regex(spelled.filter(dressed), f"^{_DRESSED}$")
@@ -88,11 +98,11 @@ def read_numbers(cells: Cells, in_months: bool = False) -> Readings:
         sign = np.where(matches(unit, _UNCLEAR_SCALE), np.nan, _signs(parts))
         point[rest] = sign * _scaled(_ungrouped(parts.field("digits"), ".", ","), parts)
         comma[rest] = sign * _scaled(_ungrouped(parts.field("digits"), ",", "."), parts)
-        worded[rest] = ~matches(unit, f"|%|{_CURRENCY}")
+        worded[rest] = ~matches(unit, f"|%|{currency}")
         units = pc.replace_with_mask(units, pa.array(rest), unit)
     if (words := ~plain & cells.may_be_values).any():
         months = np.full(len(text), np.nan)
-        months[words] = _months(text.filter(words), in_months)
+        months[words] = _months(text.filter(words), known_unit == MONTHS)
         lasting = ~np.isnan(months)
         point[lasting] = comma[lasting] = months[lasting]
         worded, units = worded | lasting, pc.if_else(lasting, MONTHS, units)
@@ -102,6 +112,17 @@ def read_numbers(cells: Cells, in_months: bool = False) -> Readings:
             values[cells.among(_INFINITY)] = np.inf
             values[cells.among([f"-{word}" for word in _INFINITY])] = -np.inf
     return Readings({".": point, ",": comma}, units, worded)
+
+
+def _lettered_currency(text: pa.Array, known_unit: str) -> str:
+    """One more alternative for a pattern of currencies, or "" if the column has none."""
+    money = text.filter(matches(text, _LETTERS + _LIKE_MONEY))
+    letters = re.split(r"[ \d]", money[0].as_py())[0] if len(money) else known_unit
+    return f"|{re.escape(letters)}" if is_lettered(letters) else ""
+
+
+def is_lettered(unit: str) -> bool:
+    return bool(re.fullmatch(_LETTERS, unit))
 
 
 def _months(text: pa.Array, in_months: bool) -> Numbers:
