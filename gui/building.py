@@ -1,4 +1,4 @@
-"""Run the pipeline from a page, with a word about leaks before any training."""
+"""Run the pipeline from a page, after any question about the data."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,19 +10,11 @@ from rulegrove.gui.dialogs import questions
 from rulegrove.gui.session import Session
 from rulegrove.gui.worker import Job
 from rulegrove.models.project import Project
-from rulegrove.models.settings.pipeline import DataSettings, Role
-from rulegrove.services.data.preparing.leakage import (
-    find_leaks,
-    unconfirmed,
-    with_leaks_set_aside,
-    with_role,
-)
-from rulegrove.services.runtime.phrases import counted
+from rulegrove.models.release import VERSION
+from rulegrove.services.data.preparing.screening import Question, Screening, screen
 from rulegrove.services.runtime.progress import Progress
 
 TITLE = "Building"
-LEAKS_LISTED = 8
-SET_ASIDE, USE_THEM = "Set them aside", "Use them all the same"
 OUT_OF_DATE = "Out of date: settings have changed since this was built."
 
 
@@ -45,46 +37,38 @@ def build(
         session.run(TITLE, partial(step, before), keep, **watch)
 
     if not building_job(session):
-        when_leaks_are_settled(session, parent, run)
+        when_data_is_settled(session, parent, run)
 
 
-def when_leaks_are_settled(session: Session, parent: QWidget, run: Callable[[], None]) -> None:
+def when_data_is_settled(session: Session, parent: QWidget, run: Callable[[], None]) -> None:
     """Whatever trains a model comes through here, as a model's data is not checked again."""
-    project = session.project
+    project, model = session.project, session.project.model
     checked = project.settings.data
 
-    def after_check(leaks: dict[str, str]) -> None:
+    def after_check(found: Screening) -> None:
         if session.project.settings.data != checked:
-            when_leaks_are_settled(session, parent, run)
-        elif _settle_leaks(session, parent, unconfirmed(leaks, checked), checked):
+            when_data_is_settled(session, parent, run)
+        elif found.questions:
+            if answer(session, parent, found.questions[0]):
+                when_data_is_settled(session, parent, run)
+        else:
+            if found.set_aside:
+                session.change_settings("Set leaks aside", data=found.settings)
             run()
 
     has_no_outcome = checked.target is None or project.settings.teacher.without_outcome
-    was_checked = project.model is not None and project.model.dataset.settings == checked
+    was_checked = model and model.dataset.settings == checked and model.release == VERSION
     if not len(project.table) or has_no_outcome or was_checked:
         run()
     else:
-        session.run(TITLE, partial(find_leaks, project.table, checked), after_check)
+        session.run(TITLE, partial(screen, project.table, checked), after_check)
 
 
-def _settle_leaks(
-    session: Session, parent: QWidget, leaks: dict[str, str], settings: DataSettings
-) -> bool:
-    if not leaks:
-        return True
-    lines = [f"• {name}: {reason}" for name, reason in list(leaks.items())[:LEAKS_LISTED]]
-    if len(leaks) > LEAKS_LISTED:
-        lines.append(f"• and {len(leaks) - LEAKS_LISTED} more, marked on the Data page")
-    question = (
-        f"{counted(len(leaks), 'column')} may be known only after the decision. Rules built on "
-        "them would look excellent here, and fail on new applicants.\n\n" + "\n".join(lines)
-    )
-    answer = questions.ask(parent, question, SET_ASIDE, USE_THEM)
-    if answer == SET_ASIDE:
-        session.change_settings(answer, data=with_leaks_set_aside(settings, leaks))
-    elif answer:
-        session.change_settings(answer, data=with_role(settings, list(leaks), Role.FEATURE))
-    return answer is not None
+def answer(session: Session, parent: QWidget, question: Question) -> bool:
+    """False if the user cancels."""
+    if given := questions.ask(parent, question.text, *question.answers):
+        session.change_settings(given, data=question.answers[given])
+    return given is not None
 
 
 def model_results(before: Project, built: Project) -> dict[str, Any]:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.errors import InputError
+from rulegrove.models.errors import InputError, NoRulesError
+from rulegrove.models.messages import Message
 from rulegrove.models.project import Project
+from rulegrove.models.release import VERSION
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.search.front import Front, FrontMember
 from rulegrove.models.settings.pipeline import Settings
@@ -20,6 +22,7 @@ from rulegrove.services.methods.imitation.search import search_imitation
 from rulegrove.services.methods.points.search import search_points
 from rulegrove.services.methods.scorecard.search import search_scorecard
 from rulegrove.services.methods.vote.search import search_vote
+from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.choosing import with_stand_in_outcome
 from rulegrove.services.teachers.forest.training import train_forest
@@ -59,12 +62,29 @@ def build_rules(project: Project, progress: Progress) -> Project:
     settings, front = project.settings, project.front
     if settings.data.target is not None and not settings.data.bad:
         raise InputError(NEEDS_TWO_CLASSES)
+    if project.model and project.model.release != VERSION and len(project.table):
+        # It may read columns that today's defaults keep out of rules.
+        project, front = replace(project, forest=None, pruned=None, trained=None), None
     project = build_forest(project, progress)
     if front is not None and front.is_current(project.settings) and not front.stopped_early:
         return project
     assert project.teacher is not None
-    front = search_rules(project.table, project.teacher, settings.rules, progress)
+    try:
+        front = search_rules(project.table, project.teacher, settings.rules, progress)
+    except NoRulesError as error:
+        raise NoRulesError(f"{error}{_columns_missed(project.teacher.dataset)}") from None
     return replace(project, front=front, chosen=front.default, stability=None)
+
+
+def _columns_missed(dataset: Dataset) -> str:
+    """The columns that could have given rules, had they not been set aside."""
+    telling = (Message.SUSPECTED_LEAK, Message.HOLDS_TRAIT, Message.HOLDS_PLACES)
+    missed = [
+        f"{quoted(gone.column)} ({gone.reason})"
+        for gone in dataset.columns_left_out
+        if any(message.is_in(gone.reason) for message in telling)
+    ]
+    return f" Set aside: {listing(missed, most=4)}." if missed else ""
 
 
 def grow(table: Table, settings: Settings, progress: Progress) -> TrainedForest:

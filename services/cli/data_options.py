@@ -22,6 +22,10 @@ ROLE_FLAGS = {
     "existing-score": (Role.EXISTING_SCORE, "a score or grade to compare with, never in a rule"),
     "weight": (Role.WEIGHT, "how many loans each row stands for"),
 }
+BLANK_FLAGS = {
+    "never": "a blank says that it never happened, and may lower the risk",
+    "unknown": "a blank earns nothing, whatever the column's name suggests",
+}
 
 
 def add_data_options(parser: argparse.ArgumentParser, needs_target: bool = True) -> None:
@@ -29,7 +33,7 @@ def add_data_options(parser: argparse.ArgumentParser, needs_target: bool = True)
     repeated: dict[str, Any] = {"action": "append", "default": []}
     group.add_argument("--target", required=needs_target, metavar="COL", help="the outcome column")
     group.add_argument("--bad", **repeated, metavar="V", help="a value that means bad")
-    group.add_argument("--good", **repeated, metavar="V", help="one that means good; default: rest")
+    group.add_argument("--good", **repeated, metavar="V", help="one that means good")
     group.add_argument("--classes", action="store_true", help="a number target holds class codes")
     for flag, (_, meaning) in ROLE_FLAGS.items():
         group.add_argument(f"--{flag}", **repeated, metavar="COL", help=meaning)
@@ -42,7 +46,12 @@ def add_data_options(parser: argparse.ArgumentParser, needs_target: bool = True)
     group.add_argument(
         "--where", **repeated, metavar="CONDITION", help="train and test only on these rows"
     )
-    group.add_argument("--drop-leaks", action="store_true", help="leave out suspected leaks")
+    group.add_argument(
+        "--drop-leaks", action="store_true", help="leave out very strong columns too"
+    )
+    group.add_argument("--weights-are", choices=["counts", "sampling"], help="if it is not clear")
+    for flag, meaning in BLANK_FLAGS.items():
+        group.add_argument(f"--blank-means-{flag}", **repeated, metavar="COL", help=meaning)
     group.add_argument("--max-empty", type=float, metavar="SHARE", help="set emptier columns aside")
 
     group = parser.add_argument_group("split and settings")
@@ -75,6 +84,12 @@ def settings_from(options: argparse.Namespace, table: Table, **named: object) ->
         split="file" if table.second_file_rows else "random",
         derived=table.derived,
         where=_all_of(options.where),
+        weights_are=options.weights_are or "automatic",
+        blank_means_never={
+            require_column(table, name).name: flag == "never"
+            for flag in BLANK_FLAGS
+            for name in getattr(options, f"blank_means_{flag}")
+        },
     )
     if labels := table.value_labels.get(data.target or ""):  # A code names its label.
         bad, good = ([labels.get(value, value) for value in own] for own in (data.bad, data.good))
@@ -98,11 +113,11 @@ def settings_from(options: argparse.Namespace, table: Table, **named: object) ->
     for name, given in named.items():
         if given is not None:
             settings = with_setting(settings, name.split("."), given)
-    if options.drop_leaks and settings.data.target is not None:
-        from rulegrove.services.data.preparing.leakage import without_leaks
+    if settings.data.target is None:
+        return settings
+    from rulegrove.services.cli.remarks import with_good_values
 
-        settings = settings.changed(data=without_leaks(table, settings.data))
-    return settings
+    return settings.changed(data=with_good_values(table, settings.data))
 
 
 def _all_of(conditions: list[str]) -> str:

@@ -10,6 +10,7 @@ from rulegrove.models.settings.experiments import ExperimentSettings
 from rulegrove.models.settings.pipeline import DataSettings, Settings
 from rulegrove.models.table import Table
 from rulegrove.services.cli.data_options import (
+    BLANK_FLAGS,
     ROLE_FLAGS,
     settings_from,
     split_assignment,
@@ -18,7 +19,7 @@ from rulegrove.services.cli.data_options import (
 )
 from rulegrove.services.cli.output import warn
 from rulegrove.services.cli.read_options import read_options
-from rulegrove.services.cli.remarks import remark_lines
+from rulegrove.services.cli.remarks import remark_lines, settled
 from rulegrove.services.data.preparing.outcome import bad_or_good, require_column
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.research.experiments.entry import Experiment
@@ -73,12 +74,13 @@ def _read_files(options: Namespace) -> list[Source]:
         outcomes = table.frame[target_of[id(table)]]
         return bool(np.any(bad_or_good(outcomes, DataSettings(bad=(value,))) == 1))
 
-    roles = [flag.replace("-", "_") for flag in ROLE_FLAGS]
+    columns = [flag.replace("-", "_") for flag in ROLE_FLAGS]
+    columns += [f"blank_means_{flag}" for flag in BLANK_FLAGS]
     flags = {
         "bad": _shared_out(options.bad, tables, has_value, in_order),
         "good": _shared_out(options.good, tables, has_value, False),
         "special": _shared_out(options.special, tables, _has_special_column, False),
-        **{f: _shared_out(getattr(options, f), tables, _has_column, False) for f in roles},
+        **{f: _shared_out(getattr(options, f), tables, _has_column, False) for f in columns},
     }
     sources = []
     for position, table in enumerate(tables):
@@ -90,10 +92,13 @@ def _read_files(options: Namespace) -> list[Source]:
         own.set = [text for text in options.set if not _is_own_setting(text)]
         if options.holdout is None and not options.split_by:
             own.holdout = 0
-        sources.append(
-            Source(table, settings_from(own, table, **(QUICK_SETTINGS if options.quick else {})))
-        )
-        for line in remark_lines(table, sources[-1].settings.data):
+        settings = settings_from(own, table, **(QUICK_SETTINGS if options.quick else {}))
+        try:
+            data = settled(table, settings.data.changed(safeguards=False), options.drop_leaks)
+        except InputError as error:
+            raise InputError(f"{table.name}: {error}" if len(tables) > 1 else str(error)) from None
+        sources.append(Source(table, settings.changed(data=data)))
+        for line in remark_lines(table, data):
             warn(f"{table.name}: {line}")
     return sources
 

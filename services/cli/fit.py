@@ -1,6 +1,7 @@
 """The fit and demo commands: the main job, from a file to rules."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,6 +63,7 @@ def run_demo(options: argparse.Namespace) -> None:
 
 
 def run_fit(options: argparse.Namespace) -> None:
+    from rulegrove.services.cli.remarks import settled
     from rulegrove.services.data.preparing.outcome import require_column
     from rulegrove.services.data.reading.tables import read_table
     from rulegrove.services.data.reading.with_schema import append_test_file
@@ -80,6 +82,9 @@ def run_fit(options: argparse.Namespace) -> None:
     settings = settings_from(options, table, **flags, **{"pruning.pruner": options.pruner})
     project = with_teacher_options(Project(table, settings), options)
     data = project.settings.data
+    if data.target is not None:
+        data = settled(table, data, options.drop_leaks)
+        project = replace(project, settings=project.settings.changed(data=data))
     project = _build_and_print(project, file, options.without_customer_data)
     _warn_of_doubts(project, table, data)
 

@@ -21,8 +21,8 @@ def register(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rulegrove.services.cli.remarks import remark_lines
-    from rulegrove.services.data.preparing.marking import with_target
+    from rulegrove.services.cli.remarks import remark_lines, screened_lines
+    from rulegrove.services.data.preparing.marking import good_values, with_target
     from rulegrove.services.data.preparing.outcome import read_outcome, require_column
     from rulegrove.services.data.preparing.roles import assign_roles
     from rulegrove.services.data.reading.tables import read_table
@@ -33,7 +33,9 @@ def run(options: argparse.Namespace) -> None:
         settings = with_target(table, settings, require_column(table, options.target).name)
         settings = settings.changed(bad=options.bad, good=()) if options.bad else settings
         read_outcome(table, settings)  # Refuses a value that does not occur.
-    roles, remarks = assign_roles(table, settings), remark_lines(table, settings)
+        settings = settings.changed(good=good_values(table, settings)[0])
+    settings, remarks = screened_lines(table, settings)
+    roles, remarks = assign_roles(table, settings), remarks + remark_lines(table, settings)
     columns = [
         {
             "name": column.name,

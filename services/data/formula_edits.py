@@ -40,6 +40,7 @@ DATA_SETTINGS_BY_COLUMN = (
     "roles",
     "special_codes",
     "leak_reasons",
+    "ordinary_ranges",
     "cuts",
     "rounding",
     "category_orders",

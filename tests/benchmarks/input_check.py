@@ -5,8 +5,8 @@ import numpy as np
 from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.table import Kind
 from rulegrove.services.data.preparing.dataset import prepare
-from rulegrove.services.data.preparing.leakage import without_leaks
 from rulegrove.services.data.preparing.marking import with_target
+from rulegrove.services.data.preparing.screening import without_leaks
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.policy.deciding.input_check import InputCheck
 from rulegrove.services.runtime.progress import Progress

@@ -92,17 +92,15 @@ def test_a_run_in_which_everything_fails_ends_with_the_reason(capsys):
     assert "No method finished a fold. The trees give no rule" in capsys.readouterr().err
 
 
-def test_a_leaking_column_is_named_before_the_conclusion(capsys, tmp_path):
+def test_a_leak_is_set_aside_and_protected_columns_take_part_as_in_the_papers(capsys, tmp_path):
     frame = pd.read_csv(GERMAN, encoding="utf-8").head(200)
     frame.assign(later=(frame.creditability == "bad") * 1).to_csv(tmp_path / "a.csv", index=False)
-    arguments = ["experiment", "pruners", str(tmp_path / "a.csv"), *ON_GERMAN[1:], "--name", "Raw"]
+    arguments = ["experiment", "pruners", str(tmp_path / "a.csv"), *ON_GERMAN[1:], "--json"]
     assert run_command([*arguments, "--method", "disc"]) == 0
-    printed = capsys.readouterr()
-    name, warning, verdict = printed.out.splitlines()[:3]
-    assert name == "Raw" and '"later" may leak' in warning and "AUC of DISC" in verdict
-    assert '"later" may leak the outcome' in printed.err
-    assert run_command([*arguments, "--method", "disc", "--drop-leaks"]) == 0
-    assert "leak" not in "".join(capsys.readouterr())
+    file = json.loads(capsys.readouterr().out)["files"][0]
+    every_column, set_aside = file["notes"]
+    assert '"personal_status_and_sex" and "foreign_worker"' in every_column
+    assert set_aside == 'Set aside as suspected leaks: "later".' and not file["leaks"]
 
 
 def test_the_public_sets_come_with_the_program(capsys):

@@ -18,8 +18,9 @@ from rulegrove.services.data.formula_edits import (
     without_derived_column,
 )
 from rulegrove.services.data.preparing.dataset import select
-from rulegrove.services.data.preparing.leakage import find_leaks, without_leaks
+from rulegrove.services.data.preparing.leakage import find_leaks
 from rulegrove.services.data.preparing.roles import assign_roles
+from rulegrove.services.data.preparing.screening import without_leaks
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project
@@ -113,7 +114,7 @@ def test_a_column_made_from_a_protected_one_is_protected_even_if_ticked(loans_fi
 def test_a_column_made_from_a_leak_is_a_leak_also_after_that_was_dropped(loans_file):
     dropped = OUTCOME.changed(roles={"recoveries": Role.IGNORED})
     table, settings = derived(loans_file, dropped, "net = loan - recoveries / 1000")
-    assert "recoveries" in find_leaks(table, settings, Progress())["net"]
+    assert "recoveries" in find_leaks(table, settings, Progress())["net"].reason
     assert "net" not in select(table, without_leaks(table, settings)).inputs
 
 

@@ -137,7 +137,7 @@ def test_saved_views_come_back_without_new_work_and_export(app, german_points, t
     app.choose_file(tmp_path / "importance.csv")
     view.table.export()
     app.settle()
-    assert pd.read_csv(tmp_path / "importance.csv").shape == (20, 3)
+    assert pd.read_csv(tmp_path / "importance.csv").shape == (18, 3)
     app.choose_file(tmp_path / "importance.png")
     app.click(view.plot.save_button)
     assert QImage(str(tmp_path / "importance.png")).width() == 2 * view.plot.width()

@@ -43,7 +43,6 @@ def build_up_to_2010(app, path):
     type_in(page.split.test_from, "2011-01-01")
     app.settle()
     assert "leak" in page.banner.label.text()
-    app.click(page.banner.button)
     names = column(page.columns.table, "Column")
     for name in SET_AT_FUNDING:
         edit(page.columns.table, names.index(name), "Role", "ignored")

@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from rulegrove.gui import project_files
-from rulegrove.gui.building import SET_ASIDE
 from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Settings
 from rulegrove.models.table import ReadOptions, describe_columns
@@ -217,19 +216,37 @@ def leaking(german):
     return Project(table, german.settings.changed(forest=ForestSettings(n_trees=10)))
 
 
-def test_training_from_the_explain_page_asks_about_leaks_too(app, leaking):
-    app.answer(SET_ASIDE)
+def test_training_from_the_explain_page_sets_leaks_aside_too(app, leaking):
     app.click(app.open(leaking, "Explain").empty.button)
     assert "later" not in app.session.project.forest.dataset.columns
 
 
-def test_a_leak_is_pointed_out_before_training(app, leaking):
+def test_an_evident_leak_is_set_aside_without_a_question(app, leaking):
     page = app.open(leaking)
     assert "later" in page.banner.label.text()
-    app.answer(SET_ASIDE)
+    app.answer(None)
     app.click(page.build_button)
-    assert "later" in app.questions[0]
-    assert "later" not in app.session.project.front.dataset.columns
+    assert not app.questions and "later" not in app.session.project.front.dataset.columns
+
+
+def test_the_window_asks_about_weights_and_a_very_strong_column(app):
+    rng = np.random.default_rng(0)
+    bad = rng.random(800) < 0.3
+    score, debt = (shift * bad + rng.normal(size=800) for shift in (2.4, 1))
+    table = table_of(score=score, debt=debt, k=np.where(bad, 1, 8), bad=bad)
+    settings = Settings(
+        data=DataSettings(target="bad", bad=("1",)), forest=ForestSettings(n_trees=5)
+    )
+    page = app.open(Project(table, settings))
+    app.answer("It holds weights")
+    app.click(page.banner.button)
+    app.answer(None)
+    app.click(page.build_button)
+    assert '"score"' in app.questions[-1] and app.session.project.front is None
+    app.answer("Set aside")
+    app.click(app.go_to("Data").build_button)
+    dataset = app.session.project.front.dataset
+    assert dataset.columns == ("debt",) and dataset.weights.max() == 8
 
 
 @pytest.mark.parametrize(

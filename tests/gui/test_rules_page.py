@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
 from rulegrove.gui.page_list import PageId
 from rulegrove.gui.pages.rules.directions_dialog import FOUND, WAYS, DirectionsDialog
 from rulegrove.gui.pages.rules.order_dialog import OrderDialog
+from rulegrove.models.rules import CategorySet, Rule
 from rulegrove.models.search.evidence import Trend
+from rulegrove.models.search.front import FrontMember
 from rulegrove.services.rules.shaping import Way
 
 
@@ -59,11 +63,13 @@ def test_the_dialog_shows_what_was_found_and_takes_the_users_word(app, german_po
 
 
 def test_rules_on_a_protected_trait_are_pointed_out(app, german_points):
-    page = app.open(german_points, PageId.RULES)
-    columns = [own.rule_set.columns for own in german_points.front.members]
-    page.choose(next(place for place, own in enumerate(columns) if "age_in_years" in own))
+    front, foreign = german_points.front, CategorySet("foreign_worker", ("yes",))
+    rule_set = replace(front.members[0].rule_set, rules=(Rule("R1", (foreign,), True, 5),))
+    members = (FrontMember(rule_set, 0.51), *front.members[1:])
+    page = app.open(replace(german_points, front=replace(front, members=members)), PageId.RULES)
+    page.choose(0)
     app.settle()
-    assert '"Age"' in page.banner.label.text() and "law may protect" in page.banner.label.text()
-    page.choose(columns.index(("status_of_existing_checking_account",)))
+    assert "oreign" in page.banner.label.text() and "law" in page.banner.label.text()
+    page.choose(1)
     app.settle()
     assert not page.banner.isVisible()

@@ -14,7 +14,7 @@ from rulegrove.services.data.preparing.marking import LEFT_OUT, with_mark, with_
 from rulegrove.services.data.preparing.outcome import require_column
 from rulegrove.services.data.preparing.presets import as_published
 from rulegrove.services.data.preparing.profile import profile_column
-from rulegrove.services.data.preparing.roles import assign_roles, looks_protected
+from rulegrove.services.data.preparing.roles import assign_roles
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.runtime.progress import Progress
 from tests.tables import table_of
@@ -136,12 +136,6 @@ def test_columns_are_set_aside_with_their_reason():
         "sex": "protected",
     }
     assert roles["rare"].reason == "98.0% of it is empty"
-
-
-def test_protected_traits_are_recognised_by_whole_words():
-    names = ["Gender", "age_in_years", "MaritalStatus", "foreign_worker", "mortgage", "account_age"]
-    traits = ["sex", "age", "marital status", "origin", None, None]
-    assert [looks_protected(name) for name in names] == traits
 
 
 def test_the_first_guess_leaves_current_loans_out_and_can_be_corrected():

@@ -3,8 +3,9 @@ import pytest
 
 from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.services.data.preparing.dataset import select
-from rulegrove.services.data.preparing.leakage import find_leaks, without_leaks
+from rulegrove.services.data.preparing.leakage import find_leaks
 from rulegrove.services.data.preparing.marking import with_target
+from rulegrove.services.data.preparing.screening import without_leaks
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.runtime.progress import Progress
 from tests.data_files import data_file
@@ -25,8 +26,9 @@ def test_leaks_are_found_by_their_values_under_any_name():
     )
     leaks = find_leaks(table, DataSettings(target="status", bad=("bad",)), Progress())
     assert list(leaks) == ["a", "b", "c", "d"]
-    assert "filled in" in leaks["a"]
-    assert 'divided by "lent"' in leaks["c"]
+    assert "filled in" in leaks["a"].reason
+    assert 'divided by "lent"' in leaks["c"].reason
+    assert [leak.is_evident for leak in leaks.values()] == [True, True, False, False]
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ from rulegrove.models.dataset import Part
 from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.models.table import Table, describe_columns
 from rulegrove.services.data.preparing.dataset import prepare, select
-from rulegrove.services.data.preparing.leakage import without_leaks
 from rulegrove.services.data.preparing.overview import survey
 from rulegrove.services.data.preparing.remarks import Topic
 from rulegrove.services.data.preparing.roles import assign_roles
+from rulegrove.services.data.preparing.screening import without_leaks
 from rulegrove.services.runtime.progress import Progress
 
 N = 1200
@@ -89,16 +89,10 @@ def test_identifiers_are_told_from_amounts(name, values, role):
     assert assign_roles(table_of(**{name: values}), SETTINGS)[name].role is role
 
 
-@pytest.mark.parametrize(
-    ("topic", "names"),
-    [
-        (Topic.LEAK, ["collection_calls", "催收次数"]),
-        (Topic.PROTECTED, ["gender", "客户性别", "借款人年龄"]),
-    ],
-)
-def test_chinese_names_get_the_same_remarks(topic, names):
-    table = table_of(**dict.fromkeys([*names, "月收入"], draw(0, 5)))
-    assert [remark.column for remark in remarks(table, topic)] == names
+def test_chinese_names_are_set_aside_as_english_ones_are():
+    names = ["collection_calls", "催收次数", "gender", "客户性别", "月收入"]
+    table = table_of(**dict.fromkeys(names, draw(0, 5)))
+    assert prepare(table, without_leaks(table, SETTINGS), Progress()).columns == ("月收入",)
 
 
 def test_a_dropped_leak_keeps_its_reason():

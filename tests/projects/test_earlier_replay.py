@@ -100,7 +100,8 @@ def test_new_work_in_a_released_project_is_repeated_and_the_old_is_not(tmp_path)
     project = open_project(tmp_path / "p.grove")
     result = replay(project, Progress())
     figures = [check.figure for check in result.checks]
-    assert result.reproduced and "Front" in figures and "Forest" not in figures
+    assert result.reproduced and {"Front", "Forest"} <= set(figures)
+    assert "foreign_worker" not in project.front.dataset.columns  # Today's defaults hold.
     assert sum("rules taken over" in figure for figure in figures) == 2
-    assert {"the training", "change 1", f"change {n_changes}"} <= set(result.not_repeated)
+    assert {"change 1", f"change {n_changes}"} <= set(result.not_repeated)
     assert "the search" not in result.not_repeated and result.other_releases == ("1.0.0",)

@@ -10,7 +10,7 @@ from rulegrove.models.messages import Message
 from rulegrove.models.policy import edits
 from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import DataSettings, Role
-from rulegrove.services.data.preparing.leakage import with_leaks_set_aside
+from rulegrove.services.data.preparing.leakage import Leak, with_leaks_set_aside
 from rulegrove.services.data.preparing.roles import assign_roles
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.data.reading.with_schema import append_test_file, without_test_file
@@ -38,7 +38,9 @@ def reopened_in_chinese(monkeypatch, tmp_path):
 
 def test_reasons_are_worded_anew_and_notes_are_still_recognised(reopened_in_chinese):
     project = sample_project()
-    data = with_leaks_set_aside(project.settings.data, {"job": Message.TELLS_ALONE(auc="0.95")})
+    data = with_leaks_set_aside(
+        project.settings.data, {"job": Leak(Message.TELLS_ALONE(auc="0.95"))}
+    )
     table = append_test_file(project.table, GERMAN, project.table.options, Progress())
     opened = reopened_in_chinese(
         replace(project, table=table, settings=project.settings.changed(data=data))

@@ -24,7 +24,7 @@ QUICK = SvmSettings(n_splits=2, tuning_folds=3)
 
 def run(table, folds=1, shuffle=False, **own):
     options = ExperimentSettings(folds=folds, shuffle_labels=shuffle, svm=QUICK.changed(**own))
-    return run_experiment(SVM, [Source(table, SETTINGS)], options, Progress())
+    return run_experiment(SVM, [Source(table, SETTINGS, may_leak=False)], options, Progress())
 
 
 def test_statlog_heart():

@@ -14,9 +14,10 @@ from rulegrove.gui.widgets.table import Table
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings.pipeline import Role, Task
 from rulegrove.models.table import Kind, number_label
-from rulegrove.services.data.preparing.leakage import with_leaks_set_aside, with_role
+from rulegrove.services.data.preparing.leakage import Leak, with_leaks_set_aside, with_role
 from rulegrove.services.data.preparing.marking import role_refusal, with_target
 from rulegrove.services.data.preparing.overview import Overview
+from rulegrove.services.data.preparing.remarks import leak_remarks
 from rulegrove.services.data.preparing.special_codes import SpecialCodes, parse_special_codes
 from rulegrove.services.presenting.fields import Field, Tone
 from rulegrove.services.runtime.phrases import counted, figure, percent, whole
@@ -143,9 +144,11 @@ class ColumnsView(QWidget):
                 if given.reason and given.role is not Role.TARGET
                 else ""
             )
+        if name in overview.set_aside:
+            return leak_remarks({name: overview.set_aside[name]})[0].brief
         if name in overview.leaks:
-            return f"Possible leak: {overview.leaks[name]}"
-        return ". ".join(remark.brief for remark in overview.remarks if remark.column == name)
+            return f"Possible leak: {overview.leaks[name].reason}"
+        return ". ".join(r.brief for r in overview.remarks if r.column == name and r.brief)
 
     def _show_profile(self, position: int) -> None:
         overview = self._overview
@@ -194,7 +197,8 @@ class ColumnsView(QWidget):
         else:
             settings = with_role(settings, names, role)
         if role is Role.IGNORED and self._overview:
-            leaks = {name: why for name, why in self._overview.leaks.items() if name in names}
+            found = self._overview.leaks
+            leaks = {name: Leak(found[name].reason) for name in names if name in found}
             settings = with_leaks_set_aside(settings, leaks)
         columns_named = names[0] if len(names) == 1 else counted(len(names), "column")
         text = f"Change the role of {columns_named}"

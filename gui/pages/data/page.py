@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QTabWidget
 
+from rulegrove.gui import building
 from rulegrove.gui.page import NO_CUSTOMER_DATA, Derived, Page
 from rulegrove.gui.pages.data.columns import ColumnsView
 from rulegrove.gui.pages.data.exclusions import ExclusionsView
@@ -14,7 +15,6 @@ from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import column
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, label
-from rulegrove.services.data.preparing.leakage import unconfirmed, with_leaks_set_aside
 from rulegrove.services.data.preparing.overview import (
     Overview,
     conclusion,
@@ -24,8 +24,9 @@ from rulegrove.services.data.preparing.overview import (
     with_present_roles,
 )
 from rulegrove.services.data.preparing.remarks import Topic
+from rulegrove.services.data.preparing.screening import Question
 from rulegrove.services.presenting.fields import Field, frame_fields
-from rulegrove.services.runtime.phrases import counted, listing
+from rulegrove.services.runtime.phrases import listing
 
 SURVEY_COST_PER_CELL = 20  # Profiling and the leak check read each cell many times.
 SURVEY_COST_PER_COLUMN = 200_000  # However few its rows.
@@ -51,6 +52,7 @@ class DataPage(Page):
         self._side = self.set_side(column(self.outcome, self.split, None), self.build_button)
         self._overview: Overview | None = None
         self._surveyed: object = None  # The table that the overview is of.
+        self._asked_with: object = None  # The settings that its questions are about.
         self._survey = Derived(session, "Profiling columns", self._show, self._wait)
 
     def refresh(self) -> None:
@@ -115,21 +117,23 @@ class DataPage(Page):
         elif self.tabs.currentWidget() is self.columns:
             self.columns.show_overview(overview)
 
+    def _decide(self, question: Question) -> None:
+        if self._asked_with == self.session.project.settings.data:
+            building.answer(self.session, self, question)
+
     def _show_banner(self, overview: Overview) -> None:
-        settings = self.session.project.settings.data
-        leaks = unconfirmed(overview.leaks, settings)
+        settings = self._asked_with = self.session.project.settings.data
         if settings.target is None:
             hint = "First choose the outcome on the right: the column that says how a loan ended."
             self.banner.show_message(hint, warning=False)
-        elif leaks:
+        elif overview.questions:
+            question = overview.questions[0]
+            self.banner.show_message(question.text, "Decide…", partial(self._decide, question))
+        elif leaks := [*overview.set_aside]:
             self.banner.show_message(
-                f"{counted(len(leaks), 'column')} may be known only after the decision, and would "
-                f"leak the outcome into the rules: {listing([*leaks], most=3)}.",
-                "Set them aside",
-                lambda: self.session.change_settings(
-                    "Set leaks aside",
-                    data=with_leaks_set_aside(self.session.project.settings.data, leaks),
-                ),
+                f"Set aside as suspected leaks, which may be known only after the decision: "
+                f"{listing(leaks, most=3)}. Give one the role feature to use it all the same.",
+                warning=False,
             )
         else:
             repeats = [r.text for r in overview.remarks if r.topic is Topic.REPEATS]

@@ -17,10 +17,11 @@ from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
 from rulegrove.gui.worker import Job
 from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.models.table import ReadOptions
-from rulegrove.services.data.preparing.leakage import with_role, without_leaks
+from rulegrove.services.data.preparing.leakage import with_role
 from rulegrove.services.data.preparing.marking import with_target
 from rulegrove.services.data.preparing.outcome import MAX_CLASSES, value_counts
 from rulegrove.services.data.preparing.roles import assign_roles
+from rulegrove.services.data.preparing.screening import without_leaks
 from rulegrove.services.data.reading.tables import FILE_PATTERNS
 from rulegrove.services.presenting.fields import Field
 from rulegrove.services.projects.grove import SUFFIX
@@ -126,7 +127,10 @@ class FilesDialog(QDialog):
         fill(self.target, {None: "Choose…", **{name: name for name in possible}}, data.target)
         self.values.show_fields(self._value_fields(position) if data.target else [])
         self.leaks_button.setEnabled(bool(data.bad))
-        roles = {n: a for n, a in assign_roles(table, data).items() if a.role is not Role.TARGET}
+        as_in_papers = data.changed(safeguards=False)
+        roles = {
+            n: a for n, a in assign_roles(table, as_in_papers).items() if a.role is not Role.TARGET
+        }
 
         def use(place: int, is_used: bool) -> None:
             role = Role.FEATURE if is_used else Role.IGNORED

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
-from rulegrove.gui.building import model_results, when_leaks_are_settled
+from rulegrove.gui.building import model_results, when_data_is_settled
 from rulegrove.gui.page import NO_CUSTOMER_DATA, Page
 from rulegrove.gui.pages.explain.confidence import ConfidenceView
 from rulegrove.gui.pages.explain.dependence import DependenceView
@@ -146,7 +146,7 @@ class ExplainPage(Page):
         return None
 
     def _start(self, title: str, work: Work, data: DataSettings | None) -> None:
-        when_leaks_are_settled(self.session, self, lambda: self._submit(title, work, data))
+        when_data_is_settled(self.session, self, lambda: self._submit(title, work, data))
 
     def _submit(
         self, title: str, work: Work, data: DataSettings | None, is_asked: bool = True

@@ -43,8 +43,8 @@ def _with_infinity_apart(
     """A ratio to an income of 0 is a case of its own, and not just a high ratio."""
     low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
     room = max(abs(low), abs(high)) / 4 or 1.0
-    below = [_roundest(low - room, low, low)] if -math.inf in infinite else []
-    above = [_roundest(high, high + room, high)] if math.inf in infinite else []
+    below = [roundest(low - room, low, low)] if -math.inf in infinite else []
+    above = [roundest(high, high + room, high)] if math.inf in infinite else []
     return (*below, *cuts, *above)
 
 
@@ -57,7 +57,7 @@ def round_cuts(numbers: Numbers, n_cuts: int) -> tuple[float, ...]:
     distinct, counts = np.unique(numbers, return_counts=True)
     if len(distinct) <= n_cuts + 1:
         pairs = zip(distinct[:-1].tolist(), distinct[1:].tolist(), strict=True)
-        return tuple(low if _is_short(low) else _roundest(low, high, low) for low, high in pairs)
+        return tuple(low if _is_short(low) else roundest(low, high, low) for low, high in pairs)
     # A value that fills most of a column, such as 0, must not use up the cuts of the others.
     weights = counts.astype(float)
     for _ in range(20):
@@ -72,7 +72,7 @@ def round_cuts(numbers: Numbers, n_cuts: int) -> tuple[float, ...]:
         beyond = np.searchsorted(reached, reached[found[1]] + SLACK * step, "right") - 1
         found[2] = max(found[2], beyond)
         first, middle, last = np.minimum(found, len(distinct) - 2)
-        cuts.add(_roundest(distinct[first], distinct[last + 1], distinct[middle]))
+        cuts.add(roundest(distinct[first], distinct[last + 1], distinct[middle]))
     # Two cuts with no value between them would leave an empty bin.
     by_position = {int(np.searchsorted(distinct, cut, "right")): cut for cut in sorted(cuts)}
     return tuple(by_position.values())
@@ -82,7 +82,7 @@ def _is_short(number: float) -> bool:
     return float(f"{number:.2g}") == number
 
 
-def _roundest(low: float, high: float, wanted: float) -> float:
+def roundest(low: float, high: float, wanted: float) -> float:
     """The number with the fewest digits in [low, high), and of those the nearest to `wanted`."""
     top = math.floor(math.log10(max(abs(low), abs(high)))) + 1
     for exponent in range(min(top, 300), max(top - 16, -300), -1):

@@ -5,7 +5,7 @@ from rulegrove.models.table import Column, Kind
 from rulegrove.services.data.preparing.vocabulary import has, plain
 
 
-def blank_means_never(column: Column, settings: DataSettings) -> bool:
+def means_never(column: Column, settings: DataSettings) -> bool:
     """As declared, or else by a name such as "months since the last default"."""
     if column.name in settings.blank_means_never:
         return settings.blank_means_never[column.name]

@@ -14,8 +14,9 @@ from rulegrove.models.messages import Message
 from rulegrove.models.settings.pipeline import DataSettings, Role, Task
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.preparing.binning import automatic_cuts, bin_labels, bin_numbers
-from rulegrove.services.data.preparing.blanks import blank_means_never
+from rulegrove.services.data.preparing.blanks import means_never
 from rulegrove.services.data.preparing.fixed_cuts import with_fixed_cuts
+from rulegrove.services.data.preparing.leaking_values import leaking_rows, standing_in
 from rulegrove.services.data.preparing.ordered_categories import (
     order_by_spelling,
     ordered_bins,
@@ -27,12 +28,12 @@ from rulegrove.services.data.preparing.row_filter import filtered_rows
 from rulegrove.services.data.preparing.row_order import ignores_order
 from rulegrove.services.data.preparing.special_codes import special_codes
 from rulegrove.services.data.preparing.split import choose_test_rows, split_dates, undersampled
-from rulegrove.services.data.preparing.traits import AgeScale, age_scale
+from rulegrove.services.data.preparing.traits import AgeScale, traits_of
 from rulegrove.services.data.preparing.weights import are_counts, read_weights
 from rulegrove.services.runtime.phrases import quoted
 from rulegrove.services.runtime.progress import Progress
 
-LEAST_TRAINING_ROWS = 5
+MIN_TRAINING_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,11 @@ def select(table: Table, settings: DataSettings, test_rows: Integers | None = No
     else:
         test = np.isin(np.arange(len(table)), test_rows)
     parts = np.where(usable, np.where(test, Part.TEST, Part.TRAINING), 0).astype(np.uint8)
+    if leaking := leaking_rows(table, settings):
+        weights = standing_in(weights, outcome.values, parts, np.any([*leaking.values()], axis=0))
+        for reason, rows in leaking.items():
+            keep_only(~rows, reason)
+        parts[~usable] = Part.LEFT_OUT
     _check_training_rows(outcome, parts)
     if settings.undersample and outcome.task is Task.TWO_CLASSES:
         parts = undersampled(parts, outcome, settings.seed)
@@ -112,7 +118,7 @@ def prepare(
     n_cuts = settings.max_cuts or automatic_cuts(len(training), outcome.task is Task.REGRESSION)
     kinds = {column.name: column.kind for column in table.columns}
     special = special_codes(table, settings, chosen.inputs, training)
-    ages = {name: age_scale(table, name) for name in chosen.inputs if settings.safeguards}
+    ages = {name: traits_of(table, name).age for name in chosen.inputs if settings.safeguards}
     bins: list[Bins] = []
     codes = np.empty((len(table), len(chosen.inputs)), dtype=np.uint8)
     for position, name in enumerate(chosen.inputs):
@@ -125,8 +131,12 @@ def prepare(
         else:
             bins.append(bin_labels(values, response))
         codes[:, [position]] = encode(table.frame, (bins[-1],))
-    ordered = [column.column for column in bins if column.n_ordered]
-    never = {column.name for column in table.columns if blank_means_never(column, settings)}
+    ordered = [column.column for column in bins if column.n_ordered and ages.get(column.column)]
+    births = tuple(name for name in ordered if ages[name] is AgeScale.HIGHER_IS_YOUNGER)
+    # Categories that the user has put in order are taken to run from young to old.
+    unknown = {name for name in ordered if ages[name] is AgeScale.NO_ORDER}
+    unknown -= set(settings.category_orders)
+    never = {column.name for column in table.columns if means_never(column, settings)}
     return Dataset(
         settings,
         outcome.task,
@@ -140,8 +150,8 @@ def prepare(
         chosen.columns_left_out,
         chosen.weights,
         chosen.weights_are_counts,
-        ages=tuple(name for name in ordered if ages.get(name) is AgeScale.HIGHER_IS_OLDER),
-        births=tuple(name for name in ordered if ages.get(name) is AgeScale.HIGHER_IS_YOUNGER),
+        ages=tuple(name for name in ordered if name not in (*births, *unknown)),
+        births=births,
         blank_means_never=tuple(name for name in chosen.inputs if name in never),
     )
 
@@ -165,8 +175,8 @@ def _response(outcome: Outcome, rows: Integers) -> Numbers:
 
 def _check_training_rows(outcome: Outcome, parts: Codes) -> None:
     values = outcome.values[parts == Part.TRAINING]
-    if len(values) < LEAST_TRAINING_ROWS:
-        raise InputError(Message.TOO_FEW_TO_TRAIN(rows=len(values), least=LEAST_TRAINING_ROWS))
+    if len(values) < MIN_TRAINING_ROWS:
+        raise InputError(Message.TOO_FEW_TO_TRAIN(rows=len(values), least=MIN_TRAINING_ROWS))
     if values.min() == values.max():
         raise InputError(Message.ONE_OUTCOME())
 

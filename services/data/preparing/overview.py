@@ -13,10 +13,16 @@ from rulegrove.models.settings.pipeline import DataSettings, Task
 from rulegrove.models.table import Table
 from rulegrove.services.data.metrics import share
 from rulegrove.services.data.preparing.dataset import Selection, select
-from rulegrove.services.data.preparing.leakage import training_sample
+from rulegrove.services.data.preparing.leakage import (
+    Leak,
+    training_sample,
+    unconfirmed,
+    with_leaks_set_aside,
+)
 from rulegrove.services.data.preparing.profile import Profile, profile_column
 from rulegrove.services.data.preparing.remarks import Remark, examine
 from rulegrove.services.data.preparing.roles import Assignment, assign_roles
+from rulegrove.services.data.preparing.screening import Question, Screening, screen
 from rulegrove.services.data.preparing.special_codes import SpecialCodes
 from rulegrove.services.runtime.phrases import counted, percent
 from rulegrove.services.runtime.progress import Progress
@@ -30,11 +36,13 @@ class Overview:
     roles: dict[str, Assignment]
     profiles: dict[str, Profile]
     profiled_rows: str  # Which rows the profiles describe.
-    leaks: dict[str, str]
+    leaks: dict[str, Leak]
     selection: Selection | None
     problem: str = ""  # Why there is no selection.
     special_codes: dict[str, SpecialCodes] = field(default_factory=dict)
     remarks: tuple[Remark, ...] = ()
+    set_aside: dict[str, Leak] = field(default_factory=dict)  # Building will record these leaks.
+    questions: tuple[Question, ...] = ()
 
     @property
     def task(self) -> Task | None:
@@ -46,13 +54,18 @@ class Overview:
 
 
 def survey(table: Table, settings: DataSettings, progress: Progress) -> Overview:
+    """As building would find it, with the evident leaks set aside."""
     chosen, problem, outcome = None, "", None
+    found = Screening(settings, {}, {}, ())
     rows: Integers = np.arange(len(table))[:: -(-len(table) // MAX_PROFILED_ROWS)]
     described = "rows"
     try:
         chosen = select(table, settings)
+        found = screen(table, settings, progress, chosen)
+        if found.set_aside:
+            chosen = select(table, settings := found.settings)
     except InputError as error:
-        problem = str(error)
+        chosen, problem = None, str(error)
     else:
         rows, described = training_sample(chosen, MAX_PROFILED_ROWS), "training rows"
         outcome = None if chosen.outcome.task is Task.MANY_CLASSES else chosen.outcome.values[rows]
@@ -64,22 +77,24 @@ def survey(table: Table, settings: DataSettings, progress: Progress) -> Overview
         profiles[column.name] = profile_column(
             table.frame[column.name].take(rows), outcome, codes, weights=weights
         )
-    leaks = findings.leaks if chosen else {}
     roles = assign_roles(table, settings)
     return Overview(
         roles,
         profiles,
         f"{len(rows):,} {described}",
-        leaks,
+        found.leaks,
         chosen,
         problem,
         findings.special_codes,
         findings.remarks,
+        found.set_aside,
+        found.questions,
     )
 
 
 def with_present_roles(overview: Overview, table: Table, settings: DataSettings) -> Overview:
     """An earlier overview with the part that is quick to bring up to date."""
+    settings = with_leaks_set_aside(settings, unconfirmed(overview.set_aside, settings))
     return replace(overview, roles=assign_roles(table, settings))
 
 

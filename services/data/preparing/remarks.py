@@ -1,5 +1,6 @@
 """What the user should know before trusting rules from a table: one list for every command."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -11,12 +12,15 @@ from rulegrove.models.arrays import Integers, Mask
 from rulegrove.models.dataset import Part
 from rulegrove.models.settings.pipeline import DataSettings, Task
 from rulegrove.models.table import Table, number_label
+from rulegrove.services.data.preparing.blanks import means_never
 from rulegrove.services.data.preparing.dataset import Selection
-from rulegrove.services.data.preparing.leakage import find_leaks, telling_names, unconfirmed
+from rulegrove.services.data.preparing.leakage import Leak, telling_names, unconfirmed
 from rulegrove.services.data.preparing.lender_opinion import opinions_in_use
 from rulegrove.services.data.preparing.repeats import first_rows
 from rulegrove.services.data.preparing.roles import input_columns, protected_trait
 from rulegrove.services.data.preparing.special_codes import SpecialCodes, special_codes
+from rulegrove.services.data.preparing.traits import AgeScale, traits_of
+from rulegrove.services.data.preparing.weights import weight_column
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Progress
 
@@ -28,6 +32,9 @@ class Topic(StrEnum):
     LEAK = "leak"
     REPEATS = "repeats"
     PROTECTED = "protected"
+    AGE = "age"
+    NEVER = "never"
+    COUNTS = "counts"
     SPECIAL_CODES = "special_codes"
     UNORDERED = "unordered"
     LENDER_OPINION = "lender_opinion"
@@ -43,7 +50,6 @@ class Remark:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    leaks: dict[str, str]  # Those that the user has confirmed too.
     special_codes: dict[str, SpecialCodes]
     remarks: tuple[Remark, ...]
 
@@ -54,17 +60,18 @@ def examine(
     """Without a selection there is no outcome, and only names and values can speak."""
     inputs = chosen.inputs if chosen else tuple(input_columns(table, settings))
     rows = np.flatnonzero(chosen.parts == Part.TRAINING) if chosen else np.arange(len(table))
-    leaks = find_leaks(table, settings, progress, chosen) if chosen else telling_names(inputs)
     progress.report("Looking for special codes")
     codes = special_codes(table, settings, inputs, rows)
     progress.report("Looking for repeated applicants")
     firsts = first_rows(table, settings, progress)
+    is_summed_up = chosen is not None and chosen.weights_are_counts
     remarks = [
-        *(_leak(name, reason) for name, reason in unconfirmed(leaks, settings).items()),
-        *_repeats(firsts, settings, chosen),
-        *(_protected(name, trait) for name in inputs if (trait := protected_trait(table, name))),
+        *([] if chosen else _telling_names(inputs, settings)),
+        *([_counts(settings)] if is_summed_up else _repeats(firsts, settings, chosen)),
+        *(remark for name in inputs for remark in _personal(table, name, settings)),
+        *(_never(c.name) for c in table.columns if c.name in inputs and means_never(c, settings)),
         *map(_opinion, opinions_in_use(table, settings)),
-        *(_special(name, own.found) for name, own in codes.items() if own.found),
+        *(_special(name, each.found) for name, each in codes.items() if each.found),
     ]
     if chosen and chosen.outcome.task is Task.TWO_CLASSES:
         rows = rows[np.unique(firsts[rows], return_index=True)[1]]  # Repeats add no evidence.
@@ -72,20 +79,47 @@ def examine(
         bad = chosen.outcome.values[rows] == 1
         remarks += [
             _unordered(name)
-            for name, own in codes.items()
-            if _has_no_order(table.frame[name].take(rows), bad, own.all)
+            for name, each in codes.items()
+            if _has_no_order(table.frame[name].take(rows), bad, each.all)
         ]
-    return Findings(leaks, codes, tuple(remarks))
+    return Findings(codes, tuple(remarks))
 
 
-def _leak(name: str, reason: str) -> Remark:
-    text = f"{quoted(name)} may leak the outcome: {reason}."
-    return Remark(Topic.LEAK, name, text, f"Possible leak: {reason}")
+def leak_remarks(leaks: dict[str, Leak]) -> list[Remark]:
+    """For those that are set aside, wholly or in part."""
+    remarks = []
+    for name, leak in leaks.items():
+        lost = "those rows are left out" if leak.ordinary else "it is set aside"
+        text = f"{quoted(name)} is a suspected leak, as {leak.reason}; {lost}."
+        remarks.append(Remark(Topic.LEAK, name, text, f"Suspected leak: {leak.reason}; {lost}"))
+    return remarks
 
 
-def _protected(name: str, trait: str) -> Remark:
-    text = f"{quoted(name)} looks like {trait}, which the law may protect, and rules may use it."
-    return Remark(Topic.PROTECTED, name, text, f"Looks like {trait}: consider the role protected")
+def _telling_names(inputs: tuple[str, ...], settings: DataSettings) -> list[Remark]:
+    leaks = {name: Leak(reason) for name, reason in telling_names(inputs).items()}
+    return leak_remarks(unconfirmed(leaks, settings))
+
+
+def _personal(table: Table, name: str, settings: DataSettings) -> Iterator[Remark]:
+    if not settings.safeguards:
+        return
+    if trait := protected_trait(table, name):
+        text = f"{quoted(name)} looks like {trait}, which the law protects, and rules may use it."
+        yield Remark(Topic.PROTECTED, name, text, f"Looks like {trait}, which the law protects")
+    elif traits_of(table, name).age in (AgeScale.HIGHER_IS_OLDER, AgeScale.HIGHER_IS_YOUNGER):
+        rule = "being older may only lower the risk, unless it is given a direction"
+        yield Remark(Topic.AGE, name, f"{quoted(name)} tells age: {rule}.", f"Age: {rule}")
+
+
+def _never(name: str) -> Remark:
+    text = f'A blank in {quoted(name)} is read as "never", and so may lower the risk.'
+    return Remark(Topic.NEVER, name, text)
+
+
+def _counts(settings: DataSettings) -> Remark:
+    name = str(weight_column(settings))
+    text = f"{quoted(name)} is read as counts of loans. Rows with the same values stay together."
+    return Remark(Topic.COUNTS, name, text)
 
 
 def _opinion(name: str) -> Remark:
@@ -113,7 +147,7 @@ def _repeats(firsts: Integers, settings: DataSettings, chosen: Selection | None)
     if not repeated:
         return []
     is_common = repeated >= NOTABLE_SHARE * len(used)
-    text = f"Rows that repeat an identifier or copy another row: {repeated:,} of {len(used):,}."
+    text = f"Rows that repeat an applicant or copy another row: {repeated:,} of {len(used):,}."
     if chosen and (test := firsts[chosen.parts == Part.TEST]).size:
         trained = firsts[np.isin(chosen.parts, (Part.TRAINING, Part.UNDERSAMPLED))]
         if seen := int(np.isin(test, trained).sum()):

@@ -1,5 +1,7 @@
 """Rows that describe one applicant. Tested on what it was trained on, any model looks good."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
@@ -8,7 +10,9 @@ from scipy.sparse.csgraph import connected_components
 from rulegrove.models.arrays import Integers
 from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.models.table import Table
+from rulegrove.services.data.preparing.panels import MIN_SHARE, borrower_columns
 from rulegrove.services.data.preparing.roles import assign_roles
+from rulegrove.services.data.preparing.weights import are_counts, weight_column
 from rulegrove.services.runtime.progress import Progress
 
 # An identifier in more of the rows than this is a placeholder, or names a branch and no applicant.
@@ -17,25 +21,52 @@ LARGEST_GROUP_SHARE = 0.1
 CHANCE_OF_A_TWIN = 0.1
 COLUMNS_FOR_CHANCE = 8  # Columns go together, so that more would make any twin look improbable.
 
+# The split, the forest, the search and the remarks all ask, and a table never changes.
+_KNOWN: WeakKeyDictionary[Table, tuple[object, Integers]] = WeakKeyDictionary()
+
 
 def first_rows(table: Table, settings: DataSettings, progress: Progress | None = None) -> Integers:
-    """For each row, the first one that shares an identifier with it or is an exact copy of it.
+    """For each row, the first one of its applicant: by an identifier, as a copy, or as a month.
 
-    The outcome takes no part, so that correcting it moves no row.
+    In a table of counts it is the first row with the same values.
     """
-    identifiers, progress = _identifiers(table, settings), progress or Progress()
+    counts = weight_column(settings) if are_counts(table, settings) else None
+    asked = (_identifiers(table, settings), settings.target, counts)
+    if table not in _KNOWN or _KNOWN[table][0] != asked:
+        _KNOWN[table] = asked, _first_rows(table, *asked, progress or Progress())
+    return _KNOWN[table][1]
+
+
+def _first_rows(
+    table: Table, identifiers: list[str], target: str | None, counts: str | None, progress: Progress
+) -> Integers:
     others = sorted(table.columns, key=lambda column: -column.distinct)
-    described = [c.name for c in others if c.name not in (*identifiers, settings.target)]
-    keys = [pd.factorize(table.frame[name])[0] for name in identifiers]
+    described = [c.name for c in others if c.name not in (*identifiers, target, counts)]
+    if counts and described:
+        return _first_alike(_key_of(table.frame, described))
     firsts, largest = np.arange(len(table)), max(LARGEST_GROUP_SHARE * len(table), 2)
-    for key in (*keys, _copies(table.frame, described, progress)):
+
+    def joined_by(key: Integers) -> Integers:
         progress.raise_if_cancelled()
         sizes = np.bincount(key + 1)[key + 1]
         linked = np.flatnonzero((key >= 0) & (sizes > 1) & (sizes <= largest))
-        if linked.size:
-            joined = _joined(firsts, linked, linked[_first_alike(key[linked])])
-            firsts = joined if np.bincount(joined).max() <= 2 * largest else firsts
-    return firsts
+        if not linked.size:
+            return firsts
+        joined = _joined(firsts, linked, linked[_first_alike(key[linked])])
+        return joined if np.bincount(joined).max() <= 2 * largest else firsts
+
+    for name in identifiers:
+        firsts = joined_by(pd.factorize(table.frame[name])[0])
+    is_identified = np.mean(firsts != np.arange(len(table))) > MIN_SHARE if len(table) else True
+    firsts = joined_by(_copies(table.frame, described, progress))
+    if target not in table.frame or is_identified:
+        return firsts
+    key = borrower_columns(table, str(target), described, progress)
+    return joined_by(_key_of(table.frame, key)) if key else firsts
+
+
+def _key_of(frame: pd.DataFrame, columns: list[str]) -> Integers:
+    return frame.groupby(columns, dropna=False, observed=True, sort=False).ngroup().to_numpy()
 
 
 def _identifiers(table: Table, settings: DataSettings) -> list[str]:

@@ -7,18 +7,9 @@ from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.models.table import Column, Kind, Table
 from rulegrove.services.data.column_names import english_words
 from rulegrove.services.data.derived import sources_of
-from rulegrove.services.data.preparing.identifiers import is_identifier
+from rulegrove.services.data.preparing.identifiers import IDENTIFIER_WORDS, is_identifier
+from rulegrove.services.data.preparing.traits import AgeScale, traits_of
 
-POSTCODE_WORDS = {"zip", "zipcode", "postcode", "postal", "plz"}
-PROTECTED_WORDS = {
-    "sex": {"sex", "gender", "geschlecht", "sexe", "sexo"},
-    "marital status": {"marital", "marriage", "married", "familienstand"},
-    "age": {"age", "birth", "birthdate", "dob", "alter", "edad"},
-    "origin": {"race", "ethnicity", "ethnic", "nationality", "foreign", "citizenship"},
-    "religion": {"religion"},
-}
-# "Age of the account" is no person's age.
-THING_WORDS = {"account", "line", "loan", "credit", "trade", "vehicle", "car", "property", "file"}
 CHOSEN_ROLES = {
     Role.IDENTIFIER: Message.MARKED_IDENTIFIER,
     Role.DATE: Message.MARKED_DATE,
@@ -59,17 +50,43 @@ def columns_with_role(table: Table, settings: DataSettings, role: Role) -> list[
     return [name for name, given in assign_roles(table, settings).items() if given.role is role]
 
 
-def looks_protected(name: str) -> str | None:
-    """The protected trait that a column's name suggests."""
-    words = set(english_words(name))
-    if words & THING_WORDS:
-        return None
-    return next((trait for trait, known in PROTECTED_WORDS.items() if words & known), None)
-
-
 def protected_trait(table: Table, name: str) -> str | None:
-    """The trait that a column's name suggests, or that of a column that it is computed from."""
-    return next(filter(None, map(looks_protected, (name, *sources_of(table, [name])))), None)
+    """The trait that a column holds, or that one holds which it is computed from."""
+    columns = (name, *sources_of(table, [name]))
+    return next(filter(None, (traits_of(table, column).protected for column in columns)), None)
+
+
+def tells_place(table: Table, name: str) -> bool:
+    found = [traits_of(table, column) for column in (name, *sources_of(table, [name]))]
+    return any(traits.is_postcode or traits.is_place for traits in found)
+
+
+def is_place(given: Assignment) -> bool:
+    """Whether a column is set aside for saying where someone lives."""
+    reasons = (Message.HOLDS_POSTCODES, Message.HOLDS_PLACES, Message.MADE_FROM_PLACE)
+    return any(reason.is_in(given.reason) for reason in reasons)
+
+
+def personal_role(table: Table, name: str, settings: DataSettings) -> Assignment | None:
+    """The default role of a column that says who someone is or where they live."""
+    traits = traits_of(table, name)
+    if traits.is_postcode:
+        return Assignment(Role.IGNORED, Message.HOLDS_POSTCODES())
+    if not settings.safeguards:
+        return None
+    if traits.protected:
+        return Assignment(Role.PROTECTED, Message.HOLDS_TRAIT(trait=traits.protected))
+    if settings.target is not None and not settings.bad:  # A house's price rests on where it is.
+        return None
+    if traits.age is AgeScale.NO_ORDER and not settings.category_orders.get(name):
+        return Assignment(Role.PROTECTED, Message.AGE_WITHOUT_ORDER())
+    return Assignment(Role.IGNORED, Message.HOLDS_PLACES()) if traits.is_place else None
+
+
+def _is_persons_number(table: Table, column: Column) -> bool:
+    """Such as "citizen_id", which says who is who, and not what nationality they have."""
+    words = english_words(column.name)
+    return bool(IDENTIFIER_WORDS & set(words)) and is_identifier(table, column, words)
 
 
 def _inherited(
@@ -86,6 +103,11 @@ def _inherited(
         role = settings.roles.get(source)
         if role is Role.IGNORED and source in settings.leak_reasons:
             return Assignment(role, Message.MADE_FROM_LEAK(column=source))
+        personal = None if role and role.is_input else personal_role(table, source, settings)
+        if personal and is_place(personal):
+            return Assignment(Role.IGNORED, Message.MADE_FROM_PLACE(column=source))
+        if personal:
+            return Assignment(Role.PROTECTED, Message.MADE_FROM_PROTECTED(column=source))
         if role is Role.WEIGHT or (role is None and source in telling):
             return Assignment(Role.IGNORED, Message.MADE_FROM_TELLING(column=source))
     return None
@@ -111,6 +133,9 @@ def _default(table: Table, column: Column, settings: DataSettings) -> Assignment
     present = n_rows - column.missing
     if present == 0:
         return Assignment(Role.IGNORED, Message.EMPTY())
+    personal = personal_role(table, column.name, settings)
+    if personal and column.kind is not Kind.DATE and not _is_persons_number(table, column):
+        return personal
     if column.missing > settings.max_empty_share * n_rows:
         share = f"{column.missing / n_rows:.1%}"
         return Assignment(Role.IGNORED, Message.MOSTLY_EMPTY(share=share))
@@ -118,11 +143,8 @@ def _default(table: Table, column: Column, settings: DataSettings) -> Assignment
         return Assignment(Role.IGNORED, Message.CONSTANT())
     if column.kind is Kind.DATE:
         return Assignment(Role.DATE, Message.HOLDS_DATES())
-    words = english_words(column.name)
-    if is_identifier(table, column, words):
+    if is_identifier(table, column, english_words(column.name)):
         return Assignment(Role.IDENTIFIER, Message.LIKE_IDENTIFIER())
-    if POSTCODE_WORDS & set(words):
-        return Assignment(Role.IGNORED, Message.HOLDS_POSTCODES())
     if column.kind is Kind.TEXT:
         return Assignment(Role.IGNORED, Message.HOLDS_FREE_TEXT())
     return Assignment(Role.FEATURE)

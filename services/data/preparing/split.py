@@ -10,7 +10,10 @@ from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.preparing.outcome import Outcome, require_column
 from rulegrove.services.data.preparing.repeats import first_rows, leaders_among
+from rulegrove.services.data.preparing.weights import are_counts
 from rulegrove.services.runtime.phrases import quoted
+
+MIN_CELLS = 40  # Holding some out of a smaller table of counts would hide whole segments.
 
 
 def choose_test_rows(table: Table, outcome: Outcome, usable: Mask, settings: DataSettings) -> Mask:
@@ -33,6 +36,8 @@ def choose_test_rows(table: Table, outcome: Outcome, usable: Mask, settings: Dat
         return usable & (np.arange(len(table)) >= len(table) - table.second_file_rows)
     is_grouped = settings.keep_repeats_together and settings.holdout > 0
     firsts = first_rows(table, settings) if is_grouped else np.arange(len(table))
+    if are_counts(table, settings) and len(np.unique(firsts[usable])) < MIN_CELLS:
+        return np.zeros(len(table), dtype=bool)
     return _stratified(outcome, usable, firsts, settings.holdout, settings.seed)
 
 

@@ -1,13 +1,16 @@
 """Columns that say who a person is, or where they live, known by their names and their values."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from rulegrove.models.table import Kind, Table, kind_of
 from rulegrove.services.data.derived import sources_of
+from rulegrove.services.data.preparing.ordered_categories import order_by_spelling
 from rulegrove.services.data.preparing.vocabulary import (
     has,
     is_about_a_thing,
@@ -31,10 +34,26 @@ class AgeScale(Enum):
     NO_ORDER = auto()
 
 
-def protected_trait(table: Table, name: str) -> str | None:
-    """The trait that a column holds, or that one holds which it is computed from."""
-    columns = (name, *sources_of(table, [name]))
-    return next(filter(None, (trait_of(table.frame[column]) for column in columns)), None)
+@dataclass(frozen=True, slots=True)
+class Traits:
+    protected: str | None
+    is_postcode: bool
+    is_place: bool
+    age: AgeScale | None
+
+
+# Roles are assigned anew after each click, and a table never changes.
+_KNOWN: WeakKeyDictionary[Table, dict[str, Traits]] = WeakKeyDictionary()
+
+
+def traits_of(table: Table, name: str) -> Traits:
+    known = _KNOWN.setdefault(table, {})
+    if name not in known:
+        values = table.frame[name]
+        known[name] = Traits(
+            trait_of(values), holds_postcodes(values), holds_places(values), age_scale(table, name)
+        )
+    return known[name]
 
 
 def trait_of(values: pd.Series) -> str | None:
@@ -73,6 +92,11 @@ def age_scale(table: Table, name: str) -> AgeScale | None:
     sample = {column: table.frame[column].iloc[:SAMPLED_ROWS] for column in (name, *sources)}
     values, scales = sample[name], {source: _named_scale(sample[source]) for source in sources}
     source = next((source for source, scale in scales.items() if scale), None)
+    if kind_of(values) is Kind.CATEGORY and (source or _named_scale(values)):
+        # A formula's bands are taken at their word only if it reads nothing but the age.
+        is_ordered = len(sources) < 2 and order_by_spelling(list(values.cat.categories))
+        scale = scales[source] if source else _named_scale(values)
+        return scale if is_ordered else AgeScale.NO_ORDER
     if source is None:
         return _named_scale(values)
     ages = sample[source]

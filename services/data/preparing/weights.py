@@ -1,19 +1,20 @@
 """Weights: how many loans each row stands for, as a sample's weights or as counts."""
 
 import numpy as np
+import pandas as pd
 
-from rulegrove.models.arrays import Mask, Numbers
+from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings.pipeline import DataSettings, Role
-from rulegrove.models.table import Kind, Table
-from rulegrove.services.data.column_names import english_words
+from rulegrove.models.table import Kind, Table, kind_of
 from rulegrove.services.data.preparing.outcome import require_column
+from rulegrove.services.data.preparing.vocabulary import has, plain, terms
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 
 MAX_WEIGHT = 1e15
-MIN_SHARED_CELLS = 0.2
+MIN_SHARED_CELLS = 0.5
 MAX_STRATA = 12  # A sample seldom has more whole weights than this.
-COUNT_WORDS = {"count", "counts", "cnt", "n", "freq", "frequency", "loans", "accounts", "cases"}
+MIN_BODY_WEIGHT = 5
 
 
 def weight_column(settings: DataSettings) -> str | None:
@@ -65,12 +66,59 @@ def are_counts(table: Table, settings: DataSettings) -> bool | None:
         raise InputError(f"{quoted(name)} cannot hold counts: it has fractions.")
     if settings.weights_are == "counts" or not is_whole:
         return is_whole
-    cells = table.frame.drop(columns=[name, settings.target or name], errors="ignore")
-    if n_values < 3 or cells.empty:
+    if n_values < 3:
         return False
-    is_named = bool(COUNT_WORDS & set(english_words(name)))
-    if cells.duplicated(keep=False).mean() > MIN_SHARED_CELLS:
-        is_one_row_each = not table.frame.drop(columns=name).duplicated().any()
-        if is_named or is_one_row_each:
-            return True
-    return None if is_named or n_values > MAX_STRATA else False
+    if _is_summed_up(table, name, settings):
+        return True
+    return None if has(plain(name), "weights", "counts") or n_values > MAX_STRATA else False
+
+
+def _is_summed_up(table: Table, name: str, settings: DataSettings) -> bool:
+    """Without this column no row repeats, though many differ in the outcome alone."""
+    others = [column for column in table.columns if column.name not in (name, settings.target)]
+    if not others or max(column.distinct for column in others) > 0.9 * len(table):
+        return False
+    cells = table.frame[[column.name for column in others]]
+    is_paired = cells.duplicated(keep=False).mean() > MIN_SHARED_CELLS
+    return bool(is_paired and not table.frame.drop(columns=name).duplicated().any())
+
+
+def find_weights(
+    table: Table, settings: DataSettings, columns: list[str], rows: Integers, outcome: Numbers
+) -> dict[str, str]:
+    """Those of the columns that look like weights, and why. `outcome` is that of the rows."""
+    if weight_column(settings):
+        return {}
+    found = {}
+    for name in columns:
+        values, words = table.frame[name].take(rows), plain(name)
+        if kind_of(values) is not Kind.NUMBER or not (values >= 0).all():
+            continue
+        if _follow_the_outcome(values.to_numpy(), outcome):
+            found[name] = "it is larger for every row of the commoner outcome, as in a sample"
+        elif has(words, "weights", "names") or _is_no_bodys_weight(words, values):
+            found[name] = "its name says so"
+        elif _may_count(words, table, name) and _is_summed_up(table, name, settings):
+            found[name] = "each combination of values has one row for each outcome"
+    return found
+
+
+def _follow_the_outcome(numbers: Numbers, outcome: Numbers) -> bool:
+    """All bad loans were kept, and one good loan in so many. Codes of 1 and 2 are no weights."""
+    bad, good = numbers[outcome == 1], numbers[outcome == 0]
+    if not (bad.size and good.size) or bad.size + good.size < len(numbers) or bad.min() <= 0:
+        return False
+    is_apart = bad.max() < good.min() and good.max() > 2 * bad.min()
+    return bool(is_apart and len(np.unique(numbers)) <= MAX_STRATA)
+
+
+def _is_no_bodys_weight(words: str, values: pd.Series) -> bool:
+    if not terms("weights", "alone").fullmatch(words) or values.min() == 0:
+        return False
+    return values.nunique() <= MAX_STRATA or (len(words) > 1 and values.min() < MIN_BODY_WEIGHT)
+
+
+def _may_count(words: str, table: Table, name: str) -> bool:
+    richest = max(table.columns, key=lambda column: column.distinct)
+    is_likely = name == richest.name or has(words, "weights", "counts")
+    return is_likely and richest.distinct > 2 and bool((table.frame[name] % 1 == 0).all())

@@ -8,8 +8,11 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, Condition, Interval, Rule
-from rulegrove.models.settings.pipeline import Role
+from rulegrove.models.settings.pipeline import DataSettings, Role
+from rulegrove.models.table import Table
 from rulegrove.services.data.derived import sources_of
+from rulegrove.services.data.preparing.roles import is_place, personal_role
+from rulegrove.services.data.preparing.row_filter import filter_columns
 from rulegrove.services.data.typed_values import typed_number
 from rulegrove.services.runtime.phrases import quoted
 
@@ -25,7 +28,7 @@ def offered_columns(project: Project, policy: Policy) -> dict[str, Bins]:
 
 def barred(column: str, project: Project, policy: Policy) -> str:
     """Why no rule may test the column; empty if nothing forbids it."""
-    sources = sources_of(project.table, [column])
+    table, sources = project.table, sources_of(project.table, [column])
     for settings in (project.settings.data, policy.front.dataset.settings):
         if column == settings.target:
             return "that column is the outcome"
@@ -36,6 +39,23 @@ def barred(column: str, project: Project, policy: Policy) -> str:
                 return "that column is made from the outcome"
             if settings.roles.get(source) is Role.PROTECTED:
                 return f"that column is made from {quoted(source)}, which is protected"
+        if why := _set_aside(column, table, settings):
+            return f"{why}. To use it all the same, give it the role feature and build again"
+    return ""
+
+
+def _set_aside(column: str, table: Table, settings: DataSettings) -> str:
+    """What is kept out of rules for safety's sake, and not merely because it would not help."""
+    for name in (column, *sources_of(table, [column])):
+        if name in settings.roles and settings.roles[name].is_input:
+            if name == column:
+                return ""
+            continue
+        personal = personal_role(table, name, settings)
+        if personal and not (is_place(personal) and name in filter_columns(table, settings)):
+            return personal.reason if name == column else f"{quoted(name)}: {personal.reason}"
+        if name in settings.leak_reasons:
+            return f"{quoted(name)} is a suspected leak, as {settings.leak_reasons[name]}"
     return ""
 
 

@@ -19,6 +19,8 @@ from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.table import Kind, as_categories, category_key, kind_of, number_label
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.data.preparing.outcome import TWO_CLASSES
+from rulegrove.services.data.preparing.roles import assign_roles
+from rulegrove.services.data.preparing.traits import traits_of
 from rulegrove.services.policy.adjusting.curves import Group, group_of
 from rulegrove.services.policy.adjusting.samples import Sample
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECISIONS, DECLINE, REFER, decide
@@ -149,8 +151,14 @@ def past_decisions(values: pd.Series, approving: Collection[str]) -> pd.Categori
 
 
 def protected_columns(project: Project) -> list[str]:
-    roles = project.settings.data.roles
-    return [c.name for c in project.table.columns if roles.get(c.name) is Role.PROTECTED]
+    """Also those that the user lets rules use, whose groups matter all the more."""
+    table, settings = project.table, project.settings.data
+    return [
+        name
+        for name, given in assign_roles(table, settings).items()
+        if given.role is Role.PROTECTED
+        or (given.role.is_input and traits_of(table, name).protected)
+    ]
 
 
 def approval_by_group(

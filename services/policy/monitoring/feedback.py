@@ -14,7 +14,8 @@ from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.table import Kind
 from rulegrove.services.data.derived import raw_columns
-from rulegrove.services.data.preparing.roles import columns_with_role, looks_protected
+from rulegrove.services.data.preparing.roles import columns_with_role
+from rulegrove.services.data.preparing.traits import is_birth_date
 from rulegrove.services.data.preparing.weights import MAX_WEIGHT, weight_column
 from rulegrove.services.data.result_names import name_in_scored_file
 from rulegrove.services.policy.adjusting.editing import edit_project, policy_of
@@ -71,7 +72,7 @@ def usual_choices(project: Project, file: OutcomeFile) -> FeedbackChoices:
     table, settings = project.table, policy_of(project).front.dataset.settings
     target = settings.target or ""
     marked = [name for name, role in project.settings.data.roles.items() if role is Role.DATE]
-    dated = [c.name for c in table.columns if c.kind is Kind.DATE and not looks_protected(c.name)]
+    dated = [c.name for c in table.columns if c.kind is Kind.DATE and not is_birth_date(c.name)]
 
     def first_filled(names: list[str | None] | list[str]) -> str:
         found = (file.find_column(name) for name in names if name)

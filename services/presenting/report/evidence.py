@@ -76,7 +76,7 @@ class Evidence:
         ]
         examined = tuple(dict.fromkeys([*chosen.inputs, *self.policy.columns, *ignored]))
         found = find_leaks(table, settings, self.progress, replace(chosen, inputs=examined))
-        return found | settings.leak_reasons
+        return {name: leak.reason for name, leak in found.items()} | settings.leak_reasons
 
 
 def gather(project: Project, progress: Progress) -> Evidence:

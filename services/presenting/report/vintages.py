@@ -10,7 +10,7 @@ from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.table import Kind
 from rulegrove.services.data.column_names import english_words
-from rulegrove.services.data.preparing.roles import looks_protected
+from rulegrove.services.data.preparing.traits import is_birth_date
 from rulegrove.services.policy.monitoring.drift import PSI_SHIFT, PSI_WATCH, describe_psi, score_psi
 from rulegrove.services.policy.monitoring.periods import MIN_CASES, group_months, months_of
 from rulegrove.services.policy.monitoring.scored import MIN_OF_A_CLASS, ScoredCases
@@ -28,7 +28,7 @@ def date_column(project: Project) -> str | None:
     """The date of the loan: the one that splits, or was marked, or is named so, or is alone."""
     settings = project.settings.data
     dates = [c.name for c in project.table.columns if c.kind is Kind.DATE and c.distinct]
-    dates = [name for name in dates if not looks_protected(name)]
+    dates = [name for name in dates if not is_birth_date(name)]
     choices = (
         [name for name in dates if settings.split == "date" and name == settings.split_column],
         [name for name in dates if settings.roles.get(name) is Role.DATE],

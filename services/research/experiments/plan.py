@@ -16,8 +16,12 @@ from rulegrove.models.table import Table
 from rulegrove.services.data.preparing.dataset import select
 from rulegrove.services.data.preparing.outcome import read_outcome, require_column, value_counts
 from rulegrove.services.data.preparing.repeats import first_rows, leaders_among
+from rulegrove.services.data.preparing.roles import assign_roles, input_columns
+from rulegrove.services.data.preparing.screening import screen
+from rulegrove.services.data.sample import is_sample
 from rulegrove.services.research.experiments.entry import Experiment
-from rulegrove.services.runtime.phrases import counted
+from rulegrove.services.runtime.phrases import counted, first_few, quoted
+from rulegrove.services.runtime.progress import Progress
 
 NO_ROWS = "This project was saved without customer data, so nothing can be trained."
 
@@ -48,7 +52,7 @@ def plan_folds(experiment: Experiment, source: Source, options: ExperimentSettin
     table, notes = source.table, list[str]()
     if not len(table):
         raise InputError(NO_ROWS)
-    settings = experiment.protocol(with_bad_value(table, source.settings, notes))
+    settings = settings_in_folds(experiment, source, notes)
     chosen = select(table, settings.data)
     _check_task(experiment, chosen.outcome.task)
     if not chosen.inputs:
@@ -95,6 +99,24 @@ def plan_folds(experiment: Experiment, source: Source, options: ExperimentSettin
     )
     classes, n_rows = chosen.outcome.classes, len(rows) - len(validation)
     return Plan(table, settings, classes, outcome, n_rows, folds, tuple(notes), validation)
+
+
+def settings_in_folds(experiment: Experiment, source: Source, notes: list[str]) -> Settings:
+    """As in the papers, with every column but evident leaks. A bank's project keeps its roles."""
+    table = source.table
+    settings = experiment.protocol(with_bad_value(table, source.settings, notes))
+    guarded = assign_roles(table, settings.data.changed(safeguards=True))
+    data = settings.data.changed(safeguards=False)
+    personal = [name for name in input_columns(table, data) if not guarded[name].role.is_input]
+    if source.is_project and not is_sample(table):
+        data = data.changed(roles=data.roles | {name: guarded[name].role for name in personal})
+    elif personal:
+        notes.append(Message.EVERY_COLUMN(columns=first_few([*map(quoted, personal)], 6)))
+    if source.may_leak:
+        data = screen(table, data, Progress()).settings
+    if leaks := [*map(quoted, [*data.leak_reasons, *data.ordinary_ranges])]:
+        notes.append(Message.LEAKS_SET_ASIDE(columns=first_few(leaks, 6)))
+    return settings.changed(data=data)
 
 
 def with_bad_value(table: Table, settings: Settings, notes: list[str]) -> Settings:

@@ -123,7 +123,7 @@ def _unstarted(
         test,
         notes=plan.notes,
         test_ratio=len(test) / len(training),
-        leaks=unconfirmed(leaks, data),
+        leaks={name: leak.reason for name, leak in unconfirmed(leaks, data).items()},
     )
 
 
