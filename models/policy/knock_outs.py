@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from rulegrove.models.derived import LANGUAGE, Language
 from rulegrove.models.table import Kind
 
 KnockOutDecision = Literal["decline", "refer"]
@@ -15,6 +16,7 @@ class FormulaColumn:
     name: str
     kind: Kind
     unit: str = ""
+    special_codes: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,3 +30,4 @@ class KnockOut:
     reason: str = ""  # What the applicant is told; empty means the wording of its columns.
     code: str = ""  # Empty means the reason codes of its columns.
     columns: tuple[FormulaColumn, ...] = ()  # Filled in when it joins a policy.
+    language: Language = LANGUAGE

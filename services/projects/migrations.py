@@ -29,6 +29,11 @@ DATA_SETTINGS = (
 )
 PRUNING_SETTINGS = (*(f"{s}.pruning" for s in SETTINGS), *(f"{p}.settings" for p in PRUNED))
 RULE_SETTINGS = (*(f"{s}.rules" for s in SETTINGS), *(f"{f}.settings" for f in FRONTS))
+FORMULAS = (
+    *(f"{owner}.derived" for owner in ("table", *DATA_SETTINGS)),
+    *(f"policy.{owner}knock_outs" for owner in ("", "versions.", "log.edit.")),
+    *(f"policy.log.{owner}.knock_out" for owner in ("edit", "context")),
+)
 FIRST_RELEASE = "1.0.0"  # It wrote both formats.
 FIRST_WORDINGS = {"its identifier": "BY_IDENTIFIER", "its place in its own file": "BY_POSITION"}
 
@@ -54,6 +59,7 @@ def _from_2_to_3(project: Json) -> None:
     results = (*FORESTS, *PRUNED, *FRONTS, "trained", "stability", "policy.log")
     _pin(project, results, release=FIRST_RELEASE)
     _pin(project, ("policy.log.edit.search",), releases=[FIRST_RELEASE] * 3)
+    _pin(project, FORMULAS, language=1)
     for front in _at(project, *FRONTS):  # Last, since the paths above lead through it.
         _rename(front, pruned="teacher")
 
