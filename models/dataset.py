@@ -33,6 +33,15 @@ class ColumnExclusion:
     reason: Text
 
 
+def scaled_weights(weights: Numbers | None, rows: Integers, are_counts: bool) -> Numbers | None:
+    """Sampling weights get a mean of 1. Counts come as integers, by which the metrics know them."""
+    if weights is None or not len(rows):
+        return None
+    if are_counts:
+        return cast(Numbers, weights[rows].astype(np.int64))
+    return weights[rows] / weights[rows].mean()
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Every array has one entry per row of the table, left-out rows included."""
@@ -52,6 +61,7 @@ class Dataset:
     ages: tuple[str, ...] = ()  # Inputs that hold a person's age, in which higher is older.
     births: tuple[str, ...] = ()  # Those in which higher is younger, such as a year of birth.
     blank_means_never: tuple[str, ...] = ()  # Inputs in which a blank may lower the risk.
+    applicants: Integers | None = None  # Each row's first of its applicant, if many have several.
 
     def __post_init__(self) -> None:
         require(self.outcome.ndim == 1 and self.outcome.shape == self.parts.shape, "one part a row")
@@ -63,6 +73,7 @@ class Dataset:
         used = self.outcome[self.parts != Part.LEFT_OUT]
         known = np.isin(used, range(len(self.classes))) if self.classes else np.isfinite(used)
         require(known.all(), "an outcome for every row in use")
+        require(self.applicants is None or self.applicants.shape == self.parts.shape, "applicants")
         if (weights := self.weights) is not None:
             require(weights.shape == self.parts.shape and np.isfinite(weights).all(), "all weights")
             require(np.all(weights[self.parts != Part.LEFT_OUT] > 0), "positive weights")
@@ -86,15 +97,8 @@ class Dataset:
         return tuple(column.column for column in self.bins)
 
     def weights_of(self, rows: Integers) -> Numbers | None:
-        """Scaled so that their sum is `n_loans`, which says how much evidence there is.
-
-        Sampling weights get a mean of 1. Counts come as integers, by which the metrics know them.
-        """
-        if self.weights is None or not len(rows):
-            return None
-        if self.weights_are_counts:
-            return cast(Numbers, self.counts_of(rows))
-        return self.weights[rows] / self.weights[rows].mean()
+        """Scaled so that their sum is `n_loans`, which says how much evidence there is."""
+        return scaled_weights(self.weights, rows, self.weights_are_counts)
 
     def counts_of(self, rows: Integers) -> Integers:
         """The observed loans in each row, for limits on rows: 1, unless the weights are counts."""
@@ -104,6 +108,10 @@ class Dataset:
 
     def n_loans(self, rows: Integers) -> int:
         return int(self.counts_of(rows).sum())
+
+    def guards_blank(self, column: str) -> bool:
+        """Whether a blank in this input must score no better than the column's average."""
+        return self.settings.safeguards and column not in self.blank_means_never
 
     def directions(self, settings: RuleSettings) -> dict[str, Direction]:
         """The user's own, and for any other age that being older only lowers the risk."""
@@ -115,4 +123,6 @@ class Dataset:
     def without_rows(self) -> Self:
         weights = None if self.weights is None else self.weights[:0]
         outcome, parts, codes = self.outcome[:0], self.parts[:0], self.codes[:0]
-        return replace(self, outcome=outcome, parts=parts, codes=codes, weights=weights)
+        return replace(
+            self, outcome=outcome, parts=parts, codes=codes, weights=weights, applicants=None
+        )

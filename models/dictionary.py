@@ -20,6 +20,7 @@ class Entry:
 @dataclass(frozen=True)
 class Dictionary:
     entries: tuple[Entry, ...] = ()
+    never: tuple[str, ...] = ()  # The columns in which a blank says that it never happened.
 
     @cached_property
     def _by_column(self) -> dict[str, Entry]:
@@ -37,7 +38,7 @@ class Dictionary:
     def with_entries(self, entries: Iterable[Entry]) -> "Dictionary":
         """Each replaces the entry of its column, and an empty one removes it."""
         merged = self._by_column | {entry.column: entry for entry in entries}
-        return Dictionary(tuple(e for e in merged.values() if e != Entry(e.column)))
+        return Dictionary(tuple(e for e in merged.values() if e != Entry(e.column)), self.never)
 
 
 RAW_NAMES = Dictionary()

@@ -90,7 +90,9 @@ class Project:
     def dictionary(self) -> Dictionary:
         """The file's own column labels, unless the user has described the column."""
         labels = tuple(Entry(*labelled) for labelled in self.table.column_labels.items())
-        return Dictionary(labels).with_entries(self.dictionary_entries)
+        source = self.working_front or self.model
+        never = source.dataset.blank_means_never if source else ()
+        return Dictionary(labels, never).with_entries(self.dictionary_entries)
 
     @property
     def model(self) -> Model | None:

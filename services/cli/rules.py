@@ -52,8 +52,11 @@ def _document(project: Project, rules: RulesInContext) -> dict[str, object]:
     entries = [
         {
             "id": rule.id,
-            "text": describe_rule(rule),
-            "conditions": [{**asdict(c), "text": describe_condition(c)} for c in rule.conditions],
+            "text": describe_rule(rule, project.dictionary, raw=True),
+            "conditions": [
+                {**asdict(c), "text": describe_condition(c, project.dictionary, raw=True)}
+                for c in rule.conditions
+            ],
             "class": "bad" if rule.predicts_bad else "good",
             "points": rule.weight if has_points else None,
             "enabled": rule.enabled,

@@ -49,7 +49,8 @@ def outcome_doubts(table: Table, dataset: Dataset) -> list[str]:
             f"Counted as good: {values}. If any is bad, or has not ended, see --bad and --good."
         )
     for position, name in enumerate(dataset.classes):
-        rows = int((dataset.outcome[dataset.training_rows] == position).sum())
+        training = dataset.training_rows
+        rows = dataset.n_loans(training[dataset.outcome[training] == position])
         if rows < FEW_CASES:
             doubts.append(f"Training had only {counted(rows, f'{name} row')}: too few to rely on.")
     return doubts

@@ -13,17 +13,27 @@ from rulegrove.services.rules.number_formats import format_number
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 
 
-def describe_rule(rule: Rule, dictionary: Dictionary | None = None) -> str:
-    return " AND ".join(describe_condition(test, dictionary) for test in rule.conditions)
+def describe_rule(rule: Rule, dictionary: Dictionary | None = None, raw: bool = False) -> str:
+    return " AND ".join(describe_condition(test, dictionary, raw) for test in rule.conditions)
 
 
-def describe_condition(condition: Condition, dictionary: Dictionary | None = None) -> str:
-    """With a dictionary it is for people: business names, units and thousands separators."""
-    name = dictionary.name(condition.column) if dictionary else condition.column
+def describe_condition(
+    condition: Condition, dictionary: Dictionary | None = None, raw: bool = False
+) -> str:
+    """With a dictionary it is for people: business names, units and thousands separators.
+
+    `raw` keeps the file's names and plain numbers, and takes from it only what a blank means.
+    """
+    blank = describe_blank(condition.column, dictionary)
+    entry = dictionary.entry(condition.column) if dictionary and not raw else None
+    name = (entry and entry.name) or condition.column
     if isinstance(condition, Interval):
-        entry = dictionary.entry(condition.column) if dictionary else None
-        return _describe_interval(condition, name, entry)
-    return _describe_categories(condition, name)
+        return _describe_interval(condition, name, entry, blank)
+    return _describe_categories(condition, name, blank)
+
+
+def describe_blank(column: str, dictionary: Dictionary | None) -> str:
+    return Message.NEVER() if dictionary and column in dictionary.never else Message.MISSING()
 
 
 def describe_effect(rule: Rule, combination: Combination) -> str:
@@ -66,9 +76,11 @@ def describe_value(value: object) -> str:
     return number_label(value) if isinstance(value, float) else str(value)
 
 
-def _describe_interval(interval: Interval, name: str, entry: Entry | None) -> str:
-    extras = [*map(number_label, interval.also), *["missing"] * interval.includes_missing]
+def _describe_interval(interval: Interval, name: str, entry: Entry | None, blank: str) -> str:
+    extras = [*map(number_label, interval.also), *[blank] * interval.includes_missing]
     never = listing([number_label(code) for code in interval.never], "or")
+    if not interval.includes_numbers and interval.includes_missing and not interval.also:
+        return _is_blank(name, blank)
     if not interval.includes_numbers:
         return f"{name} is {listing(extras, 'or') or 'nothing'}"
     written = partial(format_number, entry=entry) if entry else number_label
@@ -83,12 +95,16 @@ def _describe_interval(interval: Interval, name: str, entry: Entry | None) -> st
     return f"{text} ({'; '.join(remarks)})" if remarks else text
 
 
-def _describe_categories(labels: CategorySet, name: str) -> str:
+def _describe_categories(labels: CategorySet, name: str, blank: str) -> str:
     listed = listing([quoted(label) for label in labels.labels], "or")
     if not listed and not labels.negated:
-        return f"{name} is missing" if labels.includes_missing else f"{name} is nothing"
+        return _is_blank(name, blank) if labels.includes_missing else f"{name} is nothing"
     if not listed:
         text = f"{name} has a value"
     else:
         text = f"{name} is not {listed}" if labels.negated else f"{name} is {listed}"
-    return f"{text} (or missing)" if labels.includes_missing else text
+    return f"{text} (or {blank})" if labels.includes_missing else text
+
+
+def _is_blank(name: str, blank: str) -> str:
+    return f"{name}: {blank}" if Message.NEVER.is_in(blank) else f"{name} is {blank}"

@@ -111,7 +111,7 @@ def test_the_table_agrees_with_a_crosstab(card):
 
 
 def test_points_are_a_logistic_regression_on_the_weights_of_evidence():
-    project = fitted(scorecard={"shrinkage": 0})
+    project = fitted(data={"safeguards": False}, scorecard={"shrinkage": 0})
     frame, rule_set = training_frame(project), project.chosen_rules.rule_set
     columns = [column_of(project, name) for name in rule_set.columns]
     woe = [c.woe @ [own.condition.covers(frame[c.column]) for own in c.bins] for c in columns]

@@ -90,7 +90,7 @@ def test_the_score_is_monotone_in_a_directed_column(german_vote, name, direction
         return sign * np.diff([score_rows(rule_set, frame).score for frame in frames], axis=0)
 
     directed = steps(directions={name: direction})
-    assert steps().min() < 0 <= directed.min() < directed.max()
+    assert steps(may_turn=(name,)).min() < 0 <= directed.min() < directed.max()
 
 
 def test_a_search_starts_from_existing_rules(german_vote):

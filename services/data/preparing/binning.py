@@ -8,6 +8,7 @@ import pandas as pd
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.bins import CategoryBins, NumberBins
 from rulegrove.models.table import category_key
+from rulegrove.services.data.metrics import are_counts
 
 MAX_GROUPS = 64
 REGRESSION_CUTS = 128
@@ -22,15 +23,19 @@ def automatic_cuts(n_rows: int, is_regression: bool) -> int:
     return int(np.clip(round(math.sqrt(n_rows) / 3), 20, 64))
 
 
-def bin_numbers(values: pd.Series, n_cuts: int, special_codes: tuple[float, ...]) -> NumberBins:
+def bin_numbers(
+    values: pd.Series, n_cuts: int, special_codes: tuple[float, ...], weights: Numbers | None = None
+) -> NumberBins:
     numbers = values.to_numpy()
     missing_values = np.isnan(numbers)
-    ordinary = numbers[~missing_values & ~np.isin(numbers, special_codes)]
+    is_ordinary = ~missing_values & ~np.isin(numbers, special_codes)
+    ordinary = numbers[is_ordinary]
+    weights = None if weights is None else weights[is_ordinary & np.isfinite(numbers)]
     plausible = _far_beyond(ordinary.min(initial=0)), _far_beyond(ordinary.max(initial=0))
     infinite, ordinary = ordinary[np.isinf(ordinary)], ordinary[np.isfinite(ordinary)]
     return NumberBins(
         str(values.name),
-        _with_infinity_apart(round_cuts(ordinary, n_cuts), ordinary, infinite),
+        _with_infinity_apart(round_cuts(ordinary, n_cuts, weights), ordinary, infinite),
         bool(missing_values.any()),
         tuple(sorted(set(special_codes))),
         plausible,
@@ -53,16 +58,16 @@ def _far_beyond(extreme: float) -> float:
     return float(f"{PLAUSIBLE_FACTOR * float(extreme):.1g}")
 
 
-def round_cuts(numbers: Numbers, n_cuts: int) -> tuple[float, ...]:
+def round_cuts(numbers: Numbers, n_cuts: int, weights: Numbers | None = None) -> tuple[float, ...]:
     distinct, counts = np.unique(numbers, return_counts=True)
     if len(distinct) <= n_cuts + 1:
         pairs = zip(distinct[:-1].tolist(), distinct[1:].tolist(), strict=True)
         return tuple(low if _is_short(low) else roundest(low, high, low) for low, high in pairs)
     # A value that fills most of a column, such as 0, must not use up the cuts of the others.
-    weights = counts.astype(float)
+    sizes = counts if weights is None else np.bincount(np.searchsorted(distinct, numbers), weights)
     for _ in range(20):
-        weights = np.minimum(weights, max(weights.sum() / (n_cuts + 1), 1.0))
-    reached = np.cumsum(weights)
+        sizes = np.minimum(sizes, max(sizes.sum() / (n_cuts + 1), 1.0))
+    reached = np.cumsum(sizes)
     step = reached[-1] / (n_cuts + 1)
     cuts = set()
     for quantile in step * np.arange(1, n_cuts + 1):
@@ -95,7 +100,9 @@ def roundest(low: float, high: float, wanted: float) -> float:
     return float(low)
 
 
-def bin_labels(values: pd.Series, response: Numbers) -> CategoryBins:
+def bin_labels(
+    values: pd.Series, response: Numbers, weights: Numbers | None = None
+) -> CategoryBins:
     """Order labels by their smoothed outcome, with the rare ones pooled.
 
     `response` is rows x 1, or rows x classes of 0 and 1.
@@ -104,16 +111,19 @@ def bin_labels(values: pd.Series, response: Numbers) -> CategoryBins:
     labels = labels.reorder_categories(sorted(labels.categories, key=category_key))
     missing = len(labels.categories)
     codes = np.where(labels.codes < 0, missing, labels.codes.astype(np.int64))
-    counts = np.bincount(codes, minlength=missing + 1)
-    centred = response - response.mean(axis=0)
+    loans = weights if are_counts(weights) else None
+    counts, totals = (np.bincount(codes, each, missing + 1) for each in (loans, weights))
+    centred = response - np.average(response, axis=0, weights=weights)
+    centred = centred if weights is None else centred * weights[:, None]
     sums = np.column_stack([np.bincount(codes, column, missing + 1) for column in centred.T])
 
-    least_rows = int(np.clip(len(values) // 100, 1, 30))
+    min_rows = int(np.clip(counts.sum() // 100, 1, 30))
     commonest = np.argsort(-counts[:missing], kind="stable")[: MAX_GROUPS - 2]
-    own = sorted(int(code) for code in commonest if counts[code] >= least_rows)
-    rare = sorted(set(range(missing)) - set(own))
-    members = [[code] for code in own] + [rare] * bool(rare) + [[missing]] * bool(counts[missing])
-    sizes = np.array([counts[group].sum() for group in members])
+    common = sorted(int(code) for code in commonest if counts[code] >= min_rows)
+    rare = sorted(set(range(missing)) - set(common))
+    members = [[code] for code in common]
+    members += [rare] * bool(rare) + [[missing]] * bool(counts[missing])
+    sizes = np.array([totals[group].sum() for group in members])
     means = np.array([sums[group].sum(axis=0) for group in members]) / (sizes + PRIOR_ROWS)[:, None]
     order = np.argsort(_main_direction(means, sizes), kind="stable")
     ordered = [members[position] for position in order]

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from rulegrove.models.arrays import Codes, Integers, Numbers
 from rulegrove.models.bins import Bins, encode
-from rulegrove.models.dataset import ColumnExclusion, Dataset, Part, RowExclusion
+from rulegrove.models.dataset import ColumnExclusion, Dataset, Part, RowExclusion, scaled_weights
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
 from rulegrove.models.settings.pipeline import DataSettings, Role, Task
@@ -23,6 +23,7 @@ from rulegrove.services.data.preparing.ordered_categories import (
     recognised_order,
 )
 from rulegrove.services.data.preparing.outcome import Outcome, read_outcome
+from rulegrove.services.data.preparing.repeats import first_rows
 from rulegrove.services.data.preparing.roles import assign_roles
 from rulegrove.services.data.preparing.row_filter import filtered_rows
 from rulegrove.services.data.preparing.row_order import ignores_order
@@ -34,6 +35,7 @@ from rulegrove.services.runtime.phrases import quoted
 from rulegrove.services.runtime.progress import Progress
 
 MIN_TRAINING_ROWS = 5
+MIN_REPEATED_SHARE = 0.1  # Fewer repeats hardly flatter a forest.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,9 @@ class Selection:
     columns_left_out: tuple[ColumnExclusion, ...]
     weights: Numbers | None = None
     weights_are_counts: bool = False
+
+    def weights_of(self, rows: Integers) -> Numbers | None:
+        return scaled_weights(self.weights, rows, self.weights_are_counts)
 
 
 def select(table: Table, settings: DataSettings, test_rows: Integers | None = None) -> Selection:
@@ -115,23 +120,27 @@ def prepare(
     if ignores_order(chosen.parts):  # Sums in another order could break a tie otherwise.
         training = training[np.argsort(outcome.values[training], kind="stable")]
     response = _response(outcome, training)
-    n_cuts = settings.max_cuts or automatic_cuts(len(training), outcome.task is Task.REGRESSION)
+    weights = chosen.weights_of(training)
+    n_loans = len(training) if weights is None else round(weights.sum())
+    n_cuts = settings.max_cuts or automatic_cuts(n_loans, outcome.task is Task.REGRESSION)
     kinds = {column.name: column.kind for column in table.columns}
     special = special_codes(table, settings, chosen.inputs, training)
-    ages = {name: traits_of(table, name).age for name in chosen.inputs if settings.safeguards}
+    scales = {name: traits_of(table, name).age for name in chosen.inputs if settings.safeguards}
+    ages = {name: scale for name, scale in scales.items() if scale}
     bins: list[Bins] = []
     codes = np.empty((len(table), len(chosen.inputs)), dtype=np.uint8)
     for position, name in enumerate(chosen.inputs):
         progress.report("Preparing columns", position, len(chosen.inputs))
         values = table.frame[name].iloc[training]
         if kinds[name] is Kind.NUMBER:
-            bins.append(with_fixed_cuts(bin_numbers(values, n_cuts, special[name].all), settings))
-        elif order := _category_order(values, response, settings, ages.get(name) is not None):
+            found = bin_numbers(values, n_cuts, special[name].all, weights)
+            bins.append(with_fixed_cuts(found, settings))
+        elif order := _category_order(values, response, weights, settings, name in ages):
             bins.append(ordered_bins(values, order))
         else:
-            bins.append(bin_labels(values, response))
+            bins.append(bin_labels(values, response, weights))
         codes[:, [position]] = encode(table.frame, (bins[-1],))
-    ordered = [column.column for column in bins if column.n_ordered and ages.get(column.column)]
+    ordered = [column.column for column in bins if column.n_ordered and column.column in ages]
     births = tuple(name for name in ordered if ages[name] is AgeScale.HIGHER_IS_YOUNGER)
     # Categories that the user has put in order are taken to run from young to old.
     unknown = {name for name in ordered if ages[name] is AgeScale.NO_ORDER}
@@ -153,17 +162,32 @@ def prepare(
         ages=tuple(name for name in ordered if name not in (*births, *unknown)),
         births=births,
         blank_means_never=tuple(name for name in chosen.inputs if name in never),
+        applicants=_applicants(table, settings, chosen, training),
     )
 
 
+def _applicants(
+    table: Table, settings: DataSettings, chosen: Selection, training: Integers
+) -> Integers | None:
+    if chosen.weights_are_counts or not settings.keep_repeats_together:
+        return None
+    firsts = first_rows(table, settings)
+    is_common = len(np.unique(firsts[training])) < (1 - MIN_REPEATED_SHARE) * len(training)
+    return firsts if is_common else None
+
+
 def _category_order(
-    values: pd.Series, response: Numbers, settings: DataSettings, is_age: bool
+    values: pd.Series,
+    response: Numbers,
+    weights: Numbers | None,
+    settings: DataSettings,
+    is_age: bool,
 ) -> tuple[str, ...]:
     if values.name in settings.category_orders:
         return settings.category_orders[str(values.name)]
     if is_age:
         return order_by_spelling(list(values.dropna().unique()))
-    return recognised_order(values, response)
+    return recognised_order(values, response, weights)
 
 
 def _response(outcome: Outcome, rows: Integers) -> Numbers:

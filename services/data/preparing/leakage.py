@@ -123,9 +123,9 @@ def _by_values(
         return {}
     rows = training_sample(chosen, MAX_ROWS)
     frame, bad = table.frame[list(names)].take(rows), chosen.outcome.values[rows] == 1
-    weights = np.ones(len(rows)) if chosen.weights is None else chosen.weights[rows]
+    given = chosen.weights_of(rows)
+    weights = np.ones(len(rows)) if given is None else given.astype(float)
     loans = weights if chosen.weights_are_counts else np.ones(len(rows))
-    weights = weights * loans.sum() / weights.sum()
     if min(loans @ bad, loans @ ~bad) < MIN_ROWS_OF_A_CLASS:
         return {}
     found: dict[str, Leak] = {}

@@ -67,7 +67,9 @@ def checked_order(table: Table, column: str, order: Sequence[str]) -> tuple[str,
     return tuple(known[key] for key in keys)
 
 
-def recognised_order(values: pd.Series, response: Numbers) -> tuple[str, ...]:
+def recognised_order(
+    values: pd.Series, response: Numbers, weights: Numbers | None = None
+) -> tuple[str, ...]:
     """Ranges are taken at their word. Letters and plain numbers may be mere codes, so their order
     counts only if the outcome follows it."""
     found = pd.Categorical(values).remove_unused_categories()
@@ -79,7 +81,8 @@ def recognised_order(values: pd.Series, response: Numbers) -> tuple[str, ...]:
     if len(order) == 2:
         return order if _quantities(order) else ()
     codes = found.set_categories(order).codes
-    return order if _follows(codes[codes >= 0], response[codes >= 0, 0]) else ()
+    known, weights = codes >= 0, np.ones(len(codes)) if weights is None else weights
+    return order if _follows(codes[known], response[known, 0], weights[known]) else ()
 
 
 def ordered_bins(values: pd.Series, order: Sequence[str]) -> CategoryBins:
@@ -125,11 +128,12 @@ def _grades(categories: Sequence[str]) -> dict[str, tuple[float, ...]]:
     return places if any(place[0] == ord("a") for place in places.values()) else {}
 
 
-def _follows(codes: Numbers, response: Numbers) -> bool:
+def _follows(codes: Numbers, response: Numbers, weights: Numbers) -> bool:
     """Whether one direction explains the differences: beyond chance, and nearly all."""
-    rows = np.bincount(codes)
-    means, noise = np.bincount(codes, response) / rows, max(response.var(), 1e-12)
+    rows, mean = np.bincount(codes, weights), np.average(response, weights=weights)
+    means = np.bincount(codes, weights * response) / rows
+    noise = max(np.average((response - mean) ** 2, weights=weights), 1e-12)
     fits = (isotonic_regression(means, weights=rows, increasing=up).x for up in (True, False))
     left = min(rows @ (means - fitted) ** 2 for fitted in fits) / noise
-    between = rows @ (means - response.mean()) ** 2 / noise
+    between = rows @ (means - mean) ** 2 / noise
     return bool(chdtrc(2, between - left) < 0.01 and left < 0.1 * between + len(rows) / 2)

@@ -11,7 +11,7 @@ from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings.pipeline import DataSettings, Task
 from rulegrove.models.table import Table
-from rulegrove.services.data.metrics import share
+from rulegrove.services.data.metrics import share, total
 from rulegrove.services.data.preparing.dataset import Selection, select
 from rulegrove.services.data.preparing.leakage import (
     Leak,
@@ -103,7 +103,11 @@ def conclusion(table: Table, overview: Overview) -> str:
     if chosen is None:
         return f"{table.name} has {counted(len(table), 'row')} and {counted(n_columns, 'column')}."
     used = chosen.parts != Part.LEFT_OUT
-    rows, columns = f"{used.sum():,}", f"{len(chosen.inputs):,} of {n_columns:,} columns"
+    counts = chosen.weights if chosen.weights_are_counts else None
+    rows, columns = (
+        f"{total(used, counts):,.0f}",
+        f"{len(chosen.inputs):,} of {n_columns:,} columns",
+    )
     if overview.task is not Task.TWO_CLASSES:
         return f"The model will learn from {columns}, on {rows} rows with a known outcome."
     rate = percent(share(chosen.outcome.values == 1, chosen.weights, used))

@@ -73,7 +73,7 @@ def examine(
         *map(_opinion, opinions_in_use(table, settings)),
         *(_special(name, each.found) for name, each in codes.items() if each.found),
     ]
-    if chosen and chosen.outcome.task is Task.TWO_CLASSES:
+    if chosen and chosen.outcome.task is Task.TWO_CLASSES and not is_summed_up:
         rows = rows[np.unique(firsts[rows], return_index=True)[1]]  # Repeats add no evidence.
         rows = rows[:: -(-len(rows) // SAMPLED_ROWS)]
         bad = chosen.outcome.values[rows] == 1

@@ -10,12 +10,14 @@ from scipy.special import chdtrc
 
 from rulegrove.models.arrays import Codes, Mask, Numbers
 from rulegrove.models.bins import Bins, CategoryBins, NumberBins
+from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.rules import CategorySet, Condition, Interval
 from rulegrove.models.search.scorecard import Bin, BinnedColumn
 from rulegrove.models.settings.rules import Direction, RuleSettings
 from rulegrove.models.settings.scorecard import Binning
 from rulegrove.models.table import category_key
+from rulegrove.services.data.metrics import are_counts
 from rulegrove.services.methods.scorecard.monotone import monotone_partition
 from rulegrove.services.runtime.phrases import quoted
 
@@ -32,15 +34,21 @@ Value = float | None  # A special code, or None for the missing value.
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """The training rows' outcomes, and their weights with a mean of 1."""
+    """The training rows' outcomes, and their weights as the data set scales them."""
 
     bad: Mask
     weights: Numbers
 
+    @property
+    def loans(self) -> Numbers:
+        """What each row counts as, towards a bin's minimum size."""
+        return self.weights if are_counts(self.weights) else np.ones(len(self.bad))
+
     def counted(self, condition: Condition, values: pd.Series) -> Bin:
         inside = condition.covers(values)
         weights, bad = self.weights[inside], self.bad[inside]
-        return Bin(condition, len(bad), float(weights[~bad].sum()), float(weights[bad].sum()))
+        rows = int(self.loans[inside].sum())
+        return Bin(condition, rows, float(weights[~bad].sum()), float(weights[bad].sum()))
 
 
 def rule_budget(settings: RuleSettings) -> float:
@@ -53,13 +61,13 @@ def min_rows(n_rows: int, least: int, share: float) -> int:
 
 
 def automatic_binning(
-    fine: Bins, codes: Codes, outcomes: Outcomes, settings: RuleSettings
+    fine: Bins, codes: Codes, outcomes: Outcomes, settings: RuleSettings, dataset: Dataset
 ) -> Binning:
     """Join the data set's fine bins, so that every cut is one of its round thresholds."""
-    rows = np.bincount(codes, minlength=fine.n_codes).astype(float)
+    rows = np.bincount(codes, outcomes.loans, fine.n_codes).astype(float)
     bads = np.bincount(codes, outcomes.weights * outcomes.bad, fine.n_codes).astype(float)
     goods = np.bincount(codes, outcomes.weights * ~outcomes.bad, fine.n_codes).astype(float)
-    options, direction = settings.scorecard, settings.directions.get(fine.column)
+    options, direction = settings.scorecard, dataset.directions(settings).get(fine.column)
     signs, min_gain = SIGNS[direction] if direction else (1, -1), 0.0
     order = np.arange(fine.n_ordered)
     if isinstance(fine, CategoryBins) and not fine.n_ordered:
@@ -74,7 +82,8 @@ def automatic_binning(
         min_gain = _gain_by_chance(goods[order], bads[order])
     elif fine.column in settings.may_turn:
         signs, min_gain = (0,), GAIN_WITHOUT_DIRECTION
-    fewest = min_rows(len(codes), MIN_BIN_ROWS, max(options.min_bin_share, settings.min_coverage))
+    min_share = max(options.min_bin_share, settings.min_coverage)
+    fewest = min_rows(int(rows.sum()), MIN_BIN_ROWS, min_share)
     most = int(min(options.max_bins, max(rule_budget(settings) / MIN_COLUMNS_IN_BUDGET, 2)))
     starts = monotone_partition(
         goods[order], bads[order], rows[order], signs, fewest, most, min_gain
@@ -125,7 +134,8 @@ def bin_column(
             f"The bins set for {quoted(fine.column)} do not suit its type. Remove them."
         )
     specials: tuple[Value, ...] = fine.special_codes if isinstance(fine, NumberBins) else ()
-    joined, fewest = dict(binning.joined), min_rows(len(values), MIN_ROWS_APART, min_coverage)
+    joined = dict(binning.joined)
+    fewest = min_rows(int(outcomes.loans.sum()), MIN_ROWS_APART, min_coverage)
     alone = {
         value: outcomes.counted(_only(fine, value), values)
         for value in (*specials, None)

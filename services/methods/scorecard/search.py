@@ -27,6 +27,12 @@ from rulegrove.services.methods.scorecard.binning import (
     rule_budget,
 )
 from rulegrove.services.methods.scorecard.regression import Regression
+from rulegrove.services.methods.scorecard.safeguards import (
+    safe_risks,
+    unproven_categories,
+    with_blank_unrewarded,
+    with_unproven_apart,
+)
 from rulegrove.services.runtime.progress import Progress
 
 NO_SCORECARD = Message.NO_SCORECARD()
@@ -46,7 +52,8 @@ def search_scorecard(
     with threadpool_limits(1, "blas"):
         members, scorecard = fit_scorecards(table, teacher.dataset, settings, progress)
     n_bins = sum(len(column.bins) for column in scorecard.columns)
-    notes = tuple(_notes(scorecard, settings.scorecard, len(teacher.dataset.development_rows)))
+    n_loans = teacher.dataset.n_loans(teacher.dataset.development_rows)
+    notes = tuple(_notes(scorecard, settings.scorecard, n_loans))
     default = len(members) - 1
     return Front(teacher, settings, members, default, n_bins, 0, notes=notes, scorecard=scorecard)
 
@@ -72,13 +79,13 @@ def fit_scorecards(
     table: Table, dataset: Dataset, settings: RuleSettings, progress: Progress
 ) -> tuple[tuple[FrontMember, ...], Scorecard]:
     options, outcomes = settings.scorecard, training_outcomes(dataset)
-    columns = _binned_columns(table, dataset, settings, outcomes, progress)
+    columns, risks = _binned_columns(table, dataset, settings, outcomes, progress)
     offered = [column for column in columns if column.exclusion is None]
     if not offered:
         raise NoRulesError(NO_SCORECARD)
     rows = dataset.development_rows
     positions = [_positions(own, table.frame[own.column].iloc[rows]) for own in offered]
-    risk = [np.append(-own.woe, 0)[at] for own, at in zip(offered, positions, strict=True)]
+    risk = [np.append(risks[c.column], 0)[at] for c, at in zip(offered, positions, strict=True)]
     regression = Regression(np.array(risk).T, outcomes, progress)
     kept = [i for i, column in enumerate(offered) if options.use.get(column.column)]
     progress.report("Choosing columns")
@@ -91,7 +98,8 @@ def fit_scorecards(
         fit = regression.fit(plain.columns, options.shrinkage)
         fit = fit if fit.z.min() > 0 else plain
         used = dict(zip(fit.columns, fit.coefficients.tolist(), strict=True))
-        member = _member([(offered[i], positions[i], beta) for i, beta in used.items()], outcomes)
+        terms = [(offered[i], positions[i], b * risks[offered[i].column]) for i, b in used.items()]
+        member = _member(terms, outcomes, dataset)
         if 0 < len(member.rule_set.rules) <= rule_budget(settings):
             members.insert(0, member)
             coefficients.insert(0, {offered[i].column: beta for i, beta in used.items()})
@@ -108,17 +116,21 @@ def fit_scorecards(
 
 def _binned_columns(
     table: Table, dataset: Dataset, settings: RuleSettings, outcomes: Outcomes, progress: Progress
-) -> list[BinnedColumn]:
-    rows, columns = dataset.development_rows, []
+) -> tuple[list[BinnedColumn], dict[str, Numbers]]:
+    """The strongest first, and by column the risk of each bin."""
+    rows, columns, risks = dataset.development_rows, [], {}
     for position, fine in enumerate(dataset.bins):
         progress.report("Binning columns", position, len(dataset.bins))
-        binning = settings.scorecard.bins.get(fine.column) or automatic_binning(
-            fine, dataset.codes[rows, position], outcomes, settings
-        )
-        values = table.frame[fine.column].iloc[rows]
+        values, codes = table.frame[fine.column].iloc[rows], dataset.codes[rows, position]
+        unproven = unproven_categories(fine, values, outcomes)
+        if (binning := settings.scorecard.bins.get(fine.column)) is None:
+            binning = automatic_binning(fine, codes, outcomes, settings, dataset)
+            binning = with_unproven_apart(binning, values, outcomes, unproven)
         column = bin_column(fine, binning, values, outcomes, settings.min_coverage)
         columns.append(replace(column, exclusion=_exclusion(column, settings.scorecard)))
-    return sorted(columns, key=lambda column: (-round(column.information_value, 9), column.column))
+        risks[fine.column] = safe_risks(column, unproven, dataset, settings)
+    columns.sort(key=lambda column: (-round(column.information_value, 9), column.column))
+    return columns, risks
 
 
 def _exclusion(column: BinnedColumn, options: ScorecardSettings) -> Exclusion | None:
@@ -140,12 +152,15 @@ def _positions(column: BinnedColumn, values: pd.Series) -> Codes:
     return positions
 
 
-def _member(terms: Sequence[tuple[BinnedColumn, Codes, float]], outcomes: Outcomes) -> FrontMember:
-    """A bin's points are its risk times the coefficient. One worth no point needs no rule."""
+def _member(
+    terms: Sequence[tuple[BinnedColumn, Codes, Numbers]], outcomes: Outcomes, dataset: Dataset
+) -> FrontMember:
+    """Each term ends in its bins' log-odds. A bin worth no point needs no rule."""
     rules: list[Rule] = []
     totals: Numbers = np.zeros(len(outcomes.bad))
-    for column, positions, coefficient in terms:
-        points = np.round(-POINTS_PER_LOG_ODDS * coefficient * column.woe)
+    for column, positions, log_odds in terms:
+        points = np.round(POINTS_PER_LOG_ODDS * log_odds)
+        points = with_blank_unrewarded(points, column, dataset, whole=True)
         totals += np.append(points, 0)[positions]
         for own, weight in zip(column.bins, points.tolist(), strict=True):
             if weight:

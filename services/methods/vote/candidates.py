@@ -72,16 +72,16 @@ def leaf_candidates(
     nodes: Iterable[NodeBox],
     rows: SearchRows,
     shorten_by: float | None = None,
-    allows: Callable[[Candidate], bool] = lambda _: True,
+    admitted: Callable[[Candidate, SearchRows], Candidate | None] = lambda rule, _: rule,
 ) -> list[Candidate]:
-    """A rule per leaf. One that `allows` refuses is cut back towards the root until it passes."""
+    """A rule per leaf. One that is not admitted is cut back towards the root until it is."""
     found = []
     for node in nodes:
         if not node.is_leaf:
             continue
         steps = node.steps if shorten_by is None else shortened(node.steps, rows, shorten_by)
         cut_back = (candidate(steps[:end], node.tree, rows) for end in range(len(steps), 0, -1))
-        if rule := next(filter(allows, cut_back), None):
+        if rule := next(filter(None, (admitted(rule, rows) for rule in cut_back)), None):
             found.append(rule)
     return distinct(found)
 

@@ -1,6 +1,7 @@
 """PRFRE (Li, Liao and Zhang 2024): leaf rules, pre-selection, then NSGA-II over voting subsets."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.messages import Message
-from rulegrove.models.rules import Combination, Condition, RuleSet
+from rulegrove.models.rules import Combination, Condition, Rule, RuleSet
 from rulegrove.models.search.front import Front, FrontMember, Generation
 from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.models.settings.vote import VoteSettings
@@ -45,7 +46,7 @@ def search_vote(
     rows, limits = SearchRows.of(dataset, search_rows(dataset, vote)), RuleLimits(dataset, settings)
     shorten_by = vote.shorten_tolerance if vote.shorten else None
     nodes = teacher_ways(teacher, progress)
-    leaves = leaf_candidates(nodes, rows, shorten_by, limits.allows)
+    leaves = leaf_candidates(nodes, rows, shorten_by, limits.admitted)
     candidates, marks, notes = preselect(leaves, vote.phi, vote.prefer_wide)
     inherited = [_inherit(old, candidates, dataset, rows, limits) for old in start_from]
     marks += [3] * (len(candidates) - len(marks))
@@ -113,12 +114,22 @@ def front_members(
     for done, subset in enumerate(subsets):
         progress.report("Scoring the rule sets", done, len(subsets))
         rules = as_rules((candidates[i] for i in subset), dataset.bins)
+        rules = tuple(_with_blanks(rule, dataset) for rule in rules)
         matches = [np.logical_and.reduce(list(map(passing, rule.conditions))) for rule in rules]
         rule_set = RuleSet(rules, Combination.VOTE)
         area = auc(bad, combine(rule_set, np.array(matches)), dataset.weights_of(rows))
         if not members or area > members[-1].training_auc:
             members.append(FrontMember(rule_set, area))
     return tuple(members)
+
+
+def _with_blanks(rule: Rule, dataset: Dataset) -> Rule:
+    """Also where training had no blank, one must not escape a vote for bad."""
+    conditions = (
+        replace(test, includes_missing=True) if dataset.guards_blank(test.column) else test
+        for test in rule.conditions
+    )
+    return replace(rule, conditions=tuple(conditions)) if rule.predicts_bad else rule
 
 
 def _inherit(
@@ -132,8 +143,8 @@ def _inherit(
     position_of = {rule.rows: position for position, rule in enumerate(candidates)}
     bits = set()
     for box in filter(None, (snapped_box(rule, dataset.bins) for rule in old.active)):
-        rule = candidate(box, None, rows)
-        if 0 < rule.matched < len(rows) and limits.allows(rule):
+        rule = limits.admitted(candidate(box, None, rows), rows)
+        if rule and 0 < rule.matched < len(rows):
             if rule.rows not in position_of:
                 position_of[rule.rows] = len(candidates)
                 candidates.append(rule)

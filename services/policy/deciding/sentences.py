@@ -23,6 +23,7 @@ from rulegrove.services.policy.deciding.reason_plan import (
 TOO_HIGH, TOO_LOW = "{name} too high", "{name} too low"
 LESS_FAVOURABLE = "{name} less favourable than for approved applicants"
 NOT_PROVIDED = "{name} not provided"
+NEVER_HAPPENED = "{name}: none on record"
 OUTSIDE_CRITERIA = "{name} outside our lending criteria"
 OVERALL = "Overall score below the level needed for approval"
 
@@ -47,7 +48,7 @@ class Sentences:
             # "Income too low" is untrue of a blank, unless the rule is about blanks alone.
             fits = _is_about_blanks(rule.conditions[0]) | ~missing
             choices.append((rule.reason.strip(), costs & fits))
-        choices.append((entry.missing_reason or NOT_PROVIDED.format(name=name), missing))
+        choices.append((self._for_blank(column), missing))
         if not entry.reason and values.dtype == np.float64:
             lower, higher = _better_sides(self._steps[column], values, holds)
             choices.append((TOO_HIGH.format(name=name), lower & ~higher))
@@ -62,11 +63,15 @@ class Sentences:
             return [(trigger.knock_out.reason, True)]
         column = trigger.column
         entry, name = self._dictionary.entry(column), letter_name(column, self._dictionary)
-        blank = entry.missing_reason or NOT_PROVIDED.format(name=name)
-        choices: list[Choice] = [(blank, values.isna().to_numpy())]
+        choices: list[Choice] = [(self._for_blank(column), values.isna().to_numpy())]
         if entry.reason:  # "Income too low" must not go to someone stopped for a huge income.
             choices.append((entry.reason, loses if column in self._steps else True))
         return [*choices, (_beyond_limit(trigger).format(name=name), True)]
+
+    def _for_blank(self, column: str) -> str:
+        sentence = NEVER_HAPPENED if column in self._dictionary.never else NOT_PROVIDED
+        name = letter_name(column, self._dictionary)
+        return self._dictionary.entry(column).missing_reason or sentence.format(name=name)
 
     def possible(self, column: str) -> list[str]:
         """What those who lose points in this column can be told."""

@@ -36,8 +36,8 @@ def boost(
 
     rows, seed = dataset.training_rows, dataset.settings.seed
     bad, weights = dataset.outcome[rows], dataset.weights_of(rows)
-    n_rare = int(min(bad.sum(), len(bad) - bad.sum()))
-    if n_rare < settings.folds:
+    n_rare = min(dataset.n_loans(rows[bad == 1]), dataset.n_loans(rows[bad == 0]))
+    if min(bad.sum(), len(bad) - bad.sum()) < settings.folds:
         raise InputError(f"Boosting needs at least {settings.folds} bad and good training rows.")
     inputs = tuple(
         ModelInput(b.column, True, b.labels)
@@ -66,6 +66,11 @@ def boost(
         "num_threads": 1 if matrix.size < CELLS_FOR_THREADS else 0,
         "verbosity": -1,
     }
+    if dataset.weights_are_counts:  # LightGBM's limits count rows, and one row is many loans.
+        parameters |= dict.fromkeys(
+            ("min_data_in_leaf", "min_data_per_group", "min_data_in_bin"), 1
+        )
+        parameters |= {"min_sum_hessian_in_leaf": 5.0, "cat_smooth": 0.0}
     categories = [position for position, one in enumerate(inputs) if one.is_category]
     data = lightgbm.Dataset(matrix, bad, weight=weights, categorical_feature=categories)
     folds = _folds(table, dataset, settings.folds)

@@ -15,14 +15,14 @@ from rulegrove.models.settings.pipeline import ForestSettings, Task
 from rulegrove.models.table import Table
 from rulegrove.models.teachers.forest import Forest, TrainedForest
 from rulegrove.services.data.metrics import flagging_cutoff
-from rulegrove.services.data.preparing.row_order import ignores_order, ordered_training_rows
+from rulegrove.services.data.preparing.row_order import ignores_order
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.axes import Axes, axes_of, to_forest
+from rulegrove.services.teachers.forest.bootstrap import Bootstrap
 from rulegrove.services.teachers.forest.linear_baseline import linear_outputs
 from rulegrove.services.teachers.forest.routing import corrected
 
 CORES = os.cpu_count() or 1
-MAX_SEED = np.iinfo(np.int32).max
 ROWS_PER_CHUNK = 16_384
 
 
@@ -33,7 +33,7 @@ def train_forest(
     classes = getattr(estimator, "classes_", np.zeros(1)).astype(np.int64)
     n_outputs = max(len(dataset.classes), 1)
     trees = to_forest(estimator.estimators_, estimator_axes(dataset), classes, n_outputs)
-    outputs, out_of_bag = _outputs(estimator, trees, dataset, progress)
+    outputs, out_of_bag = _outputs(estimator, trees, dataset, settings, progress)
     linear = linear_outputs(table, dataset, progress)
     outputs, out_of_bag, linear = (corrected(o, dataset) for o in (outputs, out_of_bag, linear))
     cutoff = 0.5
@@ -50,11 +50,11 @@ def fit_estimator(dataset: Dataset, settings: ForestSettings, progress: Progress
 
     Its own `fit` cannot be cancelled, and takes every tree over the rows that were not drawn too.
     """
-    rows, axes = ordered_training_rows(dataset), estimator_axes(dataset)
+    bootstrap, axes = Bootstrap(dataset, settings), estimator_axes(dataset)
+    rows, n_drawn = bootstrap.rows, bootstrap.size
     matrix, weights = axes.matrix(dataset.codes[rows]), dataset.weights_of(rows)
     is_regression = dataset.task is Task.REGRESSION
     target = dataset.outcome[rows] if is_regression else dataset.outcome[rows].astype(np.int8)
-    n_drawn = min(settings.max_rows_per_tree or len(rows), len(rows))
     estimator = (RandomForestRegressor if is_regression else RandomForestClassifier)(
         n_estimators=1,
         max_depth=settings.max_depth or None,
@@ -63,8 +63,9 @@ def fit_estimator(dataset: Dataset, settings: ForestSettings, progress: Progress
         max_samples=n_drawn if n_drawn < len(rows) else None,
         random_state=dataset.settings.seed,
     )
-    seeds = np.random.RandomState(dataset.settings.seed).randint(MAX_SEED, size=settings.n_trees)
-    chances = None if weights is None else weights / weights.sum()
+    if dataset.weights_are_counts:  # A leaf's minimum counts loans.
+        leaf_share = min(settings.min_leaf_rows / n_drawn, 0.5)
+        estimator.set_params(min_samples_leaf=1, min_weight_fraction_leaf=leaf_share)
     labels: np.ndarray = target
     always_shown = np.arange(0)
     if not is_regression:  # A row of each class, drawn or not, gives all trees the same outputs.
@@ -73,18 +74,21 @@ def fit_estimator(dataset: Dataset, settings: ForestSettings, progress: Progress
 
     def grown_tree(number: int) -> Any:
         progress.report("Growing trees", number, settings.n_trees)
-        drawn = np.random.RandomState(seeds[number]).choice(len(rows), n_drawn, p=chances)
-        shown, draws = np.unique(np.concatenate([drawn, always_shown]), return_counts=True)
-        draws[np.searchsorted(shown, always_shown)] -= 1
-        tree = clone(estimator.estimators_[0]).set_params(random_state=int(seeds[number]))
+        draws = bootstrap.draws(number)
+        is_shown = draws > 0
+        is_shown[always_shown] = True
+        shown = np.flatnonzero(is_shown)
+        tree = clone(estimator.estimators_[0]).set_params(random_state=int(bootstrap.seeds[number]))
         inputs = np.asfortranarray(matrix.take(shown, axis=0))
-        return tree.fit(inputs, labels[shown], sample_weight=draws)
+        return tree.fit(inputs, labels[shown], sample_weight=draws[shown])
 
     progress.report("Growing trees", 0, settings.n_trees)
     with warnings.catch_warnings(), ThreadPoolExecutor(CORES) as pool:
         warnings.filterwarnings("ignore", "The number of unique classes")  # Tiny tables.
         estimator.fit(matrix, target, sample_weight=weights)
         estimator.estimators_ += pool.map(grown_tree, range(1, settings.n_trees))
+        if not bootstrap.draws_rows:
+            estimator.estimators_[0] = grown_tree(0)
     return estimator.set_params(n_estimators=settings.n_trees, n_jobs=CORES)
 
 
@@ -93,19 +97,16 @@ def estimator_axes(dataset: Dataset) -> Axes:
 
 
 def _outputs(
-    estimator: Any, trees: Forest, dataset: Dataset, progress: Progress
+    estimator: Any, trees: Forest, dataset: Dataset, settings: ForestSettings, progress: Progress
 ) -> tuple[Numbers, Numbers]:
     """The output for every row: by all trees, and by those that did not draw the row."""
-    n_rows, axes, training = (
-        len(dataset.codes),
-        estimator_axes(dataset),
-        ordered_training_rows(dataset),
-    )
+    n_rows, axes = len(dataset.codes), estimator_axes(dataset)
+    bootstrap = Bootstrap(dataset, settings)
     drawn = np.zeros((trees.n_trees, (n_rows + 7) // 8), dtype=np.uint8)
-    for tree, sample in enumerate(estimator.estimators_samples_):
+    for tree in range(trees.n_trees):
         progress.raise_if_cancelled()
         seen = np.zeros(n_rows, dtype=bool)
-        seen[training[sample]] = True
+        seen[bootstrap.seen(tree)] = True
         drawn[tree] = np.packbits(seen)
 
     def chunk_outputs(start: int) -> tuple[Numbers, Numbers]:
