@@ -29,6 +29,9 @@ def register(commands: Any) -> None:
         help="for SQL and SAS, the table to score (default: %(default)s)",
     )
     parser.add_argument(
+        "--working-columns", action="store_true", help="for SQL, also return each step's value"
+    )
+    parser.add_argument(
         "--no-log", action="store_true", help="leave the project as it is, for a trial export"
     )
     parser.set_defaults(run=run)
@@ -45,7 +48,7 @@ def run(args: Namespace) -> None:
     refuse_overwriting(args.project, args.out)
     if args.out.suffix.lower() == SUFFIX:
         raise InputError(f"{args.out.name} is the name of a project. Give the export another.")
-    options = ExportOptions(find_dialect(args.dialect), args.table)
+    options = ExportOptions(find_dialect(args.dialect), args.table, args.working_columns)
     format_key = (args.format or args.out.suffix.removeprefix(".")).lower()
     file = ProjectFile(args.project)
     job = (file.open(), format_key, args.out, Progress(), options)

@@ -64,6 +64,7 @@ def run_demo(options: argparse.Namespace) -> None:
 
 def run_fit(options: argparse.Namespace) -> None:
     from rulegrove.services.cli.remarks import settled
+    from rulegrove.services.data.formula_edits import with_current_columns
     from rulegrove.services.data.preparing.outcome import require_column
     from rulegrove.services.data.reading.tables import read_table
     from rulegrove.services.data.reading.with_schema import append_test_file
@@ -72,7 +73,10 @@ def run_fit(options: argparse.Namespace) -> None:
     for path in filter(None, (options.data, options.test_file)):
         refuse_overwriting(path, options.out)
     file = _project_file(options.out)
-    table = with_derive_option(options, read_table(options.data, read_options(options)))
+    reads_dates = options.split_by or options.derive or options.where
+    must_settle = ("decimal", "date_order", "day_count") if reads_dates else ("decimal",)
+    table = read_table(options.data, read_options(options), must_settle=must_settle)
+    table = with_derive_option(options, table)
     if options.test_file:
         unused = [require_column(table, name).name for name in options.drop]
         table = append_test_file(table, options.test_file, unused=unused)
@@ -80,8 +84,8 @@ def run_fit(options: argparse.Namespace) -> None:
     flags = {f"rules.{name}": getattr(options, name) for name in named}
     flags |= {"rules.points.style": options.style, **shape_settings(options, table)}
     settings = settings_from(options, table, **flags, **{"pruning.pruner": options.pruner})
-    project = with_teacher_options(Project(table, settings), options)
-    data = project.settings.data
+    project = with_teacher_options(with_current_columns(Project(table, settings)), options)
+    table, data = project.table, project.settings.data
     if data.target is not None:
         data = settled(table, data, options.drop_leaks)
         project = replace(project, settings=project.settings.changed(data=data))

@@ -1,8 +1,7 @@
 """Derived columns. They follow the file's own in a table, and are computed anew for later files."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -38,9 +37,7 @@ def derive_columns(table: Table, derived: Sequence[DerivedColumn]) -> Table:
     table = without_derived(table)
     for column in derived:
         _check_name(column.name, table)
-        with _naming(column):
-            values = evaluate(parse_formula(column.formula, table), table.frame)
-        added = values.to_frame(column.name)
+        added = evaluate(_parsed(column, table), table.frame).to_frame(column.name)
         table = replace(
             table,
             frame=pd.concat([table.frame, added], axis=1),
@@ -90,14 +87,8 @@ def with_derived_values(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _parsed(column: DerivedColumn, table: Table) -> Formula:
-    with _naming(column):
-        return parse_formula(column.formula, table)
-
-
-@contextmanager
-def _naming(column: DerivedColumn) -> Iterator[None]:
     try:
-        yield
+        return parse_formula(column.formula, table, column.special_codes, column.language)
     except InputError as error:
         raise InputError(f"In the formula for {quoted(column.name)}: {error}") from None
 

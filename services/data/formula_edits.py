@@ -1,10 +1,9 @@
 """Change a project's derived columns and row filter, and preview a formula before it is taken."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from rulegrove.models.derived import DerivedColumn
@@ -21,21 +20,19 @@ from rulegrove.services.data.derived import (
     sources_of,
     with_derived_values,
 )
+from rulegrove.services.data.formula_codes import codes_for
 from rulegrove.services.data.formulas.evaluation import evaluate
 from rulegrove.services.data.formulas.parsing import (
     Formula,
+    code_remarks,
     parse_condition,
-    parse_formula,
-    quote_name,
     unseen_categories,
 )
 from rulegrove.services.data.preparing.roles import assign_roles
 from rulegrove.services.data.preparing.row_filter import filtered_rows
-from rulegrove.services.data.preparing.special_codes import special_codes
 from rulegrove.services.runtime.phrases import counted, listing, percent, quoted
 
 PREVIEW_ROWS = 200
-ROWS_TO_FIND_CODES = 20_000
 DATA_SETTINGS_BY_COLUMN = (
     "roles",
     "special_codes",
@@ -79,6 +76,7 @@ def with_row_filter(project: Project, where: str) -> Project:
 
 def with_current_columns(project: Project) -> Project:
     """The table gets the settings' derived columns. One that earlier results need stays, unused."""
+    project = _with_special_codes(project)
     wanted, table = project.settings.data.derived, project.table
     if table.derived == wanted:
         return project
@@ -105,8 +103,8 @@ def with_current_columns(project: Project) -> Project:
 def preview_column(project: Project, column: DerivedColumn, replacing: str = "") -> Preview:
     changed = with_derived_column(project, column, replacing)
     table, settings = changed.table, changed.settings.data
-    formula, values = parse_formula(column.formula, table), table.frame[column.name]
-    remarks = _doubts(formula, table, settings)
+    formula, values = formulas_needed(table, [column.name])[column.name], table.frame[column.name]
+    remarks = _doubts(formula, table)
     if reason := assign_roles(table, settings)[column.name].reason:
         remarks.append(f"Rules will not use it: {reason}.")
     sources = table.frame[list(formula.columns)].head(PREVIEW_ROWS)
@@ -116,7 +114,7 @@ def preview_column(project: Project, column: DerivedColumn, replacing: str = "")
 def formula_doubts(table: Table, settings: DataSettings) -> list[str]:
     """What the editor would remark on, for all formulas of the settings."""
     formulas = formulas_needed(table, [column.name for column in settings.derived]).values()
-    doubts = [doubt for formula in formulas for doubt in _doubts(formula, table, settings)]
+    doubts = [doubt for formula in formulas for doubt in _doubts(formula, table)]
     if settings.where:
         doubts += unseen_categories(parse_condition(settings.where, table), table)
     return list(dict.fromkeys(doubts))
@@ -153,23 +151,37 @@ def _with_derived(project: Project, derived: Sequence[DerivedColumn]) -> Project
     return with_current_columns(replace(project, settings=settings))
 
 
-def _doubts(formula: Formula, table: Table, settings: DataSettings) -> list[str]:
-    doubts, rows = unseen_categories(formula, table), np.arange(len(table))[:ROWS_TO_FIND_CODES]
-    for name, codes in special_codes(table, settings, formula.columns, rows).items():
-        if unnamed := [f"{code:.15g}" for code in codes.all if f"{code:.15g}" not in formula.text]:
-            doubts.append(
-                f"A formula takes the special codes of {quoted(name)} for ordinary numbers. "
-                f"NULLIF({quote_name(name)}, {unnamed[0]}) makes one missing."
-            )
-    return doubts
+def _doubts(formula: Formula, table: Table) -> list[str]:
+    return unseen_categories(formula, table) + code_remarks(formula)
+
+
+def _with_special_codes(project: Project) -> Project:
+    """Formulas follow their sources' special codes, until the policy depends on them."""
+    table, data = project.table, project.settings.data
+    if not data.derived or not len(table):
+        return project
+    in_use = _formulas_in_use(project.policy, table) if project.policy else ()
+    fixed = {(c.name, c.formula): c for c in table.derived if c.name in in_use or c.language == 1}
+    derived = tuple(
+        fixed.get((column.name, column.formula))
+        or column.changed(special_codes=codes_for(column.formula, table, data))
+        for column in data.derived
+    )
+    if derived == data.derived:
+        return project
+    return replace(project, settings=project.settings.changed(data=data.changed(derived=derived)))
+
+
+def _formulas_in_use(policy: Policy, table: Table) -> Collection[str]:
+    states: list[Decider] = [policy, *policy.versions]
+    used = [name for state in states for name in state.rule_set.columns]
+    used += [column.name for state in states for k in state.knock_outs for column in k.columns]
+    return formulas_needed(table, used)
 
 
 def _refuse_unlogged_change(policy: Policy, before: Table, after: Table) -> None:
     """A new formula would change decisions, of saved versions too, with no line in the log."""
-    states: list[Decider] = [policy, *policy.versions]
-    used = [name for state in states for name in state.rule_set.columns]
-    used += [column.name for state in states for k in state.knock_outs for column in k.columns]
-    needed = formulas_needed(before, used)
+    needed = _formulas_in_use(policy, before)
     for column in before.derived:
         if column.name in needed and column not in after.derived:
             raise InputError(

@@ -49,6 +49,7 @@ FUNCTIONS = {
     "max": max,
     "exp": math.exp,
     "floorz": math.floor,
+    "roundz": round,
     "cats": lambda text: text.strip(" "),
     "klowcase": str.lower,
     "prxchange": _prxchange,

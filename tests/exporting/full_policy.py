@@ -19,6 +19,7 @@ DERIVED = {
     "band": "CASE WHEN NOT (ratio > 0.1 OR job = 'İşçi') THEN 'Low' "
     "WHEN ratio IS NULL THEN job END",
 }
+CODES = {"30+ DPD": (-7.0, 98.0)}
 RULES = (
     Rule("D1", (Interval("ratio", low=0.1),), True, 7),
     Rule("D2", (Interval("ratio", includes_numbers=False, includes_missing=True),), True, 11),
@@ -49,7 +50,10 @@ def more_columns(rows):
 
 
 def with_everything(project, scale):
-    derived = [DerivedColumn(name=name, formula=formula) for name, formula in DERIVED.items()]
+    derived = [
+        DerivedColumn(name=name, formula=formula, special_codes=CODES)
+        for name, formula in DERIVED.items()
+    ]
     table, policy = derive_columns(project.table, derived), project.policy
     weighed = RULES if scale else [replace(rule, weight=1) for rule in RULES]
     policy = replace(

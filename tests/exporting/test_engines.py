@@ -13,9 +13,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from rulegrove.services.policy.exporting.options import ExportOptions
+from rulegrove.services.policy.deciding.deployed import deployed
+from rulegrove.services.policy.exporting.options import ExportOptions, find_dialect
 from rulegrove.services.policy.exporting.sql.proof import count_mismatches
 from rulegrove.services.policy.exporting.sql.query import policy_sql
+from tests.exporting.test_column_types import BRANCHES, with_branches
 
 pytestmark = pytest.mark.engines
 LOOPBACK = "127.0.0.1"
@@ -157,3 +159,27 @@ def test_spark_gives_the_same_answers(spark, policy_and_rows, dialect):
     result = spark.sql(policy_sql(policy, ExportOptions(dialect)))
     answer = pd.DataFrame(result.collect(), columns=result.columns)
     assert count_mismatches(policy, rows, answer.sort_values("position")) == 0
+
+
+@pytest.mark.parametrize("engine", ["postgres", "mariadb", "spark"])
+@pytest.mark.parametrize("places", [4, 18])
+def test_decimal_codes_and_short_floats_match(request, engine, places, german_points):
+    link, dialect = request.getfixturevalue(engine), find_dialect(engine)
+    short = {"postgres": "REAL", "spark": "FLOAT", "mariadb": "DECIMAL(3,2)"}[engine]
+    rows = " UNION ALL ".join(
+        f"SELECT CAST({code} AS DECIMAL(30,{places})) AS branch, CAST(0.1 AS {short}) AS ratio"
+        for code in BRANCHES
+    )
+    view = (
+        f"CREATE OR REPLACE {'' if engine == 'mariadb' else 'TEMPORARY'} VIEW v{places} AS {rows}"
+    )
+    sql = policy_sql(deployed(with_branches(german_points)), ExportOptions(dialect, f"v{places}"))
+    if engine == "spark":
+        link.sql(view)
+        scores = [row[2] for row in link.sql(sql).collect()]
+    else:
+        with link.cursor() as cursor:
+            cursor.execute(view)
+            cursor.execute(sql)
+            scores = [row[2] for row in cursor.fetchall()]
+    assert sorted(scores) == list(range(1, len(BRANCHES) + 1))

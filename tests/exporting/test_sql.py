@@ -60,7 +60,7 @@ def test_every_dialect_parses_as_one_select(full_policy, dialect):
     assert sql.startswith("SET DEFINE OFF;\n") == (dialect == "oracle")
     (query,) = sqlglot.parse(sql.removeprefix("SET DEFINE OFF;"), read=dialect)
     assert isinstance(query, exp.Select)
-    assert [t.name.lower() for t in query.find_all(exp.Table) if t.db.lower() == "risk"] == ["new"]
+    assert {t.name.lower() for t in query.find_all(exp.Table) if t.db.lower() == "risk"} == {"new"}
     if dialect in ("tsql", "oracle", "mysql", "hive"):
         assert all(node.name.isascii() for node in query.find_all(exp.Literal, exp.National))
     if dialect == "oracle":

@@ -58,6 +58,10 @@ class DeployPanel(QWidget):
         self.table_name.setAccessibleName("Table to score")
         fill(self.format, {key: entry.title for key, entry in FORMATS.items()})
         fill(self.dialect, dict(DIALECTS.items()))
+        self.working_columns = QCheckBox("With working columns")
+        self.working_columns.setToolTip(
+            tooltip("Also return each input as the rules saw it, and every step to the reasons.")
+        )
         self._purpose = label(muted=True)
         self._table_title = label("Table", wraps=False)
         self.format.currentIndexChanged.connect(self._show_format)
@@ -85,7 +89,13 @@ class DeployPanel(QWidget):
         scoring = row(self.score_button, self.ask_options, None)
         reporting = "Data, settings, rules, figures, monitoring and change log, ready to file."
         options = row(self._table_title, (self.table_name, 9), None, self.export_button)
-        export = (row((self.format, 1), (self.dialect, 1)), self._purpose, None, options)
+        export = (
+            row((self.format, 1), (self.dialect, 1)),
+            self._purpose,
+            self.working_columns,
+            None,
+            options,
+        )
         reports = row(self.pdf_button, self.html_button, None)
         return row(
             (_card("Score new applicants", self._adds, None, scoring), 3),
@@ -98,6 +108,7 @@ class DeployPanel(QWidget):
         proof = " It is checked against RuleGrove first." if chosen.is_sql else ""
         self._purpose.setText(chosen.purpose + proof)
         self.dialect.setVisible(chosen.is_sql)
+        self.working_columns.setVisible(chosen.is_sql)
         self.dialect.setEnabled(chosen.is_sql)
         for part in (self._table_title, self.table_name):
             part.setVisible(chosen.takes_table)
@@ -148,7 +159,9 @@ class DeployPanel(QWidget):
     def _export(self) -> None:
         key, project = self.format.currentData(), self._session.project
         options = ExportOptions(
-            self.dialect.currentData(), self.table_name.text().strip() or USUAL.table
+            self.dialect.currentData(),
+            self.table_name.text().strip() or USUAL.table,
+            self.working_columns.isChecked(),
         )
         target = files.ask_save_path(self, "Export", self._stem("rules"), {key: FORMATS[key].title})
         if target is None:

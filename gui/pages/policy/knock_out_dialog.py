@@ -24,8 +24,9 @@ from rulegrove.services.policy.adjusting.knock_out_checks import (
     knock_out_doubts,
     testable_columns,
 )
+from rulegrove.services.policy.adjusting.knock_out_codes import bound_in
 from rulegrove.services.policy.adjusting.waterfall import describe_trial
-from rulegrove.services.policy.deciding.knock_outs import bound, describe_knock_out
+from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
 
 TYPING_PAUSE_MS = 250
 MISSING = "IS NULL"
@@ -150,7 +151,7 @@ class KnockOutDialog(QDialog):
             code=self.code.text().strip(),
         )
         try:
-            knock_out = bound(typed, project.table)
+            knock_out = bound_in(typed, project, policy)
             check_knock_out(knock_out, project, policy)
         except InputError as error:
             self.problem.show_message(str(error))

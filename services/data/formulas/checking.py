@@ -6,6 +6,7 @@ plainer nodes, so that evaluation and each export need to know only those.
 
 import difflib
 import math
+import re
 from collections.abc import Sequence
 from datetime import date
 from typing import Literal
@@ -13,6 +14,7 @@ from typing import Literal
 import pandas as pd
 from sqlglot import exp
 
+from rulegrove.models.derived import Language
 from rulegrove.models.errors import InputError
 from rulegrove.models.table import Kind, Table, category_key, number_label
 from rulegrove.services.data.formulas.syntax import NO_SEPARATORS, TOO_INTRICATE
@@ -61,8 +63,8 @@ def as_number(condition: exp.Expr) -> exp.Expr:
 
 
 class Checker:
-    def __init__(self, table: Table) -> None:
-        self._table = table
+    def __init__(self, table: Table, language: Language) -> None:
+        self._table, self._language = table, language
         self._nodes = 0
 
     def check(self, node: exp.Expr) -> exp.Expr:
@@ -97,7 +99,9 @@ class Checker:
                 left, right = (self.expect(side, "number") for side in (node.this, node.expression))
                 if isinstance(node, exp.Div):
                     right = _pair(exp.Nullif, right, _number(0))
-                return _pair(type(node), left, right)
+                result = _pair(type(node), left, right)
+                result.meta["is_typed"] = True
+                return result
             case exp.And() | exp.Or():
                 left, right = (self.expect(side, "condition") for side in (node.left, node.right))
                 return _pair(type(node), left, right)
@@ -165,7 +169,12 @@ class Checker:
             raise InputError("Comparisons cannot be chained. Write x > 1 AND x < 5.")
         values = self._alike(nodes)
         if kind_of_node(values[0]) == "date":
-            return [_day_number(value) for value in values]
+            are_months = {"is_month" in v.meta for v in values if isinstance(v, exp.Literal)}
+            if self._language == 1 or True not in are_months:
+                return [_day_number(value) for value in values]
+            if False in are_months:
+                raise InputError("A list can hold either months or days, but not both.")
+            return [_month_number(value) for value in values]
         if kind_of_node(values[0]) == "number":
             for node in nodes:
                 digits = node.name if node.is_number else ""
@@ -212,8 +221,8 @@ class Checker:
             return node
         column = peer.name if isinstance(peer, exp.Column) else None
         if isinstance(node, exp.Literal):
-            if kind == "date" and node.is_string:
-                return _typed(exp.Literal.string(_written_date(node.name)), "date")
+            if kind == "date":
+                return _written_date(node.name if node.is_string else node.meta["written"])
             if kind == "number" and column:
                 return _number(self._number_in_text(node.name, column))
             if kind == "text" and column:
@@ -289,12 +298,17 @@ def _written_number(digits: str) -> float:
     return value
 
 
-def _written_date(text: str) -> str:
+def _written_date(text: str) -> exp.Expr:
     """Year first, since 03/04/2024 means one day in London and another in New York."""
+    month = re.fullmatch(r"(\d{4})-?(\d\d)", text.strip())
     try:
-        return date.fromisoformat(text.strip() + "-01" * (len(text.strip()) == 7)).isoformat()
+        day = date.fromisoformat(f"{month[1]}-{month[2]}-01" if month else text.strip())
     except ValueError:
         raise InputError(EXPECTED["date"].format(f"'{text}'")) from None
+    literal = _typed(exp.Literal.string(day.isoformat()), "date")
+    if month:
+        literal.meta["is_month"] = True
+    return literal
 
 
 def _date_part(node: exp.Expr, part: DatePart) -> exp.Expr:
@@ -313,6 +327,14 @@ def _day_number(node: exp.Expr) -> exp.Expr:
     months = _pair(exp.Mul, _date_part(node, exp.Month), _number(100))
     years = _pair(exp.Mul, _date_part(node, exp.Year), _number(10_000))
     return _pair(exp.Add, _pair(exp.Add, years, months), _date_part(node, exp.Day))
+
+
+def _month_number(node: exp.Expr) -> exp.Expr:
+    """Such as 202401, so that a month that is compared with stands for all its days."""
+    if isinstance(node, exp.Literal):
+        return _number(float(node.name[:7].replace("-", "")))
+    years = _pair(exp.Mul, _date_part(node, exp.Year), _number(100))
+    return _pair(exp.Add, years, _date_part(node, exp.Month))
 
 
 def _months(later: exp.Expr, earlier: exp.Expr) -> exp.Expr:

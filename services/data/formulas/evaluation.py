@@ -9,6 +9,7 @@ from sqlglot import exp
 from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.table import category_key
 from rulegrove.services.data.formulas.checking import kind_of_node
+from rulegrove.services.data.formulas.meaning import missing_codes, snapped
 from rulegrove.services.data.formulas.parsing import Formula
 
 ARITHMETIC = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide}
@@ -83,12 +84,14 @@ class _Evaluator:
                 return np.where(np.isnan(first), np.nan, np.isin(first, others))
             case exp.Coalesce():
                 return reduce(lambda a, b: np.where(np.isnan(a), b, a), others, first)
-        return _binary(node.key, first, self._values(node.expression))
+        result = _binary(node.key, first, self._values(node.expression))
+        return snapped(result) if node.meta.get("is_snapped") else result
 
     def _column(self, node: exp.Column) -> Numbers:
         values = self._frame[node.name]
         if kind_of_node(node) == "number":
-            return np.asarray(values, float)
+            numbers, codes = np.asarray(values, float), missing_codes(node)
+            return np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
         if kind_of_node(node) == "date":  # Reached only by IS NULL.
             return np.where(values.isna(), np.nan, 0.0)
         found = pd.Categorical(values)

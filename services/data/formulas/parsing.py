@@ -5,13 +5,21 @@ from dataclasses import dataclass
 import pandas as pd
 from sqlglot import exp
 
+from rulegrove.models.derived import LANGUAGE, Language
 from rulegrove.models.errors import InputError
-from rulegrove.models.table import Table, category_key
+from rulegrove.models.table import Table, category_key, number_label
 from rulegrove.services.data.formulas.checking import Checker, ValueKind, as_number, kind_of_node
+from rulegrove.services.data.formulas.meaning import (
+    SpecialCodes,
+    mark_results,
+    mark_special_codes,
+    missing_codes,
+)
 from rulegrove.services.data.formulas.syntax import quote_name, syntax_tree
-from rulegrove.services.runtime.phrases import quoted
+from rulegrove.services.runtime.phrases import listing, quoted
 
 __all__ = ["Formula", "parse_condition", "parse_formula", "quote_name", "unseen_categories"]
+NO_CODES: SpecialCodes = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,21 +37,26 @@ class Formula:
         return tuple(dict.fromkeys(node.name for node in self.tree.find_all(exp.Column, bfs=False)))
 
 
-def parse_condition(text: str, table: Table) -> Formula:
+def parse_condition(
+    text: str, table: Table, codes: SpecialCodes = NO_CODES, language: Language = LANGUAGE
+) -> Formula:
     """A formula that a row meets or not, for a row filter or a knock-out."""
-    return _using_columns(Formula(text, Checker(table).expect(syntax_tree(text), "condition")))
+    tree = Checker(table, language).expect(syntax_tree(text), "condition")
+    return _finished(Formula(text, tree), codes, language)
 
 
-def parse_formula(text: str, table: Table) -> Formula:
+def parse_formula(
+    text: str, table: Table, codes: SpecialCodes = NO_CODES, language: Language = LANGUAGE
+) -> Formula:
     """A formula that gives a number or a category. A condition gives 1 or 0."""
-    tree = Checker(table).check(syntax_tree(text))
+    tree = Checker(table, language).check(syntax_tree(text))
     if kind_of_node(tree) == "date":
         raise InputError(
             "A formula must give a number or a category, not a date. "
             "Use MONTHS_BETWEEN(later, earlier)."
         )
     is_condition = kind_of_node(tree) == "condition"
-    return _using_columns(Formula(text, as_number(tree) if is_condition else tree))
+    return _finished(Formula(text, as_number(tree) if is_condition else tree), codes, language)
 
 
 def unseen_categories(formula: Formula, table: Table) -> list[str]:
@@ -63,10 +76,25 @@ def unseen_categories(formula: Formula, table: Table) -> list[str]:
     return list(dict.fromkeys(remarks))
 
 
-def _using_columns(formula: Formula) -> Formula:
+def code_remarks(formula: Formula) -> list[str]:
+    marked = {
+        c.name: missing_codes(c) for c in formula.tree.find_all(exp.Column) if missing_codes(c)
+    }
+    return [
+        f"{quoted(name)} has special codes ({listing([*map(number_label, codes)])}), which the "
+        f"formula does not take for numbers. To test for one, write {quote_name(name)} = "
+        f"{number_label(codes[0])}."
+        for name, codes in marked.items()
+    ]
+
+
+def _finished(formula: Formula, codes: SpecialCodes, language: Language) -> Formula:
     if not formula.columns:
         raise InputError(
             "The formula uses no column. A name with spaces goes in double quotes, "
             'as in "loan amount".'
         )
+    mark_special_codes(formula.tree, codes)
+    if language > 1:
+        mark_results(formula.tree)
     return formula

@@ -19,7 +19,7 @@ from rulegrove.services.data.reading.files.source import Batch, merged
 from rulegrove.services.data.reading.layout import Layout
 from rulegrove.services.data.reading.matching import later_layout, match_columns
 from rulegrove.services.data.reading.stacking import stacked
-from rulegrove.services.data.reading.values.categories import without_zero_decimals
+from rulegrove.services.data.reading.values.categories import with_value_labels
 from rulegrove.services.data.reading.values.cells import Cells, as_written, distinct_cells, mask
 from rulegrove.services.data.reading.values.columns import ColumnReader, Typed
 from rulegrove.services.data.reading.values.conventions import (
@@ -84,6 +84,10 @@ def read_with_schema(
         places = {c: i for c, i in places.items() if c.kind in OPTION_OF or c.name not in skipped}
         is_like_saved = source.separator == reference.options.separator
         saved = reference.options.decimal if is_like_saved else None
+        # A file's own labels replace its codes, and must not be taken for codes in their turn.
+        labelled = {known[name].name for name in source.value_labels if name in known}
+        for_codes = {n: to for n, to in reference.value_labels.items() if n not in labelled}
+        reference = replace(reference, value_labels=for_codes)
         held = None
         for batch in merged(body.batches(progress)):
             if held:
@@ -237,12 +241,8 @@ def _convert(
 
 
 def _cells(written: pa.Array, column: Column, reference: Table) -> Cells:
-    """A later file may hold the codes for which the project's file had value labels."""
-    cells = distinct_cells(written)
-    if column.kind is Kind.CATEGORY and (labels := reference.value_labels.get(column.name)):
-        texts = [labels.get(without_zero_decimals(text), text) for text in cells.text.to_pylist()]
-        return replace(cells, text=pa.array(texts, pa.string()))
-    return cells
+    cells, labels = distinct_cells(written), reference.value_labels.get(column.name)
+    return with_value_labels(cells, labels) if labels and column.kind is Kind.CATEGORY else cells
 
 
 def _doubts(

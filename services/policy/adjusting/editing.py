@@ -21,6 +21,7 @@ from rulegrove.services.policy.adjusting.knock_out_checks import (
     check_knock_out,
     check_knock_out_columns,
 )
+from rulegrove.services.policy.adjusting.knock_out_codes import bound_in
 from rulegrove.services.policy.adjusting.own_rules import hand_set_points
 from rulegrove.services.policy.adjusting.refit import refit_points
 from rulegrove.services.policy.deciding.decisions import NO_RULES
@@ -104,7 +105,7 @@ def edit_project(
 ) -> Project:
     """Check, apply and log an edit. The first one starts the policy from the chosen rule set."""
     before = policy_of(project)
-    edit = _completed(edit, before, project.table)
+    edit = _completed(edit, before, project)
     _check(project, before, edit)
     after = apply_edit(before, edit, project.table)
     if isinstance(edit, edits.DescribeColumns | edits.Import):
@@ -243,7 +244,7 @@ def _change(
     return Change(edit, text, time, user_name(), reason.strip(), test_visible, context)
 
 
-def _completed(edit: edits.Edit, policy: Policy, table: Table) -> edits.Edit:
+def _completed(edit: edits.Edit, policy: Policy, project: Project) -> edits.Edit:
     """With all that replay will need to apply it in the same way."""
     match edit:
         case edits.ChangeRule():
@@ -252,9 +253,9 @@ def _completed(edit: edits.Edit, policy: Policy, table: Table) -> edits.Edit:
         case edits.RefitPoints(kept=None):
             return replace(edit, kept=hand_set_points(policy))
         case edits.SetKnockOut():
-            return replace(edit, knock_out=bound(edit.knock_out, table))
+            return replace(edit, knock_out=bound_in(edit.knock_out, project, policy))
         case edits.Import(knock_outs=tuple(knock_outs)):
-            return replace(edit, knock_outs=tuple(bound(k, table) for k in knock_outs))
+            return replace(edit, knock_outs=tuple(bound(k, project.table) for k in knock_outs))
         case edits.DescribeColumns():
             return replace(edit, entries=tuple(map(tidied, edit.entries)))
     return edit

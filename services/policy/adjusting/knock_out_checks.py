@@ -9,11 +9,12 @@ from rulegrove.models.policy.knock_outs import KnockOut, KnockOutDecision
 from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.table import Kind, Table, kind_of
-from rulegrove.services.data.formulas.parsing import quote_name, unseen_categories
+from rulegrove.services.data.formulas.parsing import code_remarks, quote_name, unseen_categories
 from rulegrove.services.data.preparing.leakage import telling_names
 from rulegrove.services.policy.adjusting.conditions import barred
+from rulegrove.services.policy.adjusting.knock_out_codes import bound_in
 from rulegrove.services.policy.adjusting.samples import training_sample
-from rulegrove.services.policy.deciding.knock_outs import bound, formula_of, knock_out_columns
+from rulegrove.services.policy.deciding.knock_outs import formula_of, knock_out_columns
 from rulegrove.services.runtime.phrases import percent, quoted
 
 MAX_KNOCK_OUTS = 100
@@ -25,7 +26,7 @@ def knock_out_for(
     formula: str, decision: KnockOutDecision, project: Project, policy: Policy
 ) -> KnockOut:
     """A new knock-out, or the policy's own with this condition, switched on and so deciding."""
-    new = bound(KnockOut(free_knock_out_id(policy), formula, decision), project.table)
+    new = bound_in(KnockOut(free_knock_out_id(policy), formula, decision), project, policy)
     same = _same_condition(new, policy)
     return replace(same, decision=decision, enabled=True) if same else new
 
@@ -93,7 +94,7 @@ def knock_out_doubts(knock_out: KnockOut, project: Project, policy: Policy) -> l
             doubts.append(f"It stops {percent(share)} of the training rows.")
         elif not share and not doubts:
             doubts.append("It stops no training row, so its effect cannot be measured.")
-    return doubts
+    return doubts + code_remarks(formula_of(knock_out))
 
 
 def _same_condition(knock_out: KnockOut, policy: Policy) -> KnockOut | None:

@@ -17,8 +17,8 @@ from rulegrove.services.policy.adjusting.conditions import offered_columns
 from rulegrove.services.policy.adjusting.curves import Group, group_of
 from rulegrove.services.policy.adjusting.editing import policy_of
 from rulegrove.services.policy.adjusting.knock_out_checks import quote_text
+from rulegrove.services.policy.adjusting.knock_out_codes import bound_in
 from rulegrove.services.policy.adjusting.samples import Sample, training_sample
-from rulegrove.services.policy.deciding.knock_outs import bound
 from rulegrove.services.runtime.progress import Progress
 
 MAX_SUGGESTIONS = 8
@@ -92,7 +92,7 @@ def suggest_knock_outs(project: Project, progress: Progress) -> list[Suggestion]
         if is_new and test.columns not in used and (test.asks or test.group.share <= MAX_SHARE):
             knock_out = KnockOut("", test.formula, "refer" if test.asks else "decline")
             now = group_of("", test.rows & approved, sample, len(sample))
-            found.append(Suggestion(bound(knock_out, project.table), test.group, now))
+            found.append(Suggestion(bound_in(knock_out, project, policy), test.group, now))
             if not test.asks:
                 used.add(test.columns)
                 stopped = stopped | test.rows

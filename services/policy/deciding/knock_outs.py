@@ -12,8 +12,9 @@ from rulegrove.models.arrays import Codes, Mask
 from rulegrove.models.dictionary import RAW_NAMES, Dictionary
 from rulegrove.models.errors import InputError
 from rulegrove.models.policy.knock_outs import FormulaColumn, KnockOut
-from rulegrove.models.table import Kind, Table, describe_columns
+from rulegrove.models.table import Kind, Table, category_key, describe_columns
 from rulegrove.services.data.formulas.evaluation import holds
+from rulegrove.services.data.formulas.meaning import ARITHMETIC
 from rulegrove.services.data.formulas.parsing import Formula, parse_condition
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.rules.number_formats import format_number
@@ -22,14 +23,17 @@ from rulegrove.services.runtime.phrases import listing, quoted
 DTYPES = {Kind.NUMBER: "float64", Kind.CATEGORY: "category", Kind.DATE: "M8[s]", Kind.TEXT: "str"}
 SIGNS = {"eq": "=", "neq": "≠", "lt": "<", "lte": "≤", "gt": ">", "gte": "≥"}
 SIGNS |= {"add": "+", "sub": "−", "mul": "×", "div": "/", "and": "AND", "or": "OR"}
-ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div)
 
 
 def bound(knock_out: KnockOut, table: Table) -> KnockOut:
-    """Checked against the table, and with its columns filled in."""
-    formula = parse_condition(knock_out.formula, table)
+    """Checked against the table, and with its columns filled in. They keep their special codes."""
+    formula = parse_condition(knock_out.formula, table, language=knock_out.language)
+    codes = {category_key(column.name): column.special_codes for column in knock_out.columns}
     kinds = {column.name: column.kind for column in table.columns}
-    columns = (FormulaColumn(n, kinds[n], table.units.get(n, "")) for n in formula.columns)
+    columns = (
+        FormulaColumn(n, kinds[n], table.units.get(n, ""), codes.get(category_key(n), ()))
+        for n in formula.columns
+    )
     knock_out = replace(knock_out, formula=knock_out.formula.strip(), columns=tuple(columns))
     if formula_of(knock_out).tree != formula.tree:
         raise InputError("Write each category in single quotes, just as the data has it.")
@@ -42,7 +46,8 @@ def formula_of(knock_out: KnockOut) -> Formula:
     frame = pd.DataFrame({c.name: pd.Series(dtype=DTYPES[c.kind]) for c in columns})
     units = {column.name: column.unit for column in columns}
     table = Table("", frame, describe_columns(frame), units=units)
-    return parse_condition(knock_out.formula, table)
+    codes = {column.name: column.special_codes for column in columns}
+    return parse_condition(knock_out.formula, table, codes, knock_out.language)
 
 
 def knock_out_columns(knock_outs: Iterable[KnockOut]) -> tuple[str, ...]:

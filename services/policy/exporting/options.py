@@ -23,10 +23,11 @@ EXECUTED = ("sqlite", "duckdb", "postgres", "spark", "mysql")  # By the tests; t
 
 @dataclass(frozen=True, slots=True)
 class ExportOptions:
-    """SQL takes both, and SAS the table."""
+    """SQL takes all, and SAS the table."""
 
     dialect: str = "sqlite"
     table: str = "applications"
+    working_columns: bool = False  # Also return the cleaned inputs and each step.
 
 
 USUAL = ExportOptions()

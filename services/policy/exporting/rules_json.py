@@ -14,7 +14,7 @@ from rulegrove.models.policy.edits import Import
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.scale import Scale
 from rulegrove.models.rules import Combination, Condition, Interval, Rule, RuleSet
-from rulegrove.models.table import Kind, Table
+from rulegrove.models.table import Kind, Table, category_key
 from rulegrove.services.data.derived import formulas_needed
 from rulegrove.services.data.dictionary import tidied
 from rulegrove.services.data.formulas.checking import with_parentheses
@@ -87,7 +87,10 @@ def read_policy_json(path: Path, table: Table) -> Import:
             _check_derived(column, table)
         rules = tuple(_fitted(rule, content.combination, table) for rule in content.rules)
         rule_set = RuleSet(rules, content.combination, content.base, content.flag_above)
-        knock_outs = content.knock_outs and tuple(bound(k, table) for k in content.knock_outs)
+        knock_outs = content.knock_outs
+        if knock_outs and content.stamp and content.stamp.program.startswith("RuleGrove 1."):
+            knock_outs = tuple(replace(knock_out, language=1) for knock_out in knock_outs)
+        knock_outs = knock_outs and tuple(bound(knock_out, table) for knock_out in knock_outs)
     except (ValueError, InputError) as error:
         raise InputError(f"{path.name} cannot be imported: {str(error).rstrip('.')}.") from error
     found = ((entry, table.find_column(entry.column)) for entry in content.dictionary)
@@ -132,9 +135,10 @@ def _check_limits(content: _RulesFile) -> None:
 
 def _check_derived(column: DerivedColumn, table: Table) -> None:
     """A namesake with another formula would give other decisions without a word."""
-    own = table.find_column(column.name)
-    formula = own and formulas_needed(table, [own.name]).get(own.name)
-    if not formula or formula.tree != parse_formula(column.formula, table).tree:
+    namesakes = (c for c in table.derived if category_key(c.name) == category_key(column.name))
+    formulas = (namesake.formula for namesake in namesakes)
+    trees = [parse_formula(formula, table).tree for formula in formulas]
+    if not trees or trees[0] != parse_formula(column.formula, table).tree:
         raise ValueError(
             f"it needs the derived column {quoted(column.name)} = {column.formula}. "
             "Define that on the Data page first"

@@ -33,7 +33,8 @@ MIN_TEXT_BYTES = 200
 LINE_WIDTH = 200  # Some installations cut a longer line of a program than 256.
 OPERATORS = {"eq": "=", "neq": "ne", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
 OPERATORS |= {"add": "+", "sub": "-", "mul": "*", "div": "/"}
-FUNCTIONS = {"abs": "abs", "exp": "exp", "floor": "floorz", "greatest": "max"}  # floor would fuzz.
+# The functions without a z would fuzz.
+FUNCTIONS = {"abs": "abs", "exp": "exp", "floor": "floorz", "round": "roundz", "greatest": "max"}
 # Patterns see bytes. The last two are the no-break and the Chinese space in UTF-8.
 SPACES = r"(?:[ \t\r\n]|\xC2\xA0|\xE3\x80\x80)+"
 WORD = r"(?:'[^']*'|/\*.*?\*/|\S)+"

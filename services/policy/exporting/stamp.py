@@ -67,6 +67,11 @@ def fingerprint(policy: Deployed) -> str:
             for r in policy.reasons.reasons
         ],
     }
+    # Left out for formulas of the first language, whose fingerprints have been signed.
+    meanings = [[c.special_codes for c in k.columns] for k in policy.knock_outs if k.language > 1]
+    derived = [c for c in policy.project.table.derived if c.name in formulas and c.language > 1]
+    if meanings or derived:
+        content["special_codes"] = [meanings, {c.name: c.special_codes for c in derived}]
     # Read back as floats, so that 20 and 20.0 are one number.
     text = json.dumps(json.loads(json.dumps(content), parse_int=float), sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:FINGERPRINT_DIGITS]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,12 @@ def without_zero_decimals(label: str) -> str:
     return re.sub(_WHOLE_NUMBER, r"\1", label)
 
 
+def with_value_labels(cells: Cells, labels: dict[str, str]) -> Cells:
+    """A later file, or a database, may hold the codes for which the project's file had labels."""
+    texts = [labels.get(t) or labels.get(plain_number(t), t) for t in cells.text.to_pylist()]
+    return replace(cells, text=pa.array(texts, pa.string()))
+
+
 def to_categories(cells: Cells, known: Sequence[str] | None = None) -> pd.Series:
     """One spelling for each label: the one already known, or else the commonest."""
     missing_values = missing_categories(cells, known)
@@ -63,7 +70,7 @@ def to_categories(cells: Cells, known: Sequence[str] | None = None) -> pd.Series
     chosen = {f"'{key}": x for key, x in chosen.items() if key.startswith(tuple("=@+-"))} | chosen
     by_value = _by_value(known or ())
     for spelling in sorted(rows, key=lambda spelling: (-rows[spelling], spelling)):
-        chosen.setdefault(category_key(spelling), by_value.get(_digits(spelling), spelling))
+        chosen.setdefault(category_key(spelling), by_value.get(plain_number(spelling), spelling))
     labels = pd.Index(sorted({chosen[category_key(spelling)] for spelling in rows}), dtype="str")
     places = labels.get_indexer([chosen.get(category_key(spelling), "") for spelling in spellings])
     return pd.Series(
@@ -75,10 +82,11 @@ def _by_value(known: Sequence[str]) -> dict[str, str]:
     """A spreadsheet saves the code 007 as 7, and 1.5 as 1,5. Each is still the known label."""
     alike: dict[str, list[str]] = {}
     for label in known:
-        alike.setdefault(_digits(label), []).append(label)
+        alike.setdefault(plain_number(label), []).append(label)
     return {digits: labels[0] for digits, labels in alike.items() if digits and len(labels) == 1}
 
 
-def _digits(label: str) -> str:
-    number = label.replace(",", ".")
-    return (number.lstrip("0") or "0") if number.replace(".", "", 1).isdecimal() else ""
+def plain_number(label: str) -> str:
+    """7 for 007 and for 7.0000, as a DECIMAL column prints it. Empty if it is no number."""
+    parts = re.fullmatch(r"(-?)(?=[.,]?[0-9])0*([0-9]*)(?:[.,]([0-9]*?)0*)?", label)
+    return f"{parts[1]}{parts[2] or 0}.{parts[3] or ''}".removesuffix(".") if parts else ""

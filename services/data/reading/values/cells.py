@@ -89,6 +89,10 @@ def as_text(values: pa.Array) -> pa.Array:
         whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 1e15))
         digits = pc.if_else(whole, values, 0.0).cast(pa.int64()).cast(pa.string())
         text = pc.if_else(whole, digits, text)
+    elif pa.types.is_decimal(values.type):  # The code 7 is not 7.0000, and 0 not 0E-18.
+        text = pc.replace_substring_regex(
+            text, r"^(-?\d+)(?:\.0*|(\.\d*?)0+)$|^(0)E-\d+$", r"\1\2\3"
+        )
     return text.fill_null("")
 
 

@@ -1,7 +1,7 @@
 """What every export must know to read categories as RuleGrove does."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import pandas as pd
@@ -11,13 +11,19 @@ from rulegrove.models.rules import CategorySet
 from rulegrove.models.table import Kind, category_key, kind_of
 from rulegrove.services.data.derived import formulas_needed, raw_columns
 from rulegrove.services.data.formulas.parsing import Formula
-from rulegrove.services.data.reading.values.categories import to_categories, to_text
+from rulegrove.services.data.reading.values.categories import (
+    plain_number,
+    to_categories,
+    to_text,
+    with_value_labels,
+)
 from rulegrove.services.data.reading.values.cells import MISSING_WORDS, distinct_cells
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.knock_outs import formula_of
 from rulegrove.services.policy.deciding.reference import known_categories
 
 OUTER_SPACES = " \t\n\r\u00a0\u3000"  # The last two: the no-break and the Chinese space.
+MAX_DECIMALS = 38
 YES_AND_NO = (("true", "false"), ("yes", "no"), ("t", "f"), ("y", "n"))
 
 
@@ -27,6 +33,7 @@ class Spellings:
     missing_values: tuple[str, ...]  # Keys that stand for a missing value.
     codes: dict[str, str]  # How a number column prints a code, such as 7.0, and its label, 007.
     flags: dict[str, str]  # The same for a column of yes and no that was loaded as a boolean.
+    decimals: dict[str, str]  # Each number whose label it is with any count of trailing zeros.
 
     @property
     def stand_ins(self) -> dict[str, str]:
@@ -52,15 +59,37 @@ class Spellings:
 def spellings(policy: Deployed, column: str) -> Spellings:
     named = {category_key(label): label for label in _named_categories(policy, column)}
     known = {category_key(label) for label in _known_categories(policy, column)}
-    numbers = [key for key in named if key.removeprefix("-").isdecimal() and key.isascii()]
-    printed = [f"{int(key)}{decimals}" for key in numbers for decimals in ("", ".0", ".00")]
-    read = as_read(policy, column, pd.Series(printed, dtype="str"))
-    codes = {
-        form: key for form, key in zip(printed, read, strict=True) if key in named and form != key
-    }
-    return Spellings(
-        tuple(named.values()), tuple(sorted(MISSING_WORDS - known)), codes, _flags(known)
-    )
+    coded = value_labels(policy, column)
+    numbers = [*filter(None, dict.fromkeys(map(plain_number, [*named, *coded])))]
+    whole = [
+        f"{number}{zeros}" for number in numbers if "." not in number for zeros in (".0", ".00")
+    ]
+    codes = _named_by(policy, column, [*numbers, *whole, *map(category_key, coded)], named)
+    padded = {decimal_form(number, MAX_DECIMALS): number for number in numbers}
+    decimals = {padded[form]: key for form, key in _named_by(policy, column, padded, named).items()}
+    missing_values = tuple(sorted(MISSING_WORDS - known))
+    return Spellings(tuple(named.values()), missing_values, codes, _flags(known), decimals)
+
+
+def value_labels(policy: Deployed, column: str) -> dict[str, str]:
+    """Empty where a code is also a category's name, since a table could then mean either."""
+    labels = policy.project.table.value_labels.get(column, {})
+    return labels if labels.keys().isdisjoint(_known_categories(policy, column)) else {}
+
+
+def decimal_form(number: str, places: int) -> str:
+    whole, _, fraction = number.partition(".")
+    return f"{whole}.{fraction:0<{places}}"
+
+
+def _named_by(
+    policy: Deployed, column: str, forms: Iterable[str], named: Collection[str]
+) -> dict[str, str]:
+    """The key of the named category that each form is read as, where that is not the form."""
+    forms = list(forms)
+    read = as_read(policy, column, pd.Series(forms, dtype="str"))
+    keys = [category_key(label) if isinstance(label, str) else "" for label in read]
+    return {form: key for form, key in zip(forms, keys, strict=True) if form != key in named}
 
 
 def as_read(policy: Deployed, column: str, texts: pd.Series) -> pd.Categorical:
@@ -68,6 +97,8 @@ def as_read(policy: Deployed, column: str, texts: pd.Series) -> pd.Categorical:
     cells = distinct_cells(pa.array(texts.astype("str"), pa.string()))
     if _is_free_text(policy, column):
         return pd.Categorical(to_text(cells))
+    if labels := value_labels(policy, column):
+        cells = with_value_labels(cells, labels)
     return pd.Categorical(to_categories(cells, _known_categories(policy, column)))
 
 

@@ -14,7 +14,15 @@ from rulegrove.models.policy.scale import Scale
 from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, Condition, Rule
 from rulegrove.models.table import Kind, category_key
 from rulegrove.services.data.derived import formulas_needed
-from rulegrove.services.data.formulas.checking import with_parentheses
+from rulegrove.services.data.formulas.checking import kind_of_node, with_parentheses
+from rulegrove.services.data.formulas.meaning import (
+    ARITHMETIC,
+    GRID,
+    MAX_SNAPPED,
+    NOISE,
+    NOISE_FLOOR,
+    missing_codes,
+)
 from rulegrove.services.data.formulas.parsing import Formula
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER
 from rulegrove.services.policy.deciding.deployed import Deployed
@@ -36,7 +44,8 @@ from rulegrove.services.policy.exporting.calculation.reason_steps import reason_
 
 VOTES = {True: "bad_votes", False: "good_votes"}
 RESULTS = ("score", "probability", "decision", *VOTES.values(), "scaled_score", *CODE_COLUMNS)
-ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div)
+MAX_NESTED_CHOICES = 4  # SQL Server allows ten in all, and counts NULLIF and COALESCE among them.
+CHOICES = (exp.Case, exp.Nullif, exp.Coalesce)
 DATE_PARTS = (exp.Year, exp.Month, exp.Day)
 
 
@@ -62,6 +71,7 @@ class Calculation:
         self._kinds = {column.name: column.kind for column in policy.project.table.columns}
         self._formulas = formulas_needed(policy.project.table, policy.columns)
         self._names: dict[tuple[str, str], str] = {}
+        self._parts: dict[exp.Expr, str] = {}
         for column in policy.conditions:
             self._value(column)
         self.steps += list(self._score())
@@ -88,13 +98,39 @@ class Calculation:
         return exp.column(self._names[column, part])
 
     def _formula(self, formula: Formula) -> exp.Expr:
-        return with_parentheses(formula.tree).transform(self._formula_part, copy=False)
+        return self._translated(with_parentheses(formula.tree))
+
+    def _translated(self, tree: exp.Expr) -> exp.Expr:
+        return tree.transform(self._formula_part, copy=False)
+
+    def _part(self, tree: exp.Expr, is_text: bool = False) -> exp.Column:
+        """A step of its own, so that it is written once, or not nested."""
+        if tree not in self._parts:
+            self._parts[tree.copy()] = name = f"rg_step{len(self._parts) + 1}"
+            self.steps.append(Step(name, tree, is_text))
+        return exp.column(self._parts[tree])
+
+    def _snapped(self, tree: exp.Expr) -> exp.Expr:
+        """As `meaning.snapped`."""
+        value, grid = self._part(tree), as_double(number(GRID))
+        size = exp.Abs(this=value.copy())
+        nearest = divided(exp.Round(this=value * grid), grid.copy())
+        near = self._part(choice([(size < number(MAX_SNAPPED), nearest)], exp.null()))
+        noise = as_double(number(NOISE)) * (size + number(NOISE_FLOOR))
+        return choice([(exp.Abs(this=value - near) <= noise, near)], value)
 
     def _formula_part(self, node: exp.Expr) -> exp.Expr:
         if isinstance(node, DATE_PARTS):
             return self._value(node.this.name, node.key)
         if isinstance(node, exp.Column):
-            return self._value(node.name, "year" if self._kinds[node.name] is Kind.DATE else "")
+            column = self._value(node.name, "year" if self._kinds[node.name] is Kind.DATE else "")
+            if codes := missing_codes(node):
+                return self._part(choice([(column.isin(*map(number, codes)), exp.null())], column))
+            return column
+        if node.meta.pop("is_snapped", False):
+            return self._snapped(self._translated(node.copy()))
+        if isinstance(node, CHOICES) and _choices_above(node) >= MAX_NESTED_CHOICES:
+            return self._part(self._translated(node.copy()), kind_of_node(node) == "text")
         outer = node.parent.parent if isinstance(node.parent, exp.Paren) else node.parent
         if isinstance(node, exp.Literal):
             if node.is_string:
@@ -147,8 +183,15 @@ class Calculation:
             fired = Step(name, counted_if(self._formula(formula_of(knock_out)), 1))
             self.steps.append(fired)
             tests[knock_out.decision].append(exp.column(name).eq(1))
-        branches = [(exp.or_(*own), exp.Literal.string(name)) for name, own in tests.items() if own]
+        branches = [
+            (exp.or_(*ways), exp.Literal.string(name)) for name, ways in tests.items() if ways
+        ]
         self.steps.append(Step("decision", choice(branches, exp.Literal.string(APPROVE)), True))
+
+
+def _choices_above(node: exp.Expr) -> int:
+    outer = node.find_ancestor(*CHOICES)
+    return 0 if outer is None else 1 + _choices_above(outer)
 
 
 def voting(policy: Deployed, for_bad: bool) -> list[Rule]:

@@ -15,7 +15,11 @@ from rulegrove.models.rules import Combination, Rule
 from rulegrove.models.table import Kind, number_label
 from rulegrove.services.data.result_names import names_beside
 from rulegrove.services.policy.deciding.deployed import Deployed
-from rulegrove.services.policy.exporting.calculation.categories import OUTER_SPACES, spellings
+from rulegrove.services.policy.exporting.calculation.categories import (
+    OUTER_SPACES,
+    decimal_form,
+    spellings,
+)
 from rulegrove.services.policy.exporting.calculation.combination import exportable
 from rulegrove.services.policy.exporting.calculation.expressions import Step
 from rulegrove.services.policy.exporting.calculation.steps import (
@@ -126,6 +130,9 @@ class _Document:
             key = field(lower)
             for form, code in known.stand_ins.items():
                 key = apply("if", apply("equal", field(lower), text(form)), text(code), key)
+            for plain, code in known.decimals.items():
+                is_padded = text(f"^{any_of([decimal_form(plain, 0)])}0*$")
+                key = apply("if", apply("matches", field(lower), is_padded), text(code), key)
             is_blank = apply("matches", field(lower), text(f"^{any_of(known.missing_values)}$"))
             key = apply("if", apply("not", is_blank), key)
             key = apply("if", apply("isNotMissing", field(lower)), key)

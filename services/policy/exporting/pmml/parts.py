@@ -15,7 +15,7 @@ from rulegrove.services.policy.exporting.calculation.two_valued import (
 
 COMPARISONS = {"eq": "equal", "neq": "notEqual", "lt": "lessThan", "lte": "lessOrEqual"}
 COMPARISONS |= {"gt": "greaterThan", "gte": "greaterOrEqual"}
-FUNCTIONS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "greatest": "max"}
+FUNCTIONS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "greatest": "max", "round": "rint"}
 FUNCTIONS |= {name: name for name in ("abs", "exp", "floor", "sum")}
 
 

@@ -40,6 +40,14 @@ def _spaces(function: str) -> str:
     return f"CONCAT({', '.join(f'{function}({ord(space)})' for space in OUTER_SPACES)})"
 
 
+def _by_digits(is_float32: str, text_type: str) -> str:
+    """Widened as it is, the 4-byte float 0.1 would be 0.10000000149, and so above 0.1."""
+    return (
+        f"CASE WHEN {is_float32} THEN CAST(CAST({{0}} AS {text_type}) AS {{double}}) "
+        "ELSE CAST({0} AS {double}) END"
+    )
+
+
 @dataclass(frozen=True, slots=True)
 class Engine:
     trimmed: str  # As text that is compared sign by sign, without its outer spaces.
@@ -54,6 +62,8 @@ class Engine:
     # What keeps it from pasting one step into the next, which would multiply the work.
     fence: str = ""
     hint: str = ""
+    replace: str = "REPLACE"
+    can_exclude: bool = False  # It has SELECT * EXCLUDE.
 
 
 _NULL_FOR_NAN = "NULLIF({0}, CAST('NaN' AS {double}))"
@@ -70,9 +80,15 @@ ENGINES = {
         date_part="STRFTIME('%{letter}', {0})",
         fence="LIMIT -1 OFFSET 0",
     ),
-    "duckdb": Engine(f"TRIM(CAST({{0}} AS TEXT), {_spaces('CHR')})", not_nan=_NULL_FOR_NAN),
+    "duckdb": Engine(
+        f"TRIM(CAST({{0}} AS TEXT), {_spaces('CHR')})",
+        number=_by_digits("TYPEOF({0}) = 'FLOAT'", "TEXT"),
+        not_nan=_NULL_FOR_NAN,
+        can_exclude=True,
+    ),
     "postgres": Engine(
         f"TRIM({_spaces('CHR')} FROM CAST({{0}} AS TEXT))",
+        number=_by_digits("PG_TYPEOF({0}) = PG_TYPEOF(CAST(0 AS REAL))", "TEXT"),
         double="DOUBLE PRECISION",
         not_nan=_NULL_FOR_NAN,
         fence="OFFSET 0",
@@ -98,6 +114,7 @@ ENGINES = {
     ),
     "spark": Engine(
         f"TRIM({_IN_SPARK(OUTER_SPACES)} FROM CAST({{0}} AS STRING))",
+        number=_by_digits("TYPEOF({0}) = 'float'", "STRING"),
         not_nan=_NULL_FOR_NAN,
         fragile=r"\$\{",  # It would take ${x} for a variable.
         escaped=_IN_SPARK,
@@ -118,9 +135,13 @@ ENGINES = {
         f"TRIM(CAST({{0}} AS VARCHAR), {_spaces('CHR')})",
         not_nan=_NULL_FOR_NAN,
         folds_to_capitals=True,
+        can_exclude=True,
     ),
     "teradata": Engine(
-        f"REGEXP_REPLACE(CAST({{0}} AS VARCHAR(2000)), '^{_ANY_SPACE}|{_ANY_SPACE}$', '')",
+        # Uncast, the result has the function's full width, and a few of them overflow a row.
+        f"CAST(REGEXP_REPLACE(CAST({{0}} AS VARCHAR(2000)), '^{_ANY_SPACE}|{_ANY_SPACE}$', '') "
+        "AS VARCHAR(1000))",
+        replace="OREPLACE",
         double="FLOAT",
     ),
 }

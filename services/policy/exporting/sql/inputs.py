@@ -1,6 +1,6 @@
 """SQL that reads a database column the way RuleGrove reads a file's.
 
-Each yields NULL for a missing value, and otherwise a number or a category's key.
+A missing value becomes NULL, and any other a number or a category's key.
 """
 
 import re
@@ -8,7 +8,12 @@ import re
 from sqlglot import Generator, exp
 
 from rulegrove.models.table import category_key
-from rulegrove.services.policy.exporting.calculation.categories import Spellings, case_forms
+from rulegrove.services.data.reading.values.categories import plain_number
+from rulegrove.services.policy.exporting.calculation.categories import (
+    Spellings,
+    case_forms,
+    decimal_form,
+)
 from rulegrove.services.policy.exporting.calculation.expressions import choice
 from rulegrove.services.policy.exporting.sql.engines import ENGINES
 
@@ -45,8 +50,12 @@ def date_input(column: exp.Column, part: str, dialect: str) -> exp.Expr:
     return filled(template, column, dialect, part=part.upper(), letter=STRFTIME_LETTERS[part])
 
 
-def label_input(column: exp.Column, spellings: Spellings, dialect: str) -> exp.Expr:
-    key = exp.Lower(this=filled(ENGINES[dialect].trimmed, column, dialect))
+def text_input(column: exp.Column, dialect: str) -> exp.Expr:
+    return exp.Lower(this=filled(ENGINES[dialect].trimmed, column, dialect))
+
+
+def category_of(key: exp.Column, spellings: Spellings, dialect: str) -> exp.Expr:
+    """`key` holds a `text_input`."""
     blanks = [word for word in spellings.missing_values if word or dialect != "oracle"]
     branches: list[tuple[exp.Expr, exp.Expr]] = [
         (
@@ -55,13 +64,28 @@ def label_input(column: exp.Column, spellings: Spellings, dialect: str) -> exp.E
         )  # In Oracle '' is NULL.
     ]
     for code, forms in spellings.forms_of_stand_ins.items():
-        is_form = key.isin(*(text(form, dialect, wide=True) for form in forms))
-        branches.append((is_form, text(code, dialect, wide=True)))
+        # The test for trailing zeros, below, covers those forms.
+        if plain := [f for f in forms if "." not in f or plain_number(f) not in spellings.decimals]:
+            is_form = key.isin(*(text(form, dialect, wide=True) for form in plain))
+            branches.append((is_form, text(code, dialect, wide=True)))
+    for number, code in spellings.decimals.items():
+        branches.append((_is_padded(key, number, dialect), text(code, dialect, wide=True)))
     for label in spellings.cased_beyond_ascii:
         branches.append(
             (_is_spelling(key, label, dialect), text(category_key(label), dialect, True))
         )
     return choice(branches, key)
+
+
+def _is_padded(key: exp.Expr, number: str, dialect: str) -> exp.Expr:
+    """Whether the text is this number with trailing zeros, as a DECIMAL column prints it."""
+    start, zero, nothing = decimal_form(number, 0), text("0", dialect), text("", dialect)
+    stripped = exp.Anonymous(this=ENGINES[dialect].replace, expressions=[key.copy(), zero, nothing])
+    ways = [key.like(text(f"{start}%", dialect))]
+    if start.startswith("0."):  # Teradata and Oracle print no leading zero.
+        ways.append(key.like(text(f"{start[1:]}%", dialect)))
+    padded = exp.and_(exp.or_(*ways), stripped.eq(text(start.replace("0", ""), dialect)))
+    return exp.or_(padded, key.like(text("0e-%", dialect))) if number == "0" else padded
 
 
 def _is_spelling(key: exp.Expr, label: str, dialect: str) -> exp.Expr:

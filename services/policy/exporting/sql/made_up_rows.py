@@ -1,19 +1,20 @@
 """Rows that try a policy where an export is most likely to go wrong."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 from sqlglot import exp
 
 from rulegrove.models.rules import CategorySet, Condition, Interval
-from rulegrove.models.table import Kind, category_key
+from rulegrove.models.table import Kind, category_key, number_label
 from rulegrove.services.data.derived import raw_columns
 from rulegrove.services.data.formulas.parsing import Formula
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.edges import UNSEEN_CATEGORY, edge_values
 from rulegrove.services.policy.exporting.calculation.categories import (
     OUTER_SPACES,
+    decimal_form,
     formulas_of,
     spellings,
 )
@@ -22,6 +23,12 @@ Row = dict[str, object]
 DTYPES = {Kind.NUMBER: "float64", Kind.DATE: "M8[s]", Kind.CATEGORY: "str", Kind.TEXT: "str"}
 DATES = ("2019-12-31 23:30", "2020-01-01", "2020-01-31", "2020-02-29", "2021-02-28", "2021-03-15")
 MIXED_ROWS = 40  # For each formula.
+# SQLite has no DECIMAL, so those come as other engines print them. Long numbers fit only there.
+COLUMN_TYPES: dict[str, Callable[[str], float | str]] = {
+    "INTEGER": lambda digits: int(digits) if "." not in digits and len(digits) < 16 else digits,
+    "DOUBLE": lambda digits: float(digits) if len(digits) < 16 else digits,
+    "DECIMAL": lambda digits: decimal_form(digits, 4),
+}
 
 
 def edge_rows(policy: Deployed) -> pd.DataFrame:
@@ -34,6 +41,25 @@ def edge_rows(policy: Deployed) -> pd.DataFrame:
         rows += _formula_rows(policy, formula, kinds)
     frame = pd.DataFrame([*rows, {}], columns=list(kinds))
     return frame.astype({name: DTYPES[kind] for name, kind in kinds.items()})
+
+
+def stored_as(policy: Deployed, rows: pd.DataFrame, column_type: str | None) -> pd.DataFrame:
+    """With numbers, and categories that are codes, as a column of that type would give them."""
+    if column_type is None:
+        return rows
+    convert, stored = COLUMN_TYPES[column_type], rows.astype(object)
+    for name, values in rows.items():
+        if values.dtype == np.float64:
+            numbers = {v: number_label(v) for v in values[np.isfinite(values)].unique()}
+            exact = {v: convert(n) for v, n in numbers.items() if float(convert(n)) == v}
+        elif values.dtype == "str":
+            by_key = {key: n for n, key in spellings(policy, str(name)).decimals.items()}
+            keys = {v: category_key(v) for v in values.dropna().unique()}
+            exact = {v: convert(by_key[key]) for v, key in keys.items() if key in by_key}
+        else:
+            continue
+        stored[name] = pd.Series([exact.get(v, v) for v in values], rows.index, object)
+    return stored.astype(rows.select_dtypes("datetime").dtypes)
 
 
 def _rule_rows(policy: Deployed, kinds: dict[str, Kind]) -> Iterator[Row]:

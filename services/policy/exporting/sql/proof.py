@@ -17,7 +17,7 @@ from rulegrove.services.policy.deciding.scorers import decided
 from rulegrove.services.policy.exporting.calculation.categories import as_read
 from rulegrove.services.policy.exporting.calculation.steps import RESULTS
 from rulegrove.services.policy.exporting.options import USUAL
-from rulegrove.services.policy.exporting.sql.made_up_rows import edge_rows
+from rulegrove.services.policy.exporting.sql.made_up_rows import COLUMN_TYPES, edge_rows, stored_as
 from rulegrove.services.policy.exporting.sql.query import policy_sql, source_columns
 from rulegrove.services.rules.wording import describe_value
 from rulegrove.services.runtime.phrases import counted, listing, quoted
@@ -39,7 +39,8 @@ class Proof:
         return (
             f"Mismatches: {self.mismatches:,}. The SQLite form ran on "
             f"{counted(self.project_rows, 'row')} of the project and {self.edge_rows:,} made-up "
-            "rows with boundary values, missing values, unseen categories and other spellings. "
+            "rows with boundary values, missing values, unseen categories and other spellings, "
+            "stored as text, integers, floats and decimals. "
             f"{self.example}"
         ).strip()
 
@@ -50,15 +51,17 @@ def prove(policy: Deployed, progress: Progress, sql: str | None = None) -> Proof
     rows = policy.project.table.frame[list(edges)]
     columns = list(dict.fromkeys([*source_columns(policy), *edges])) or ["row"]
     size = min(CONDITION_TESTS_PER_BATCH // (policy.rule_set.n_conditions + 1) + 200, 20_000)
-    batches = [part.iloc[i : i + size] for part in (rows, edges) for i in range(0, len(part), size)]
+    parts = [(rows, None), (edges, None), *((edges, kind) for kind in COLUMN_TYPES)]
+    batches = [(p.iloc[i : i + size], kind) for p, kind in parts for i in range(0, len(p), size)]
     mismatches, example = 0, ""
-    for done, batch in enumerate(batches):
+    for done, (batch, kind) in enumerate(batches):
         progress.report("Checking the SQL against RuleGrove", done, len(batches))
-        differs = _differences(policy, batch, _answer(sql, batch, columns)).any(axis=1).to_numpy()
+        answer = _answer(sql, stored_as(policy, batch, kind), columns)
+        differs = _differences(policy, batch, answer).any(axis=1).to_numpy()
         mismatches += int(differs.sum())
         if differs.any() and not example:
-            example = _explained(policy, sql, batch[differs].head(1), columns)
-    return Proof(len(rows), len(edges), mismatches, example)
+            example = _explained(policy, sql, batch[differs].head(1), columns, kind)
+    return Proof(len(rows), len(edges) * (1 + len(COLUMN_TYPES)), mismatches, example)
 
 
 def count_mismatches(policy: Deployed, stored: pd.DataFrame, answer: pd.DataFrame) -> int:
@@ -108,15 +111,18 @@ def _differ(wanted: pd.Series, given: pd.Series) -> Mask:
     return np.asarray(given.to_numpy(object, na_value="") != wanted.to_numpy(object))
 
 
-def _explained(policy: Deployed, sql: str, row: pd.DataFrame, columns: list[str]) -> str:
+def _explained(
+    policy: Deployed, sql: str, row: pd.DataFrame, columns: list[str], kind: str | None
+) -> str:
     """The cause is a column without whose value the two agree."""
     trials = row.iloc[[0] * (row.shape[1] + 1)].reset_index(drop=True)
     for position, name in enumerate(row, start=1):
         trials[name] = trials[name].where(trials.index != position)
-    answer = _answer(sql, trials, columns)
+    answer = _answer(sql, stored_as(policy, trials, kind), columns)
     differs = _differences(policy, trials, answer)
     causes = row.columns[~differs.any(axis=1).to_numpy()[1:]].tolist() or list(row)
     values = [f"{quoted(name)} is {_shown(row[name].iloc[0])}" for name in causes]
+    values += [f"numbers are stored as {kind}"] if kind else []
     result = differs.iloc[0].idxmax()
     return (
         f"Where {listing(values, most=6) or 'no column is read'}, SQL gives the {result} "

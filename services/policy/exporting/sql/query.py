@@ -1,7 +1,9 @@
 """The policy as one SELECT.
 
 From the inside out it cleans the inputs, derives columns, adds up the rules, decides, and ranks
-the reasons. Each stage hands on all that it was given.
+the reasons. Each stage hands on all that it was given, so the working columns must go at the end.
+Few engines can drop a column from `*`. The others score each distinct set of cleaned inputs, and
+join the results to the table.
 """
 
 from collections import defaultdict
@@ -17,17 +19,18 @@ from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.data.result_names import names_beside
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.exporting.calculation.categories import spellings
-from rulegrove.services.policy.exporting.calculation.expressions import Step
+from rulegrove.services.policy.exporting.calculation.expressions import Step, number
 from rulegrove.services.policy.exporting.calculation.steps import RESULTS, VOTES, Calculation, Input
 from rulegrove.services.policy.exporting.input_notes import input_notes
 from rulegrove.services.policy.exporting.options import USUAL, ExportOptions
 from rulegrove.services.policy.exporting.sql.engines import ENGINES
 from rulegrove.services.policy.exporting.sql.inputs import (
+    category_of,
     date_input,
     filled,
-    label_input,
     number_input,
     text,
+    text_input,
     verbatim,
 )
 from rulegrove.services.policy.exporting.sql.layout import laid_out
@@ -64,31 +67,83 @@ class _Query:
     def __init__(self, policy: Deployed, options: ExportOptions) -> None:
         self._policy, self._table, self._dialect = policy, options.table, options.dialect
         self._engine, self._calculation = ENGINES[options.dialect], Calculation(policy)
+        self._shows_work = options.working_columns
+        self._named: list[exp.CTE] = []
 
     def build(self) -> exp.Select:
-        cleaned = [self._input(given).as_(given.name) for given in self._calculation.inputs]
-        source = table(self._table, self._dialect).as_("a")
-        query = exp.select(*cleaned, *self._echoed(), copy=False).from_(source, copy=False)
-        named: list[exp.CTE] = []
-        for position, steps in enumerate(_stages(self._calculation.steps)):
-            name, inner = f"stage{position}" if position else "cleaned", self._fenced(query)
-            query = exp.select(*self._columns(steps, name), copy=False)
-            if self._dialect == "sqlite":  # Its parser allows few levels of brackets.
-                named.append(exp.CTE(this=inner, alias=exp.TableAlias(this=f"rg_{name}")))
-                query.from_(exp.table_(f"rg_{name}", alias=name), copy=False)
-            else:
-                query.from_(inner.subquery(name, copy=False), copy=False)
-        if named:
-            query.set("with_", exp.With(expressions=named))
+        inputs, steps = self._calculation.inputs, self._calculation.steps
+        cleaned = [self._input(given).as_(_cleaned_name(given)) for given in inputs]
+        echoed = self._echoed()
+        is_listed = not echoed[0].is_star
+        joins = not (self._shows_work or self._engine.can_exclude or is_listed)
+        first = (cleaned or [number(0).as_("rg_none")]) if joins else [*cleaned, *echoed]
+        query = exp.select(*first, copy=False).from_(self._source(), copy=False)
+        query = query.distinct(copy=False) if joins else query
+        if categories := [self._category(given) for given in inputs if given.is_text]:
+            everything = exp.column(exp.Star(), table="trimmed")
+            inner = self._nested(query, "trimmed")
+            query = exp.select(everything, *categories, copy=False).from_(inner, copy=False)
+        for position, stage in enumerate(_stages(steps)):
+            name = f"stage{position}" if position else "cleaned"
+            inner = self._nested(query, name)
+            query = exp.select(*self._columns(stage, name), copy=False).from_(inner, copy=False)
+        if not self._shows_work:
+            query = self._results(self._nested(query, "scored"), echoed, joins)
+        if self._named:
+            query.set("with_", exp.With(expressions=self._named))
         return query
+
+    def _source(self) -> exp.Expr:
+        return table(self._table, self._dialect).as_("a")
+
+    def _nested(self, query: exp.Select, name: str) -> exp.Expr:
+        if self._dialect != "sqlite":  # Its parser allows few levels of brackets.
+            return self._fenced(query).subquery(name, copy=False)
+        self._named.append(
+            exp.CTE(this=self._fenced(query), alias=exp.TableAlias(this=f"rg_{name}"))
+        )
+        return exp.table_(f"rg_{name}", alias=name)
+
+    def _results(self, scored: exp.Expr, echoed: list[exp.Expr], joins: bool) -> exp.Select:
+        """The table's columns and the results, and nothing else."""
+        inputs = self._calculation.inputs
+        names = [_cleaned_name(given) for given in inputs if given.is_text]
+        names += [given.name for given in inputs] + [step.name for step in self._calculation.steps]
+        if echoed[0].is_star and not joins:
+            working = [exp.column(name) for name in names if name not in RESULTS]
+            return exp.select(exp.Star(except_=working or None)).from_(scored, copy=False)
+        first = [exp.column(name, "scored") for name in LEADING if name in names]
+        last = [exp.column(n, "scored") for n in RESULTS if n in names and n not in LEADING]
+        if not joins:
+            passed = (exp.column(column.args["alias"], "scored") for column in echoed)
+            return exp.select(*first, *passed, *last).from_(scored, copy=False)
+        pairs: list[exp.Expr] = [self._is_same(given) for given in inputs]
+        is_same = exp.and_(*pairs, copy=False) if inputs else number(1).eq(1)
+        query = exp.select(*first, *echoed, *last).from_(self._source(), copy=False)
+        return query.join(scored, on=is_same, join_type="left", copy=False)
+
+    def _is_same(self, given: Input) -> exp.Expr:
+        """Two missing values are the same here, in a form that the engine can look up or hash."""
+        sides = self._input(given), exp.column(_cleaned_name(given), "scored")
+        if self._dialect in ("sqlite", "mysql"):
+            same = exp.Is if self._dialect == "sqlite" else exp.NullSafeEQ
+            return same(this=sides[0], expression=sides[1])
+        # No trimmed text starts with a space.
+        absent = text(" -", self._dialect, wide=True) if given.is_text else verbatim("-9.8765E99")
+        left, right = (exp.Coalesce(this=side, expressions=[absent.copy()]) for side in sides)
+        return left.eq(right)
 
     def _input(self, given: Input) -> exp.Expr:
         column = self._source_column(given.column)
         if given.is_text:
-            return label_input(column, spellings(self._policy, given.column), self._dialect)
+            return text_input(column, self._dialect)
         if given.kind is Kind.DATE:
             return date_input(column, given.part, self._dialect)
         return number_input(column, self._dialect)
+
+    def _category(self, given: Input) -> exp.Expr:
+        key, known = exp.column(_cleaned_name(given)), spellings(self._policy, given.column)
+        return category_of(key, known, self._dialect).as_(given.name, copy=False)
 
     def _echoed(self) -> list[exp.Expr]:
         names = source_columns(self._policy)
@@ -131,6 +186,8 @@ class _Query:
                 return verbatim(digits if len(digits) <= 38 else f"{float(node.name):.14e}")
             case exp.DataType():
                 return exp.DataType(this=exp.DataType.Type.USERDEFINED, kind=self._engine.double)
+            case exp.Round():  # ROUND differs between engines in its arguments and its type.
+                return exp.Floor(this=node.this + number(0.5))
             case exp.Sum():
                 return _sum(node.this, node.expressions)
             case exp.Greatest():
@@ -150,6 +207,13 @@ class _Query:
         return values[0]
 
 
+def _cleaned_name(given: Input) -> str:
+    """Text gets the input's own name only once its spellings are sorted out."""
+    return (
+        f"rg_text{given.name.partition('_')[0].removeprefix('rg')}" if given.is_text else given.name
+    )
+
+
 def _stages(steps: Sequence[Step]) -> list[list[Step]]:
     """Each step in the first stage that can have it, but the later results all in the last."""
     depth: dict[str, int] = defaultdict(int)
@@ -157,7 +221,7 @@ def _stages(steps: Sequence[Step]) -> list[list[Step]]:
         depth[step.name] = 1 + max((depth[name] for name in step.needs), default=0)
     last = max(depth.values())
     depth.update({name: last for name in RESULTS if name not in LEADING})
-    return [[step for step in steps if depth[step.name] == own] for own in range(1, last + 1)]
+    return [[step for step in steps if depth[step.name] == stage] for stage in range(1, last + 1)]
 
 
 def _sum(start: exp.Expr, terms: Sequence[exp.Expr]) -> exp.Expr:
