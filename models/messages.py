@@ -82,6 +82,7 @@ class Message(Enum):
     FILTER_NOT_MET = "the row filter {formula} is not met"
     INCOMPLETE = "a column in use has a missing value"
     LEAKING_VALUES = '"{column}" is {values}, a suspected leak; the other rows stand in for them'
+    SEEN_IN_TRAINING = "it would be a test row, but its applicant has a training row"
     ZERO_WEIGHT = "the weight is 0"
     UNDERSAMPLED = "undersampling balanced the training rows"
     NO_PROBABILITY = "the model gives no probability"
