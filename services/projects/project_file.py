@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
 from rulegrove.services.projects.grove import may_hold_policy, open_project, save_project
-from rulegrove.services.runtime.files import Stamp, replacing, stamp_of
+from rulegrove.services.runtime.files import Stamp, copy_access, replacing, stamp_of
 from rulegrove.services.runtime.progress import Progress
 
 SECONDS_TO_WAIT = 30
@@ -98,6 +98,6 @@ def _back_up(path: Path) -> Path:
     names = (path.with_stem(f"{stem}-{number}") for number in count(1))
     backup = next(name for name in names if not name.exists())
     with replacing(backup) as temporary:
-        shutil.copymode(path, temporary)
+        copy_access(path, temporary)
         shutil.copyfile(path, temporary)
     return backup

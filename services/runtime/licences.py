@@ -52,7 +52,11 @@ def third_party_licences() -> list[Licence]:
 
 
 def licences_of(libraries: Iterable[metadata.Distribution]) -> list[Licence]:
-    licences = [Licence(library.name, library.version, _text(library)) for library in libraries]
+    licences = []
+    for library in libraries:
+        licences.append(Licence(library.name, library.version, _text(library)))
+        if inside := _bundled(library):
+            licences.append(Licence(f"{library.name}: libraries inside", library.version, inside))
     return sorted(licences, key=lambda licence: licence.library.lower())
 
 
@@ -83,6 +87,24 @@ def _text(library: metadata.Distribution) -> str:
     elif library.name.lower() == "qtawesome":
         parts += [ICONS_NOTE, _standard("Apache-2.0"), str(stated.get("description", ""))]
     return "\n\n".join(dict.fromkeys(part.strip() for part in parts if part.strip()))
+
+
+def _bundled(library: metadata.Distribution) -> str:
+    """What is compiled into it. Rust libraries have a bill of materials for that; Qt has none."""
+    if library.name.lower().replace("-", "_") == "pyside6_essentials":
+        return _standard("inside-Qt")
+    bills = (f for f in library.files or [] if f.match("*.dist-info/sboms/*.cyclonedx.json"))
+    parts = [
+        part for bill in bills for part in json.loads(bill.read_binary()).get("components", [])
+    ]
+    lines = [
+        f"{part['name']} {part.get('version', '')}: "
+        + ", ".join(stated.get("expression", "") for stated in part.get("licenses", []))
+        + (f" ({part['author']})" if "author" in part else "")
+        for part in parts
+        if part.get("scope") != "excluded"
+    ]
+    return "\n".join([*lines, "", _standard("Apache-2.0")]) if lines else ""
 
 
 def _standard(name: str) -> str:
