@@ -70,9 +70,9 @@ def run(options: Namespace) -> None:
 
 def _contributions(project: "Project", forest: "Model", options: Namespace) -> Answer:
     from rulegrove.services.cli.fuzzy_case import explain_fuzzy_row
+    from rulegrove.services.presenting.explanations import rounded
     from rulegrove.services.teachers.explaining.contributions import explain_case
     from rulegrove.services.teachers.explaining.scope import NOT_CAUSES
-    from rulegrove.services.teachers.explaining.wording import rounded
     from rulegrove.services.teachers.fuzzy.model import fuzzy_model_of
 
     row, last, classes = options.row, len(project.table) - 1, forest.dataset.classes
@@ -107,9 +107,9 @@ def _contributions(project: "Project", forest: "Model", options: Namespace) -> A
 
 def _importance(project: "Project", forest: "Model", options: Namespace) -> Answer:
     from rulegrove.services.presenting.explanation_fields import importance_fields
+    from rulegrove.services.presenting.explanations import describe_importance
     from rulegrove.services.runtime.progress import Progress
     from rulegrove.services.teachers.explaining.importance import permutation_importance
-    from rulegrove.services.teachers.explaining.wording import describe_importance
 
     found = permutation_importance(forest, Progress(), _importance_settings(options), project.table)
     record = {
@@ -123,9 +123,9 @@ def _importance(project: "Project", forest: "Model", options: Namespace) -> Answ
 
 def _drop_useless(project: "Project", forest: "Model", options: Namespace) -> Answer:
     from rulegrove.services.presenting.explanation_fields import reduction_fields
+    from rulegrove.services.presenting.explanations import describe_reduction
     from rulegrove.services.runtime.progress import Progress
     from rulegrove.services.teachers.explaining.reduction import drop_useless_columns
-    from rulegrove.services.teachers.explaining.wording import describe_reduction
 
     found = drop_useless_columns(project.table, forest, _importance_settings(options), Progress())
     record = {name: getattr(found, name) for name in ("rows_used", "dropped", "notes")}
@@ -140,9 +140,9 @@ def _confidence(project: "Project", forest: "Model", options: Namespace) -> Answ
         confidence_fields,
         confidence_group_fields,
     )
+    from rulegrove.services.presenting.explanations import describe_confidence
     from rulegrove.services.runtime.progress import Progress
     from rulegrove.services.teachers.explaining import confidence
-    from rulegrove.services.teachers.explaining.wording import describe_confidence
 
     column = options.group_by and require_column(project.table, options.group_by).name
     settings = ConfidenceSettings(
@@ -166,10 +166,10 @@ def _confidence(project: "Project", forest: "Model", options: Namespace) -> Answ
 
 def _dependence(project: "Project", forest: "Model", options: Namespace) -> Answer:
     from rulegrove.services.presenting.explanation_fields import dependence_fields
+    from rulegrove.services.presenting.explanations import describe_dependence
     from rulegrove.services.runtime.progress import Progress
     from rulegrove.services.teachers.explaining.dependence import partial_dependence
     from rulegrove.services.teachers.explaining.scope import rules_of
-    from rulegrove.services.teachers.explaining.wording import describe_dependence
 
     output, rules = _output(forest, options), rules_of(project, forest)
     found = partial_dependence(project.table, forest, options.dependence, Progress(), output, rules)
@@ -188,10 +188,10 @@ def _disagreement(project: "Project", forest: "Model", options: Namespace) -> An
         differing_row_fields,
         segment_fields,
     )
+    from rulegrove.services.presenting.explanations import describe_disagreement
     from rulegrove.services.runtime.progress import Progress
     from rulegrove.services.teachers.explaining import disagreement
     from rulegrove.services.teachers.explaining.scope import rules_of
-    from rulegrove.services.teachers.explaining.wording import describe_disagreement
 
     found = disagreement.find_disagreement(project.table, rules_of(project, forest), Progress())
     segments, rows = segment_fields(found), _top(differing_row_fields(found, first_row=0), options)

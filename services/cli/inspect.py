@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from rulegrove.models.settings.pipeline import DataSettings
-from rulegrove.services.cli.output import print_json, print_table
+from rulegrove.services.cli.output import print_fields, print_json
 from rulegrove.services.cli.read_options import add_read_options, read_options
+from rulegrove.services.presenting.fields import row_fields
 from rulegrove.services.runtime.phrases import counted
 
 
@@ -63,6 +64,6 @@ def run(options: argparse.Namespace) -> None:
     print(f"{table.name}: {counted(len(table), 'row')}, {counted(len(columns), 'column')}\n")
     headers = ["Column", "Kind", "Missing", "Distinct", "Role", "Set aside because"]
     headers += ["Label"] * bool(table.column_labels)
-    print_table(headers, [[*map(str, column.values())][: len(headers)] for column in columns])
+    print_fields(row_fields(headers, [list(column.values()) for column in columns]))
     for note in (*table.notes, *remarks):
         print(f"Note: {note}")

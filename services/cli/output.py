@@ -40,12 +40,6 @@ def _finite(value: object) -> object:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def print_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(headers, *rows, strict=True)]
-    for row in (headers, *rows):
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
-
-
 def print_fields(fields: Sequence[Field]) -> None:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else WIDTH_IN_A_FILE
     print(text_table(fields, width))

@@ -1,15 +1,21 @@
 """An experiment's tables."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from rulegrove.models.research.experiments import ExperimentResult, MethodResult
-from rulegrove.services.presenting.fields import Field, Fields, Tone
+from rulegrove.services.presenting.fields import Field, Fields, Tone, signed, yes_no
+from rulegrove.services.research.experiments.comparisons import Difference
 from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.research.experiments.names import method_title
 from rulegrove.services.research.experiments.summary import mean_and_spread
-from rulegrove.services.research.experiments.tables import by_data_set, mean_with_spread, worded
+from rulegrove.services.research.experiments.tables import (
+    by_data_set,
+    interval_text,
+    mean_with_spread,
+    worded,
+)
 
 SHADED = "Shaded rows are references, which put the other methods in proportion."
 TWO_LINE_TITLES = {
@@ -60,3 +66,13 @@ def data_set_fields(result: ExperimentResult, metric: str) -> Fields:
         two_lines = str(title).replace(", ", ",\n").replace(" forest", "\nforest")
         fields.append(Field(two_lines, means.to_numpy(), word, tones=tones))
     return fields
+
+
+def gap_fields(gaps: Sequence[Difference], titles: Mapping[str, str]) -> Fields:
+    """Each method's AUC against the leader's."""
+    return [
+        Field("Method", [titles[gap.method] for gap in gaps]),
+        Field(f"AUC less that of {titles[gaps[0].other]}", [g.difference for g in gaps], signed),
+        Field("95% interval", list(map(interval_text, gaps))),
+        Field("Beyond chance", [gap.is_beyond_chance for gap in gaps], yes_no),
+    ]

@@ -18,13 +18,13 @@ from rulegrove.models.teachers.explanations import (
     Ranking,
     Reduction,
 )
+from rulegrove.services.presenting.explanations import rounded
 from rulegrove.services.presenting.fields import Field, Fields, without
 from rulegrove.services.presenting.scales import Scale
 from rulegrove.services.rules.wording import describe_condition
 from rulegrove.services.runtime.phrases import percent, whole
 from rulegrove.services.teachers.explaining.confidence import MEASURE_MEANINGS, interval_of_mean
 from rulegrove.services.teachers.explaining.importance import HARM_NAMES
-from rulegrove.services.teachers.explaining.wording import rounded
 
 LEANINGS = {True: ("decline more", "decline fewer"), False: ("see more risk", "see less risk")}
 

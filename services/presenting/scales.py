@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rulegrove.models.arrays import Numbers
+from rulegrove.services.presenting.explanations import rounded
 from rulegrove.services.runtime.phrases import percent
-from rulegrove.services.teachers.explaining.wording import rounded
 
 
 @dataclass(frozen=True, slots=True)

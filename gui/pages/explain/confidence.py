@@ -18,13 +18,13 @@ from rulegrove.services.presenting.explanation_fields import (
     confidence_fields,
     confidence_group_fields,
 )
+from rulegrove.services.presenting.explanations import describe_confidence
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.teachers.explaining.confidence import (
     confidence_by_group,
     tree_spread,
 )
 from rulegrove.services.teachers.explaining.scope import leading_column
-from rulegrove.services.teachers.explaining.wording import describe_confidence
 
 MOST_BARS = 10
 

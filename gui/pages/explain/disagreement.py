@@ -12,12 +12,12 @@ from rulegrove.models.rules import Combination
 from rulegrove.models.teachers.explanations import Disagreement
 from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.presenting.explanation_fields import differing_row_fields, segment_fields
+from rulegrove.services.presenting.explanations import describe_disagreement
 from rulegrove.services.teachers.explaining.disagreement import (
     find_disagreement,
     rows_in_segment,
 )
 from rulegrove.services.teachers.explaining.scope import rules_of
-from rulegrove.services.teachers.explaining.wording import describe_disagreement
 
 KINDS = (
     (0, NEUTRAL, "Decided alike"),

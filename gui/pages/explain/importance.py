@@ -20,6 +20,11 @@ from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.models.teachers.explanations import Importance, ImportanceSettings
 from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.presenting.explanation_fields import importance_fields, reduction_fields
+from rulegrove.services.presenting.explanations import (
+    describe_importance,
+    describe_reduction,
+    with_business_names,
+)
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.importance import (
@@ -28,11 +33,6 @@ from rulegrove.services.teachers.explaining.importance import (
 )
 from rulegrove.services.teachers.explaining.reduction import drop_useless_columns
 from rulegrove.services.teachers.explaining.scope import NEEDS_BAGGING
-from rulegrove.services.teachers.explaining.wording import (
-    describe_importance,
-    describe_reduction,
-    with_business_names,
-)
 
 MOST_BARS = 25
 DROP = "Drop the useless columns and retrain"

@@ -22,10 +22,10 @@ from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.services.pipeline import build_forest
+from rulegrove.services.presenting.explanations import conclude, with_business_names
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.disagreement import NEEDS_RULES
 from rulegrove.services.teachers.explaining.scope import NEEDS_BAGGING, ONLY_SCORES, rules_of
-from rulegrove.services.teachers.explaining.wording import conclude, with_business_names
 
 MOST_CELLS_UNASKED = 1_000_000  # A larger table's views wait for a click, as they take a while.
 TWO_CLASSES_ONLY = "Rules need two classes, so there are none to compare with this forest."

@@ -6,6 +6,7 @@ from rulegrove.models.research.experiments import ExperimentResult
 from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.models.teachers.explanations import Origin
 from rulegrove.services.presenting.experiments import method_fields
+from rulegrove.services.presenting.explanations import describe_importance
 from rulegrove.services.presenting.fields import without
 from rulegrove.services.presenting.history import WHEN, log_fields, version_fields
 from rulegrove.services.presenting.report.blocks import (
@@ -33,7 +34,6 @@ from rulegrove.services.research.experiments.tables import file_caption
 from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.runtime.phrases import counted, percent
 from rulegrove.services.teachers.explaining.importance import HARM_NAMES, permutation_importance
-from rulegrove.services.teachers.explaining.wording import describe_importance
 
 MAX_BARS = 20
 MAX_EXPERIMENT_METRICS = 5

@@ -1,4 +1,4 @@
-"""The sentences that go with each view, for the window and the command line alike."""
+"""The sentences of the views that explain a model."""
 
 import math
 from dataclasses import replace
