@@ -25,10 +25,7 @@ from rulegrove.services.presenting.decisions import (
     waterfall_fields,
 )
 from rulegrove.services.presenting.fields import changed
-from rulegrove.services.presenting.policy import (
-    policy_outcome,
-    policy_summary,
-)
+from rulegrove.services.presenting.policy import policy_outcome, policy_summary
 from rulegrove.services.presenting.rules import rule_fields
 
 

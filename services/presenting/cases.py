@@ -1,7 +1,7 @@
 """One case: its score, the rules that apply, what the model says, and what happened."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.policy.policy import Policy
-from rulegrove.models.rules import Combination, Condition, RuleSet
+from rulegrove.models.rules import Combination, Condition, Rule, RuleSet
 from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.data.preparing.overview import PART_NAMES
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
@@ -20,6 +20,7 @@ from rulegrove.services.presenting.rules import effect_field
 from rulegrove.services.rules.cases import predicted_classes
 from rulegrove.services.rules.number_formats import format_number
 from rulegrove.services.rules.scoring import (
+    Scores,
     count_votes,
     covered_rows,
     probability,
@@ -27,11 +28,11 @@ from rulegrove.services.rules.scoring import (
     verdicts,
 )
 from rulegrove.services.rules.wording import describe_condition, describe_value
-from rulegrove.services.rules.working import describe_working
-from rulegrove.services.runtime.phrases import figure, percent
+from rulegrove.services.runtime.phrases import figure, listing, percent
 from rulegrove.services.teachers.predicting import predict_outputs
 
 VERDICTS = {"bad": "predicted bad", "good": "predicted good"}
+VOTE_RESULTS = {"bad": "Bad wins", "good": "Good wins", "tied": "A tie counts as good"}
 MIN_DECIMALS, MAX_DECIMALS = 4, 17
 
 
@@ -89,12 +90,37 @@ def fired_rules(
     others = [rule for rule in rule_set.active if with_others and rule not in fired]
     rules = fired + others
     checks = ["\n".join(_check(test, case, dictionary) for test in r.conditions) for r in rules]
-    return units.describe_total(fired) if units else describe_working(rule_set, scores), [
+    working = units.describe_total(fired) if units else _describe_working(rule_set, scores, fired)
+    return working, [
         Field("Rule", [rule.id for rule in rules]),
         Field("IF all of these hold  [this applicant's value]", checks, wraps=True),
         effect_field(rules, units or ScoreUnits(rule_set)),
         *[Field("Applies", [rule in fired for rule in rules], yes_no)] * bool(others),
     ]
+
+
+def _describe_working(rule_set: RuleSet, scores: Scores, fired: Sequence[Rule]) -> str:
+    """How the points or votes of the rules that fire add up, for the one case in `scores`."""
+    score, is_bad = float(scores.score[0]), bool(scores.flagged[0])
+    prediction = VERDICTS["bad" if is_bad else "good"]
+    if rule_set.combination is Combination.POINTS:
+        terms = [rule.weight for rule in fired]
+        linear = [score - rule_set.base - sum(terms)] if rule_set.linear_terms else []
+        added = "".join(f" {'−' if term < 0 else '+'} {abs(term):.4g}" for term in terms + linear)
+        return (
+            f"{rule_set.base:.4g} to start{added}{' from linear terms' * bool(linear)} = "
+            f"{score:.4g} points, a probability of bad of {percent(probability(scores.score)[0])}. "
+            f"That is {'above' if is_bad else 'not above'} {rule_set.cutoff:.4g}: {prediction}."
+        )
+    if not fired:
+        return f"No rule applies, so the applicant is {prediction}."
+    if rule_set.combination is Combination.FIRST_MATCH:
+        says = "bad" if fired[0].predicts_bad else "good"
+        return f"{fired[0].id} is the first rule that applies, and it says {says}: {prediction}."
+    bad, good = (votes[0] for votes in count_votes(rule_set, scores.matches))
+    voters = [listing([r.id for r in fired if r.predicts_bad == side]) or "none" for side in (1, 0)]
+    result = f"{VOTE_RESULTS[verdicts(rule_set, scores)[0]]}: {prediction}."
+    return f"For bad: {bad:.3g} ({voters[0]}). For good: {good:.3g} ({voters[1]}). {result}"
 
 
 def _check(condition: Condition, case: pd.DataFrame, dictionary: Dictionary) -> str:

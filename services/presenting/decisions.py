@@ -19,14 +19,7 @@ from rulegrove.services.policy.adjusting.waterfall import WaterfallStep
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECISIONS, DECLINE, REFER
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
-from rulegrove.services.presenting.fields import (
-    Field,
-    Fields,
-    interval,
-    only,
-    remarks,
-    without,
-)
+from rulegrove.services.presenting.fields import Field, Fields, interval, only, remarks, without
 from rulegrove.services.presenting.policy import describe_profit
 from rulegrove.services.presenting.rules import describe_reasons
 from rulegrove.services.runtime.phrases import figure, percent, whole

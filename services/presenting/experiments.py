@@ -2,10 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
+from rulegrove.models.dictionary import Dictionary
+from rulegrove.models.metrics import RuleRecord
 from rulegrove.models.research.experiments import ExperimentResult, MethodResult
-from rulegrove.services.presenting.fields import Field, Fields, Tone, signed, yes_no
+from rulegrove.models.rules import RuleSet
+from rulegrove.services.presenting.fields import Field, Fields, Tone, row_fields, signed, yes_no
+from rulegrove.services.presenting.rules import record_fields, rule_lines
 from rulegrove.services.research.experiments.comparisons import Difference
 from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.research.experiments.names import method_title
@@ -16,6 +21,7 @@ from rulegrove.services.research.experiments.tables import (
     mean_with_spread,
     worded,
 )
+from rulegrove.services.rules.wording import describe_effect
 
 SHADED = "Shaded rows are references, which put the other methods in proportion."
 TWO_LINE_TITLES = {
@@ -76,3 +82,20 @@ def gap_fields(gaps: Sequence[Difference], titles: Mapping[str, str]) -> Fields:
         Field("95% interval", list(map(interval_text, gaps))),
         Field("Beyond chance", [gap.is_beyond_chance for gap in gaps], yes_no),
     ]
+
+
+def learnt_rule_fields(
+    rule_set: RuleSet, records: Sequence[RuleRecord], dictionary: Dictionary | None
+) -> Fields:
+    """The rules with their held-out records, and then any linear terms."""
+    rules, terms = rule_set.rules, rule_set.linear_terms
+    effect_of = partial(describe_effect, combination=rule_set.combination)
+    lines = [(r.id, rule_lines(r, dictionary), effect_of(r)) for r in rules]
+    for term in terms:
+        held = f"{term.column}, held between {term.low:g} and {term.high:g}"
+        lines.append(("", held, f"{term.slope:+.3g} a unit"))
+    name, conditions, effect = row_fields(["Rule", "IF", "THEN"], lines)
+    fields = [replace(name, wraps=False), conditions, replace(effect, wraps=False)]
+    classes = [rule.predicts_bad for rule in rules] + [True] * len(terms)
+    padded = [*records, *[RuleRecord(0, 0, 0, 0)] * len(terms)]
+    return fields + (record_fields("held out", classes, padded) if records else [])

@@ -34,14 +34,8 @@ def policy_outcome(policy: Decider, sample: Sample) -> str:
 def describe_outcome(groups: Sequence[Group], overall_bad_rate: float, part: Rows) -> str:
     """`groups` are the approved, the referred and the declined among the rows of `part`."""
     approved, referred, declined = (percent(group.share) for group in groups)
-    rows = part.noun
-    if groups[1].rows:
-        text = (
-            f"This policy approves {approved} of the {rows}, "
-            f"refers {referred} and declines {declined}."
-        )
-    else:
-        text = f"This policy approves {approved} of the {rows} and declines {declined}."
+    refers = f", refers {referred}" * bool(groups[1].rows)
+    text = f"This policy approves {approved} of the {part.noun}{refers} and declines {declined}."
     if not groups[0].known:
         return text
     return (

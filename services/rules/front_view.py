@@ -54,18 +54,15 @@ def conclusion(rule_set: RuleSet, assessment: Assessment | None, front: Front | 
     size = describe_size(rule_set)
     if assessment is None:
         return f"{size}."
-    metrics = assessment.test or assessment.training
-    own, model = figure(metrics.classification.auc), figure(metrics.forest_auc)
+    part, metrics = assessment.parts.popitem()
+    auc = f"{size}: their AUC on the {part.phrase} is {figure(metrics.classification.auc)}"
     if front and front.settings.imitate:
         fidelity = figure(metrics.log_odds_r2, 2)
-        if assessment.test:
-            return f"{size}: they follow the model with an R² of {fidelity} on the test rows."
-        return f"{size}: they follow the model with an R² of {fidelity} on the training rows."
-    if assessment.test and metrics.forest_auc > 0:
-        return f"{size}: their AUC on the test rows is {own}, where the model has {model}."
+        return f"{size}: they follow the model with an R² of {fidelity} on the {part.phrase}."
     if assessment.test:
-        return f"{size}: their AUC on the test rows is {own}."
+        rival = f", where the model has {figure(metrics.forest_auc)}"
+        return f"{auc}{rival * (metrics.forest_auc > 0)}."
     for member in front.members if front else ():
         if member.rule_set == rule_set and member.estimated_auc is not None:
             return f"{size}: expect an AUC of about {figure(member.estimated_auc)} on new rows."
-    return f"{size}: their AUC on the training rows is {own}. Expect less on new rows."
+    return f"{auc}. Expect less on new rows."

@@ -2,11 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rulegrove.models.dictionary import RAW_NAMES
 from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
+from rulegrove.services.presenting.cases import fired_rules
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.rules.scoring import probability, score_rows, verdicts
 from rulegrove.services.rules.wording import describe_condition
-from rulegrove.services.rules.working import describe_working
 from tests.tables import table_of
 
 NUMBERS = pd.Series([-9, 0, 5, 999, np.nan])
@@ -47,7 +48,8 @@ def test_twenty_points_double_the_odds():
     assert scores.score.tolist() == [20, 0, -40, -20]
     assert probability(scores.score) == pytest.approx([2 / 3, 1 / 2, 1 / 5, 1 / 3])
     assert scores.flagged.tolist() == [True, False, False, False]
-    assert describe_working(rule_set, scores, 1).startswith("-20 to start + 40 − 20 = 0 points")
+    working, _ = fired_rules(rule_set, FRAME.iloc[[1]], None, RAW_NAMES, with_others=False)
+    assert working.startswith("-20 to start + 40 − 20 = 0 points")
 
 
 def test_a_tie_and_no_rule_are_shown_as_such():

@@ -16,10 +16,7 @@ from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.comparisons import differences_from_leader
 from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.research.experiments.names import method_titles
-from rulegrove.services.research.experiments.summary import (
-    Ranking,
-    rank_methods,
-)
+from rulegrove.services.research.experiments.summary import Ranking, rank_methods
 from rulegrove.services.research.experiments.tables import (
     COMPARED_METRICS,
     HOW_COMPARED,

@@ -14,20 +14,19 @@ from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.metrics import RuleRecord
 from rulegrove.models.research.experiments import ExperimentResult, FileResult, MethodResult
-from rulegrove.services.presenting.experiments import describe_mean, method_fields
+from rulegrove.services.presenting.experiments import (
+    describe_mean,
+    learnt_rule_fields,
+    method_fields,
+)
 from rulegrove.services.presenting.fields import Field
-from rulegrove.services.presenting.rules import record_fields, rule_lines
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.metrics import METRICS
 from rulegrove.services.research.experiments.names import method_title
-from rulegrove.services.research.experiments.summary import (
-    fold_values,
-    mean_and_spread,
-)
+from rulegrove.services.research.experiments.summary import fold_values, mean_and_spread
 from rulegrove.services.research.experiments.tables import file_caption, worded
-from rulegrove.services.rules.wording import describe_combination, describe_effect
+from rulegrove.services.rules.wording import describe_combination
 
 MAX_METHODS_WITH_PLOT = 8  # More would leave it no room; the Folds tab has the same values.
 SPREAD = "The standard deviation of AUC between folds. Point at another figure for its own."
@@ -198,27 +197,5 @@ class RulesTab(QWidget):
         method = self._methods.get(self.method.currentData())
         if method is None or (rule_set := method.rule_set) is None:
             return
-        lines = [
-            (
-                rule.id,
-                rule_lines(rule, self._dictionary),
-                describe_effect(rule, rule_set.combination),
-            )
-            for rule in rule_set.rules
-        ]
-        lines += [
-            (
-                "",
-                f"{term.column}, held between {term.low:g} and {term.high:g}",
-                f"{term.slope:+.3g} a unit",
-            )
-            for term in rule_set.linear_terms
-        ]
-        titles = enumerate(("Rule", "IF", "THEN"))
-        fields = [Field(t, [line[i] for line in lines], wraps=i == 1) for i, t in titles]
-        if method.records:
-            slopes = [RuleRecord(0, 0, 0, 0)] * len(rule_set.linear_terms)
-            classes = [rule.predicts_bad for rule in rule_set.rules] + [True] * len(slopes)
-            fields += record_fields("held out", classes, [*method.records, *slopes])
-        self.table.show_fields(fields)
+        self.table.show_fields(learnt_rule_fields(rule_set, method.records, self._dictionary))
         self.caption.setText(describe_combination(rule_set))

@@ -6,12 +6,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
 
 from rulegrove.gui.pages.experiments.comparison_tabs import DataSetsTab, DifferencesTab, RanksTab
 from rulegrove.gui.pages.experiments.details import DETAIL_VIEWS
-from rulegrove.gui.pages.experiments.result_tabs import (
-    CurvesTab,
-    FoldsTab,
-    RulesTab,
-    SummaryTab,
-)
+from rulegrove.gui.pages.experiments.result_tabs import CurvesTab, FoldsTab, RulesTab, SummaryTab
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.messages import Banner

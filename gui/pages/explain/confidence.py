@@ -20,10 +20,7 @@ from rulegrove.services.presenting.explanation_fields import (
 )
 from rulegrove.services.presenting.explanations import describe_confidence
 from rulegrove.services.runtime.phrases import counted
-from rulegrove.services.teachers.explaining.confidence import (
-    confidence_by_group,
-    tree_spread,
-)
+from rulegrove.services.teachers.explaining.confidence import confidence_by_group, tree_spread
 from rulegrove.services.teachers.explaining.scope import leading_column
 
 MOST_BARS = 10

@@ -14,10 +14,7 @@ from rulegrove.models.settings.pipeline import Task
 from rulegrove.models.teachers.explanations import Dependence
 from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.presenting.explanation_fields import dependence_fields
-from rulegrove.services.presenting.explanations import (
-    describe_dependence,
-    with_business_names,
-)
+from rulegrove.services.presenting.explanations import describe_dependence, with_business_names
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.dependence import partial_dependence
 from rulegrove.services.teachers.explaining.scope import default_output, leading_column, rules_of

@@ -13,10 +13,7 @@ from rulegrove.models.teachers.explanations import Disagreement
 from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.presenting.explanation_fields import differing_row_fields, segment_fields
 from rulegrove.services.presenting.explanations import describe_disagreement
-from rulegrove.services.teachers.explaining.disagreement import (
-    find_disagreement,
-    rows_in_segment,
-)
+from rulegrove.services.teachers.explaining.disagreement import find_disagreement, rows_in_segment
 from rulegrove.services.teachers.explaining.scope import rules_of
 
 KINDS = (

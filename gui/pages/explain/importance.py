@@ -27,10 +27,7 @@ from rulegrove.services.presenting.explanations import (
 )
 from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.teachers.explaining.importance import (
-    HARM_NAMES,
-    permutation_importance,
-)
+from rulegrove.services.teachers.explaining.importance import HARM_NAMES, permutation_importance
 from rulegrove.services.teachers.explaining.reduction import drop_useless_columns
 from rulegrove.services.teachers.explaining.scope import NEEDS_BAGGING
 

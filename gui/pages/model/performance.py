@@ -24,10 +24,7 @@ from rulegrove.services.presenting.model import (
 )
 from rulegrove.services.runtime.phrases import percent, whole
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.teachers.forest.performance import (
-    ForestMetrics,
-    forest_metrics,
-)
+from rulegrove.services.teachers.forest.performance import ForestMetrics, forest_metrics
 
 NO_LIMIT = 100_000
 ROWS_TIP = "Out of bag or cross-fitted: each row is judged by trees that never saw it."

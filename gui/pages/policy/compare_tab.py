@@ -12,10 +12,7 @@ from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.policy import Decider
 from rulegrove.models.rules import RuleSet
 from rulegrove.services.data.preparing.outcome import value_counts
-from rulegrove.services.policy.adjusting.edit_wording import (
-    differences,
-    knock_out_differences,
-)
+from rulegrove.services.policy.adjusting.edit_wording import differences, knock_out_differences
 from rulegrove.services.policy.adjusting.editing import find_version, first_policy
 from rulegrove.services.policy.adjusting.swaps import (
     Comparison,

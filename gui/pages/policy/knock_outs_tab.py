@@ -21,11 +21,7 @@ from rulegrove.services.policy.adjusting.curves import Group
 from rulegrove.services.policy.adjusting.knock_out_checks import refer_if_missing, testable_columns
 from rulegrove.services.policy.adjusting.suggestions import Suggestion, suggest_knock_outs
 from rulegrove.services.policy.adjusting.waterfall import WaterfallStep, knock_out_waterfall
-from rulegrove.services.presenting.decisions import (
-    knock_out_fields,
-    step_name,
-    waterfall_fields,
-)
+from rulegrove.services.presenting.decisions import knock_out_fields, step_name, waterfall_fields
 from rulegrove.services.presenting.fields import Field, without
 from rulegrove.services.runtime.phrases import percent, whole
 

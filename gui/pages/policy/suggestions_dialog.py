@@ -12,10 +12,7 @@ from rulegrove.models.project import Project
 from rulegrove.services.policy.adjusting.editing import edit_project, policy_of
 from rulegrove.services.policy.adjusting.knock_out_checks import knock_out_for
 from rulegrove.services.policy.adjusting.suggestions import Suggestion
-from rulegrove.services.presenting.decisions import (
-    NO_SUGGESTIONS,
-    suggestion_fields,
-)
+from rulegrove.services.presenting.decisions import NO_SUGGESTIONS, suggestion_fields
 from rulegrove.services.presenting.fields import Field
 
 ADVICE = (

@@ -17,10 +17,7 @@ from rulegrove.services.presenting.report.blocks import (
     subheading,
     warning,
 )
-from rulegrove.services.presenting.report.charts import (
-    Axis,
-    bars,
-)
+from rulegrove.services.presenting.report.charts import Axis, bars
 from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
 from rulegrove.services.presenting.rules import (
     describe_frequency,

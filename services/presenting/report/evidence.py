@@ -11,11 +11,7 @@ from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.table import Kind
 from rulegrove.services.data.preparing.dataset import select
 from rulegrove.services.data.preparing.leakage import find_leaks
-from rulegrove.services.policy.adjusting.curves import (
-    ScoreCounts,
-    amount_column,
-    policy_counts,
-)
+from rulegrove.services.policy.adjusting.curves import ScoreCounts, amount_column, policy_counts
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.adjusting.swaps import (
     GroupApproval,

@@ -139,16 +139,13 @@ def pruning(evidence: Evidence) -> Iterator[Block]:
         yield Text("Pruning picks among a random forest's trees, so it does not apply here.")
         return
     kept, sizes = pruned.n_kept, np.arange(1, len(pruned.order) + 1)
-    training = figure(pruned.training_auc[kept - 1])
-    reached = (
-        f"Together they reach an AUC of {training} on training rows and "
-        f"{figure(pruned.test_auc[kept - 1])} on test rows."
-        if pruned.test_auc
-        else f"Together they reach an AUC of {training} on training rows."
-    )
+    reached = f"{figure(pruned.training_auc[kept - 1])} on training rows"
+    if pruned.test_auc:
+        reached += f" and {figure(pruned.test_auc[kept - 1])} on test rows"
     yield Text(
         f"The {PRUNER_NAMES[pruned.settings.pruner]} pruner kept {kept:,} of "
-        f"{counted(pruned.forest.trees.n_trees, 'tree')}, using training rows only. {reached}"
+        f"{counted(pruned.forest.trees.n_trees, 'tree')}, using training rows only. "
+        f"Together they reach an AUC of {reached}."
     )
     series = [Series("Training rows", sizes, pruned.training_auc, GREY)]
     if pruned.test_auc:

@@ -5,17 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from rulegrove.services.data.metrics import counts_by_score, roc_curve
-from rulegrove.services.policy.adjusting.curves import (
-    score_bands,
-)
+from rulegrove.services.policy.adjusting.curves import score_bands
 from rulegrove.services.presenting.decisions import band_fields
 from rulegrove.services.presenting.fields import changed, without
-from rulegrove.services.presenting.report.blocks import (
-    Block,
-    Charts,
-    Text,
-    small,
-)
+from rulegrove.services.presenting.report.blocks import Block, Charts, Text, small
 from rulegrove.services.presenting.report.charts import (
     BLUE,
     FULL_WIDTH,

@@ -22,21 +22,8 @@ from rulegrove.services.presenting.decisions import (
 )
 from rulegrove.services.presenting.fields import changed, only, row_fields, without
 from rulegrove.services.presenting.policy import describe_profit
-from rulegrove.services.presenting.report.blocks import (
-    Block,
-    Charts,
-    Text,
-    small,
-    subheading,
-)
-from rulegrove.services.presenting.report.charts import (
-    BLUE,
-    FULL_WIDTH,
-    ORANGE,
-    Axis,
-    Series,
-    plot,
-)
+from rulegrove.services.presenting.report.blocks import Block, Charts, Text, small, subheading
+from rulegrove.services.presenting.report.charts import BLUE, FULL_WIDTH, ORANGE, Axis, Series, plot
 from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
 from rulegrove.services.presenting.rules import RECORD_TIPS, rule_table
 

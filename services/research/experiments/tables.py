@@ -64,14 +64,10 @@ def file_caption(result: ExperimentResult, file: FileResult) -> str:
     named = {"bad": data.bad, "good": data.good}
     said = [f"{k}: {listing(list(map(quoted, own)), 'or')}" for k, own in named.items() if own]
     bad = f" ({'; '.join(said)})" if said else ""
-    basis = (
-        f"Mean ± standard deviation on the held-out rows of {folds}, from {repeats} repeats."
-        if repeats > 1
-        else f"Mean ± standard deviation on the held-out rows of {folds}."
-    )
+    folds += f", from {repeats} repeats" * (repeats > 1)
     return (
         f"{file.name}, outcome {quoted(str(data.target))}{bad}, {counted(file.rows, 'row')}. "
-        f"{basis}"
+        f"Mean ± standard deviation on the held-out rows of {folds}."
     )
 
 

@@ -25,11 +25,7 @@ from rulegrove.services.data.preparing.split import choose_test_rows
 from rulegrove.services.runtime.phrases import first_few, quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.importance import MOST_ROWS, importance_on, measure_loss
-from rulegrove.services.teachers.explaining.scope import (
-    require_forest,
-    require_rows,
-    sampled,
-)
+from rulegrove.services.teachers.explaining.scope import require_forest, require_rows, sampled
 from rulegrove.services.teachers.forest.training import train_forest
 
 VALIDATION_SHARE = 0.25
