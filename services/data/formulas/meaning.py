@@ -12,8 +12,8 @@ from rulegrove.models.arrays import Numbers
 
 SpecialCodes = Mapping[str, tuple[float, ...]]
 ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div)
-# A result within NOISE * (its size + NOISE_FLOOR) of a whole number of millionths is that number.
-GRID, NOISE, NOISE_FLOOR, MAX_SNAPPED = 1e6, 1e-14, 1e4, 1e11
+# A result within (its size + MIN_SIZE) / PRECISION of a whole number of millionths is that number.
+GRID, PRECISION, MIN_SIZE, MAX_SNAPPED = 1e6, 1e14, 1e4, 1e11
 MIN_USUAL_CODE = -999  # Down to here, codes stand in columns that have no other negative value.
 
 
@@ -54,5 +54,5 @@ def mark_results(tree: exp.Expr) -> None:
 def snapped(values: Numbers) -> Numbers:
     """In binary, 55,000 / 100,000 * 100 is a little more than 55. Here it is 55."""
     near, size = np.floor(values * GRID + 0.5) / GRID, np.abs(values)
-    is_noise = (size < MAX_SNAPPED) & (np.abs(values - near) <= NOISE * (size + NOISE_FLOOR))
+    is_noise = (size < MAX_SNAPPED) & (np.abs(values - near) <= (size + MIN_SIZE) / PRECISION)
     return np.where(is_noise, near, values)

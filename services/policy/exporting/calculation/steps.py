@@ -19,8 +19,8 @@ from rulegrove.services.data.formulas.meaning import (
     ARITHMETIC,
     GRID,
     MAX_SNAPPED,
-    NOISE,
-    NOISE_FLOOR,
+    MIN_SIZE,
+    PRECISION,
     missing_codes,
 )
 from rulegrove.services.data.formulas.parsing import Formula
@@ -116,7 +116,7 @@ class Calculation:
         size = exp.Abs(this=value.copy())
         nearest = divided(exp.Round(this=value * grid), grid.copy())
         near = self._part(choice([(size < number(MAX_SNAPPED), nearest)], exp.null()))
-        noise = as_double(number(NOISE)) * (size + number(NOISE_FLOOR))
+        noise = divided(size + number(MIN_SIZE), as_double(number(PRECISION)))
         return choice([(exp.Abs(this=value - near) <= noise, near)], value)
 
     def _formula_part(self, node: exp.Expr) -> exp.Expr:
@@ -128,7 +128,8 @@ class Calculation:
                 return self._part(choice([(column.isin(*map(number, codes)), exp.null())], column))
             return column
         if node.meta.pop("is_snapped", False):
-            return self._snapped(self._translated(node.copy()))
+            snapped = self._snapped(self._translated(node.copy()))
+            return snapped if node.parent is None else self._part(snapped)
         if isinstance(node, CHOICES) and _choices_above(node) >= MAX_NESTED_CHOICES:
             return self._part(self._translated(node.copy()), kind_of_node(node) == "text")
         outer = node.parent.parent if isinstance(node.parent, exp.Paren) else node.parent
