@@ -152,7 +152,7 @@ class ProjectFiles(QObject):
         self._session.run("Saving", work, finish, keeps_result_on_cancel=True, is_precious=True)
 
     def save_without_customer_data(self) -> None:
-        from rulegrove.services.projects.stripping import without_customer_data
+        from rulegrove.services.projects.stripping import rewording_note, without_customer_data
 
         name, title = f"{self.project_name} (no customer data)", "Save without customer data"
         path = files.ask_save_path(self._window, title, name, PROJECT_KIND)
@@ -161,10 +161,20 @@ class ProjectFiles(QObject):
             path = path if questions.confirm(self._window, question, OVERWRITE) else None
         if path:
             file, project = ProjectFile(path), self._session.project
+
+            def save(progress: Progress) -> tuple[Path | None, str]:
+                stripped = without_customer_data(project, progress)
+                return file.save(stripped, progress), rewording_note(project)
+
+            def finish(saved: tuple[Path | None, str]) -> None:
+                self._announce(file.path, saved[0])
+                if saved[1]:
+                    questions.tell(self._window, saved[1])
+
             self._session.run(
                 "Saving",
-                lambda progress: file.save(without_customer_data(project, progress), progress),
-                partial(self._announce, path),
+                save,
+                finish,
                 is_precious=True,
             )
 

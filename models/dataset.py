@@ -62,6 +62,7 @@ class Dataset:
     births: tuple[str, ...] = ()  # Those in which higher is younger, such as a year of birth.
     blank_means_never: tuple[str, ...] = ()  # Inputs in which a blank may lower the risk.
     applicants: Integers | None = None  # Each row's first of its applicant, if many have several.
+    outside: str = ""  # A formula for the applicants that the row filter kept out.
 
     def __post_init__(self) -> None:
         require(self.outcome.ndim == 1 and self.outcome.shape == self.parts.shape, "one part a row")

@@ -1,8 +1,9 @@
 """RuleGrove as a scikit-learn classifier."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -25,17 +26,22 @@ from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.errors import InputError, NoRulesError
 from rulegrove.models.project import Project
 from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
-from rulegrove.models.settings.pipeline import DataSettings, Role, Settings
+from rulegrove.models.settings.pipeline import MAX_FIXED_CUTS, DataSettings, Role, Settings
 from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.models.table import Table
 from rulegrove.services.cli.data_options import require_number_column, with_setting
 from rulegrove.services.data.derived import raw_columns, with_derived_values
 from rulegrove.services.data.preparing.marking import with_target
+from rulegrove.services.data.preparing.outcome import require_column
+from rulegrove.services.data.preparing.unattended import screened
 from rulegrove.services.data.reading.frames import frame_like, table_of_frame
 from rulegrove.services.pipeline import build_rules
+from rulegrove.services.policy.deciding.input_check import InputCheck
 from rulegrove.services.policy.deciding.reference import reference_table
 from rulegrove.services.policy.deciding.scorers import scorer_for
 from rulegrove.services.projects.project_file import ProjectFile
+from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.rules.wording import describe_rule
 from rulegrove.services.runtime.phrases import listing, quoted
@@ -57,6 +63,12 @@ SETTING_NAMES = {
     "directions": "rules.directions",
     "n_trees": "forest.n_trees",
     "holdout": "data.holdout",
+}
+ROLE_PARAMETERS = {
+    "use": Role.FEATURE,
+    "drop": Role.IGNORED,
+    "protected": Role.PROTECTED,
+    "existing_score": Role.EXISTING_SCORE,
 }
 
 
@@ -85,6 +97,12 @@ class RuleGroveClassifier(ClassifierMixin, BaseEstimator):
         holdout: float = 0.0,
         settings: Mapping[str, Any] | None = None,
         random_state: Any = 0,
+        use: Sequence[str] | None = None,
+        drop: Sequence[str] | None = None,
+        protected: Sequence[str] | None = None,
+        existing_score: Sequence[str] | None = None,
+        drop_leaks: bool = False,
+        blank_means_never: Sequence[str] | None = None,
     ) -> None:
         self.bad = bad
         self.method = method
@@ -102,6 +120,12 @@ class RuleGroveClassifier(ClassifierMixin, BaseEstimator):
         self.holdout = holdout
         self.settings = settings
         self.random_state = random_state
+        self.use = use
+        self.drop = drop
+        self.protected = protected
+        self.existing_score = existing_score
+        self.drop_leaks = drop_leaks
+        self.blank_means_never = blank_means_never
 
     @classmethod
     def from_project(cls, project: Project) -> Self:
@@ -132,7 +156,12 @@ class RuleGroveClassifier(ClassifierMixin, BaseEstimator):
             _warn(table.notes)
             self.bad_ = self._bad_class(table, target, y)
             data = DataSettings(target=target, bad=(str(self.bad_),), roles=roles)
+            data = self._with_columns(data, table, frame)
             project = self._with_teacher(Project(table, self._settings(data)))
+            uses_all = not hasattr(self, "feature_names_in_")
+            data, notes = screened(table, project.settings.data, uses_all, self.drop_leaks)
+            _warn(notes)
+            project = replace(project, settings=project.settings.changed(data=data))
             self._build(project, y == self.bad_, weights)
         except InputError as error:
             raise ValueError(str(error)) from error
@@ -190,14 +219,19 @@ class RuleGroveClassifier(ClassifierMixin, BaseEstimator):
             return frame.set_axis([f"x{n}" for n in range(self.n_features_in_)], axis=1)
         return frame
 
-    def _later_frame(self, X: Any, needed: Iterable[str]) -> pd.DataFrame:
+    def _later_frame(self, X: Any, needed: Sequence[str]) -> pd.DataFrame:
         table, rules = self.project_.table, self.project_.working_rules
         reference = reference_table(table, rules.dataset) if rules else table
         frame, notes = frame_like(self._frame(X, reset=False), reference)
         if absent := [name for name in raw_columns(table, needed) if name not in frame]:
             raise ValueError(f"X lacks {listing([*map(quoted, absent)])}, which the rules need.")
+        frame = with_derived_values(table, frame)
+        if rules:
+            check = InputCheck(table, rules.dataset, needed)
+            check.add(frame)
+            notes += check.alarms()
         _warn(notes)
-        return with_derived_values(table, frame)
+        return frame
 
     def _outcomes(self, y: Any, frame: pd.DataFrame) -> np.ndarray:
         if y is None:
@@ -223,6 +257,30 @@ class RuleGroveClassifier(ClassifierMixin, BaseEstimator):
         guess = with_target(table, DataSettings(), target).bad
         return y[table.frame[target].isin(guess).argmax()]
 
+    def _with_columns(self, data: DataSettings, table: Table, frame: pd.DataFrame) -> DataSettings:
+        """With the parameters that name columns, and the order of each ordered categorical."""
+
+        def named(parameter: str) -> list[str]:
+            given = getattr(self, parameter)
+            names = [given] if isinstance(given, str) else [] if given is None else given
+            return [require_column(table, name).name for name in names]
+
+        roles: dict[str, Role] = {}
+        for parameter, role in ROLE_PARAMETERS.items():
+            for name in named(parameter):
+                if roles.setdefault(name, role).is_input != role.is_input:
+                    raise InputError(f"{quoted(name)} cannot be both used and left out.")
+        orders = {
+            name: tuple(map(str, values.cat.categories))
+            for name, values in frame.items()
+            if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered
+        }
+        return data.changed(
+            roles=roles | data.roles,
+            category_orders={n: o for n, o in orders.items() if 1 < len(o) <= MAX_FIXED_CUTS},
+            blank_means_never=dict.fromkeys(named("blank_means_never"), True),
+        )
+
     def _settings(self, data: DataSettings) -> Settings:
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
@@ -232,7 +290,7 @@ class RuleGroveClassifier(ClassifierMixin, BaseEstimator):
         for name, value in {**named, **(self.settings or {})}.items():
             if value is not None:
                 settings = with_setting(settings, name.split("."), value)
-        # Roles among the settings must not displace the weights.
+        # Roles among the settings must not displace the weights, or those of the parameters.
         return settings.changed(data=settings.data.changed(roles=settings.data.roles | data.roles))
 
     def _with_teacher(self, project: Project) -> Project:
@@ -256,13 +314,18 @@ class RuleGroveClassifier(ClassifierMixin, BaseEstimator):
             self._keep(project, RuleSet((), Combination.POINTS, base))
         else:
             assert project.working_rules is not None
+            assert project.front is not None
+            _warn(project.front.notes)
+            if is_no_better_than_chance(assess_in(project, project.working_rules)):
+                _warn([NO_BETTER_THAN_CHANCE])
             self._keep(project, project.working_rules.rule_set)
 
     def _keep(self, project: Project, rule_set: RuleSet) -> None:
         self.project_, self.rule_set_ = project, rule_set
+        words = partial(describe_rule, dictionary=project.dictionary, raw=True)
         self.rules_ = pd.DataFrame(
             [
-                (rule.id, describe_rule(rule), rule.weight, rule.predicts_bad, len(rule.conditions))
+                (rule.id, words(rule), rule.weight, rule.predicts_bad, len(rule.conditions))
                 for rule in rule_set.active
             ],
             columns=["id", "rule", "weight", "predicts_bad", "conditions"],

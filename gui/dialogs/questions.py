@@ -24,6 +24,12 @@ def confirm(parent: QWidget, question: str, answer: str) -> bool:
     return ask(parent, question, answer) is not None
 
 
+def tell(parent: QWidget, text: str) -> None:
+    box = _box(parent, QMessageBox.Icon.Information, text)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()
+
+
 def show_failure(parent: QWidget, error: BaseException) -> None:
     box = _box(parent, QMessageBox.Icon.Warning, explain_failure(error))
     if not isinstance(error, InputError) or error.__cause__:

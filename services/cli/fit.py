@@ -68,6 +68,7 @@ def run_fit(options: argparse.Namespace) -> None:
     from rulegrove.services.data.preparing.outcome import require_column
     from rulegrove.services.data.reading.tables import read_table
     from rulegrove.services.data.reading.with_schema import append_test_file
+    from rulegrove.services.projects.stripping import rewording_note
 
     check_teacher_options(options)
     for path in filter(None, (options.data, options.test_file)):
@@ -91,6 +92,8 @@ def run_fit(options: argparse.Namespace) -> None:
         project = replace(project, settings=project.settings.changed(data=data))
     project = _build_and_print(project, file, options.without_customer_data)
     _warn_of_doubts(project, table, data)
+    if options.without_customer_data and (note := rewording_note(project)):
+        warn(note)
 
 
 def _warn_of_doubts(project: Project, table: Table, data: DataSettings) -> None:

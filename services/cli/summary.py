@@ -73,6 +73,8 @@ def print_data(table: Table, dataset: Dataset) -> None:
         by_reason[column.reason].append(column.column)
     for reason, names in by_reason.items():
         print(f"  Set aside {listing(names, most=8)}: {reason}")
+    if by_reason:
+        print("  --use COL brings a column back.")
 
 
 def print_forest(forest: Model) -> None:
@@ -95,7 +97,8 @@ def print_rules(project: Project) -> None:
     assert rules is not None
     rule_set, assessment = rules.rule_set, assess_in(project, rules)
     parts = assessment.parts if assessment else {}
-    terms = policy_summary(project) if project.policy else [describe_combination(rule_set)]
+    is_policy = project.policy or rules.dataset.outside
+    terms = policy_summary(project) if is_policy else [describe_combination(rule_set)]
     print(f"\n{rules.title}: {describe_size(rule_set)}", *terms, "", sep="\n")
     if not print_scorecard(project):
         units = working_policy(project).units

@@ -1,18 +1,22 @@
-"""A copy of a project that scores and shows its rules, but holds no row."""
+"""A copy of a project that scores and shows its rules, but holds no row and no rare value."""
 
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.metrics import KeptMetrics
 from rulegrove.models.project import Project
+from rulegrove.models.research.experiments import ExperimentResult
 from rulegrove.models.search.comparison import ComparisonPlan
 from rulegrove.models.search.front import Front
 from rulegrove.models.table import Kind, Table
 from rulegrove.services.policy.deciding.deployed import working_policy
 from rulegrove.services.projects.grove import save_project
+from rulegrove.services.projects.rare_values import MIN_CUSTOMERS, RareValues
 from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.runtime.phrases import listing
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.comparing.comparison import compare_candidates
 from rulegrove.services.validation.comparing.entrants import has_comparison, plan_of
@@ -24,7 +28,7 @@ def save_without_customer_data(project: Project, path: Path, progress: Progress)
 
 def without_customer_data(project: Project, progress: Progress) -> Project:
     policy = project.policy
-    return Project(
+    without_rows = Project(
         table=_table(project.table),
         settings=project.settings,
         forest=project.forest and project.forest.without_rows(),
@@ -34,7 +38,7 @@ def without_customer_data(project: Project, progress: Progress) -> Project:
         stability=project.stability,
         policy=policy and replace(policy.without_rows(), front=_front(policy.front)),
         explanations=project.explanations.without_rows(),
-        experiments=tuple(result.without_rows() for result in project.experiments),
+        experiments=tuple(map(_experiment, project.experiments)),
         dictionary_entries=project.dictionary_entries,
         approved_shares=working_policy(project).approved_shares if project.working_rules else (),
         kept_metrics=_metrics(project, progress),
@@ -42,6 +46,35 @@ def without_customer_data(project: Project, progress: Progress) -> Project:
         model_files=project.model_files,
         comparison=_comparison(project, progress) if has_comparison(project) else None,
     )
+    return cast(Project, RareValues(project).removed_from(without_rows))
+
+
+def rewording_note(project: Project) -> str:
+    """What saving without customer data does to the working rules; empty if nothing."""
+    rules, rare = project.working_rules, RareValues(project)
+    active = rules.rule_set.active if rules else ()
+    naming = [rule.id for rule in active if any(map(rare.are_named_in, rule.conditions))]
+    if not naming:
+        return ""
+    return (
+        f"Categories that fewer than {MIN_CUSTOMERS} customers share are taken out of "
+        f"{listing(naming, most=8)}. The copy scores them like those that training never saw."
+    )
+
+
+def _experiment(result: ExperimentResult) -> ExperimentResult:
+    """Which values are rare in another file cannot be told, so its rules go."""
+    files = (
+        file
+        if file.of_project
+        else replace(
+            file,
+            detail=None,
+            methods=tuple(replace(method, rule_set=None, records=()) for method in file.methods),
+        )
+        for file in result.files
+    )
+    return replace(result, files=tuple(files)).without_rows()
 
 
 def _comparison(project: Project, progress: Progress) -> ComparisonPlan:

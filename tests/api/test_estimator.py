@@ -121,3 +121,55 @@ def test_it_imitates_a_column_of_scores(loans):
     fitted = RuleGroveClassifier(scores="pd", imitate=True).fit(scored, outcome)
     np.testing.assert_allclose(fitted.predict_proba(scored)[:, 0], scored["pd"], atol=0.02)
     assert fitted.rule_set_.columns == ("age_in_years",)
+
+
+@pytest.fixture(scope="module")
+def mortgages():
+    rng = np.random.default_rng(0)
+    ltv, income = rng.integers(5, 11, 1200) / 10, rng.permutation(90_000)[:1200] + 20_000
+    bad = rng.random(1200) < 0.1 + 0.4 * (ltv > 0.8) + 0.2 * (income < 50_000)
+    return pd.DataFrame({"ltv": ltv, "income": income}), bad
+
+
+def quick(**parameters):
+    return RuleGroveClassifier(method="scorecard", n_trees=3, **parameters)
+
+
+def test_float32_values_decide_as_they_were_written(mortgages):
+    X, y = mortgages
+    model = quick().fit(X, y)
+    assert model.decide(X.astype("float32")).equals(model.decide(X))
+    assert quick().fit(X.astype("float32"), y).rules_.equals(model.rules_)
+
+
+def test_the_safe_defaults_hold_and_are_told_as_warnings(mortgages):
+    X, y = mortgages
+    rng = np.random.default_rng(1)
+    X = X.assign(
+        v=rng.choice([*"FM"], len(y)), recoveries=y * 50, s=rng.normal(size=len(y)) + 2.3 * y
+    )
+    with pytest.warns(UserWarning) as caught:
+        model = quick().fit(X, y)
+    told = " ".join(str(warning.message) for warning in caught)
+    assert all(f'"{name}"' in told for name in ("v", "recoveries", "s"))
+    assert model.project_.front.dataset.columns == ("ltv", "income", "s")
+    chosen = quick(use=["v"], drop=["recoveries"], protected="income", drop_leaks=True).fit(X, y)
+    assert chosen.project_.front.dataset.columns == ("ltv", "v")
+
+
+def test_an_array_uses_every_column_and_moved_ones_get_a_warning(mortgages):
+    X, y = mortgages
+    order = X["income"].argsort()
+    model = quick().fit(X.to_numpy()[order], y[order])
+    assert set(model.rule_set_.columns) == {"x0", "x1"}
+    with pytest.warns(UserWarning, match="lies far"):
+        model.predict(X.to_numpy()[:, ::-1])
+
+
+def test_bands_from_pandas_keep_their_order(mortgages):
+    X, y = mortgages
+    X = X.assign(income=pd.cut(X["income"], [0, 50_000, 80_000, 100_000, 200_000]))
+    model = quick().fit(X, y)
+    bins = model.project_.front.dataset.bins[1]
+    assert bins.labels[: bins.n_ordered] == tuple(map(str, X["income"].cat.categories))
+    assert len(np.unique(model.predict_proba(X.assign(ltv=0.5))[:, 1])) > 1

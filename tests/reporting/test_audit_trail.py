@@ -108,7 +108,7 @@ def test_a_blank_that_beats_every_value_is_a_point_for_attention(project, text):
     rewarding = Rule("R99", (blank,), predicts_bad=False, weight=-300)
     rule_set = replace(project.policy.rule_set, rules=(*rules, rewarding))
     changed = replace(project, policy=replace(project.policy, rule_set=rule_set))
-    assert "A blank scores better than any value in: burden." in words(changed)
+    assert "A blank scores better than the column's average in: burden (by" in words(changed)
     assert "A blank scores better" not in text
 
 

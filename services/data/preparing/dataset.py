@@ -23,12 +23,18 @@ from rulegrove.services.data.preparing.ordered_categories import (
     recognised_order,
 )
 from rulegrove.services.data.preparing.outcome import Outcome, read_outcome
+from rulegrove.services.data.preparing.population import outside_population
 from rulegrove.services.data.preparing.repeats import first_rows
 from rulegrove.services.data.preparing.roles import assign_roles
 from rulegrove.services.data.preparing.row_filter import filtered_rows
 from rulegrove.services.data.preparing.row_order import ignores_order
 from rulegrove.services.data.preparing.special_codes import special_codes
-from rulegrove.services.data.preparing.split import choose_test_rows, split_dates, undersampled
+from rulegrove.services.data.preparing.split import (
+    choose_test_rows,
+    seen_in_training,
+    split_dates,
+    undersampled,
+)
 from rulegrove.services.data.preparing.traits import AgeScale, traits_of
 from rulegrove.services.data.preparing.weights import are_counts, read_weights
 from rulegrove.services.runtime.phrases import quoted
@@ -91,6 +97,8 @@ def select(table: Table, settings: DataSettings, test_rows: Integers | None = No
         test = choose_test_rows(table, outcome, usable, settings)
     else:
         test = np.isin(np.arange(len(table)), test_rows)
+    if test_rows is None:
+        keep_only(~seen_in_training(table, settings, usable, test), Message.SEEN_IN_TRAINING())
     parts = np.where(usable, np.where(test, Part.TEST, Part.TRAINING), 0).astype(np.uint8)
     if leaking := leaking_rows(table, settings):
         weights = standing_in(weights, outcome.values, parts, np.any([*leaking.values()], axis=0))
@@ -163,6 +171,7 @@ def prepare(
         births=births,
         blank_means_never=tuple(name for name in chosen.inputs if name in never),
         applicants=_applicants(table, settings, chosen, training),
+        outside=outside_population(table, settings),
     )
 
 

@@ -3,7 +3,6 @@
 The evidence is training rows and names alone. A column that is merely very strong may be honest.
 """
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -15,10 +14,10 @@ from rulegrove.models.dataset import Part
 from rulegrove.models.messages import Message
 from rulegrove.models.settings.pipeline import DataSettings, Role, Task
 from rulegrove.models.table import Kind, Table, kind_of
-from rulegrove.services.data.column_names import english_words
 from rulegrove.services.data.derived import sources_of
 from rulegrove.services.data.metrics import auc, auc_of_counts, share
 from rulegrove.services.data.preparing.dataset import Selection, select
+from rulegrove.services.data.preparing.later_events import telling_names
 from rulegrove.services.data.preparing.leaking_values import Range
 from rulegrove.services.data.preparing.profile import profile_column
 from rulegrove.services.data.preparing.pure_groups import LARGE_ROWS, PureGroup, pure_groups
@@ -35,23 +34,6 @@ RELATED = 0.9  # The rank correlation from which two amounts are compared with e
 MAX_COMPARED_COLUMNS = 200
 MAX_PAIRS = 500
 
-LATER_EVENTS = {
-    Message.NAMES_REPAYMENTS: r"\b(total|last|next|customer|amount) (principal )?"
-    r"(pymnt|payments?|rec|repaid)\b"
-    r"|\b(out|outstanding|remaining) (prncp|principal)\b|\b(pymnt|payment) plan\b",
-    Message.NAMES_LOSS: r"recover(y|ies)|\b(collection|late) fees?\b|\bwrit(e|ten) ?off"
-    r"|\b(gross|net|actual|realised|realized) (\w+ )?loss\b|\bfirst default"
-    r"|\bcollections? (calls?|letters?|contacts?|visits?|attempts?|status|stage|agen\w+|costs?)\b"
-    r"|\b(dunning|repossess\w*)\b|^(charge|chg) ?off (amount|amt|date|flag|prin)",
-    Message.NAMES_RESTRUCTURING: r"\b(settlement|hardship|deferral|forbearance|accrued)\b",
-    Message.NAMES_LATER_STATE: r"\bsince origination\b|\bon book\b|\bcurrent days\b"
-    r"|\blast (fico|credit pull)\b",
-    Message.NAMES_FUNDING: r"\b(funded|investors)\b|\binvestment from\b",
-}
-
-
-# What happened on earlier loans is known at the decision.
-EARLIER_EVENTS = r"\b(prior|previous|prev|past(?! due)|earlier|ever|hist\w*|bureau|other)\b"
 MERELY_STRONG = (
     Message.VALUES_ONLY_BAD,
     Message.TELLS_ALONE,
@@ -197,16 +179,6 @@ def _telling_ratios(
             )
             found.setdefault(str(suspect.name), Leak(reason))
     return found
-
-
-def telling_names(names: tuple[str, ...]) -> dict[str, str]:
-    return {
-        name: reason()
-        for name in names
-        for reason, pattern in LATER_EVENTS.items()
-        if re.search(pattern, words := " ".join(english_words(name)))
-        and not re.search(EARLIER_EVENTS, words)
-    }
 
 
 def _relatives(names: tuple[str, ...], found: dict[str, Leak]) -> dict[str, Leak]:

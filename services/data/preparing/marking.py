@@ -4,11 +4,12 @@ import re
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings.pipeline import DataSettings, Role
-from rulegrove.models.table import Column, Kind, Table, category_key, kind_of
+from rulegrove.models.table import Column, Kind, Table, category_key
 from rulegrove.services.data.preparing.outcome import (
     MAX_CLASSES,
     bad_or_good,
     require_column,
+    split_comparison,
     value_counts,
 )
 from rulegrove.services.data.preparing.vocabulary import has, plain
@@ -60,7 +61,7 @@ def good_values(table: Table, settings: DataSettings) -> tuple[tuple[str, ...], 
     No good ones means all that are not bad.
     """
     values = table.frame[require_column(table, str(settings.target)).name]
-    if settings.good or not settings.bad or kind_of(values) is Kind.NUMBER:
+    if settings.good or not settings.bad or any(split_comparison(bad)[0] for bad in settings.bad):
         return settings.good, ()
     others = value_counts(values[bad_or_good(values, settings) == 0])
     marks = {label: guessed_mark(label) for label in others}

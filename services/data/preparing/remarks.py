@@ -14,7 +14,8 @@ from rulegrove.models.settings.pipeline import DataSettings, Task
 from rulegrove.models.table import Table, number_label
 from rulegrove.services.data.preparing.blanks import means_never
 from rulegrove.services.data.preparing.dataset import Selection
-from rulegrove.services.data.preparing.leakage import Leak, telling_names, unconfirmed
+from rulegrove.services.data.preparing.later_events import telling_names
+from rulegrove.services.data.preparing.leakage import Leak, unconfirmed
 from rulegrove.services.data.preparing.lender_opinion import opinions_in_use
 from rulegrove.services.data.preparing.repeats import first_rows
 from rulegrove.services.data.preparing.roles import input_columns, protected_trait

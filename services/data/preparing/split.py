@@ -41,6 +41,23 @@ def choose_test_rows(table: Table, outcome: Outcome, usable: Mask, settings: Dat
     return _stratified(outcome, usable, firsts, settings.holdout, settings.seed)
 
 
+def seen_in_training(table: Table, settings: DataSettings, usable: Mask, test: Mask) -> Mask:
+    """The test rows of a split by date or file whose applicant has a training row too.
+
+    None if that is most of them: the same borrowers are then followed on purpose, or each file
+    numbers its rows from 1.
+    """
+    if (
+        settings.split == "random"
+        or not settings.keep_repeats_together
+        or are_counts(table, settings)
+    ):
+        return np.zeros(len(table), dtype=bool)
+    firsts = first_rows(table, settings)
+    seen: Mask = usable & test & np.isin(firsts, firsts[usable & ~test])
+    return seen & (seen.sum() <= (usable & test).sum() / 2)
+
+
 def split_dates(table: Table, settings: DataSettings) -> pd.Series:
     if settings.split_column is None:
         raise InputError("Choose the date column to split by.")

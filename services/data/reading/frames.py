@@ -1,5 +1,6 @@
 """A caller's data frame as a typed table. Text is read as it would be in a file."""
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandas.api import types
@@ -42,6 +43,14 @@ def frame_like(frame: pd.DataFrame, reference: Table) -> tuple[pd.DataFrame, lis
     return pd.DataFrame(typed, index=range(len(frame))), notes
 
 
+def _as_written(numbers: pd.Series) -> pd.Series:
+    """A float32 of 0.8 is 0.8, and not the 0.80000001 that would pass a threshold at 0.8."""
+    if not types.is_float_dtype(numbers) or numbers.dtype.itemsize >= 8:
+        return numbers.astype("float64")
+    codes, distinct = pd.factorize(numbers.to_numpy(f"f{numbers.dtype.itemsize}", na_value=np.nan))
+    return pd.Series(np.append(distinct.astype(str).astype(float), np.nan)[codes])
+
+
 def _typed(
     values: pd.Series,
     kind: Kind | None,
@@ -54,9 +63,11 @@ def _typed(
         raise InputError(f"{quoted(name)} holds complex numbers, which rules cannot order.")
     is_number = types.is_numeric_dtype(values) and not types.is_bool_dtype(values)
     if is_number and kind in (None, Kind.NUMBER):
-        return values.astype("float64")
+        return _as_written(values)
     if isinstance(values.dtype, pd.CategoricalDtype):
         kind = kind or Kind.CATEGORY
+        if isinstance(values.cat.categories, pd.IntervalIndex):
+            values = values.cat.rename_categories(str)
     plain = values.astype("str") if types.is_object_dtype(values) else values
     column = ColumnReader(name, distinct_cells(pa.array(plain, from_pandas=True)))
     kind, choice = kind or column.kind(), ""

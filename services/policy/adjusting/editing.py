@@ -26,7 +26,10 @@ from rulegrove.services.policy.adjusting.own_rules import hand_set_points
 from rulegrove.services.policy.adjusting.refit import refit_points
 from rulegrove.services.policy.deciding.decisions import NO_RULES
 from rulegrove.services.policy.deciding.knock_outs import bound
+from rulegrove.services.policy.deciding.population_rule import POPULATION_RULE, population_rule
 from rulegrove.services.runtime.phrases import quoted
+
+FOLLOWS_THE_FILTER = "The rules know only the applicants that meet the row filter."
 
 
 def apply_edit(policy: Policy, edit: edits.Edit, table: Table) -> Policy:
@@ -123,7 +126,21 @@ def policy_of(project: Project) -> Policy:
         raise InputError(NO_RULES)
     adopt = adoption(project.front, project.chosen)
     policy = first_policy(project.front, adopt)
-    return logged(policy, _change(adopt, context_of(adopt, policy, policy)))
+    policy = logged(policy, _change(adopt, context_of(adopt, policy, policy)))
+    return _with_population_rule(policy, "", project.table)
+
+
+def _with_population_rule(policy: Policy, earlier: str, table: Table) -> Policy:
+    """It follows the row filter. While that is unchanged, what the user made of it stays."""
+    if policy.front.dataset.outside == earlier:
+        return policy
+    edit: edits.Edit = edits.RemoveKnockOut(POPULATION_RULE)
+    if rules := population_rule(policy.front.dataset, table):
+        edit = edits.SetKnockOut(*rules)
+    elif all(knock_out.id != POPULATION_RULE for knock_out in policy.knock_outs):
+        return policy
+    after = apply_edit(policy, edit, table)
+    return logged(after, _change(edit, context_of(edit, policy, after), FOLLOWS_THE_FILTER))
 
 
 def first_policy(front: Front, adopt: edits.Adopt) -> Policy:
@@ -154,8 +171,11 @@ def adopt_choice(project: Project, reason: str = "", test_visible: bool = False)
     if project.front is None:
         raise InputError(NO_RULES)
     adopt = adoption(project.front, project.chosen)
-    moved = replace(project, policy=replace(policy_of(project), front=project.front))
-    return as_new_version(moved, adopt, "Adopted", reason, test_visible)
+    before = policy_of(with_state_kept(project))
+    moved = replace(before, front=project.front)
+    moved = _with_population_rule(moved, before.front.dataset.outside, project.table)
+    project = edit_project(replace(project, policy=moved), adopt, reason, test_visible)
+    return edit_project(project, edits.SaveVersion(free_version_name(moved, "Adopted")))
 
 
 def as_new_version(

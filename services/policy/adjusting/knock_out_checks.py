@@ -10,7 +10,7 @@ from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.table import Kind, Table, kind_of
 from rulegrove.services.data.formulas.parsing import code_remarks, quote_name, unseen_categories
-from rulegrove.services.data.preparing.leakage import telling_names
+from rulegrove.services.data.preparing.later_events import telling_names
 from rulegrove.services.policy.adjusting.conditions import barred
 from rulegrove.services.policy.adjusting.knock_out_codes import bound_in
 from rulegrove.services.policy.adjusting.samples import training_sample

@@ -7,6 +7,7 @@ import pandas as pd
 
 from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.dataset import Part
+from rulegrove.services.policy.deciding.blank_warnings import blank_remarks
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER, decide
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.knock_outs import (
@@ -40,7 +41,7 @@ class GivenReason:
 @dataclass(frozen=True, slots=True)
 class CaseDecision:
     decision: str
-    grounds: tuple[str, ...]  # Sentences: each knock-out that fires, then the score.
+    grounds: tuple[str, ...]  # Sentences: each knock-out that fires, the score, any caution.
     reasons: tuple[GivenReason, ...]
 
 
@@ -67,7 +68,9 @@ def decide_case(policy: Deployed, case: pd.DataFrame) -> CaseDecision:
         decline=units.shown(units.cutoff_value(cutoffs.decline_above)),
     )
     reasons = () if decision == APPROVE else _reasons(policy, case)
-    return CaseDecision(decision, (*grounds, by_score), reasons)
+    blanks = blank_remarks(policy, case, np.array([decision == APPROVE]))
+    cautions = [f"Note that {texts[1]}." for texts, picks in blanks if picks[0]]
+    return CaseDecision(decision, (*grounds, by_score, *cautions), reasons)
 
 
 def decide_rows(policy: Deployed) -> DecidedRows:

@@ -17,6 +17,7 @@ from rulegrove.services.policy.deciding.knock_outs import (
     in_force,
     knock_out_columns,
 )
+from rulegrove.services.policy.deciding.population_rule import population_rule
 from rulegrove.services.policy.deciding.reason_plan import ReasonPlan, approved_shares, reason_plan
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.policy.deciding.sentences import Sentences
@@ -52,10 +53,12 @@ class Deployed:
                 by_column.setdefault(condition.column, []).append(condition)
         return by_column
 
-    @property
+    @cached_property
     def knock_outs(self) -> tuple[KnockOut, ...]:
         """Those that are switched on, the declining ones first."""
-        return tuple(in_force(self.project.policy.knock_outs)) if self.project.policy else ()
+        if self.project.policy:
+            return tuple(in_force(self.project.policy.knock_outs))
+        return population_rule(self.context.dataset, self.project.table)
 
     @property
     def columns(self) -> tuple[str, ...]:

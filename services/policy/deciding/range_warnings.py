@@ -1,7 +1,7 @@
 """Row warnings for values that training never saw."""
 
 from collections.abc import Iterable, Iterator
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 import pandas as pd
@@ -16,18 +16,18 @@ BETWEEN_WARNINGS = "; "
 Remarks = tuple[list[str], np.ndarray]  # Texts, the first empty, and each row's place in them.
 
 
-def range_warnings(frame: pd.DataFrame, bins: Iterable[Bins]) -> pd.Series:
+def range_warnings(
+    frame: pd.DataFrame, bins: Iterable[Bins], further: Iterable[Remarks] = ()
+) -> pd.Series:
     # Rows with the same warnings share a number, so that each text is put together only once.
     texts, of_row = [""], np.zeros(len(frame), dtype=np.int64)
-    for column in bins:
-        if column.column not in frame:
-            continue
-        for remarks, picks in _remarks(frame[column.column], column):
-            rows = np.flatnonzero(picks)
-            places, pairs = pd.factorize(of_row[rows] * len(remarks) + picks[rows])
-            of_row[rows] = len(texts) + places
-            for earlier, remark in zip(*np.divmod(pairs, len(remarks)), strict=True):
-                texts.append(BETWEEN_WARNINGS.join(filter(None, [texts[earlier], remarks[remark]])))
+    by_column = (_remarks(frame[each.column], each) for each in bins if each.column in frame)
+    for remarks, picks in chain(*by_column, further):
+        rows = np.flatnonzero(picks)
+        places, pairs = pd.factorize(of_row[rows] * len(remarks) + picks[rows])
+        of_row[rows] = len(texts) + places
+        for earlier, remark in zip(*np.divmod(pairs, len(remarks)), strict=True):
+            texts.append(BETWEEN_WARNINGS.join(filter(None, [texts[earlier], remarks[remark]])))
     return pd.Series(pd.array(texts, dtype="str").take(of_row), frame.index)
 
 

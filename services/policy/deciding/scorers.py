@@ -10,6 +10,7 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.project import Project
 from rulegrove.models.teachers.teacher import Model, TrainedModel
+from rulegrove.services.policy.deciding.blank_warnings import blank_remarks
 from rulegrove.services.policy.deciding.decisions import APPROVE, REFER, decide
 from rulegrove.services.policy.deciding.deployed import Deployed, deployed, obstacle
 from rulegrove.services.policy.deciding.knock_outs import fires, forced_decisions
@@ -69,7 +70,9 @@ class RuleScorer:
             by_model = predict_outputs(self._model, frame, progress)[:, 1]
         by_forest = by_model if self._is_forest else np.nan
         added.insert(list(added).index("warnings"), "forest_probability", by_forest)
-        added["warnings"] = joined(added["warnings"], range_warnings(frame, self.dataset.bins))
+        blanks = blank_remarks(self._policy, frame, (added["decision"] == APPROVE).to_numpy())
+        warnings = range_warnings(frame, self.dataset.bins, blanks)
+        added["warnings"] = joined(added["warnings"], warnings)
         if not self._is_forest:
             added["model_probability"] = by_model.round(DECIMALS)
         return added

@@ -57,7 +57,7 @@ class _RulesFile(BaseModel):
 def policy_json(policy: Deployed) -> str:
     """Switched-off rules and knock-outs are kept."""
     rule_set, project = policy.rule_set, policy.project
-    knock_outs = project.policy.knock_outs if project.policy else ()
+    knock_outs = project.policy.knock_outs if project.policy else policy.knock_outs
     columns = [*rule_set.columns, *(column.name for k in knock_outs for column in k.columns)]
     needed = formulas_needed(project.table, columns)
     content = _RulesFile(

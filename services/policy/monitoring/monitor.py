@@ -14,6 +14,7 @@ from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.services.data.metrics import Z_95, auc, share, wilson_interval
+from rulegrove.services.data.preparing.weights import weight_column
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.deciding.knock_outs import in_force, knock_out_columns
 from rulegrove.services.policy.monitoring.cases import LiveCases, live_cases, live_weights
@@ -246,7 +247,7 @@ def _notes(policy: Policy, cases: LiveCases) -> list[str]:
     dataset = policy.front.dataset
     if live_weights(cases.frame, dataset.settings) is not None:
         notes.append("Shares, rates and Gini are weighted; counts are of rows.")
-    elif dataset.weights is not None:
+    elif weight_column(dataset.settings):
         notes.append("Each live case counts once, as not every file has the weight column.")
     if where := dataset.settings.where:
         notes.append(f"Development rows met the filter {where}. Live cases are not filtered.")

@@ -7,12 +7,9 @@ import numpy as np
 from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.monitoring import State
 from rulegrove.services.data.metrics import share, share_interval
-from rulegrove.services.data.preparing.roles import protected_trait
 from rulegrove.services.policy.deciding.decisions import decide
-from rulegrove.services.policy.deciding.edges import edge_values
-from rulegrove.services.policy.deciding.reason_plan import Steps, step_points
 from rulegrove.services.policy.monitoring.drift import psi_state, score_psi
-from rulegrove.services.presenting.report import teacher
+from rulegrove.services.presenting.report import safeguards, teacher
 from rulegrove.services.presenting.report.blocks import (
     Block,
     Bullets,
@@ -20,7 +17,7 @@ from rulegrove.services.presenting.report.blocks import (
 from rulegrove.services.presenting.report.evidence import Evidence
 from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.rules.scoring import probability
-from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted
+from rulegrove.services.runtime.phrases import counted, figure, listing, percent
 
 FEW_BAD_ROWS = 100
 WIDE_AUC_GAP = 0.05
@@ -30,8 +27,7 @@ WIDE_RATE_GAP = 0.1  # As a share of the observed bad rate.
 
 def concerns(evidence: Evidence) -> Iterator[str]:
     for check in (
-        _about_columns,
-        _about_blanks,
+        safeguards.concerns,
         _about_groups,
         teacher.concerns,
         _about_testing,
@@ -82,40 +78,6 @@ def _about_calibration(evidence: Evidence) -> Iterator[str]:
         yield (
             f"The points predict a bad rate of {percent(predicted)} on the {sample.part.phrase}, "
             f"where {percent(observed)} are bad. If rules were edited, refit the points."
-        )
-
-
-def _about_columns(evidence: Evidence) -> Iterator[str]:
-    tested, table, leaks = evidence.policy.columns, evidence.project.table, evidence.leaks
-    if suspects := [f"{quoted(c)} ({leaks[c].rstrip('.')})" for c in tested if c in leaks]:
-        yield (
-            "The policy tests suspected leaks, which may be unknown at the decision and would "
-            f"flatter every figure here: {listing(suspects)}."
-        )
-    if protected := [f"{quoted(c)} ({t})" for c in tested if (t := protected_trait(table, c))]:
-        yield (
-            f"By their names, the rules test protected traits: {listing(protected)}. "
-            "Check that the law allows this."
-        )
-
-
-def _about_blanks(evidence: Evidence) -> Iterator[str]:
-    """The data may well show it, but an applicant could then gain by leaving a field empty."""
-    by_column: dict[str, Steps] = {}
-    for rule in evidence.policy.rule_set.active if evidence.policy.is_points else ():
-        if len(rule.conditions) == 1:
-            test = rule.conditions[0]
-            by_column.setdefault(test.column, []).append((test, rule.weight))
-    rewarded = []
-    for column, steps in by_column.items():
-        values = edge_values([test for test, _ in steps])
-        points = step_points(steps, values)
-        if points[values.isna()].max() < points[values.notna()].min():
-            rewarded.append(evidence.policy.dictionary.name(column))
-    if rewarded:
-        yield (
-            f"A blank scores better than any value in: {listing(rewarded)}. Check that applicants "
-            "cannot choose to leave it blank, or refer those who do."
         )
 
 
@@ -171,7 +133,7 @@ def limitations(evidence: Evidence) -> Iterator[Block]:
     if evidence.front.dataset.weights is not None:
         items.append("Shares, rates and metrics are weighted, and are only as good as the weights.")
     if where := evidence.front.dataset.settings.where:
-        items.append(f"The policy was built and tested only where {where}, but scores every row.")
+        items.append(f"The policy was built and tested only where {where}.")
     if evidence.policy.is_points:
         items.append("Probabilities reflect the training rows' bad rate, and drift when it does.")
     else:
