@@ -122,7 +122,8 @@ def _binned_columns(
     for position, fine in enumerate(dataset.bins):
         progress.report("Binning columns", position, len(dataset.bins))
         values, codes = table.frame[fine.column].iloc[rows], dataset.codes[rows, position]
-        unproven = unproven_categories(fine, values, outcomes)
+        is_guarded = dataset.settings.safeguards
+        unproven = unproven_categories(fine, values, outcomes) if is_guarded else frozenset()
         if (binning := settings.scorecard.bins.get(fine.column)) is None:
             binning = automatic_binning(fine, codes, outcomes, settings, dataset)
             binning = with_unproven_apart(binning, values, outcomes, unproven)

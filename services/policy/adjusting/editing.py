@@ -136,7 +136,7 @@ def _with_population_rule(policy: Policy, earlier: str, table: Table) -> Policy:
         return policy
     edit: edits.Edit = edits.RemoveKnockOut(POPULATION_RULE)
     if rules := population_rule(policy.front.dataset, table):
-        edit = edits.SetKnockOut(*rules)
+        edit = edits.SetKnockOut(rules[0])
     elif all(knock_out.id != POPULATION_RULE for knock_out in policy.knock_outs):
         return policy
     after = apply_edit(policy, edit, table)
