@@ -84,6 +84,7 @@ class CategoryBins:
     has_missing: bool = False
     kind: Literal["labels"] = "labels"
     n_ordered: int = 0  # If not 0, so many groups come first in an order of their own: A to G.
+    lacks_rare: bool = False  # Saving without customer data took the rare labels out.
 
     def __post_init__(self) -> None:
         require(self.n_codes <= MAX_CODES, f"at most {MAX_CODES} groups of labels")

@@ -68,8 +68,10 @@ class RareValues:
                 return self._in_text(value)
             case CategorySet() if self.are_named_in(value):
                 return self._condition(value)
-            case CategoryBins():
-                return replace(value, groups=tuple(map(self._common, value.groups)))
+            case CategoryBins() if any(map(self._is_rare, value.labels)):
+                return replace(
+                    value, groups=tuple(map(self._common, value.groups)), lacks_rare=True
+                )
             case Binning():
                 groups = [
                     self._common(g) or (f"{WITHHELD} {n}",) for n, g in enumerate(value.groups)

@@ -60,7 +60,11 @@ def test_the_command_changes_saves_prints_and_replays(points, saved, tmp_path, c
     assert run("replay", saved) == 0
 
     save_without_customer_data(open_project(saved), tmp_path / "bare.grove", Progress())
-    pd.testing.assert_frame_equal(scored(tmp_path / "bare.grove"), after)
+    bare = scored(tmp_path / "bare.grove")
+    assert set(bare.pop("warnings").dropna()) == {
+        'purpose "retraining" was rare or not seen in training'
+    }
+    pd.testing.assert_frame_equal(bare, after.drop(columns="warnings"))
     assert run("policy", tmp_path / "bare.grove", "--refer-if", "job IS NULL") == 0
 
 

@@ -57,7 +57,8 @@ def _unseen_categories(values: pd.Series, bins: CategoryBins) -> Remarks:
     # The last is for a missing value, whose code is -1.
     is_new = np.array([*(category_key(label) not in seen for label in labels), False])
     new = compress(labels, is_new)
-    texts = [f"{bins.column} {quoted(label)} was not seen in training" for label in new]
+    how = "rare or not seen" if bins.lacks_rare else "not seen"
+    texts = [f"{bins.column} {quoted(label)} was {how} in training" for label in new]
     return ["", *texts], (is_new.cumsum() * is_new)[found.codes]
 
 
