@@ -1,5 +1,7 @@
 """Tables as databases really hold them, and what the query hands back."""
 
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from decimal import Decimal
 
@@ -111,3 +113,16 @@ def test_arithmetic_and_the_deepest_formula_suit_every_engine(branches):
     on_sqlite = run_on_sqlite(policy_sql(deployed(project)), duckdb.sql(rows).df())
     for answer in (on_duckdb(project, rows), on_sqlite):
         assert answer["decision"].tolist() == ["approve", "decline"]
+
+
+def test_sqlites_work_grows_no_faster_than_the_rows(branches):
+    def instructions(n_rows):
+        rows = pd.DataFrame({"branch": "10", "ratio": range(n_rows)})
+        with closing(sqlite3.connect(":memory:")) as database:
+            rows.to_sql("applications", database, index=False)
+            calls = []
+            database.set_progress_handler(lambda: calls.append(1), 100)
+            database.execute(policy_sql(deployed(branches))).fetchall()
+        return len(calls)
+
+    assert instructions(1000) < 11 * instructions(100)

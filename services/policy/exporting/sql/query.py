@@ -2,12 +2,12 @@
 
 From the inside out it cleans the inputs, derives columns, adds up the rules, decides, and ranks
 the reasons. Each stage hands on all that it was given, so the working columns must go at the end.
-Few engines can drop a column from `*`. The others score each distinct set of cleaned inputs, and
-join the results to the table.
+Few engines can drop a column from `*`. SQLite scores each row in a subquery. The others score each
+distinct set of cleaned inputs, and join the results to the table.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 
 from sqlglot import exp
@@ -71,24 +71,34 @@ class _Query:
         self._named: list[exp.CTE] = []
 
     def build(self) -> exp.Select:
-        inputs, steps = self._calculation.inputs, self._calculation.steps
+        inputs, echoed = self._calculation.inputs, self._echoed()
         cleaned = [self._input(given).as_(_cleaned_name(given)) for given in inputs]
-        echoed = self._echoed()
-        is_listed = not echoed[0].is_star
-        joins = not (self._shows_work or self._engine.can_exclude or is_listed)
-        first = (cleaned or [number(0).as_("rg_none")]) if joins else [*cleaned, *echoed]
-        query = exp.select(*first, copy=False).from_(self._source(), copy=False)
-        query = query.distinct(copy=False) if joins else query
-        if categories := [self._category(given) for given in inputs if given.is_text]:
+        if self._shows_work or self._engine.can_exclude or not echoed[0].is_star:
+            query = self._staged(exp.select(*cleaned, *echoed).from_(self._source()))
+            return self._with_names(
+                query if self._shows_work else self._without_work(query, echoed)
+            )
+        first = exp.select(*(cleaned or [number(0).as_("rg_none")]), copy=False)
+        if self._dialect == "sqlite":
+            return self._row_by_row(self._staged(first))
+        scored = self._nested(self._staged(first.from_(self._source()).distinct()), "scored")
+        is_same = exp.and_(*map(self._is_same, inputs)) if inputs else number(1).eq(1)
+        query = self._beside_table(lambda name: exp.column(name, "scored"))
+        return query.join(scored, on=is_same, join_type="left", copy=False)
+
+    def _staged(self, query: exp.Select) -> exp.Select:
+        texts = (given for given in self._calculation.inputs if given.is_text)
+        if categories := [*map(self._category, texts)]:
             everything = exp.column(exp.Star(), table="trimmed")
             inner = self._nested(query, "trimmed")
             query = exp.select(everything, *categories, copy=False).from_(inner, copy=False)
-        for position, stage in enumerate(_stages(steps)):
+        for position, stage in enumerate(_stages(self._calculation.steps)):
             name = f"stage{position}" if position else "cleaned"
             inner = self._nested(query, name)
             query = exp.select(*self._columns(stage, name), copy=False).from_(inner, copy=False)
-        if not self._shows_work:
-            query = self._results(self._nested(query, "scored"), echoed, joins)
+        return query
+
+    def _with_names(self, query: exp.Select) -> exp.Select:
         if self._named:
             query.set("with_", exp.With(expressions=self._named))
         return query
@@ -104,30 +114,47 @@ class _Query:
         )
         return exp.table_(f"rg_{name}", alias=name)
 
-    def _results(self, scored: exp.Expr, echoed: list[exp.Expr], joins: bool) -> exp.Select:
-        """The table's columns and the results, and nothing else."""
-        inputs = self._calculation.inputs
-        names = [_cleaned_name(given) for given in inputs if given.is_text]
-        names += [given.name for given in inputs] + [step.name for step in self._calculation.steps]
-        if echoed[0].is_star and not joins:
-            working = [exp.column(name) for name in names if name not in RESULTS]
-            return exp.select(exp.Star(except_=working or None)).from_(scored, copy=False)
-        first = [exp.column(name, "scored") for name in LEADING if name in names]
-        last = [exp.column(n, "scored") for n in RESULTS if n in names and n not in LEADING]
-        if not joins:
-            passed = (exp.column(column.args["alias"], "scored") for column in echoed)
-            return exp.select(*first, *passed, *last).from_(scored, copy=False)
-        pairs: list[exp.Expr] = [self._is_same(given) for given in inputs]
-        is_same = exp.and_(*pairs, copy=False) if inputs else number(1).eq(1)
-        query = exp.select(*first, *echoed, *last).from_(self._source(), copy=False)
-        return query.join(scored, on=is_same, join_type="left", copy=False)
+    def _without_work(self, query: exp.Select, echoed: list[exp.Expr]) -> exp.Select:
+        inputs, steps = self._calculation.inputs, self._calculation.steps
+        if echoed[0].is_star:
+            names = [*map(_cleaned_name, inputs), *(given.name for given in inputs)]
+            names += [step.name for step in steps if step.name not in RESULTS]
+            working = [*map(exp.column, dict.fromkeys(names))]
+            kept: list[exp.Expr] = [exp.Star(except_=working or None)]
+        else:
+            passed = [exp.column(column.args["alias"]) for column in echoed]
+            kept = self._around(passed, exp.column)
+        return exp.select(*kept).from_(self._nested(query, "scored"), copy=False)
+
+    def _row_by_row(self, query: exp.Select) -> exp.Select:
+        """SQLite may try every pair of rows in a join. json_each can be given one row's results."""
+        names = [step.name for step in self._calculation.steps if step.name in RESULTS]
+        packed = exp.select(verbatim(f"JSON_ARRAY(JSON_ARRAY({', '.join(names)}))"))
+        packed = self._with_names(packed.from_(self._nested(query, "scored"), copy=False))
+        each = exp.Anonymous(this="JSON_EACH", expressions=[packed.subquery(copy=False)])
+        outer = self._beside_table(
+            lambda name: verbatim(
+                f"JSON_EXTRACT(results.value, '$[{names.index(name)}]') AS {name}"
+            )
+        )
+        return outer.join(exp.Table(this=each).as_("results"), join_type="cross", copy=False)
+
+    def _beside_table(self, result: Callable[[str], exp.Expr]) -> exp.Select:
+        columns = self._around([exp.column(exp.Star(), table="a")], result)
+        return exp.select(*columns, copy=False).from_(self._source(), copy=False)
+
+    def _around(
+        self, columns: Sequence[exp.Expr], result: Callable[[str], exp.Expr]
+    ) -> list[exp.Expr]:
+        names = {step.name for step in self._calculation.steps}
+        last = (name for name in RESULTS if name in names and name not in LEADING)
+        return [*(result(name) for name in LEADING if name in names), *columns, *map(result, last)]
 
     def _is_same(self, given: Input) -> exp.Expr:
         """Two missing values are the same here, in a form that the engine can look up or hash."""
         sides = self._input(given), exp.column(_cleaned_name(given), "scored")
-        if self._dialect in ("sqlite", "mysql"):
-            same = exp.Is if self._dialect == "sqlite" else exp.NullSafeEQ
-            return same(this=sides[0], expression=sides[1])
+        if self._dialect == "mysql":
+            return exp.NullSafeEQ(this=sides[0], expression=sides[1])
         # No trimmed text starts with a space.
         absent = text(" -", self._dialect, wide=True) if given.is_text else verbatim("-9.8765E99")
         left, right = (exp.Coalesce(this=side, expressions=[absent.copy()]) for side in sides)
