@@ -56,6 +56,12 @@ def test_other_numbers_of_six_digits_stay_numbers(column, name, cells):
     assert column(*cells, name=name).frame[name].tolist() == list(cells)
 
 
+def test_a_birth_with_a_short_year_is_not_in_the_future(column):
+    for name, first in (("date_of_birth", 1944), ("maturity", 2044)):
+        dates = column("29/02/44", "13/05/80", "13/05/01", name=name).frame[name]
+        assert dates.dt.year.tolist() == [first, 1980, 2001] and dates[0].day == 29
+
+
 def sav(path, labels, **columns):
     pyreadstat.write_sav(pd.DataFrame(columns), path, variable_value_labels=labels)
     return path

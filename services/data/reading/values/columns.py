@@ -21,6 +21,7 @@ from rulegrove.services.data.reading.values.codes import are_codes
 from rulegrove.services.data.reading.values.dates import (
     DateReadings,
     compact_dates,
+    in_the_past,
     read_dates,
     serial_dates,
 )
@@ -49,6 +50,12 @@ class ColumnReader:
         """`reference` is the table as which a later file is read."""
         self._known_unit = "" if reference is None else reference.units.get(name, "")
         self._reads_infinity = reference is None or reference.reads_infinity
+        # Only a table of an earlier release has births in the future, and its rules know them so.
+        known = reference.frame.get(name) if reference is not None and is_birth(name) else None
+        is_future = (
+            known is not None and known.dtype.kind == "M" and known.max() > pd.Timestamp.now()
+        )
+        self._is_past = is_birth(name) and not is_future
         self.name = name
         self.cells = cells
 
@@ -122,6 +129,8 @@ class ColumnReader:
                 values[np.isinf(values)] = np.nan
         else:
             values = self.dates.by_order[choice or "dmy"]
+            if self._is_past:
+                values = in_the_past(values, self.dates.short_year)
             values = np.where(np.isnat(values), self._digits_as_dates(day_count), values)
         return Typed(pd.Series(values[self.cells.codes]), pd.isna(values) & self.filled)
 
@@ -188,6 +197,10 @@ class ColumnReader:
 
     def _mean_length(self) -> float:
         return float(pc.mean(pc.utf8_length(self.cells.text)).as_py())
+
+
+def is_birth(name: str) -> bool:
+    return bool({"birth", "dob", "birthdate", "birthday"} & set(english_words(name)))
 
 
 def _spell_dates(numbers: Numbers, may_be_codes: bool) -> bool:

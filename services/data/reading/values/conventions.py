@@ -9,9 +9,8 @@ import numpy as np
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
 from rulegrove.models.table import Kind, ReadOptions
-from rulegrove.services.data.column_names import english_words
 from rulegrove.services.data.reading.values.cells import matches
-from rulegrove.services.data.reading.values.columns import ColumnReader, Typed
+from rulegrove.services.data.reading.values.columns import ColumnReader, Typed, is_birth
 from rulegrove.services.data.reading.values.dates import DAY_ZERO, serial_dates
 from rulegrove.services.data.reading.wording import cure, excerpt
 
@@ -111,8 +110,8 @@ class Conventions:
         days = days[(days > 0) & (days < 80_000)]
         if self.given.day_count or not days.size or days.max() > LAST_SAS_DAY:
             return self.given.day_count or "excel"
-        is_birth = bool({"birth", "dob"} & set(english_words(column.name)))
-        assumed = "excel" if is_birth and days.min() > 10_000 else self.saved.day_count or "sas"
+        is_spreadsheets = is_birth(column.name) and days.min() > 10_000
+        assumed = "excel" if is_spreadsheets else self.saved.day_count or "sas"
         answers = {
             count: _said(serial_dates(days.max(keepdims=True), count)[0]) for count in DAY_ZERO
         }

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -74,6 +75,12 @@ def read_dates(cells: Cells) -> DateReadings:
             by_order[order][shaped] = _dates(year, month, day, seconds)
         short_year[shaped] = np.maximum.reduce([a.digits, b.digits, c.digits]) < 4
     return DateReadings(by_order, short_year)
+
+
+def in_the_past(dates: np.ndarray, has_short_year: Mask) -> np.ndarray:
+    """A year of two digits that would lie ahead is taken a century earlier."""
+    earlier = (pd.DatetimeIndex(dates) - pd.DateOffset(years=100)).to_numpy(dates.dtype)
+    return np.where(has_short_year & (dates > np.datetime64("now")), earlier, dates)
 
 
 def compact_dates(numbers: Numbers) -> np.ndarray:
