@@ -1,6 +1,6 @@
 """What a user can do to a policy. The log keeps these values, and replay applies them again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from pydantic import Discriminator
@@ -9,6 +9,7 @@ from rulegrove.models.dictionary import Entry
 from rulegrove.models.messages import Text
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.live import PerformanceWindow
 from rulegrove.models.policy.scale import Economics, Scale
 from rulegrove.models.release import VERSION
 from rulegrove.models.rules import Rule, RuleSet
@@ -33,6 +34,8 @@ class Adopt:
     search: Search
     rule_set: RuleSet
     kind: Literal["adopt"] = "adopt"
+    # Filled in when the edit is logged. With None, cut-offs that were set stay if they can.
+    cutoffs: Cutoffs | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,7 @@ class Update:
     rule_set: RuleSet
     kind: Literal["update"] = "update"
     kept: tuple[str, ...] = ()  # The user's own rules, which stay as they are.
+    cutoffs: Cutoffs | None = None  # As in Adopt.
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +123,12 @@ class CountBatch:
 
 
 @dataclass(frozen=True, slots=True)
+class SetWindow:
+    window: PerformanceWindow | None  # None leaves it to RuleGrove which loans are mature.
+    kind: Literal["window"] = "window"
+
+
+@dataclass(frozen=True, slots=True)
 class SetKnockOut:
     """Add a knock-out, or replace the one that has the same name."""
 
@@ -189,6 +199,7 @@ Edit = Annotated[
     | SetOwner
     | DescribeColumns
     | Export
-    | CountBatch,
+    | CountBatch
+    | SetWindow,
     Discriminator("kind"),
 ]

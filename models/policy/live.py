@@ -1,7 +1,9 @@
 """Cases whose real outcomes were fed back."""
 
+import re
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Frame, require
@@ -14,6 +16,7 @@ MONTH = "month"  # Such as 2011-03; empty without a date.
 ROW = "row"  # The case's row in the project's own table, or -1.
 
 BY_IDENTIFIER = Message.BY_IDENTIFIER()
+MAX_WINDOW = 480
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +42,28 @@ class Batch:
         return replace(self, cases=self.cases.take([]), frame=pd.DataFrame())
 
 
+@dataclass(frozen=True, slots=True)
+class PerformanceWindow:
+    """A loan's outcome is judged once it is so many months old."""
+
+    months: int
+    as_of: str = ""  # The month in which the outcomes were taken; empty to have it worked out.
+
+    def __post_init__(self) -> None:
+        require(0 <= self.months <= MAX_WINDOW, f"a window of 0 to {MAX_WINDOW} months")
+        require(re.fullmatch(r"([12]\d{3}-(0[1-9]|1[0-2]))?", self.as_of), "a month as 2024-06")
+
+    @property
+    def last_mature(self) -> str:
+        return str(np.datetime64(self.as_of) - self.months)
+
+
 @dataclass(frozen=True, eq=False)
 class LiveRecord:
     batches: tuple[Batch, ...] = ()  # Withdrawn ones stay, because replay may need them.
     counted: tuple[int, ...] = ()  # The batches that count, oldest first.
     learnt_from: tuple[int, ...] = ()  # The batches that an update has trained on.
+    window: PerformanceWindow | None = None
 
     def __post_init__(self) -> None:
         require(

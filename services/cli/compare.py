@@ -51,8 +51,12 @@ def register(commands: Any) -> None:
 
 
 def run(options: Namespace) -> None:
+    from rulegrove.services.cli.live_record import plain_rival
     from rulegrove.services.cli.saving import save
+    from rulegrove.services.policy.monitoring.monitor import monitor
     from rulegrove.services.presenting.decisions import swap_fields
+    from rulegrove.services.presenting.policy import describe_takeover
+    from rulegrove.services.presenting.rivals import describe_rivals
     from rulegrove.services.projects.project_file import ProjectFile
     from rulegrove.services.validation.comparing.comparison import compare_candidates
 
@@ -69,9 +73,15 @@ def run(options: Namespace) -> None:
                 "This project was saved without customer data, so its comparison cannot be changed."
             )
         save(out, project)
+    live = monitor(project) if len(project.table) else None
+    rivals = live.rivals if live else ()
+    takeover = describe_takeover(opened, project) if options.make_policy is not None else ""
     if options.json:
-        print_json(_document(comparison))
+        further = {"live": list(map(plain_rival, rivals)), "policy_change": takeover or None}
+        print_json(_document(comparison) | further)
         return
+    for line in filter(None, [takeover, describe_rivals(rivals)]):
+        print(line, end="\n\n")
     print(f"{describe_verdict(comparison)}\n{describe_equal_approval(comparison)}\n")
     print_fields(comparison_fields(comparison))
     print(f"\n{describe_swap(comparison)}")

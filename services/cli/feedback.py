@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rulegrove.models.errors import InputError
 from rulegrove.models.policy.monitoring import Grouping
 from rulegrove.services.cli.output import check_project_path, print_json, warn
 from rulegrove.services.cli.read_options import add_read_options, read_options
@@ -38,6 +39,10 @@ def register(commands: Any) -> None:
         choices=[grouping.value for grouping in Grouping],
         help="default: the shortest period with enough cases",
     )
+    parser.add_argument(
+        "--window", metavar="MONTHS", help="judge the loans of this age or more; auto removes it"
+    )
+    parser.add_argument("--as-of", metavar="YYYY-MM", help="when the outcomes were read")
     parser.add_argument("--update", action="store_true", help="show what new rules would change")
     parser.add_argument("--accept", action="store_true", help="make that update a new version")
     parser.add_argument("--reason", default="", help="for the change log")
@@ -48,7 +53,6 @@ def register(commands: Any) -> None:
 
 
 def _run(options: Namespace) -> None:
-    from rulegrove.models.errors import InputError
     from rulegrove.services.cli.live_record import (
         plain_record,
         plain_update,
@@ -71,6 +75,7 @@ def _run(options: Namespace) -> None:
     if options.outcomes:
         fed = _feed(project, options)
         project = fed.project
+    project = _with_window(project, options)
     # A program that names no period gets months, as it always has.
     usual = Grouping.MONTH if options.json else Grouping.AUTOMATIC
     record = monitor(project, grouping=Grouping(options.by or usual))
@@ -95,6 +100,24 @@ def _run(options: Namespace) -> None:
     print_record(record, project.dictionary)
     if proposal:
         print_update(proposal, options.accept)
+
+
+def _with_window(project: "Project", options: Namespace) -> "Project":
+    from rulegrove.models.policy.edits import SetWindow
+    from rulegrove.services.policy.adjusting.editing import edit_project, policy_of
+    from rulegrove.services.policy.monitoring.maturity import typed_window
+
+    if options.window is None and options.as_of is None:
+        return project
+    present, months, window = policy_of(project).live.window, (options.window or "").strip(), None
+    if months.lower() != "auto":
+        if not months.isdecimal():
+            raise InputError("Give --window a whole number of months, such as 12, or auto.")
+        as_of = present.as_of if present and options.as_of is None else options.as_of
+        window = typed_window(int(months), as_of or "")
+    return (
+        project if window == present else edit_project(project, SetWindow(window), options.reason)
+    )
 
 
 def _feed(project: "Project", options: Namespace) -> "Feedback":

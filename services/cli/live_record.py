@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.policy.monitoring import Monitoring, Period, State, Verdict
+from rulegrove.models.policy.monitoring import Monitoring, Period, Rival, State, Verdict
 from rulegrove.services.cli.output import print_fields
 from rulegrove.services.policy.monitoring.periods import MIN_CASES
 from rulegrove.services.policy.monitoring.trials import Trial
@@ -20,6 +20,7 @@ from rulegrove.services.presenting.monitoring import (
     notable_columns,
     period_fields,
 )
+from rulegrove.services.presenting.rivals import describe_rivals, rival_fields
 from rulegrove.services.presenting.rules import name_field
 from rulegrove.services.presenting.updates import describe_update, trial_cards
 
@@ -28,12 +29,15 @@ def plain_record(record: Monitoring) -> dict[str, object]:
     def metrics(period: Period) -> dict[str, object]:
         names = ("name", "cases", "known", "bad", "auc", "psi", "gini", "bad_rate")
         plain = {n: getattr(period, n) for n in (*names, "expected_bad_rate", "approval_rate")}
-        return plain | {"enough_cases": period.cases >= MIN_CASES}
+        return plain | {
+            "enough_cases": period.cases >= MIN_CASES,
+            "mature_share": period.mature_share,
+        }
 
     def rule_metrics(period: Period, position: int) -> dict[str, object]:
-        own = period.records[position]
-        shares = {"precision": own.precision, "coverage": period.coverage[position]}
-        return {"hits": own.matched, "correct": own.correct, **shares}
+        found = period.records[position]
+        shares = {"precision": found.precision, "coverage": period.coverage[position]}
+        return {"hits": found.matched, "correct": found.correct, **shares}
 
     rules = [
         {
@@ -43,6 +47,7 @@ def plain_record(record: Monitoring) -> dict[str, object]:
             "live": rule_metrics(record.total, position),
             "periods": [rule_metrics(period, position) for period in record.periods],
             "decayed": record.decayed.get(rule.id),
+            "state": record.state_of(rule.id).name.lower(),
         }
         for position, rule in enumerate(record.rules)
     ]
@@ -53,7 +58,22 @@ def plain_record(record: Monitoring) -> dict[str, object]:
         "rules": rules,
         "notes": record.notes,
         "by": record.grouping,
-        "verdict": record.verdict and _plain_verdict(record.verdict),
+        "verdict": _plain_verdict(record.verdict),
+        "rivals": list(map(plain_rival, record.rivals)),
+        "window": record.window,
+    }
+
+
+def plain_rival(rival: Rival) -> dict[str, object]:
+    return {
+        "name": rival.name,
+        "cases": rival.cases,
+        "gini": rival.gini,
+        "policy_gini": rival.policy_gini,
+        "lead": rival.lead[0],
+        "lead_interval": rival.lead[1:],
+        "development_lead": rival.development_lead,
+        "better": rival.is_better,
     }
 
 
@@ -94,11 +114,12 @@ def print_update(proposal: Proposal, is_accepted: bool) -> None:
 
 
 def print_record(record: Monitoring, dictionary: Dictionary) -> None:
-    tables = []
-    if verdict := record.verdict:
-        print(f"{STATE_NAMES[verdict.state]}: {verdict.headline}", *verdict.warnings, sep="\n")
-        tables += [finding_fields(verdict.findings), live_decision_fields(verdict.decisions)]
-        tables.append(drift_fields(notable_columns(verdict), dictionary))
+    verdict = record.verdict
+    lines = [f"{STATE_NAMES[verdict.state]}: {verdict.headline}", describe_rivals(record.rivals)]
+    print(*filter(None, lines), *verdict.warnings, sep="\n")
+    tables = [finding_fields(verdict.findings), live_decision_fields(verdict.decisions)]
+    tables += [rival_fields(record.rivals)] * bool(record.rivals)
+    tables.append(drift_fields(notable_columns(verdict), dictionary))
     names = [name_field(record.rules)]
     for fields in (*tables, period_fields(record), names + live_rule_fields(record)):
         print()

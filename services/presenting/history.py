@@ -19,13 +19,13 @@ WHEN = "%Y-%m-%d %H:%M %z"
 
 
 def log_fields(policy: Policy | None) -> Fields:
-    log = policy.log if policy else ()
+    log, scale = (policy.log, policy.scale) if policy else ((), None)
     guided = {id(change) for change in policy.edits_with_test_visible} if policy else set()
     tip = "Whether figures from test rows were on screen while the policy was edited by hand."
     return [
         Field("No.", range(1, len(log) + 1)),
         *_when_and_who(log),
-        Field("Change", list(map(describe_change, log)), wraps=True),
+        Field("Change", [describe_change(change, scale) for change in log], wraps=True),
         Field("Reason", [change.reason for change in log], wraps=True),
         Field("Test figures", ["on screen" * (id(change) in guided) for change in log], tip=tip),
     ]
@@ -40,7 +40,13 @@ def version_fields(policy: Policy) -> Fields:
         *_when_and_who(saves),
         Field("Method", [version.rule_set.combination.capitalize() for version in versions]),
         Field("Size", [describe_size(version.rule_set) for version in versions]),
-        Field("Cut-offs", [describe_cutoffs(v.cutoffs, ScoreUnits.of(v)) for v in versions]),
+        Field(
+            "Cut-offs",
+            [
+                describe_cutoffs(v.cutoffs, ScoreUnits.on(v.rule_set, policy.scale))
+                for v in versions
+            ],
+        ),
         Field("Knock-outs", [sum(k.enabled for k in v.knock_outs) for v in versions]),
         Field("Reason", [change.reason for change in saves], id="reason", wraps=True),
     ]

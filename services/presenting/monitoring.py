@@ -17,16 +17,24 @@ from rulegrove.models.policy.monitoring import (
     Verdict,
 )
 from rulegrove.services.data.metrics import wilson_interval
+from rulegrove.services.policy.monitoring.decay import MIN_HITS
 from rulegrove.services.policy.monitoring.drift import PSI_SHIFT, PSI_WATCH, describe_psi
-from rulegrove.services.policy.monitoring.monitor import MIN_HITS
 from rulegrove.services.policy.monitoring.periods import MIN_CASES
 from rulegrove.services.policy.monitoring.scored import MIN_OF_A_CLASS
 from rulegrove.services.presenting.decisions import decision_field
-from rulegrove.services.presenting.fields import Field, Fields, Tone, interval, yes_no
+from rulegrove.services.presenting.fields import (
+    Field,
+    Fields,
+    Tone,
+    interval,
+    whole_percent,
+    yes_no,
+)
 from rulegrove.services.presenting.rules import RECORD_TIPS
 from rulegrove.services.runtime.phrases import NO_FIGURE, counted, figure, percent, whole
 
 STATE_NAMES = {State.OK: "OK", State.UNKNOWN: "Cannot tell", State.WATCH: "Watch", State.ACT: "Act"}
+RULE_STATES = {State.OK: "no decay", State.UNKNOWN: "cannot tell", State.ACT: "decayed"}
 DRIFT_NAMES = STATE_NAMES | {State.OK: "Stable", State.ACT: "Shifted"}
 STATE_TONES = {
     State.OK: Tone.GOOD,
@@ -37,6 +45,7 @@ STATE_TONES = {
 TOPIC_NAMES = {
     Topic.GINI: "Gini",
     Topic.BAD_RATE: "Bad rate of the approved",
+    Topic.OVERALL_BAD_RATE: "Bad rate of all loans",
     Topic.APPROVAL_RATE: "Approval rate",
     Topic.SCORE_PSI: "Score PSI",
     Topic.COLUMN_DRIFT: "Largest column PSI",
@@ -53,13 +62,18 @@ PSI_TIP = (
     f"PSI, the population stability index, compares with the training rows: above {PSI_WATCH} is "
     f"worth watching, and above {PSI_SHIFT} is a shift."
 )
-EXPECTED_TIP = (
+LIKE_FOR_LIKE = (
+    "Expected is what the development rows give, once they are weighted to have the same scores as "
+    "the live cases."
+)
+PREDICTED_TIP = (
     "The mean probability that the points give these cases. For a vote or a knock-out: the bad "
     "rate of such training rows."
 )
 DECAY_TIP = (
-    "Decayed: it surely parts bad from good less than half as well as in training, over all live "
-    "cases or in the latest period. Nothing is switched off for you."
+    "Decayed: it surely parts bad from good less than half as well as on like development rows, "
+    "over all mature cases or in the latest period. No decay: it surely does better than that. "
+    f"Either takes {MIN_HITS} hits. Nothing is switched off for you."
 )
 
 
@@ -68,11 +82,13 @@ def describe_cases(record: Monitoring) -> str:
 
 
 def finding_fields(findings: Sequence[Finding]) -> Fields:
+    """The weightiest first."""
+    findings = sorted(findings, key=lambda finding: finding.weight, reverse=True)
     expected, live = zip(*map(_finding_values, findings), strict=True)
     return [
         _state_field([finding.state for finding in findings]),
         Field("Check", [TOPIC_NAMES[finding.topic] for finding in findings]),
-        Field("Expected", expected, tip="What development gave, or the usual limit."),
+        Field("Expected", expected, tip=f"{LIKE_FOR_LIKE} For a PSI: the usual limit."),
         Field("Live", live),
         Field("Finding", [finding.text for finding in findings], wraps=True),
     ]
@@ -85,9 +101,14 @@ def live_decision_fields(records: Sequence[DecisionRecord]) -> Fields:
         Field("Cases", [record.cases for record in records], whole),
         Field("Share", [r.development_share for r in records], percent, part=Rows.TRAINING),
         Field("Share", [record.share for record in records], percent, part=Rows.LIVE),
-        Field("With\noutcome", [record.known for record in records], whole),
+        Field("Outcomes\njudged", [record.known for record in records], whole),
         Field("Bad", [record.bad for record in records], whole),
-        Field("Bad rate,\nexpected", [r.expected_bad_rate for r in records], percent, EXPECTED_TIP),
+        Field(
+            "Bad rate,\npredicted", [r.expected_bad_rate for r in records], percent, PREDICTED_TIP
+        ),
+        Field(
+            "Bad rate,\nexpected", [r.development_bad_rate for r in records], percent, LIKE_FOR_LIKE
+        ),
         Field("Bad rate,\nactual", [record.bad_rate for record in records], percent),
         Field("95% interval", [interval(record.bad_rate_interval) for record in records]),
     ]
@@ -117,12 +138,17 @@ def period_fields(record: Monitoring, position: int | None = None) -> Fields:
     periods = (record.training, *live)
     gini_tip = f"Given from {MIN_OF_A_CLASS} bad and {MIN_OF_A_CLASS} good loans."
     psi_tip = f"{PSI_TIP} Given from {MIN_CASES} cases."
+    mature_tip = "The share of its cases whose outcomes are old enough for the verdict."
+    mature = Field("Mature", [p.mature_share for p in periods], whole_percent, mature_tip)
     fields = [
         Field(PERIOD_TITLES[record.grouping], [period.name for period in periods]),
         Field("Cases", [period.cases for period in periods], whole),
         Field("Approved", [period.approval_rate for period in periods], percent),
         Field("With\noutcome", [period.known for period in periods], whole),
-        Field("Bad rate,\nexpected", [period.expected_bad_rate for period in periods], percent),
+        *[mature] * (record.total.mature_share < 1),
+        Field(
+            "Bad rate,\npredicted", [p.expected_bad_rate for p in periods], percent, PREDICTED_TIP
+        ),
         Field("Bad rate,\nactual", [period.bad_rate for period in periods], percent),
         Field("Gini", list(map(judged_gini, periods)), figure, gini_tip),
         Field("Score PSI", [math.nan, *map(judged_psi, live)], figure, psi_tip),
@@ -141,10 +167,7 @@ def live_rule_fields(record: Monitoring) -> Fields:
     """To stand beside the `rule_fields` of the record's rules."""
     trained, live, tip = record.training.records, record.total.records, RECORD_TIPS["precision"]
     has_decayed = [rule.id in record.decayed for rule in record.rules]
-    states = [
-        "decayed" if decayed else "no decay" if one.matched >= MIN_HITS else "too few hits"
-        for decayed, one in zip(has_decayed, live, strict=True)
-    ]
+    states = [RULE_STATES[record.state_of(rule.id)] for rule in record.rules]
     spans = Field("Interval", [interval(wilson_interval(*one.trials)) for one in live])
     return [
         Field("Coverage", record.training.coverage, percent, part=Rows.TRAINING),
@@ -168,7 +191,7 @@ def _state_field(states: Sequence[State], names: Mapping[State, str] = STATE_NAM
 
 def _finding_values(finding: Finding) -> tuple[str, str]:
     """The expected and the live value."""
-    if finding.topic in (Topic.BAD_RATE, Topic.APPROVAL_RATE):
+    if finding.topic in (Topic.BAD_RATE, Topic.OVERALL_BAD_RATE, Topic.APPROVAL_RATE):
         return percent(finding.expected), percent(finding.live)
     live = NO_FIGURE if finding.state is State.UNKNOWN else figure(finding.live, 2)
     return f"{'' if finding.topic is Topic.GINI else '≤ '}{figure(finding.expected, 2)}", live

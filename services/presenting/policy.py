@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from rulegrove.models.metrics import Rows
+from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.policy import Decider
 from rulegrove.models.project import Project
 from rulegrove.services.policy.adjusting.curves import Group, decision_groups, policy_counts
 from rulegrove.services.policy.adjusting.editing import policy_of
-from rulegrove.services.policy.adjusting.samples import Sample
+from rulegrove.services.policy.adjusting.samples import Sample, training_sample
+from rulegrove.services.policy.adjusting.targets import NOTICEABLE
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out, in_force
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.runtime.phrases import percent
@@ -29,6 +31,20 @@ def policy_summary(project: Project) -> list[str]:
 def policy_outcome(policy: Decider, sample: Sample) -> str:
     counts = policy_counts(policy, sample)
     return describe_outcome(decision_groups(counts, policy.cutoffs), counts.bad_rate, sample.part)
+
+
+def describe_takeover(before: Project, after: Project) -> str:
+    """What new rules do to approvals."""
+    policies = policy_of(before), policy_of(after)
+    cutoffs = ScoreUnits.of(policies[1]).describe_cutoffs(policies[1].cutoffs)
+    if not len(after.table):
+        return cutoffs
+    sample = training_sample(after.table, policies[1].front.dataset)
+    was, now = (decision_groups(policy_counts(p, sample), p.cutoffs)[0].share for p in policies)
+    text = f"The policy now approves {percent(now)} of the training rows, against {percent(was)}."
+    if abs(now - was) > NOTICEABLE and policies[1].cutoffs != Cutoffs.of(policies[1].rule_set):
+        text += " Applicants with the same score stay together, so no cut-off comes nearer."
+    return f"{text} {cutoffs}"
 
 
 def describe_outcome(groups: Sequence[Group], overall_bad_rate: float, part: Rows) -> str:

@@ -16,7 +16,7 @@ def trial_cards(trial: Trial) -> list[Card]:
             _describe_gain(trial),
         ),
         Card(
-            "Approved",
+            "Approved, of loans that were booked" if trial.is_selected else "Approved",
             " → ".join(map(percent, trial.approval_rates)),
             f"{trial.newly_approved:,} newly approved, {trial.no_longer_approved:,} no longer",
         ),
@@ -39,15 +39,20 @@ def describe_update(trials: Sequence[Trial]) -> str:
         verdict = "There are too few held-out outcomes to tell whether the update is better."
     elif judged[0].is_better and any(trial.is_worse for trial in judged):
         verdict = "The update ranks the new cases better, but the earlier test rows worse."
+    elif judged[0].is_better and all(t.is_selected or not t.is_better for t in judged):
+        verdict = (
+            "The update ranks the booked cases better. But the present policy chose them, which "
+            "flatters any other rules, and no other rows confirm the gain."
+        )
     elif judged[0].is_better:
         verdict = f"The update is better on the {judged[0].part.phrase}, by more than chance."
     elif worse := [trial for trial in judged if trial.is_worse]:
         verdict = f"The update is worse on the {worse[0].part.phrase}, by more than chance."
     else:
         verdict = "The update is not clearly better: the difference could be chance."
-    if not trials:
+    # Of booked loans, any change approves fewer.
+    trial = next((trial for trial in trials if not trial.is_selected), None)
+    if trial is None:
         return verdict
-    before, after = map(percent, trials[0].approval_rates)
-    return (
-        f"{verdict} It would approve {after} of the {trials[0].part.phrase}, against {before} now."
-    )
+    before, after = map(percent, trial.approval_rates)
+    return f"{verdict} It would approve {after} of the {trial.part.phrase}, against {before} now."

@@ -69,12 +69,19 @@ def test_adopting_other_rules_keeps_log_versions_and_live_record(points, vote, l
     assert not has_other_choice(adopted) and policy.front is vote.front
     assert policy.log[:3] == edited.policy.log and policy.live is edited.policy.live
     assert [v.rule_set for v in policy.versions] == [edited.policy.rule_set, policy.rule_set]
-    assert policy.cutoffs == Cutoffs(0.5, 0.5)  # Points mean nothing to a vote.
 
 
-def test_cutoffs_stay_when_another_points_member_is_adopted(points):
-    edited = edit_project(points, edits.SetCutoffs(Cutoffs(-30, 0)))
-    assert adopt_choice(replace(edited, chosen=0)).policy.cutoffs == Cutoffs(-30, 0)
+@pytest.mark.parametrize("method", ["points", "vote"])
+def test_other_rules_take_over_at_the_nearest_approval_rate(points, vote, method):
+    edited = edit_project(points, edits.SetCutoffs(Cutoffs(-50, -50)))
+    other = replace(vote, policy=edited.policy) if method == "vote" else replace(edited, chosen=2)
+    policy, rows = adopt_choice(other).policy, points.front.dataset.development_rows
+    frame = points.table.frame.take(rows)
+    wanted = (score_rows(edited.policy.rule_set, frame).score <= -50).mean()
+    scores = score_rows(policy.rule_set, frame).score
+    nearest = min(abs((scores <= score).mean() - wanted) for score in set(scores))
+    assert abs((scores <= policy.cutoffs.refer_above).mean() - wanted) <= max(nearest, 0.01)
+    assert policy.cutoffs != Cutoffs.of(policy.rule_set)
 
 
 def test_the_outcome_and_protected_columns_are_neither_offered_nor_accepted(points):

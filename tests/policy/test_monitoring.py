@@ -13,7 +13,9 @@ from rulegrove.models.policy import edits
 from rulegrove.models.rules import Combination, Interval, Rule
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.policy.adjusting.editing import as_new_version, edit_project
-from rulegrove.services.policy.monitoring.monitor import decay, monitor, psi
+from rulegrove.services.policy.monitoring.decay import decay
+from rulegrove.services.policy.monitoring.drift import psi
+from rulegrove.services.policy.monitoring.monitor import monitor
 from rulegrove.services.policy.monitoring.update import propose_update, search_with_live_cases
 from rulegrove.services.projects.grove import save_project
 from rulegrove.services.rules.scoring import score_rows

@@ -72,7 +72,7 @@ def scores_of(project, rows):
 def test_an_unchanged_book_is_fine_and_its_figures_match_a_recount(lender, verdict_on):
     rows = applicants(1)
     verdict, scores = verdict_on(rows), scores_of(lender, rows)
-    assert [finding.state for finding in verdict.findings] == [State.OK] * 5
+    assert [finding.state for finding in verdict.findings] == [State.OK] * 6
     assert verdict.state is State.OK and not verdict.warnings
     gini = 2 * roc_auc_score(rows["bad"], scores) - 1
     assert verdict.finding(Topic.GINI).live == pytest.approx(gini)
@@ -109,7 +109,7 @@ def test_drift_names_the_column_and_what_moved(verdict_on):
 def test_booked_loans_are_compared_with_those_that_would_have_been_booked(lender, verdict_on):
     rows = applicants(5)
     verdict = verdict_on(rows[scores_of(lender, rows) <= lender.policy.cutoffs.refer_above])
-    assert verdict.state is State.OK and "no declined" in verdict.warnings[0]
+    assert verdict.state is State.OK and "booked loans" in verdict.warnings[0]
     assert verdict.finding(Topic.APPROVAL_RATE).state is State.UNKNOWN
 
 

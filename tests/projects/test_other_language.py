@@ -81,12 +81,16 @@ def test_live_cases_of_format_1_are_recognised_in_any_language(reopened_in_chine
 
 def test_the_log_is_worded_from_its_edits():
     log = open_project(FIXTURES / "version-2.grove").policy.log
-    shown = [describe_change(replace(change, text="另一种语言")) for change in log]
+    shown = [
+        describe_change(replace(change, text="另一种语言"), change.context.scale) for change in log
+    ]
     assert len(log) > 15 and shown == [change.text for change in log]
 
 
 def test_a_log_of_format_1_reads_as_before_and_goes_on():
     old = open_project(FIXTURES / "version-1.grove")
     *earlier, latest = edit_project(old, edits.RemoveRule("U1")).policy.log
-    assert [*map(describe_change, earlier)] == [change.text for change in old.policy.log]
-    assert describe_change(replace(latest, text="")).startswith("Removed U1: IF ")
+    assert [*(describe_change(change, None) for change in earlier)] == [
+        change.text for change in old.policy.log
+    ]
+    assert describe_change(replace(latest, text=""), None).startswith("Removed U1: IF ")

@@ -16,7 +16,10 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
 from rulegrove.models.search.comparison import EntrantKey, Recipe, Source
 from rulegrove.services.data.preparing.lender_opinion import describe_opinions, opinions_in_use
+from rulegrove.services.policy.monitoring.monitor import monitor
 from rulegrove.services.presenting.comparison import describe_verdict
+from rulegrove.services.presenting.policy import describe_takeover
+from rulegrove.services.presenting.rivals import describe_rivals
 from rulegrove.services.runtime.failures import explain_failure
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.comparing import candidates
@@ -57,7 +60,7 @@ class ComparePage(Page):
             return
         self.panel.refresh()
         key = (project.front, project.chosen, project.policy, project.comparison, project.table)
-        work = partial(compare_candidates, project)
+        work = partial(_compare, project)
         # The first time there are charts to build as well, so the worker takes any table.
         cost = COST_PER_ROW * len(project.table) + (0 if self._keys else CELLS_COMPUTED_AT_ONCE)
         self._comparing.request((*key, project.settings), work, cost)
@@ -93,8 +96,10 @@ class ComparePage(Page):
         self._edit("Remove from the comparison", remove)
 
     def make_policy(self) -> None:
+        before = self.session.project
         if self._edit("Make it the policy", partial(candidates.make_policy, key=self._selected)):
-            self.session.announced.emit("It is the policy now. Set its cut-offs on Policy.")
+            text = describe_takeover(before, self.session.project)
+            self.banner.show_message(text, "Close", self._show_banner, warning=False)
 
     @property
     def _selected(self) -> EntrantKey:
@@ -134,12 +139,14 @@ class ComparePage(Page):
         self.results.setEnabled(False)
         self.show_content()
 
-    def _show(self, found: ComparedRows) -> None:
+    def _show(self, compared: tuple[ComparedRows, str]) -> None:
+        found, on_live = compared
         self.session.worker.turns.paint_later(self)
         self._keys = [own.key for own in found.comparison.entrants]
         self.results.setEnabled(True)
         self.show_content()
-        self.conclude(describe_verdict(found.comparison))
+        verdict = describe_verdict(found.comparison)
+        self.conclude(f"{on_live} In development: {verdict}" if on_live else verdict)
         self.results.show_comparison(found)
         self.panel.show_pair(found.comparison)
         if self.results.table.selected_row is None:
@@ -156,3 +163,9 @@ class ComparePage(Page):
         self.policy_button.setEnabled(has_rows and (is_candidate or key.source is Source.CHOSEN))
         self.rename_button.setEnabled(has_rows and is_candidate)
         self.remove_button.setEnabled(has_rows and (is_candidate or is_added))
+
+
+def _compare(project: Project, progress: Progress) -> tuple[ComparedRows, str]:
+    """With what live outcomes say, if there are any."""
+    live = monitor(project) if len(project.table) else None
+    return compare_candidates(project, progress), describe_rivals(live.rivals if live else ())

@@ -12,6 +12,7 @@ from rulegrove.gui.pages.monitor.feedback_dialog import FeedbackDialog
 from rulegrove.gui.pages.monitor.summary import Summary
 from rulegrove.gui.pages.monitor.trends import Trends, show_rule_trend
 from rulegrove.gui.pages.monitor.update_dialog import UpdateDialog
+from rulegrove.gui.pages.monitor.window_dialog import WindowDialog
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.rules_tab import switch_fields
 from rulegrove.gui.project_files import ask_read_options
@@ -38,6 +39,7 @@ from rulegrove.services.presenting.monitoring import (
     live_rule_fields,
     period_fields,
 )
+from rulegrove.services.presenting.rivals import NO_RIVALS, describe_rivals, rival_fields
 from rulegrove.services.runtime.phrases import listing, whole
 from rulegrove.services.runtime.progress import Progress
 
@@ -63,7 +65,7 @@ class MonitorTab(Tab):
 
     def __init__(self, controller: PolicyController) -> None:
         super().__init__(controller)
-        self.dialog: FeedbackDialog | UpdateDialog | None = None
+        self.dialog: FeedbackDialog | UpdateDialog | WindowDialog | None = None
         self.record: Monitoring | None = None
         self.feed_button = button("Import outcomes…", self._feed, "Add a file of outcomes.")
         self.update_button = button(
@@ -71,6 +73,9 @@ class MonitorTab(Tab):
             self._update,
             "Search again from the present rules, on the training rows and the live cases. "
             "You see what would change before anything does.",
+        )
+        self.window_button = button(
+            "Performance window…", self._ask_window, "Say from what age an outcome is final."
         )
         self.period = chooser("Automatic takes the shortest period that has enough cases.", 14)
         self.period.setAccessibleName("Period")
@@ -80,6 +85,7 @@ class MonitorTab(Tab):
         self.empty.show_message(NOTHING_YET, "Import outcomes…", self._feed)
         self.verdict, self.trends = Summary(self.session), Trends(self.session)
         self.columns = Table(self.session, "Drift by column")
+        self.rivals = Table(self.session, "Rivals", NO_RIVALS)
         self.table = Table(self.session, "Live record", "No file that counts has all rule columns.")
         self.rule_trend = Plot("", "", "%")
         self.batches = Table(self.session, "Imported files")
@@ -90,8 +96,11 @@ class MonitorTab(Tab):
         self.tabs.addTab(
             split((self.table, 3), (column((self.rule_trend, 1), self._decay), 2)), "Rules"
         )
+        self.tabs.addTab(self.rivals, "Other scores")
         self.tabs.addTab(self.batches, "Files")
-        self._bar = row((self.summary, 1), self.period, self.feed_button, self.update_button)
+        self._bar = row(
+            (self.summary, 1), self.period, self.window_button, self.feed_button, self.update_button
+        )
         parts = (self._bar, self.message, self.warnings, (self.tabs, 1), self._notes)
         lay_out(self, *parts, (self.empty, 1))
         self._metrics = Derived(self.session, "Following the live cases", self._show, self.wait)
@@ -109,22 +118,28 @@ class MonitorTab(Tab):
         self.update_button.setEnabled(bool(live.counted))
         decider = (policy.rule_set, policy.cutoffs, policy.knock_outs)
         rows = len(project.table) + len(self.controller.live or ()) if live.counted else 0
+        rivals = (project.comparison, project.settings.data)
         self._metrics.request(
-            (decider, live, policy.front, project.dictionary_entries, grouping),
+            (decider, live, policy.front, project.dictionary_entries, grouping, *rivals),
             lambda _: monitor(project, grouping=grouping),
             rows * (len(policy.front.dataset.bins) + len(policy.rule_set.rules)) * COST_PER_CELL,
         )
 
     @property
     def headline(self) -> str:
-        return self.record.verdict.headline if self.record and self.record.verdict else ""
+        return self.record.verdict.headline if self.record else ""
 
     def _show(self, record: Monitoring | None) -> None:
         self.record, verdict = record, record.verdict if record else None
         self.concluded.emit(self.headline)
         self.verdict.show_verdict(verdict)
         self.trends.show_record(record)
-        self.warnings.show_message(" ".join(verdict.warnings) if verdict else "")
+        cautions = list(verdict.warnings) if verdict else []
+        if record and any(rival.is_better for rival in record.rivals):
+            cautions.insert(0, describe_rivals(record.rivals))
+        self.warnings.show_message(" ".join(cautions))
+        self.window_button.setEnabled(record is not None)
+        self.rivals.show_fields(rival_fields(record.rivals) if record and record.rivals else [])
         if record is None or verdict is None:
             for part in (self.summary, self._notes, self._decay, self.rule_trend):
                 part.clear()
@@ -195,6 +210,11 @@ class MonitorTab(Tab):
     def _report(self, feedback: Feedback) -> None:
         text = " ".join([feedback.summary, *feedback.notes])
         self.message.show_message(text, "Close", self.message.hide, warning=False)
+
+    def _ask_window(self) -> None:
+        if self.record is not None:
+            self.dialog = WindowDialog(self.controller, self.record.window, self)
+            self.dialog.open()
 
     def _update(self) -> None:
         project = self.session.project

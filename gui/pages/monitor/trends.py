@@ -40,7 +40,7 @@ class Trends(QWidget):
         for plot in (self.gini, self.bad_rate, self.psi):
             plot.clear()
         self.table.show_fields(period_fields(record) if record else [])
-        if record is None or record.verdict is None:
+        if record is None:
             return
         periods = record.periods
         _series(self.gini, record, [*map(judged_gini, periods)], GOOD, "Live", figure)
@@ -50,7 +50,7 @@ class Trends(QWidget):
         actual = [100 * period.bad_rate for period in periods]
         expected = [100 * period.expected_bad_rate for period in periods]
         _series(self.bad_rate, record, actual, BAD, "Actual", PERCENT)
-        _series(self.bad_rate, record, expected, NEUTRAL, "Expected", PERCENT)
+        _series(self.bad_rate, record, expected, NEUTRAL, "Predicted", PERCENT)
         _series(self.psi, record, [*map(judged_psi, periods)], GOOD, "Live", figure)
         self.psi.level(PSI_WATCH, NEUTRAL, "Watch")
         self.psi.level(PSI_SHIFT, BAD, "Shifted")

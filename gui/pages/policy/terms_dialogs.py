@@ -14,7 +14,7 @@ from rulegrove.services.policy.adjusting.curves import amount_column
 from rulegrove.services.runtime.phrases import quoted
 
 
-class _TermsDialog(QDialog):
+class TermsDialog(QDialog):
     def __init__(
         self, controller: PolicyController, parent: QWidget, title: str, meaning: str, removal: Edit
     ) -> None:
@@ -48,7 +48,7 @@ class _TermsDialog(QDialog):
             super().accept()
 
 
-class ScaleDialog(_TermsDialog):
+class ScaleDialog(TermsDialog):
     def __init__(self, controller: PolicyController, parent: QWidget) -> None:
         meaning = (
             "Show scores on the bank's usual scale, where higher is safer. No decision changes. "
@@ -67,7 +67,7 @@ class ScaleDialog(_TermsDialog):
         self._commit(None if scale == self._present else SetScale(scale))
 
 
-class EconomicsDialog(_TermsDialog):
+class EconomicsDialog(TermsDialog):
     def __init__(self, controller: PolicyController, parent: QWidget) -> None:
         amount = amount_column(controller.session.project)
         meaning = "Both are shares of the amount lent, over the whole life of a loan. " + (

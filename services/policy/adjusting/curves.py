@@ -16,7 +16,7 @@ from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.table import Kind
 from rulegrove.services.data.metrics import wilson_interval
 from rulegrove.services.policy.adjusting.samples import Sample
-from rulegrove.services.policy.deciding.decisions import DECISIONS, decide
+from rulegrove.services.policy.deciding.decisions import DECISIONS, are_knocked_out, decide
 from rulegrove.services.rules.scoring import probability
 
 N_BANDS = 10
@@ -159,7 +159,8 @@ def score_counts(
         rows, goods, bads = (np.bincount(index, weights * part).astype(float) for part in parts)
         lent = lost = np.full(len(distinct), np.nan)
         if amount is not None:
-            values = weights * np.nan_to_num(sample.values(amount).to_numpy(), posinf=0, neginf=0)
+            values = np.nan_to_num(sample.values(amount).to_numpy(), posinf=0, neginf=0)
+            values = values * weights * sample.loans_per_weight
             lent, lost = (np.bincount(index, values * m) for m in (sample.known, sample.bad))
         return ScoreCounts(distinct, rows, goods, bads, lent, lost, forced, unweighted)
 
@@ -209,7 +210,8 @@ def band_numbers(rows: Numbers) -> Numbers:
 def score_bands(rule_set: RuleSet, cutoffs: Cutoffs, counts: ScoreCounts) -> list[Band]:
     """About tenths of the rows, safest first, cut again so that each band has one decision."""
     decisions = decide(counts.scores, cutoffs, counts.forced)
-    is_knocked_out = decisions.codes > decide(counts.scores, cutoffs).codes
+    forced = np.zeros(len(counts.scores), np.uint8) if counts.forced is None else counts.forced
+    is_knocked_out = are_knocked_out(counts.scores, cutoffs, forced)
     of_score = np.unique(counts.scores, return_inverse=True)[1]
     tenths = band_numbers(np.bincount(of_score, counts.rows).astype(float))[of_score]
     tenths[is_knocked_out] = N_BANDS + 1

@@ -8,7 +8,7 @@ from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.policy import Change, Decider, EditContext, Policy
 from rulegrove.models.policy.scale import Scale
-from rulegrove.models.rules import Combination, Rule, RuleSet
+from rulegrove.models.rules import Rule, RuleSet
 from rulegrove.services.data.dictionary import FIELDS, heading
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
 from rulegrove.services.policy.deciding.score_units import (
@@ -28,9 +28,14 @@ class Difference:
     after: str
 
 
-def describe_change(change: Change) -> str:
-    """A line of the log in today's words. One from format 1 has only the words of its time."""
-    return describe_in_context(change.edit, change.context) if change.context else change.text
+def describe_change(change: Change, scale: Scale | None) -> str:
+    """A line of the log in today's words, and on today's scale."""
+    if change.context:
+        return describe_in_context(change.edit, replace(change.context, scale=scale))
+    # Format 1 kept only the words of its time.
+    with_points = edits.AddRule | edits.ChangeRule | edits.RemoveRule | edits.RefitPoints
+    is_unscaled = scale and isinstance(change.edit, with_points | edits.SetCutoffs)
+    return f"{change.text} (before scaling: higher is riskier)" if is_unscaled else change.text
 
 
 def context_of(
@@ -69,16 +74,16 @@ def context_of(
 
 
 def describe_in_context(edit: edits.Edit, context: EditContext) -> str:
-    units = ScoreUnits(context.after, context.scale)
+    units = ScoreUnits.on(context.after, context.scale)
     dictionary = None if context.entries is None else Dictionary(context.entries)
     old = "".join(_in_full(rule, units, dictionary) for rule in context.before.rules[:1])
     match edit:
         case edits.Adopt():
             method = edit.rule_set.combination.capitalize()
-            return f"Took over the chosen {method} rule set ({describe_size(edit.rule_set)})"
+            return f"Took over the chosen {method} rule set ({_size_and_cutoffs(edit, context)})"
         case edits.Update():
             files = counted(context.count, "file")
-            return f"Updated from {files} of outcomes ({describe_size(edit.rule_set)})"
+            return f"Updated from {files} of outcomes ({_size_and_cutoffs(edit, context)})"
         case edits.Import():
             return f"Imported {edit.file_name} ({describe_size(edit.rule_set)})"
         case edits.Export():
@@ -129,6 +134,11 @@ def describe_in_context(edit: edits.Edit, context: EditContext) -> str:
             return (
                 f"Changed the dictionary: {listing([*map(_entry_in_full, edit.entries)], most=3)}"
             )
+        case edits.SetWindow(window=window):
+            if window is None:
+                return "Removed the performance window"
+            as_of = f", with outcomes as of {window.as_of}" * bool(window.as_of)
+            return f"Set the performance window: {counted(window.months, 'month')}{as_of}"
         case edits.SaveVersion():
             return f"Saved version {quoted(edit.name)}"
         case edits.RestoreVersion():
@@ -138,6 +148,11 @@ def describe_in_context(edit: edits.Edit, context: EditContext) -> str:
             if edit.counts:
                 return f"Imported the outcomes in {context.file_name} ({cases})"
             return f"Withdrew {context.file_name} ({cases})"
+
+
+def _size_and_cutoffs(edit: edits.Adopt | edits.Update, context: EditContext) -> str:
+    size, units = describe_size(edit.rule_set), ScoreUnits.on(edit.rule_set, context.scale)
+    return f"{size}; {describe_cutoffs(edit.cutoffs, units)}" if edit.cutoffs else size
 
 
 def describe_cutoffs(cutoffs: Cutoffs, units: ScoreUnits | None = None) -> str:
@@ -160,10 +175,7 @@ def differences(
     scale: Scale | None = None,
 ) -> list[Difference]:
     """Rules are paired by their conditions, and failing that by name and columns."""
-    old_units, new_units = (
-        ScoreUnits(rules, scale if rules.combination is Combination.POINTS else None)
-        for rules in (old, new)
-    )
+    old_units, new_units = (ScoreUnits.on(rules, scale) for rules in (old, new))
     found, unpaired = [], list(old.rules)
     partners = {rule.id: _take(unpaired, rule, exactly=True) for rule in new.rules}
     for rule in new.rules:
@@ -261,7 +273,7 @@ def _with_remarks(rule: str, enabled: bool, reason: str, code: str = "") -> str:
 
 def _moves(context: EditContext) -> str:
     old, new = context.before, context.after
-    units, pairs = ScoreUnits(new, context.scale), zip(old.rules, new.rules, strict=False)
+    units, pairs = ScoreUnits.on(new, context.scale), zip(old.rules, new.rules, strict=False)
     values = [(a.id, units.points(a.weight), units.points(b.weight)) for a, b in pairs]
     values.append(("start", float(units.value(old.base)), float(units.value(new.base))))
     moves = [f"{name} {was:+g} to {now:+g}" for name, was, now in values if was != now]

@@ -24,6 +24,8 @@ from rulegrove.services.policy.adjusting.knock_out_checks import (
 from rulegrove.services.policy.adjusting.knock_out_codes import bound_in
 from rulegrove.services.policy.adjusting.own_rules import hand_set_points
 from rulegrove.services.policy.adjusting.refit import refit_points
+from rulegrove.services.policy.adjusting.samples import training_sample
+from rulegrove.services.policy.adjusting.targets import carried_over
 from rulegrove.services.policy.deciding.decisions import NO_RULES
 from rulegrove.services.policy.deciding.knock_outs import bound
 from rulegrove.services.policy.deciding.population_rule import POPULATION_RULE, population_rule
@@ -91,7 +93,11 @@ def apply_edit(policy: Policy, edit: edits.Edit, table: Table) -> Policy:
         case edits.CountBatch():
             counted = [batch for batch in live.counted if batch != edit.batch]
             counted += [edit.batch] * edit.counts
-            return replace(policy, live=replace(live, counted=tuple(counted)))
+            # New outcomes were taken later than the month that was named for the old ones.
+            window = live.window and replace(live.window, as_of="") if edit.counts else live.window
+            return replace(policy, live=replace(live, counted=tuple(counted), window=window))
+        case edits.SetWindow():
+            return replace(policy, live=replace(live, window=edit.window))
 
 
 def logged(policy: Policy, change: Change) -> Policy:
@@ -267,6 +273,9 @@ def _change(
 def _completed(edit: edits.Edit, policy: Policy, project: Project) -> edits.Edit:
     """With all that replay will need to apply it in the same way."""
     match edit:
+        case edits.Adopt(cutoffs=None) if len(project.table) and _has_set_cutoffs(policy):
+            sample = training_sample(project.table, policy.front.dataset)
+            return replace(edit, cutoffs=carried_over(policy, edit.rule_set, sample))
         case edits.ChangeRule():
             old = find_rule(policy.rule_set, edit.rule.id)
             return replace(edit, sets_points=old.weight != edit.rule.weight)
@@ -279,6 +288,15 @@ def _completed(edit: edits.Edit, policy: Policy, project: Project) -> edits.Edit
         case edits.DescribeColumns():
             return replace(edit, entries=tuple(map(tidied, edit.entries)))
     return edit
+
+
+def _has_set_cutoffs(policy: Policy) -> bool:
+    is_imported = policy.learnt_with is None
+    return (
+        is_imported
+        or policy.cutoffs != Cutoffs.of(policy.rule_set)
+        or any(isinstance(change.edit, edits.SetCutoffs) for change in policy.log)
+    )
 
 
 def _check(project: Project, policy: Policy, edit: edits.Edit) -> None:
@@ -324,9 +342,8 @@ def _with_rules(policy: Policy, rules: tuple[Rule, ...]) -> Policy:
 
 
 def _with_found_rules(policy: Policy, edit: edits.Adopt | edits.Update) -> Policy:
-    """Cut-offs that the user set stay if the scale does: a total of points keeps its odds."""
     was_set = policy.cutoffs != Cutoffs.of(policy.rule_set)
     stays = was_set and edit.rule_set.combination is policy.rule_set.combination
-    cutoffs = policy.cutoffs if stays else Cutoffs.of(edit.rule_set)
+    cutoffs = edit.cutoffs or (policy.cutoffs if stays else Cutoffs.of(edit.rule_set))
     learnt_with = edit.search.settings.data
     return replace(policy, rule_set=edit.rule_set, cutoffs=cutoffs, learnt_with=learnt_with)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Codes, Integers, Mask, Numbers
-from rulegrove.models.dataset import Dataset
+from rulegrove.models.dataset import Dataset, scaled_weights
 from rulegrove.models.errors import InputError
 from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.knock_outs import KnockOut
@@ -33,7 +33,8 @@ class Sample:
     has_test_rows: bool = False
     identifiers: tuple[str, ...] = ()  # The columns that say who a row is.
     _matched: dict[tuple[Condition, ...] | str, Mask] = field(default_factory=dict)
-    weights: Numbers | None = None  # One for each of `rows`, with a mean of 1.
+    weights: Numbers | None = None  # One for each of `rows`, as `scaled_weights` gives them.
+    loans_per_weight: float = 1.0  # Money is counted in the file's own weights.
     _scores: dict[RuleSet, Numbers] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -100,6 +101,31 @@ class Sample:
         return decide(self.scores(policy.rule_set), policy.cutoffs, self.forced(policy.knock_outs))
 
 
+def sample_of(
+    part: Rows,
+    frame: pd.DataFrame,
+    rows: Integers,
+    outcome: Numbers,
+    weights: Numbers | None,
+    are_counts: bool,
+    has_test_rows: bool = False,
+    identifiers: tuple[str, ...] = (),
+) -> Sample:
+    """`weights` are the file's own, for every row of the frame."""
+    unit = 1.0 if weights is None or are_counts else float(weights[rows].mean())
+    scaled = scaled_weights(weights, rows, are_counts)
+    return Sample(
+        part,
+        frame,
+        rows,
+        outcome,
+        has_test_rows,
+        identifiers,
+        weights=scaled,
+        loans_per_weight=unit,
+    )
+
+
 def project_samples(
     table: Table, dataset: Dataset, identifiers: tuple[str, ...] = ()
 ) -> dict[Rows, Sample]:
@@ -113,14 +139,15 @@ def project_samples(
     }
     has_test = dataset.test_rows.size > 0
     return {
-        part: Sample(
+        part: sample_of(
             part,
             table.frame,
             rows,
             dataset.outcome[rows],
+            dataset.weights,
+            dataset.weights_are_counts,
             has_test and part is not Rows.TRAINING,
             identifiers,
-            weights=dataset.weights_of(rows),
         )
         for part, rows in parts.items()
         if rows.size

@@ -1,11 +1,21 @@
 """Cut-offs that meet a target: an approval share, a bad rate, or the most profit."""
 
+from dataclasses import astuple
+
 import numpy as np
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.policy import Decider
 from rulegrove.models.policy.scale import Economics
-from rulegrove.services.policy.adjusting.curves import ApprovalCurve, moved_cutoff
+from rulegrove.models.rules import RuleSet
+from rulegrove.services.policy.adjusting.curves import (
+    ApprovalCurve,
+    approval_curve,
+    moved_cutoff,
+    score_counts,
+)
+from rulegrove.services.policy.adjusting.samples import Sample
 from rulegrove.services.runtime.phrases import percent
 
 NOTICEABLE = 0.01
@@ -54,6 +64,23 @@ def for_most_profit(curve: ApprovalCurve, cutoffs: Cutoffs, economics: Economics
     if not profit.max() > 0:
         raise InputError("At this margin and loss given default, no cut-off makes a profit.")
     return _approving_up_to(curve.cutoff_near(curve.approval_rate[profit.argmax()]), cutoffs)
+
+
+def carried_over(policy: Decider, rule_set: RuleSet, sample: Sample) -> Cutoffs:
+    """Cut-offs at which other rules approve and decline about as many as the policy does."""
+    forced = sample.forced(filter(sample.can_run, policy.knock_outs))
+    old, new = (
+        approval_curve(score_counts(sample.scores(rules), sample, forced=forced))
+        for rules in (policy.rule_set, rule_set)
+    )
+    is_same_scale = rule_set.combination is policy.rule_set.combination
+
+    def carried(cutoff: float) -> float:
+        share = old.rate_at(cutoff)
+        stays = is_same_scale and abs(new.rate_at(cutoff) - share) <= NOTICEABLE
+        return cutoff if stays else new.cutoff_near(share)
+
+    return Cutoffs(*sorted(map(carried, astuple(policy.cutoffs))))
 
 
 def _approving_up_to(score: float, cutoffs: Cutoffs) -> Cutoffs:

@@ -8,7 +8,13 @@ import pandas as pd
 from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.dataset import Part
 from rulegrove.services.policy.deciding.blank_warnings import blank_remarks
-from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER, decide
+from rulegrove.services.policy.deciding.decisions import (
+    APPROVE,
+    DECLINE,
+    REFER,
+    are_knocked_out,
+    decide,
+)
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.knock_outs import (
     describe_knock_out,
@@ -25,10 +31,12 @@ BY_KNOCK_OUT = {
     REFER: "Knock-out {id} refers: {condition}.",
 }
 BY_SCORE = {
-    APPROVE: "The score of {score} passes the cut-off of {refer}.",
-    REFER: "The score of {score} lies between the cut-offs of {refer} and {decline}.",
-    DECLINE: "The score of {score} misses the cut-off of {decline}.",
+    APPROVE: "The score of {score} is {safer} the cut-off of {refer} ({direction}).",
+    REFER: "The score of {score} lies between the cut-offs of {refer} and {decline} ({direction}).",
+    DECLINE: "The score of {score} is {riskier} the cut-off of {decline} ({direction}).",
 }
+PLAIN_SIDES = {"safer": "at or below", "riskier": "above", "direction": "higher is riskier"}
+SCALED_SIDES = {"safer": "at or above", "riskier": "below", "direction": "higher is safer"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +74,7 @@ def decide_case(policy: Deployed, case: pd.DataFrame) -> CaseDecision:
         score=units.text(score[0]),
         refer=units.shown(units.cutoff_value(cutoffs.refer_above)),
         decline=units.shown(units.cutoff_value(cutoffs.decline_above)),
+        **(SCALED_SIDES if units.scale else PLAIN_SIDES),
     )
     reasons = () if decision == APPROVE else _reasons(policy, case)
     blanks = blank_remarks(policy, case, np.array([decision == APPROVE]))
@@ -84,7 +93,7 @@ def decide_rows(policy: Deployed) -> DecidedRows:
     approved, referred, declined = (np.asarray(decisions == d) for d in (APPROVE, REFER, DECLINE))
     filters = {APPROVED: approved, REFERRED: referred, DECLINED: declined}
     if policy.knock_outs:
-        filters[KNOCKED_OUT] = forced > 0
+        filters[KNOCKED_OUT] = are_knocked_out(scores, policy.cutoffs, forced)
     filters[WRONG] = approved & (dataset.outcome == 1) | declined & (dataset.outcome == 0)
     if model is not None:
         filters[DISAGREE] = np.where(predicted_classes(model, model.outputs), approved, declined)

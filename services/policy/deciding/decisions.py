@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.arrays import Codes, Numbers
+from rulegrove.models.arrays import Codes, Mask, Numbers
 from rulegrove.models.errors import InputError
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.project import Project
@@ -18,6 +18,11 @@ def decide(scores: Numbers, cutoffs: Cutoffs, forced: Codes | None = None) -> pd
     if forced is not None:
         codes = np.maximum(codes, forced)
     return pd.Categorical.from_codes(codes, DECISIONS)
+
+
+def are_knocked_out(scores: Numbers, cutoffs: Cutoffs, forced: Codes) -> Mask:
+    """Those whom a knock-out decides, also if the score agrees. A referral loses to a decline."""
+    return (forced > 0) & (forced >= decide(scores, cutoffs).codes)
 
 
 def working_cutoffs(project: Project) -> Cutoffs:

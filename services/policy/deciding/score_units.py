@@ -13,6 +13,7 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.policy import Policy, Version
 from rulegrove.models.policy.scale import Economics, Scale
+from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.services.policy.deciding.wording import describe_cutoffs, describe_score
 from rulegrove.services.rules.wording import describe_effect
@@ -26,9 +27,17 @@ class ScoreUnits:
 
     @classmethod
     def of(cls, policy: Policy | Version) -> Self:
+        return cls.on(policy.rule_set, policy.scale)
+
+    @classmethod
+    def on(cls, rule_set: RuleSet, scale: Scale | None) -> Self:
         """A scale set for Points lies idle while the rules are a vote, which has no odds."""
-        is_points = policy.rule_set.combination is Combination.POINTS
-        return cls(policy.rule_set, policy.scale if is_points else None)
+        return cls(rule_set, scale if rule_set.combination is Combination.POINTS else None)
+
+    @classmethod
+    def in_project(cls, rule_set: RuleSet, project: Project) -> Self:
+        """Any rule set of the project is shown on the scale of its policy."""
+        return cls.on(rule_set, project.policy.scale if project.policy else None)
 
     @property
     def is_points(self) -> bool:

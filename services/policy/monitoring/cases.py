@@ -3,11 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from rulegrove.models.arrays import Integers, Numbers
+from rulegrove.models.arrays import Integers, Mask, Numbers
+from rulegrove.models.dataset import Dataset
 from rulegrove.models.policy.live import BAD, KEY, MONTH, ROW, LiveRecord
 from rulegrove.models.settings.pipeline import DataSettings
+from rulegrove.models.table import Table
+from rulegrove.services.data.formulas.evaluation import holds
+from rulegrove.services.data.formulas.parsing import Formula, parse_condition
+from rulegrove.services.data.preparing.population import outside_population
 from rulegrove.services.data.preparing.weights import weight_column
 from rulegrove.services.data.reading.stacking import stacked
 
@@ -21,6 +27,7 @@ class LiveCases:
     months: pd.Series
     project_rows: Integers
     batches: Integers
+    sources: Integers  # The batch that its values come from.
     frame: pd.DataFrame
     left_out: int  # Cases that no batch gives all the columns asked for.
 
@@ -48,12 +55,36 @@ def live_cases(live: LiveRecord, columns: Sequence[str] = ()) -> LiveCases | Non
         chosen[MONTH].fillna("").reset_index(drop=True),
         usable[ROW].to_numpy()[latest],
         chosen["batch"].to_numpy(),
+        usable["batch"].to_numpy()[latest],
         frame.reset_index(drop=True),
         len(merged) - len(chosen),
     )
+
+
+def shared_cases(live: LiveRecord, needed: Sequence[str]) -> LiveCases | None:
+    """The cases that have the needed columns, with every other one that all of them have."""
+    cases = live_cases(live, needed)
+    if cases is None:
+        return None
+    frames = [live.batches[n].frame for n in np.unique(cases.sources)]
+    return live_cases(live, [name for name in frames[0] if all(name in f for f in frames)])
 
 
 def live_weights(frame: pd.DataFrame, settings: DataSettings) -> Numbers | None:
     """None unless the cases came with the project's weight column."""
     name = weight_column(settings)
     return frame[name].to_numpy() if name and name in frame else None
+
+
+def population_formula(table: Table, dataset: Dataset) -> Formula | None:
+    """It holds for the kind of applicant that the row filter kept out of development."""
+    outside = dataset.outside or outside_population(table, dataset.settings)
+    return parse_condition(outside, table) if outside else None
+
+
+def in_population(table: Table, dataset: Dataset, cases: LiveCases) -> Mask:
+    """All cases, if they lack a column that would tell."""
+    outside = population_formula(table, dataset)
+    if outside is None or not set(outside.columns) <= set(cases.frame):
+        return np.ones(len(cases), dtype=bool)
+    return ~holds(outside, cases.frame)

@@ -1,5 +1,7 @@
 """How far scores and columns have moved from the training rows: the population stability index."""
 
+import math
+
 import numpy as np
 import pandas as pd
 from scipy.special import chdtri
@@ -28,6 +30,8 @@ def psi(
 
 
 def score_psi(reference: ScoredCases, cases: ScoredCases) -> float:
+    if not (len(reference) and len(cases)):
+        return math.nan
     distinct, index = np.unique(reference.scores, return_inverse=True)
     rows = np.bincount(index, reference.weights).astype(float)
     return psi(distinct, rows, cases.scores, cases.weights)

@@ -23,7 +23,7 @@ from rulegrove.services.policy.adjusting.samples import NEEDS_ROWS
 from rulegrove.services.policy.adjusting.swaps import protected_columns
 from rulegrove.services.policy.deciding.knock_outs import knock_out_columns
 from rulegrove.services.policy.monitoring import outcome_file
-from rulegrove.services.policy.monitoring.cases import live_cases
+from rulegrove.services.policy.monitoring.cases import live_cases, population_formula
 from rulegrove.services.policy.monitoring.outcome_file import (
     OutcomeFile,
     status_key,
@@ -31,6 +31,7 @@ from rulegrove.services.policy.monitoring.outcome_file import (
 )
 from rulegrove.services.policy.monitoring.periods import months_of
 from rulegrove.services.policy.monitoring.recognition import Recognised, by_identifier, by_values
+from rulegrove.services.policy.monitoring.rivals import rival_columns
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 from rulegrove.services.runtime.progress import Progress
 
@@ -54,9 +55,13 @@ class Feedback:
     unchanged: int
     unknown: int  # Cases of this file without an outcome.
     notes: tuple[str, ...]
+    added_columns: list[str]  # What known cases gained, if the file brought nothing else.
 
     @property
     def summary(self) -> str:
+        if self.added_columns:
+            names = listing([*map(quoted, self.added_columns)], most=6)
+            return f"The {counted(self.unchanged, 'case')} were imported before, and gain {names}."
         if not self.new + self.replaced:
             return f"Nothing changed: the {counted(self.unchanged, 'case')} were imported before."
         counts = {"new": self.new, "with a new outcome": self.replaced, "unchanged": self.unchanged}
@@ -121,12 +126,17 @@ def feed_back(
         notes.append(f"{counted(repeats, 'row')} repeated an identifier; the last outcome counts.")
     progress.report("Adding the outcomes")
     new, replaced = _news(batch, policy.live)
-    if new + replaced:
+    added = _new_columns(batch, policy.live) if not new + replaced else []
+    if added:
+        batch = _with_known_outcomes(batch, policy.live)
+    if new + replaced or added:
         live = replace(policy.live, batches=(*policy.live.batches, batch))
         project = replace(project, policy=replace(policy, live=live))
         project = edit_project(project, CountBatch(len(live.batches) - 1), reason)
     unknown = int(cases[BAD].isna().sum())
-    return Feedback(project, new, replaced, len(cases) - new - replaced, unknown, tuple(notes))
+    return Feedback(
+        project, new, replaced, len(cases) - new - replaced, unknown, tuple(notes), added
+    )
 
 
 def _kept_columns(project: Project, policy: Policy) -> set[str]:
@@ -134,6 +144,9 @@ def _kept_columns(project: Project, policy: Policy) -> set[str]:
     dataset = policy.front.dataset
     used = {*dataset.columns, *policy.rule_set.columns, *knock_out_columns(policy.knock_outs)}
     used.update(protected_columns(project), filter(None, [weight_column(dataset.settings)]))
+    outside = population_formula(project.table, dataset)
+    used.update(rival_columns(project), outside.columns if outside else ())
+    used &= set(project.table.frame)  # A candidate may be older than the derived columns.
     return used.union(raw_columns(project.table, used))
 
 
@@ -237,3 +250,21 @@ def _news(batch: Batch, live: LiveRecord) -> tuple[int, int]:
     position, outcome = known.keys.get_indexer(mine[KEY]), mine[BAD].to_numpy()
     differs = (position >= 0) & ~np.isnan(outcome) & (outcome != known.outcome[position])
     return int(np.count_nonzero(position < 0)), int(np.count_nonzero(differs))
+
+
+def _new_columns(batch: Batch, live: LiveRecord) -> list[str]:
+    """Those that some of its cases lack so far, such as a score marked after the import."""
+    known = live_cases(live)
+    if known is None:
+        return []
+    sources = known.sources[known.keys.isin(batch.cases[KEY])]
+    frames = [live.batches[n].frame for n in np.unique(sources)]
+    return [str(name) for name in batch.frame if any(name not in frame for frame in frames)]
+
+
+def _with_known_outcomes(batch: Batch, live: LiveRecord) -> Batch:
+    """An old file that comes again must not undo later corrections."""
+    known = live_cases(live)
+    assert known is not None
+    outcomes = known.outcome[known.keys.get_indexer(batch.cases[KEY])]
+    return replace(batch, cases=batch.cases.assign(**{BAD: outcomes}))

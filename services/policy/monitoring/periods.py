@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Integers
+from rulegrove.models.policy.live import LiveRecord
 from rulegrove.models.policy.monitoring import Grouping
+from rulegrove.services.policy.monitoring.cases import LiveCases
 
 MIN_CASES = 200  # Chance alone gives ten bands a PSI of about 9 / cases.
 MAX_PERIODS = 24
@@ -49,6 +51,17 @@ def group_months(
     codes = [place[_period_name(month, grouping)] for month in dated.categories] + [len(names)]
     periods = pd.Categorical.from_codes(np.array(codes)[dated.codes], [*names, NO_DATE])
     return grouping, periods.remove_unused_categories()
+
+
+def periods_of(
+    live: LiveRecord, cases: LiveCases, grouping: Grouping = Grouping.AUTOMATIC
+) -> tuple[Grouping, pd.Categorical]:
+    """Cases without dates always come by batch."""
+    if grouping is not Grouping.BATCH and (cases.months != "").any():
+        return group_months(cases.months, grouping)
+    names = [f"{n}. {batch.name}" for n, batch in enumerate(live.batches, start=1)]
+    batches = pd.Categorical.from_codes(cases.batches, names)
+    return Grouping.BATCH, batches.remove_unused_categories()
 
 
 def first_of(name: str) -> str:

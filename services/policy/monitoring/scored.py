@@ -11,7 +11,7 @@ from rulegrove.models.policy.policy import Decider
 from rulegrove.models.rules import Combination
 from rulegrove.services.data.metrics import Z_95, auc_interval, share
 from rulegrove.services.policy.adjusting.samples import Sample
-from rulegrove.services.policy.deciding.decisions import DECISIONS, decide
+from rulegrove.services.policy.deciding.decisions import DECISIONS, are_knocked_out
 from rulegrove.services.rules.scoring import probability
 
 MIN_OF_A_CLASS = 20  # Bad cases, and good ones, below which no outcome is judged.
@@ -24,7 +24,7 @@ class ScoredCases:
     positions: Integers  # In the sample.
     scores: Numbers
     decisions: Codes  # Positions in DECISIONS.
-    is_knocked_out: Mask  # A knock-out made the decision more severe than the score's.
+    is_knocked_out: Mask
     outcome: Numbers
     weights: Numbers
     expected: Numbers  # The probability of bad.
@@ -34,6 +34,14 @@ class ScoredCases:
 
     def where(self, chosen: Mask) -> "ScoredCases":
         return ScoredCases(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    def followed_by(self, others: "ScoredCases") -> "ScoredCases":
+        pairs = ((getattr(self, f.name), getattr(others, f.name)) for f in fields(self))
+        return ScoredCases(*map(np.concatenate, pairs))
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool(np.any(self.weights != 1))
 
     @cached_property
     def known(self) -> "ScoredCases":
@@ -76,11 +84,11 @@ class ScoredCases:
 def scored_cases(
     policy: Decider, sample: Sample, development: ScoredCases | None = None
 ) -> ScoredCases:
-    """Where the score gives no probability, or a knock-out overrules it, a case is expected to do
+    """Where the score gives no probability, or a knock-out decides, a case is expected to do
     as the development rows with its decision did."""
     scores = sample.scores(policy.rule_set)
     decisions = sample.decisions(policy).codes.astype(np.uint8)
-    knocked_out = decisions != decide(scores, policy.cutoffs).codes
+    knocked_out = are_knocked_out(scores, policy.cutoffs, sample.forced(policy.knock_outs))
     weights = np.ones(len(sample)) if sample.weights is None else sample.weights
     has_probability = policy.rule_set.combination is Combination.POINTS
     expected = probability(scores) if has_probability else np.full(len(sample), np.nan)
@@ -96,3 +104,10 @@ def scored_cases(
                 rate = (alike or past).bad_rate
                 expected[(decisions == code) & (knocked_out == by_knock_out)] = rate
     return replace(cases, expected=expected)
+
+
+def as_predicted(cases: ScoredCases) -> ScoredCases:
+    """For rows without a real outcome: each once as bad and once as good, by its probability."""
+    risks, ones = probability(cases.scores), np.ones(len(cases))
+    bad = replace(cases, outcome=ones, weights=cases.weights * risks)
+    return bad.followed_by(replace(cases, outcome=0 * ones, weights=cases.weights * (1 - risks)))

@@ -7,7 +7,8 @@ from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.policy import Policy
 from rulegrove.services.data.metrics import auc, auc_interval, share
 from rulegrove.services.policy.adjusting.samples import Sample
-from rulegrove.services.policy.monitoring.scored import MIN_OF_A_CLASS
+from rulegrove.services.policy.monitoring.like_for_like import booked_range
+from rulegrove.services.policy.monitoring.scored import MIN_OF_A_CLASS, scored_cases
 
 UNKNOWN = (math.nan, math.nan)
 
@@ -25,6 +26,7 @@ class Trial:
     approved_bad_rates: tuple[float, float] = UNKNOWN
     newly_approved: int = 0
     no_longer_approved: int = 0
+    is_selected: bool = False  # The rows lack those whom the present policy scores worst.
 
     @property
     def ginis(self) -> tuple[float, float]:
@@ -39,7 +41,7 @@ class Trial:
         return self.gain_interval[1] < 0
 
 
-def try_update(sample: Sample, before: Policy, after: Policy) -> Trial:
+def try_update(sample: Sample, before: Policy, after: Policy, training: Sample) -> Trial:
     runnable = tuple(filter(sample.can_run, before.knock_outs))
     # The rows need not have the columns of rules that are switched off.
     policies = [
@@ -60,4 +62,5 @@ def try_update(sample: Sample, before: Policy, after: Policy) -> Trial:
         (share(bad, weights, then), share(bad, weights, now)),
         int((now & ~then).sum()),
         int((then & ~now).sum()),
+        not booked_range(*(scored_cases(policies[0], s) for s in (training, sample))).is_whole,
     )

@@ -11,9 +11,11 @@ from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
 from rulegrove.models.metrics import Rows
 from rulegrove.models.policy import edits
+from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.monitoring import State, Topic
 from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
-from rulegrove.models.rules import RuleSet
+from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.search.front import Front
 from rulegrove.models.settings.pipeline import DataSettings, Role, Settings
 from rulegrove.models.settings.rules import Method
@@ -32,15 +34,25 @@ from rulegrove.services.policy.adjusting.editing import (
 )
 from rulegrove.services.policy.adjusting.own_rules import own_rules
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
+from rulegrove.services.policy.adjusting.targets import carried_over
 from rulegrove.services.policy.deciding.knock_outs import knock_out_columns
-from rulegrove.services.policy.monitoring.cases import live_cases, live_weights
+from rulegrove.services.policy.monitoring.cases import (
+    LiveCases,
+    in_population,
+    live_cases,
+    live_weights,
+    shared_cases,
+)
+from rulegrove.services.policy.monitoring.maturity import maturity
+from rulegrove.services.policy.monitoring.monitor import monitor
+from rulegrove.services.policy.monitoring.scored import scored_cases
 from rulegrove.services.policy.monitoring.trials import Trial, try_update
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.choosing import for_new_outcomes
 from rulegrove.services.teachers.teaching import teach
 
-LEAST_NEW_CASES = 20
+MIN_NEW_CASES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +79,9 @@ def propose_update(project: Project, progress: Progress) -> Proposal:
     member = max(fitting, key=lambda i: front.members[i].training_auc, default=0)
     search = edits.Search(settings, front.generations, front.stopped_early, member)
     kept = own_rules(policy)
-    edit = edits.Update(search, inherit(front.members[member].rule_set, policy, kept), kept=kept)
+    rule_set = inherit(front.members[member].rule_set, policy, kept)
+    cutoffs, on_cutoffs = _cutoffs(project, rule_set, samples[Rows.TRAINING])
+    edit = edits.Update(search, rule_set, kept=kept, cutoffs=cutoffs)
     after = apply_edit(policy, edit, project.table)
 
     held = front.dataset.test_rows
@@ -78,6 +92,7 @@ def propose_update(project: Project, progress: Progress) -> Proposal:
     fair = [sample for sample in fair if len(sample) and tested <= set(sample.frame.columns)]
     n_old = len(policy.front.dataset.development_rows)
     notes = [f"The new rules learnt from {len(table) - len(held):,} rows, not just {n_old:,}."]
+    notes.append(on_cutoffs)
     if policy.front.teacher.kind.is_from_elsewhere:
         notes.append("A forest guided the search, as your model cannot learn from new outcomes.")
     was_off = {rule.id for rule in policy.rule_set.rules if not rule.enabled}
@@ -91,9 +106,18 @@ def propose_update(project: Project, progress: Progress) -> Proposal:
     return Proposal(
         edit,
         tuple(differences(*both, project.dictionary, policy.scale)),
-        tuple(try_update(sample, policy, after) for sample in fair),
+        tuple(try_update(sample, policy, after, samples[Rows.TRAINING]) for sample in fair),
         (*notes, *front.notes),
     )
+
+
+def _cutoffs(project: Project, rule_set: RuleSet, training: Sample) -> tuple[Cutoffs, str]:
+    """Never the search's own: among booked loans it would lie too low, as few of them are bad."""
+    policy, record = policy_of(project), monitor(project)
+    has_moved = record and record.verdict.finding(Topic.BAD_RATE).state >= State.WATCH
+    if has_moved and rule_set.combination is Combination.POINTS:
+        return policy.cutoffs, "The bad rate has moved, so the cut-offs keep their odds of bad."
+    return carried_over(policy, rule_set, training), "The cut-offs keep their share of approvals."
 
 
 def search_with_live_cases(
@@ -169,11 +193,13 @@ def _joined_table(table: Table, policy: Policy, settings: DataSettings) -> Table
     if cases is None:
         raise InputError("Import outcomes first: an update learns from them.")
     parts = np.where(cases.project_rows < 0, Part.LEFT_OUT, dataset.parts[cases.project_rows])
-    usable = ~np.isnan(cases.outcome) & (parts != Part.TEST)
-    if np.count_nonzero(usable) < LEAST_NEW_CASES:
+    usable = ~np.isnan(cases.outcome) & (parts != Part.TEST) & _are_sound(table, policy, cases)
+    if np.count_nonzero(usable) < MIN_NEW_CASES:
         raise InputError(
-            f"An update needs at least {LEAST_NEW_CASES} live cases with a known outcome that are "
-            f"not test rows, and there are {np.count_nonzero(usable)}. Import more outcomes."
+            f"An update needs at least {MIN_NEW_CASES} mature live cases with an outcome that are "
+            f"not test rows, and there are {np.count_nonzero(usable)}. Import more outcomes, or "
+            "set the performance window if these are final.",
+            "--window MONTHS sets it.",
         )
     held = usable & (parts == Part.LEFT_OUT) & _drawn(cases.keys, settings.holdout)
     old = np.setdiff1d(dataset.development_rows, cases.project_rows[usable])
@@ -181,10 +207,23 @@ def _joined_table(table: Table, policy: Policy, settings: DataSettings) -> Table
     frame = stacked([table.frame[columns].take(old), cases.frame.take(new)])
     frame[settings.target] = np.concatenate([dataset.outcome[old], cases.outcome[new]])
     if weight and dataset.weights is not None:
-        own = live_weights(cases.frame, settings)
-        own = np.ones(len(cases)) if own is None else own
-        frame[weight] = np.concatenate([dataset.weights[old], own[new]])
+        weights = live_weights(cases.frame, settings)
+        weights = np.ones(len(cases)) if weights is None else weights
+        frame[weight] = np.concatenate([dataset.weights[old], weights[new]])
     return Table(table.name, frame, describe_columns(frame), second_file_rows=int(held.sum()))
+
+
+def _are_sound(table: Table, policy: Policy, cases: LiveCases) -> Mask:
+    """Mature, and of the policy's population. Young loans would teach it a wrong bad rate."""
+    judged = shared_cases(policy.live, policy.rule_set.columns)
+    if judged is None:
+        return np.zeros(len(cases), dtype=bool)
+    sample = Sample(Rows.LIVE, judged.frame, np.arange(len(judged)), judged.outcome)
+    runnable = replace(policy, knock_outs=tuple(filter(sample.can_run, policy.knock_outs)))
+    is_mature = maturity(policy, judged, scored_cases(runnable, sample)).is_mature
+    return cases.keys.isin(
+        judged.keys[is_mature & in_population(table, policy.front.dataset, judged)]
+    )
 
 
 def _drawn(keys: pd.Index, share: float) -> Mask:

@@ -6,19 +6,22 @@ import numpy as np
 
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.policy.monitoring import ColumnDrift, Finding, State, Verdict
-from rulegrove.services.data.metrics import share
-from rulegrove.services.policy.deciding.decisions import DECISIONS
-from rulegrove.services.policy.monitoring.findings import (
-    approval_finding,
-    bad_rate_finding,
-    decision_records,
-    drift_finding,
-    gini_finding,
-    score_finding,
+from rulegrove.models.policy.monitoring import ColumnDrift, Finding, State, Topic, Verdict
+from rulegrove.services.policy.monitoring.maturity import (
+    MAX_UNFINISHED,
+    Maturity,
+    describe_immature,
+    unfinished_share,
 )
-from rulegrove.services.policy.monitoring.maturity import Maturity
-from rulegrove.services.policy.monitoring.scored import MIN_OF_A_CLASS, ScoredCases
+from rulegrove.services.policy.monitoring.mix_findings import Intake, drift_finding
+from rulegrove.services.policy.monitoring.outcome_findings import (
+    BAD_RATE_RATIO,
+    Development,
+    decision_records,
+    outcome_findings,
+)
+from rulegrove.services.policy.monitoring.periods import MIN_CASES
+from rulegrove.services.policy.monitoring.scored import ScoredCases
 
 HEADLINES = {
     State.OK: "The policy is working as it did in development.",
@@ -26,89 +29,117 @@ HEADLINES = {
     State.WATCH: "The policy needs watching.",
     State.ACT: "The policy needs review.",
 }
-RARE = 0.1  # A decision is absent if live cases have under this part of its development share.
 MAX_LEARNT_SHARE = 0.5
 BOOKED_ONLY = (
-    "The cases hold almost no declined applicants, so they are compared with the development rows "
-    "that the policy would have let through. If the file holds all applicants, check its values."
+    "The cases lack the riskiest applicants, so they are taken for booked loans. If the file "
+    "holds all applicants, check its values."
 )
 LEARNT = "Most of these cases helped to make the rules, so they are no fair test of them."
+IMMATURE = "Immature loans hold the verdict back: too few mature ones have an outcome."
 
 
 @dataclass(frozen=True, eq=False)
-class Populations:
-    live: ScoredCases
-    training: ScoredCases
-    held_out: ScoredCases  # The test rows, or without any the training rows.
-    held_out_name: str
-    latest: tuple[str, ScoredCases] | None  # The latest period with enough cases, if not the only.
-    learnt_share: float  # Of the live cases: those that the rules were fitted to.
+class LiveBook:
+    """The live cases, and what they are compared with. A mask has an entry for every case."""
+
+    cases: ScoredCases
+    development: Development
+    intake: Intake
+    maturity: Maturity
+    in_population: Mask  # Of the kind that the rules were made for.
+    is_learnt: Mask  # The rules were fitted to it.
+    latest: tuple[str, Mask] | None  # The latest period, if it is not the only one.
+    latest_mature: tuple[str, Mask] | None
+
+    @property
+    def is_unfair(self) -> bool:
+        known = ~np.isnan(self.cases.outcome)
+        has_others = np.count_nonzero(known & ~self.is_learnt) >= MIN_CASES
+        return bool(self.is_learnt.mean() > MAX_LEARNT_SHARE and not has_others)
+
+    @property
+    def is_fair(self) -> Mask:
+        return self.in_population & (self.is_unfair | ~self.is_learnt)
+
+    @property
+    def is_judged(self) -> Mask:
+        return self.is_fair & self.maturity.is_mature
+
+    @property
+    def judged(self) -> ScoredCases:
+        return self.cases.where(self.is_judged)
 
 
-def comparable(development: ScoredCases, live: ScoredCases) -> Mask:
-    """The development rows with decisions that occur among the live cases.
-
-    Booked loans lack the riskiest applicants, which alone lowers their Gini and moves their scores.
-    """
-    kept = np.ones(len(development), dtype=bool)
-    for code in range(len(DECISIONS) - 1, 0, -1):
-        before = share(development.decisions == code, development.weights)
-        if not before:
-            continue
-        is_absent = share(live.decisions == code, live.weights) < RARE * before
-        if not is_absent or before * len(live) < MIN_OF_A_CLASS / 2:
-            break
-        kept &= development.decisions != code
-    return kept if kept.any() else ~kept
-
-
-def judge(
-    cases: Populations, columns: tuple[ColumnDrift, ...], maturity: Maturity, dictionary: Dictionary
-) -> Verdict:
-    live, training = cases.live, cases.training
-    alike = training.where(comparable(training, live))
-    held_out = cases.held_out.where(comparable(cases.held_out, live.known))
-    reference = cases.held_out_name
-    if len(held_out) < len(cases.held_out):
-        reference = f"{reference} that the policy lets through"
-    is_booked_only = len(alike) < len(training)
-
-    def findings_on(own: ScoredCases) -> list[Finding]:
-        return [
-            gini_finding(held_out, own, reference),
-            bad_rate_finding(decision_records(training, own, maturity)[0], maturity),
-            approval_finding(training, own, is_booked_only),
-            score_finding(alike, own),
-        ]
-
-    findings = findings_on(live)
-    if cases.latest:
-        name, latest = cases.latest
-        findings = [
-            _with_latest(overall, recent, name)
-            for overall, recent in zip(findings, findings_on(latest), strict=True)
-        ]
-    findings.append(drift_finding(columns, dictionary))
-    is_unfair = cases.learnt_share > MAX_LEARNT_SHARE
-    worst = max(findings, key=lambda finding: finding.state)
+def judge(book: LiveBook, columns: tuple[ColumnDrift, ...], dictionary: Dictionary) -> Verdict:
+    on_outcomes, cases = _on_outcomes(book), book.cases.where(book.in_population)
+    on_mix = book.intake.findings(cases)
+    if book.latest:
+        name, is_latest = book.latest
+        recent = book.intake.findings(book.cases.where(book.in_population & is_latest))
+        on_mix = _with_latest(on_mix, recent, name)
+    findings = (*on_outcomes, *on_mix, drift_finding(columns, dictionary))
+    worst = max(findings, key=lambda finding: finding.weight)
     state, why = worst.state, worst.text
     if state <= State.UNKNOWN:  # Without approvals or drift, outcomes can still clear the policy.
-        worst = max(findings[:2], key=lambda finding: finding.state)
-        state, why = (State.UNKNOWN, LEARNT) if is_unfair else (worst.state, worst.text)
+        gini, *bad_rates = on_outcomes
+        clearest = min(bad_rates, key=lambda finding: finding.state)
+        worst = max(clearest, gini, key=lambda finding: finding.state)
+        state, why = (State.UNKNOWN, LEARNT) if book.is_unfair else (worst.state, worst.text)
     return Verdict(
         state,
         f"{HEADLINES[state]} {why}",
-        tuple(findings),
-        decision_records(training, live, maturity),
+        findings,
+        decision_records(book.development, book.intake.training, book.cases, book.judged),
         columns,
-        (*maturity.warnings, *[BOOKED_ONLY] * is_booked_only, *[LEARNT] * is_unfair),
+        (
+            *describe_immature(book.maturity, book.cases),
+            *[BOOKED_ONLY] * (not book.intake.is_applicant.any()),
+            *[LEARNT] * book.is_unfair,
+        ),
     )
 
 
-def _with_latest(overall: Finding, recent: Finding, name: str) -> Finding:
+def _on_outcomes(book: LiveBook) -> list[Finding]:
+    def findings_on(chosen: Mask) -> list[Finding]:
+        cases = book.cases.where(book.is_judged & chosen)
+        unfinished = 0 if book.maturity.is_set else unfinished_share(cases)
+        return outcome_findings(book.development, cases, unfinished)
+
+    findings = findings_on(book.is_judged)
+    if book.latest_mature:
+        name, is_latest = book.latest_mature
+        findings = _with_latest(findings, findings_on(is_latest), name)
+    immature = book.cases.where(book.is_fair & ~book.maturity.is_mature)
+    if not len(immature.known):
+        return findings
+    early = {finding.topic: finding for finding in outcome_findings(book.development, immature)}
+    unfinished = unfinished_share(immature)
+    return [_with_immature(f, early.get(f.topic), unfinished) for f in findings]
+
+
+def _with_latest(overall: list[Finding], recent: list[Finding], name: str) -> list[Finding]:
     """A long good record would hide a recent fall."""
-    if recent.state is not State.ACT or overall.state is State.ACT:
-        return overall
-    return replace(
-        overall, state=State.WATCH, text=f"{overall.text} In {name} alone: {recent.text}"
-    )
+    alarms = {finding.topic: finding for finding in recent if finding.state is State.ACT}
+    return [
+        replace(f, state=State.WATCH, text=f"{f.text} In {name} alone: {alarms[f.topic].text}")
+        if f.topic in alarms and f.state is not State.ACT
+        else f
+        for f in overall
+    ]
+
+
+def _with_immature(mature: Finding, early: Finding | None, unfinished: float) -> Finding:
+    """Immature loans cannot clear a policy. They can condemn it, if waiting could not help."""
+    if early is None or mature.state is State.ACT:
+        return mature
+    is_certain = unfinished <= MAX_UNFINISHED
+    if early.topic is not Topic.GINI:  # Were all the others to turn out good.
+        is_certain = early.live * (1 - unfinished) > BAD_RATE_RATIO[1] * early.expected
+    if early.state is State.ACT and is_certain:
+        return replace(early, text=f"Already among the immature loans: {early.text}")
+    if mature.state is not State.UNKNOWN:
+        return mature
+    if early.state is State.ACT:
+        text = f"{IMMATURE} Among the immature: {early.text}"
+        return replace(early, state=State.WATCH, text=text)
+    return replace(mature, text=IMMATURE)

@@ -17,6 +17,7 @@ from rulegrove.services.presenting.decisions import swap_fields
 from rulegrove.services.presenting.report import blocks
 from rulegrove.services.presenting.report.charts import BLUE, ORANGE, Axis, Series, plot
 from rulegrove.services.presenting.report.evidence import Evidence
+from rulegrove.services.presenting.rivals import describe_rivals
 from rulegrove.services.validation.comparing.comparison import MIN_PLOTTED_SHARE, compare_candidates
 from rulegrove.services.validation.comparing.entrants import has_comparison
 
@@ -31,7 +32,11 @@ def comparison(evidence: Evidence) -> Iterator[blocks.Block]:
     except InputError as error:
         yield blocks.Text(str(error))
         return
-    yield blocks.Text(f"{describe_verdict(found)} {describe_equal_approval(found)}")
+    verdict = f"{describe_verdict(found)} {describe_equal_approval(found)}"
+    if rivals := evidence.monitoring.rivals if evidence.monitoring else ():
+        yield blocks.Text(describe_rivals(rivals))
+        verdict = f"In development: {verdict}"
+    yield blocks.Text(verdict)
     yield from map(blocks.warning, found.cautions)
     yield comparison_fields(found)
     approval, roc = [], []

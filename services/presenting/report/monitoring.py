@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from rulegrove.models.policy.monitoring import Monitoring, Topic, Verdict
+from rulegrove.models.policy.monitoring import Monitoring, State, Topic, Verdict
 from rulegrove.services.policy.monitoring.drift import PSI_WATCH
 from rulegrove.services.policy.monitoring.periods import first_of
 from rulegrove.services.presenting.monitoring import (
+    DECAY_TIP,
+    LIKE_FOR_LIKE,
     PERIOD_TITLES,
     PSI_TIP,
     STATE_NAMES,
@@ -31,7 +33,9 @@ from rulegrove.services.presenting.report.blocks import (
 )
 from rulegrove.services.presenting.report.charts import BLUE, GREY, ORANGE, Axis, Series, plot
 from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
+from rulegrove.services.presenting.rivals import EXPECTED_TIP, describe_rivals, rival_fields
 from rulegrove.services.presenting.rules import condition_field, name_field
+from rulegrove.services.runtime.phrases import listing
 
 
 def live_verdict(verdict: Verdict) -> Text:
@@ -41,18 +45,38 @@ def live_verdict(verdict: Verdict) -> Text:
     )
 
 
+def live_concerns(evidence: Evidence) -> Iterator[str]:
+    """For the first page, the weightiest first."""
+    if (live := evidence.monitoring) is None:
+        return
+    for finding in sorted(live.verdict.findings, key=lambda found: found.weight, reverse=True):
+        if finding.state >= State.WATCH:
+            yield f"On live cases: {finding.text}"
+    if any(rival.is_better for rival in live.rivals):
+        yield describe_rivals(live.rivals)
+    if decayed := [rule.id for rule in live.rules if rule.enabled and rule.id in live.decayed]:
+        yield f"Decayed on live cases, but still switched on: {listing(decayed)}."
+    yield from live.verdict.warnings
+
+
 def monitoring(evidence: Evidence) -> Iterator[Block]:
     live, policy = evidence.monitoring, evidence.project.policy
     dictionary = evidence.policy.dictionary
-    if live is None or (verdict := live.verdict) is None:
+    if live is None:
         was_stripped = evidence.sample is None and policy and policy.live.counted
         yield NO_ROWS if was_stripped else Text("No real outcomes have been imported yet.")
         return
-    yield live_verdict(verdict)
+    yield live_verdict(verdict := live.verdict)
     basis = "They are decided by the policy as it stands now."
     yield Text(" ".join([describe_cases(live), basis, *live.notes]))
     yield from map(warning, verdict.warnings)
     yield finding_fields(verdict.findings)
+    yield small(LIKE_FOR_LIKE)
+    if live.rivals:
+        yield subheading("Beside other scores")
+        yield Text(describe_rivals(live.rivals))
+        yield rival_fields(live.rivals)
+        yield small(f"Lead in development: {EXPECTED_TIP}")
     yield subheading("Actual against expected, by decision")
     yield live_decision_fields(verdict.decisions)
     yield subheading("Over time")
@@ -64,7 +88,7 @@ def monitoring(evidence: Evidence) -> Iterator[Block]:
     yield drift_fields(notable_columns(verdict), dictionary)
     yield subheading("Each rule's live record")
     yield [name_field(live.rules), condition_field(live.rules, dictionary), *live_rule_fields(live)]
-    yield from map(small, describe_decay(live).values())
+    yield from map(small, [DECAY_TIP, *describe_decay(live).values()])
 
 
 def _trends(live: Monitoring, verdict: Verdict) -> Charts:

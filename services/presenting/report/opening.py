@@ -31,6 +31,8 @@ from rulegrove.services.runtime.phrases import counted, figure, percent
 
 
 def opening(evidence: Evidence) -> Iterator[Block]:
+    if evidence.monitoring:  # How the policy does now outweighs how it did in development.
+        yield live_verdict(evidence.monitoring.verdict)
     yield subheading("The policy")
     if (counts := evidence.counts) and (sample := evidence.sample):
         groups = decision_groups(counts, evidence.policy.cutoffs)
@@ -38,8 +40,6 @@ def opening(evidence: Evidence) -> Iterator[Block]:
     yield Bullets(policy_summary(evidence.project))
     yield Facts(list(_identity(evidence).items()))
     yield subheading("The verdict")
-    if evidence.monitoring and evidence.monitoring.verdict:
-        yield live_verdict(evidence.monitoring.verdict)
     found = list(concerns(evidence))
     yield _development_verdict(evidence, len(found))
     yield Headlines([Card(*headline) for headline in _headlines(evidence)])

@@ -15,6 +15,7 @@ from rulegrove.services.presenting.report.blocks import (
     Bullets,
 )
 from rulegrove.services.presenting.report.evidence import Evidence
+from rulegrove.services.presenting.report.monitoring import live_concerns
 from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.rules.scoring import probability
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent
@@ -27,6 +28,7 @@ WIDE_RATE_GAP = 0.1  # As a share of the observed bad rate.
 
 def concerns(evidence: Evidence) -> Iterator[str]:
     for check in (
+        live_concerns,
         safeguards.concerns,
         _about_groups,
         teacher.concerns,
@@ -110,11 +112,6 @@ def _about_use(evidence: Evidence) -> Iterator[str]:
         if (silent := 1 - metrics.covered) > MANY_WITHOUT_A_VOTE:
             decision = decide(np.array([0.5]), evidence.policy.cutoffs)[0]
             yield f'No rule applies to {percent(silent)} of the {part.noun}. They get "{decision}".'
-    if (live := evidence.monitoring) is None:
-        return
-    if decayed := [rule.id for rule in live.rules if rule.enabled and rule.id in live.decayed]:
-        yield f"Decayed on live cases, but still switched on: {listing(decayed)}."
-    yield from live.verdict.warnings if live.verdict else ()
 
 
 def limitations(evidence: Evidence) -> Iterator[Block]:

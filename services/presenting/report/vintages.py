@@ -107,7 +107,7 @@ def _vintage_fields(found: list[tuple[str, Rows, ScoredCases]], training: Scored
         Field("Rows", list(map(len, cases)), whole),
         Field("Approved", [c.approval_rate for c in cases], percent),
         Field("Bad rate", [c.bad_rate for c in cases], percent),
-        Field("Expected", [c.expected_bad_rate for c in cases], percent),
+        Field("Predicted", [c.expected_bad_rate for c in cases], percent),
         Field("Bad rate\nof the approved", [c.where(c.approved).bad_rate for c in cases], percent),
         Field("Gini", ginis, figure),
         Field("PSI", shifts, figure),

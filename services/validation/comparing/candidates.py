@@ -14,11 +14,11 @@ from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.services.data.preparing.lender_opinion import is_instalment, opinions_in_use
 from rulegrove.services.pipeline import build_forest, build_rules, search_rules
 from rulegrove.services.policy.adjusting.editing import adopt_choice, policy_of
+from rulegrove.services.policy.adjusting.existing_scores import existing_scores
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.comparing.entrants import (
     NO_RULES,
-    existing_scores,
     plan_of,
     possible_scores,
 )

@@ -18,10 +18,14 @@ from rulegrove.models.table import Kind
 from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.data.preparing.lender_opinion import describe_opinions, lender_opinions
 from rulegrove.services.data.preparing.roles import columns_with_role
+from rulegrove.services.policy.adjusting.existing_scores import (
+    existing_scores,
+    ranking,
+    training_auc,
+)
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.runtime.phrases import percent, quoted
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.validation.comparing.existing_scores import ranking, training_auc
 
 POLICY_NAME, CHOSEN_NAME = Message.POLICY(), Message.CURRENT_RULES()
 NO_RULES = "There is nothing to compare yet. Build rules first."
@@ -53,12 +57,6 @@ class Lineup:
 
 def plan_of(project: Project) -> ComparisonPlan:
     return project.comparison or ComparisonPlan()
-
-
-def existing_scores(project: Project) -> list[str]:
-    by_role = columns_with_role(project.table, project.settings.data, Role.EXISTING_SCORE)
-    named = [name for name in plan_of(project).columns if name in project.table.frame]
-    return list(dict.fromkeys(by_role + named))
 
 
 def possible_scores(project: Project) -> list[str]:

@@ -12,7 +12,11 @@ from rulegrove.models.release import VERSION
 from rulegrove.models.rules import RuleSet
 from rulegrove.services.policy.adjusting.edit_wording import describe_change, describe_cutoffs
 from rulegrove.services.policy.adjusting.editing import apply_edit, first_policy, logged
-from rulegrove.services.policy.deciding.score_units import describe_economics, describe_scale
+from rulegrove.services.policy.deciding.score_units import (
+    ScoreUnits,
+    describe_economics,
+    describe_scale,
+)
 from rulegrove.services.policy.monitoring.monitor import monitor
 from rulegrove.services.policy.monitoring.update import inherit, search_with_live_cases
 from rulegrove.services.rules.wording import describe_size
@@ -46,7 +50,9 @@ class LogReplay:
             try:
                 yield from self._apply(number)
             except InputError as error:  # An earlier difference can leave an edit without its rule.
-                yield Check(f"Change {number}", describe_change(change), str(error), False)
+                yield Check(
+                    f"Change {number}", describe_change(change, self.saved.scale), str(error), False
+                )
                 return
         yield from self._final_checks()
 
@@ -95,7 +101,7 @@ class LogReplay:
         yield rules_check(
             f"Policy after {counted(len(saved.log), 'change')}", saved.rule_set, policy.rule_set
         )
-        cutoffs = [describe_cutoffs(one.cutoffs) for one in (saved, policy)]
+        cutoffs = [describe_cutoffs(one.cutoffs, ScoreUnits.of(one)) for one in (saved, policy)]
         yield Check("Cut-offs", cutoffs[0], cutoffs[1], saved.cutoffs == policy.cutoffs)
         yield from _term_checks(project, saved, policy)
         for version in saved.versions:

@@ -6,10 +6,12 @@ import pandas as pd
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
-from rulegrove.models.settings.pipeline import DataSettings
+from rulegrove.models.project import Project
+from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.models.table import Kind, kind_of
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.data.preparing.ordered_categories import order_by_spelling
+from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.policy.adjusting.samples import Sample
 from rulegrove.services.teachers.score_column import codes_for_no_score, without_codes
 
@@ -17,6 +19,12 @@ from rulegrove.services.teachers.score_column import codes_for_no_score, without
 # this share of the training Gini.
 TRUE_ORDER_SHARE = 0.8
 PRIOR_ROWS = 20  # A category's bad rate is pulled to the overall one as if by so many rows.
+
+
+def existing_scores(project: Project) -> list[str]:
+    by_role = columns_with_role(project.table, project.settings.data, Role.EXISTING_SCORE)
+    named = project.comparison.columns if project.comparison else ()
+    return list(dict.fromkeys([*by_role, *(name for name in named if name in project.table.frame)]))
 
 
 def ranking(column: str, training: Sample, settings: DataSettings) -> tuple[Numbers, str]:
