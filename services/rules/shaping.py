@@ -14,6 +14,7 @@ from rulegrove.models.settings.rules import Direction
 from rulegrove.models.table import Kind, category_key
 from rulegrove.services.data.preparing.ordered_categories import MOST_CATEGORIES, order_by_spelling
 from rulegrove.services.data.preparing.roles import input_columns
+from rulegrove.services.data.preparing.traits import AgeScale, traits_of
 from rulegrove.services.runtime.phrases import quoted
 
 GROUPED_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
@@ -34,6 +35,7 @@ class ColumnShape:
     order: tuple[str, ...]
     found: Trend | None  # None before Clear has seen the column in an order.
     way: Way
+    is_age: bool = False  # Then, unless a way is set, being older only lowers the risk.
 
 
 def column_shapes(project: Project, settings: Settings) -> list[ColumnShape]:
@@ -50,7 +52,10 @@ def column_shapes(project: Project, settings: Settings) -> list[ColumnShape]:
             order = own.labels[: own.n_ordered]
         order = settings.data.category_orders.get(name, order)
         way = Way.TURNS if name in rules.may_turn else Way(rules.directions.get(name, Way.AS_FOUND))
-        shapes.append(ColumnShape(name, is_number, tuple(categories), order, trends.get(name), way))
+        is_age = traits_of(table, name).age not in (None, AgeScale.NO_ORDER)
+        shapes.append(
+            ColumnShape(name, is_number, tuple(categories), order, trends.get(name), way, is_age)
+        )
     return shapes
 
 

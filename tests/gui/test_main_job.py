@@ -285,3 +285,11 @@ def test_markup_in_the_data_stays_text(app):
     page.tabs.setCurrentWidget(page.rows)
     page.rows.copy()
     assert "\t'=1+1\t" in QApplication.clipboard().text()
+
+
+def test_a_blank_can_be_declared_to_mean_never(app):
+    table = table_of(gap=[1, None, 3] * 20, bad=[0, 1] * 30)
+    page = app.open(Project(table, Settings(data=DataSettings(target="bad", bad=("1",)))))
+    edit(page.columns.table, 0, "Blank\nmeans", "never")
+    app.settle()
+    assert app.session.project.settings.data.blank_means_never == {"gap": True}

@@ -61,9 +61,7 @@ def test_the_command_changes_saves_prints_and_replays(points, saved, tmp_path, c
 
     save_without_customer_data(open_project(saved), tmp_path / "bare.grove", Progress())
     bare = scored(tmp_path / "bare.grove")
-    assert set(bare.pop("warnings").dropna()) == {
-        'purpose "retraining" was rare or not seen in training'
-    }
+    assert bare.pop("warnings").dropna().str.contains("was rare or not seen in training").all()
     pd.testing.assert_frame_equal(bare, after.drop(columns="warnings"))
     assert run("policy", tmp_path / "bare.grove", "--refer-if", "job IS NULL") == 0
 

@@ -13,7 +13,8 @@ from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings.pipeline import Role, Task
-from rulegrove.models.table import Kind, number_label
+from rulegrove.models.table import Column, Kind, number_label
+from rulegrove.services.data.preparing.blanks import means_never
 from rulegrove.services.data.preparing.leakage import Leak, with_leaks_set_aside, with_role
 from rulegrove.services.data.preparing.marking import role_refusal, with_target
 from rulegrove.services.data.preparing.overview import Overview
@@ -35,6 +36,11 @@ ROLE_TIP = (
     "Click to change. Rules may use a feature and the amount at risk. An identifier joins "
     "outcomes back later, a date can split by time, and a protected column is kept for audit "
     "but never enters a rule. A weight says how many loans each row stands for."
+)
+BLANK_MEANINGS = {False: "unknown", True: "never"}
+BLANK_TIP = (
+    "Click to change. An unknown value scores no better than the column's average. A blank that "
+    "means never, as in months since the last default, may lower the risk."
 )
 VALUE_TIP = (
     "Information value on training rows: below 0.02 is useless, 0.1 to 0.3 is medium, and above "
@@ -96,6 +102,13 @@ class ColumnsView(QWidget):
                     choices=list(ROLE_NAMES.values()),
                 ),
                 Field("Missing", np.array([c.missing for c in columns]) / len(table), percent),
+                Field(
+                    "Blank\nmeans",
+                    [self._blank_meaning(column) for column in columns],
+                    tip=BLANK_TIP,
+                    on_edit=self._set_blank_meaning,
+                    choices=list(BLANK_MEANINGS.values()),
+                ),
                 Field("Distinct", np.array([column.distinct for column in columns]), whole),
                 Field("IV", np.array([*map(overview.information_value, names)]), figure, VALUE_TIP),
                 Field(
@@ -130,6 +143,17 @@ class ColumnsView(QWidget):
         for shown in np.flatnonzero(np.isin(model.order, positions)).tolist():
             selection.select(model.index(shown, 0), model.index(shown, len(model.fields) - 1))
         self.table.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.Select)
+
+    def _blank_meaning(self, column: Column) -> str:
+        is_never = means_never(column, self._session.project.settings.data)
+        return BLANK_MEANINGS[is_never] if column.missing or is_never else ""
+
+    def _set_blank_meaning(self, position: int, text: str) -> None:
+        name = self._session.project.table.columns[position].name
+        settings = self._session.project.settings.data
+        declared = settings.blank_means_never | {name: text == BLANK_MEANINGS[True]}
+        settings = settings.changed(blank_means_never=declared)
+        self._session.change_settings(f"Say what a blank means in {name}", data=settings)
 
     def _codes(self, name: str, overview: Overview) -> tuple[float, ...]:
         found = overview.special_codes.get(name, SpecialCodes()).all

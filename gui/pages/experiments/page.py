@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QInputDialog, QWidget
 
+from rulegrove.gui import building
 from rulegrove.gui.dialogs import files, questions
 from rulegrove.gui.page import Page
 from rulegrove.gui.pages.experiments.result_view import ResultView
@@ -122,6 +123,12 @@ class ExperimentsPage(Page):
         self.show_content()
 
     def run(self) -> None:
+        if self.setup.data.currentData() not in ("public", "files"):
+            building.when_data_is_settled(self.session, self, self._start)
+        else:
+            self._start()
+
+    def _start(self) -> None:
         try:
             work = self.setup.work()
         except InputError as error:

@@ -13,6 +13,7 @@ from rulegrove.models.dictionary import RAW_NAMES, Dictionary
 from rulegrove.models.rules import CategorySet, Condition, Interval
 from rulegrove.models.table import category_key, number_label
 from rulegrove.services.policy.adjusting.conditions import typed_bounds
+from rulegrove.services.rules.wording import describe_blank
 
 TICKED, CLEAR = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
@@ -56,7 +57,7 @@ class ConditionEditor(QFrame):
         """Starts from a condition, or empty on the named column."""
         super().__init__()
         self.setObjectName("card")
-        self._offered, self._original = offered, condition
+        self._offered, self._original, self._dictionary = offered, condition, dictionary
         self._codes: tuple[float, ...] = ()
         self.column = chooser("The outcome and protected columns are never offered.", 22)
         self.column.setAccessibleName("Column")
@@ -120,6 +121,7 @@ class ConditionEditor(QFrame):
             known = {category_key(text): text for text in (*bins.labels, *listed.labels)}
             self.labels.show_labels(sorted(known.values(), key=category_key), listed.labels)
             self._codes = ()
+        self.missing.setText(f"or {describe_blank(bins.column, self._dictionary)}")
         self.missing.setChecked(condition is not None and condition.includes_missing)
         self.blockSignals(False)
         self._follow_test()

@@ -76,7 +76,7 @@ class DirectionsDialog(QDialog):
         shapes = self._shapes = shaping.column_shapes(self._project, self.settings)
         data, names = self.settings.data, [shape.column for shape in shapes]
         steps = [number_label(data.rounding[n]) if n in data.rounding else "" for n in names]
-        ways = [WAYS[own.way] if own.is_number or own.order else "no order" for own in shapes]
+        ways = list(map(_way_text, shapes))
         cuts = [self._cuts_text(shape) for shape in shapes]
         self.table.show_fields(
             [
@@ -122,3 +122,11 @@ class DirectionsDialog(QDialog):
         else:
             self.problem.show_message("")
         self._list()
+
+
+def _way_text(shape: ColumnShape) -> str:
+    if not (shape.is_number or shape.order):
+        return "no order"
+    return (
+        "older is never riskier" if shape.is_age and shape.way is Way.AS_FOUND else WAYS[shape.way]
+    )

@@ -22,7 +22,7 @@ from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.rules import Combination
 from rulegrove.models.search.front import Front, Generation
 from rulegrove.models.search.stability import DEFAULT_RESAMPLES
-from rulegrove.services.data.preparing.roles import protected_trait
+from rulegrove.services.data.preparing.roles import protected_trait, tells_place
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.presenting.cards import summary_cards
@@ -36,6 +36,7 @@ from rulegrove.services.rules.wording import describe_combination, describe_rule
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.validation.stability import measure_stability
 
+REFERS_OTHERS = "Applicants who do not meet the row filter are referred, by the knock-out P1 on the Policy page."
 COST_PER_ROW = 100
 
 
@@ -157,13 +158,13 @@ class RulesPage(Page):
         elif project.front and project.front.stopped_early:
             stopped = f"The search was stopped after {project.front.generations} generations."
             self.banner.show_message(stopped, "Search in full", self.build, warning=False)
-        elif project.front and (caution := _protected_traits(project)):
+        elif project.front and (caution := _personal_columns(project)):
             text = " ".join([*project.front.notes, caution])
             self.banner.show_message(text, "Go to Data", self.go_to_data)
         else:
-            self.banner.show_message(
-                " ".join(project.front.notes if project.front else ()), warning=False
-            )
+            notes = list(project.front.notes if project.front else ())
+            notes += [REFERS_OTHERS] if project.front and project.front.dataset.outside else []
+            self.banner.show_message(" ".join(notes), warning=False)
 
     def _say_what_to_do(self, project: Project) -> None:
         data = project.settings.data
@@ -267,14 +268,13 @@ class RulesPage(Page):
             self.rule_rows.show_rule(self._review.rules, self._review.scores, position)
 
 
-def _protected_traits(project: Project) -> str:
+def _personal_columns(project: Project) -> str:
+    table = project.table
     tested = project.chosen_rules.rule_set.columns if project.chosen_rules else ()
-    names = [
-        quoted(project.dictionary.name(c)) for c in tested if protected_trait(project.table, c)
-    ]
-    if not names:
+    personal = (name for name in tested if protected_trait(table, name) or tells_place(table, name))
+    if not (names := [quoted(project.dictionary.name(name)) for name in personal]):
         return ""
     return (
-        f"These rules test {listing(names)}, which the law may protect. "
-        "Give a column the role protected to keep it out."
+        f"These rules test {listing(names)}, which the law may forbid. Rules that are built again "
+        "leave out any that does not have the role feature."
     )
