@@ -72,6 +72,7 @@ def test_where_someone_lives_is_told_from_other_states_and_cities():
     assert not holds_places(column("state", ["active", "closed"]))
     assert holds_places(column("v7", ["CA", "NY", "TX", "ME", "IA"]))
     assert all(holds_postcodes(column(name, [1])) for name in ("postCode", "ZIP3", "CEP", "邮编"))
+    assert not holds_postcodes(column("postal_address_verified", [1]))
 
 
 def test_only_a_persons_age_is_an_age():

@@ -32,9 +32,10 @@ def first_rows(table: Table, settings: DataSettings, progress: Progress | None =
     """
     counts = weight_column(settings) if are_counts(table, settings) else None
     asked = (_identifiers(table, settings), settings.target, counts)
-    if table not in _KNOWN or _KNOWN[table][0] != asked:
-        _KNOWN[table] = asked, _first_rows(table, *asked, progress or Progress())
-    return _KNOWN[table][1]
+    known = _KNOWN.get(table)
+    if known is None or known[0] != asked:
+        known = _KNOWN[table] = asked, _first_rows(table, *asked, progress or Progress())
+    return known[1]
 
 
 def _first_rows(

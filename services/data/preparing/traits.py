@@ -70,7 +70,8 @@ def trait_of(values: pd.Series) -> str | None:
 
 
 def holds_postcodes(values: pd.Series) -> bool:
-    return has(plain(str(values.name)), "postcode", "names")
+    name = plain(str(values.name))
+    return has(name, "postcode", "names") and not has(name, "postcode", "unless")
 
 
 def holds_places(values: pd.Series) -> bool:

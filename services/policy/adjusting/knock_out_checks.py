@@ -78,7 +78,10 @@ def check_knock_out_columns(
     for knock_out in knock_outs:
         for name in knock_out_columns([knock_out]):
             if why := barred(name, project, policy):
-                raise InputError(f"Knock-out {knock_out.id} cannot test {quoted(name)}: {why}.")
+                flags = "" if name == project.settings.data.target else "See fit --use."
+                raise InputError(
+                    f"Knock-out {knock_out.id} cannot test {quoted(name)}: {why}.", flags
+                )
 
 
 def knock_out_doubts(knock_out: KnockOut, project: Project, policy: Policy) -> list[str]:
