@@ -104,9 +104,19 @@ class RuleRecord:
         return _share(correct, matched, math.nan)
 
     @property
-    def lift(self) -> float:
+    def class_lift(self) -> float:
+        """Its precision over its class's share of all rows."""
         matched, correct, rows, class_rows = self.sums
         return _share(correct * rows, matched * class_rows, math.nan)
+
+    def bad_rate(self, predicts_bad: bool) -> float:
+        return self.precision if predicts_bad else 1 - self.precision
+
+    def lift(self, predicts_bad: bool) -> float:
+        """Its bad rate over that of all rows, whichever class it predicts."""
+        _, _, rows, class_rows = self.sums
+        bad_rows = class_rows if predicts_bad else rows - class_rows
+        return _share(self.bad_rate(predicts_bad) * rows, bad_rows, math.nan)
 
     @property
     def sums(self) -> tuple[float, ...]:

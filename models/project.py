@@ -1,6 +1,6 @@
 """Everything that a .grove file holds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from rulegrove.models.arrays import require
@@ -32,6 +32,14 @@ class RulesInContext:
     rule_set: RuleSet
     dataset: Dataset
     teacher: Teacher | None = None
+    decline_above: float | None = None  # A policy's, which overrules the rule set's own cut-off.
+
+    @property
+    def as_applied(self) -> RuleSet:
+        """The rule set, flagging those whom its score declines."""
+        if self.decline_above is None:
+            return self.rule_set
+        return replace(self.rule_set, cutoff=self.decline_above)
 
     @property
     def model(self) -> Model | None:
@@ -123,5 +131,7 @@ class Project:
         """What scores and exports: the policy once there is one, else the chosen rule set."""
         if self.policy is None:
             return self.chosen_rules
-        front = self.policy.front
-        return RulesInContext(Message.POLICY(), self.policy.rule_set, front.dataset, front.teacher)
+        rule_set, front, cutoffs = self.policy.rule_set, self.policy.front, self.policy.cutoffs
+        return RulesInContext(
+            Message.POLICY(), rule_set, front.dataset, front.teacher, cutoffs.decline_above
+        )

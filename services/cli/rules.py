@@ -8,7 +8,7 @@ from typing import Any
 from rulegrove.models.errors import InputError
 from rulegrove.models.metrics import RuleRecord, RuleSetMetrics
 from rulegrove.models.project import Project, RulesInContext
-from rulegrove.models.rules import Combination
+from rulegrove.models.rules import Combination, Rule
 from rulegrove.models.search.evidence import RuleEvidence
 from rulegrove.services.cli.output import print_json, warn
 from rulegrove.services.cli.scorecard import scorecard_document
@@ -60,8 +60,8 @@ def _document(project: Project, rules: RulesInContext) -> dict[str, object]:
             "class": "bad" if rule.predicts_bad else "good",
             "points": rule.weight if has_points else None,
             "enabled": rule.enabled,
-            **(_record(training.records[position]) if training else {}),
-            "test": test and _record(test.records[position]),
+            **(_record(rule, training.records[position]) if training else {}),
+            "test": test and _record(rule, test.records[position]),
             "evidence": _evidence(evidence[position]) if evidence else None,
         }
         for position, rule in enumerate(rule_set.rules)
@@ -70,7 +70,7 @@ def _document(project: Project, rules: RulesInContext) -> dict[str, object]:
     return {
         "method": rule_set.combination,
         "base_points": rule_set.base if has_points else None,
-        "flagged_above": rule_set.cutoff,
+        "flagged_above": rules.as_applied.cutoff,
         "rules": entries,
         "scorecard": scorecard_document(project),
         "training": training and _overall(training),
@@ -100,13 +100,15 @@ def _evidence(evidence: RuleEvidence | None) -> dict[str, object] | None:
     }
 
 
-def _record(record: RuleRecord) -> dict[str, object]:
+def _record(rule: Rule, record: RuleRecord) -> dict[str, object]:
     return {
         "rows": record.matched,
         "coverage": record.coverage,
         "precision": record.precision,
         "precision_interval": wilson_interval(*record.trials),
-        "lift": record.lift,
+        "lift": record.class_lift,
+        "bad_rate": record.bad_rate(rule.predicts_bad),
+        "bad_rate_lift": record.lift(rule.predicts_bad),
     }
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from rulegrove.models.project import Project
 from rulegrove.services.cli.output import print_fields
 from rulegrove.services.methods.scorecard.table import bin_rows, columns_in_use
+from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.presenting.scorecard import bin_fields
 
 
@@ -16,7 +17,7 @@ def print_scorecard(project: Project) -> bool:
     used = columns_in_use(front.scorecard, rules.rule_set)
     bins = [row for column in used for row in bin_rows(column, rules.rule_set, project.dictionary)]
     print("On training rows:")
-    print_fields(bin_fields(bins))
+    print_fields(bin_fields(bins, ScoreUnits.in_project(rules.rule_set, project)))
     return True
 
 

@@ -132,10 +132,13 @@ def conclude_on_model(metrics: ForestMetrics, task: Task, on_test: bool) -> str:
 
 
 def describe_fidelity(metrics: RuleSetMetrics, part: Rows) -> str:
+    fit = f"R² of its log-odds: {figure(metrics.log_odds_r2)}." * (
+        not math.isnan(metrics.log_odds_r2)
+    )
+    if math.isnan(metrics.agreement):
+        return fit
     decisions = (
         f"On {part.phrase} the rules decide as the model does in {percent(metrics.agreement)} of "
         f"cases, and decline {percent(metrics.declines_recovered)} of those that it declines."
     )
-    if math.isnan(metrics.log_odds_r2):
-        return decisions
-    return f"{decisions} R² of its log-odds: {figure(metrics.log_odds_r2)}."
+    return f"{decisions} Each decides at its own cut-off. {fit}".strip()

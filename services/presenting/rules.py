@@ -36,7 +36,7 @@ RECORD_TIPS = {
     "rows": "Rows are those that a rule matches, and its coverage is their share of all.",
     "bad_rate": "The bad rate is that of the rows that a rule matches, with its 95% interval.",
     "precision": "Precision is the share of a rule's rows that is bad, or good if it speaks for "
-    "good. Lift is that over the class's share of all rows; 1 tells nothing.",
+    "good. Lift is its bad rate over that of all rows: above 1 is riskier, below 1 safer.",
 }
 
 Parts = Mapping[Rows, RuleSetMetrics]
@@ -94,13 +94,14 @@ def effect_field(rules: Sequence[Rule], units: ScoreUnits) -> Field:
 
 def record_fields(part: str, predict_bad: Sequence[bool], records: Sequence[RuleRecord]) -> Fields:
     """Precision alone would mislead for a rule that speaks for good."""
-    rates, spans = [], []
+    rates, lifts, spans = [], [], []
     for predicts_bad, record in zip(predict_bad, records, strict=True):
         correct, rows = record.trials
-        rates.append(record.precision if predicts_bad else 1 - record.precision)
+        rates.append(record.bad_rate(predicts_bad))
+        lifts.append(record.lift(predicts_bad))
         spans.append(interval(wilson_interval(correct if predicts_bad else rows - correct, rows)))
     coverage = Field("Coverage", [record.coverage for record in records], percent, id="coverage")
-    lift = Field("Lift", [record.lift for record in records], ratio, id="lift")
+    lift = Field("Lift", lifts, ratio, id="lift")
     fields = [
         Field("Rows", [record.matched for record in records], whole, id="rows", below=coverage),
         Field("Bad rate", rates, percent, id="bad_rate", below=Field("Interval", spans)),

@@ -6,6 +6,7 @@ from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.search.scorecard import BinnedColumn, Exclusion, Scorecard
 from rulegrove.services.methods.scorecard.table import BinRow, columns_in_use
+from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.presenting.fields import Field, Fields, remarks
 from rulegrove.services.runtime.phrases import counted, figure, percent, whole
 
@@ -21,8 +22,8 @@ WOE_TIP = "Weight of evidence: ln(share of all goods / share of all bads). Highe
 IV_TIP = "Information value: below 0.02 is useless, 0.1 to 0.3 medium, and above 0.3 strong."
 
 
-def bin_fields(bins: Sequence[BinRow]) -> Fields:
-    points, tip = [one.points for one in bins], "Added to the applicant's total."
+def bin_fields(bins: Sequence[BinRow], units: ScoreUnits) -> Fields:
+    points, tip = [units.points(one.points) for one in bins], "Added to the applicant's total."
     return [
         Field("Bin", [one.bin for one in bins], wraps=True),
         Field("Rows", [one.rows for one in bins], whole),
@@ -50,11 +51,11 @@ def column_fields(
     ]
 
 
-def describe_scorecard(scorecard: Scorecard, rule_set: RuleSet) -> str:
-    used = columns_in_use(scorecard, rule_set)
+def describe_scorecard(scorecard: Scorecard, units: ScoreUnits) -> str:
+    used = columns_in_use(scorecard, units.rule_set)
     n_bins = sum(len(column.bins) for column in used)
     return (
         f"The scorecard has {counted(len(used), 'column')} and {counted(n_bins, 'bin')}. Start at "
-        f"{rule_set.base:g} points and add those of one bin from each column. More points are "
-        "riskier, and 20 more double the odds of bad."
+        f"{units.text(units.rule_set.base)} points and add those of one bin from each column. "
+        f"{units.describe_direction()}"
     )

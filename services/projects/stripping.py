@@ -92,7 +92,7 @@ def _metrics(project: Project, progress: Progress) -> tuple[KeptMetrics, ...]:
     for done, rules in enumerate(filter(None, [project.working_rules, *members])):
         progress.report("Keeping the figures of each rule set", done, n_members + 1)
         if assessment := assess_in(project, rules):
-            kept.append(KeptMetrics(rules.rule_set, assessment))
+            kept.append(KeptMetrics(rules.as_applied, assessment))
     return tuple(kept)
 
 

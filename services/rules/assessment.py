@@ -33,17 +33,17 @@ def assess(
         bad, score, flagged = dataset.outcome[rows] == 1, scores.score[rows], scores.flagged[rows]
         matches, weights = scores.matches.take(rows, axis=1), dataset.weights_of(rows)
         pairs = zip(rule_set.rules, matches, strict=True)
-        own = RuleSetMetrics(
+        alone = RuleSetMetrics(
             classification(bad, score, flagged, weights),
             tuple(rule_record(rule, matched, bad, weights) for rule, matched in pairs),
             share(covered_rows(rule_set, matches), weights),
             auc_interval(bad, score, None, weights) if with_intervals else NO_INTERVAL,
         )
         if forest is None:
-            return own
+            return alone
         rival = forest.held_out[rows]
         return replace(
-            own,
+            alone,
             forest_auc=auc(bad, rival, weights),
             auc_over_forest=auc_interval(bad, score, rival, weights)
             if with_intervals
@@ -59,11 +59,25 @@ def assess(
 
 def assess_in(project: Project, rules: RulesInContext) -> Assessment | None:
     """On the project's rows or, if it was saved without them, as kept then."""
+    rule_set = rules.as_applied
     if len(project.table):
-        scores = score_rows(rules.rule_set, project.table.frame)
-        return assess(rules.rule_set, scores, rules.dataset, rules.model)
-    kept = (k.assessment for k in project.kept_metrics if k.rule_set == rules.rule_set)
-    return next(kept, None)
+        scores = score_rows(rule_set, project.table.frame)
+        return assess(rule_set, scores, rules.dataset, rules.model)
+    kept = {k.rule_set: k.assessment for k in project.kept_metrics}
+    if rule_set in kept:
+        return kept[rule_set]
+    for other, found in kept.items():
+        if replace(other, cutoff=rule_set.cutoff) == rule_set:
+            test = found.test and _without_decisions(found.test)
+            return Assessment(_without_decisions(found.training), test)
+    return None
+
+
+def _without_decisions(metrics: RuleSetMetrics) -> RuleSetMetrics:
+    """What still holds of figures that were kept at another cut-off."""
+    unknown = replace(metrics.classification.confusion, weighted=(np.nan,) * 4)
+    ranking = replace(metrics.classification, confusion=unknown)
+    return replace(metrics, classification=ranking, agreement=np.nan, declines_recovered=np.nan)
 
 
 def rule_record(rule: Rule, matched: Mask, bad: Mask, weights: Numbers | None = None) -> RuleRecord:

@@ -103,7 +103,7 @@ def test_the_outcome_and_protected_columns_are_neither_offered_nor_accepted(poin
         ({"conditions": (Interval("credit_amount", includes_missing=True),)}, "Everything"),
         ({"conditions": (Interval("purpose", 1),)}, "labels"),
         ({"weight": 2.5}, "whole"),
-        ({"weight": -5}, "adds points"),
+        ({"weight": -5}, "count towards"),
         ({"id": "R1"}, "already"),
     ],
 )

@@ -75,4 +75,7 @@ def test_a_rules_figures_are_those_of_its_rows(german_points):
         matched = right[rule.covers(test)]
         assert record.coverage == len(matched) / 250
         assert record.precision == pytest.approx(matched.mean())
-        assert record.lift == pytest.approx(matched.mean() / right.mean())
+        assert record.class_lift == pytest.approx(matched.mean() / right.mean())
+        bad = test["creditability"] == "bad"
+        lift = bad[rule.covers(test)].mean() / bad.mean()
+        assert record.lift(rule.predicts_bad) == pytest.approx(lift)

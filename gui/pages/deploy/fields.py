@@ -13,14 +13,18 @@ from rulegrove.services.runtime.phrases import figure, percent
 
 SHORT_TEXT = 45
 FIRST = ("decision", "scaled_score", "score", "probability", "knock_outs", "reasons")
-TITLES = {"knock_outs": "Knock-outs", "probability": "Probability of bad"}
-TIPS = {"scaled_score": "On your scale: higher is safer.", "score": "Higher is riskier."}
+TITLES = {"scaled_score": "Score", "knock_outs": "Knock-outs", "probability": "Probability of bad"}
+TIPS = {
+    "scaled_score": "On your scale: higher is safer. The file calls it scaled_score.",
+    "score": "Higher is riskier.",
+}
 
 
 def preview_fields(added: pd.DataFrame) -> list[Field]:
     """The verdict first. The file also has each reason and its code in a column of its own."""
     names = dict.fromkeys([*(name for name in FIRST if name in added), *added])
-    shown = [name for name in names if name not in (*CODE_COLUMNS, *SENTENCE_COLUMNS)]
+    hidden = (*CODE_COLUMNS, *SENTENCE_COLUMNS, *["score"] * ("scaled_score" in added))
+    shown = [name for name in names if name not in hidden]
     filled = [name for name in shown if (added[name].notna() & (added[name] != "")).any()]
     row = Field("Row", range(1, len(added) + 1), tip="Counted from 1, below the header.")
     return [row, *(_field(name, added[name]) for name in filled)]

@@ -64,7 +64,7 @@ class DisagreementView(View):
 
     def is_current(self, result: Disagreement, project: Project) -> bool:
         rules = rules_of(project, project.model)
-        has_these_rules = rules is not None and rules.rule_set == result.rule_set
+        has_these_rules = rules is not None and rules.as_applied == result.rule_set
         return super().is_current(result, project) and has_these_rules
 
     def show_result(self, result: Disagreement) -> None:

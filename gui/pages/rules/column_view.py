@@ -10,10 +10,15 @@ from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.text import chooser, fill, label
 from rulegrove.models.project import RulesInContext
+from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.rules.column_profile import ColumnProfile, column_profile, profiled_columns
 from rulegrove.services.runtime.phrases import percent, whole
 
 COST_PER_ROW = 20
+HINTS = {
+    True: "More points mean more risk. They should follow the bad rate.",
+    False: "More points mean less risk. They should fall where the bad rate rises.",
+}
 AXIS_WIDTH = 52  # The same for both plots, so that their bars stand above each other.
 
 
@@ -28,8 +33,8 @@ class ColumnView(QWidget):
         self.points_plot, self.rows_plot = Plot("Points", "", ""), Plot("Training rows", "", "")
         plots = QWidget()
         self._plots = lay_out(plots, (self.points_plot, 1), (self.rows_plot, 1))
-        hint = label("More points mean more risk. They should follow the bad rate.", muted=True)
-        lay_out(self, row(self.column, (hint, 1)), (plots, 1), margin=4)
+        self._hint = label(muted=True)
+        lay_out(self, row(self.column, (self._hint, 1)), (plots, 1), margin=4)
         self._profiling = Derived(session, "Drawing the column", self._draw, lambda: None)
 
     def show_rules(self, rules: RulesInContext) -> None:
@@ -40,11 +45,16 @@ class ColumnView(QWidget):
         fill(self.column, entries, current if current in columns else next(iter(columns), None))
         self._request()
 
+    @property
+    def _units(self) -> ScoreUnits:
+        assert self._rules is not None
+        return ScoreUnits.in_project(self._rules.rule_set, self._session.project)
+
     def _request(self) -> None:
         rules, name, table = self._rules, self.column.currentData(), self._session.project.table
         if rules is not None and name is not None:
             self._profiling.request(
-                (rules.rule_set, rules.dataset, name, self.column.currentText()),
+                (rules.rule_set, rules.dataset, name, self.column.currentText(), self._units),
                 lambda _: column_profile(rules.rule_set, table, rules.dataset, name),
                 COST_PER_ROW * len(table),
             )
@@ -65,15 +75,17 @@ class ColumnView(QWidget):
                 plot.item.getAxis("left").setWidth(AXIS_WIDTH)
         self._plots.setStretch(0, 2 if across else 1)
         at = np.arange(len(profile.names))
-        figures = (profile.names, profile.points, profile.rows, profile.bad_rates)
+        step = self._units.points(1)
+        self._hint.setText(HINTS[step > 0])
+        alone, shared = step * profile.points, step * profile.shared_points
+        figures = (profile.names, alone, profile.rows, profile.bad_rates)
         tips = [
             f"{name}\nPoints: {points:+.0f}\nRows: {whole(rows)}\nBad rate: {percent(rate)}"
             for name, points, rows, rate in zip(*figures, strict=True)
         ]
-        own, shared = profile.points, profile.shared_points
-        self.points_plot.bars(at, own, ACCENT, "Rules on this column", across=across, tips=tips)
+        self.points_plot.bars(at, alone, ACCENT, "Rules on this column", across=across, tips=tips)
         if shared.any():
-            name, starts = "Rules with other columns, on average", own * (own * shared > 0)
+            name, starts = "Rules with other columns, on average", alone * (alone * shared > 0)
             self.points_plot.bars(at, shared, SERIES[3], name, across=across, starts=starts)
         shares, rates = 100 * profile.shares, 100 * profile.bad_rates
         self.rows_plot.bars(at, shares, NEUTRAL, "Share of rows", across=across, tips=tips)

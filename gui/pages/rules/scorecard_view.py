@@ -22,6 +22,7 @@ from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.models.settings.scorecard import Binning
 from rulegrove.services.methods.scorecard import editing, table
 from rulegrove.services.pipeline import build_rules
+from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.presenting.fields import Field, without
 from rulegrove.services.presenting.scorecard import bin_fields, column_fields, describe_scorecard
 from rulegrove.services.runtime.phrases import percent
@@ -107,7 +108,9 @@ class ScorecardView(QWidget):
         )
         assert scorecard is not None
         self._columns, self._rule_set = scorecard.columns, rule_set
-        self.summary.setText(describe_scorecard(scorecard, rule_set))
+        self.summary.setText(
+            describe_scorecard(scorecard, ScoreUnits.in_project(rule_set, project))
+        )
         names = [own.column for own in self._columns]
         ticks = Field("Use", np.isin(names, rule_set.columns), tip=USE_TIP, on_edit=self._use)
         self.columns.show_fields(
@@ -136,7 +139,8 @@ class ScorecardView(QWidget):
         self.remark.setText("" if table.is_monotone(shown) else NOT_MONOTONE)
         self.remark.setVisible(bool(self.remark.text()))
         numbers = Field("#", range(1, len(rows) + 1))
-        self.bins.show_fields([numbers, *without(bin_fields(rows), "share")])
+        units = ScoreUnits.in_project(self._rule_set, project)
+        self.bins.show_fields([numbers, *without(bin_fields(rows, units), "share")])
         if self.bins.selected_row is None:
             self.bins.select_row(0, quietly=True)
         self._plot(rows)

@@ -88,7 +88,7 @@ def check_rule(rule: Rule, project: Project, policy: Policy) -> None:
     elif rule.weight != round(rule.weight) or abs(rule.weight) > MOST_POINTS:
         raise InputError(f"Points are whole numbers from -{MOST_POINTS} to {MOST_POINTS}.")
     elif rule.weight and (rule.weight > 0) != rule.predicts_bad:
-        raise InputError("A rule for bad adds points, and a rule for good takes them away.")
+        raise InputError("A rule's points must count towards the class that it predicts.")
 
 
 def typed_bounds(column: str, above: str, up_to: str) -> tuple[float, float]:

@@ -95,7 +95,7 @@ def compare(
         bad, weights = sample.bad[known], None if sample.weights is None else sample.weights[known]
         areas = (auc(bad, old_scores[known], weights), auc(bad, scores[known], weights))
     old, new = (group_of(APPROVE, d.codes == 0, sample, len(sample)) for d in (then, now))
-    lead = {"Before": then, "After": now, "Score": ScoreUnits(after[0], scale).value(scores)}
+    lead = {"Before": then, "After": now, "Score": ScoreUnits.on(after[0], scale).value(scores)}
     rows = swap_rows(sample, lead, after[0].columns)
     return Comparison(swap_set(then, now, sample), (old, new), areas, rows)
 

@@ -14,9 +14,9 @@ from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.policy import Policy, Version
 from rulegrove.models.policy.scale import Economics, Scale
 from rulegrove.models.project import Project
-from rulegrove.models.rules import Combination, Rule, RuleSet
+from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, Rule, RuleSet
 from rulegrove.services.policy.deciding.wording import describe_cutoffs, describe_score
-from rulegrove.services.rules.wording import describe_effect
+from rulegrove.services.rules.wording import describe_combination, describe_effect
 from rulegrove.services.runtime.phrases import percent, quoted
 
 
@@ -87,8 +87,20 @@ class ScoreUnits:
             return describe_score(self.rule_set)
         return (
             f"Start at {self.text(self.rule_set.base)} and add the points of every rule that "
-            f"applies. Higher is safer: {describe_scale(self.scale)}."
+            f"applies. {self.describe_direction()}"
         )
+
+    def describe_direction(self) -> str:
+        if self.scale:
+            return f"Higher is safer: {describe_scale(self.scale)}."
+        return f"More points are riskier, and {POINTS_TO_DOUBLE_ODDS} more double the odds of bad."
+
+    def describe_combination(self) -> str:
+        """How the rules give a verdict at the cut-off that their search chose."""
+        if self.scale is None:
+            return describe_combination(self.rule_set)
+        lowest = self.shown(self.cutoff_value(self.rule_set.cutoff))
+        return f"{self.describe_score()} A total below {lowest} is predicted bad."
 
     def describe_total(self, applying: Sequence[Rule]) -> str:
         """How these rules add up to an applicant's score."""

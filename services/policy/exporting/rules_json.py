@@ -65,7 +65,7 @@ def policy_json(policy: Deployed) -> str:
         format_version=FORMAT_VERSION,
         combination=exportable(rule_set),
         base=rule_set.base,
-        flag_above=rule_set.cutoff,
+        flag_above=policy.cutoffs.decline_above,
         cutoffs=policy.cutoffs,
         rules=rule_set.rules,
         knock_outs=knock_outs,

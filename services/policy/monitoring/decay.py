@@ -12,12 +12,12 @@ from rulegrove.models.metrics import RuleRecord
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.services.data.metrics import Z_95, are_counts, wilson_interval
 from rulegrove.services.policy.monitoring.like_for_like import booked_range, reweighted
+from rulegrove.services.policy.monitoring.outcome_findings import Z_SECOND_LOOK
 from rulegrove.services.policy.monitoring.scored import ScoredCases
 from rulegrove.services.rules.assessment import rule_record
 
 MIN_HITS = 20
 VOTE_PRECISION = 0.7
-Z_SECOND_LOOK = 3.0  # One small period, tried for every rule, would often be low by chance.
 
 
 def rule_records(rule_set: RuleSet, matches: Mask, cases: ScoredCases) -> tuple[RuleRecord, ...]:

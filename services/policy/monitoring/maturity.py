@@ -41,12 +41,12 @@ def maturity(policy: Policy, cases: LiveCases, scored: ScoredCases) -> Maturity:
     imports = [c.time for c in policy.log if isinstance(c.edit, CountBatch) and c.edit.counts]
     as_of = f"{imports[-1]:%Y-%m}"
     dated = periods.categories.drop(NO_DATE, errors="ignore")
-    if (cases.months != "").any() and unfinished[dated[-1]] > 0.5:
+    is_set = policy.live.window is not None
+    if is_set and (cases.months != "").any() and unfinished[dated[-1]] > 0.5:
         # Most of the newest loans are still running, so the file is about as old as they are.
         as_of = min(as_of, cases.months.max())
     window = PerformanceWindow(asked.months, asked.as_of or as_of)
     is_young = (cases.months > window.last_mature).to_numpy()
-    is_set = policy.live.window is not None
     is_unfinished = pd.Series(periods).isin([] if is_set else running).to_numpy() & ~is_young
     return Maturity(window, is_set, is_young, is_unfinished)
 

@@ -26,7 +26,7 @@ from rulegrove.services.policy.monitoring.decay import decay, holds, paired_reco
 from rulegrove.services.policy.monitoring.drift import column_drift, score_psi
 from rulegrove.services.policy.monitoring.maturity import maturity
 from rulegrove.services.policy.monitoring.mix_findings import intake_of
-from rulegrove.services.policy.monitoring.outcome_findings import Development
+from rulegrove.services.policy.monitoring.outcome_findings import Development, training_flatters
 from rulegrove.services.policy.monitoring.periods import NO_DATE, periods_of
 from rulegrove.services.policy.monitoring.rivals import compare_with_rivals
 from rulegrove.services.policy.monitoring.scored import ScoredCases, as_predicted, scored_cases
@@ -111,26 +111,14 @@ def _book(
 ) -> tuple[LiveBook, Mask]:
     """With the rules' matches on its development rows."""
     dataset, (live, matches) = policy.front.dataset, scored
-    used = np.union1d(dataset.development_rows, dataset.test_rows)
-    whole = Sample(
-        Rows.ALL, project.table.frame, used, dataset.outcome[used], weights=dataset.weights_of(used)
-    )
-    rows, test = (scored_cases(policy, sample, training) for sample in (whole, held_out))
-    if policy.front.all_settings.teacher.without_outcome:
-        rows, test = as_predicted(rows), as_predicted(test)
     found, inside = maturity(policy, cases, live), in_population(project.table, dataset, cases)
-    # What an update learnt from is development data from then on.
     is_learnt = np.isin(cases.batches, policy.live.learnt_from)
     added = live.where(is_learnt & (cases.project_rows < 0) & found.is_mature & inside).known
-    if len(added):
-        weights = added.weights.astype(rows.weights.dtype)  # Counts stay counts.
-        rows = rows.followed_by(
-            replace(added, positions=added.positions + len(used), weights=weights)
-        )
+    development, on_rows = _development(project, policy, training, held_out, added)
     periods, is_known = periods_of(policy.live, cases)[1], ~np.isnan(live.outcome)
     book = LiveBook(
         live,
-        Development(rows, test),
+        development,
         intake_of(training, live.where(inside), cases.batches),
         found,
         inside,
@@ -138,7 +126,26 @@ def _book(
         _latest(periods, inside),
         _latest(periods, inside & found.is_mature & is_known),
     )
-    return book, np.hstack([whole.matches(policy.rule_set), matches])
+    return book, np.hstack([on_rows, matches])
+
+
+def _development(
+    project: Project, policy: Policy, training: ScoredCases, held_out: Sample, learnt: ScoredCases
+) -> tuple[Development, Mask]:
+    """With the rules' matches on the project's rows. Cases that an update learnt from follow."""
+    dataset = policy.front.dataset
+    used = np.union1d(dataset.development_rows, dataset.test_rows)
+    weights = dataset.weights_of(used)
+    whole = Sample(Rows.ALL, project.table.frame, used, dataset.outcome[used], weights=weights)
+    rows, test = (scored_cases(policy, sample, training) for sample in (whole, held_out))
+    is_flattered = training_flatters(policy.rule_set, training, test)
+    if policy.front.all_settings.teacher.without_outcome:
+        rows, test, is_flattered = as_predicted(rows), as_predicted(test), False
+    weights = learnt.weights.astype(rows.weights.dtype)  # Counts stay counts.
+    learnt = replace(learnt, positions=learnt.positions + len(used), weights=weights)
+    rows = rows.followed_by(learnt)
+    fair = test.followed_by(learnt) if is_flattered else rows
+    return Development(rows, test, fair), whole.matches(policy.rule_set)
 
 
 def _latest(periods: pd.Categorical, among: Mask) -> tuple[str, Mask] | None:

@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass, replace
 
 from rulegrove.models.policy.monitoring import DecisionRecord, Finding, State, Topic
+from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.services.data.metrics import Z_95, effective_rows, share, share_interval
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.policy.monitoring.like_for_like import booked_range, reweighted
@@ -19,6 +20,9 @@ GINI_FALL = (0.1, 0.2)  # As a share of the development Gini.
 BAD_RATE_RATIO = (1.1, 1.25)  # Actual over expected.
 # In standard errors. Act asks for more than Watch, as several checks can each raise it.
 Z_BAD_RATE_ACT, Z_GINI_ACT = 2.17, 2.81  # One time in 67, and in 400.
+Z_SUGGESTIVE = 1.5  # Enough to watch a bad rate that is past the limit to act.
+Z_SECOND_LOOK = 3.0  # At one small period, which would often stand out by chance.
+Z_FLATTERING = 2.33
 MIN_EXPECTED_BAD = 10
 MIN_OTHER_BAD_SHARE = 0.1  # With fewer outside the approved, all loans tell nothing more.
 LOANS = {Topic.BAD_RATE: "the approved", Topic.OVERALL_BAD_RATE: "all loans"}
@@ -28,6 +32,16 @@ LOANS = {Topic.BAD_RATE: "the approved", Topic.OVERALL_BAD_RATE: "all loans"}
 class Development:
     rows: ScoredCases  # All that the rules were fitted to or tested on.
     held_out: ScoredCases  # The test rows, or without any the training rows.
+    fair: ScoredCases  # Those whose bad rates can be expected again: one of the two above.
+
+
+def training_flatters(rule_set: RuleSet, training: ScoredCases, held_out: ScoredCases) -> bool:
+    """Whether the approved training rows are too good to be pooled with the test rows.
+
+    A vote picks its rules for their training precision, with nothing to shrink it.
+    """
+    gap = bad_rate_gap(training, held_out.where(held_out.approved))
+    return rule_set.combination is Combination.VOTE or gap.z > Z_FLATTERING
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +51,7 @@ class BadRateGap:
     error: float  # The standard error of their difference, if nothing has changed.
     n_loans: float  # What the live cases are worth as evidence.
     unfinished: float = 0.0  # The share of loans that may yet turn out good.
+    z_to_act: float = Z_BAD_RATE_ACT
 
     @property
     def z(self) -> float:
@@ -51,7 +66,7 @@ class BadRateGap:
     def state(self) -> State:
         watch, act = BAD_RATE_RATIO
         if self.actual * self.n_loans >= MIN_EXPECTED_BAD / 2:
-            if self.is_large and self.z > Z_BAD_RATE_ACT:
+            if self.is_large and self.z > self.z_to_act:
                 return State.ACT
             if self.actual > watch * self.expected and self.z > Z_95:
                 return State.WATCH
@@ -59,10 +74,10 @@ class BadRateGap:
             return State.UNKNOWN
         shortfall = self.expected - self.actual
         is_low = self.actual < self.expected / act and shortfall > Z_GINI_ACT * self.error
-        return State.WATCH if is_low or (self.is_large and self.z > 1.5) else State.OK
+        return State.WATCH if is_low or (self.is_large and self.z > Z_SUGGESTIVE) else State.OK
 
 
-def bad_rate_gap(development: ScoredCases, live: ScoredCases, unfinished: float = 0) -> BadRateGap:
+def bad_rate_gap(development: ScoredCases, live: ScoredCases) -> BadRateGap:
     known = live.known
     like = reweighted(development, known)
     if not len(like):
@@ -70,22 +85,29 @@ def bad_rate_gap(development: ScoredCases, live: ScoredCases, unfinished: float 
     n_live, n_like = (effective_rows(cases.bad, cases.weights) for cases in (known, like))
     rate = (n_live * known.bad_rate + n_like * like.bad_rate) / (n_live + n_like)
     error = math.sqrt(rate * (1 - rate) * (1 / n_live + 1 / n_like))
-    return BadRateGap(known.bad_rate, like.bad_rate, error, n_live, unfinished)
+    return BadRateGap(known.bad_rate, like.bad_rate, error, n_live)
 
 
 def outcome_findings(
-    development: Development, live: ScoredCases, unfinished: float = 0
+    development: Development,
+    live: ScoredCases,
+    unfinished: float = 0,
+    z_to_act: float = Z_BAD_RATE_ACT,
 ) -> list[Finding]:
     """Overrides are left out: someone chose them, knowing more than the score does."""
     rows, known = development.rows, live.known
     booked = booked_range(rows, known).of(known)
-    if not rows.is_knocked_out.any():
+    if not development.fair.is_knocked_out.any():
         booked = booked.where(~booked.is_knocked_out)
-    approved = bad_rate_gap(rows, known.where(known.approved), unfinished)
-    findings = [gini_finding(development, booked), _bad_rate_finding(Topic.BAD_RATE, approved)]
+    loans = {Topic.BAD_RATE: known.where(known.approved)}
     if share(~booked.approved, booked.weights, booked.bad) >= MIN_OTHER_BAD_SHARE:
-        overall = bad_rate_gap(rows, booked, unfinished)
-        findings.append(_bad_rate_finding(Topic.OVERALL_BAD_RATE, overall))
+        loans[Topic.OVERALL_BAD_RATE] = booked
+    findings = [gini_finding(development, booked)]
+    for topic, cases in loans.items():
+        gap = replace(
+            bad_rate_gap(development.fair, cases), unfinished=unfinished, z_to_act=z_to_act
+        )
+        findings.append(_bad_rate_finding(topic, gap))
     return findings
 
 
@@ -144,7 +166,7 @@ def decision_records(
         if code and not cases.any() and not before:
             continue
         known = judged.where(judged.decisions == code).known
-        gap = bad_rate_gap(development.rows.where(development.rows.decisions == code), known)
+        gap = bad_rate_gap(development.fair.where(development.fair.decisions == code), known)
         state = gap.state
         if code:  # Nothing is lent on these without a second look, which may well pick the best.
             state = State.OK if gap.z < 0 and state is State.WATCH else min(state, State.WATCH)

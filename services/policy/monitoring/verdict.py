@@ -16,6 +16,8 @@ from rulegrove.services.policy.monitoring.maturity import (
 from rulegrove.services.policy.monitoring.mix_findings import Intake, drift_finding
 from rulegrove.services.policy.monitoring.outcome_findings import (
     BAD_RATE_RATIO,
+    Z_BAD_RATE_ACT,
+    Z_SECOND_LOOK,
     Development,
     decision_records,
     outcome_findings,
@@ -100,15 +102,15 @@ def judge(book: LiveBook, columns: tuple[ColumnDrift, ...], dictionary: Dictiona
 
 
 def _on_outcomes(book: LiveBook) -> list[Finding]:
-    def findings_on(chosen: Mask) -> list[Finding]:
+    def findings_on(chosen: Mask, z_to_act: float = Z_BAD_RATE_ACT) -> list[Finding]:
         cases = book.cases.where(book.is_judged & chosen)
         unfinished = 0 if book.maturity.is_set else unfinished_share(cases)
-        return outcome_findings(book.development, cases, unfinished)
+        return outcome_findings(book.development, cases, unfinished, z_to_act)
 
     findings = findings_on(book.is_judged)
     if book.latest_mature:
         name, is_latest = book.latest_mature
-        findings = _with_latest(findings, findings_on(is_latest), name)
+        findings = _with_latest(findings, findings_on(is_latest, Z_SECOND_LOOK), name)
     immature = book.cases.where(book.is_fair & ~book.maturity.is_mature)
     if not len(immature.known):
         return findings
@@ -121,7 +123,12 @@ def _with_latest(overall: list[Finding], recent: list[Finding], name: str) -> li
     """A long good record would hide a recent fall."""
     alarms = {finding.topic: finding for finding in recent if finding.state is State.ACT}
     return [
-        replace(f, state=State.WATCH, text=f"{f.text} In {name} alone: {alarms[f.topic].text}")
+        replace(
+            f,
+            state=State.WATCH,
+            text=f"In {name} alone: {alarms[f.topic].text} In all: {f.text}",
+            is_clear=True,
+        )
         if f.topic in alarms and f.state is not State.ACT
         else f
         for f in overall

@@ -36,7 +36,7 @@ def find_disagreement(
     forest, dataset = rules.model, rules.dataset
     rows, rows_used = held_out_rows(dataset)
     progress.report("Comparing rules and model")
-    scores = score_rows(rules.rule_set, table.frame)
+    scores = score_rows(rules.as_applied, table.frame)
     # Held out, so that what the model has learnt by heart is no fault of the rules.
     by_forest = forest.held_out
     forest_flags = by_forest > forest.cutoff
@@ -65,7 +65,7 @@ def find_disagreement(
     apart = apart[np.argsort(-distance[apart], kind="stable")]
     return Disagreement(
         Origin.of(forest),
-        rules.rule_set,
+        rules.as_applied,
         rules.title,
         rows_used,
         confusion(forest_flags[rows], scores.flagged[rows], dataset.weights_of(rows)),
