@@ -46,8 +46,8 @@ BOOKS = (
     Book(World(0.2, 0.7), 6_000, 5_000, 0.6, approved_now=0.8),
     Book(World(0.3, 1.2), 4_000, 10_000, 0.5, knock_out="late > 1"),
     Book(World(0.08), 20_000, 8_000, 0.85, knock_out="debt > 45"),
-    Book(World(0.05, 1.2), 30_000, 20_000, 0.75),
-    Book(World(0.12), 10_000, 40_000, 0.9),
+    Book(World(0.05, 1.2), 30_000, 12_000, 0.75),
+    Book(World(0.12), 10_000, 25_000, 0.9),
     Book(World(0.2), 8_000, 5_000, 0.8, method="vote"),
     Book(World(0.04), 10_000, 5_000, 0.7),
 )

@@ -10,7 +10,9 @@ from rulegrove.models.policy.scale import Economics, Scale
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.deciding.scorers import decided
+from tests.data_files import GERMAN
 from tests.gui.gestures import choose, column, edit, type_in
+from tests.gui.test_policy_page import feed
 
 
 def open_tab(app, project, title):
@@ -102,3 +104,26 @@ def test_the_dictionary_is_typed_exported_and_imported(app, german_points, tmp_p
     assert app.session.project.dictionary == typed and typed.code(name) == "007"
     page.go_to("Rules")
     assert "<b>Ours</b>" in column(page.rules.table, "IF")[0]
+
+
+def test_the_rules_page_shows_the_policys_scale(app, german_points):
+    page = app.open(edit_project(german_points, SetScale(Scale(600, 50, 40))), "Rules")
+    rules = german_points.chosen_rules.rule_set.rules
+    assert column(page.table, "THEN points") == [-2 * rule.weight for rule in rules]
+    assert "Higher is safer" in page.remark.text()
+
+
+def test_the_performance_window_is_typed_logged_and_undone(app, german_points, tmp_path):
+    loans = pd.read_csv(GERMAN).assign(decided=["2020-01-15", "2021-01-15"] * 500)
+    loans.to_csv(tmp_path / "outcomes.csv", index=False)
+    app.open(german_points, "Policy")
+    tab = feed(app, tmp_path / "outcomes.csv", "decided").monitor
+    app.click(tab.window_button)
+    tab.dialog.months.setValue(18)
+    tab.dialog.as_of.setText("2021-12")
+    app.click(tab.dialog.ok_button)
+    assert [period.mature_share for period in tab.record.periods] == [1, 0]
+    assert "500 of the 1,000 outcomes are set aside" in tab.warnings.label.text()
+    app.session.undo_stack.undo()
+    app.settle()
+    assert tab.record.total.mature_share == 1

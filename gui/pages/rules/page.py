@@ -19,7 +19,7 @@ from rulegrove.gui.widgets.layouts import column, lay_out, row, split
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.models.project import Project, RulesInContext
-from rulegrove.models.rules import Combination
+from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.search.front import Front, Generation
 from rulegrove.models.search.stability import DEFAULT_RESAMPLES
 from rulegrove.services.data.preparing.roles import protected_trait, tells_place
@@ -32,7 +32,7 @@ from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_
 from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.rules.front_view import conclusion, front_view
 from rulegrove.services.rules.review import Review, review
-from rulegrove.services.rules.wording import describe_combination, describe_rule
+from rulegrove.services.rules.wording import describe_rule
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.validation.stability import measure_stability
 
@@ -136,6 +136,7 @@ class RulesPage(Page):
             project.stability,
             guest is None,
             project.dictionary,
+            project.policy and project.policy.scale,
         )
         cost = COST_PER_ROW * len(project.table)
         self._reviewing.request(key, lambda _: review(project, rules), cost)
@@ -227,7 +228,7 @@ class RulesPage(Page):
         self.cards.show_cards(summary_cards(found.rules, found.assessment))
         self.conclude(conclusion(rule_set, found.assessment, self._front()))
         weak = describe_weak_rules(evidence_for(self._front(), rule_set))
-        self.remark.setText(f"{describe_combination(rule_set)} {weak}")
+        self.remark.setText(f"{self._units(rule_set).describe_combination()} {weak}")
         self._show_banner(project, self.session.guest)
         has_picture = rule_set.combination is Combination.POINTS and len(project.table) > 0
         self.tabs.setTabVisible(self.tabs.indexOf(self._column_tab), has_picture)
@@ -238,6 +239,12 @@ class RulesPage(Page):
         self.rule_rows.hide()
         self.table.select_row(None)
         self._list_rules()
+
+    def _units(self, rule_set: RuleSet) -> ScoreUnits:
+        """An experiment's rules are none of the bank's, and keep their own points."""
+        if self.session.guest:
+            return ScoreUnits(rule_set)
+        return ScoreUnits.in_project(rule_set, self.session.project)
 
     def _front(self) -> Front | None:
         return None if self.session.guest else self.session.project.front
@@ -255,7 +262,7 @@ class RulesPage(Page):
         rule_set, stability = self._review.rules.rule_set, self.session.project.stability
         terms, assessment = self.session.project.dictionary, self._review.assessment
         parts = assessment.parts if assessment else {}
-        fields = rule_table(ScoreUnits(rule_set), terms, parts, self._front())
+        fields = rule_table(self._units(rule_set), terms, parts, self._front())
         if stability and stability.rule_set == rule_set:
             fields += only(stability_fields(stability, terms), "stability")
         wanted = self.filter.text().strip().lower()

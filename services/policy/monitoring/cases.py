@@ -63,10 +63,12 @@ def live_cases(live: LiveRecord, columns: Sequence[str] = ()) -> LiveCases | Non
 
 def shared_cases(live: LiveRecord, needed: Sequence[str]) -> LiveCases | None:
     """The cases that have the needed columns, with every other one that all of them have."""
-    cases = live_cases(live, needed)
-    if cases is None:
+    sources = [n for n in live.counted if set(needed) <= set(live.batches[n].frame)]
+    if len(sources) > 1 and (cases := live_cases(live, needed)):  # One may be wholly overruled.
+        sources = np.unique(cases.sources).tolist()
+    if not sources:
         return None
-    frames = [live.batches[n].frame for n in np.unique(cases.sources)]
+    frames = [live.batches[n].frame for n in sources]
     return live_cases(live, [name for name in frames[0] if all(name in f for f in frames)])
 
 

@@ -63,7 +63,7 @@ def monitor(project: Project, grouping: Grouping = Grouping.MONTH) -> Monitoring
         return _period(name, rule_set, matches, live.where(chosen), score_psi(*alike), mature)
 
     grouping, names = periods_of(policy.live, cases, grouping)
-    compared = book.judged if book.judged.has_enough_outcomes else live.where(book.is_fair)
+    compared = live.where(book.is_fair)  # Immature loans too: they are the same for both sides.
     rivals, left_out = compare_with_rivals(
         project, policy, training_sample, (held_out, book.development.held_out), (sample, compared)
     )

@@ -18,8 +18,9 @@ from rulegrove.services.runtime.phrases import percent
 # The limits from which to watch, and to act.
 GINI_FALL = (0.1, 0.2)  # As a share of the development Gini.
 BAD_RATE_RATIO = (1.1, 1.25)  # Actual over expected.
-# In standard errors. Act asks for more than Watch, as several checks can each raise it.
-Z_BAD_RATE_ACT, Z_GINI_ACT = 2.17, 2.81  # One time in 67, and in 400.
+# In standard errors. Several checks can each raise an alarm, so each asks for more than 95%.
+Z_BAD_RATE_ACT = 2.17  # One time in 67.
+Z_CLEAR = 2.81  # One time in 400: for a smaller change, and to act on the Gini.
 Z_SUGGESTIVE = 1.5  # Enough to watch a bad rate that is past the limit to act.
 Z_SECOND_LOOK = 3.0  # At one small period, which would often stand out by chance.
 Z_FLATTERING = 2.33
@@ -68,12 +69,12 @@ class BadRateGap:
         if self.actual * self.n_loans >= MIN_EXPECTED_BAD / 2:
             if self.is_large and self.z > self.z_to_act:
                 return State.ACT
-            if self.actual > watch * self.expected and self.z > Z_95:
+            if self.actual > watch * self.expected and self.z > Z_CLEAR:
                 return State.WATCH
         if not self.expected * self.n_loans >= MIN_EXPECTED_BAD:
             return State.UNKNOWN
         shortfall = self.expected - self.actual
-        is_low = self.actual < self.expected / act and shortfall > Z_GINI_ACT * self.error
+        is_low = self.actual < self.expected / act and shortfall > Z_CLEAR * self.error
         return State.WATCH if is_low or (self.is_large and self.z > Z_SUGGESTIVE) else State.OK
 
 
@@ -125,8 +126,8 @@ def gini_finding(development: Development, live: ScoredCases) -> Finding:
     z = min((gini - now) / e for (gini, _), e in zip(references, errors, strict=True))
     fall, (watch, act) = before - now, (limit * abs(before) for limit in GINI_FALL)
     state, text = State.OK, "Gini is {now:.2f}, in line with the {before:.2f} expected."
-    if fall > watch and z > Z_95:
-        state = State.ACT if fall > act and z > Z_GINI_ACT else State.WATCH
+    if fall > watch and z > (Z_95 if fall > act else Z_CLEAR):
+        state = State.ACT if fall > act and z > Z_CLEAR else State.WATCH
         text = "Gini has fallen to {now:.2f}, clearly below the {before:.2f} expected."
     elif fall > watch:
         could_see_half_lost = Z_95 * min(errors) < abs(before) / 2
@@ -144,12 +145,12 @@ def _bad_rate_finding(topic: Topic, gap: BadRateGap) -> Finding:
         text = f"Only {went_bad}, where {expected} was expected. Outcomes may be missing."
     elif gap.actual <= BAD_RATE_RATIO[0] * gap.expected:
         text = f"{went_bad}, against {expected} expected."
-    elif gap.z > Z_95:
+    elif gap.z > Z_95 and state >= State.WATCH:
         times = f"{gap.actual / gap.expected:.2f} times" if gap.expected else "more than"
         text = f"{went_bad}, {times} the {expected} expected, which is beyond chance."
     else:
         is_clear, cause = False, "chance"
-        if replace(gap, unfinished=0).z > Z_95:
+        if replace(gap, unfinished=0).z > Z_CLEAR:
             cause = f"the {percent(gap.unfinished, 0)} without an outcome"
         text = f"{went_bad}, where {expected} was expected, which {cause} could explain."
     return Finding(topic, state, gap.expected, gap.actual, text, is_clear)
