@@ -74,9 +74,12 @@ def run_fit(options: argparse.Namespace) -> None:
     for path in filter(None, (options.data, options.test_file)):
         refuse_overwriting(path, options.out)
     file = _project_file(options.out)
-    reads_dates = options.split_by or options.derive or options.where
-    must_settle = ("decimal", "date_order", "day_count") if reads_dates else ("decimal",)
-    table = read_table(options.data, read_options(options), must_settle=must_settle)
+    in_use = repr([options.split_by, options.derive, options.where]).lower()  # Dates matter there.
+    table = read_table(
+        options.data,
+        read_options(options),
+        must_settle=lambda doubt: doubt.option == "decimal" or doubt.column.lower() in in_use,
+    )
     table = with_derive_option(options, table)
     if options.test_file:
         unused = [require_column(table, name).name for name in options.drop]

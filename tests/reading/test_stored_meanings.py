@@ -10,6 +10,7 @@ import pytest
 from rulegrove.models.dictionary import Dictionary, Entry
 from rulegrove.models.errors import InputError
 from rulegrove.models.table import Kind, ReadOptions
+from rulegrove.services.cli.parser import run_command
 from rulegrove.services.data.dictionary import dictionary_sheet, read_dictionary
 from rulegrove.services.data.reading.tables import read_table
 from rulegrove.services.data.reading.with_schema import read_with_schema
@@ -100,14 +101,23 @@ def test_a_row_of_dashes_is_no_applicant(read, write, line):
 def test_a_reading_that_nobody_previews_is_not_guessed(read, write):
     path = write("n;x\n1;1,234\n2;2,500\n", "b.csv")
     with pytest.raises(InputError, match="ambiguous") as refusal:
-        read_table(path, must_settle=["decimal"])
+        read_table(path, must_settle=bool)
     assert refusal.value.flags == "Give --decimal point or --decimal comma."
     with pytest.raises(InputError, match="ambiguous"):
         later(path, table_of(n=[1], x=[2]), must_settle=True)
-    settled = read_table(path, ReadOptions(decimal=","), must_settle=["decimal"])
+    settled = read_table(path, ReadOptions(decimal=","), must_settle=bool)
     assert settled.frame["x"].tolist() == [1.234, 2.5]
     quoted = write('n,x\n1,"1,234"\n2,"2,500"\n', "c.csv")
-    assert read_table(quoted, must_settle=["decimal"]).frame["x"].tolist() == [1234, 2500]
+    assert read_table(quoted, must_settle=bool).frame["x"].tolist() == [1234, 2500]
+
+
+def test_fit_stops_for_ambiguous_dates_only_if_it_needs_them(write, tmp_path, capsys):
+    rows = "".join(f"{2 + n % 9}/{3 + n % 7}/2020,{n},{n % 2}\n" for n in range(40))
+    fit = ["fit", str(write(f"opened,x,bad\n{rows}")), "--target", "nothing"]
+    fit += ["--out", str(tmp_path / "p.grove")]
+    assert run_command(fit) == 2 and "no column" in capsys.readouterr().err  # It came further.
+    assert run_command([*fit, "--split-by", "Opened"]) == 2
+    assert "--date-order dmy or --date-order mdy" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])

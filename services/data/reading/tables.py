@@ -1,7 +1,7 @@
 """Reading a file into a typed table, or its first rows into a preview."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -58,9 +58,9 @@ def read_table(
     path: Path,
     options: ReadOptions = ReadOptions(),
     progress: Progress | None = None,
-    must_settle: Collection[str] = (),
+    must_settle: Callable[[Question], bool] | None = None,
 ) -> Table:
-    """`must_settle` names the options that may not be guessed, as nobody has seen a preview."""
+    """`must_settle` picks the questions that may not be left to a guess, as nobody has seen a preview."""
     progress = progress or Progress()
     progress.report(f"Opening {path.name}")
     with plain_errors(path):
@@ -72,7 +72,8 @@ def read_table(
             source, body, list(body.batches(progress)), options, progress
         )
         pa.default_memory_pool().release_unused()  # The text took several times the table's size.
-        refuse_guesses(question for question in questions if question.option in must_settle)
+        if must_settle:
+            refuse_guesses(filter(must_settle, questions))
         notes = (*_question_notes(questions), *table.notes)
         return replace(table, notes=notes, checksum=_checksum(path, progress))
 

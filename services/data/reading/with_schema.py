@@ -99,7 +99,7 @@ def read_with_schema(
             held = Chunk(_raw(batch, layout), frame, warnings, known=known, decimal=decimal)
         assert held is not None
         if must_settle:
-            refuse_guesses(q for name, q in conventions.questions.items() if name in required)
+            refuse_guesses(q for q in conventions.questions.values() if q.column in required)
         questions = [question.note for question in conventions.questions.values()]
         yield replace(held, notes=(*questions, *source.notes, *layout.notes, *body.notes()))
 

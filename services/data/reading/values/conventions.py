@@ -27,7 +27,8 @@ class Question:
     text: str
     answers: dict[str, str]  # Each possible value of the option, with what it would mean here.
     assumed: str
-    is_guess: bool = True  # False if only one answer is at all likely.
+    column: str = ""
+    is_guess: bool = False  # Whether another answer is at all likely.
 
     @property
     def note(self) -> str:
@@ -118,7 +119,7 @@ class Conventions:
         text = Message.COUNT_OF_DAYS(
             example=f"{days.max():g}", column=excerpt(column.name), **answers
         )
-        question = Question("day_count", text, answers, assumed, not self.saved.day_count)
+        question = Question("day_count", text, answers, assumed, column.name)
         self.questions.setdefault(column.name, question)
         return assumed
 
@@ -166,7 +167,7 @@ class Conventions:
         # Cells between commas have no decimal comma, and dates are seldom all in January.
         is_likely = self.separator == "," if kind is Kind.NUMBER else _all_firsts(readings[assumed])
         self.questions[column.name] = Question(
-            OPTION_OF[kind], text, answers, assumed, not is_likely
+            OPTION_OF[kind], text, answers, assumed, column.name, not is_likely
         )
         return assumed
 
