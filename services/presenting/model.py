@@ -76,11 +76,6 @@ def model_notes(model: Model) -> tuple[str, ...]:
     return (MAY_FLATTER,) * model.may_have_seen_test_rows + model.notes
 
 
-def training_rows_name(model: Model) -> str:
-    way = HELD_OUT_BY.get(model.kind)
-    return f"Training rows ({way})" if way else "Training rows"
-
-
 def count_leaves(model: Model) -> int:
     """0 for a model without trees."""
     if isinstance(model, TrainedForest):
@@ -109,11 +104,12 @@ def measure_fields(model: Model, metrics: ForestMetrics, part: Rows | None = Non
     titles, tips = zip(*(MEASURES[measure] for measure in metrics.forest.measures), strict=True)
     rows = part or ""
     model_rows = HELD_OUT_BY.get(model.kind, rows) if part is Rows.TRAINING else rows
+    rival_rows = "in sample" if model_rows != rows else rows
     by_model, by_rival = (list(one.measures.values()) for one in (metrics.forest, metrics.linear))
     return [
         Field("Metric", titles, id="metric", wraps=True, cell_tips=tips),
         Field(TEACHER_NAMES[model.kind], by_model, _measure, part=model_rows),
-        Field(linear_name(model.dataset.task), by_rival, _measure, part=rows),
+        Field(linear_name(model.dataset.task), by_rival, _measure, part=rival_rows),
     ]
 
 
@@ -127,7 +123,7 @@ def conclude_on_model(metrics: ForestMetrics, task: Task, on_test: bool) -> str:
     rows = counted(metrics.rows, "test row" if on_test else "training row")
     return (
         f"{MEASURES[measure][0]} on {rows}: the model reaches {reached}, and a plain "
-        f"{linear_name(task).lower()} {rival}."
+        f"{linear_name(task).lower()} {rival}{'' if on_test else ', though it was fitted to them'}."
     )
 
 

@@ -52,7 +52,9 @@ def describe_rivals(rivals: Sequence[Rival]) -> str:
         )
     ginis = f"Gini {policy_gini} against {gini}"
     if rival.lead[2] < 0:
-        return f"On live outcomes the policy is better than {name}: {ginis}."
+        caution = " A score that helped to choose these loans looks weaker on them."
+        text = f"On live outcomes the policy is better than {name}: {ginis}."
+        return text + caution * rival.is_selected
     return f"Live outcomes cannot tell whether the policy or {name} is better: {ginis}."
 
 

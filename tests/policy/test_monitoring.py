@@ -155,6 +155,8 @@ def test_a_file_that_cannot_be_understood_is_refused(points, later, feed, spoil,
 def test_one_file_cannot_count_twice_by_being_joined_another_way(points, later, feed):
     with pytest.raises(InputError, match="count twice"):
         feed(feed(points, later).project, later, identifier="")
+    with pytest.raises(InputError, match="count twice"):
+        feed(feed(points, later[:200]).project, later[150:], "next.csv", identifier="")
 
 
 def test_a_column_that_a_file_lacked_is_not_read_as_gaps(points, later, feed):
@@ -175,7 +177,9 @@ def test_row_numbers_that_start_afresh_are_not_taken_for_known_applicants(points
     first = feed(points, later.iloc[:100].assign(loan_id=[f"L{n:04d}" for n in range(100)]))
     assert not any("training rows" in note for note in monitor(first.project).notes)
     again = later.iloc[100:200].assign(loan_id=[f"L{n:04d}" for n in range(100)])
-    assert any("starts afresh" in note for note in feed(first.project, again, "b.csv").notes)
+    with pytest.raises(InputError, match="starts afresh"):
+        feed(first.project, again, "b.csv")
+    assert feed(first.project, again, "b.csv", identifier="").new == 100
 
 
 def test_psi_matches_a_worked_example():

@@ -11,6 +11,7 @@ from rulegrove.gui.widgets.layouts import column, lay_out, row
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import chooser, fill, heading, label
+from rulegrove.models.metrics import Rows
 from rulegrove.models.settings.pipeline import Task
 from rulegrove.models.settings.teacher import TEACHER_NAMES
 from rulegrove.models.teachers.forest import PrunedForest
@@ -20,7 +21,6 @@ from rulegrove.services.presenting.model import (
     conclude_on_model,
     linear_name,
     measure_fields,
-    training_rows_name,
 )
 from rulegrove.services.runtime.phrases import percent, whole
 from rulegrove.services.runtime.progress import Progress
@@ -52,7 +52,7 @@ class PerformanceView(QWidget):
 
     def show_model(self, model: Model, pruned: PrunedForest | None) -> None:
         choices = {True: "Test rows"} if model.dataset.test_rows.size else {}
-        choices[False] = training_rows_name(model)
+        choices[False] = "Training rows"
         fill(self.rows, choices, self.rows.currentData() if self.rows.count() > 1 else True)
         on_test = bool(self.rows.currentData())
         self.pruning.setVisible(pruned is not None)
@@ -81,7 +81,9 @@ class PerformanceView(QWidget):
             if task is Task.TWO_CLASSES
             else ""
         )
-        self.measures.show_fields(measure_fields(model, metrics))
+        self.measures.show_fields(
+            measure_fields(model, metrics, None if on_test else Rows.TRAINING)
+        )
         self.measures.fit_height(300)
         self._confusion_box.setVisible(task is not Task.REGRESSION)
         self._upper.setMaximumHeight(

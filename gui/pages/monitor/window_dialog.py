@@ -14,6 +14,10 @@ MEANING = (
     "Loans of this age or more are judged, and those of them without an outcome count as never "
     "booked. Younger ones are set aside. Cases without a date count as old enough."
 )
+AS_OF_TIP = (
+    "Ages count up to this month. Left empty, it is that of the latest import, or of the newest "
+    "cases if most of those have no outcome."
+)
 
 
 class WindowDialog(TermsDialog):
@@ -26,8 +30,8 @@ class WindowDialog(TermsDialog):
             "Months until an outcome is final", applied.months, (0, MAX_WINDOW), 0
         )
         self.as_of = QLineEdit(self._present.as_of if self._present else "")
-        self.as_of.setPlaceholderText(applied.as_of)
-        add_row(self._form, "Outcomes as of (year-month)", self.as_of, "Ages count up to it.")
+        self.as_of.setPlaceholderText(applied.as_of if self._present else "automatic")
+        add_row(self._form, "Outcomes as of (year-month)", self.as_of, AS_OF_TIP)
         self.remove_button.setVisible(self._present is not None)
 
     def accept(self) -> None:

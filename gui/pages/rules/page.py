@@ -36,7 +36,10 @@ from rulegrove.services.rules.wording import describe_rule
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.validation.stability import measure_stability
 
-REFERS_OTHERS = "Applicants who do not meet the row filter are referred, by the knock-out P1 on the Policy page."
+REFERS_OTHERS = (
+    "Applicants who do not meet the row filter are referred, by the knock-out P1 on the Policy "
+    "page."
+)
 COST_PER_ROW = 100
 
 

@@ -14,6 +14,7 @@ from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.table import Kind
 from rulegrove.services.data.derived import raw_columns
+from rulegrove.services.data.preparing.later_events import telling_names
 from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.data.preparing.traits import is_birth_date
 from rulegrove.services.data.preparing.weights import MAX_WEIGHT, weight_column
@@ -30,7 +31,12 @@ from rulegrove.services.policy.monitoring.outcome_file import (
     usual_statuses,
 )
 from rulegrove.services.policy.monitoring.periods import months_of
-from rulegrove.services.policy.monitoring.recognition import Recognised, by_identifier, by_values
+from rulegrove.services.policy.monitoring.recognition import (
+    Recognised,
+    by_identifier,
+    by_values,
+    count_recurring,
+)
 from rulegrove.services.policy.monitoring.rivals import rival_columns
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 from rulegrove.services.runtime.progress import Progress
@@ -78,6 +84,8 @@ def usual_choices(project: Project, file: OutcomeFile) -> FeedbackChoices:
     target = settings.target or ""
     marked = [name for name, role in project.settings.data.roles.items() if role is Role.DATE]
     dated = [c.name for c in table.columns if c.kind is Kind.DATE and not is_birth_date(c.name)]
+    # A date such as that of the last payment follows from the outcome, and tells no loan's age.
+    dated = [name for name in dated if not telling_names((name,))]
 
     def first_filled(names: list[str | None] | list[str]) -> str:
         found = (file.find_column(name) for name in names if name)
@@ -228,10 +236,10 @@ def _check_against_earlier(batch: Batch, live: LiveRecord) -> list[str]:
         if saved_form(live.batches[n].recognised_by) != saved_form(batch.recognised_by)
     ]
     for earlier in unlike:
-        if earlier.checksum == batch.checksum:
+        if earlier.checksum == batch.checksum or count_recurring(batch.frame, earlier.frame):
             raise InputError(
-                f"{batch.name} was imported before, with each case recognised by "
-                f"{earlier.recognised_by}. Withdraw that first, or its cases would count twice."
+                f"Cases of {batch.name} came before in {earlier.name}, each recognised by "
+                f"{earlier.recognised_by}. Withdraw that first, or they would count twice."
             )
     if not unlike:
         return []

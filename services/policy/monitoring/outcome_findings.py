@@ -125,7 +125,7 @@ def gini_finding(development: Development, live: ScoredCases) -> Finding:
     errors = [math.hypot(error, other) or math.inf for _, other in references]
     z = min((gini - now) / e for (gini, _), e in zip(references, errors, strict=True))
     fall, (watch, act) = before - now, (limit * abs(before) for limit in GINI_FALL)
-    state, text = State.OK, "Gini is {now:.2f}, in line with the {before:.2f} expected."
+    state, text = State.OK, "Gini is {now:.2f}, against {before:.2f} expected."
     if fall > watch and z > (Z_95 if fall > act else Z_CLEAR):
         state = State.ACT if fall > act and z > Z_CLEAR else State.WATCH
         text = "Gini has fallen to {now:.2f}, clearly below the {before:.2f} expected."

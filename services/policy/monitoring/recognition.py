@@ -20,7 +20,8 @@ from rulegrove.services.policy.monitoring.cases import live_cases
 from rulegrove.services.policy.monitoring.outcome_file import OutcomeFile
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 
-MOST_LOOKALIKES = 0.01
+MAX_LOOKALIKES = 0.01
+MIN_CLASHES = 20  # Fewer may be corrections, or chance.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ def by_values(file: OutcomeFile, table: Table, policy: Policy) -> Recognised:
     columns = sorted(name for name in policy.front.dataset.columns if name in file.frame)
     own, theirs = _fingerprints(table.frame, columns), _fingerprints(file.frame, columns)
     project_rows = np.full(len(theirs), -1)
-    if own.duplicated().mean() <= MOST_LOOKALIKES:
+    if own.duplicated().mean() <= MAX_LOOKALIKES:
         keys, way = _numbered(theirs), Message.BY_VALUES(columns=len(columns))
         project_rows = pd.Index(_numbered(own)).get_indexer(keys)
         note = f"With no identifier, a case is recognised by {way}."
@@ -118,15 +119,32 @@ def by_identifier(
     # Files often number their rows afresh, so the same number need not be the same applicant.
     project_rows[_differ(frame, table.frame, project_rows, policy)] = -1
     earlier = live_cases(policy.live, policy.rule_set.columns)
-    if (
-        earlier
-        and (other := _differ(frame, earlier.frame, earlier.keys.get_indexer(keys), policy)).any()
-    ):
-        notes += (
-            f"{counted(int(other.sum()), 'known case')} came with other values, which replace the "
-            f"old ones. If the identifier starts afresh in each file, withdraw this and use none.",
-        )
+    if earlier:
+        positions = earlier.keys.get_indexer(keys)
+        n_other = int(_differ(frame, earlier.frame, positions, policy).sum())
+        if n_other >= MIN_CLASHES and n_other > np.count_nonzero(positions >= 0) / 2:
+            raise InputError(
+                f"{counted(n_other, 'known case')} have other values in {file.path.name}, and "
+                f"would be overwritten. If {name} starts afresh in each file, use no identifier. "
+                "If this file corrects an earlier one, withdraw that first. For new outcomes "
+                "alone, send only identifiers and outcomes.",
+                "--no-id uses no identifier.",
+            )
+        if n_other:
+            notes += (f"New values replace the old ones in {counted(n_other, 'known case')}.",)
     return Recognised(file_rows, keys, frame, project_rows, BY_IDENTIFIER, notes)
+
+
+def count_recurring(frame: pd.DataFrame, earlier: pd.DataFrame) -> int:
+    """The rows whose values occur in an earlier file; 0 where values cannot tell cases apart."""
+    columns = [name for name in frame if name in earlier]
+    if not columns:
+        return 0
+    new, old = (_fingerprints(rows, columns) for rows in (frame, earlier))
+    count = int(new.isin(old).sum())
+    by_chance = 2 * len(new) * old.duplicated(keep=False).mean()
+    is_telling = old.duplicated().mean() <= MAX_LOOKALIKES
+    return count if is_telling and count >= MIN_CLASHES + by_chance else 0
 
 
 def _differ(frame: pd.DataFrame, known: pd.DataFrame, positions: Integers, policy: Policy) -> Mask:
