@@ -8,6 +8,7 @@ from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.models.settings.vote import VoteSettings
 from rulegrove.services.data.sample import sample_project
 from rulegrove.services.pipeline import build_rules
+from rulegrove.services.projects.stripping import rewording_note
 from rulegrove.services.runtime.progress import Progress
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -25,6 +26,13 @@ def german():
 @pytest.fixture(scope="session")
 def german_points(german):
     return build_rules(german, Progress())
+
+
+@pytest.fixture(scope="session")
+def german_without_rare(german_points):
+    """The largest rule set that names no category of fewer than ten customers."""
+    choices = (replace(german_points, chosen=n) for n in range(len(german_points.front.members)))
+    return [project for project in choices if not rewording_note(project)][-1]
 
 
 @pytest.fixture(scope="session")

@@ -84,9 +84,9 @@ def test_rules_that_are_out_of_date_are_not_exported(german_points, tmp_path, ke
 
 
 @pytest.mark.parametrize("key", ["sql", "sas", "pmml", "json"])
-def test_a_project_without_customer_data_exports_the_same(german_points, tmp_path, key):
-    whole = exported(german_points, key, tmp_path).read_bytes()
-    bare = without_customer_data(german_points, Progress())
+def test_a_project_without_customer_data_exports_the_same(german_without_rare, tmp_path, key):
+    whole = exported(german_without_rare, key, tmp_path).read_bytes()
+    bare = without_customer_data(german_without_rare, Progress())
     assert exported(bare, key, tmp_path).read_bytes() == whole
 
 

@@ -265,11 +265,10 @@ def test_other_targets_get_a_forest_and_an_offer_to_define_classes(app, name, ta
     assert app.window.workspace.page("Data").isVisible()
 
 
-def test_a_project_without_rows_still_shows_rules_and_scores_an_applicant(app, german_points):
-    listed = cells(app.open(german_points, "Rules").table)
-    assert (
-        cells(app.open(without_customer_data(german_points, Progress()), "Rules").table) == listed
-    )
+def test_a_project_without_rows_still_shows_rules_and_scores_an_applicant(app, german_without_rare):
+    listed = cells(app.open(german_without_rare, "Rules").table)
+    bare = without_customer_data(german_without_rare, Progress())
+    assert cells(app.open(bare, "Rules").table) == listed
     for title in ("Data", "Model", "Explain", "Policy", "Experiments"):
         app.go_to(title)
     assert app.go_to("Cases").title.text() == "New applicant"
