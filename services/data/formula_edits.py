@@ -20,7 +20,6 @@ from rulegrove.services.data.derived import (
     sources_of,
     with_derived_values,
 )
-from rulegrove.services.data.formula_codes import codes_for
 from rulegrove.services.data.formulas.evaluation import evaluate
 from rulegrove.services.data.formulas.parsing import (
     Formula,
@@ -28,8 +27,9 @@ from rulegrove.services.data.formulas.parsing import (
     parse_condition,
     unseen_categories,
 )
+from rulegrove.services.data.preparing.formula_codes import codes_for
 from rulegrove.services.data.preparing.roles import assign_roles
-from rulegrove.services.data.preparing.row_filter import filtered_rows
+from rulegrove.services.data.preparing.row_filter import filtered_rows, parse_filter
 from rulegrove.services.runtime.phrases import counted, listing, percent, quoted
 
 PREVIEW_ROWS = 200
@@ -68,9 +68,9 @@ def without_derived_column(project: Project, name: str) -> Project:
 
 def with_row_filter(project: Project, where: str) -> Project:
     """An empty filter lets every row through."""
-    if where := where.strip():
-        filtered_rows(project.table, where)
-    data = project.settings.data.changed(where=where)
+    data = project.settings.data.changed(where=where.strip())
+    if data.where:
+        filtered_rows(project.table, data)
     return replace(project, settings=project.settings.changed(data=data))
 
 
@@ -116,17 +116,17 @@ def formula_doubts(table: Table, settings: DataSettings) -> list[str]:
     formulas = formulas_needed(table, [column.name for column in settings.derived]).values()
     doubts = [doubt for formula in formulas for doubt in _doubts(formula, table)]
     if settings.where:
-        doubts += unseen_categories(parse_condition(settings.where, table), table)
+        doubts += _doubts(parse_filter(settings.where, table, settings), table)
     return list(dict.fromkeys(doubts))
 
 
-def preview_filter(table: Table, where: str) -> Preview:
-    kept = int(filtered_rows(table, where).sum())
-    formula = parse_condition(where, table)
+def preview_filter(project: Project, where: str) -> Preview:
+    table, settings = project.table, project.settings.data.changed(where=where)
+    kept, formula = int(filtered_rows(table, settings).sum()), parse_filter(where, table, settings)
     sources = table.frame[list(formula.columns)].head(PREVIEW_ROWS)
     values = (evaluate(formula, sources) == 1).map({True: "kept", False: "left out"})
     summary = f"Keeps {kept:,} of {counted(len(table), 'row')} ({percent(kept / len(table))})."
-    return Preview(summary, tuple(unseen_categories(formula, table)), sources, values)
+    return Preview(summary, tuple(_doubts(formula, table)), sources, values)
 
 
 def _with_derived(project: Project, derived: Sequence[DerivedColumn]) -> Project:

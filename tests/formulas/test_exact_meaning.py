@@ -15,6 +15,8 @@ from rulegrove.models.settings.pipeline import DataSettings, Settings
 from rulegrove.services.data.formula_edits import with_current_columns, with_derived_column
 from rulegrove.services.data.formulas.evaluation import evaluate, holds
 from rulegrove.services.data.formulas.parsing import parse_condition, parse_formula
+from rulegrove.services.data.preparing.population import outside_population
+from rulegrove.services.data.preparing.row_filter import filtered_rows
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.deciding.knock_outs import fires
@@ -86,6 +88,15 @@ def test_a_derived_column_follows_the_special_codes_of_its_sources():
     data = project.settings.data.changed(special_codes={"income": (20_000,)})
     project = with_current_columns(replace(project, settings=Settings(data=data)))
     assert project.table.frame["monthly"].isna().tolist() == (table.frame.income == 20_000).tolist()
+
+
+def test_a_filter_leaves_special_codes_out_and_the_policy_refers_them():
+    income = np.r_[np.full(20, -9), 1000 * np.arange(20, 100)]
+    table = table_of(income=income, bad=np.arange(100) % 2)
+    settings = DataSettings(target="bad", bad=("1",), where="income < 50000")
+    is_low = (income > 0) & (income < 50_000)
+    assert np.array_equal(filtered_rows(table, settings), is_low)
+    assert np.array_equal(met(outside_population(table, settings), table), ~is_low)
 
 
 def with_codes(project, **codes):

@@ -46,6 +46,16 @@ def test_a_missing_column_is_named(app, german_points, tmp_path):
     assert not panel.outcome.isVisible()
 
 
+def test_a_file_in_another_unit_is_scored_only_once_confirmed(app, german_points, tmp_path):
+    rows, panel = pd.read_csv(GERMAN), opened(app, german_points)
+    rows.assign(duration_in_month=30 * rows.duration_in_month).to_csv(tmp_path / "in.csv")
+    for choice in (None, "The values are right: score them"):
+        app.answer(choice)
+        app.choose_file(tmp_path / "in.csv", target := tmp_path / "scored.csv")
+        app.click(panel.score_button)
+        assert target.exists() == bool(choice)
+
+
 def test_sql_is_exported_with_its_proof(app, german_points, tmp_path):
     panel = opened(app, german_points)
     panel.dialect.setCurrentText("SQL Server")

@@ -178,7 +178,7 @@ class FilterDialog(FormulaDialog):
         self.formula.setFocus()
 
     def previewer(self) -> Callable[[], Preview]:
-        return partial(preview_filter, self.session.project.table, self.text)
+        return partial(preview_filter, self.session.project, self.text)
 
     def changed_project(self) -> tuple[Project, str]:
         return with_row_filter(self.session.project, self.text), "Filter the rows"

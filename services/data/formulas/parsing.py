@@ -36,6 +36,12 @@ class Formula:
         """In the order written, and in the table's spelling."""
         return tuple(dict.fromkeys(node.name for node in self.tree.find_all(exp.Column, bfs=False)))
 
+    @property
+    def special_codes(self) -> SpecialCodes:
+        """Those that it does not take for numbers, by column."""
+        columns = self.tree.find_all(exp.Column, bfs=False)
+        return {node.name: missing_codes(node) for node in columns if missing_codes(node)}
+
 
 def parse_condition(
     text: str, table: Table, codes: SpecialCodes = NO_CODES, language: Language = LANGUAGE
@@ -77,14 +83,11 @@ def unseen_categories(formula: Formula, table: Table) -> list[str]:
 
 
 def code_remarks(formula: Formula) -> list[str]:
-    marked = {
-        c.name: missing_codes(c) for c in formula.tree.find_all(exp.Column) if missing_codes(c)
-    }
     return [
         f"{quoted(name)} has special codes ({listing([*map(number_label, codes)])}), which the "
         f"formula does not take for numbers. To test for one, write {quote_name(name)} = "
         f"{number_label(codes[0])}."
-        for name, codes in marked.items()
+        for name, codes in formula.special_codes.items()
     ]
 
 

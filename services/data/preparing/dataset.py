@@ -73,7 +73,7 @@ def select(table: Table, settings: DataSettings, test_rows: Integers | None = No
     usable, left_out = ~np.isnan(outcome.values), list(outcome.left_out)
     needs: dict[str, ArrayLike] = {}
     if settings.where:
-        needs[Message.FILTER_NOT_MET(formula=settings.where)] = filtered_rows(table, settings.where)
+        needs[Message.FILTER_NOT_MET(formula=settings.where)] = filtered_rows(table, settings)
     if settings.drop_incomplete_rows:
         needs[Message.INCOMPLETE()] = table.frame[list(inputs)].notna().all(axis=1)
     if settings.split == "date":

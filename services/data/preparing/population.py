@@ -8,13 +8,14 @@ import pandas as pd
 from sqlglot import exp
 
 from rulegrove.models.settings.pipeline import DataSettings, Role
-from rulegrove.models.table import Kind, Table, kind_of
+from rulegrove.models.table import Kind, Table, kind_of, number_label
 from rulegrove.services.data.derived import sources_of
 from rulegrove.services.data.formulas.evaluation import holds
 from rulegrove.services.data.formulas.parsing import parse_condition
 from rulegrove.services.data.formulas.syntax import quote_name, syntax_tree
 from rulegrove.services.data.preparing.later_events import telling_names
 from rulegrove.services.data.preparing.roles import Assignment, assign_roles
+from rulegrove.services.data.preparing.row_filter import parse_filter
 from rulegrove.services.data.preparing.vocabulary import has, plain
 
 # These choose rows, and not a kind of applicant. Nobody is referred for a protected trait either.
@@ -34,6 +35,8 @@ def outside_population(table: Table, settings: DataSettings) -> str:
         names = {*tested, *sources_of(table, tested)}
         if not names & telling and all(_is_criterion(table.frame[n], roles[n]) for n in names):
             failures.append(_not_met(text, table))
+            for name, codes in parse_filter(text, table, settings).special_codes.items():
+                failures.append(f"{quote_name(name)} IN ({', '.join(map(number_label, codes))})")
     return " OR ".join(failures)
 
 

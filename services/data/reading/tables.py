@@ -60,7 +60,7 @@ def read_table(
     progress: Progress | None = None,
     must_settle: Callable[[Question], bool] | None = None,
 ) -> Table:
-    """`must_settle` picks the questions that may not be left to a guess, as nobody has seen a preview."""
+    """`must_settle` picks the questions that may not be guessed, where nobody sees a preview."""
     progress = progress or Progress()
     progress.report(f"Opening {path.name}")
     with plain_errors(path):

@@ -7,7 +7,7 @@ from rulegrove.models.derived import LANGUAGE
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
-from rulegrove.services.data.formula_codes import codes_in_formulas
+from rulegrove.services.data.preparing.formula_codes import codes_in_formulas
 from rulegrove.services.policy.deciding.knock_outs import bound
 
 
