@@ -38,7 +38,9 @@ def test_json_imports_as_it_was_exported(german_points, tmp_path, case):
     path = exported(project, "json", tmp_path)
     json.loads(path.read_bytes(), parse_constant=pytest.fail)  # Strict JSON has no Infinity.
     imported = read_policy_json(path, project.table)
-    assert (imported.rule_set, imported.cutoffs) == CASES[case]
+    rule_set, cutoffs = CASES[case]
+    assert imported.rule_set == replace(rule_set, cutoff=cutoffs.decline_above)
+    assert imported.cutoffs == cutoffs
 
 
 @pytest.mark.parametrize(
@@ -106,7 +108,7 @@ def test_json_carries_the_whole_policy(german_points, tmp_path):
     edit = read_policy_json(path, project.table)
     assert set(project.dictionary_entries) <= set(edit.entries)
     parts = {"knock_outs": policy.knock_outs, "scale": policy.scale, "entries": edit.entries}
-    assert edit == Import(path.name, policy.rule_set, policy.cutoffs, **parts)
+    assert edit == Import(path.name, project.working_rules.as_applied, policy.cutoffs, **parts)
     ratio, *others = project.table.derived
     for derived in ([], [ratio.changed(formula='"order" * 2'), *others]):
         with pytest.raises(InputError, match='needs the derived column "ratio"'):

@@ -11,7 +11,7 @@ from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.monitoring import ColumnDrift, Grouping, Monitoring, Period
 from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
-from rulegrove.models.rules import RuleSet
+from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.services.data.metrics import auc, share
 from rulegrove.services.data.preparing.weights import weight_column
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples, sample_of
@@ -145,7 +145,8 @@ def _development(
     learnt = replace(learnt, positions=learnt.positions + len(used), weights=weights)
     rows = rows.followed_by(learnt)
     fair = test.followed_by(learnt) if is_flattered else rows
-    return Development(rows, test, fair), whole.matches(policy.rule_set)
+    is_points = policy.rule_set.combination is Combination.POINTS
+    return Development(rows, test, fair, is_points), whole.matches(policy.rule_set)
 
 
 def _latest(periods: pd.Categorical, among: Mask) -> tuple[str, Mask] | None:

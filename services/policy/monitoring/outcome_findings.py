@@ -9,7 +9,13 @@ from dataclasses import dataclass, replace
 
 from rulegrove.models.policy.monitoring import DecisionRecord, Finding, State, Topic
 from rulegrove.models.rules import Combination, RuleSet
-from rulegrove.services.data.metrics import Z_95, effective_rows, share, share_interval
+from rulegrove.services.data.metrics import (
+    Z_95,
+    effective_rows,
+    share,
+    share_interval,
+    wilson_interval,
+)
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.policy.monitoring.like_for_like import booked_range, reweighted
 from rulegrove.services.policy.monitoring.scored import MIN_OF_A_CLASS, ScoredCases
@@ -34,6 +40,7 @@ class Development:
     rows: ScoredCases  # All that the rules were fitted to or tested on.
     held_out: ScoredCases  # The test rows, or without any the training rows.
     fair: ScoredCases  # Those whose bad rates can be expected again: one of the two above.
+    has_probabilities: bool
 
 
 def training_flatters(rule_set: RuleSet, training: ScoredCases, held_out: ScoredCases) -> bool:
@@ -78,15 +85,23 @@ class BadRateGap:
         return State.WATCH if is_low or (self.is_large and self.z > Z_SUGGESTIVE) else State.OK
 
 
-def bad_rate_gap(development: ScoredCases, live: ScoredCases) -> BadRateGap:
+def bad_rate_gap(
+    development: ScoredCases, live: ScoredCases, has_probabilities: bool = False
+) -> BadRateGap:
+    """The rules were fitted to make the safest training rows look safe, and points are shrunk to
+    allow for that. So a higher probability is expected instead, as far as chance leaves room.
+    """
     known = live.known
     like = reweighted(development, known)
     if not len(like):
         return BadRateGap(known.bad_rate, math.nan, math.nan, len(known))
     n_live, n_like = (effective_rows(cases.bad, cases.weights) for cases in (known, like))
-    rate = (n_live * known.bad_rate + n_like * like.bad_rate) / (n_live + n_like)
+    expected = like.bad_rate
+    if has_probabilities and like.expected_bad_rate > expected:
+        expected = min(like.expected_bad_rate, wilson_interval(expected * n_like, n_like)[1])
+    rate = (n_live * known.bad_rate + n_like * expected) / (n_live + n_like)
     error = math.sqrt(rate * (1 - rate) * (1 / n_live + 1 / n_like))
-    return BadRateGap(known.bad_rate, like.bad_rate, error, n_live)
+    return BadRateGap(known.bad_rate, expected, error, n_live)
 
 
 def outcome_findings(
@@ -105,9 +120,8 @@ def outcome_findings(
         loans[Topic.OVERALL_BAD_RATE] = booked
     findings = [gini_finding(development, booked)]
     for topic, cases in loans.items():
-        gap = replace(
-            bad_rate_gap(development.fair, cases), unfinished=unfinished, z_to_act=z_to_act
-        )
+        gap = bad_rate_gap(development.fair, cases, development.has_probabilities)
+        gap = replace(gap, unfinished=unfinished, z_to_act=z_to_act)
         findings.append(_bad_rate_finding(topic, gap))
     return findings
 
@@ -167,7 +181,8 @@ def decision_records(
         if code and not cases.any() and not before:
             continue
         known = judged.where(judged.decisions == code).known
-        gap = bad_rate_gap(development.fair.where(development.fair.decisions == code), known)
+        alike = development.fair.where(development.fair.decisions == code)
+        gap = bad_rate_gap(alike, known, development.has_probabilities)
         state = gap.state
         if code:  # Nothing is lent on these without a second look, which may well pick the best.
             state = State.OK if gap.z < 0 and state is State.WATCH else min(state, State.WATCH)
