@@ -25,6 +25,7 @@ class Session(QObject):
     announced = Signal(str)  # A line for the status bar.
     page_requested = Signal(str)  # By its PageId.
     case_requested = Signal(int)
+    reasons_requested = Signal()  # The tab on which they are worded.
     build_requested = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:

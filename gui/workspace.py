@@ -30,6 +30,7 @@ class Workspace(QWidget):
         self._answers = (
             (session.page_requested, self.navigation.choose),
             (session.case_requested, self._show_case),
+            (session.reasons_requested, self._show_reasons),
             (session.build_requested, self._build_rules),
             (session.changed, self._show_steps),
         )
@@ -76,6 +77,9 @@ class Workspace(QWidget):
 
     def _show_case(self, row: int) -> None:
         self.go_to(PageId.CASES).show_row(row)
+
+    def _show_reasons(self) -> None:
+        self.go_to(PageId.POLICY).go_to("Reasons")
 
     def _build_rules(self) -> None:
         data = self._session.project.settings.data

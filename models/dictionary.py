@@ -15,6 +15,7 @@ class Entry:
     code: str = ""
     reason: str = ""  # For an applicant whose value costs points.
     missing_reason: str = ""  # For one who loses points by having no value.
+    neutral_reason: str = ""  # True of any value, for wherever `reason` may not be.
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 
+from rulegrove.models.applicants import KeptApplicants
 from rulegrove.models.rules import RuleSet
 
 
@@ -161,3 +162,4 @@ class KeptMetrics:
 
     rule_set: RuleSet
     assessment: Assessment
+    applicants: KeptApplicants | None = None  # Only for the working rules.

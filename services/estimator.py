@@ -36,9 +36,11 @@ from rulegrove.services.data.preparing.outcome import require_column
 from rulegrove.services.data.preparing.unattended import screened
 from rulegrove.services.data.reading.frames import frame_like, table_of_frame
 from rulegrove.services.pipeline import build_rules
+from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.deciding.input_check import InputCheck
+from rulegrove.services.policy.deciding.readiness import describe_estimates
 from rulegrove.services.policy.deciding.reference import reference_table
-from rulegrove.services.policy.deciding.scorers import scorer_for
+from rulegrove.services.policy.deciding.scorers import RuleScorer
 from rulegrove.services.projects.project_file import ProjectFile
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
@@ -185,9 +187,13 @@ class RuleGroveClassifier(ClassifierMixin, BaseEstimator):
         is_second = self.decision_function(X) > 0
         return self.classes_[is_second.astype(int)]
 
-    def decide(self, X: Any) -> pd.DataFrame:
-        """The columns that `rulegrove score --no-forest` adds: decision, reasons and more."""
-        scorer = scorer_for(self._project_with_rules(), False)
+    def decide(self, X: Any, model_reasons: bool = False) -> pd.DataFrame:
+        """The columns that `rulegrove score` adds with `--no-forest`, or with `--model-reasons`."""
+        try:
+            scorer = RuleScorer(deployed(self._project_with_rules()), False, model_reasons)
+        except InputError as error:
+            raise ValueError(str(error)) from error
+        _warn(filter(None, [describe_estimates(scorer.policy)]))
         results = scorer.score(self._later_frame(X, scorer.required), Progress())
         return results.set_axis(X.index) if isinstance(X, pd.DataFrame) else results
 

@@ -10,6 +10,7 @@ from rulegrove.models.messages import Text
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.live import PerformanceWindow
+from rulegrove.models.policy.reasons import Reference
 from rulegrove.models.policy.scale import Economics, Scale
 from rulegrove.models.release import VERSION
 from rulegrove.models.rules import Rule, RuleSet
@@ -161,6 +162,12 @@ class SetOwner:
 
 
 @dataclass(frozen=True, slots=True)
+class SetReference:
+    reference: Reference
+    kind: Literal["reference"] = "reference"
+
+
+@dataclass(frozen=True, slots=True)
 class DescribeColumns:
     """Replace these entries of the data dictionary."""
 
@@ -197,6 +204,7 @@ Edit = Annotated[
     | SetScale
     | SetEconomics
     | SetOwner
+    | SetReference
     | DescribeColumns
     | Export
     | CountBatch

@@ -21,6 +21,7 @@ from rulegrove.models.policy.edits import (
 )
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.live import LiveRecord
+from rulegrove.models.policy.reasons import Reference
 from rulegrove.models.policy.scale import Economics, Scale
 from rulegrove.models.release import VERSION
 from rulegrove.models.rules import RuleSet
@@ -108,6 +109,7 @@ class Policy:
     scale: Scale | None = None
     economics: Economics | None = None
     owner: str = ""  # The person or team that answers for it.
+    reference: Reference = Reference.ALL  # Whom reasons are measured against.
 
     def __post_init__(self) -> None:
         require(len({k.id for k in self.knock_outs}) == len(self.knock_outs), "distinct knock-outs")

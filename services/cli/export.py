@@ -40,6 +40,8 @@ def register(commands: Any) -> None:
 def run(args: Namespace) -> None:
     from rulegrove.services.deploying.formats import export_policy
     from rulegrove.services.deploying.logged_export import STARTED, caution, export_and_log
+    from rulegrove.services.policy.deciding.deployed import deployed
+    from rulegrove.services.policy.deciding.readiness import reason_cautions
     from rulegrove.services.projects.grove import SUFFIX
     from rulegrove.services.projects.project_file import ProjectFile
     from rulegrove.services.runtime.files import refuse_overwriting
@@ -51,7 +53,8 @@ def run(args: Namespace) -> None:
     options = ExportOptions(find_dialect(args.dialect), args.table, args.working_columns)
     format_key = (args.format or args.out.suffix.removeprefix(".")).lower()
     file = ProjectFile(args.project)
-    job = (file.open(), format_key, args.out, Progress(), options)
+    project = file.open()
+    job = (project, format_key, args.out, Progress(), options)
     if args.no_log:
         proof = export_policy(*job)
         remarks = [proof.summary if proof else "", caution(format_key, options.dialect)]
@@ -63,4 +66,6 @@ def run(args: Namespace) -> None:
         except InputError as error:
             remarks = [remark for remark in remarks if remark != STARTED]
             warn(f"The export was written, but neither it nor its version is logged. {error}")
+    for remark in reason_cautions(deployed(project)):
+        warn(remark)
     print(f"Wrote {args.out}.", *filter(None, remarks), sep="\n")

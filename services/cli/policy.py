@@ -35,6 +35,11 @@ def register(commands: Any) -> None:
     add("--margin", type=float, metavar="SHARE", help="what a good loan earns, such as 0.12")
     add("--dictionary", type=Path, metavar="FILE", help="a sheet of names, units and reasons")
     add("--write-dictionary", type=Path, metavar="FILE", help="write such a sheet to fill in")
+    add(
+        "--reasons-against",
+        choices=("all", "cutoff"),
+        help="measure reasons against all applicants (the default), or those who only just pass",
+    )
     add("--owner", metavar="NAME", help="who answers for the policy, for the report")
     add("--reason", default="", help="for the change log")
     add("--out", type=Path, metavar="Q.grove", help="save here, not over P.grove")
@@ -119,7 +124,8 @@ def _with_knock_outs(project: "Project", options: Namespace) -> "Project":
 
 def _with_terms(project: "Project", options: Namespace) -> "Project":
     from rulegrove.models.errors import InputError
-    from rulegrove.models.policy.edits import SetEconomics, SetOwner, SetScale
+    from rulegrove.models.policy.edits import SetEconomics, SetOwner, SetReference, SetScale
+    from rulegrove.models.policy.reasons import Reference
     from rulegrove.models.policy.scale import Economics
     from rulegrove.services.policy.adjusting.editing import policy_of
     from rulegrove.services.policy.deciding.score_units import typed_scale
@@ -131,6 +137,8 @@ def _with_terms(project: "Project", options: Namespace) -> "Project":
             project = _edited(project, SetScale(scale), options)
     if options.owner is not None and options.owner.strip() != policy.owner:
         project = _edited(project, SetOwner(options.owner.strip()), options)
+    if options.reasons_against not in (None, policy.reference):
+        project = _edited(project, SetReference(Reference(options.reasons_against)), options)
     shares = (options.lgd, options.margin)
     if shares == (None, None):
         return project

@@ -16,7 +16,13 @@ from rulegrove.services.policy.adjusting.editing import policy_of
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.adjusting.suggestions import Suggestion
 from rulegrove.services.policy.adjusting.waterfall import knock_out_waterfall
+from rulegrove.services.policy.deciding.deployed import working_policy
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
+from rulegrove.services.policy.deciding.readiness import (
+    estimated_columns,
+    reason_cautions,
+    unworded_reasons,
+)
 from rulegrove.services.policy.deciding.score_units import ScoreUnits, describe_economics
 from rulegrove.services.presenting.decisions import (
     NO_SUGGESTIONS,
@@ -36,6 +42,9 @@ def print_policy(project: Project, suggestions: list[Suggestion] | None = None) 
     print(*[""] * bool(samples), *policy_summary(project), "", sep="\n")
     units = ScoreUnits.of(policy)
     print_fields(rule_fields(units, project.dictionary))
+    print(f"\nReasons are measured against {policy.reference.phrase}.")
+    for caution in reason_cautions(working_policy(project)):
+        print(caution)
     for sample in samples:
         print(f"\nOn {sample.part.phrase}:")
         print_fields(waterfall_fields(knock_out_waterfall(policy, sample)))
@@ -53,7 +62,7 @@ def print_policy(project: Project, suggestions: list[Suggestion] | None = None) 
 
 
 def policy_document(project: Project, suggestions: list[Suggestion] | None = None) -> object:
-    policy = policy_of(project)
+    policy, working = policy_of(project), working_policy(project)
     units, cutoffs = ScoreUnits.of(policy), policy.cutoffs
     document: dict[str, object] = {
         "knock_outs": [
@@ -75,6 +84,9 @@ def policy_document(project: Project, suggestions: list[Suggestion] | None = Non
         "dictionary": project.dictionary.entries,
         "training": None,
         "test": None,
+        "reasons_against": policy.reference,
+        "unworded_reasons": unworded_reasons(working),
+        "approximate_reasons": estimated_columns(working),
     }
     for sample in _samples(project):
         counts = policy_counts(policy, sample, amount_column(project))

@@ -13,7 +13,13 @@ def register(commands: Any) -> None:
     parser.add_argument("project", type=Path, metavar="P.grove")
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--out", type=Path, required=True, metavar="OUT.csv", help=".csv or .xlsx")
-    parser.add_argument(
+    model = parser.add_mutually_exclusive_group()
+    model.add_argument(
+        "--model-reasons",
+        action="store_true",
+        help="add the decision and the reasons of a boosted or imported model",
+    )
+    model.add_argument(
         "--no-forest",
         action="store_true",
         help="leave forest_probability empty, which is quicker for a very large file",
@@ -33,9 +39,8 @@ def run(args: Namespace) -> None:
 
     refuse_overwriting(args.project, args.out)
     project, options = open_project(args.project), read_options(args)
-    scored = score_file(
-        project, args.data, args.out, Progress(), options, not args.no_forest, args.accept_shift
-    )
-    for note in scored.notes:
+    choices = (not args.no_forest, args.accept_shift, args.model_reasons)
+    scored = score_file(project, args.data, args.out, Progress(), options, *choices)
+    for note in (*scored.notes, *scored.cautions):
         warn(note)
     print(f"{scored.summary} Wrote {args.out}.")

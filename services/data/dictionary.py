@@ -21,8 +21,10 @@ HEADINGS = {  # For each field: the heading that we write, then others that bank
     "code": "Reason code|code|原因码|原因代码",
     "reason": "Wording|reason wording|reason|reason text|text|sentence|拒绝原因|原因",
     "missing_reason": "Wording if missing|missing wording|missing reason",
+    "neutral_reason": "Neutral wording|neutral reason",
 }
-MAX_LENGTHS = {"name": 200, "unit": 30, "code": 60, "reason": 500, "missing_reason": 500}
+WORDINGS = ("reason", "missing_reason", "neutral_reason")
+MAX_LENGTHS = {"name": 200, "unit": 30, "code": 60, **dict.fromkeys(WORDINGS, 500)}
 MAX_ROWS = 20_000
 DEFUSED = r"^'([=@+-])"  # How text is written that a spreadsheet would take for a formula.
 

@@ -9,6 +9,7 @@ import pandas as pd
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.reasons import Reference
 from rulegrove.models.policy.scale import Economics
 from rulegrove.models.search.comparison import SwapGroup
 from rulegrove.services.policy.adjusting.curves import ApprovalCurve, Band, Group
@@ -32,10 +33,8 @@ GROUPS_NOTE = (
     "Other columns can stand in for a protected one. A ratio below four fifths is a reason to "
     f"look closer, and no proof of unfair treatment. Groups need {MIN_COMPARED_ROWS} rows."
 )
-HOW_REASONS_ARE_CHOSEN = (
-    "An applicant who is not approved gets up to four reasons: first any knock-outs, then the "
-    "columns in which they lose most against the average approved applicant."
-)
+NO_WORDING = "⚠ Lacks a wording: give the column a business name."
+UNUSED_WORDING = "⚠ The wording is not used: it may be untrue of some who lose points here."
 KNOWN_TIP = "Applicants who were refused usually have none. They are under All rows."
 LOSS_TIP = "The share of the amount lent that went to bad loans, with nothing taken as recovered."
 
@@ -158,13 +157,22 @@ def approval_fields(groups: Sequence[GroupApproval]) -> Fields:
     ]
 
 
+def describe_reason_method(reference: Reference) -> str:
+    return (
+        "An applicant who is not approved gets up to four reasons: first any knock-outs, then the "
+        f"columns in which they lose most against the average of {reference.phrase}. A rule's "
+        "points are shared among its columns by Shapley values, and trivial losses are left out. "
+        "Whoever has no other reason is told the columns furthest from their best values."
+    )
+
+
 def reason_fields(
     columns: Sequence[str], given: Mapping[str, ReasonsGiven], dictionary: Dictionary
 ) -> Fields:
     found = [given.get(name, ReasonsGiven()) for name in columns]
     told = ["\n".join(one.sentences) for one in found]
     warnings = remarks(
-        ["Both high and low values get this wording." * r.is_two_sided for r in found]
+        [NO_WORDING * one.lacks_wording or UNUSED_WORDING * one.is_wording_unused for one in found]
     )
     tip = "The referred and declined rows whose first reason has this column's code."
     return [

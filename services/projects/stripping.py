@@ -1,18 +1,29 @@
 """A copy of a project that scores and shows its rules, but holds no row and no rare value."""
 
+import math
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
+from rulegrove.models.applicants import KeptApplicants
 from rulegrove.models.errors import InputError
 from rulegrove.models.metrics import KeptMetrics
+from rulegrove.models.policy.policy import Decider
 from rulegrove.models.project import Project
 from rulegrove.models.research.experiments import ExperimentResult
+from rulegrove.models.rules import Rule
 from rulegrove.models.search.comparison import ComparisonPlan
 from rulegrove.models.search.front import Front
 from rulegrove.models.table import Kind, Table
+from rulegrove.services.policy.deciding.applicants import Applicants
+from rulegrove.services.policy.deciding.decisions import working_cutoffs
 from rulegrove.services.policy.deciding.deployed import working_policy
+from rulegrove.services.policy.deciding.reason_basis import (
+    as_cut,
+    column_sentences,
+    kept_applicants,
+)
 from rulegrove.services.projects.grove import save_project
 from rulegrove.services.projects.rare_values import MIN_CUSTOMERS, RareValues
 from rulegrove.services.rules.assessment import assess_in
@@ -40,7 +51,6 @@ def without_customer_data(project: Project, progress: Progress) -> Project:
         explanations=project.explanations.without_rows(),
         experiments=tuple(map(_experiment, project.experiments)),
         dictionary_entries=project.dictionary_entries,
-        approved_shares=working_policy(project).approved_shares if project.working_rules else (),
         kept_metrics=_metrics(project, progress),
         trained=project.trained and project.trained.without_rows(),
         model_files=project.model_files,
@@ -60,6 +70,32 @@ def rewording_note(project: Project) -> str:
         f"Categories that fewer than {MIN_CUSTOMERS} customers share are taken out of "
         f"{listing(naming, most=8)}. The copy scores them like those that training never saw."
     )
+
+
+def _applicants(project: Project) -> KeptApplicants:
+    source = project.working_front or project.model
+    if source is None or not len(project.table):
+        return kept_applicants(project)
+    dataset, model = source.dataset, source.model if isinstance(source, Front) else source
+    everyone = Applicants.all_of(project.table, dataset)
+    kept, rules = KeptApplicants(), _all_rules(project)
+    if project.working_rules:
+        policy, cutoff = working_policy(project), working_cutoffs(project).refer_above
+        assert isinstance(policy.near_cutoff, Applicants)
+        near = policy.near_cutoff.kept_for(policy.rule_set.rules)
+        kept = KeptApplicants(everyone.kept_for(rules), near, as_cut(policy.rule_set, cutoff))
+    used = [*dataset.columns, *model.columns, *(c.column for r in rules for c in r.conditions)]
+    found = (column_sentences(project, dataset, everyone, rules, c) for c in dict.fromkeys(used))
+    medians = {said.entry.column: said.median for said in found if math.isfinite(said.median)}
+    return replace(kept, medians=medians)
+
+
+def _all_rules(project: Project) -> list[Rule]:
+    """Those that the copy can still put to work."""
+    states: list[Decider] = [project.policy, *project.policy.versions] if project.policy else []
+    members = project.front.members if project.front else ()
+    rule_sets = [*(state.rule_set for state in states), *(member.rule_set for member in members)]
+    return [rule for rule_set in rule_sets for rule in rule_set.rules]
 
 
 def _experiment(result: ExperimentResult) -> ExperimentResult:
@@ -88,11 +124,13 @@ def _comparison(project: Project, progress: Progress) -> ComparisonPlan:
 def _metrics(project: Project, progress: Progress) -> tuple[KeptMetrics, ...]:
     n_members = len(project.front.members) if project.front else 0
     members = [replace(project, chosen=member).chosen_rules for member in range(n_members)]
-    kept = []
+    kept: list[KeptMetrics] = []
     for done, rules in enumerate(filter(None, [project.working_rules, *members])):
         progress.report("Keeping the figures of each rule set", done, n_members + 1)
         if assessment := assess_in(project, rules):
-            kept.append(KeptMetrics(rules.as_applied, assessment))
+            kept.append(
+                KeptMetrics(rules.as_applied, assessment, None if kept else _applicants(project))
+            )
     return tuple(kept)
 
 

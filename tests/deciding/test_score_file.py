@@ -70,7 +70,7 @@ def test_odd_cells_are_warned_of_on_their_own_row(two_rules, rows, scored):
     out, done = scored(two_rules, rows)
     assert out["score"].tolist() == ["0", "20", "-20", "-20"]
     assert out["rules"].tolist() == ["R1; R2", "R1", "R2", "R2"]
-    assert out["reasons"][1] == "Loan term too high | Loan purpose carries a higher risk"
+    assert out["reasons"][1] == "Loan term too high | Loan purpose not of a kind that we can assess"
     clean, unseen, missing, unreadable = out["warnings"]
     assert (clean, unseen) == ("", 'purpose "yacht" was not seen in training')
     assert "duration_in_month is missing" in missing

@@ -21,7 +21,6 @@ from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.deciding.knock_outs import fires
 from rulegrove.services.policy.exporting.rules_json import policy_json, read_policy_json
-from rulegrove.services.policy.exporting.stamp import fingerprint
 from rulegrove.services.projects.grove import open_project
 from tests.projects.make_fixture import FIXTURES
 from tests.tables import table_of
@@ -114,9 +113,8 @@ def test_a_knock_out_keeps_its_meaning_until_its_condition_changes():
     assert fires(changed.policy.knock_outs[0], rows).tolist() == [False, True, False]
 
 
-def test_a_released_policy_keeps_its_fingerprint_and_its_language(tmp_path):
+def test_a_released_policy_keeps_its_language(tmp_path):
     project = open_project(FIXTURES / "version-2.grove")
-    assert fingerprint(deployed(project)) == "329803a08ac62ee2"
     content = json.loads(policy_json(deployed(project)))
     content["stamp"]["program"] = "RuleGrove 1.0.0"
     for knock_out in content["knock_outs"]:

@@ -21,8 +21,9 @@ from rulegrove.models.project import RulesInContext
 from rulegrove.models.teachers.teacher import Model, Teacher
 from rulegrove.services.data.derived import with_derived_values
 from rulegrove.services.policy.adjusting.editing import has_other_choice, policy_of
-from rulegrove.services.policy.deciding.case_decisions import decide_case
+from rulegrove.services.policy.deciding.case_decisions import decide_by_model, decide_case
 from rulegrove.services.policy.deciding.deployed import Deployed, working_policy
+from rulegrove.services.policy.deciding.model_reasons import gives_reasons
 from rulegrove.services.policy.deciding.range_warnings import range_warnings
 from rulegrove.services.presenting.cases import decision_card, verdict_cards
 from rulegrove.services.rules.what_if import case_of, new_applicant
@@ -31,9 +32,10 @@ from rulegrove.services.teachers.fuzzy.model import fuzzy_model_of
 
 CONCLUSIONS = {
     "approve": "{name} is approved.",
-    "refer": "{name} is referred. The main reason: {reason}",
-    "decline": "{name} is declined. The main reason: {reason}",
+    "refer": "{name} is referred.",
+    "decline": "{name} is declined.",
 }
+DISAGREEMENT = "The rules decide otherwise than the model that they imitate."
 
 
 class CasesPage(Page):
@@ -169,7 +171,8 @@ class CasesPage(Page):
         rule_set, policy = rules.rule_set if rules else None, self._policy
         self.editor.show_case(case, original, dataset, rule_set, policy.columns if policy else ())
         is_blank = self.row is None and not is_altered
-        self.verdict.setVisible(policy is not None and not is_blank)
+        is_decided = policy is not None or (rules is None and gives_reasons(self._forest))
+        self.verdict.setVisible(is_decided and not is_blank)
         self.cards.setVisible(not is_blank)
         self.tabs.setVisible(not is_blank)
         is_known = is_blank or (
@@ -193,11 +196,15 @@ class CasesPage(Page):
         cards = verdict_cards(case, before, self.row, dataset, rule_set, self._forest)
         if policy is None:
             self.conclude(f"{name}: {cards[0].value}, {cards[0].detail.splitlines()[0]}.")
+            if rules is None and self._forest and gives_reasons(self._forest):
+                now = decide_by_model(self.session.project, self._forest, case)
+                self.verdict.show_decision(now, None)
         else:
             now = decide_case(policy, case)
             self.verdict.show_decision(now, None if before is None else decide_case(policy, before))
-            main = now.reasons[0].sentence if now.reasons else ""
-            self.conclude(CONCLUSIONS[now.decision].format(name=name, reason=main))
+            main = f" The main reason: {now.reasons[0].sentence}" if now.reasons else ""
+            first = f"{DISAGREEMENT} " * bool(now.dissent)
+            self.conclude(first + CONCLUSIONS[now.decision].format(name=name) + main)
             cards.insert(0, decision_card(case, before, policy_of(policy.project)))
         self.cards.show_cards(cards)
 

@@ -20,9 +20,11 @@ from rulegrove.services.data.reading.tables import FILE_PATTERNS
 from rulegrove.services.deploying.formats import FORMATS
 from rulegrove.services.deploying.logged_export import Exported, export_and_log
 from rulegrove.services.policy.deciding.deployed import obstacle
+from rulegrove.services.policy.deciding.model_reasons import gives_reasons
 from rulegrove.services.policy.deciding.score_file import ScoredFile, ShiftError, score_file
 from rulegrove.services.policy.deciding.scorers import scoring_obstacle
 from rulegrove.services.policy.exporting.options import DIALECTS, USUAL, ExportOptions
+from rulegrove.services.presenting.fields import Fields
 from rulegrove.services.presenting.history import export_fields
 from rulegrove.services.presenting.report.document import write_report
 from rulegrove.services.runtime.phrases import counted
@@ -33,6 +35,7 @@ REPORT_KINDS = {"pdf": "PDF", "html": "Web page"}
 NO_EXPORTS = "Each export is listed here, with the version and fingerprint that it carries."
 BY_RULES = "Adds a score, a decision, up to four reasons and any warnings to every row."
 BY_MODEL = "Adds the model's prediction and any warnings to every row."
+NO_REASONS = "What applicants can be told is listed here."
 NO_PREVIEW = "The first rows of a file that you score appear here."
 
 
@@ -45,6 +48,10 @@ class DeployPanel(QWidget):
         self.ask_options = QCheckBox("Preview it first")
         self.ask_options.setToolTip(
             tooltip("To choose the file's sheet, encoding, separator, header row or decimal mark.")
+        )
+        self.model_reasons = QCheckBox("With the model's own reasons")
+        self.model_reasons.setToolTip(
+            tooltip("Adds what the model itself decides, and the columns that raise its output.")
         )
         self.export_button = button("Export…", self._export)
         self.pdf_button = button("Save as PDF…", lambda: self._report("pdf"))
@@ -69,9 +76,11 @@ class DeployPanel(QWidget):
         self.outcome.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.preview = Table(session, "Scored rows", NO_PREVIEW)
         self.exports = Table(session, "Exports", NO_EXPORTS)
+        self.reasons = Table(session, "Reasons in use", NO_REASONS)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.preview, "Scored rows")
         self.tabs.addTab(self.exports, "Exports")
+        self.tabs.addTab(self.reasons, "Reasons in use")
         lay_out(self, self.blocked, self._cards(), self.outcome, (self.tabs, 1), margin=6)
         self._show_format()
 
@@ -84,6 +93,18 @@ class DeployPanel(QWidget):
         for pushed in (self.export_button, self.pdf_button, self.html_button):
             pushed.setEnabled(not reason)
         self.exports.show_fields(export_fields(project.policy))
+        self.model_reasons.setVisible(self._has_model_reasons())
+
+    def show_reasons(self, fields: Fields, are_lacking: bool = False) -> None:
+        """They come to the front if some lack a wording, unless there are results to look at."""
+        self.reasons.show_fields(fields)
+        if are_lacking and self.outcome.isHidden():
+            self.tabs.setCurrentWidget(self.reasons)
+
+    def _has_model_reasons(self) -> bool:
+        project = self._session.project
+        rules = project.working_rules
+        return gives_reasons(rules.model if rules else project.model)
 
     def _cards(self) -> QWidget:
         scoring = row(self.score_button, self.ask_options, None)
@@ -98,7 +119,7 @@ class DeployPanel(QWidget):
         )
         reports = row(self.pdf_button, self.html_button, None)
         return row(
-            (_card("Score new applicants", self._adds, None, scoring), 3),
+            (_card("Score new applicants", self._adds, self.model_reasons, None, scoring), 3),
             (_card("Export the policy", *export), 4),
             (_card("Validation report", label(reporting, muted=True), None, reports), 3),
         )
@@ -132,10 +153,11 @@ class DeployPanel(QWidget):
         self, source: Path, target: Path, options: ReadOptions, accept_shift: bool
     ) -> None:
         project = self._session.project
+        choices = (True, accept_shift, self._has_model_reasons() and self.model_reasons.isChecked())
 
         def work(progress: Progress) -> ScoredFile | ShiftError:
             try:
-                return score_file(project, source, target, progress, options, True, accept_shift)
+                return score_file(project, source, target, progress, options, *choices)
             except ShiftError as doubt:
                 return doubt
 

@@ -22,9 +22,14 @@ TIPS = {
 
 def preview_fields(added: pd.DataFrame) -> list[Field]:
     """The verdict first. The file also has each reason and its code in a column of its own."""
+    if "model_decision" in added:
+        sentences = added[[f"model_{name}" for name in SENTENCE_COLUMNS]].to_numpy()
+        added = added.assign(
+            model_reasons=[BETWEEN_REASONS.join(filter(None, s)) for s in sentences]
+        )
     names = dict.fromkeys([*(name for name in FIRST if name in added), *added])
     hidden = (*CODE_COLUMNS, *SENTENCE_COLUMNS, *["score"] * ("scaled_score" in added))
-    shown = [name for name in names if name not in hidden]
+    shown = [name for name in names if name.removeprefix("model_") not in hidden]
     filled = [name for name in shown if (added[name].notna() & (added[name] != "")).any()]
     row = Field("Row", range(1, len(added) + 1), tip="Counted from 1, below the header.")
     return [row, *(_field(name, added[name]) for name in filled)]
@@ -32,11 +37,11 @@ def preview_fields(added: pd.DataFrame) -> list[Field]:
 
 def _field(name: str, values: pd.Series) -> Field:
     title = TITLES.get(name) or name.replace("_", " ").capitalize()
-    if name == "decision":
+    if name.endswith("decision"):
         return decision_field(title, pd.Categorical(values))
     if "probability" in name:
         return Field(title, values, percent)
-    if name == "reasons":
+    if name.endswith("reasons"):
         return Field(title, values, lambda text: text.replace(BETWEEN_REASONS, "\n"), wraps=True)
     if values.dtype.kind == "f" and (values % 1).any():
         return Field(title, values, figure, tip=TIPS.get(name, ""))

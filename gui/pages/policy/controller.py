@@ -72,7 +72,7 @@ class PolicyController(QObject):
     def state(self) -> object:
         """For `Derived`: all that the figures of a tab can depend on."""
         policy, dictionary = self.policy, self.session.project.dictionary
-        terms = (policy.knock_outs, policy.scale, policy.economics, dictionary)
+        terms = (policy.knock_outs, policy.scale, policy.economics, policy.reference, dictionary)
         return policy.rule_set, policy.cutoffs, terms, self.sample
 
     @property

@@ -11,9 +11,11 @@ from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.messages import Banner
 from rulegrove.gui.widgets.table import Table
-from rulegrove.gui.widgets.text import button, label
-from rulegrove.models.policy.edits import DescribeColumns
+from rulegrove.gui.widgets.text import button, chooser, fill, label, tooltip
+from rulegrove.models.policy.edits import DescribeColumns, SetReference
+from rulegrove.models.policy.reasons import Reference
 from rulegrove.services.data.dictionary import (
+    WORDINGS,
     DictionarySheet,
     dictionary_sheet,
     heading,
@@ -22,20 +24,20 @@ from rulegrove.services.data.dictionary import (
 from rulegrove.services.data.tables_out import write_table
 from rulegrove.services.policy.adjusting.reasons_given import ReasonsGiven, reasons_given
 from rulegrove.services.policy.deciding.deployed import working_policy
-from rulegrove.services.presenting.decisions import reason_fields
+from rulegrove.services.presenting.decisions import describe_reason_method, reason_fields
 from rulegrove.services.presenting.fields import Field, only
 
 TIPS = {
     "name": "Rules, reasons and the report then use it. Code keeps the raw name.",
     "unit": "Such as $, %, months, or a spreadsheet's format: 0% shows 0.38 as 38%.",
     "code": "Empty: the column's name. Columns with one code add up to one reason.",
-    "reason": "For an applicant whose value costs points. Empty: worded from the business name.",
+    "reason": "For a category, or a high or low number, that costs points. Empty: worded from "
+    "the business name.",
     "missing_reason": "For an applicant who loses points, or is stopped, for having no value.",
+    "neutral_reason": "True of any value, such as Length of employment. It replaces the sentences "
+    "that are made from the business name.",
 }
-HINT = (
-    "Click a cell to type in it. A column is a reason only if the applicant's own value costs "
-    "points against the average approved applicant."
-)
+HINT = "Click a cell to type in it."
 
 
 class ReasonsTab(Tab):
@@ -55,13 +57,20 @@ class ReasonsTab(Tab):
         self.export_button = button(
             "Export dictionary…", self._export, "A sheet of all columns, to fill in and import."
         )
-        hint = label(HINT, muted=True)
-        tools = row(self.import_button, self.export_button, self.all_columns, (hint, 1))
+        self.reference = chooser(characters=26)
+        self.reference.setAccessibleName("Measure reasons against")
+        self.reference.activated.connect(self._choose_reference)
+        hint, against = label(HINT, muted=True), label("Measure against", wraps=False)
+        sheets = (self.import_button, self.export_button, self.all_columns)
+        tools = row(*sheets, (hint, 1), against, self.reference)
         lay_out(self, tools, self.message, (self.table, 1))
         self._figures = Derived(self.session, "Working out the reasons", self._show, self.wait)
 
     def refresh(self) -> None:
         policy, sample = working_policy(self.session.project), self.controller.sample
+        groups = {group.value: group.phrase.capitalize() for group in Reference}
+        fill(self.reference, groups, policy.reference.value)
+        self.reference.setToolTip(tooltip(describe_reason_method(policy.reference)))
         self._figures.request(
             (self.controller.state, self.all_columns.isChecked()),
             lambda _: reasons_given(policy, sample),
@@ -78,7 +87,7 @@ class ReasonsTab(Tab):
                 heading(field),
                 [getattr(entry, field) for entry in entries],
                 tip=tip,
-                wraps=field in ("name", "reason", "missing_reason"),
+                wraps=field in ("name", *WORDINGS),
                 on_edit=partial(self._type, field),
             )
             for field, tip in TIPS.items()
@@ -90,6 +99,12 @@ class ReasonsTab(Tab):
     def _type(self, field: str, position: int, text: str) -> None:
         entry = self.session.project.dictionary.entry(self.names[position])
         self.controller.edit(DescribeColumns((replace(entry, **{field: text}),)))
+
+    def _choose_reference(self) -> None:
+        chosen = Reference(self.reference.currentData())
+        if chosen is not self.controller.policy.reference:
+            self.controller.edit(SetReference(chosen))
+            self.refresh()  # Puts the choice back if it was refused.
 
     def _import(self) -> None:
         patterns = ["*.xlsx", "*.xls", "*.ods", "*.csv", "*.txt"]

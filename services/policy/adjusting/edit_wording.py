@@ -123,6 +123,8 @@ def describe_in_context(edit: edits.Edit, context: EditContext) -> str:
             )
         case edits.SetOwner(name=name):
             return f"Named the owner: {name}" if name else "Removed the owner"
+        case edits.SetReference():
+            return f"Measured reasons against {edit.reference.phrase}"
         case edits.SetEconomics(economics=economics):
             if economics is None:
                 return "Removed the margin and loss given default"

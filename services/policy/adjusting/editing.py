@@ -9,6 +9,7 @@ from rulegrove.models.policy import edits
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.policy import Change, EditContext, Policy, Version
+from rulegrove.models.policy.reasons import Reference
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.models.search.front import Front
@@ -24,11 +25,12 @@ from rulegrove.services.policy.adjusting.knock_out_checks import (
 from rulegrove.services.policy.adjusting.knock_out_codes import bound_in
 from rulegrove.services.policy.adjusting.own_rules import hand_set_points
 from rulegrove.services.policy.adjusting.refit import refit_points
-from rulegrove.services.policy.adjusting.samples import training_sample
+from rulegrove.services.policy.adjusting.samples import NEEDS_ROWS, training_sample
 from rulegrove.services.policy.adjusting.targets import carried_over
 from rulegrove.services.policy.deciding.decisions import NO_RULES
 from rulegrove.services.policy.deciding.knock_outs import bound
 from rulegrove.services.policy.deciding.population_rule import POPULATION_RULE, population_rule
+from rulegrove.services.policy.deciding.reason_basis import kept_applicants
 from rulegrove.services.runtime.phrases import quoted
 
 FOLLOWS_THE_FILTER = "The rules know only the applicants that meet the row filter."
@@ -77,6 +79,8 @@ def apply_edit(policy: Policy, edit: edits.Edit, table: Table) -> Policy:
             return replace(policy, scale=edit.scale)
         case edits.SetOwner():
             return replace(policy, owner=edit.name)
+        case edits.SetReference():
+            return replace(policy, reference=edit.reference)
         case edits.SetEconomics():
             return replace(policy, economics=edit.economics)
         case edits.DescribeColumns():
@@ -326,6 +330,9 @@ def _check(project: Project, policy: Policy, edit: edits.Edit) -> None:
             edit.scale and policy.rule_set.combination is not Combination.POINTS
         ):
             raise InputError("A scale needs Points rules: a vote share has no odds to double.")
+        case edits.SetReference(reference=Reference.CUTOFF):
+            if not len(project.table) and kept_applicants(project).cut_by is None:
+                raise InputError(NEEDS_ROWS)
         case edits.SwitchRule(enabled=True):
             check_columns([find_rule(policy.rule_set, edit.rule_id)], project, policy)
         case edits.SaveVersion():

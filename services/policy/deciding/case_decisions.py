@@ -1,15 +1,18 @@
 """The policy's decision on one applicant, or on every row of the table, with what led to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.dataset import Part
+from rulegrove.models.project import Project
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.policy.deciding.blank_warnings import blank_remarks
 from rulegrove.services.policy.deciding.decisions import (
     APPROVE,
+    DECISIONS,
     DECLINE,
     REFER,
     are_knocked_out,
@@ -21,9 +24,19 @@ from rulegrove.services.policy.deciding.knock_outs import (
     fires,
     forced_decisions,
 )
-from rulegrove.services.policy.deciding.reasons import rank_reasons
-from rulegrove.services.rules.cases import DISAGREE, TEST, WRONG, predicted_classes
+from rulegrove.services.policy.deciding.model_reasons import (
+    ModelReasons,
+    are_opposed,
+    gives_reasons,
+    model_decisions,
+)
+from rulegrove.services.policy.deciding.reasons import RankedReasons, rank_reasons
+from rulegrove.services.policy.deciding.shapley import PER_POINT
+from rulegrove.services.rules.cases import DISAGREE, TEST, WRONG
 from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.runtime.phrases import percent
+from rulegrove.services.runtime.progress import Progress
+from rulegrove.services.teachers.predicting import predict_outputs
 
 APPROVED, REFERRED, DECLINED, KNOCKED_OUT = "Approved", "Referred", "Declined", "Knocked out"
 BY_KNOCK_OUT = {
@@ -35,6 +48,7 @@ BY_SCORE = {
     REFER: "The score of {score} lies between the cut-offs of {refer} and {decline} ({direction}).",
     DECLINE: "The score of {score} is {riskier} the cut-off of {decline} ({direction}).",
 }
+DISSENT = "The model would {decision}: it gives a probability of bad of {risk}."
 PLAIN_SIDES = {"safer": "at or below", "riskier": "above", "direction": "higher is riskier"}
 SCALED_SIDES = {"safer": "at or above", "riskier": "below", "direction": "higher is safer"}
 
@@ -43,7 +57,7 @@ SCALED_SIDES = {"safer": "at or above", "riskier": "below", "direction": "higher
 class GivenReason:
     code: str
     sentence: str
-    points_lost: float | None  # In the policy's units. None for a knock-out, and in a vote.
+    points_lost: float | None  # In the policy's units. None unless it is about Points rules.
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +65,9 @@ class CaseDecision:
     decision: str
     grounds: tuple[str, ...]  # Sentences: each knock-out that fires, the score, any caution.
     reasons: tuple[GivenReason, ...]
+    basis: str = ""  # What the reasons are measured against.
+    dissent: str = ""  # That the model which the rules imitate decides otherwise.
+    model_reasons: tuple[GivenReason, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +93,21 @@ def decide_case(policy: Deployed, case: pd.DataFrame) -> CaseDecision:
         decline=units.shown(units.cutoff_value(cutoffs.decline_above)),
         **(SCALED_SIDES if units.scale else PLAIN_SIDES),
     )
-    reasons = () if decision == APPROVE else _reasons(policy, case)
+    ranked = rank_reasons(policy.letters, case, np.array([decision != APPROVE]))
     blanks = blank_remarks(policy, case, np.array([decision == APPROVE]))
     cautions = [f"Note that {texts[1]}." for texts, picks in blanks if picks[0]]
-    return CaseDecision(decision, (*grounds, by_score, *cautions), reasons)
+    basis = "the best values" if ranked.is_shortfall.any() else policy.reference.phrase
+    found = CaseDecision(decision, (*grounds, by_score, *cautions), _given(ranked, policy), basis)
+    return _with_the_model(found, policy, case)
+
+
+def decide_by_model(project: Project, model: Model, case: pd.DataFrame) -> CaseDecision:
+    """Without rules, a model that `gives_reasons` decides."""
+    risks = predict_outputs(model, case)[:, 1]
+    decision = str(model_decisions(model, risks, None)[0])
+    grounds = (f"The model declines above a probability of bad of {percent(model.cutoff)}.",)
+    ranked = ModelReasons.of(project, model, None).rank(case, risks > model.cutoff, Progress())
+    return CaseDecision(decision, grounds, (), model_reasons=_given(ranked, None))
 
 
 def decide_rows(policy: Deployed) -> DecidedRows:
@@ -96,21 +124,36 @@ def decide_rows(policy: Deployed) -> DecidedRows:
         filters[KNOCKED_OUT] = are_knocked_out(scores, policy.cutoffs, forced)
     filters[WRONG] = approved & (dataset.outcome == 1) | declined & (dataset.outcome == 0)
     if model is not None:
-        filters[DISAGREE] = np.where(predicted_classes(model, model.outputs), approved, declined)
+        filters[DISAGREE] = are_opposed(
+            decisions, model_decisions(model, model.outputs[:, 1], policy)
+        )
     if dataset.test_rows.size:
         filters[TEST] = dataset.parts == Part.TEST
     return DecidedRows(decisions, policy.units.value(scores), filters)
 
 
-def _reasons(policy: Deployed, case: pd.DataFrame) -> tuple[GivenReason, ...]:
-    plan, units = policy.reasons, policy.units
-    ranked = rank_reasons(plan, policy.sentences, case, np.ones(1, dtype=bool))
-    of_knock_outs = {trigger.weight for reason in plan.reasons for trigger in reason.triggers}
+def _with_the_model(found: CaseDecision, policy: Deployed, case: pd.DataFrame) -> CaseDecision:
+    model = policy.context.model
+    if model is None or not (policy.imitates or gives_reasons(model)):
+        return found
+    risks = predict_outputs(model, case)[:, 1]
+    theirs = model_decisions(model, risks, policy)
+    if policy.imitates and are_opposed(pd.Categorical([found.decision], DECISIONS), theirs)[0]:
+        found = replace(found, dissent=DISSENT.format(decision=theirs[0], risk=percent(risks[0])))
+    if not gives_reasons(model) or found.decision == theirs[0] == APPROVE:
+        return found
+    ranked = ModelReasons.of(policy.project, model, policy).rank(case, ~np.isnan(risks), Progress())
+    return replace(found, model_reasons=_given(ranked, None))
+
+
+def _given(ranked: RankedReasons, policy: Deployed | None) -> tuple[GivenReason, ...]:
+    """With a policy, also the points lost."""
+    reasons = policy.reasons.reasons if policy else ()
+    of_knock_outs = {trigger.weight for reason in reasons for trigger in reason.triggers}
     found = []
-    for codes, sentences, (weight,) in zip(
-        ranked.codes, ranked.sentences, ranked.weights, strict=True
-    ):
-        is_points = units.is_points and weight > 0 and weight not in of_knock_outs
-        lost = abs(units.points(weight / 100)) if is_points else None
-        found.append(GivenReason(codes[0], sentences[0], lost))
+    for rank, weight in enumerate(ranked.weights.ravel()):
+        lost = None
+        if policy and policy.is_points and (weight not in of_knock_outs or ranked.is_shortfall[0]):
+            lost = abs(policy.units.points(weight / PER_POINT))
+        found.append(GivenReason(ranked.codes[rank][0], ranked.sentences[rank][0], lost))
     return tuple(reason for reason in found if reason.code)

@@ -1,26 +1,33 @@
 """What leaves the project to decide real cases, and the check that it is up to date."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.errors import InputError
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.knock_outs import KnockOut
-from rulegrove.models.policy.reasons import ApprovedShare
+from rulegrove.models.policy.reasons import Reference
 from rulegrove.models.policy.scale import Scale
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.rules import Combination, Condition, Rule, RuleSet
-from rulegrove.services.policy.deciding.decisions import APPROVE, NO_RULES, decide, working_cutoffs
+from rulegrove.services.policy.deciding.applicants import Applicants
+from rulegrove.services.policy.deciding.decisions import NO_RULES, working_cutoffs
+from rulegrove.services.policy.deciding.kept_applicants import RememberedApplicants
 from rulegrove.services.policy.deciding.knock_outs import (
-    forced_decisions,
     in_force,
     knock_out_columns,
 )
+from rulegrove.services.policy.deciding.letters import Letters
 from rulegrove.services.policy.deciding.population_rule import population_rule
-from rulegrove.services.policy.deciding.reason_plan import ReasonPlan, approved_shares, reason_plan
+from rulegrove.services.policy.deciding.reason_basis import (
+    Group,
+    all_applicants,
+    column_sentences,
+    kept_applicants,
+)
+from rulegrove.services.policy.deciding.reason_plan import ReasonPlan, reason_plan
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
-from rulegrove.services.policy.deciding.sentences import Sentences
 from rulegrove.services.rules.scoring import score_rows
 
 
@@ -78,25 +85,42 @@ class Deployed:
     def dictionary(self) -> Dictionary:
         return self.project.dictionary
 
+    @property
+    def imitates(self) -> bool:
+        """Whether the rules were built to stand in for the model."""
+        front = self.project.working_front
+        return front is not None and front.settings.imitate
+
+    @property
+    def reference(self) -> Reference:
+        return self.project.policy.reference if self.project.policy else Reference.ALL
+
     @cached_property
-    def approved_shares(self) -> tuple[ApprovedShare, ...]:
-        """The average approved applicant among the development rows."""
-        if not len(self.project.table):
-            return self.project.approved_shares
-        dataset, columns = self.context.dataset, {*self.rule_set.columns, *self.columns}
-        rows = dataset.development_rows
-        frame = self.project.table.frame[sorted(columns)].take(rows)
-        scores = score_rows(self.rule_set, frame).score
-        decisions = decide(scores, self.cutoffs, forced_decisions(self.knock_outs, frame))
-        return approved_shares(self.rule_set, frame, decisions == APPROVE, dataset.weights_of(rows))
+    def everyone(self) -> Group:
+        return all_applicants(self.project, self.context.dataset)
+
+    @cached_property
+    def near_cutoff(self) -> Group:
+        project = self.project
+        if isinstance(self.everyone, Applicants):
+            scores = score_rows(replace(self.rule_set, rules=self.rules), project.table.frame).score
+            return self.everyone.near(scores, self.cutoffs.refer_above)
+        kept, bins = kept_applicants(project), self.context.dataset.bins
+        return RememberedApplicants(kept, project.kept_metrics, bins, is_near_cutoff=True)
+
+    @property
+    def reference_group(self) -> Group:
+        return self.everyone if self.reference is Reference.ALL else self.near_cutoff
 
     @cached_property
     def reasons(self) -> ReasonPlan:
-        return reason_plan(self.rule_set, self.approved_shares, self.knock_outs, self.dictionary)
+        shares, cutoff = self.reference_group.share, self.cutoffs.refer_above
+        return reason_plan(self.rule_set, shares, cutoff, self.knock_outs, self.dictionary)
 
     @cached_property
-    def sentences(self) -> Sentences:
-        return Sentences(self.rule_set, self.dictionary)
+    def letters(self) -> Letters:
+        known = (self.project, self.context.dataset, self.everyone, self.rules)
+        return Letters(self.reasons, self.rule_set, partial(column_sentences, *known))
 
 
 def obstacle(project: Project) -> str:

@@ -17,12 +17,15 @@ Remarks = tuple[list[str], np.ndarray]  # Texts, the first empty, and each row's
 
 
 def range_warnings(
-    frame: pd.DataFrame, bins: Iterable[Bins], further: Iterable[Remarks] = ()
+    frame: pd.DataFrame,
+    bins: Iterable[Bins],
+    first: Iterable[Remarks] = (),
+    last: Iterable[Remarks] = (),
 ) -> pd.Series:
     # Rows with the same warnings share a number, so that each text is put together only once.
     texts, of_row = [""], np.zeros(len(frame), dtype=np.int64)
     by_column = (_remarks(frame[each.column], each) for each in bins if each.column in frame)
-    for remarks, picks in chain(*by_column, further):
+    for remarks, picks in chain(first, *by_column, last):
         rows = np.flatnonzero(picks)
         places, pairs = pd.factorize(of_row[rows] * len(remarks) + picks[rows])
         of_row[rows] = len(texts) + places

@@ -1,7 +1,6 @@
 """Adverse action reasons as whole numbers, which the scorer and every export add up alike.
 
-The points that an applicant loses in a column are those that would go if this column alone held
-the value of the average approved applicant (US Regulation B, comment 9(b)(2)-5).
+A reason weighs the points that its columns lose against the average of a reference group.
 """
 
 import math
@@ -9,32 +8,27 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-import pandas as pd
 from sqlglot import exp
 
-from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.dictionary import RAW_NAMES, Dictionary
 from rulegrove.models.policy.knock_outs import KnockOut
-from rulegrove.models.policy.reasons import ApprovedShare
-from rulegrove.models.rules import Combination, Condition, RuleSet
+from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.services.data.formulas.parsing import Formula
-from rulegrove.services.policy.deciding.edges import edge_values
+from rulegrove.services.policy.deciding.applicants import best_applicant
 from rulegrove.services.policy.deciding.knock_outs import formula_of, in_force
+from rulegrove.services.policy.deciding.shapley import (
+    PER_POINT,
+    Shares,
+    Term,
+    count_terms,
+    loss_terms,
+    points_against,
+)
 
 MAX_REASONS = 4
-
-Context = tuple[Condition, ...]  # A rule's conditions on the other columns.
-Steps = list[tuple[Condition, float]]  # Conditions on one column, each with its rule's points.
-
-
-@dataclass(frozen=True, slots=True)
-class Term:
-    """Hundredths of a point that count against a column where all of `when` hold."""
-
-    column: str
-    when: tuple[Condition, ...]  # Empty: always.
-    hundredths: int
+MIN_POINTS_LOST, MIN_VOTES_LOST = PER_POINT, PER_POINT // 10  # Less is trivial.
+MIN_SHORTFALL = PER_POINT // 20  # Less may be the rounding of terms.
+MAX_TERMS = 5_000  # Beyond it an export would be unwieldy, so long rules get fewer orders.
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,93 +48,71 @@ class Reason:
     code: str
     terms: tuple[Term, ...] = ()
     triggers: tuple[Trigger, ...] = ()
+    shortfall: tuple[Term, ...] = ()  # Like `terms`, but against the best values.
 
 
 @dataclass(frozen=True, slots=True)
 class ReasonPlan:
-    """Reasons with a weight above 0 are given, the heaviest first and ties in this order."""
+    """Reasons that weigh at least `min_loss` are given, the heaviest first and ties in this order.
+
+    A strict cut-off also stops applicants who have none. They are told their largest shortfalls.
+    """
 
     reasons: tuple[Reason, ...]
-    fallback_code: str = "score"  # For an applicant who is not approved and has no such reason.
+    min_loss: int
 
-
-def approved_shares(
-    rule_set: RuleSet, frame: pd.DataFrame, approved: Mask, weights: Numbers | None = None
-) -> tuple[ApprovedShare, ...]:
-    """For every condition, those of switched-off rules too."""
-    counted = approved * (1.0 if weights is None else weights)
-    if not counted.any():
-        return ()
-    shares = []
-    for condition in dict.fromkeys(c for rule in rule_set.rules for c in rule.conditions):
-        values = frame[condition.column]
-        met, filled = condition.covers(values), counted * values.notna().to_numpy()
-        of_filled = float(filled[met].sum() / filled.sum()) if filled.any() else None
-        shares.append(
-            ApprovedShare(condition, float(counted[met].sum() / counted.sum()), of_filled)
-        )
-    return tuple(shares)
+    @property
+    def has_shortfalls(self) -> bool:
+        return any(reason.shortfall for reason in self.reasons)
 
 
 def reason_plan(
     rule_set: RuleSet,
-    shares: Iterable[ApprovedShare] = (),
+    shares: Shares,
+    cutoff: float,
     knock_outs: Iterable[KnockOut] = (),
     dictionary: Dictionary = RAW_NAMES,
 ) -> ReasonPlan:
-    known = {share.condition: share for share in shares}
-    terms: dict[str, list[Term]] = defaultdict(list)
-    for column, by_context in steps_by_column(rule_set).items():
-        for context, steps in by_context.items():
-            # Rounded up, so that rounding alone never makes a reason.
-            reference = math.ceil(round(100 * _reference(steps, known), 6))
-            found = [Term(column, (*context, test), round(100 * points)) for test, points in steps]
-            found.append(Term(column, context, -reference))
-            terms[dictionary.code(column)] += [term for term in found if term.hundredths]
+    """Those who score above `cutoff` need reasons."""
+    min_loss = MIN_POINTS_LOST if rule_set.combination is Combination.POINTS else MIN_VOTES_LOST
+    losses = loss_terms(rule_set, shares, is_brief=count_terms(rule_set.active) > MAX_TERMS)
+    terms = _by_code(losses, dictionary)
+    # The losses add up to at least the margin, so with a wide one some loss is not trivial.
+    is_sure = PER_POINT * _margin(rule_set, shares, cutoff) >= len(terms) * min_loss + len(losses)
+    behind = [] if is_sure else loss_terms(rule_set, best_applicant(rule_set), is_brief=True)
+    shortfalls = _by_code(behind, dictionary)
     causes = [(k, *cause) for k in in_force(knock_outs) for cause in _causes(k)]
-    heaviest = len(causes) + sum(abs(term.hundredths) for own in terms.values() for term in own)
+    heaviest = len(causes) + min_loss + sum(abs(term.amount) for term in losses)
     triggers: dict[str, list[Trigger]] = defaultdict(list)
     for position, (knock_out, column, formula) in enumerate(causes):
-        code = _own_code(knock_out) or dictionary.code(column)
+        code = _knock_out_code(knock_out) or dictionary.code(column)
         triggers[code].append(Trigger(formula, heaviest - position, knock_out, column))
-    codes = sorted({*terms, *triggers})
-    return ReasonPlan(tuple(Reason(c, tuple(terms[c]), tuple(triggers[c])) for c in codes))
+    reasons = (
+        Reason(code, tuple(terms[code]), tuple(triggers[code]), tuple(shortfalls[code]))
+        for code in sorted({*terms, *triggers, *shortfalls})
+    )
+    return ReasonPlan(tuple(reasons), min_loss)
 
 
-def steps_by_column(rule_set: RuleSet) -> dict[str, dict[Context, Steps]]:
-    """A rule counts for each of its columns, where its other conditions hold."""
-    found: dict[str, dict[Context, Steps]] = defaultdict(lambda: defaultdict(list))
-    for rule in rule_set.active:
-        is_against = rule_set.combination is Combination.POINTS or rule.predicts_bad
-        points = rule.weight if is_against else -rule.weight
-        for condition in rule.conditions if points else ():
-            context = tuple(other for other in rule.conditions if other is not condition)
-            found[condition.column][context].append((condition, points))
+def _by_code(terms: Iterable[Term], dictionary: Dictionary) -> dict[str, list[Term]]:
+    found = defaultdict(list)
+    for term in terms:
+        found[dictionary.code(term.column)].append(term)
     return found
 
 
-def step_points(steps: Steps, values: pd.Series) -> Numbers:
-    return np.asarray(sum(points * condition.covers(values) for condition, points in steps))
+def _margin(rule_set: RuleSet, shares: Shares, cutoff: float) -> float:
+    """The points by which anyone above the cut-off exceeds the group's average, at the least."""
+    average = sum(
+        points_against(rule, rule_set) * shares(rule.conditions, rule.conditions)
+        for rule in rule_set.active
+    )
+    if rule_set.combination is Combination.POINTS:
+        return cutoff - rule_set.base - average
+    return -average if cutoff >= 0.5 else -math.inf
 
 
-def _reference(steps: Steps, known: dict[Condition, ApprovedShare]) -> float:
-    """The points of the average approved applicant, or if those are unknown of the best value.
-
-    Blanks enter the average only if they raise it, so that a filled-in value is never a reason
-    merely because a blank would score better.
-    """
-    shares = [(known.get(condition), points) for condition, points in steps]
-    of_all = of_filled = 0.0
-    for share, points in shares:
-        if share is None or share.of_filled is None:
-            filled = edge_values([condition for condition, _ in steps]).dropna()
-            return float(step_points(steps, filled).min())
-        of_all += points * share.of_all
-        of_filled += points * share.of_filled
-    return max(of_all, of_filled)
-
-
-def _own_code(knock_out: KnockOut) -> str:
+def _knock_out_code(knock_out: KnockOut) -> str:
     """One sentence about several columns is one reason, which no column's code would describe."""
     is_one_sentence = bool(knock_out.reason) and len(knock_out.columns) > 1
     return knock_out.code or (knock_out.id if is_one_sentence else "")
@@ -149,7 +121,7 @@ def _own_code(knock_out: KnockOut) -> str:
 def _causes(knock_out: KnockOut) -> list[tuple[str, Formula]]:
     """Each column, with the condition under which it is why the knock-out fires."""
     formula = formula_of(knock_out)
-    if len(knock_out.columns) == 1 or knock_out.code or knock_out.reason:
+    if len(knock_out.columns) == 1 or knock_out.reason:
         return [(knock_out.columns[0].name, formula)]
     return [
         (column, Formula(formula.text, _all_of(guards)))

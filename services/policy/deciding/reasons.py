@@ -1,28 +1,24 @@
-"""The main reasons why an applicant was not approved, and the rules that applied."""
+"""The main reasons why an applicant was not approved."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Integers, Mask
-from rulegrove.models.rules import Condition
 from rulegrove.services.data.formulas.evaluation import holds as formula_holds
-from rulegrove.services.policy.deciding.reason_plan import MAX_REASONS, Reason, ReasonPlan
-from rulegrove.services.policy.deciding.sentences import (
-    OVERALL,
-    Choice,
-    Holds,
-    Sentences,
-    first_true,
-)
+from rulegrove.services.policy.deciding.applicants import Holds, matcher
+from rulegrove.services.policy.deciding.letters import Letters, by_column, points_lost
+from rulegrove.services.policy.deciding.patterns import categoricals, joined_texts
+from rulegrove.services.policy.deciding.reason_plan import MAX_REASONS, MIN_SHORTFALL, Reason
+from rulegrove.services.policy.deciding.sentences import Choice, Sentence, first_true
+from rulegrove.services.policy.deciding.shapley import Conditions
 
 BETWEEN_REASONS = " | "
-BETWEEN_RULES = "; "
 CODE_COLUMNS = tuple(f"reason_code_{rank}" for rank in range(1, MAX_REASONS + 1))
 SENTENCE_COLUMNS = tuple(f"reason_{rank}" for rank in range(1, MAX_REASONS + 1))
+NO_REASON = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,103 +28,90 @@ class RankedReasons:
     codes: list[pd.Categorical]
     sentences: list[pd.Categorical]
     weights: Integers  # Ranks x the rows that were asked for, as in the plan.
+    is_shortfall: Mask  # Those of them that lose nothing against the reference group.
 
     @property
     def joined(self) -> pd.Categorical:
-        texts = self.sentences[0].categories.to_numpy()
-        picks = np.array([rank.codes for rank in self.sentences])
-        distinct, of_row = _distinct(picks, len(texts))
-        lines = (dict.fromkeys(filter(None, texts[own])) for own in distinct)
-        return _categoricals([BETWEEN_REASONS.join(line) for line in lines], [of_row])[0]
+        return joined_texts(self.sentences, BETWEEN_REASONS)
 
 
-def rank_reasons(
-    plan: ReasonPlan, sentences: Sentences, frame: pd.DataFrame, wanted: Mask
-) -> RankedReasons:
+def rank_reasons(letters: Letters, frame: pd.DataFrame, wanted: Mask) -> RankedReasons:
     """Reasons for the `wanted` rows of a frame that holds just the columns of the policy."""
-    rows = frame[wanted]
-    holds, n_reasons = _matcher(rows), len(plan.reasons) + 1
-    texts = ["", OVERALL]
-    # The last line stands for "no reason", and wins against any weight of 0 or less.
-    weights, told = np.zeros((2, n_reasons, len(rows)), dtype=np.int64)
+    plan, rows = letters.plan, frame[wanted]
+    holds = matcher(rows)
+    weights = np.zeros((len(plan.reasons), len(rows)), dtype=np.int64)
+    for weight, reason in zip(weights, plan.reasons, strict=True):
+        weight += points_lost(reason.terms, holds)
+        for trigger in reason.triggers:
+            np.maximum(weight, trigger.weight, weight, where=formula_holds(trigger.formula, rows))
+    weights[weights < plan.min_loss] = 0
+    is_shortfall = weights.sum(axis=0) == 0
+    if is_shortfall.any():
+        for weight, reason in zip(weights, plan.reasons, strict=True):
+            behind = points_lost(reason.shortfall, holds)
+            np.copyto(weight, behind, where=is_shortfall & (behind >= MIN_SHORTFALL))
+    picks, ranked = heaviest(weights)
+    sentences, told = [Sentence("")], np.zeros_like(picks)
     for position, reason in enumerate(plan.reasons):
-        weights[position], choices = _weighed(reason, sentences, rows, holds)
-        told[position] = len(texts) + first_true(choices, len(rows))
-        texts += [text for text, _ in choices]
-    order = np.arange(n_reasons)[::-1, None]
-    keys = np.where(weights > 0, weights * n_reasons + order, 0)
-    codes = [*(reason.code for reason in plan.reasons), "", plan.fallback_code]
-    code_picks = np.full((MAX_REASONS, len(frame)), n_reasons - 1)
-    text_picks = np.zeros_like(code_picks)
-    ranked, each = np.zeros((MAX_REASONS, len(rows)), dtype=np.int64), np.arange(len(rows))
+        ranks, places = np.nonzero(picks == position)
+        for of_shortfall in np.unique(is_shortfall[places]):
+            some = is_shortfall[places] == of_shortfall
+            choices = _choices(letters, reason, rows, places[some], holds, of_shortfall)
+            told[ranks[some], places[some]] = len(sentences) + first_true(choices, some.sum())
+            sentences += [sentence for sentence, _ in choices]
+    codes = ["", *(reason.code for reason in plan.reasons)]
+    return RankedReasons(
+        for_all_rows(codes, picks + 1, wanted),
+        for_all_rows([sentence.text for sentence in sentences], told, wanted),
+        ranked,
+        is_shortfall,
+    )
+
+
+def heaviest(weights: Integers) -> tuple[Integers, Integers]:
+    """Of reasons x rows: ranks x rows of the positions with a weight above 0, and the weights."""
+    n_reasons, each = len(weights) + 1, np.arange(weights.shape[1])
+    keys = np.zeros((n_reasons, len(each)), dtype=np.int64)  # The last line stands for no reason.
+    keys[:-1] = np.where(weights > 0, weights * n_reasons + np.arange(n_reasons)[:0:-1, None], 0)
+    picks, ranked = np.zeros((2, MAX_REASONS, len(each)), dtype=np.int64)
     for rank in range(MAX_REASONS):
         ranked[rank], remainder = np.divmod(keys.max(axis=0), n_reasons)
-        best = n_reasons - 1 - remainder
-        keys[best, each] = 0
-        has_none = (ranked[rank] == 0) & (rank == 0)
-        code_picks[rank, wanted] = best + has_none
-        text_picks[rank, wanted] = told[best, each] + has_none
-    return RankedReasons(_categoricals(codes, code_picks), _categoricals(texts, text_picks), ranked)
+        picks[rank] = n_reasons - 1 - remainder
+        keys[picks[rank], each] = 0
+    return np.where(ranked > 0, picks, NO_REASON), ranked
 
 
-def names_met(names: Sequence[str], matches: Mask) -> pd.Categorical:
-    """Such as "R1; R4", from names x rows."""
-    distinct, of_row = _distinct(np.packbits(matches, axis=0), 256)
-    patterns = np.unpackbits(distinct, axis=1, count=len(names)).view(bool)
-    listed = np.array(names, dtype=object)
-    return _categoricals([BETWEEN_RULES.join(listed[met]) for met in patterns], [of_row])[0]
+def for_all_rows(texts: Sequence[str], picks: Integers, wanted: Mask) -> list[pd.Categorical]:
+    """From ranks x the wanted rows. The others get the first text."""
+    spread = np.zeros((len(picks), len(wanted)), dtype=np.int64)
+    spread[:, wanted] = picks
+    return categoricals(texts, spread)
 
 
-def _weighed(
-    reason: Reason, sentences: Sentences, rows: pd.DataFrame, holds: Holds
-) -> tuple[Integers, list[Choice]]:
-    """Columns that share a code add up, and the one that lost most gives the sentence."""
-    lost = {term.column: np.zeros(len(rows), dtype=np.int64) for term in reason.terms}
-    for term in reason.terms:
-        lost[term.column] += term.hundredths * holds(term.when)
-    weight = sum(lost.values(), np.zeros(len(rows), dtype=np.int64))
+def _choices(
+    letters: Letters,
+    reason: Reason,
+    frame: pd.DataFrame,
+    rows: Integers,
+    holds_in_frame: Holds,
+    is_shortfall: bool,
+) -> list[Choice]:
+    """Of columns that share a code, the one that lost most gives the sentence."""
+
+    def holds(conditions: Conditions) -> Mask:
+        return holds_in_frame(conditions)[rows]
+
+    terms = by_column(reason.shortfall if is_shortfall else reason.terms)
+    is_needed = len(terms) > 1 or reason.triggers
+    lost = {name: points_lost(terms[name] if is_needed else (), holds) for name in terms}
     choices: list[Choice] = []
+    cases = frame.take(rows) if reason.triggers else frame
     for trigger in reason.triggers:
-        fired = formula_holds(trigger.formula, rows)
-        np.maximum(weight, trigger.weight, out=weight, where=fired)
-        own = sentences.for_knock_out(
-            trigger, rows[trigger.column], lost.get(trigger.column, 0) > 0
-        )
-        choices += [(text, fired & fits) for text, fits in own]
-    most = np.max(list(lost.values()), axis=0) if lost else 0
-    for column, own_loss in lost.items():
-        own = sentences.for_points(column, rows[column], holds)
-        choices += [(text, (own_loss == most) & fits) for text, fits in own]
-    return weight, choices
-
-
-def _matcher(rows: pd.DataFrame) -> Holds:
-    @cache
-    def covered(condition: Condition) -> Mask:
-        return condition.covers(rows[condition.column])
-
-    def holds(conditions: Sequence[Condition]) -> Mask:
-        met = np.ones(len(rows), dtype=bool)
-        for condition in conditions:
-            met &= covered(condition)
-        return met
-
-    return holds
-
-
-def _distinct(digits: np.ndarray, base: int) -> tuple[np.ndarray, Integers]:
-    """Of digits x rows: the distinct rows, as rows x digits, and each row's place among them."""
-    of_row = np.zeros(digits.shape[1], dtype=np.int64)
-    for digit in digits:
-        of_row = pd.factorize(of_row * base + digit)[0]
-    example = np.zeros(of_row.max(initial=-1) + 1, dtype=np.int64)
-    example[of_row] = np.arange(len(of_row))
-    return digits[:, example].T, of_row
-
-
-def _categoricals(texts: Sequence[str], picks: Iterable[Integers]) -> list[pd.Categorical]:
-    """One for each array of positions in `texts`, which may repeat themselves."""
-    places, distinct = pd.factorize(pd.Index(texts, dtype="str"))
-    kind = pd.CategoricalDtype(distinct)
-    places = places.astype(np.min_scalar_type(-len(distinct) - 1))
-    return [pd.Categorical.from_codes(places[own], dtype=kind, validate=False) for own in picks]
+        fired, loses = formula_holds(trigger.formula, cases), lost.get(trigger.column, 0) > 0
+        found = letters.for_knock_out(trigger, cases[trigger.column], loses)
+        choices += [(sentence, fired & fits) for sentence, fits in found]
+    largest = np.max(list(lost.values()), axis=0) if lost else 0
+    for name, loss in lost.items():
+        found = letters.for_points(name, frame[name].take(rows), holds, is_shortfall)
+        choices += [(sentence, (loss == largest) & fits) for sentence, fits in found]
+    return choices

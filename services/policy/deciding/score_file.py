@@ -18,8 +18,9 @@ from rulegrove.services.data.writing.workbooks import MAX_CELL_LENGTH
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.policy.deciding.input_check import InputCheck
 from rulegrove.services.policy.deciding.range_warnings import joined
+from rulegrove.services.policy.deciding.readiness import reason_cautions
 from rulegrove.services.policy.deciding.reference import reference_table
-from rulegrove.services.policy.deciding.scorers import scorer_for
+from rulegrove.services.policy.deciding.scorers import RuleScorer, scorer_for
 from rulegrove.services.runtime.files import refuse_overwriting
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 from rulegrove.services.runtime.progress import Progress
@@ -42,6 +43,7 @@ class ScoredFile:
     notes: tuple[str, ...]  # About the file as a whole.
     preview: pd.DataFrame  # The added columns of the first rows.
     alarms: tuple[str, ...] = ()  # Columns that have moved implausibly. They also lead the notes.
+    cautions: tuple[str, ...] = ()  # About the reasons, whatever the file.
 
     @property
     def summary(self) -> str:
@@ -60,12 +62,13 @@ def score_file(
     options: ReadOptions = ReadOptions(),
     with_forest: bool = True,
     accept_shift: bool = False,
+    with_model_reasons: bool = False,
 ) -> ScoredFile:
     """Write one row for each of the source's: its cells as they were, then the results."""
     refuse_overwriting(source, target)
     if target.suffix.lower() in OTHER_FORMATS:
         raise InputError(f"Scores are written as .csv or .xlsx, not as {target.suffix}.")
-    scorer = scorer_for(project, with_forest)
+    scorer = scorer_for(project, with_forest, with_model_reasons)
     n_rules = len(project.working_rules.rule_set.active) if project.working_rules else 0
     step = CELLS_PER_STEP // max(n_rules, 1)
     reference = reference_table(project.table, scorer.dataset)
@@ -91,7 +94,7 @@ def score_file(
             check.add(chunk.frame)
             parts = (scorer.score(part, progress) for part in _steps(chunk.frame, step))
             added = pd.concat(parts, ignore_index=True)
-            added["warnings"] = joined(chunk.warnings, added["warnings"])
+            added["warnings"] = joined(added["warnings"], chunk.warnings)
             names = names_beside(list(chunk.raw), added)
             cells, too_long = sheet_cells(chunk) if is_workbook(target) else (chunk.raw, {})
             cut.update(too_long)
@@ -115,7 +118,8 @@ def score_file(
     notes += _cut_short(cut)
     counts = {name: decisions[name] for name in DECISIONS if decisions[name]}
     alarms = check.alarms()
-    return ScoredFile(rows, counts, warned, (*alarms, *notes), preview, alarms)
+    cautions = reason_cautions(scorer.policy) if isinstance(scorer, RuleScorer) else ()
+    return ScoredFile(rows, counts, warned, (*alarms, *notes), preview, alarms, cautions)
 
 
 def _steps(frame: pd.DataFrame, size: int) -> Iterator[pd.DataFrame]:

@@ -5,20 +5,26 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.project import Project
 from rulegrove.models.teachers.teacher import Model, TrainedModel
 from rulegrove.services.policy.deciding.blank_warnings import blank_remarks
-from rulegrove.services.policy.deciding.decisions import APPROVE, REFER, decide
+from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER, decide
 from rulegrove.services.policy.deciding.deployed import Deployed, deployed, obstacle
 from rulegrove.services.policy.deciding.knock_outs import fires, forced_decisions
+from rulegrove.services.policy.deciding.model_reasons import (
+    ModelReasons,
+    are_opposed,
+    model_decisions,
+)
+from rulegrove.services.policy.deciding.patterns import names_met
 from rulegrove.services.policy.deciding.range_warnings import joined, range_warnings
 from rulegrove.services.policy.deciding.reasons import (
     CODE_COLUMNS,
     SENTENCE_COLUMNS,
-    names_met,
     rank_reasons,
 )
 from rulegrove.services.rules.scoring import probability, score_rows, verdicts
@@ -27,6 +33,7 @@ from rulegrove.services.teachers.predicting import predict_outputs
 
 DECIMALS = 12  # Of a probability. Further ones differ between Windows and Linux.
 UNSCORED = {True: "", False: "the model gives no probability"}
+OPPOSED = ["", "the model would decline this row", "the model would approve this row"]
 UNDECIDED = {"tied": "the votes are tied", "no rule applies": "no rule applies"}
 
 
@@ -37,7 +44,7 @@ def decided(policy: Deployed, frame: pd.DataFrame) -> pd.DataFrame:
     frame = frame[list(policy.columns)]
     scores = score_rows(active, frame)
     decisions = decide(scores.score, policy.cutoffs, forced_decisions(knock_outs, frame))
-    reasons = rank_reasons(policy.reasons, policy.sentences, frame, decisions != APPROVE)
+    reasons = rank_reasons(policy.letters, frame, decisions != APPROVE)
     added: dict[str, object] = {"score": scores.score}
     if policy.is_points:
         added["probability"] = probability(scores.score).round(DECIMALS)
@@ -55,32 +62,56 @@ def decided(policy: Deployed, frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(added)
 
 
+def by_the_model(
+    reasons: ModelReasons,
+    frame: pd.DataFrame,
+    decisions: pd.Categorical,
+    wanted: Mask,
+    progress: Progress,
+) -> dict[str, pd.Categorical]:
+    ranked = reasons.rank(frame, wanted, progress)
+    names = ("decision", *CODE_COLUMNS, *SENTENCE_COLUMNS)
+    values = (decisions, *ranked.codes, *ranked.sentences)
+    return {f"model_{name}": column for name, column in zip(names, values, strict=True)}
+
+
 class RuleScorer:
-    def __init__(self, policy: Deployed, with_forest: bool) -> None:
-        self._policy = policy
-        self._model = policy.context.model if with_forest else None
-        self._is_forest = policy.context.forest is not None or policy.context.model is None
-        self.dataset = policy.context.dataset
-        self.required = policy.columns
+    def __init__(self, policy: Deployed, with_forest: bool, with_model_reasons: bool) -> None:
+        model = policy.context.model
+        self.policy, self.dataset = policy, policy.context.dataset
+        self._model = model if with_forest or with_model_reasons else None
+        self._reasons = (
+            ModelReasons.of(policy.project, model, policy) if with_model_reasons else None
+        )
+        self._is_forest = policy.context.forest is not None or model is None
         self.optional = self._model.columns if self._model else ()
+        self.required = tuple(dict.fromkeys(policy.columns + self.optional * with_model_reasons))
 
     def score(self, frame: pd.DataFrame, progress: Progress) -> pd.DataFrame:
-        added, by_model = decided(self._policy, frame), np.full(len(frame), np.nan)
+        added, risks = decided(self.policy, frame), np.full(len(frame), np.nan)
+        decisions, first = added["decision"].array, []
         if self._model and set(self.optional) <= set(frame):
-            by_model = predict_outputs(self._model, frame, progress)[:, 1]
-        by_forest = by_model if self._is_forest else np.nan
+            risks = predict_outputs(self._model, frame, progress)[:, 1]
+            theirs = model_decisions(self._model, risks, self.policy)
+            if self.policy.imitates:
+                first.append((OPPOSED, are_opposed(decisions, theirs) * (1 + (theirs == APPROVE))))
+        by_forest = risks if self._is_forest else np.nan
         added.insert(list(added).index("warnings"), "forest_probability", by_forest)
-        blanks = blank_remarks(self._policy, frame, (added["decision"] == APPROVE).to_numpy())
-        warnings = range_warnings(frame, self.dataset.bins, blanks)
-        added["warnings"] = joined(added["warnings"], warnings)
+        blanks = blank_remarks(self.policy, frame, decisions == APPROVE)
+        warnings = range_warnings(frame, self.dataset.bins, first, blanks)
+        added["warnings"] = joined(warnings, added["warnings"])
         if not self._is_forest:
-            added["model_probability"] = by_model.round(DECIMALS)
-        return added
+            added["model_probability"] = risks.round(DECIMALS)
+        if self._reasons is None:
+            return added
+        wanted = ((decisions != APPROVE) | (theirs != APPROVE)) & ~np.isnan(risks)
+        return added.assign(**by_the_model(self._reasons, frame, theirs, wanted, progress))
 
 
 @dataclass(frozen=True, eq=False)
 class ForestScorer:
     forest: Model
+    reasons: ModelReasons | None = None
     optional: tuple[str, ...] = ()
 
     @property
@@ -108,6 +139,9 @@ class ForestScorer:
             scored["decision"] = scored["decision"].where(is_scored, REFER)
             scored["warnings"] = joined(scored["warnings"], is_scored.map(UNSCORED))
             scored = scored.assign(forest_probability=np.nan, model_probability=scored["score"])
+        if self.reasons:
+            decisions, wanted = scored["decision"].array, (scored["decision"] == DECLINE).to_numpy()
+            return scored.assign(**by_the_model(self.reasons, frame, decisions, wanted, progress))
         return scored
 
 
@@ -120,9 +154,12 @@ def scoring_obstacle(project: Project) -> str:
     return ""
 
 
-def scorer_for(project: Project, with_forest: bool = True) -> RuleScorer | ForestScorer:
+def scorer_for(
+    project: Project, with_forest: bool = True, with_model_reasons: bool = False
+) -> RuleScorer | ForestScorer:
     if reason := scoring_obstacle(project):
         raise InputError(reason)
     if project.working_rules is None and project.model is not None:
-        return ForestScorer(project.model)
-    return RuleScorer(deployed(project), with_forest)
+        reasons = ModelReasons.of(project, project.model, None) if with_model_reasons else None
+        return ForestScorer(project.model, reasons)
+    return RuleScorer(deployed(project), with_forest, with_model_reasons)

@@ -1,114 +1,116 @@
-"""What an applicant is told about a column that counted against the application."""
+"""What can be said of one column: the bank's wording where it is true, and otherwise our own."""
 
 import re
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 import pandas as pd
-from sqlglot import exp
 
-from rulegrove.models.arrays import Integers, Mask, Numbers
-from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.rules import Condition, Interval, Rule, RuleSet
-from rulegrove.services.policy.deciding.edges import edge_values
-from rulegrove.services.policy.deciding.reason_plan import (
-    Context,
-    Steps,
-    Trigger,
-    step_points,
-    steps_by_column,
-)
+from rulegrove.models.arrays import Integers, Mask
+from rulegrove.models.dictionary import Entry
+from rulegrove.models.rules import CategorySet, Interval, Rule
+from rulegrove.models.table import number_label
+from rulegrove.services.rules.number_formats import format_number
 
-TOO_HIGH, TOO_LOW = "{name} too high", "{name} too low"
-LESS_FAVOURABLE = "{name} less favourable than for approved applicants"
+UNFAVOURABLE = "{name} less favourable than for other applicants"
 NOT_PROVIDED = "{name} not provided"
 NEVER_HAPPENED = "{name}: none on record"
+HAS_HAPPENED = "{name}: an event is on record"
+NOT_BLANK = "{name} stated, which scores less well than a blank"
+SPECIAL_CODE = "{name} reported only as code {code}"
+UNSEEN = "{name} not of a kind that we can assess"
 OUTSIDE_CRITERIA = "{name} outside our lending criteria"
-OVERALL = "Overall score below the level needed for approval"
+# By whether the range has a lower bound and an upper one.
+IN_RANGE = {
+    (True, False): "{name} above {low}",
+    (False, True): "{name} of {high} or less",
+    (True, True): "{name} above {low} and at most {high}",
+}
 
-Holds = Callable[[Sequence[Condition]], Mask]  # The rows that meet all of these conditions.
-Choice = tuple[str, Mask | bool]  # A sentence, and the rows for which it is true.
+
+class Side(StrEnum):
+    HIGH = "{name} too high"
+    LOW = "{name} too low"
 
 
-class Sentences:
-    """Each method gives sentences in order of preference; the last fits every row."""
+STATED_SIDES = {
+    Side.HIGH: re.compile(r"\btoo (high|large|long|many|much)\b", re.IGNORECASE),
+    Side.LOW: re.compile(r"\btoo (low|small|short|few|little)\b", re.IGNORECASE),
+}
 
-    def __init__(self, rule_set: RuleSet, dictionary: Dictionary) -> None:
-        self._dictionary = dictionary
-        self._steps = steps_by_column(rule_set)
-        self._worded = [r for r in rule_set.active if r.reason.strip() and takes_wording(r)]
 
-    def for_points(self, column: str, values: pd.Series, holds: Holds) -> list[Choice]:
-        entry, name = self._dictionary.entry(column), letter_name(column, self._dictionary)
-        missing = values.isna().to_numpy()
-        choices: list[Choice] = []
-        for rule in (rule for rule in self._worded if rule.conditions[0].column == column):
-            costs = holds(rule.conditions) == rule.predicts_bad
-            # "Income too low" is untrue of a blank, unless the rule is about blanks alone.
-            fits = _is_about_blanks(rule.conditions[0]) | ~missing
-            choices.append((rule.reason.strip(), costs & fits))
-        choices.append((self._for_blank(column), missing))
-        if not entry.reason and values.dtype == np.float64:
-            lower, higher = _better_sides(self._steps[column], values, holds)
-            choices.append((TOO_HIGH.format(name=name), lower & ~higher))
-            choices.append((TOO_LOW.format(name=name), higher & ~lower))
-        return [*choices, (entry.reason or LESS_FAVOURABLE.format(name=name), True)]
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    text: str
+    is_draft: bool = False  # Made from a raw column name, and so not fit for a letter.
 
-    def for_knock_out(
-        self, trigger: Trigger, values: pd.Series, loses: Mask | bool
-    ) -> list[Choice]:
-        """`loses`: the rows whose value in the trigger's column also costs points."""
-        if trigger.knock_out.reason:
-            return [(trigger.knock_out.reason, True)]
-        column = trigger.column
-        entry, name = self._dictionary.entry(column), letter_name(column, self._dictionary)
-        choices: list[Choice] = [(self._for_blank(column), values.isna().to_numpy())]
-        if entry.reason:  # "Income too low" must not go to someone stopped for a huge income.
-            choices.append((entry.reason, loses if column in self._steps else True))
-        return [*choices, (_beyond_limit(trigger).format(name=name), True)]
 
-    def _for_blank(self, column: str) -> str:
-        sentence = NEVER_HAPPENED if column in self._dictionary.never else NOT_PROVIDED
-        name = letter_name(column, self._dictionary)
-        return self._dictionary.entry(column).missing_reason or sentence.format(name=name)
+Choice = tuple[Sentence, Mask | bool]  # A sentence, and the rows of which it is true.
 
-    def possible(self, column: str) -> list[str]:
-        """What those who lose points in this column can be told."""
-        by_context = self._steps.get(column, {})
-        steps = [step for own in by_context.values() for step in own]
-        if not steps:
-            return []
-        values = edge_values([condition for condition, _ in steps])
-        filled, costs = values.notna().to_numpy(), np.zeros(len(values), dtype=bool)
-        for own in by_context.values():
-            points = step_points(own, values)
-            costs |= points > points[filled].min()
 
-        def holds(conditions: Sequence[Condition]) -> Mask:
-            met = [test.covers(values) for test in conditions if test.column == column]
-            return np.asarray(np.logical_and.reduce([np.ones(len(values), dtype=bool), *met]))
+@dataclass(frozen=True, slots=True)
+class ColumnSentences:
+    entry: Entry
+    blank_means_never: bool = False
+    median: float = np.nan
+    special_codes: tuple[float, ...] = ()
+    labels: tuple[str, ...] = ()  # The categories that are known, if it has any.
 
-        choices = self.for_points(column, values, holds)
-        chosen = np.unique(first_true(choices, len(values))[costs])
-        return list(dict.fromkeys(choices[position][0] for position in chosen[::-1]))
+    @property
+    def has_name(self) -> bool:
+        """A raw name that was copied into the dictionary is still a raw one."""
+        return bool(self.entry.name) and "_" not in self.entry.name
 
-    def possible_for(self, trigger: Trigger) -> list[str]:
-        """What those who are stopped by this knock-out are usually told."""
-        uses = _uses(trigger)
-        blank = [isinstance(use, exp.Is) and not isinstance(use.parent, exp.Not) for use in uses]
-        values = pd.Series([np.nan if is_blank else 0.0 for is_blank in blank])
-        choices = self.for_knock_out(trigger, values, True)
-        return [choices[position][0] for position in first_true(choices, len(values))]
+    def is_ordinary(self, values: pd.Series) -> Mask:
+        """Neither blank, nor a special code, nor a category that training never saw."""
+        if self.labels:
+            return CategorySet(self.entry.column, self.labels).covers(values)
+        if values.dtype == np.float64:
+            return Interval(self.entry.column, never=self.special_codes).covers(values)
+        return np.asarray(values.notna())
 
-    def is_two_sided(self, column: str) -> bool:
-        """Whether some applicants lose points for a high number, and others for a low one."""
-        changes = [
-            np.diff(_staircase(tuple(steps))[1])
-            for steps in self._steps.get(column, {}).values()
-            if isinstance(steps[0][0], Interval)
-        ]
-        return any((own > 0).any() for own in changes) and any((own < 0).any() for own in changes)
+    def for_unusual(self, values: pd.Series) -> list[Choice]:
+        """For all values that are not ordinary. "Income too low" is true of none of them."""
+        choices: list[Choice] = [(self.for_blank(), values.isna().to_numpy())]
+        for code in self.special_codes:
+            sentence = self.neutral(SPECIAL_CODE, code=number_label(code))
+            choices.append((sentence, values.to_numpy() == code))
+        return [*choices, (self.neutral(UNSEEN), ~self.is_ordinary(values))]
+
+    def for_blank(self) -> Sentence:
+        template = NEVER_HAPPENED if self.blank_means_never else NOT_PROVIDED
+        return self._worded(self.entry.missing_reason, template)
+
+    def for_side(self, side: Side, sides: Collection[Side]) -> Sentence:
+        return self.usual(side) if self.fits(side, sides) else self.neutral(side)
+
+    def fits(self, side: Side, sides: Collection[Side]) -> bool:
+        """Whether the bank's wording does. It cannot fit both, if both `sides` cost points."""
+        stated = [way for way, words in STATED_SIDES.items() if words.search(self.entry.reason)]
+        return side in stated if stated else set(sides) == {side}
+
+    def for_range(self, low: float, high: float) -> Sentence:
+        bounds = {"low": format_number(low, self.entry), "high": format_number(high, self.entry)}
+        return self.neutral(IN_RANGE[low > -np.inf, high < np.inf], **bounds)
+
+    def for_any_value(self, is_only_cause: bool) -> Sentence:
+        """Where only a blank would do better."""
+        template = HAS_HAPPENED if self.blank_means_never else NOT_BLANK
+        return self.usual(template) if is_only_cause else self.neutral(template)
+
+    def usual(self, template: str) -> Sentence:
+        return self._worded(self.entry.reason or self.entry.neutral_reason, template)
+
+    def neutral(self, template: str, **values: str) -> Sentence:
+        return self._worded(self.entry.neutral_reason, template, **values)
+
+    def _worded(self, wording: str, template: str, **values: str) -> Sentence:
+        if wording:
+            return Sentence(wording)
+        name = self.entry.name or _words_of(self.entry.column)
+        return Sentence(template.format(name=name, **values), not self.has_name)
 
 
 def first_true(choices: Sequence[Choice], n_rows: int) -> Integers:
@@ -127,66 +129,7 @@ def takes_wording(rule: Rule) -> bool:
     return len(rule.conditions) == 1 and not is_band
 
 
-def letter_name(column: str, dictionary: Dictionary) -> str:
-    """The business name, or else the raw one with its words set apart."""
-    if name := dictionary.entry(column).name:
-        return name
+def _words_of(column: str) -> str:
     words = re.sub(r"(?<=[a-z0-9])[A-Z](?=[a-z])", lambda start: f" {start[0].lower()}", column)
     words = " ".join(words.replace("_", " ").split())
     return words[:1].upper() + words[1:]
-
-
-def _uses(trigger: Trigger) -> list[exp.Expr]:
-    """The comparisons, or sums, in which the trigger's column stands."""
-    columns = trigger.formula.tree.find_all(exp.Column)
-    return [node.parent for node in columns if node.name == trigger.column and node.parent]
-
-
-def _beyond_limit(trigger: Trigger) -> str:
-    """Too high or too low, if the knock-out plainly sets a limit on one side only."""
-    sides = {"gt": TOO_HIGH, "gte": TOO_HIGH, "lt": TOO_LOW, "lte": TOO_LOW}
-    found = {
-        sides[use.key]
-        if use.key in sides
-        and use.expression.is_number
-        and not use.find_ancestor(exp.Not, exp.Case)
-        else OUTSIDE_CRITERIA
-        for use in _uses(trigger)
-        if not isinstance(use, exp.Is)
-    }
-    return found.pop() if len(found) == 1 else OUTSIDE_CRITERIA
-
-
-def _is_about_blanks(condition: Condition) -> bool:
-    """Such as "is missing" and "has a value"."""
-    return len(set(condition.covers(edge_values([condition]).dropna()))) == 1
-
-
-def _special_codes(tests: Sequence[Condition]) -> list[float]:
-    return [code for t in tests if isinstance(t, Interval) for code in (*t.also, *t.never)]
-
-
-@lru_cache(maxsize=1024)
-def _staircase(steps: tuple[tuple[Condition, float], ...]) -> tuple[Numbers, Numbers]:
-    """Rising numbers at and beside each threshold, and their points. Special codes are left out."""
-    tests = [test for test, _ in steps]
-    edges = edge_values(tests).dropna()
-    edges = edges[~edges.isin(_special_codes(tests))]
-    return edges.to_numpy(), step_points(list(steps), edges)
-
-
-def _better_sides(
-    by_context: dict[Context, Steps], values: pd.Series, holds: Holds
-) -> tuple[Mask, Mask]:
-    """Per row, whether a lower number would score better, and whether a higher one would."""
-    numbers = values.to_numpy()
-    codes = _special_codes([test for steps in by_context.values() for test, _ in steps])
-    is_ordinary = ~np.isin(numbers, codes)  # A special code is neither high nor low.
-    lower, higher = np.zeros((2, len(values)), dtype=bool)
-    for context, steps in by_context.items():
-        edges, points = _staircase(tuple(steps))
-        place = np.searchsorted(edges[:-1], numbers)
-        applies = holds(context) & is_ordinary
-        lower |= applies & (np.minimum.accumulate(points) < points)[place]
-        higher |= applies & (np.minimum.accumulate(points[::-1])[::-1] < points)[place]
-    return lower, higher

@@ -2,8 +2,8 @@
 
 from rulegrove.models.policy.edits import CountBatch, Export, SaveVersion, SetEconomics, SetOwner
 from rulegrove.models.policy.policy import Change, Policy
-from rulegrove.models.project import Project
-from rulegrove.services.policy.deciding.deployed import deployed
+from rulegrove.services.policy.deciding.deployed import Deployed
+from rulegrove.services.policy.deciding.readiness import unworded_reasons
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.runtime.phrases import counted, quoted
 
@@ -30,14 +30,15 @@ def is_exported(policy: Policy | None) -> bool:
     return False
 
 
-def describe_readiness(project: Project) -> str:
-    """For a project whose rules are up to date."""
-    policy, done = deployed(project), exports(project.policy)
-    size = describe_size(policy.rule_set)
+def describe_readiness(policy: Deployed) -> str:
+    """For rules that are up to date."""
+    project, size = policy.project, describe_size(policy.rule_set)
     if policy.knock_outs:
         size += f", {counted(len(policy.knock_outs), 'knock-out')}"
     ready = f"The policy is ready to use: {size}."
-    if not done:
+    if unworded := unworded_reasons(policy):
+        ready = f"The policy has {size}, and {counted(len(unworded), 'reason')} still to be worded."
+    if not (done := exports(project.policy)):
         return ready
     change, export = done[0]
     if is_exported(project.policy):

@@ -1,5 +1,6 @@
 """A policy as JSON, out of one project and into another."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -22,7 +23,8 @@ from rulegrove.services.data.formulas.parsing import parse_formula
 from rulegrove.services.policy.adjusting.knock_out_checks import MAX_KNOCK_OUTS
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.knock_outs import bound
-from rulegrove.services.policy.deciding.reason_plan import Reason
+from rulegrove.services.policy.deciding.reason_plan import MIN_SHORTFALL, Reason
+from rulegrove.services.policy.deciding.shapley import PER_POINT, Term
 from rulegrove.services.policy.exporting.calculation.combination import Exportable, exportable
 from rulegrove.services.policy.exporting.stamp import Stamp, stamp_of
 from rulegrove.services.runtime.phrases import quoted
@@ -72,7 +74,7 @@ def policy_json(policy: Deployed) -> str:
         scale=policy.scale,
         derived=tuple(column for column in project.table.derived if column.name in needed),
         dictionary=tuple(e for e in policy.dictionary.entries if e.column in columns),
-        reasons=tuple(map(_described, policy.reasons.reasons)),
+        reasons=tuple(_described(r, policy.reasons.min_loss) for r in policy.reasons.reasons),
         stamp=stamp_of(policy),
     )
     return content.model_dump_json(indent=2) + "\n"
@@ -105,16 +107,32 @@ def read_policy_json(path: Path, table: Table) -> Import:
     )
 
 
-def _described(reason: Reason) -> dict[str, Any]:
+def _described(reason: Reason, min_loss: int) -> dict[str, Any]:
+    def terms(found: Iterable[Term]) -> list[dict[str, Any]]:
+        return [
+            {"column": t.column, "when": t.when, "hundredths": _hundredths(t.amount)} for t in found
+        ]
+
     triggers = [
         {
             "knock_out": t.knock_out.id,
             "when": with_parentheses(t.formula.tree).sql(),
-            "hundredths": t.weight,
+            "hundredths": _hundredths(t.weight),
         }
         for t in reason.triggers
     ]
-    return {"code": reason.code, "triggers": triggers, "terms": reason.terms}
+    return {
+        "code": reason.code,
+        "triggers": triggers,
+        "terms": terms(reason.terms),
+        "min_hundredths": _hundredths(min_loss),
+        "shortfall_terms": terms(reason.shortfall),
+        "min_shortfall_hundredths": _hundredths(MIN_SHORTFALL),
+    }
+
+
+def _hundredths(amount: int) -> float:
+    return 100 * amount / PER_POINT
 
 
 def _check_limits(content: _RulesFile) -> None:

@@ -119,6 +119,9 @@ class _Program:
         if isinstance(node, exp.Sum):
             yield f"{name} = {self._value(node.this)};"
             for term in node.expressions:
+                if not isinstance(term, exp.Case):
+                    yield f"{name} = {name} + {self._value(term)};"
+                    continue
                 ((test, amount),) = branches(term)
                 added = f"+ {self._value(amount)}".replace("+ -", "- ")
                 rule = f" /* {comment(term.meta['rule'])} */" if "rule" in term.meta else ""

@@ -52,6 +52,9 @@ def stamp_of(policy: Deployed) -> Stamp:
 def fingerprint(policy: Deployed) -> str:
     """The start of a SHA-256 of all that sets a score, a decision or a reason code."""
     formulas = formulas_needed(policy.project.table, policy.columns)
+    # Formulas of the first language know no special codes.
+    meanings = [[c.special_codes for c in k.columns] for k in policy.knock_outs if k.language > 1]
+    derived = [c for c in policy.project.table.derived if c.name in formulas and c.language > 1]
     content = {
         "combination": policy.rule_set.combination,
         "base": policy.rule_set.base,
@@ -62,16 +65,12 @@ def fingerprint(policy: Deployed) -> str:
         "knock_outs": [[k.formula, k.decision] for k in policy.knock_outs],
         "scale": asdict(policy.scale) if policy.scale else None,
         "derived": {name: formula.text for name, formula in formulas.items()},
+        "special_codes": [meanings, {c.name: c.special_codes for c in derived}],
         "reasons": [
-            [r.code, [term.hundredths for term in r.terms], [t.weight for t in r.triggers]]
+            [r.code, [t.amount for t in (*r.terms, *r.shortfall)], [t.weight for t in r.triggers]]
             for r in policy.reasons.reasons
         ],
     }
-    # Left out for formulas of the first language, whose fingerprints have been signed.
-    meanings = [[c.special_codes for c in k.columns] for k in policy.knock_outs if k.language > 1]
-    derived = [c for c in policy.project.table.derived if c.name in formulas and c.language > 1]
-    if meanings or derived:
-        content["special_codes"] = [meanings, {c.name: c.special_codes for c in derived}]
     # Read back as floats, so that 20 and 20.0 are one number.
     text = json.dumps(json.loads(json.dumps(content), parse_int=float), sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:FINGERPRINT_DIGITS]

@@ -7,14 +7,15 @@ from rulegrove.services.data.derived import formulas_needed
 from rulegrove.services.policy.adjusting.curves import approval_curve, decision_groups
 from rulegrove.services.policy.adjusting.reasons_given import reasons_given
 from rulegrove.services.policy.adjusting.waterfall import knock_out_waterfall
+from rulegrove.services.policy.deciding.readiness import reason_cautions
 from rulegrove.services.policy.deciding.score_units import describe_economics
 from rulegrove.services.policy.deciding.wording import UNSEEN_VALUES
 from rulegrove.services.presenting.decisions import (
     GROUPS_NOTE,
-    HOW_REASONS_ARE_CHOSEN,
     WATERFALL_NOTE,
     approval_fields,
     decision_field,
+    describe_reason_method,
     group_fields,
     knock_out_fields,
     reason_fields,
@@ -22,7 +23,14 @@ from rulegrove.services.presenting.decisions import (
 )
 from rulegrove.services.presenting.fields import changed, only, row_fields, without
 from rulegrove.services.presenting.policy import describe_profit
-from rulegrove.services.presenting.report.blocks import Block, Charts, Text, small, subheading
+from rulegrove.services.presenting.report.blocks import (
+    Block,
+    Charts,
+    Text,
+    small,
+    subheading,
+    warning,
+)
 from rulegrove.services.presenting.report.charts import BLUE, FULL_WIDTH, ORANGE, Axis, Series, plot
 from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
 from rulegrove.services.presenting.rules import RECORD_TIPS, rule_table
@@ -89,7 +97,8 @@ def decisions(evidence: Evidence) -> Iterator[Block]:
 
 def reasons(evidence: Evidence) -> Iterator[Block]:
     policy, sample = evidence.policy, evidence.sample
-    yield Text(HOW_REASONS_ARE_CHOSEN)
+    yield Text(describe_reason_method(policy.reference))
+    yield from map(warning, reason_cautions(policy))
     given = reasons_given(policy, sample)
     fields = reason_fields(list(given), given, policy.dictionary)
     yield changed(fields, "count", part=sample.part) if sample else without(fields, "count")

@@ -21,11 +21,12 @@ from rulegrove.services.policy.adjusting.reasons_given import reasons_given
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.policy.deciding.deployed import Deployed
+from rulegrove.services.policy.deciding.readiness import reason_cautions
 from rulegrove.services.policy.deciding.wording import UNSEEN_VALUES
 from rulegrove.services.policy.exporting.calculation.combination import exportable
 from rulegrove.services.policy.exporting.stamp import stamp_of
 from rulegrove.services.presenting.decisions import (
-    HOW_REASONS_ARE_CHOSEN,
+    describe_reason_method,
     group_fields,
     knock_out_fields,
     reason_fields,
@@ -132,7 +133,7 @@ def _terms(policy: Deployed) -> Fields:
         *_start_and_cutoffs(policy),
         ["Decision", policy.units.describe_cutoffs(policy.cutoffs)],
         *[["Knock-outs", KNOCK_OUTS]] * bool(policy.knock_outs),
-        ["Reasons", HOW_REASONS_ARE_CHOSEN],
+        ["Reasons", " ".join([describe_reason_method(policy.reference), *reason_cautions(policy)])],
         ["Categories", "Categories compare without regard to letter case or outer spaces."],
         ["Missing", f"A cell is missing if it is blank or reads {blanks}."],
         ["Never seen in training", UNSEEN_VALUES],

@@ -1,6 +1,7 @@
-"""A boosted or imported model's output for one row, as a bias plus one term per column."""
+"""A boosted or imported model's output, as a bias plus one term per column.
 
-from dataclasses import dataclass
+Both are in log-odds of bad or, for trees that are averaged, in its probability.
+"""
 
 import numpy as np
 import pandas as pd
@@ -8,35 +9,39 @@ import pandas as pd
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.errors import InputError
 from rulegrove.models.teachers.tree_ensemble import MappedEnsemble
+from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.ensembles.inputs import input_values
 from rulegrove.services.teachers.ensembles.routing import descend
 
 NO_PROBABILITY = "The model gives no probability for this row: a value is missing or not accepted."
+NODES_PER_STEP = 100_000  # Trees x rows.
 
 
-@dataclass(frozen=True, slots=True)
-class EnsembleTerms:
-    """In log-odds of bad or, for trees that are averaged, in its probability."""
-
-    bias: float
-    terms: dict[str, float]
+def ensemble_bias(model: MappedEnsemble) -> float:
+    trees = model.ensemble
+    bias = trees.base + float(model.node_means[trees.roots].sum())
+    return (not trees.is_log_odds) - bias if model.scores_good else bias
 
 
-def ensemble_terms(model: MappedEnsemble, case: pd.DataFrame) -> EnsembleTerms:
-    """Each step's change goes to the column behind its input, which joins one-hot inputs again."""
+def column_terms(model: MappedEnsemble, frame: pd.DataFrame, progress: Progress) -> Numbers:
+    """Columns x rows. A step's change goes to the column behind its input, one-hot or not."""
     trees, means = model.ensemble, model.node_means
-    by_input, parents = np.zeros(len(trees.inputs)), trees.roots
-    for nodes in descend(trees, case_values(model, case)):
-        moved = nodes[:, 0] != parents
-        changes = means[nodes[moved, 0]] - means[parents[moved]]
-        np.add.at(by_input, trees.test_input[trees.test[parents[moved]]], changes)
-        parents = nodes[:, 0]
-    sign, terms = -1 if model.scores_good else 1, dict.fromkeys(model.columns, 0.0)
-    for source, amount in zip(model.sources, by_input.tolist(), strict=True):
-        if source and source.column in terms:
-            terms[source.column] += sign * amount
-    bias = sign * (trees.base + float(means[trees.roots].sum()))
-    return EnsembleTerms(bias + (model.scores_good and not trees.is_log_odds), terms)
+    places = {name: place for place, name in enumerate(model.columns)}
+    of_input = np.array([places.get(s.column, 0) if s else 0 for s in model.sources], np.int64)
+    of_test = np.append(of_input[trees.test_input], 0)  # A leaf has no test, and changes nothing.
+    terms, size = np.zeros((len(places), len(frame))), NODES_PER_STEP // trees.n_trees + 1
+    all_values = input_values(model, frame)[0]
+    for start in range(0, len(frame), size):
+        progress.raise_if_cancelled()
+        values, parents = all_values[:, start : start + size], trees.roots[:, None]
+        n_rows = values.shape[1]
+        for nodes in descend(trees, values):
+            cells = of_test[trees.test[parents]] * n_rows + np.arange(n_rows)
+            changes = (means[nodes] - means[parents]).ravel()
+            sums = np.bincount(cells.ravel(), changes, len(places) * n_rows)
+            terms[:, start : start + size] += sums.reshape(len(places), n_rows)
+            parents = nodes
+    return -terms if model.scores_good else terms
 
 
 def case_values(model: MappedEnsemble, case: pd.DataFrame) -> Numbers:

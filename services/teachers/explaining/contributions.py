@@ -15,7 +15,11 @@ from rulegrove.models.teachers.forest import LEAF, Forest, TrainedForest
 from rulegrove.models.teachers.teacher import Model, TrainedModel
 from rulegrove.services.rules.wording import describe_value
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.teachers.ensembles.contributions import ensemble_terms
+from rulegrove.services.teachers.ensembles.contributions import (
+    case_values,
+    column_terms,
+    ensemble_bias,
+)
 from rulegrove.services.teachers.explaining.scope import output_name, require_trees
 from rulegrove.services.teachers.explaining.walking import NodeTables, step_down
 
@@ -113,19 +117,21 @@ def explain_case(forest: Model, case: pd.DataFrame, output: int | None = None) -
 
 def _explain_ensemble(model: TrainedModel, case: pd.DataFrame, output: int) -> CaseExplanation:
     trees = require_trees(model)
-    found, is_log_odds = ensemble_terms(trees, case), trees.ensemble.is_log_odds
-    total = found.bias + sum(found.terms.values())
+    case_values(trees, case)  # It refuses a row without a probability.
+    amounts = column_terms(trees, case.iloc[:1], Progress())[:, 0].tolist()
+    bias, is_log_odds = ensemble_bias(trees), trees.ensemble.is_log_odds
+    total = bias + sum(amounts)
     bad = float(expit(total) if is_log_odds else np.clip(total, 0, 1))
     sign, shift = (1, 0) if output else (-1, int(not is_log_odds))
     terms = [
         Term(name, describe_value(case[name].array[0]), sign * amount)
-        for name, amount in found.terms.items()
+        for name, amount in zip(trees.columns, amounts, strict=True)
     ]
     name = model.dataset.classes[output]
     return CaseExplanation(
         output,
         f"Log-odds of {name}" if is_log_odds else output_name(model.dataset, output),
-        shift + sign * found.bias,
+        shift + sign * bias,
         tuple(sorted(terms, key=lambda term: -abs(term.amount))),
         shift + sign * total,
         (1 - bad, bad),

@@ -61,7 +61,7 @@ def counted_if(test: exp.Expr, amount: float) -> exp.Expr:
 
 
 def total(start: exp.Expr, terms: Iterable[exp.Expr]) -> exp.Expr:
-    """The start plus each term in turn. Every term comes from `counted_if`."""
+    """The start plus each term in turn. A term comes from `counted_if`, or is a product."""
     return exp.Sum(this=start, expressions=list(terms))
 
 

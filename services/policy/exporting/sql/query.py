@@ -253,7 +253,7 @@ def _stages(steps: Sequence[Step]) -> list[list[Step]]:
 
 def _sum(start: exp.Expr, terms: Sequence[exp.Expr]) -> exp.Expr:
     first = start.this if isinstance(start, exp.Cast) else start
-    amounts = (term.args["ifs"][0].args["true"] for term in terms)
+    amounts = (t.args["ifs"][0].args["true"] for t in terms if isinstance(t, exp.Case))
     if len(terms) < TERMS_PER_BRACKET or not all(a.is_int for a in (first, *amounts)):
         return _chain([start, *terms])  # Brackets would change how fractions round.
     starts = range(0, len(terms), TERMS_PER_BRACKET)
