@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from rulegrove.models.arrays import require
 from rulegrove.models.rules import Condition, RuleSet
 
+Median = tuple[float, float]  # It lies from the first to the second.
+NO_MEDIAN = (math.nan, math.nan)
+
 
 @dataclass(frozen=True, slots=True)
 class RuleShares:
@@ -26,7 +29,7 @@ class KeptApplicants:
     near_cutoff: tuple[RuleShares, ...] = ()
     cut_by: RuleSet | None = None  # The rules and the cut-off that `near_cutoff` was near.
     approved: tuple[RuleShares, ...] = ()  # All that format 2 kept. Good only for an estimate.
-    medians: dict[str, float] = field(default_factory=dict)
+    medians: dict[str, Median] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        require(all(map(math.isfinite, self.medians.values())), "finite medians")
+        require(all(math.isfinite(sum(ends)) for ends in self.medians.values()), "finite medians")

@@ -1,7 +1,6 @@
 """The experiment command: compare methods on shared folds."""
 
 import signal
-import sys
 import threading
 from argparse import Namespace
 from collections.abc import Iterator
@@ -87,18 +86,12 @@ def run(options: Namespace) -> None:
 
 @contextmanager
 def _interruptible() -> Iterator[Progress]:
-    """Ctrl+C cancels the run as the window's button does, and a terminal sees how far it is."""
-    progress = Progress(_show_activity)
+    """Ctrl+C cancels the run as the window's button does."""
+    progress = Progress()
     is_main = threading.current_thread() is threading.main_thread()
     earlier = signal.signal(signal.SIGINT, lambda *_: progress.cancel()) if is_main else None
     try:
         yield progress
     finally:
-        _show_activity("")
         if earlier is not None:
             signal.signal(signal.SIGINT, earlier)
-
-
-def _show_activity(activity: str, *_: int) -> None:
-    if sys.stderr and sys.stderr.isatty():
-        print(f"{activity:79.79}", end="\r", file=sys.stderr, flush=True)

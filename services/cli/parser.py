@@ -4,11 +4,25 @@ import argparse
 import io
 import sys
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.release import VERSION
+from rulegrove.services.cli.status_line import status_line
+
+COMMANDS: tuple[str, ...] = (
+    "inspect",
+    "fit",
+    "rules",
+    "policy",
+    "score",
+    "compare",
+    "explain",
+    "stability",
+)
+COMMANDS += ("experiment", "export", "feedback", "report", "replay")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -21,23 +35,8 @@ def opens_window(arguments: Sequence[str]) -> bool:
     return not arguments or (len(arguments) == 1 and bool(Path(arguments[0]).suffix))
 
 
-def build_parser() -> argparse.ArgumentParser:
-    from rulegrove.services.cli import (
-        compare,
-        experiment,
-        explain,
-        export,
-        feedback,
-        fit,
-        inspect,
-        policy,
-        replay,
-        report,
-        rules,
-        score,
-        stability,
-    )
-
+def build_parser(command: str = "") -> argparse.ArgumentParser:
+    """If `command` names one, only that is loaded, so that it starts sooner."""
     parser = _Parser(
         prog="rulegrove",
         description="Short, readable credit rules from a random forest.",
@@ -46,9 +45,8 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"RuleGrove {VERSION}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    main_job = (inspect, fit, rules, policy, score, compare)
-    for module in (*main_job, explain, stability, experiment, export, feedback, report, replay):
-        module.register(commands)
+    for name in [command] if command in COMMANDS else COMMANDS:
+        import_module(f"rulegrove.services.cli.{name}").register(commands)
     return parser
 
 
@@ -58,8 +56,10 @@ def run_command(arguments: Sequence[str], to_pdf: Callable[..., bytes] | None = 
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")  # Windows pipes are not UTF-8.
     try:
-        options = build_parser().parse_args(arguments, argparse.Namespace(to_pdf=to_pdf))
-        options.run(options)
+        parser = build_parser(*arguments[:1])
+        options = parser.parse_args(arguments, argparse.Namespace(to_pdf=to_pdf))
+        with status_line():
+            options.run(options)
     except BrokenPipeError:
         return 0
     except KeyboardInterrupt:

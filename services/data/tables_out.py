@@ -1,6 +1,7 @@
 """Write tables for spreadsheets, in which users' text must stay text."""
 
 import codecs
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -78,6 +79,8 @@ def table_writer(path: Path, progress: Progress) -> Iterator[Callable[[pd.DataFr
                 out.write(codecs.BOM_UTF8 + delimited(frame.head(0)).encode())
             if len(frame):
                 out.write(csv_lines(frame))
+                out.flush()
+                os.fsync(out.fileno())  # Meanwhile, and not all at the end.
 
         def append(frame: pd.DataFrame) -> None:
             if pending:

@@ -33,8 +33,12 @@ GROUPS_NOTE = (
     "Other columns can stand in for a protected one. A ratio below four fifths is a reason to "
     f"look closer, and no proof of unfair treatment. Groups need {MIN_COMPARED_ROWS} rows."
 )
-NO_WORDING = "⚠ Lacks a wording: give the column a business name."
-UNUSED_WORDING = "⚠ The wording is not used: it may be untrue of some who lose points here."
+NO_WORDING = "⚠ Lacks a wording"
+UNUSED_WORDING = "⚠ Your wording is not used"
+TOLD_TIP = (
+    "A sentence made from a raw column name is only a draft: give the column a business name. Your "
+    "wording is not used where it may be untrue, such as for both high and low values."
+)
 KNOWN_TIP = "Applicants who were refused usually have none. They are under All rows."
 LOSS_TIP = "The share of the amount lent that went to bad loans, with nothing taken as recovered."
 
@@ -178,6 +182,6 @@ def reason_fields(
     return [
         Field("Column", list(map(dictionary.name, columns)), wraps=True),
         Field("Reason code", [dictionary.code(c) * (c in given) for c in columns], id="code"),
-        Field("Applicants are told", told, id="told", below=warnings),
+        Field("Applicants are told", told, tip=TOLD_TIP, id="told", wraps=True, below=warnings),
         Field("Main\nreason for", [one.main_reason_for for one in found], whole, tip, id="count"),
     ]

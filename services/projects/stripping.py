@@ -1,12 +1,11 @@
 """A copy of a project that scores and shows its rules, but holds no row and no rare value."""
 
-import math
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from rulegrove.models.applicants import KeptApplicants
+from rulegrove.models.applicants import NO_MEDIAN, KeptApplicants
 from rulegrove.models.errors import InputError
 from rulegrove.models.metrics import KeptMetrics
 from rulegrove.models.policy.policy import Decider
@@ -86,7 +85,7 @@ def _applicants(project: Project) -> KeptApplicants:
         kept = KeptApplicants(everyone.kept_for(rules), near, as_cut(policy.rule_set, cutoff))
     used = [*dataset.columns, *model.columns, *(c.column for r in rules for c in r.conditions)]
     found = (column_sentences(project, dataset, everyone, rules, c) for c in dict.fromkeys(used))
-    medians = {said.entry.column: said.median for said in found if math.isfinite(said.median)}
+    medians = {said.entry.column: said.median for said in found if said.median is not NO_MEDIAN}
     return replace(kept, medians=medians)
 
 

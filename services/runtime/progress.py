@@ -1,7 +1,22 @@
 """The one link between long work and whoever waits for it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from threading import Event
+
+Reporter = Callable[[str, int, int], None]
+_default_reporter: ContextVar[Reporter | None] = ContextVar("default_reporter", default=None)
+
+
+@contextmanager
+def reporting_to(reporter: Reporter) -> Iterator[None]:
+    """Meanwhile, a `Progress` that this thread makes without a reporter gets this one."""
+    token = _default_reporter.set(reporter)
+    try:
+        yield
+    finally:
+        _default_reporter.reset(token)
 
 
 class Cancelled(Exception):  # noqa: N818 - it is no error
@@ -13,10 +28,10 @@ class Progress:
 
     def __init__(
         self,
-        on_report: Callable[[str, int, int], None] | None = None,
+        on_report: Reporter | None = None,
         on_partial: Callable[[object], None] | None = None,
     ) -> None:
-        self._on_report = on_report
+        self._on_report = on_report or _default_reporter.get()
         self._on_partial = on_partial
         self._cancelled = Event()
         self._stopped = Event()
@@ -54,5 +69,5 @@ class Progress:
     def silent(self) -> "Progress":
         """For an inner step: cancelled together with this one, but reporting nothing."""
         inner = Progress()
-        inner._cancelled = self._cancelled
+        inner._on_report, inner._cancelled = None, self._cancelled
         return inner

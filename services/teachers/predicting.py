@@ -14,7 +14,6 @@ from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.ensembles.inputs import ensemble_probability
 from rulegrove.services.teachers.forest.routing import predict
 from rulegrove.services.teachers.fuzzy.model import fuzzy_probability
-from rulegrove.services.teachers.score_column import score_probability
 
 
 def predict_outputs(model: Model, frame: pd.DataFrame, progress: Progress | None = None) -> Numbers:
@@ -31,6 +30,9 @@ def probability_of_bad(predictor: Predictor, frame: pd.DataFrame, progress: Prog
         case MappedEnsemble():
             return ensemble_probability(predictor, frame, progress)
         case ScoreColumn():
+            # Late, since it brings in scikit-learn, which scoring does not otherwise need.
+            from rulegrove.services.teachers.score_column import score_probability
+
             return score_probability(predictor, frame)
         case FuzzyModel():
             return fuzzy_probability(predictor, frame, progress)

@@ -12,12 +12,12 @@ from rulegrove.models.policy.edits import SetCutoffs, SetReference
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.reasons import Reference
 from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
+from rulegrove.services.data.patterns import names_met
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.deciding.applicants import Applicants, matcher
 from rulegrove.services.policy.deciding.decisions import decide
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.deciding.letters import by_column, points_lost
-from rulegrove.services.policy.deciding.patterns import names_met
 from rulegrove.services.policy.deciding.scorers import decided
 from rulegrove.services.policy.deciding.shapley import PER_POINT, loss_terms
 from rulegrove.services.policy.exporting.sql.proof import prove

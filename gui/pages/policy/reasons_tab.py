@@ -87,7 +87,7 @@ class ReasonsTab(Tab):
                 heading(field),
                 [getattr(entry, field) for entry in entries],
                 tip=tip,
-                wraps=field in ("name", *WORDINGS),
+                wraps=field in ("name", *WORDINGS) and any(getattr(e, field) for e in entries),
                 on_edit=partial(self._type, field),
             )
             for field, tip in TIPS.items()

@@ -107,7 +107,10 @@ class Body:
         """The rows that may be totals or the header again."""
         found = np.zeros(len(batch.rows), bool)
         for name, column in zip(self.layout.header[:_LABEL_COLUMNS], batch.columns, strict=False):
-            found |= mask(pc.match_substring_regex(column, rf"(?i)^ *(?:{_TOTAL})(?:[^a-z]|$)"))
+            # One search of all the cells' bytes is far quicker than one for each cell.
+            content = pa.array([bytes(column.buffers()[2] or b"")]).view(pa.string())
+            if pc.match_substring_regex(content, f"(?i){_TOTAL}")[0].as_py():
+                found |= mask(pc.match_substring_regex(column, rf"(?i)^ *(?:{_TOTAL})(?:[^a-z]|$)"))
             if name:
                 found |= mask(pc.equal(column, name))
         return found

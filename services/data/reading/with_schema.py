@@ -1,6 +1,6 @@
 """Reading a later file against the columns of a project's table."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -60,7 +60,8 @@ def read_with_schema(
     also_checked: Sequence[str] = (),
     unused: Collection[str] = (),
     must_settle: bool = False,
-) -> Iterator[Chunk]:
+    activity: str = "Reading",
+) -> Generator[Chunk, None, None]:
     """The file's rows in order, in chunks of a size that does not grow with the file.
 
     Warnings are about the columns that are `required` or `also_checked`; if none is, about all.
@@ -88,20 +89,17 @@ def read_with_schema(
         labelled = {known[name].name for name in source.value_labels if name in known}
         for_codes = {n: to for n, to in reference.value_labels.items() if n not in labelled}
         reference = replace(reference, value_labels=for_codes)
-        held = None
-        for batch in merged(body.batches(progress)):
-            if held:
-                yield held
+        for batch, is_last in merged(body.batches(progress, activity)):
             batch = _as_declared(batch, layout, known, source.value_labels, reference)
             frame, warnings = _convert(batch, places, reference, checked, conventions)
             frame = with_derived_values(whole, frame)
             decimal = conventions.understood(Kind.NUMBER) or saved or "."
-            held = Chunk(_raw(batch, layout), frame, warnings, known=known, decimal=decimal)
-        assert held is not None
-        if must_settle:
-            refuse_guesses(q for q in conventions.questions.values() if q.column in required)
-        questions = [question.note for question in conventions.questions.values()]
-        yield replace(held, notes=(*questions, *source.notes, *layout.notes, *body.notes()))
+            notes: tuple[str, ...] = ()
+            if is_last:
+                questions = conventions.questions.values()
+                refuse_guesses(q for q in questions if must_settle and q.column in required)
+                notes = (*(q.note for q in questions), *source.notes, *layout.notes, *body.notes())
+            yield Chunk(_raw(batch, layout), frame, warnings, notes, known, decimal)
 
 
 def append_test_file(

@@ -1,10 +1,14 @@
 """Rows as lines of CSV, quickly, and with no cell that a spreadsheet would run."""
 
+from collections.abc import Sequence
+from itertools import groupby
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rulegrove.services.data.patterns import distinct_rows
 from rulegrove.services.data.reading.values.cells import may_contain
 
 FORMULA_STARTS = "=@\t\r+-"
@@ -16,7 +20,10 @@ TEXT = pa.large_string()
 
 def csv_lines(frame: pd.DataFrame) -> pa.Buffer:
     """pandas would take minutes for millions of rows, and Arrow's writer quotes every text."""
-    columns = [_cells(values) for _, values in frame.items()]
+    columns: list[pa.Array] = []
+    for is_text, found in groupby((values for _, values in frame.items()), _is_text):
+        run = list(found)
+        columns += map(_text_cells, run) if is_text else [_repeating_cells(run)]
     columns[-1] = _joined(columns[-1], "\n")
     lines = pc.binary_join_element_wise(*columns, pa.scalar(",", TEXT))
     ends = _offsets(lines)
@@ -35,13 +42,32 @@ def defused_text(cells: pa.Array) -> pa.Array:
     return pc.if_else(risky, _joined("'", cells), cells) if risky.any() else cells
 
 
-def _cells(values: pd.Series) -> pa.Array:
-    if values.dtype == "str":
-        return _written(pa.table({"cells": values})[0].combine_chunks())
-    # Scores and reasons repeat, so each distinct one is written out once.
-    distinct = pc.dictionary_encode(pa.array(values), null_encoding="encode")
-    cells = _written(distinct.dictionary).take(distinct.indices)
-    return cells.fill_null("") if cells.null_count else cells
+def _is_text(values: pd.Series) -> bool:
+    return bool(values.dtype == "str")
+
+
+def _text_cells(values: pd.Series) -> pa.Array:
+    return _written(pa.table({"cells": values})[0].combine_chunks())
+
+
+def _repeating_cells(columns: Sequence[pd.Series]) -> pa.Array:
+    """Scores and reasons repeat, so each distinct run of them is written out once."""
+    coded = [
+        (values.cat.codes.to_numpy(), values.cat.categories)
+        if isinstance(values.dtype, pd.CategoricalDtype)
+        else pd.factorize(values)
+        for values in columns
+    ]
+    # A missing value has the code -1.
+    digits = ((codes + np.int32(1), len(distinct) + 1) for codes, distinct in coded)
+    examples, kinds = distinct_rows(digits, len(columns[0]))
+    cells = (
+        _written(pa.array(distinct)).take(pa.array(codes[examples], mask=codes[examples] < 0))
+        for codes, distinct in coded
+    )
+    return pc.binary_join_element_wise(*cells, pa.scalar(",", TEXT), null_handling="replace").take(
+        kinds
+    )
 
 
 def _written(values: pa.Array) -> pa.Array:

@@ -6,17 +6,19 @@ from collections.abc import Mapping
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
-from xlsxwriter.worksheet import Worksheet
 
 from rulegrove.models.errors import InputError
 from rulegrove.services.runtime.files import replacing, working_folder
 from rulegrove.services.runtime.phrases import quoted
 from rulegrove.services.runtime.progress import Progress
+
+if TYPE_CHECKING:
+    from xlsxwriter import Workbook
+    from xlsxwriter.worksheet import Worksheet
 
 MAX_SHEET_ROWS = 1_048_575
 MAX_CELL_LENGTH = 32_767
@@ -32,11 +34,14 @@ OPTIONS = {
 def write_workbook(
     sheets: Mapping[str, pd.DataFrame], path: Path, progress: Progress | None = None
 ) -> None:
+    from xlsxwriter import Workbook  # Late, so that writing CSV starts sooner.
+    from xlsxwriter.exceptions import FileCreateError
+
     check_sheet_rows(max(map(len, sheets.values()), default=0))
     # XlsxWriter keeps the rows in working files, which must not land in the system's folder.
     with replacing(path) as temporary, working_folder(temporary.parent) as folder:
         packed = BytesIO()  # In memory, so that closing it cannot fail on a full disk.
-        book = xlsxwriter.Workbook(packed, OPTIONS | {"tmpdir": str(folder)})
+        book = Workbook(packed, OPTIONS | {"tmpdir": str(folder)})
         try:
             for name, frame in sheets.items():
                 sheet = book.add_worksheet(re.sub(r"[\[\]:*?/\\']", " ", name)[:31])
@@ -58,9 +63,7 @@ def check_sheet_rows(rows: int) -> None:
         raise InputError(f"A sheet holds at most {MAX_SHEET_ROWS:,} rows. Export to CSV instead.")
 
 
-def _fill(
-    book: xlsxwriter.Workbook, sheet: Worksheet, frame: pd.DataFrame, progress: Progress
-) -> None:
+def _fill(book: "Workbook", sheet: "Worksheet", frame: pd.DataFrame, progress: Progress) -> None:
     wrapped = book.add_format({"text_wrap": True, "valign": "top"})
     # Even without strings_to_formulas, write() would make "{=...}" an array formula.
     sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell))

@@ -12,7 +12,7 @@ from rulegrove.services.policy.deciding.reasons import rank_reasons
 class ReasonsGiven:
     sentences: tuple[str, ...] = ()
     lacks_wording: bool = False  # Some of them are drafts.
-    is_wording_unused: bool = False  # It would be untrue of some of those who lose points.
+    is_wording_unused: bool = False  # It might be untrue, or a rule's own takes its place.
     main_reason_for: int = 0  # Rows whose first reason has the column's code.
 
 
@@ -24,12 +24,12 @@ def reasons_given(policy: Deployed, sample: Sample | None) -> dict[str, ReasonsG
         ranked = rank_reasons(letters, frame, sample.decisions(policy) != APPROVE)
         counts = ranked.codes[0].value_counts().to_dict()
     for name in policy.columns:
-        told, said, sides = letters.possible(name), letters.sentences(name), letters.sides(name)
+        told = letters.possible(name)
         texts = tuple(dict.fromkeys(sentence.text for sentence in told))
         given[name] = ReasonsGiven(
             texts,
             any(sentence.is_draft for sentence in told),
-            bool(said.entry.reason and sides) and not any(said.fits(side, sides) for side in sides),
+            bool(texts) and policy.dictionary.entry(name).reason not in ("", *texts),
             counts.get(policy.dictionary.code(name), 0),
         )
     return given

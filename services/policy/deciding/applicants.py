@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.applicants import RuleShares
+from rulegrove.models.applicants import NO_MEDIAN, Median, RuleShares
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.dataset import Dataset, Part
 from rulegrove.models.rules import Condition, Rule, RuleSet
@@ -79,20 +79,22 @@ class Applicants:
         distinct = dict.fromkeys(rule.conditions for rule in rules)
         return tuple(RuleShares(conditions, shares(conditions)) for conditions in distinct)
 
-    def median(self, column: str, special_codes: Sequence[float]) -> float:
-        """Of the ordinary numbers. It is rounded, so as to be no one customer's value."""
+    def median(self, column: str, special_codes: Sequence[float]) -> Median:
+        """Of the ordinary numbers. It is rounded both ways, so as to be no one customer's value."""
         values = self._frame[column].to_numpy()
         is_ordinary = np.isfinite(values) & ~np.isin(values, special_codes)
         rows: Integers = np.flatnonzero(self._is_member & is_ordinary)
         if not rows.size:
-            return math.nan
+            return NO_MEDIAN
         rows = rows[:: len(rows) // MAX_ROWS_FOR_A_MEDIAN + 1]
         low, median, high = np.quantile(
             values[rows], [0.25, 0.5, 0.75], weights=self._weights[rows], method="inverted_cdf"
         ).tolist()
-        return float(
-            round(median, 1 - math.floor(math.log10(high - low))) if high > low else median
-        )
+        if low == high:
+            return median, median
+        decimals = 1 - math.floor(math.log10(high - low))
+        near, step = round(median, decimals), 10.0**-decimals
+        return near - step * (near > median), near + step * (near < median)
 
 
 def best_applicant(rule_set: RuleSet) -> Shares:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.arrays import Integers, Mask
+from rulegrove.models.arrays import Mask
+from rulegrove.models.rules import Condition
 from rulegrove.services.data.formulas.evaluation import evaluate
+from rulegrove.services.data.patterns import as_digits, distinct_rows
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.edges import edge_values
 from rulegrove.services.policy.deciding.knock_outs import formula_of
@@ -18,49 +21,58 @@ from rulegrove.services.rules.scoring import combine
 def blank_remarks(policy: Deployed, frame: pd.DataFrame, approved: Mask) -> Iterator[Remarks]:
     """A blank that means "never" is a known fact, and gets no warning."""
     unknown = [name for name in policy.columns if name not in policy.dictionary.never]
-    blanks = {name: frame[name].isna().to_numpy() & approved for name in unknown}
+    blanks = {name: np.asarray(frame[name].array.isna()) & approved for name in unknown}
     blanks = {name: is_blank for name, is_blank in blanks.items() if is_blank.any()}
     if not blanks:
         return
     rows = np.flatnonzero(np.any(list(blanks.values()), axis=0))
     cases = frame[list(policy.columns)].take(rows)
-    hangs = _by_score(policy, cases, {name: np.flatnonzero(b[rows]) for name, b in blanks.items()})
+    blanks = {name: is_blank[rows] for name, is_blank in blanks.items()}
+    hangs = _by_score(policy, cases, blanks)
     for formula in map(formula_of, policy.knock_outs):
         if names := [name for name in formula.columns if name in blanks]:
             is_undecided = evaluate(formula, cases).isna().to_numpy()
             for name in names:
-                hangs[name] |= is_undecided & blanks[name][rows]
+                hangs[name] |= is_undecided & blanks[name]
     for name, hanging in hangs.items():
         picks = np.zeros(len(frame), dtype=bool)
         picks[rows] = hanging
         yield ["", f"the approval hangs on the blank in {name}"], picks
 
 
-def _by_score(
-    policy: Deployed, cases: pd.DataFrame, blanks: dict[str, Integers]
-) -> dict[str, Mask]:
+def _by_score(policy: Deployed, cases: pd.DataFrame, blanks: dict[str, Mask]) -> dict[str, Mask]:
     """Each blank in turn gets its worst value, so that several can tip a case together."""
-    rule_set = replace(policy.rule_set, rules=policy.rules)
-    tests = [(i, test) for i, rule in enumerate(policy.rules) for test in rule.conditions]
-    passes = np.array([test.covers(cases[test.column]) for _, test in tests])
-    starts = np.flatnonzero(np.diff([-1, *(i for i, _ in tests)]))
-
-    def scores_of(passed: Mask) -> np.ndarray:
-        is_simple = len(starts) == len(tests)
-        return combine(rule_set, passed if is_simple else np.logical_and.reduceat(passed, starts))
-
-    raises = {name: np.zeros(len(cases), dtype=bool) for name in blanks}
-    if not tests:
-        return raises
-    scores = scores_of(passes)
-    for name in (name for name in blanks if name in policy.conditions):
-        rows, places = blanks[name], [n for n, (_, t) in enumerate(tests) if t.column == name]
-        values, trial = edge_values(policy.conditions[name]).dropna(), passes[:, rows]
-        answers = np.array([tests[place][1].covers(values) for place in places])
-        for answer in np.unique(answers, axis=1).T:
-            trial[places] = answer[:, None]
-            is_worse = (tried := scores_of(trial)) > scores[rows]
+    rule_set, by_column = replace(policy.rule_set, rules=policy.rules), policy.conditions
+    passes = {c: c.covers(cases[name]) for name, tests in by_column.items() for c in tests}
+    examples, kinds = distinct_rows(as_digits([*passes.values(), *blanks.values()]), len(cases))
+    passes = {condition: passed[examples] for condition, passed in passes.items()}
+    matches = np.zeros((len(rule_set.rules), len(examples)), dtype=bool)
+    for matched, rule in zip(matches, rule_set.rules, strict=True):
+        matched |= np.all([passes[condition] for condition in rule.conditions], axis=0)
+    scores = combine(rule_set, matches)
+    tested = [{condition.column for condition in rule.conditions} for rule in rule_set.rules]
+    raises = {name: np.zeros(len(examples), dtype=bool) for name in blanks}
+    for name in (name for name in blanks if name in by_column):
+        rows, tests = np.flatnonzero(blanks[name][examples]), tuple(by_column[name])
+        places = [n for n, columns in enumerate(tested) if name in columns]
+        trial, rest = matches[:, rows], np.ones((len(places), len(rows)), dtype=bool)
+        for met, place in zip(rest, places, strict=True):
+            for other in (c for c in rule_set.rules[place].conditions if c.column != name):
+                met &= passes[other][rows]
+        for answer in _answers(tests):
+            trial[places] = rest & answer[:, None]
+            is_worse = (tried := combine(rule_set, trial)) > scores[rows]
             worse = rows[is_worse]
             scores[worse], raises[name][worse] = tried[is_worse], True
-            passes[np.ix_(np.array(places), worse)] = answer[:, None]
-    return {name: rose & (scores > policy.cutoffs.refer_above) for name, rose in raises.items()}
+            matches[:, worse] = trial[:, is_worse]
+            for condition, is_met in zip(tests, answer, strict=True):
+                passes[condition][worse] = is_met
+    is_stopped = scores > policy.cutoffs.refer_above
+    return {name: (rose & is_stopped)[kinds] for name, rose in raises.items()}
+
+
+@lru_cache(maxsize=256)
+def _answers(conditions: tuple[Condition, ...]) -> Mask:
+    """Each way in which a value can meet the conditions of its column, as ways x conditions."""
+    values = edge_values(conditions).dropna()
+    return np.unique([condition.covers(values) for condition in conditions], axis=1).T

@@ -43,7 +43,7 @@ class Deployed:
     def rule_set(self) -> RuleSet:
         return self.context.rule_set
 
-    @property
+    @cached_property
     def rules(self) -> tuple[Rule, ...]:
         return self.rule_set.active
 
@@ -51,7 +51,7 @@ class Deployed:
     def is_points(self) -> bool:
         return self.rule_set.combination is Combination.POINTS
 
-    @property
+    @cached_property
     def conditions(self) -> dict[str, list[Condition]]:
         """By column, for the rules that are switched on."""
         by_column: dict[str, list[Condition]] = {}
@@ -67,7 +67,7 @@ class Deployed:
             return tuple(in_force(self.project.policy.knock_outs))
         return population_rule(self.context.dataset, self.project.table)
 
-    @property
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         """All that the rules and knock-outs which are switched on need."""
         return tuple(dict.fromkeys([*self.conditions, *knock_out_columns(self.knock_outs)]))

@@ -9,7 +9,6 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.bins import Bins, CategoryBins, NumberBins
@@ -54,6 +53,9 @@ class InputCheck:
 
 
 def _is_beyond_chance(count: int, rows: int, share: float) -> bool:
+    """Ask this last: SciPy takes a while to load, and a sound file never gets so far."""
+    from scipy.special import bdtrc
+
     return count > 0 and bool(bdtrc(count - 1, rows, share) < CHANCE)
 
 
@@ -75,13 +77,12 @@ class _Check:
 
     def alarm(self) -> str:
         usual, share = self._usual_missing, self._missing / max(self._rows, 1)
-        if not _is_beyond_chance(self._missing, self._rows, usual):
+        is_common = (share >= 0.95 and usual < 0.7) or (share >= 0.3 and share >= 6 * usual)
+        if not ((is_common or share == 1) and _is_beyond_chance(self._missing, self._rows, usual)):
             return ""
         if share == 1:
             return f"{self._column} is wholly empty or unreadable, though the policy uses it."
-        if (share >= 0.95 and usual < 0.7) or (share >= 0.3 and share >= 6 * usual):
-            return f"{self._column} is missing in {share:.0%} of rows, far more than in training."
-        return ""
+        return f"{self._column} is missing in {share:.0%} of rows, far more than in training."
 
 
 class _CategoryCheck(_Check):
@@ -204,11 +205,13 @@ class _NumberCheck(_Check):
     def _zeros(self) -> str:
         """An extract that writes 0 for an unknown value."""
         zeros, rows, usual = self._counts["zero"], self._counts["ordinary"], self._usual_zero
-        if self._is_estimated or not _is_beyond_chance(zeros, rows, usual):
+        if self._is_estimated or not zeros:
             return ""
         lost_its_missing = self._usual_missing >= 0.1 and not self._missing
         expected = self._usual_missing / 2 if lost_its_missing else 0.3
-        if zeros / rows >= max(expected, 6 * usual) or (zeros == rows >= 100 and usual < 0.7):
+        is_everywhere = zeros == rows >= 100 and usual < 0.7
+        is_common = zeros / rows >= max(expected, 6 * usual) or is_everywhere
+        if is_common and _is_beyond_chance(zeros, rows, usual):
             return (
                 f"{self._column} is 0 in {zeros / self._rows:.0%} of rows, against {usual:.0%} in "
                 "training. Check whether 0 stands for a missing value."

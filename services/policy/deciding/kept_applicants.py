@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.applicants import KeptApplicants, RuleShares
+from rulegrove.models.applicants import NO_MEDIAN, KeptApplicants, Median, RuleShares
 from rulegrove.models.bins import Bins, CategoryBins, NumberBins
 from rulegrove.models.metrics import KeptMetrics
 from rulegrove.models.rules import Condition
@@ -41,11 +41,12 @@ class RememberedApplicants:
         part, whole = (sum(map(self._log_share, tests)) for tests in (conditions, rule))
         return float(self._known.get(frozenset(rule), math.exp(whole)) ** (part / whole))
 
-    def median(self, column: str, _: Sequence[float]) -> float:
-        """If unknown the middle cut, since the cuts lie near the quantiles."""
+    def median(self, column: str, _: Sequence[float]) -> Median:
+        """If unknown, from the cuts. They lie near the quantiles, but crowd into a long tail."""
         bins = self._bins.get(column)
         cuts = bins.cuts if isinstance(bins, NumberBins) else ()
-        return self._medians.get(column, cuts[(len(cuts) - 1) // 2] if cuts else math.nan)
+        guess = (cuts[len(cuts) // 4], cuts[len(cuts) // 2]) if cuts else NO_MEDIAN
+        return self._medians.get(column, guess)
 
     def _log_share(self, condition: Condition) -> float:
         """Without a hint, every bin is taken to hold as many applicants as any other."""

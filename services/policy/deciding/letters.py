@@ -1,6 +1,6 @@
 """Choose, for each reason, a sentence that is true of the applicant.
 
-A number is "too low" only if a higher one would lose less and it is not above the median.
+A number is "too low" only if higher ones alone would lose less, and it is not above the median.
 Someone with 19 years at a job who misses a rule for over 20 is told just that.
 """
 
@@ -144,7 +144,7 @@ class Letters:
         if said.labels:
             conditions.append(CategorySet(column, said.labels))
         elif isinstance(conditions[0], Interval):
-            conditions.append(Interval(column, also=(said.median, *said.special_codes)))
+            conditions.append(Interval(column, also=(*said.median, *said.special_codes)))
         rules = [set(r.conditions) for r in self._rules if len(r.conditions) > 1]
         rules = [tests for tests in rules if any(test.column == column for test in tests)]
         settings = [set(), *([set().union(*rules)] if rules else []), *rules[:MAX_SETTINGS]]
@@ -178,10 +178,9 @@ def points_lost(terms: Iterable[Term], holds: Holds) -> Integers:
 
 
 def _on_sides(said: ColumnSentences, values: pd.Series, better: BetterValues) -> dict[Side, Mask]:
-    numbers, is_ordinary = values.to_numpy(), said.is_ordinary(values)
-    high = is_ordinary & (better.up_to > -np.inf) & (numbers >= said.median)
-    low = is_ordinary & (better.above < np.inf) & (numbers <= said.median)
-    return {Side.HIGH: high & ~low, Side.LOW: low & ~high}
+    lower, higher = better.up_to > -np.inf, better.above < np.inf
+    ways = {Side.HIGH: lower & ~higher, Side.LOW: higher & ~lower}
+    return {side: rows & said.lies_on(side, values) for side, rows in ways.items()}
 
 
 def _uses(trigger: Trigger) -> list[exp.Expr]:

@@ -115,8 +115,9 @@ class ModelReasons:
         choices = said.for_unusual(values)
         if values.dtype != np.float64:
             return [*choices, (said.usual(UNFAVOURABLE), True)]
-        typical = rows.assign(**{column: said.median})
+        typical = rows.assign(**{column: np.mean(said.median)})
         is_worse = ensemble_probability(self.trees, typical, progress) < risks
-        for side, beyond in ((Side.HIGH, values > said.median), (Side.LOW, values < said.median)):
-            choices.append((said.for_side(side, self.sides(column)), is_worse & beyond.to_numpy()))
+        for side in Side:
+            is_beyond = is_worse & said.lies_on(side, values)
+            choices.append((said.for_side(side, self.sides(column)), is_beyond))
         return [*choices, (said.neutral(UNFAVOURABLE), True)]

@@ -7,7 +7,6 @@ from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.table import Table
 from rulegrove.services.data.formulas.evaluation import holds
 from rulegrove.services.data.formulas.parsing import parse_condition
-from rulegrove.services.data.preparing.population import outside_population
 from rulegrove.services.policy.deciding.knock_outs import bound, forced_decisions
 
 POPULATION_RULE = "P1"
@@ -22,6 +21,9 @@ def population_rule(dataset: Dataset, table: Table) -> tuple[KnockOut, ...]:
 
 def refers_outsiders(knock_outs: Sequence[KnockOut], dataset: Dataset, table: Table) -> bool:
     """Whether these knock-outs, which are in force, stop all whom the row filter kept out."""
+    # Late, since scoring a file needs none of the libraries behind it.
+    from rulegrove.services.data.preparing.population import outside_population
+
     outside = dataset.outside or outside_population(table, dataset.settings)
     if not outside or any(knock_out.formula == outside for knock_out in knock_outs):
         return True

@@ -8,9 +8,9 @@ import pandas as pd
 
 from rulegrove.models.arrays import Integers, Mask
 from rulegrove.services.data.formulas.evaluation import holds as formula_holds
+from rulegrove.services.data.patterns import categoricals, joined_texts
 from rulegrove.services.policy.deciding.applicants import Holds, matcher
 from rulegrove.services.policy.deciding.letters import Letters, by_column, points_lost
-from rulegrove.services.policy.deciding.patterns import categoricals, joined_texts
 from rulegrove.services.policy.deciding.reason_plan import MAX_REASONS, MIN_SHORTFALL, Reason
 from rulegrove.services.policy.deciding.sentences import Choice, Sentence, first_true
 from rulegrove.services.policy.deciding.shapley import Conditions
@@ -43,7 +43,9 @@ def rank_reasons(letters: Letters, frame: pd.DataFrame, wanted: Mask) -> RankedR
     for weight, reason in zip(weights, plan.reasons, strict=True):
         weight += points_lost(reason.terms, holds)
         for trigger in reason.triggers:
-            np.maximum(weight, trigger.weight, weight, where=formula_holds(trigger.formula, rows))
+            np.maximum(
+                weight, trigger.weight, out=weight, where=formula_holds(trigger.formula, rows)
+            )
     weights[weights < plan.min_loss] = 0
     is_shortfall = weights.sum(axis=0) == 0
     if is_shortfall.any():

@@ -21,6 +21,7 @@ from rulegrove.services.policy.deciding.range_warnings import joined
 from rulegrove.services.policy.deciding.readiness import reason_cautions
 from rulegrove.services.policy.deciding.reference import reference_table
 from rulegrove.services.policy.deciding.scorers import RuleScorer, scorer_for
+from rulegrove.services.runtime.background import read_ahead
 from rulegrove.services.runtime.files import refuse_overwriting
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 from rulegrove.services.runtime.progress import Progress
@@ -82,6 +83,7 @@ def score_file(
         also_checked=scorer.optional,
         unused=unused,
         must_settle=True,
+        activity="Scoring",
     )
     check = InputCheck(project.table, scorer.dataset, scorer.required)
     rows = warned = 0
@@ -89,8 +91,8 @@ def score_file(
     cut: Counter[str] = Counter()
     notes: list[str] = []
     preview = pd.DataFrame()
-    with table_writer(target, progress) as write:
-        for chunk in chunks:
+    with table_writer(target, progress) as write, read_ahead(chunks) as arriving:
+        for chunk in arriving:
             check.add(chunk.frame)
             parts = (scorer.score(part, progress) for part in _steps(chunk.frame, step))
             added = pd.concat(parts, ignore_index=True)

@@ -11,6 +11,7 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.project import Project
 from rulegrove.models.teachers.teacher import Model, TrainedModel
+from rulegrove.services.data.patterns import names_met
 from rulegrove.services.policy.deciding.blank_warnings import blank_remarks
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER, decide
 from rulegrove.services.policy.deciding.deployed import Deployed, deployed, obstacle
@@ -20,7 +21,6 @@ from rulegrove.services.policy.deciding.model_reasons import (
     are_opposed,
     model_decisions,
 )
-from rulegrove.services.policy.deciding.patterns import names_met
 from rulegrove.services.policy.deciding.range_warnings import joined, range_warnings
 from rulegrove.services.policy.deciding.reasons import (
     CODE_COLUMNS,

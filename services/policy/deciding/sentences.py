@@ -8,6 +8,7 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
+from rulegrove.models.applicants import NO_MEDIAN, Median
 from rulegrove.models.arrays import Integers, Mask
 from rulegrove.models.dictionary import Entry
 from rulegrove.models.rules import CategorySet, Interval, Rule
@@ -54,7 +55,7 @@ Choice = tuple[Sentence, Mask | bool]  # A sentence, and the rows of which it is
 class ColumnSentences:
     entry: Entry
     blank_means_never: bool = False
-    median: float = np.nan
+    median: Median = NO_MEDIAN
     special_codes: tuple[float, ...] = ()
     labels: tuple[str, ...] = ()  # The categories that are known, if it has any.
 
@@ -71,6 +72,11 @@ class ColumnSentences:
             return Interval(self.entry.column, never=self.special_codes).covers(values)
         return np.asarray(values.notna())
 
+    def lies_on(self, side: Side, values: pd.Series) -> Mask:
+        """The median itself is on both sides."""
+        numbers, (low, high) = values.to_numpy(), self.median
+        return self.is_ordinary(values) & (numbers >= high if side is Side.HIGH else numbers <= low)
+
     def for_unusual(self, values: pd.Series) -> list[Choice]:
         """For all values that are not ordinary. "Income too low" is true of none of them."""
         choices: list[Choice] = [(self.for_blank(), values.isna().to_numpy())]
@@ -84,9 +90,9 @@ class ColumnSentences:
         return self._worded(self.entry.missing_reason, template)
 
     def for_side(self, side: Side, sides: Collection[Side]) -> Sentence:
-        return self.usual(side) if self.fits(side, sides) else self.neutral(side)
+        return self.usual(side) if self._fits(side, sides) else self.neutral(side)
 
-    def fits(self, side: Side, sides: Collection[Side]) -> bool:
+    def _fits(self, side: Side, sides: Collection[Side]) -> bool:
         """Whether the bank's wording does. It cannot fit both, if both `sides` cost points."""
         stated = [way for way, words in STATED_SIDES.items() if words.search(self.entry.reason)]
         return side in stated if stated else set(sides) == {side}

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.settings.teacher import InputSource
@@ -28,6 +27,8 @@ def ensemble_probability(model: MappedEnsemble, frame: pd.DataFrame, progress: P
 
 
 def as_probability(model: MappedEnsemble, outputs: Numbers) -> Numbers:
+    from scipy.special import expit  # Late, so that scoring by rules alone starts sooner.
+
     given = expit(outputs) if model.ensemble.is_log_odds else np.clip(outputs, 0, 1)
     return np.asarray(1 - given if model.scores_good else given)
 

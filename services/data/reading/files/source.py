@@ -13,8 +13,8 @@ from rulegrove.services.runtime.progress import Progress
 
 HEAD_ROWS = 200
 CELLS_PER_BATCH = 250_000
-MERGED_ROWS = 30_000
-MERGED_BYTES = 32 << 20
+MERGED_ROWS = 80_000
+MERGED_BYTES = 24 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,19 +61,21 @@ def batch_of_rows(
     return Batch(columns, first + np.arange(len(rows)), done, misfits)
 
 
-def merged(batches: Iterator[Batch]) -> Iterator[Batch]:
-    """Longer batches, since converting a column costs much the same for few rows as for many."""
+def merged(batches: Iterator[Batch]) -> Iterator[tuple[Batch, bool]]:
+    """Longer batches, since converting a column costs much the same for few rows as for many.
+
+    Each comes with whether it is the last. There must be one.
+    """
     waiting: list[Batch] = []
     rows = size = 0
     for batch in batches:
+        if rows >= MERGED_ROWS or size >= MERGED_BYTES:
+            joined, waiting, rows, size = _joined(waiting), [], 0, 0
+            yield joined, False
         waiting.append(batch)
         rows += len(batch.rows)
         size += sum(column.nbytes for column in batch.columns)
-        if rows >= MERGED_ROWS or size >= MERGED_BYTES:
-            yield _joined(waiting)
-            waiting, rows, size = [], 0, 0
-    if waiting:
-        yield _joined(waiting)
+    yield _joined(waiting), True
 
 
 def _joined(batches: list[Batch]) -> Batch:

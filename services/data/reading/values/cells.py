@@ -39,13 +39,25 @@ class Cells:
     codes: np.ndarray  # For each row, its place in `text`.
 
     def among(self, spellings: Collection[str]) -> Mask:
-        return mask(pc.is_in(pc.utf8_lower(self.text), pa.array(list(spellings), pa.string())))
+        """For words and signs, not numbers. Letter case is ignored."""
+        found, words = np.zeros(len(self.text), bool), self.text.filter(~self.are_digits)
+        listed = pa.array(list(spellings), pa.string())
+        found[~self.are_digits] = mask(pc.is_in(pc.utf8_lower(words), listed))
+        return found
 
     @cached_property
     def may_be_values(self) -> Mask:
         """Short and with a digit: only these are worth trying as numbers or dates."""
-        short = pc.less(pc.binary_length(self.text), 60)
-        return mask(pc.and_(short, pc.match_substring_regex(self.text, "[0-9０-９]")))
+        short = mask(pc.less(pc.binary_length(self.text), 60))
+        others = matches_among(self.text, "(?s).*[0-9０-９].*", short & ~self.are_digits)
+        return (short & self.are_digits) | others
+
+    @cached_property
+    def are_digits(self) -> Mask:
+        """With one point at most. Most cells are, and need no slower test."""
+        return mask(
+            pc.ascii_is_decimal(pc.replace_substring(self.text, ".", "", max_replacements=1))
+        )
 
     def rows(self, chosen: Mask) -> int:
         return int(self.counts[chosen].sum())
@@ -112,11 +124,21 @@ def tidy(cell: str) -> str:
 
 
 def mask(flags: pa.Array) -> Mask:
-    return np.array(flags.fill_null(False).to_numpy(zero_copy_only=False))
+    return np.array(
+        (flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False)
+    )
 
 
 def matches(text: pa.Array, pattern: str) -> Mask:
     return mask(pc.match_substring_regex(text, f"^(?:{pattern})$"))
+
+
+def matches_among(text: pa.Array, pattern: str, candidates: Mask) -> Mask:
+    """As `matches`, for when a cheaper test has ruled out most cells."""
+    found = np.zeros(len(text), bool)
+    if candidates.any():
+        found[candidates] = matches(text.filter(candidates), pattern)
+    return found
 
 
 def floats(text: pa.Array, readable: Mask) -> Numbers:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegrove.models.arrays import Mask, Numbers
-from rulegrove.services.data.reading.values.cells import Cells, floats, mask, matches
+from rulegrove.services.data.reading.values.cells import Cells, floats, mask, matches, matches_among
 
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
@@ -73,14 +73,15 @@ class Readings:
 def read_numbers(cells: Cells, known_unit: str = "") -> Readings:
     """`known_unit` is the one that the column had in the project's own file."""
     text = cells.text
-    plain = matches(text, _PLAIN)
+    plain = cells.are_digits | matches_among(text, _PLAIN, ~cells.are_digits)
     point = floats(text, plain)
-    has_point = mask(pc.match_substring(text, ".")) & ~cells.stored
+    point_at, length = pc.find_substring(text, ".").to_numpy(), pc.binary_length(text).to_numpy()
+    has_point = (point_at >= 0) & ~cells.stored
     comma = np.where(has_point, np.nan, point)
     worded = np.zeros(len(text), bool)
     units = pa.repeat("", len(text))
 
-    rest = ~plain | (has_point & matches(text, _EITHER_WAY))
+    rest = ~plain | matches_among(text, _EITHER_WAY, has_point & (length - point_at == 4))
     rest &= cells.may_be_values
     if rest.any():
         spelled = pc.utf8_normalize(text.filter(rest), "NFKC")
@@ -108,9 +109,10 @@ def read_numbers(cells: Cells, known_unit: str = "") -> Readings:
         worded, units = worded | lasting, pc.if_else(lasting, MONTHS, units)
     for values in (point, comma):
         values[np.isinf(values)] = np.nan
-        if not plain.all():
-            values[cells.among(_INFINITY)] = np.inf
-            values[cells.among([f"-{word}" for word in _INFINITY])] = -np.inf
+    if (~plain & (length > 0)).any():
+        for minus, infinity in (("", np.inf), ("-", -np.inf)):
+            is_infinite = cells.among([minus + word for word in _INFINITY])
+            point[is_infinite] = comma[is_infinite] = infinity
     return Readings({".": point, ",": comma}, units, worded)
 
 
