@@ -1,6 +1,7 @@
 """Open and save, and never drop unsaved work without asking."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -15,6 +16,7 @@ from rulegrove.models.project import Project
 from rulegrove.models.table import ReadOptions, Table
 from rulegrove.services.data.reading.tables import FILE_PATTERNS, read_table
 from rulegrove.services.data.sample import sample_project
+from rulegrove.services.methods.published import with_published_method
 from rulegrove.services.projects.grove import SUFFIX, open_project
 from rulegrove.services.projects.project_file import ProjectFile, describe_backup
 from rulegrove.services.projects.recovery import Origin
@@ -64,6 +66,15 @@ class ProjectFiles(QObject):
             lambda: self._load(
                 "Opening the sample", lambda _: sample_project(), self._session.start
             )
+        )
+
+    def open_sample_as_published(self) -> None:
+        def start(sample: Project) -> None:
+            self._session.start(replace(sample, settings=with_published_method(sample.settings)))
+            self._session.build_requested.emit()
+
+        self.when_work_is_safe(
+            lambda: self._load("Opening the sample", lambda _: sample_project(), start)
         )
 
     def ask_and_open_data(self) -> None:

@@ -23,6 +23,12 @@ class StartPage(QWidget):
             button("Open project…", files.ask_and_open_project, "A .grove file saved earlier."),
             self.sample_button,
         )
+        self.paper_button = button(
+            "Run the paper's method (PRFRE) on the sample",
+            files.open_sample_as_published,
+            "Li, Liao and Zhang (2024): prepared, pruned, searched and voted as published. "
+            "The Rules page offers it for your own data.",
+        )
         for pushed in buttons:
             pushed.setMinimumHeight(40)
         self._recent_heading = heading("Recent files")
@@ -45,6 +51,7 @@ class StartPage(QWidget):
                 "computer.",
                 muted=True,
             ),
+            row(self.paper_button, None),
             label(),
             self._recent_heading,
             self.recent,

@@ -117,6 +117,14 @@ class Project:
         return self.policy.front if self.policy else self.front
 
     @property
+    def adopted_rules(self) -> RuleSet:
+        """The member of the working front that the working rules began as. There must be one."""
+        if self.policy is None:
+            assert self.front is not None
+            return self.front.members[self.chosen].rule_set
+        return self.policy.adopted.rule_set if self.policy.adopted else self.policy.rule_set
+
+    @property
     def chosen_rules(self) -> RulesInContext | None:
         """The member of the front that is selected on the Rules page."""
         if self.front is None:

@@ -18,7 +18,6 @@ from rulegrove.models.teachers.forest import TrainedForest
 from rulegrove.models.teachers.teacher import Teacher, TrainedModel
 from rulegrove.services.data.formula_edits import with_current_columns
 from rulegrove.services.data.preparing.dataset import prepare
-from rulegrove.services.methods.imitation.search import search_imitation
 from rulegrove.services.methods.points.search import search_points
 from rulegrove.services.methods.scorecard.search import search_scorecard
 from rulegrove.services.methods.vote.search import search_vote
@@ -105,8 +104,8 @@ def search_rules(
     start_from: Sequence[RuleSet] = (),
 ) -> Front:
     """`start_from` seeds the search with rule sets, to update them."""
-    if settings.imitate:
-        return search_imitation(table, teacher, settings, progress)
+    if settings.imitate and settings.method is not Method.POINTS:
+        raise InputError("Only Points rules can imitate a model. Choose that method.")
     front = SEARCHES[settings.method](table, teacher, settings, progress, start_from)
     return front if teacher.trees else _without_source_trees(front)
 

@@ -1,4 +1,4 @@
-"""What the training rows say for each Clear rule, and about each column's direction."""
+"""What the training rows say for each Points rule, and about each column's direction."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -15,6 +15,7 @@ class RuleEvidence:
     high: float
     frequency: float  # The share of resamples whose rule set of this size has the rule too.
     is_column_certain: bool = False  # The column's effect as a whole is beyond doubt.
+    is_safeguard: bool = False  # No finding: it only keeps a blank from beating the average.
 
     def __post_init__(self) -> None:
         require(self.low <= self.high and 0 <= self.frequency <= 1, "an interval and a share")

@@ -20,22 +20,32 @@ class FrontMember:
     rule_set: RuleSet
     training_auc: float
     fidelity: float = 0.0  # For imitating rules: R² of the log-odds, on training rows.
-    estimated_auc: float | None = None  # Out of sample, by cross-validation. Only Clear has it.
+    estimated_auc: float | None = None  # Out of sample, by cross-validation. Only Points has it.
     evidence: tuple[RuleEvidence, ...] = ()  # Likewise; one for each rule.
+    is_evolved: bool = False  # NSGA-II found it, and did not only start from it.
 
     def __post_init__(self) -> None:
         require(len(self.evidence) in (0, len(self.rule_set.rules)), "evidence for every rule")
 
 
 @dataclass(frozen=True, slots=True)
+class ModelPart:
+    """What the teacher added to each column's own effect, on held-out training rows."""
+
+    additive: float  # The AUC of the columns' own effects.
+    joint: float  # With the teacher. The same, unless it added more than chance would.
+    share: float  # Its weight in what the rules followed beyond those effects.
+
+
+@dataclass(frozen=True, slots=True)
 class Generation:
-    """A look at a running search: (rules, training AUC) of each rule set."""
+    """A look at a running search: (size, measure) of each rule set."""
 
     number: int
     population: tuple[tuple[int, float], ...]
     front: tuple[tuple[int, float], ...]
-    is_estimated: bool = False  # Then the pairs are (conditions, estimated AUC).
-    counts_conditions: bool = False  # Then the pairs are (conditions, training AUC).
+    measure: str = "Training AUC"  # The title of the second figure.
+    counts_conditions: bool = False  # And not rules.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +59,10 @@ class Front:
     stopped_early: bool = False
     notes: tuple[Text, ...] = ()
     scorecard: Scorecard | None = None  # The bins, for the Scorecard method.
-    trends: tuple[ColumnTrend, ...] = ()  # What Clear found in the ordered columns.
-    n_resamples: int = 0  # Behind Clear's estimates and selection frequencies.
+    trends: tuple[ColumnTrend, ...] = ()  # What Points found in the ordered columns.
+    n_resamples: int = 0  # Behind the estimates and selection frequencies.
     baseline_auc: float | None = None  # A logistic regression's, on the same resamples.
+    model_part: ModelPart | None = None
     release: str = VERSION
 
     def __post_init__(self) -> None:

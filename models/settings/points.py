@@ -13,7 +13,7 @@ class Style(StrEnum):
 # The settings that only one style reads.
 ONLY_FOR = {
     Style.CLEAR: ("min_gain",),
-    Style.COMPACT: ("refine", "regression_share", "search_rows", "knee_share"),
+    Style.COMPACT: ("knee_share",),
 }
 
 
@@ -31,7 +31,7 @@ class PointsSettings(Options):
     generations: int = setting(
         60,
         "Generations",
-        "Rounds of the search. Clear ends sooner once nothing improves.",
+        "Rounds of the search. It ends sooner once nothing improves.",
         advanced=True,
         ge=1,
         le=100_000,
@@ -48,8 +48,9 @@ class PointsSettings(Options):
     refine: bool = setting(
         True,
         "Refine conditions",
-        "Move the thresholds of the forest's rules, and add or drop a condition, where that "
-        "helps. Without it every rule stands in a tree exactly as printed.",
+        "Move the thresholds of the trees' paths, and add or drop a condition, where that "
+        "helps. Without it every rule of several conditions is a path as it stands in a tree, at "
+        "the nearest round thresholds.",
         advanced=True,
     )
     mean_length: float = setting(
@@ -82,21 +83,11 @@ class PointsSettings(Options):
     outcome_share: float = setting(
         0.0,
         "Weight of the outcome",
-        "Rules are fitted to a blend of the outcome and the forest's smoother opinion. "
-        "1 is the outcome alone. For Compact, Automatic trusts the outcome more as the rows "
-        "grow. For Clear it is 1, so that the trees only propose interactions, or 0.5 with an "
-        "imported model or a column of scores.",
+        "Rules follow a blend of the outcome with a smooth fit of each column and with the model. "
+        "1 is the outcome alone. Automatic trusts the outcome more as the rows grow, and the model "
+        "as far as it helps on held-out rows.",
         advanced=True,
         labels={0: "Automatic"},
-        ge=0,
-        le=1,
-    )
-    regression_share: float = setting(
-        0.5,
-        "Maximum weight of the regression",
-        "Where the logistic regression fits better than the forest, it makes up at most this "
-        "share of that smoother opinion. 0 is the forest alone.",
-        advanced=True,
         ge=0,
         le=1,
     )
@@ -112,7 +103,7 @@ class PointsSettings(Options):
         32_000,
         "Maximum rows in the search",
         "A larger table is searched on a weighted sample that favours the rarer outcome. "
-        "Limits, points and figures still use all training rows.",
+        "The base, the cut-off and all figures still use every training row.",
         advanced=True,
         ge=1000,
         le=500_000,
@@ -127,10 +118,10 @@ class PointsSettings(Options):
         le=1,
     )
     min_gain: float = setting(
-        0.6,
+        0.45,
         "Thousandths of AUC per condition",
-        "The small and nearly best rule set has the highest estimated AUC after each of its "
-        "conditions has paid this much: 0.6 is an AUC of 0.0006.",
+        "The small and nearly best rule set has the highest estimated AUC, less so many "
+        "thousandths for each of its conditions.",
         advanced=True,
         ge=0,
         le=100,

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from rulegrove.models.options import Options, setting
-from rulegrove.models.settings.points import PointsSettings
+from rulegrove.models.settings.points import PointsSettings, Style
 from rulegrove.models.settings.scorecard import ScorecardSettings
 from rulegrove.models.settings.vote import VoteSettings
 
@@ -48,7 +48,7 @@ class RuleSettings(Options):
     max_conditions: int = setting(
         0,
         "Maximum conditions in all",
-        "No rule set has more conditions, counted over all its rules. Automatic is 26 for Clear, "
+        "No rule set has more conditions, counted over all its rules. Automatic is 32 for Clear, "
         "and no limit otherwise.",
         labels={0: "Automatic"},
         ge=0,
@@ -80,6 +80,13 @@ class RuleSettings(Options):
     )
     points: PointsSettings = PointsSettings()
     vote: VoteSettings = VoteSettings()
-    may_turn: tuple[str, ...] = ()  # Columns in which Clear accepts a turn on weak evidence.
+    may_turn: tuple[str, ...] = ()  # Columns in which Points accepts a turn on weak evidence.
     imitate: bool = False  # Fit the teacher alone, and not the outcome.
     scorecard: ScorecardSettings = ScorecardSettings()
+
+    @property
+    def counts_conditions(self) -> bool:
+        """Whether a rule set's size is its conditions, and not its rules."""
+        if self.method is not Method.POINTS:
+            return self.method is Method.VOTE
+        return self.imitate or self.points.style is Style.CLEAR or bool(self.max_conditions)

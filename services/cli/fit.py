@@ -29,6 +29,8 @@ from rulegrove.services.runtime.progress import Progress
 if TYPE_CHECKING:
     from rulegrove.services.projects.project_file import ProjectFile
 
+PUBLISHED = "prfre"
+
 
 def register(commands: Any) -> None:
     demo = commands.add_parser("demo", help="build rules on the German credit sample")
@@ -43,7 +45,11 @@ def register(commands: Any) -> None:
     add_data_options(parser, needs_target=False)
     add_teacher_options(parser)
     group = parser.add_argument_group("rules")
-    group.add_argument("--method", choices=[method.value for method in Method])
+    group.add_argument(
+        "--method",
+        choices=[*(method.value for method in Method), PUBLISHED],
+        help=f"{PUBLISHED}: vote, with the data and the forest of its paper too",
+    )
     group.add_argument("--style", choices=[style.value for style in Style], help="of Points")
     group.add_argument("--pruner", choices=[pruner.value for pruner in Pruner])
     group.add_argument("--pick", choices=["knee", "best"])
@@ -68,6 +74,7 @@ def run_fit(options: argparse.Namespace) -> None:
     from rulegrove.services.data.preparing.outcome import require_column
     from rulegrove.services.data.reading.tables import read_table
     from rulegrove.services.data.reading.with_schema import append_test_file
+    from rulegrove.services.methods.published import PUBLISHED_LEAF_ROWS
     from rulegrove.services.projects.stripping import rewording_note
 
     check_teacher_options(options)
@@ -87,6 +94,9 @@ def run_fit(options: argparse.Namespace) -> None:
     named = ("method", "pick", "max_rules", "max_conditions", "max_rule_length", "min_coverage")
     flags = {f"rules.{name}": getattr(options, name) for name in named}
     flags |= {"rules.points.style": options.style, **shape_settings(options, table)}
+    if options.method == PUBLISHED:
+        options.as_published = True
+        flags |= {"rules.method": Method.VOTE, "forest.min_leaf_rows": PUBLISHED_LEAF_ROWS}
     settings = settings_from(options, table, **flags, **{"pruning.pruner": options.pruner})
     project = with_teacher_options(with_current_columns(Project(table, settings)), options)
     table, data = project.table, project.settings.data

@@ -63,6 +63,7 @@ def _document(project: Project, rules: RulesInContext) -> dict[str, object]:
             **(_record(rule, training.records[position]) if training else {}),
             "test": test and _record(rule, test.records[position]),
             "evidence": _evidence(evidence[position]) if evidence else None,
+            "source_tree": rule.source_tree,
         }
         for position, rule in enumerate(rule_set.rules)
     ]
@@ -87,6 +88,7 @@ def _document(project: Project, rules: RulesInContext) -> dict[str, object]:
         "teacher": rules.teacher and rules.teacher.kind,
         "imitates": bool(project.working_front and project.working_front.settings.imitate),
         "trends": {own.column: own.trend for own in front.trends} if front else {},
+        "model_part": front and front.model_part and asdict(front.model_part),
     }
 
 

@@ -22,6 +22,7 @@ from rulegrove.services.presenting.model import (
     model_notes,
     renamed_inputs,
 )
+from rulegrove.services.presenting.model_part import below_model, describe_model_part
 from rulegrove.services.presenting.policy import policy_summary
 from rulegrove.services.presenting.rules import describe_test_auc, metric_fields, rule_table
 from rulegrove.services.rules.assessment import assess_in
@@ -116,5 +117,9 @@ def print_rules(project: Project) -> None:
     for member in project.front.members if project.front else ():
         if member.rule_set == rule_set and member.estimated_auc is not None:
             print(f"Estimated AUC on new rows, by cross-validation: {figure(member.estimated_auc)}")
+    if front := project.working_front:
+        print(describe_model_part(front, project.adopted_rules))
+        if below := below_model(front, rule_set, parts):
+            print(below)
     for note in project.front.notes if project.front else ():
         print(f"Note: {note}")

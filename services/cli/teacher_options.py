@@ -12,7 +12,7 @@ from rulegrove.services.runtime.phrases import listing, quoted
 
 
 def add_teacher_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("the model that the rules are drawn from")
+    group = parser.add_argument_group("the model that guides the search")
     one = group.add_mutually_exclusive_group()
     kinds = [kind.value for kind in TeacherKind if not kind.is_from_elsewhere]
     one.add_argument("--teacher", choices=kinds, help="train this model here (forest)")

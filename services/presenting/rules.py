@@ -32,6 +32,11 @@ WEAK_TIP = (
     f"has a frequency of {FIRM_FREQUENCY:.0%} or more. A weak rule may still help the ranking, but "
     "do not present it as a finding."
 )
+SOURCE_TIP = (
+    "The kept tree whose path is most like the rule; its thresholds may have been refined. A rule "
+    "of one condition has a tree only if one makes that very test."
+)
+SAFEGUARD_TIP = "This rule is no finding. It keeps a blank from scoring better than the average."
 RECORD_TIPS = {
     "rows": "Rows are those that a rule matches, and its coverage is their share of all.",
     "bad_rate": "The bad rate is that of the rows that a rule matches, with its 95% interval.",
@@ -52,9 +57,16 @@ def rule_table(
     else:
         lengths = [len(rule.conditions) for rule in rules]
         fields.append(Field("Length", lengths, tip="How many conditions it has.", id="length"))
+    if any(rule.source_tree is not None for rule in rules):
+        trees = [math.nan if rule.source_tree is None else rule.source_tree + 1 for rule in rules]
+        fields.append(Field("Source\ntree", trees, _tree_number, SOURCE_TIP, id="source_tree"))
     for part, metrics in parts.items():
         fields += record_fields(part, [rule.predicts_bad for rule in rules], metrics.records)
     return fields
+
+
+def _tree_number(number: float) -> str:
+    return "" if math.isnan(number) else f"{number:.0f}"
 
 
 def rule_fields(units: ScoreUnits, dictionary: Dictionary | None) -> Fields:
@@ -118,10 +130,13 @@ def _with_evidence(
     pairs = zip(units.rule_set.rules, is_weak, strict=True)
     states = remarks([", ".join(["weak"] * weak + ["off"] * (not r.enabled)) for r, weak in pairs])
     tones = [Tone.WARNING if weak else None for weak in is_weak]
-    tips = [WEAK_TIP * weak for weak in is_weak]
+    guards = [bool(found and found.is_safeguard) for found in evidence]
+    tips = [WEAK_TIP * w + SAFEGUARD_TIP * g for w, g in zip(is_weak, guards, strict=True)]
     spans = Field("Interval", [_describe_interval(found, units) for found in evidence])
     below = "Below them is their 95% interval; an edited rule has none."
-    shares = [found.frequency if found else math.nan for found in evidence]
+    shares = [
+        found.frequency if found and not found.is_safeguard else math.nan for found in evidence
+    ]
     return [
         replace(name, tip=WEAK_TIP, below=states, tones=tones, cell_tips=tips),
         conditions,
@@ -135,6 +150,8 @@ def _with_evidence(
 def _describe_interval(evidence: RuleEvidence | None, units: ScoreUnits) -> str:
     if evidence is None:
         return ""
+    if evidence.is_safeguard:
+        return "safeguard"
     low, high = sorted(map(units.points, (evidence.low, evidence.high)))
     return f"{low:+z.0f} to {high:+z.0f}"
 

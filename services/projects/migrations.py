@@ -56,6 +56,7 @@ def _from_1_to_2(project: Json) -> None:
 
 def _from_2_to_3(project: Json) -> None:
     _drop(project, DATA_SETTINGS, "find_identifiers", "find_ordered_categories", "ignore_order")
+    _drop(project, tuple(f"{rules}.points" for rules in RULE_SETTINGS), "regression_share")
     results = (*FORESTS, *PRUNED, *FRONTS, "trained", "stability", "policy.log")
     _pin(project, results, release=FIRST_RELEASE)
     _pin(project, ("policy.log.edit.search",), releases=[FIRST_RELEASE] * 3)

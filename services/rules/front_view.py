@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from rulegrove.models.metrics import Assessment
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.search.front import Front, FrontMember
-from rulegrove.models.settings.rules import Method
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.runtime.phrases import figure
 
 RULES, CONDITIONS = "Rules", "Conditions"
 TRAINING_AUC, ESTIMATED_AUC, FIDELITY = "Training AUC", "Estimated AUC", "Training R²"
+ESTIMATED_FIDELITY = "Estimated R²"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ def is_estimated(front: Front) -> bool:
 
 def front_view(front: Front) -> FrontView:
     settings = front.settings
-    by_conditions = is_estimated(front) or settings.imitate or settings.method is Method.VOTE
+    by_conditions = settings.counts_conditions
     sizes = (
         m.rule_set.n_conditions if by_conditions else len(m.rule_set.rules) for m in front.members
     )

@@ -4,7 +4,7 @@ A subset is stored as the sorted positions of its active bits, which is the same
 costs nothing per unused candidate.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -23,6 +23,8 @@ from rulegrove.services.runtime.progress import Progress
 Config.warnings["not_compiled"] = False
 
 Subset = tuple[int, ...]
+EXCHANGE_CHANCE = 0.3  # In a crossover, for each rule that only one parent has.
+BEST_CHANCE = 0.5  # That a mutation adds the best rule; else likewise the next best, and so on.
 MATING_ROUNDS = 3  # Attempts to fill a generation with children that are not duplicates.
 
 
@@ -85,6 +87,28 @@ def evolve(
         if progress.is_stopped:
             break
     return latest
+
+
+def children(
+    mother: Subset,
+    father: Subset,
+    rng: np.random.Generator,
+    crossover: float,
+    addition: Callable[[list[int], int], list[int]],
+) -> Iterator[tuple[Subset, list[int]]]:
+    """Each parent with its child. `addition` gives the best rule to add, or a later rank's."""
+    for parent, other in ((mother, father), (father, mother)):
+        rules = set(parent)
+        if rng.random() < crossover:
+            differing = sorted(rules.symmetric_difference(other))
+            rules ^= {rule for rule in differing if rng.random() < EXCHANGE_CHANCE}
+        child = sorted(rules)
+        drops, adds = ((True, False), (True, True), (False, True))[rng.integers(3)]
+        if drops and child:
+            child.pop(rng.integers(len(child)))
+        if adds:
+            child += addition(child, int(rng.geometric(BEST_CHANCE)) - 1)
+        yield parent, child
 
 
 def _population(subsets: Iterable[Subset]) -> Any:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rulegrove.models.arrays import Numbers
-from rulegrove.services.rules.row_bits import Bits
+from rulegrove.services.rules.row_bits import Bits, count
 
 LEAST_OVERLAP = 0.7
 
@@ -14,7 +14,17 @@ def overlaps(bits: Bits, others: Bits, n_rows: int) -> Numbers:
     It is also taken for the rows they miss, and the lower counts, or any two broad rules would
     look alike.
     """
+    return signed_overlaps(bits, others, n_rows)[:, 0]
+
+
+def signed_overlaps(bits: Bits, others: Bits, n_rows: int) -> Numbers:
+    """Other rules x (as they are, their opposites)."""
     both = np.bitwise_count(others & bits).sum(axis=1, dtype=np.int64)
-    either = np.bitwise_count(others | bits).sum(axis=1, dtype=np.int64)
-    of_missed = (n_rows - either) / np.maximum(n_rows - both, 1)
-    return np.asarray(np.minimum(both / np.maximum(either, 1), of_missed))
+    theirs = np.bitwise_count(others).sum(axis=1, dtype=np.int64) - both
+    ours = count(bits) - both
+    neither = n_rows - both - ours - theirs
+    alike, unlike = np.minimum(both, neither), np.minimum(ours, theirs)
+    shared = np.column_stack([alike, unlike])
+    return np.asarray(
+        shared / np.maximum(shared + np.column_stack([ours + theirs, both + neither]), 1)
+    )

@@ -33,7 +33,7 @@ class ColumnShape:
     is_number: bool
     categories: tuple[str, ...]  # Empty for a number, or if there are too many to order.
     order: tuple[str, ...]
-    found: Trend | None  # None before Clear has seen the column in an order.
+    found: Trend | None  # None before Points has seen the column in an order.
     way: Way
     is_age: bool = False  # Then, unless a way is set, being older only lowers the risk.
 

@@ -1,11 +1,13 @@
 """The trees whose nodes a rule search starts from."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.teachers.forest import Forest
+from rulegrove.models.teachers.forest import LEAF, Forest
 from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.rules.fidelity import log_odds
 from rulegrove.services.teachers.forest.axes import axes_of, to_forest
@@ -21,6 +23,18 @@ def candidate_trees(teacher: Teacher) -> tuple[Forest, tuple[int, ...]]:
         return teacher.trees, teacher.kept
     trees = surrogate_trees(teacher.dataset, log_odds(teacher.held_out))
     return trees, tuple(range(trees.n_trees))
+
+
+def column_gains(forest: Forest, kept: Sequence[int], n_columns: int) -> Numbers:
+    """Per column, how much the kept trees' splits on it explain."""
+    nodes, gains = forest.roots[list(kept)], np.zeros(n_columns)
+    while (nodes := nodes[forest.test[nodes] != LEAF]).size:
+        left, right = forest.left[nodes], forest.right[nodes]
+        sizes = forest.n_rows[left] * forest.n_rows[right] / np.maximum(forest.n_rows[nodes], 1e-9)
+        squares = np.sum((forest.value[left] - forest.value[right]) ** 2, axis=1)
+        gains += np.bincount(forest.test_column[forest.test[nodes]], sizes * squares, n_columns)
+        nodes = np.concatenate([left, right])
+    return gains
 
 
 def surrogate_trees(dataset: Dataset, response: Numbers) -> Forest:

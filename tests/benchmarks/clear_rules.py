@@ -1,7 +1,7 @@
 """Accuracy, size and stability with default settings, and how much of the rules is noise.
 
 python -m tests.benchmarks.clear_rules [--methods Clear Compact SIRUS ...] [--sets German ...]
-    [--uci] [--seed N] [--cache FOLDER]
+    [--uci | --structure] [--seed N] [--cache FOLDER]
 """
 
 import argparse
@@ -22,13 +22,15 @@ from rulegrove.services.rules.overlap import LEAST_OVERLAP
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.stability import best_overlaps
-from tests.benchmarks.peers_methods import PEERS, Trial
+from tests.benchmarks.peers_methods import METHODS, Trial
 from tests.benchmarks.peers_runs import add_cache_option, measured, print_markdown
-from tests.benchmarks.peers_sets import CREDIT, SETS, UCI
+from tests.benchmarks.peers_scorecards import SCORECARD_METHODS
+from tests.benchmarks.peers_sets import CREDIT, SETS, STRUCTURE, UCI
 from tests.points.planted import planted, planted_rules
 
 STYLES = {"RuleGrove Clear": Style.CLEAR, "RuleGrove Compact": Style.COMPACT}
-PEER_BUDGETS = {"SIRUS": 15, "RuleFit": 10}  # Rules, which come to about 20 conditions.
+# Rules, which come to about 20 conditions.
+PEER_BUDGETS = {"SIRUS": 15, "RuleFit": 10, "FIGS": 20, "Forest": 0, "LightGBM": 0}
 THREE_FOLDS_ABOVE = 10_000
 N_SEEDS = 3
 N_DRAWS = 5
@@ -52,7 +54,9 @@ def default_member(table, frame, data, method):
 def fitted(table, data, bad, training, method, seed):
     """Scores and matches for all rows, the conditions, and the AUC that the front showed."""
     if method not in STYLES:
-        found = PEERS[method](Trial(table, data, bad, training, seed), PEER_BUDGETS[method])
+        found = (METHODS | SCORECARD_METHODS)[method](
+            Trial(table, data, bad, training, seed), PEER_BUDGETS[method]
+        )
         return found.scores, np.array(found.matches()), found.conditions, np.nan
     member = default_member(table, table.frame.iloc[training], data.changed(seed=seed), method)
     scores, shown = score_rows(member.rule_set, table.frame), member.estimated_auc
@@ -61,6 +65,8 @@ def fitted(table, data, bad, training, method, seed):
 
 def returning_share(fits, bad):
     """Over all pairs of fits, the share of one's rules that the other has too."""
+    if not len(fits[0][1]):
+        return np.nan
     rules = [(fit[1], [bad[own].mean() > bad.mean() for own in fit[1]]) for fit in fits]
     overlaps = [best_overlaps(*a, *b, with_opposites=True) for a, b in permutations(rules, 2)]
     return float(np.mean([np.mean(found >= LEAST_OVERLAP) for found in overlaps]))
@@ -70,9 +76,10 @@ def on_folds(name, method, seed):
     table, data, bad = SETS[name].load()
     bad = np.asarray(bad)
     folds = list(StratifiedKFold(5, shuffle=True, random_state=seed).split(bad, bad))
-    folds = folds[:3] if len(bad) > THREE_FOLDS_ABOVE else folds
+    folds = folds[:3] if len(bad) > THREE_FOLDS_ABOVE or name in STRUCTURE else folds
     fits = [fitted(table, data, bad, rows, method, n) for n, (rows, _) in enumerate(folds)]
-    again = [fitted(table, data, bad, folds[0][0], method, n) for n in range(1, N_SEEDS)]
+    seeds = range(1, N_SEEDS if len(fits[0][1]) else 1)
+    again = [fitted(table, data, bad, folds[0][0], method, n) for n in seeds]
     areas = [roc_auc_score(bad[t], fit[0][t]) for fit, (_, t) in zip(fits, folds, strict=True)]
     return {
         "auc": float(np.mean(areas)),
@@ -112,7 +119,7 @@ def print_method(method, names, seed, cache):
         values = [result[key] for result in results]
         rows.append([title, *map(form.format, [*values, np.mean(values)])])
     print_markdown([method, *names, "Mean"], rows)
-    if method in STYLES:
+    if method in STYLES and names == list(CREDIT):
         noise = np.array([on_noise(name, method, seed) for name in names])
         cells = [f"{copies} of {total}" for copies, total in noise]
         share = noise[:, 0].sum() / noise[:, 1].sum()
@@ -127,12 +134,14 @@ def main():
     parser.add_argument("--methods", nargs="+", choices=methods, default=methods[:2])
     parser.add_argument("--sets", nargs="+", choices=list(SETS), default=list(CREDIT))
     parser.add_argument("--uci", action="store_true", help="the UCI sets, not the credit sets")
+    parser.add_argument("--structure", action="store_true", help="the sets with interactions")
     parser.add_argument("--seed", type=int, default=0, help="of the folds, the noise and the draws")
     add_cache_option(parser)
     options = parser.parse_args()
     for method in options.methods:
         name = method if method in PEER_BUDGETS else f"RuleGrove {method}"
-        print_method(name, list(UCI) if options.uci else options.sets, options.seed, options.cache)
+        sets = UCI if options.uci else STRUCTURE if options.structure else options.sets
+        print_method(name, list(sets), options.seed, options.cache)
 
 
 if __name__ == "__main__":

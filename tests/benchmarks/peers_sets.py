@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
 from rulegrove.models.settings.pipeline import DataSettings, Role
@@ -21,6 +22,7 @@ class DataSet:
     target: str
     bad: tuple[str, ...]
     columns: tuple[str, ...] = ()  # Empty: all but an id.
+    max_rows: int = 0  # If not 0, so many shuffled rows are used.
 
     def load(self):
         """The table with only the columns in use, its settings, and which rows are bad."""
@@ -28,6 +30,9 @@ class DataSet:
         others = [name for name in table.frame if name not in (self.target, "id", "sample_id")]
         inputs = list(self.columns) or others
         frame = table.frame[[*inputs, self.target]]
+        if self.max_rows:
+            rows = np.random.default_rng(0).permutation(len(frame))[: self.max_rows]
+            frame = frame.iloc[rows].reset_index(drop=True)
         roles = dict.fromkeys(inputs, Role.FEATURE)
         return (
             replace(table, frame=frame, columns=describe_columns(frame)),
@@ -60,7 +65,11 @@ UCI = {
     "Sonar": DataSet("uci/sonar.csv", "object", ("mine",)),
     "SPECT": DataSet("uci/spect.csv", "diagnosis", ("abnormal",)),
 }
-SETS = CREDIT | UCI
+STRUCTURE = {  # In these, columns interact or turn.
+    name: DataSet(f"structure/{name}.csv.gz", "outcome", ("bad",), max_rows=12_000)
+    for name in ("phoneme", "electricity", "magic", "bankruptcy", "claim_fraud", "shoppers")
+}
+SETS = CREDIT | UCI | STRUCTURE
 
 
 def folds(bad, seed):

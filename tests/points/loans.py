@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Settings
@@ -14,16 +15,16 @@ from tests.tables import table_of
 
 
 def loans(n_rows=2000, seed=0):
-    """Risk is high for debt > 60 in the north, for a missing income, and at both ends of age."""
+    """Risk is high for debt > 60 in the north, for a missing income, and at both ends of term."""
     rng = np.random.default_rng(seed)
-    debt, age = rng.integers(0, 20, n_rows) * 5, rng.integers(18, 80, n_rows)
+    debt, term = rng.integers(0, 20, n_rows) * 5, rng.integers(18, 80, n_rows)
     region = rng.choice(["north", "south", "west"], n_rows)
     income = np.where(rng.random(n_rows) < 0.15, np.nan, rng.lognormal(8, 0.5, n_rows).round())
     log_odds = -2.5 + 3 * ((debt > 60) & (region == "north")) + 2 * np.isnan(income)
-    log_odds += 1.2 * (np.abs(age - 49) > 20)
+    log_odds += 1.2 * (np.abs(term - 49) > 20)
     return table_of(
         debt=debt,
-        age=age,
+        term=term,
         region=pd.Series(region).mask(rng.random(n_rows) < 0.02),
         income=income,
         months=np.where(rng.random(n_rows) < 0.1, -7, rng.integers(0, 60, n_rows)),
@@ -31,10 +32,14 @@ def loans(n_rows=2000, seed=0):
     )
 
 
-def with_forest(table, **data):
+def drawn(rng, log_odds):
+    return (rng.random(len(log_odds)) < expit(log_odds)).astype(int)
+
+
+def with_forest(table, forest=(), **data):
     settings = Settings(
         data=DataSettings(**{"target": "y", "bad": ("1",), **data}),
-        forest=ForestSettings(n_trees=30),
+        forest=ForestSettings(n_trees=30, **dict(forest)),
     )
     return build_forest(Project(table, settings), Progress())
 

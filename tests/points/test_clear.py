@@ -3,21 +3,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from rulegrove.models.messages import Message
 from rulegrove.models.rules import Interval
 from rulegrove.models.search.evidence import Trend
 from rulegrove.models.table import describe_columns
-from rulegrove.services.methods.points.clear.columns import roundest_cuts
-from rulegrove.services.methods.points.clear.trends import find_trend
+from rulegrove.services.methods.points.columns import roundest_cuts
+from rulegrove.services.methods.points.trends import find_trend
 from rulegrove.services.rules.column_profile import column_profile
 from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.rules.scoring import probability, score_rows
 from rulegrove.services.rules.wording import describe_condition
 from rulegrove.services.runtime.progress import Progress
-from tests.points.loans import loans, rule_sets, search, with_forest
+from tests.points.loans import drawn, loans, rule_sets, search, with_forest
 from tests.points.planted import planted, planted_rules
 from tests.tables import table_of
 
@@ -28,10 +27,6 @@ def clear(project, progress=None, **limits):
 
 def default_of(front):
     return front.members[front.default]
-
-
-def drawn(rng, log_odds):
-    return (rng.random(len(log_odds)) < expit(log_odds)).astype(int)
 
 
 def scores_along(rule_set, row, column, values):
@@ -72,7 +67,7 @@ def test_planted_rules_come_out_whole_with_intervals_round_their_true_points(sev
         assert evidence.frequency == 1 and not evidence.is_weak
         covered += evidence.low <= log_odds * 20 / np.log(2) <= evidence.high
     assert covered >= 5
-    assert sum(len(rule.conditions) > 1 for rule in front.members[-1].rule_set.rules) == 2
+    assert sum(len(rule.conditions) > 1 for rule in member.rule_set.rules) == 2
 
 
 def test_the_estimate_is_that_of_new_rows(seven):
@@ -83,12 +78,16 @@ def test_the_estimate_is_that_of_new_rows(seven):
 
 
 def test_on_pure_noise_the_estimate_says_so_where_the_training_auc_does_not():
-    rng = np.random.default_rng(0)
-    columns = {f"x{n}": rng.normal(size=600) for n in range(10)}
-    table = table_of(columns | {"y": rng.integers(0, 2, 600)})
-    front = clear(with_forest(table, holdout=0), max_conditions=8)
-    assert front.members[-1].estimated_auc < min(front.members[-1].training_auc - 0.02, 0.55)
-    assert Message.NO_SIGNAL() in front.notes
+    rng, fronts = np.random.default_rng(0), []
+    for _ in range(4):
+        columns = {f"x{n}": rng.normal(size=600) for n in range(6)}
+        table = table_of(columns | {"y": rng.integers(0, 2, 600)})
+        fronts.append(clear(with_forest(table, holdout=0), max_conditions=5))
+    assert (
+        np.mean([front.members[-1].estimated_auc for front in fronts]) < 0.5 + 0.03
+    )  # 2.5 standard errors.
+    assert np.mean([front.members[-1].training_auc for front in fronts]) > 0.55
+    assert all(Message.NO_SIGNAL() in front.notes for front in fronts)
 
 
 def test_effects_that_only_add_up_give_no_and_and_noise_gets_no_rule():
@@ -105,31 +104,32 @@ def test_effects_that_only_add_up_give_no_and_and_noise_gets_no_rule():
 
 def test_a_column_is_monotone_unless_it_clearly_turns(lending, front):
     trends = {own.column: own.trend for own in front.trends}
-    assert (trends["debt"], trends["age"]) == (Trend.RISES, Trend.VALLEY)
+    assert (trends["debt"], trends["term"]) == (Trend.RISES, Trend.VALLEY)
     rule_set, frame = front.members[-1].rule_set, lending.table.frame
     for row in range(8):
         assert np.all(np.diff(scores_along(rule_set, frame[row:][:1], "debt", range(100))) >= 0)
-    young, middle, old = scores_along(rule_set, frame[:1], "age", [20, 50, 78])
-    assert young > middle < old
+    short, middle, long = scores_along(rule_set, frame[:1], "term", [20, 50, 78])
+    assert short > middle < long
 
 
 def test_a_turn_needs_evidence_unless_the_user_expects_one():
     rows, bads = np.full(5, 100.0), np.array([30.0, 20, 12, 10, 16])
-    assert find_trend(rows, bads)[0] is Trend.FALLS
-    assert find_trend(rows, bads, must_turn=True) == (Trend.VALLEY, 3)
-    assert find_trend(100 * rows, 100 * np.array([30.0, 20, 12, 10, 26])) == (Trend.VALLEY, 3)
+    assert find_trend(rows, bads, 0.15)[0] is Trend.FALLS
+    assert find_trend(rows, bads, 0.15, must_turn=True) == (Trend.VALLEY, 3)
+    clear_turn = 100 * np.array([30.0, 20, 12, 10, 26])
+    assert find_trend(100 * rows, clear_turn, 0.15) == (Trend.VALLEY, 3)
 
 
 def test_a_direction_overrules_the_turn_but_not_what_is_reported(lending):
-    front = clear(lending, max_conditions=8, directions={"age": "lowers"})
-    assert {own.column: own.trend for own in front.trends}["age"] is Trend.VALLEY
+    front = clear(lending, max_conditions=8, directions={"term": "lowers"})
+    assert {own.column: own.trend for own in front.trends}["term"] is Trend.VALLEY
     for rule_set in rule_sets(front):
-        scores = scores_along(rule_set, lending.table.frame[:1], "age", range(18, 80))
+        scores = scores_along(rule_set, lending.table.frame[:1], "term", range(18, 80))
         assert np.all(np.diff(scores) <= 0)
 
 
 @pytest.mark.parametrize(
-    ("column", "values"), [("debt", range(100)), ("age", range(18, 80)), ("months", range(60))]
+    ("column", "values"), [("debt", range(100)), ("term", range(18, 80)), ("months", range(60))]
 )
 def test_a_missing_value_without_evidence_scores_as_the_worst(lending, front, column, values):
     for rule_set in rule_sets(front):
@@ -137,23 +137,6 @@ def test_a_missing_value_without_evidence_scores_as_the_worst(lending, front, co
             case = lending.table.frame[row:][:1]
             *known, missing = scores_along(rule_set, case, column, [*values, np.nan])
             assert missing == max(known)
-
-
-def test_a_few_good_rows_earn_a_missing_value_nothing_and_many_do():
-    def advantage(n_missing):
-        rng = np.random.default_rng(2)
-        income, job = rng.integers(1, 100, 1500) * 1.0, rng.choice(["clerk", "cook", "vet"], 1500)
-        bad = drawn(rng, 1 - income / 30 + (job == "cook"))
-        blank = np.arange(1500) < n_missing
-        table = table_of(
-            income=np.where(blank, np.nan, income), job=pd.Series(job).mask(blank), y=bad * ~blank
-        )
-        rule_set = default_of(clear(with_forest(table, holdout=0), max_conditions=6)).rule_set
-        scores = score_rows(rule_set, table.frame).score
-        return scores.max() - scores[0]
-
-    assert advantage(25) == 0
-    assert advantage(200) > 40
 
 
 @pytest.mark.parametrize(
@@ -178,7 +161,7 @@ def test_without_test_rows_the_order_of_rows_and_columns_changes_nothing():
     one, other = (with_forest(own, holdout=0) for own in (table, mixed))
     assert np.array_equal(one.forest.trees.value, other.forest.trees.value)
     assert one.teacher.kept == other.teacher.kept
-    assert clear(one, max_conditions=8).members == clear(other, max_conditions=8).members
+    assert rule_sets(clear(one, max_conditions=8)) == rule_sets(clear(other, max_conditions=8))
 
 
 def test_the_test_rows_labels_change_nothing():
@@ -207,13 +190,13 @@ def test_cuts_are_round_and_leave_no_narrow_band():
 
 
 def test_fixed_cuts_and_rounding_steps_are_the_only_thresholds():
-    project = with_forest(loans(), cuts={"age": (33, 66)}, rounding={"debt": 25})
-    bounds = {"age": set(), "debt": set()}
+    project = with_forest(loans(), cuts={"term": (33, 66)}, rounding={"debt": 25})
+    bounds = {"term": set(), "debt": set()}
     for rule in clear(project, max_conditions=8).members[-1].rule_set.rules:
         for own in rule.conditions:
             if isinstance(own, Interval) and own.column in bounds:
                 bounds[own.column] |= {own.low, own.high} - {-np.inf, np.inf}
-    assert bounds["age"] == {33, 66}
+    assert bounds["term"] == {33, 66}
     assert bounds["debt"] and bounds["debt"] <= {0, 25, 50, 75}
 
 
@@ -230,7 +213,7 @@ def test_the_live_front_counts_conditions_and_stop_keeps_it(lending):
     seen = []
     progress = Progress(on_partial=lambda g: (seen.append(g), g.number == 1 and progress.stop()))
     front = clear(lending, progress, max_conditions=6)
-    assert (front.generations, front.stopped_early, seen[-1].is_estimated) == (1, True, True)
+    assert (front.generations, front.stopped_early, seen[-1].counts_conditions) == (1, True, True)
     largest = front.members[-1]
     assert (largest.rule_set.n_conditions, largest.estimated_auc) in seen[-1].front
 

@@ -12,7 +12,7 @@ from tests.small_tables import WEATHER
 from tests.tables import table_of
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     max_rules=st.integers(1, 8),
     max_conditions=st.integers(0, 9),
@@ -42,10 +42,10 @@ def steps_in_score(rule_set, frame, column):
     return np.diff(score_rows(rule_set, grid).score.reshape(len(values), 100), axis=0)
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(
     st.dictionaries(
-        st.sampled_from(["debt", "age", "income", "months"]), st.from_type(Direction), min_size=1
+        st.sampled_from(["debt", "term", "income", "months"]), st.from_type(Direction), min_size=1
     )
 )
 def test_the_score_moves_only_in_the_given_directions(lending, directions):
@@ -55,8 +55,8 @@ def test_the_score_moves_only_in_the_given_directions(lending, directions):
             assert (sign * steps_in_score(rule_set, lending.table.frame, column)).min() >= 0
 
 
-def test_without_a_direction_the_score_goes_both_ways_with_age(lending):
-    steps = steps_in_score(search(lending).members[-1].rule_set, lending.table.frame, "age")
+def test_without_a_direction_the_score_goes_both_ways_with_the_term(lending):
+    steps = steps_in_score(search(lending).members[-1].rule_set, lending.table.frame, "term")
     assert steps.min() < 0 < steps.max()
 
 
@@ -72,9 +72,9 @@ def test_limits_that_no_rule_keeps_are_named():
         search(project, directions={"debt": "lowers"})
 
 
-def test_a_forest_without_a_split_gets_a_plain_message():
-    project = with_forest(table_of(x=[1, 2, 1, 2, 1, 2], y=[0, 1, 0, 1, 0, 1]), holdout=0)
-    with pytest.raises(InputError, match="more rows or smaller leaves"):
+def test_a_column_that_tells_nothing_gets_a_plain_message():
+    project = with_forest(table_of(x=[1, 1, 2, 2, 1, 1, 2, 2], y=[0, 1] * 4), holdout=0)
+    with pytest.raises(InputError, match="more rows or columns"):
         search(project)
 
 

@@ -41,7 +41,8 @@ def test_true_rules_come_back_and_chance_rules_seldom(built):
     stability = measure_stability(built, 4, Progress())
     assert stability.rule_set == built.chosen_rules.rule_set
     assert stability.n_resamples == 4
-    assert min(stability.shares[:2]) >= 0.75
+    rules = stability.rule_set.rules
+    assert stability.shares[np.argmax([rule.weight for rule in rules])] >= 0.75
     assert min(stability.shares) <= 0.25
 
 

@@ -64,7 +64,11 @@ class ModelPage(Page):
         elif not self._can_build():
             self.show_empty(NO_OUTCOME, "Go to Data", self.go_to_data)
         else:
-            self.show_empty("No model yet. The rules are drawn from it.", action, self.build)
+            self.show_empty(
+                "No model yet. It guides the search for rules, and is the line to beat.",
+                action,
+                self.build,
+            )
         if model and len(project.table) and not (project.teacher or model).is_current(settings):
             cure = (action, self.build) if self._can_build() else ()
             self.banner.show_message(building.OUT_OF_DATE, *cure)

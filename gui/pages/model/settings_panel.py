@@ -38,7 +38,7 @@ class ModelSettingsPanel(QWidget):
         """`on_opened` is called once a model's file has become part of the project."""
         super().__init__()
         self._session, self._on_opened = session, on_opened
-        self.kind = chooser("The model that the rules are drawn from.", 18)
+        self.kind = chooser("The model that guides the search for rules.", 18)
         self.kind.setAccessibleName("Kind of model")
         self.kind.activated.connect(lambda: self._change(kind=self.kind.currentData()))
         self._meaning = label(muted=True)

@@ -33,7 +33,7 @@ FOUND = {
     Trend.VALLEY: "∪ falls, then rises",
     Trend.NONE: "no clear effect",
 }
-FOUND_TIP = "What the last Clear search found in the training rows, as the value rises."
+FOUND_TIP = "What the last Points search found in the training rows, as the value rises."
 CUTS_TIP = "For a number: the only thresholds that rules may use, such as 12, 24, 36."
 
 
@@ -52,9 +52,9 @@ class DirectionsDialog(QDialog):
         use = button("Use these", self.accept, primary=True)
         buttons = row(self.order_button, None, button("Cancel", self.reject), use)
         hint = label(
-            "Clear lets each column move the risk one way only, unless the data clearly shows a "
-            "turn. Click a cell to overrule that, or to fix the thresholds. Every rule set will "
-            "obey. Missing values and special codes stand outside the order."
+            "A column moves the risk the way that its own bad rates do, unless strong evidence "
+            "says otherwise. Click a cell to overrule that, or to fix the thresholds. Every rule "
+            "set will obey. Missing values and special codes stand outside the order."
         )
         lay_out(self, hint, self.problem, (self.table, 1), buttons, margin=12)
         self.resize(1000, 600)

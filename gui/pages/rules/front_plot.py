@@ -10,7 +10,6 @@ from rulegrove.gui.widgets.plot import Plot
 from rulegrove.models.search.front import Front, Generation
 from rulegrove.services.rules.front_view import (
     CONDITIONS,
-    ESTIMATED_AUC,
     RULES,
     TRAINING_AUC,
     front_view,
@@ -56,9 +55,8 @@ class FrontPlot(Plot):
         assert self.generation is not None
         self.clear()
         self.title.setText(f"Searching: generation {self.generation.number}")
-        is_estimated = self.generation.is_estimated
-        size = CONDITIONS if is_estimated or self.generation.counts_conditions else RULES
-        self.set_labels(size, ESTIMATED_AUC if is_estimated else TRAINING_AUC)
+        size = CONDITIONS if self.generation.counts_conditions else RULES
+        self.set_labels(size, self.generation.measure)
         population, front = (
             np.array(sorted(points)).reshape(-1, 2).T
             for points in (self.generation.population, self.generation.front)

@@ -23,10 +23,16 @@ from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.search.front import Front, Generation
 from rulegrove.models.search.stability import DEFAULT_RESAMPLES
 from rulegrove.services.data.preparing.roles import protected_trait, tells_place
+from rulegrove.services.methods.published import (
+    is_published_method,
+    with_default_method,
+    with_published_method,
+)
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.presenting.cards import summary_cards
 from rulegrove.services.presenting.fields import only
+from rulegrove.services.presenting.model_part import below_model, describe_model_part
 from rulegrove.services.presenting.rules import describe_weak_rules, rule_table, stability_fields
 from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
 from rulegrove.services.rules.evidence import evidence_for
@@ -41,6 +47,11 @@ REFERS_OTHERS = (
     "page."
 )
 COST_PER_ROW = 100
+PAPER_METHOD, DEFAULT_METHOD = "Use the paper's method (PRFRE)", "Back to the default method"
+PAPER_TIP = (
+    "PRFRE (Li, Liao and Zhang, 2024): the data is prepared, the forest pruned, and rules searched "
+    "and voted as published. Switching replaces your model and search settings; Undo restores them."
+)
 
 
 class RulesPage(Page):
@@ -52,7 +63,8 @@ class RulesPage(Page):
         self.member = chooser("The rule sets that the search found, from small to accurate.")
         self.member.activated.connect(self.choose)
         self.cards = Cards(per_row=2)
-        self._summary = column(self.member, (self.cards, 1))
+        self.model_part = label()
+        self._summary = column(self.member, (self.cards, 1), self.model_part)
         self._summary.setMinimumWidth(370)
         self.filter = QLineEdit(placeholderText="Filter rules", clearButtonEnabled=True)
         self.filter.setFixedWidth(170)
@@ -87,7 +99,14 @@ class RulesPage(Page):
         self.build_button = button(
             "Build rules", self.build, "Runs every missing step.", primary=True
         )
-        buttons = (self.policy_button, self.stability_button, self.stop_button, self.build_button)
+        self.method_button = button(PAPER_METHOD, self.switch_method, PAPER_TIP)
+        buttons = (
+            self.method_button,
+            self.policy_button,
+            self.stability_button,
+            self.stop_button,
+            self.build_button,
+        )
         self._side = self.set_side(self.settings, *buttons)
         self._review: Review | None = None
         self._reviewing = Derived(session, "Measuring the rules", self._show_review, self._wait)
@@ -97,6 +116,12 @@ class RulesPage(Page):
     def build(self) -> None:
         self.session.show_rules(None)
         building.build(self.session, self, build_rules, "Build rules", on_partial=self._watch)
+
+    def switch_method(self) -> None:
+        settings = self.session.project.settings
+        switch = with_default_method if is_published_method(settings) else with_published_method
+        self.session.update("Change the method", settings=switch(settings))
+        self.build()
 
     def stop(self) -> None:
         if job := building.building_job(self.session):
@@ -168,7 +193,10 @@ class RulesPage(Page):
         else:
             notes = list(project.front.notes if project.front else ())
             notes += [REFERS_OTHERS] if project.front and project.front.dataset.outside else []
-            self.banner.show_message(" ".join(notes), warning=False)
+            shown, below = self._review, ""
+            if shown and shown.assessment:
+                below = below_model(project.front, shown.rules.rule_set, shown.assessment.parts)
+            self.banner.show_message(" ".join([*notes, below]).strip(), warning=bool(below))
 
     def _say_what_to_do(self, project: Project) -> None:
         data = project.settings.data
@@ -212,6 +240,10 @@ class RulesPage(Page):
         is_current = project.front is not None and project.front.is_current(project.settings)
         self.build_button.setEnabled(bool(project.settings.data.bad) and not is_building)
         self.stop_button.setVisible(self._is_live)
+        is_published = is_published_method(project.settings)
+        self.method_button.setText(DEFAULT_METHOD if is_published else PAPER_METHOD)
+        self.method_button.setEnabled(self.build_button.isEnabled())
+        self.method_button.setVisible(not self._is_live)
         for pushed in (self.policy_button, self.stability_button):
             pushed.setVisible(is_current and not self._is_live)
         self.stability_button.setEnabled(not self.session.is_busy)
@@ -230,6 +262,8 @@ class RulesPage(Page):
             fill(self.member, dict(enumerate(front_view(project.front).texts)), project.chosen)
         self.cards.show_cards(summary_cards(found.rules, found.assessment))
         self.conclude(conclusion(rule_set, found.assessment, self._front()))
+        front = self._front()
+        self.model_part.setText(describe_model_part(front, rule_set) if front else "")
         weak = describe_weak_rules(evidence_for(self._front(), rule_set))
         self.remark.setText(f"{self._units(rule_set).describe_combination()} {weak}")
         self._show_banner(project, self.session.guest)

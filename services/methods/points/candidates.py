@@ -1,44 +1,71 @@
-"""The candidates that the teacher's trees hold, and the way back from a rule to its tree."""
+"""The rules that the search chooses among: plain steps, the trees' paths, and refinements."""
 
-from collections import Counter
+from collections.abc import Sequence
 
-import numpy as np
-
-from rulegrove.models.teachers.teacher import Teacher
+from rulegrove.models.errors import NoRulesError
+from rulegrove.models.messages import Message
+from rulegrove.models.rules import Rule, RuleSet
+from rulegrove.models.settings.points import PointsSettings
+from rulegrove.services.methods.points.conditions import NONE, Candidate
 from rulegrove.services.methods.points.pool import Pool
-from rulegrove.services.rules.boxes import Box, node_boxes
+from rulegrove.services.methods.points.problem import Problem
+from rulegrove.services.methods.points.refining import Refiner
+from rulegrove.services.methods.points.selection import Selection
+from rulegrove.services.methods.points.tree_paths import TreePaths
+from rulegrove.services.rules.boxes import allowed_codes
+from rulegrove.services.rules.nsga2 import Subset
+from rulegrove.services.rules.snapping import snapped_box
 from rulegrove.services.runtime.progress import Progress
-from rulegrove.services.teachers.candidate_trees import candidate_trees
 
-MOST_BOXES = 10_000  # Beyond these, the later trees of the pruner's order are not read.
-MOST_COLUMNS = 40
+SURE_CHI_SQUARE = 8.0  # Beyond its cost: an AND that explains so much is taken as real.
+INCUMBENT_CHI_SQUARE = 2.0  # What a new rule has to gain to displace one that is in force.
 
 
-class ForestCandidates:
-    """Adds to an empty pool the way to every node, and each of its tests alone."""
+def shortlist(
+    problem: Problem,
+    paths: TreePaths,
+    in_force: Sequence[RuleSet],
+    settings: PointsSettings,
+    progress: Progress,
+) -> tuple[Pool, list[Subset], int]:
+    """The pool of the plain steps and of all that came near a place in a growing rule set.
 
-    def __init__(self, teacher: Teacher, pool: Pool, progress: Progress) -> None:
-        (forest, kept), trees, self._pool = candidate_trees(teacher), dict[Box, int](), pool
-        for found in node_boxes(forest, teacher.dataset.bins, kept, pool.limits.max_length):
-            progress.raise_if_cancelled()
-            trees.setdefault(found.box, found.tree)
-            trees.setdefault(found.steps[-1:], found.tree)
-            if len(trees) >= MOST_BOXES:
-                break
-        pool.add(trees)
-        self._trees = np.zeros(len(pool), dtype=np.int64)
-        for box, tree in reversed(trees.items()):
-            if (position := pool.position(box)) is not None:
-                self._trees[position] = tree
-        uses = Counter(column for box in trees for column, _ in box)
-        self.columns = sorted(column for column, _ in uses.most_common(MOST_COLUMNS))
+    With it come those sets and the ones in force, and the number of candidates that were tried.
+    """
+    wide = Pool(problem, 1, progress)
+    plain = wide.add((condition,) for condition in problem.conditions.plain.tolist())
+    wide.add(paths.candidates(problem.limits.max_length))
+    given = [wide.add(_nearest(rule, problem) for rule in rules.active) for rules in in_force]
+    if not len(wide):
+        raise NoRulesError(Message.NO_CANDIDATE())
+    progress.report("Refining candidate rules")
+    selection = Selection(wide, 0, settings)
+    path = selection.path(progress, Refiner(selection, paths).propose if settings.refine else None)
+    if not path[-1]:
+        is_limited = problem.limits.directions or problem.limits.min_coverage
+        raise NoRulesError(Message.NO_CANDIDATE() if is_limited else Message.NO_POINTS())
+    sets = [*filter(None, dict.fromkeys(path)), *filter(None, map(tuple, given))]
+    kept = set(plain).union(*sets, *map(selection.contenders, filter(None, set(path))))
+    if problem.limits.has_prior and not problem.limits.packs:
+        losses = zip(path[-1], selection.losses(path[-1]), strict=True)
+        sure = [wide.candidates[rule] for rule, loss in losses if loss > SURE_CHI_SQUARE]
+        joined = [candidate for candidate in sure if len(candidate) > 1]
+        parts = dict.fromkeys([*joined, *((condition,) for own in joined for condition in own)])
+        if parts:
+            problem.smooth_beside([problem.conditions.box(part) for part in parts])
+    pool = Pool(problem, len(problem.sample.views), progress)
+    pool.add(wide.candidates[rule] for rule in sorted(kept))
+    sets = [tuple(sorted(set(pool.add(wide.candidates[rule] for rule in rules)))) for rules in sets]
+    staying = pool.add(wide.candidates[rule] for rules in given for rule in rules)
+    pool.costs[:, staying] -= INCUMBENT_CHI_SQUARE
+    return pool, sets, len(wide)
 
-    def __len__(self) -> int:
-        return len(self._trees)
 
-    def source_tree(self, rule: int) -> int:
-        """The tree that holds the rule or, for a refined rule, the node most like it."""
-        if rule < len(self):
-            return int(self._trees[rule])
-        likeness = self._pool.gram_rows([rule])[0] ** 2 / self._pool.gram_diagonal
-        return int(self._trees[likeness[: len(self)].argmax()])
+def _nearest(rule: Rule, problem: Problem) -> Candidate:
+    """Empty if the search has nothing like it."""
+    box = snapped_box(rule, [column.bins for column in problem.columns]) or ()
+    found = []
+    for position, codes in box:
+        passing = allowed_codes(codes)[None, : problem.columns[position].n_codes].astype(float)
+        found += problem.conditions.nearest(position, passing).tolist()
+    return () if NONE in found else tuple(found)

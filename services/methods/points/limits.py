@@ -1,134 +1,126 @@
-"""Which boxes may become rules, and how large a rule set may grow."""
+"""The user's limits, and what each style of search makes of those that were left open."""
 
 import math
+from dataclasses import dataclass, replace
 
-from rulegrove.models.bins import Bins, NumberBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
-from rulegrove.models.messages import Message
+from rulegrove.models.settings.points import Style
 from rulegrove.models.settings.rules import Direction, RuleSettings
-from rulegrove.services.data.metrics import total
-from rulegrove.services.rules.boxes import Box
-from rulegrove.services.rules.row_bits import RowBits, count, pack
 from rulegrove.services.runtime.phrases import quoted
 
-AUTOMATIC_RULES = 20
+CLEAR_CONDITIONS = 32
+IMITATING_CONDITIONS = 20
+COMPACT_RULES = 20
+COMPACT_MEAN_LENGTH = 2.5
+CONDITIONS_PER_RULE = 1.25  # Room for some interactions, if the user asks Clear for more rules.
 AUTOMATIC_LENGTH = 3
 LONGEST_RULE = 5
-MEAN_LENGTH = 2.5
-LEAST_SHARE = 0.003
+EASING = 0.4
+MIN_SHARE = 0.003
 TINY_TABLE_SHARE = 0.1  # The least rows of a rule never exceed this share, or none would be left.
-NO_CANDIDATE = Message.NO_CANDIDATE()
-NO_POINTS = Message.NO_POINTS()
 
 
+@dataclass(frozen=True)
+class Price:
+    """A chi-square beyond chance, plus a share of the signal: on many rows any trifle is real."""
+
+    chi_square: float
+    signal_share: float = 0.0
+
+    def at(self, signal: float) -> float:
+        return self.chi_square + self.signal_share * signal
+
+    def times(self, factor: float) -> "Price":
+        return Price(factor * self.chi_square, factor * self.signal_share)
+
+
+@dataclass(frozen=True)
+class Prices:
+    """What a rule has to explain before it is worth having."""
+
+    further_condition: Price
+    against_trend: Price  # For each condition that works against what its own rows show.
+    unsteady: Price  # Times the share of resamples that do not choose it.
+
+    def eased(self, non_additivity: float) -> "Prices":
+        """Where columns plainly work together, an AND is likelier, and own bad rates say less."""
+        doubt, further = 1 - EASING * non_additivity, self.further_condition
+        further = replace(further, chi_square=doubt**2 * further.chi_square)
+        return Prices(further, self.against_trend.times(doubt), self.unsteady)
+
+
+CLEAR = Prices(Price(8, 0.0007), Price(2, 0.0025), Price(0, 0.02))
+COMPACT = Prices(Price(0.3, 0.0002), Price(1, 0.002), Price(0))
+IMITATING = Prices(Price(0, 0.0005), Price(0), Price(0))
+
+
+@dataclass(frozen=True)
 class Limits:
-    """The user's limits, checked on all development rows."""
+    counts_conditions: bool  # Whether the front trades accuracy against these, or against rules.
+    max_rules: int
+    max_conditions: int
+    max_length: int
+    mean_length: float
+    min_rows: int  # That a rule matches, and misses.
+    min_coverage: float
+    directions: dict[str, Direction]
+    may_turn: tuple[str, ...]
+    blank_earns_nothing: frozenset[str]
+    prices: Prices
+    packs: bool  # Whether ANDs serve to save rules, and not only to show interactions.
+    has_prior: bool  # Whether a rule should go the way that its own rows do.
 
-    def __init__(self, dataset: Dataset, settings: RuleSettings) -> None:
-        self.bins = dataset.bins
-        self.rows = RowBits(dataset.codes, dataset.development_rows)
-        self.bad = dataset.outcome[dataset.development_rows] == 1
-        self.max_rules = settings.max_rules or AUTOMATIC_RULES
-        self._max_conditions = settings.max_conditions or self.max_rules * LONGEST_RULE
-        self.max_length = min(
-            settings.max_rule_length or AUTOMATIC_LENGTH, LONGEST_RULE, self._max_conditions
-        )
-        self._mean_length = settings.points.mean_length or max(self.max_length - 0.5, MEAN_LENGTH)
-        n_rows = len(self.rows)
-        self.least_missed = least_rows(n_rows, settings)
-        covering = math.ceil(settings.min_coverage * n_rows) * (dataset.weights is None)
-        self.least_matched = max(self.least_missed, covering)
-        self._bad_bits = pack(self.bad)
-        self.weights = dataset.weights_of(dataset.development_rows)
-        self.n_bad = total(self.bad, self.weights)
-        self._min_coverage = settings.min_coverage
-        self._directions = directions_by_position(dataset, settings)
-        self._possible = [_possible_codes(column) for column in dataset.bins]
-
-    def tidy(self, box: Box) -> Box:
-        """The one spelling of a box: sorted, and without sides that let everything pass."""
-        sides = ((column, codes & self._possible[column]) for column, codes in sorted(box))
-        return tuple(side for side in sides if side[1] != self._possible[side[0]])
+    @property
+    def max_size(self) -> int:
+        return self.max_conditions if self.counts_conditions else self.max_rules
 
     def room(self, n_conditions: int, n_rules: int) -> int:
         """How many more conditions a set of so many rules may have."""
-        on_average = max(math.floor(max(self._mean_length, 1) * n_rules), self.max_length)
-        return int(min(on_average, self._max_conditions) - n_conditions)
-
-    def allows(self, n_conditions: int, n_rules: int) -> bool:
-        return n_rules <= self.max_rules and self.room(n_conditions, n_rules) >= 0
-
-    def signed(self, box: Box) -> tuple[Box, int]:
-        """With 1 if its rows are riskier than all rows, -1 if safer, 0 if it cannot be a rule.
-
-        One condition and its opposite score alike, so the one with fewer rows stands for both.
-        """
-        sign, matched = self._sign_and_rows(box)
-        if len(box) == 1 and 2 * matched > len(self.rows):
-            column, codes = box[0]
-            opposite = ((column, codes ^ self._possible[column]),)
-            if self._is_one_run(*opposite[0]) and (other := self._sign_and_rows(opposite)[0]):
-                return opposite, other
-        return box, sign
-
-    def _sign_and_rows(self, box: Box) -> tuple[int, int]:
-        if not 0 < len(box) <= self.max_length:
-            return 0, 0
-        bits = self.rows.of(box)
-        matched = count(bits)
-        if not self.least_matched <= matched <= len(self.rows) - self.least_missed:
-            return 0, matched
-        if self.weights is None:
-            excess = count(bits & self._bad_bits) * len(self.rows) - self.n_bad * matched
-        else:
-            inside = self.rows.masks(bits)
-            covered = total(inside, self.weights)
-            excess = total(inside & self.bad, self.weights) * len(self.rows) - self.n_bad * covered
-            if covered < self._min_coverage * len(self.rows):
-                return 0, matched
-        sign = (excess > 0) - (excess < 0)
-        return sign * all(self._keeps_direction(*side, sign) for side in box), matched
-
-    def _is_one_run(self, column: int, codes: int) -> bool:
-        run = codes & ((1 << ordered_codes(self.bins[column])) - 1)
-        return not run & (run + (run & -run))
-
-    def _keeps_direction(self, column: int, codes: int, sign: int) -> bool:
-        """A sum of rules that are each monotone in a column is monotone in it."""
-        if column not in self._directions:
-            return True
-        n_ordinary = ordered_codes(self.bins[column])
-        ordinary = codes & ((1 << n_ordinary) - 1)
-        must_pass_highest = (self._directions[column] is Direction.RAISES_RISK) == (sign > 0)
-        return not ordinary or bool(ordinary >> (n_ordinary - 1 if must_pass_highest else 0) & 1)
+        on_average = max(math.floor(self.mean_length * n_rules), self.max_length)
+        allowed = min(on_average, self.max_conditions) if n_rules <= self.max_rules else 0
+        return allowed - n_conditions
 
 
-def least_rows(n_rows: int, settings: RuleSettings) -> int:
-    """That a rule matches, and misses."""
-    automatic = max(settings.points.min_rows, LEAST_SHARE * n_rows)
-    return math.ceil(min(automatic, TINY_TABLE_SHARE * n_rows))
+def limits_of(dataset: Dataset, settings: RuleSettings, n_rows: int) -> Limits:
+    max_rules, max_conditions = settings.max_rules, settings.max_conditions
+    length = min(settings.max_rule_length or AUTOMATIC_LENGTH, LONGEST_RULE)
+    mean_length, prices = float(LONGEST_RULE), CLEAR
+    if settings.imitate:
+        prices = IMITATING
+        max_conditions = max_conditions or max_rules * length or IMITATING_CONDITIONS
+    elif settings.points.style is Style.COMPACT:
+        mean_length, prices = max(length - 0.5, COMPACT_MEAN_LENGTH), COMPACT
+        max_rules = max_rules or COMPACT_RULES
+        max_conditions = max_conditions or max_rules * length
+    else:
+        roomy = max(CLEAR_CONDITIONS, math.ceil(CONDITIONS_PER_RULE * max_rules))
+        max_conditions = max_conditions or roomy
+    _check_directions(dataset, settings)
+    further = prices.further_condition.times(settings.points.condition_cost)
+    min_rows = min(max(settings.points.min_rows, MIN_SHARE * n_rows), TINY_TABLE_SHARE * n_rows)
+    return Limits(
+        settings.counts_conditions,
+        max_rules or max_conditions,
+        max_conditions,
+        min(length, max_conditions),
+        max(settings.points.mean_length or mean_length, 1),
+        math.ceil(min_rows),
+        settings.min_coverage,
+        # A model is imitated with its faults, which the report then names.
+        settings.directions if settings.imitate else dataset.directions(settings),
+        settings.may_turn,
+        frozenset(() if settings.imitate else filter(dataset.guards_blank, dataset.columns)),
+        replace(prices, further_condition=further),
+        prices is COMPACT,
+        not settings.imitate,
+    )
 
 
-def ordered_codes(bins: Bins) -> int:
-    """How many of a column's codes lie in an order. Gaps and special codes follow them."""
-    return bins.n_ordered or bins.n_codes
-
-
-def _possible_codes(bins: Bins) -> int:
-    every = (1 << bins.n_codes) - 1
-    never_empty = isinstance(bins, NumberBins) and not bins.has_missing
-    return every ^ (1 << bins.missing_code) if never_empty else every
-
-
-def directions_by_position(dataset: Dataset, settings: RuleSettings) -> dict[int, Direction]:
-    directions = {}
-    for position, bins in enumerate(dataset.bins):
-        if bins.column in settings.directions:
-            if not bins.n_ordered:
-                raise InputError(
-                    f"{quoted(bins.column)} holds categories in no order, so it cannot have a "
-                    "direction. Give them an order, or remove the direction."
-                )
-            directions[position] = settings.directions[bins.column]
-    return directions
+def _check_directions(dataset: Dataset, settings: RuleSettings) -> None:
+    for bins in dataset.bins:
+        if bins.column in settings.directions and not bins.n_ordered:
+            raise InputError(
+                f"{quoted(bins.column)} holds categories in no order, so it cannot have a "
+                "direction. Give them an order, or remove the direction."
+            )

@@ -1,78 +1,171 @@
-"""From the subsets that the search found to the rule sets that the user sees."""
+"""From the subsets that the search found to rule sets that read as a credit policy does."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
-from rulegrove.models.rules import Combination, Rule, RuleSet
+from rulegrove.models.arrays import Numbers
+from rulegrove.models.rules import Combination, Condition, Rule, RuleSet
+from rulegrove.models.search.evidence import RuleEvidence
 from rulegrove.models.search.front import FrontMember
-from rulegrove.models.settings.points import PointsSettings
-from rulegrove.models.table import Table
-from rulegrove.models.teachers.teacher import Teacher
-from rulegrove.services.data.metrics import auc, flagging_cutoff
-from rulegrove.services.methods.points.candidates import ForestCandidates
-from rulegrove.services.methods.points.pool import Pool
-from rulegrove.services.methods.points.scorecard import fit_scorecard
-from rulegrove.services.methods.points.target import smoothed_outcome
-from rulegrove.services.rules.boxes import box_conditions
-from rulegrove.services.rules.row_bits import Bits, count, pack
+from rulegrove.services.data.metrics import Z_95, auc, flagging_cutoff, share
+from rulegrove.services.methods.points.drafts import Draft, plainest, with_safe_blanks
+from rulegrove.services.methods.points.fitting import Regression, calibrated_base
+from rulegrove.services.methods.points.offers import CATEGORY_EVIDENCE
+from rulegrove.services.methods.points.problem import Problem
+from rulegrove.services.methods.points.selection import Selection
+from rulegrove.services.methods.points.tree_paths import TreePaths
+from rulegrove.services.methods.points.validation import Validation
+from rulegrove.services.rules.fidelity import r_squared
+from rulegrove.services.rules.nsga2 import Subset
+from rulegrove.services.rules.row_bits import RowBits, count
 from rulegrove.services.runtime.progress import Progress
 
-
-def front_members(
-    subsets: Sequence[Sequence[int]],
-    table: Table,
-    teacher: Teacher,
-    pool: Pool,
-    candidates: ForestCandidates,
-    settings: PointsSettings,
-    progress: Progress,
-) -> tuple[FrontMember, ...]:
-    """One member per number of rules, each with a higher training AUC than all smaller ones."""
-    limits, target = pool.limits, smoothed_outcome(teacher, settings)
-
-    @cache
-    def printed(candidate: int) -> tuple[Rule, Bits]:
-        """The rows come from the rule as printed, since that is what will run."""
-        progress.raise_if_cancelled()
-        conditions = box_conditions(pool.boxes[candidate], limits.bins)
-        tree = candidates.source_tree(candidate)
-        rule = Rule("", conditions, bool(pool.signs[candidate] > 0), source_tree=tree)
-        return rule, pack(rule.covers(table.frame)[teacher.dataset.development_rows])
-
-    members = []
-    for done, subset in enumerate(subsets):
-        progress.report("Giving the rules their points", done, len(subsets))
-        rules, bits = zip(*map(printed, subset), strict=True)
-        matches, signs = [limits.rows.masks(own) for own in bits], pool.signs[list(subset)]
-        card = fit_scorecard(
-            matches, signs, target, limits.n_bad, settings.ridge, progress, limits.weights
-        )
-        coverage = np.array([count(own) for own in bits]) / len(target)
-        strength = np.abs(card.points) * np.sqrt(coverage * (1 - coverage))
-        order = np.argsort(-strength, kind="stable")[: np.count_nonzero(strength)]
-        numbered = tuple(
-            replace(rules[position], id=f"R{number}", weight=float(card.points[position]))
-            for number, position in enumerate(order, start=1)
-        )
-        cutoff = flagging_cutoff(limits.bad, card.scores, limits.weights)
-        rule_set = RuleSet(numbered, Combination.POINTS, card.base, cutoff)
-        if numbered and limits.allows(rule_set.n_conditions, len(numbered)):
-            members.append(FrontMember(rule_set, auc(limits.bad, card.scores, limits.weights)))
-    return _undominated(members)
+# A rule may have been picked for its luck, the more so the fewer standard errors it lies from 0.
+# Its interval then reaches further towards 0: so many errors, at these distances.
+DISTANCES, REACHES = (4.0, 6.0), (3.0, Z_95)
 
 
-def knee(members: Sequence[FrontMember], share: float) -> int:
-    """The smallest member that has this share of the best one's training Gini."""
-    ginis = np.array([2 * member.training_auc - 1 for member in members])
-    return int(np.argmax(ginis >= min(share * ginis[-1], ginis[-1])))
+class Finisher:
+    def __init__(
+        self,
+        problem: Problem,
+        selection: Selection,
+        validation: Validation,
+        paths: TreePaths,
+        ridge: float,
+        progress: Progress,
+    ) -> None:
+        self._problem, self._selection, self._validation = problem, selection, validation
+        self._paths, self._ridge, self._progress = paths, ridge, progress
+        self._rows = RowBits(problem.codes, problem.sample.rows)
+        self._all_rows = RowBits(problem.codes, np.arange(len(problem.codes)))
+        self._smoothed = problem.target.smoothed_outcome()
+        self._shares = {}
+        for position, column in enumerate(problem.columns):
+            if column.name in problem.limits.blank_earns_nothing:
+                known = problem.goal.weights * (column.codes != column.bins.missing_code)
+                shares = np.bincount(column.codes, known, column.n_codes)
+                self._shares[position] = shares / max(known.sum(), 1e-9)
+        guarded = (problem.columns[position] for position in self._shares)
+        self._has_blanks = any(column.rows[column.bins.missing_code] for column in guarded)
+
+    def member(self, subset: Subset, estimate: float) -> FrontMember | None:
+        problem, pool, limits = self._problem, self._selection.pool, self._problem.limits
+        goal, sample, columns = problem.goal, problem.sample, problem.columns
+        boxes = [pool.conditions.box(pool.candidates[rule]) for rule in subset]
+        matches = list(self._rows.masks([self._rows.of(box) for box in boxes]))
+        regression = Regression(goal.loss, matches, sample.weights, self._ridge, self._progress)
+        rough = self._selection.weights(subset)
+        fitted = regression.signed_fit(self._smoothed, np.sign(rough[:, 0]), 0.5 / goal.unit, rough)
+        points, used = np.round(goal.unit * fitted[:, 0]), np.flatnonzero(fitted[:, 0])
+        if not used.size or (len(subset) > 1 and np.any(np.abs(points) == 1)):
+            return None  # A smaller set says the same.
+        unsmoothed, errors = np.zeros((2, *fitted.shape))
+        unsmoothed[used], errors[used] = regression.fit(sample.outcome, used, fitted[used])
+        frequencies = self._validation.frequencies(subset, points > 0, self._selection.size(subset))
+
+        drafts = [
+            plainest(Draft(boxes[k], points[k], k), columns, limits.min_coverage)
+            for k in used.tolist()
+        ]
+        room = limits.room(sum(len(draft.box) for draft in drafts), len(drafts))
+        room = 0 if limits.min_coverage else min(room, limits.max_rules - len(drafts))
+        totals, rules, evidence = np.zeros(len(goal.rows)), list[Rule](), []
+        safe = with_safe_blanks(drafts, columns, self._shares, room)
+        if self._has_blanks:  # The resamples' rules were measured before this step.
+            estimate += self._measure(safe) - self._measure(drafts)
+        for draft in self._reading_order(safe):
+            matched = self._all_rows.masks(self._all_rows.of(draft.box))
+            if limits.min_coverage and share(matched, goal.weights) < limits.min_coverage:
+                return None
+            totals += matched * draft.points
+            conditions = tuple(self._condition(draft, position) for position, _ in draft.box)
+            rules.append(
+                Rule(f"R{len(rules) + 1}", conditions, draft.points > 0, float(draft.points))
+            )
+            if (k := draft.place) is None:
+                evidence.append(RuleEvidence(draft.points, draft.points, 1.0, is_safeguard=True))
+                continue
+            if problem.teacher.trees:
+                tree = self._paths.source_tree(pool.candidates[subset[k]])
+                rules[-1] = replace(rules[-1], source_tree=tree)
+            centre = goal.unit * unsmoothed[k, 0] * np.sign(points[k] * draft.points)
+            evidence.append(
+                RuleEvidence(
+                    *_interval(draft.points, centre, goal.unit * errors[k, 0]),
+                    float(frequencies[k]),
+                    len(draft.box) == 1 and problem.is_certain(draft.box[0][0]),
+                )
+            )
+        member = calibrated(tuple(rules), totals, problem)
+        estimated = None if goal.opinion is None else estimate
+        return replace(member, estimated_auc=estimated, evidence=tuple(evidence))
+
+    def _measure(self, drafts: Sequence[Draft]) -> float:
+        sample = self._problem.sample
+        matches = self._rows.masks([self._rows.of(draft.box) for draft in drafts])
+        points = np.array([draft.points for draft in drafts], dtype=np.float32)
+        totals = (points @ matches).astype(float)[:, None]
+        return self._problem.goal.loss.measure(sample.outcome, totals, sample.weights)
+
+    def _condition(self, draft: Draft, position: int) -> Condition:
+        """No category is named as adding risk unless its own rows, or the rule alone, show that."""
+        column = self._problem.columns[position]
+        passes = draft.passes(position, column)
+        if column.bins.kind == "number":
+            return column.condition(passes)
+        risky = (passes == (draft.points > 0)) & (column.label_counts > 0)
+        strengths = self._problem.counts[0][position].strengths(np.eye(column.n_codes, dtype=bool))
+        is_evident = column.nameable & ((strengths[:, 0] >= CATEGORY_EVIDENCE) | (risky.sum() == 1))
+        is_evident[: column.n_ordered] = True
+        return column.condition(passes, risky & ~is_evident)
+
+    def _reading_order(self, drafts: Sequence[Draft]) -> list[Draft]:
+        """Column by column, the one that moves the scores most first, with its steps in order."""
+        groups, strength = defaultdict(list), defaultdict[tuple[int, ...], float](float)
+        for draft in drafts:
+            coverage = count(self._rows.of(draft.box)) / len(self._rows)
+            groups[tested := tuple(position for position, _ in draft.box)].append(draft)
+            strength[tested] += abs(draft.points) * np.sqrt(coverage * (1 - coverage))
+
+        def step(draft: Draft) -> tuple[bool, list[int], int]:
+            column = self._problem.columns[position := draft.box[0][0]]
+            passes = draft.passes(position, column)
+            edges = np.flatnonzero(np.diff(passes[: column.n_ordered])).tolist()
+            return not edges, edges, int(passes @ column.rows)
+
+        ranked = sorted(groups, key=lambda tested: (len(tested), -strength[tested]))
+        return [draft for tested in ranked for draft in sorted(groups[tested], key=step)]
 
 
-def _undominated(members: Iterable[FrontMember]) -> tuple[FrontMember, ...]:
-    front: list[FrontMember] = []
-    for member in sorted(members, key=lambda m: (len(m.rule_set.rules), -m.training_auc)):
-        if not front or member.training_auc > front[-1].training_auc:
-            front.append(member)
-    return tuple(front)
+def _interval(points: float, unsmoothed: float, error: float) -> tuple[int, int]:
+    """Around the points that the outcome alone would give, since smoothing shifts them."""
+    sign, reach = np.sign(points), np.interp(abs(unsmoothed) / error, DISTANCES, REACHES)
+    ends = (points, unsmoothed - sign * reach * error, unsmoothed + sign * Z_95 * error)
+    return math.floor(min(ends)), math.ceil(max(ends))
+
+
+def calibrated(rules: tuple[Rule, ...], totals: Numbers, problem: Problem) -> FrontMember:
+    """With a base and a cut-off. `totals` has the rules' points for each of the goal's rows."""
+    goal, teacher, lowest = problem.goal, problem.teacher, totals.min()
+    # Rows of one total and one outcome are summed, which spares sorting them for every member.
+    bad = problem.dataset.outcome[goal.rows] == 1
+    sums = np.bincount(2 * np.round(totals - lowest).astype(np.int64) + bad, goal.weights)
+    cells = np.flatnonzero(sums)
+    scores, is_bad, sizes = cells // 2 + lowest, cells % 2 == 1, sums[cells].astype(float)
+    area, fidelity = auc(is_bad, scores, sizes), 0.0
+    if goal.opinion is None:
+        wanted = goal.unit * goal.outcome[:, 0]
+        base = float(round(np.average(wanted - totals, weights=goal.weights)))
+        # The rules decline as many rows as the teacher does.
+        declined = teacher.held_out[goal.rows] > teacher.cutoff
+        cutoff = flagging_cutoff(declined, totals + base, goal.weights)
+        fidelity = r_squared(wanted, totals + base, goal.weights)
+    else:
+        base = calibrated_base(scores, sizes, sizes @ is_bad)
+        cutoff = flagging_cutoff(is_bad, scores + base, sizes)
+    return FrontMember(RuleSet(rules, Combination.POINTS, base, cutoff), area, fidelity)

@@ -1,13 +1,14 @@
-"""The candidate rules, with the sums that give any subset's loss without touching a row."""
+"""The candidate rules, with the sums that give any subset's loss in any view of the rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 
-from rulegrove.models.arrays import Numbers
-from rulegrove.services.methods.points.limits import Limits
-from rulegrove.services.methods.points.target import LeastSquares
-from rulegrove.services.rules.boxes import Box
+from rulegrove.models.arrays import Integers, Mask, Numbers
+from rulegrove.services.methods.points.conditions import NONE, Candidate
+from rulegrove.services.methods.points.offers import SIGNS
+from rulegrove.services.methods.points.problem import Problem
 from rulegrove.services.rules.row_bits import Bits
 from rulegrove.services.runtime.progress import Progress
 
@@ -15,122 +16,108 @@ CELLS_PER_CHUNK = 500_000
 
 
 class Pool:
-    """Candidates that keep the user's limits, no two with the same or the opposite rows.
+    """Candidates that keep the limits on rows, no two with the same or the opposite rows."""
 
-    The Gram matrix holds the weighted products of their centred columns, with the ridge on its
-    diagonal. Only the parts asked for are computed.
-    """
-
-    def __init__(
-        self, problem: LeastSquares, limits: Limits, ridge: float, progress: Progress
-    ) -> None:
-        self.problem, self.limits, self._ridge, self._progress = problem, limits, ridge, progress
-        self.boxes: list[Box] = []
-        self.signs = np.empty(0)
-        self.lengths = np.empty(0, dtype=np.int64)
-        self.category_penalties = np.empty(0)
-        self.weight_sums = np.empty(0)  # The weight of a candidate's rows.
-        self.gradient_sums = np.empty(0)  # Their weighted response.
-        self._store: Bits = np.empty((0, len(problem.word_weights)), dtype=np.uint64)
-        self._row_gradients = (problem.weights * problem.response).astype(np.float32)
-        self._gram_rows: dict[int, Numbers] = {}
-        self._by_box: dict[Box, int | None] = {}
+    def __init__(self, problem: Problem, n_views: int, progress: Progress) -> None:
+        self.conditions, self.layout = conditions, layout = problem.conditions, problem.layout
+        self.limits, self.views = problem.limits, layout.sample.views[:n_views]
+        self._progress, sample, prices = progress, layout.sample, problem.limits.prices
+        signals = problem.signals[:n_views]
+        self._further = np.array([prices.further_condition.at(own) for own in signals])
+        self._against = np.array([prices.against_trend.at(own) for own in signals])
+        self._condition_costs = conditions.costs[:n_views]
+        self.candidates: list[Candidate] = []
+        self.lengths: Integers = np.empty(0, dtype=np.int64)
+        self.bits: Bits = np.empty((0, len(layout.bits.everyone)), dtype=np.uint64)
+        self.weights = np.empty((n_views, 0))  # Views x candidates: that of their rows.
+        self.gradients = np.empty((n_views, 0, sample.outcome.shape[1]))
+        self.costs = np.empty((n_views, 0, len(SIGNS)))
+        excess = sample.weights * (sample.outcome - sample.average)[:, 0]
+        counted = map(
+            layout.spread, (sample.stands_for, sample.weights / sample.weights.sum(), excess)
+        )
+        self._per_bit = np.column_stack([*counted, *layout.gradients[:n_views]]).astype(np.float32)
+        self._alone: Integers = np.empty(0, dtype=np.int64)  # The condition of a rule of one.
+        self._positions: dict[Candidate, int | None] = {}
         self._by_rows: dict[bytes, int] = {}
+        self._products: dict[int, Numbers] = {}
+        self._clashes: dict[int, Mask] = {}
 
     def __len__(self) -> int:
-        return len(self.boxes)
+        return len(self.candidates)
 
-    @property
-    def bits(self) -> Bits:
-        return self._store[: len(self)]
+    def bits_of(self, candidate: Candidate) -> Bits:
+        return self.layout.bits.of(self.conditions.box(candidate))
 
-    @property
-    def gram_diagonal(self) -> Numbers:
-        """The diagonal of the Gram matrix."""
-        return self.weight_sums * (1 - self.weight_sums / self.problem.total_weight) + self._ridge
+    def add(self, candidates: Iterable[Iterable[int]]) -> list[int]:
+        """The positions of those that are allowed. Of equivalent ones, the first is kept."""
+        given = dict.fromkeys(tuple(sorted(candidate)) for candidate in candidates)
+        wanted = dict.fromkeys(chain.from_iterable(map(self.conditions.spellings, given)))
+        new = [
+            candidate
+            for candidate in sorted(wanted, key=len)
+            if candidate not in self._positions and 0 < len(candidate) <= self.limits.max_length
+        ]
+        if new:
+            self._positions |= dict.fromkeys(new)
+            self._extend(new, np.array([self.bits_of(candidate) for candidate in new]))
+        return [
+            found for candidate in wanted if (found := self._positions.get(candidate)) is not None
+        ]
 
-    def add(self, boxes: Iterable[Box]) -> list[int]:
-        """The positions of those that are allowed. Of equivalent boxes the shortest is kept."""
-        tidy = set(map(self.limits.tidy, boxes))
-        rows, new_bits, new_signs = self.problem.rows, [], []
-        for box in sorted(tidy.difference(self._by_box), key=lambda box: (len(box), box)):
+    def products(self, rule: int) -> Numbers:
+        """Candidates x parts: the weight of the rows that each shares with this one."""
+        known = self._products.get(rule, np.empty((0, self.views.shape[1]), dtype=np.float32))
+        if len(known) < len(self):
             self._progress.raise_if_cancelled()
-            self._by_box[box] = None
-            spelling, sign = self.limits.signed(box)
-            if not sign:
-                continue
-            bits = rows.of(spelling)
-            risky_rows = (bits if sign > 0 else bits ^ rows.everyone).tobytes()
-            position = self._by_box[box] = self._by_rows.setdefault(risky_rows, len(self))
-            if position == len(self):
-                self.boxes.append(spelling)
-                new_bits.append(bits)
-                new_signs.append(sign)
-            elif len(spelling) < len(self.boxes[position]):
-                self._shorten(position, spelling, sign)
-        if new_bits:
-            self._extend(np.array(new_bits), new_signs)
-        return sorted({found for box in tidy if (found := self._by_box[box]) is not None})
+            shared = self.layout.weights_by_part(self.bits[len(known) :] & self.bits[rule])
+            known = self._products[rule] = np.concatenate([known, shared])
+        return known
 
-    def position(self, box: Box) -> int | None:
-        """Of a box that was offered to `add`; None if it was refused."""
-        return self._by_box[self.limits.tidy(box)]
+    def conflicts(self, rule: int) -> Mask:
+        """Who cannot stand in one set with it, itself included."""
+        found = np.zeros(len(self), dtype=bool)
+        if (condition := self._alone[rule]) != NONE:
+            if rule not in self._clashes:
+                self._clashes[rule] = self.conditions.clashes(condition)
+            found = self._clashes[rule][self._alone]
+        found[rule] = True
+        return found
 
-    def gram_rows(self, rules: Sequence[int]) -> Numbers:
-        """These rules against every candidate."""
-        rows = np.empty((len(rules), len(self)))
-        for row, rule in zip(rows, rules, strict=True):
-            known = self._gram_rows.get(rule, np.empty(0))
-            if len(known) < len(self):
-                rest = slice(len(known), len(self))
-                products = self._products(rule, self._store[rest], self.weight_sums[rest])
-                known = self._gram_rows[rule] = np.concatenate([known, products])
-            row[:] = known
-            row[rule] += self._ridge
-        return rows
-
-    def gram(self, rules: list[int]) -> Numbers:
-        """These rules against each other."""
-        bits, weight_sums, lower = (
-            self._store[rules],
-            self.weight_sums[rules],
-            np.zeros((len(rules),) * 2),
-        )
-        for row, rule in enumerate(rules):
-            lower[row, :row] = self._products(rule, bits[:row], weight_sums[:row])
-        return lower + lower.T + np.diag(self.gram_diagonal[rules])
-
-    def _shorten(self, position: int, box: Box, sign: int) -> None:
-        if sign == self.signs[position]:
-            self.boxes[position], self.lengths[position] = box, len(box)
-            self.category_penalties[position] = self._category_penalty(box)
-
-    def _category_penalty(self, box: Box) -> float:
-        return float(sum(self.problem.category_penalties[column] for column, _ in box))
-
-    def _products(self, rule: int, bits: Bits, weight_sums: Numbers) -> Numbers:
-        self._progress.raise_if_cancelled()
-        shared = np.bitwise_count(bits & self._store[rule]) @ self.problem.word_weights
-        return np.asarray(shared - self.weight_sums[rule] * weight_sums / self.problem.total_weight)
-
-    def _extend(self, bits: Bits, signs: list[int]) -> None:
-        gradient_sums, n_old = [], len(self.signs)
-        step = max(CELLS_PER_CHUNK // len(self._row_gradients), 1)
+    def _extend(self, candidates: list[Candidate], bits: Bits) -> None:
+        layout, step, chunks = self.layout, max(CELLS_PER_CHUNK // len(self._per_bit), 1), []
         for start in range(0, len(bits), step):
             self._progress.raise_if_cancelled()
-            gradient_sums.append(
-                self.problem.rows.masks(bits[start : start + step]) @ self._row_gradients
+            chunks.append(
+                layout.bits.masks(bits[start : start + step]).astype(np.float32) @ self._per_bit
             )
-        self.gradient_sums = np.concatenate([self.gradient_sums, *gradient_sums])
-        self.weight_sums = np.append(
-            self.weight_sums, np.bitwise_count(bits) @ self.problem.word_weights
-        )
-        self.signs = np.append(self.signs, signs)
-        new = self.boxes[n_old:]
-        self.lengths = np.append(self.lengths, [len(box) for box in new])
-        self.category_penalties = np.append(
-            self.category_penalties, [self._category_penalty(box) for box in new]
-        )
-        if len(self) > len(self._store):
-            self._store = np.pad(self._store, ((0, len(self)), (0, 0)))
-        self._store[n_old : len(self)] = bits
+        sums = np.concatenate(chunks, dtype=float)
+        rows, coverage, excess = sums[:, :3].T
+        missed = layout.sample.stands_for.sum() - rows
+        is_allowed = np.minimum(rows, missed) > self.limits.min_rows - 0.5
+        kept = []
+        for new in np.flatnonzero(is_allowed & (coverage >= self.limits.min_coverage)).tolist():
+            key = (bits[new] ^ layout.bits.everyone if bits[new, 0] & 1 else bits[new]).tobytes()
+            position = self._positions[candidates[new]] = self._by_rows.setdefault(key, len(self))
+            if position == len(self):
+                self.candidates.append(candidates[new])
+                kept.append(new)
+        members = np.full((len(kept), self.limits.max_length), NONE)
+        for row, new in zip(members, kept, strict=True):
+            row[: len(candidates[new])] = candidates[new]
+        lengths = np.count_nonzero(members != NONE, axis=1)
+        # An AND, too, should be riskier in its own rows if it adds points.
+        is_against = (lengths > 1)[:, None] & (np.outer(excess[kept], SIGNS) <= 0)
+        costs = self._condition_costs[:, members].sum(axis=2)
+        costs += np.multiply.outer(self._further, lengths - 1)[:, :, None]
+        costs += np.multiply.outer(self._against, is_against)
+        spares_blank = (self.conditions.cautious[members] != members[:, :, None]).any(axis=1)
+        costs[:, spares_blank & (lengths > 1)[:, None]] = np.inf
+        gradients = sums[kept, 3:].reshape(len(kept), *self.gradients.shape[::2]).swapaxes(0, 1)
+        weights = self.views @ layout.weights_by_part(bits[kept]).astype(float).T
+        self.lengths = np.append(self.lengths, lengths)
+        self._alone = np.append(self._alone, np.where(lengths == 1, members[:, 0], NONE))
+        self.bits = np.concatenate([self.bits, bits[kept]])
+        self.weights = np.concatenate([self.weights, weights], axis=1)
+        self.gradients = np.concatenate([self.gradients, gradients], axis=1)
+        self.costs = np.concatenate([self.costs, costs], axis=1)

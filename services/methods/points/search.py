@@ -1,31 +1,35 @@
-"""Search a front of rule sets."""
+"""The one search for Points rules: target, candidates, NSGA-II, points, front."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rulegrove.models.errors import InputError, NoRulesError
 from rulegrove.models.messages import Message
 from rulegrove.models.rules import RuleSet
-from rulegrove.models.search.front import Front
+from rulegrove.models.search.front import Front, FrontMember, Generation, ModelPart
 from rulegrove.models.settings.points import Style
 from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.models.table import Table
 from rulegrove.models.teachers.teacher import Teacher
-from rulegrove.services.methods.points.candidates import ForestCandidates
-from rulegrove.services.methods.points.clear.search import search_clear
-from rulegrove.services.methods.points.growth import Growth
-from rulegrove.services.methods.points.limits import LONGEST_RULE, NO_CANDIDATE, NO_POINTS, Limits
-from rulegrove.services.methods.points.members import front_members, knee
-from rulegrove.services.methods.points.neighbours import Narrower
-from rulegrove.services.methods.points.pool import Pool
-from rulegrove.services.methods.points.space import RuleSpace
-from rulegrove.services.methods.points.target import least_squares
-from rulegrove.services.methods.points.watching import Watcher
-from rulegrove.services.rules.nsga2 import evolve
-from rulegrove.services.rules.snapping import snapped_box
+from rulegrove.services.methods.points.candidates import shortlist
+from rulegrove.services.methods.points.limits import LONGEST_RULE
+from rulegrove.services.methods.points.members import Finisher
+from rulegrove.services.methods.points.problem import Problem
+from rulegrove.services.methods.points.selection import Selection
+from rulegrove.services.methods.points.tree_paths import TreePaths
+from rulegrove.services.methods.points.validation import Validation
+from rulegrove.services.rules.front_view import ESTIMATED_AUC, ESTIMATED_FIDELITY
+from rulegrove.services.rules.nsga2 import Evolution, Subset, evolve
 from rulegrove.services.runtime.progress import Progress
+
+STEADY = 0.55  # A candidate that more of the resamples choose is favoured, and others pay.
+PATIENCE = 6  # The search ends once so many generations have hardly improved the front.
+MIN_PROGRESS = 1.001
+IMITATING_KNEE = 0.999  # Of the best fidelity: only conditions that add next to none are dropped.
 
 
 def search_points(
@@ -35,66 +39,125 @@ def search_points(
     progress: Progress,
     start_from: Sequence[RuleSet] = (),
 ) -> Front:
+    """The rules of `start_from` are in force, and stay unless others are clearly better."""
     if not len(table):
         raise InputError("This project was saved without customer data, so it cannot be trained.")
     # Sums that are split over threads round differently, which could change a close choice.
     with threadpool_limits(1, "blas"):
-        search = search_clear if settings.points.style is Style.CLEAR else _search_compact
-        front = search(table, teacher, settings, progress, start_from)
-    if settings.max_rule_length > LONGEST_RULE:
-        return replace(front, notes=(*front.notes, Message.LONGEST_RULE(count=LONGEST_RULE)))
-    return front
+        progress.report("Collecting candidate rules")
+        return _search(Problem(table, teacher, settings, progress), settings, progress, start_from)
 
 
-def _search_compact(
-    table: Table,
-    teacher: Teacher,
-    settings: RuleSettings,
-    progress: Progress,
-    start_from: Sequence[RuleSet],
+def _search(
+    problem: Problem, settings: RuleSettings, progress: Progress, start_from: Sequence[RuleSet]
 ) -> Front:
-    dataset, options = teacher.dataset, settings.points
-    progress.report("Collecting candidate rules")
-    limits = Limits(dataset, settings)
-    problem = least_squares(teacher, options)
-    pool = Pool(problem, limits, options.ridge, progress)
-    candidates = ForestCandidates(teacher, pool, progress)
-    if not len(candidates):
-        raise NoRulesError(NO_CANDIDATE)
-    given = [
-        pool.add(snapped_box(rule, dataset.bins) or () for rule in rule_set.active)
-        for rule_set in start_from
-    ]
-    narrower = None
-    if options.refine:
-        narrower = Narrower(problem, dataset.bins, candidates.columns, options.ridge)
-    growth = Growth(pool, narrower, problem.penalty, progress)
-    seeds = [rules for rules in (*given, *growth.path()) if rules]
-    if not seeds:
-        raise NoRulesError(NO_CANDIDATE)
+    options, weighing, paths = settings.points, problem.weighing, TreePaths(problem)
+    pool, grown, n_candidates = shortlist(problem, paths, start_from, options, progress)
+    validation = Validation(pool, problem.goal.loss, options, progress)
+    if price := problem.limits.prices.unsteady.at(problem.signals[0]):
+        pool.costs[0] += price * (STEADY - validation.support())
+    selection = Selection(pool, 0, options)
+    path = selection.path(progress)
+    if not path[-1]:
+        raise NoRulesError(Message.NO_POINTS())
+    estimate = cache(validation.estimator(selection, path))
+    seeds = [rules for rules in (*path, *grown) if rules and selection.merit(rules) > -np.inf]
+    last = _evolved(selection, seeds, estimate, settings, progress)
 
-    shortlist = sorted(growth.shortlist.union(*seeds))
-    space = RuleSpace(pool, shortlist, problem.penalty, options.crossover)
-    watcher = Watcher(dataset, pool, space)
-    last = evolve(
-        space,
-        map(space.subset_of, seeds),
-        population=options.population,
-        generations=options.generations,
-        seed=dataset.settings.seed,
-        progress=progress,
-        watch=lambda evolution: progress.publish(watcher.generation(evolution)),
-    )
-    subsets = [[shortlist[rule] for rule in subset] for subset in last.front]
-    members = front_members(subsets, table, teacher, pool, candidates, options, progress)
-    if not members:
-        raise NoRulesError(NO_POINTS)
+    finisher, found = Finisher(problem, selection, validation, paths, options.ridge, progress), []
+    for done, rules in enumerate(subsets := last.front):
+        progress.report("Giving the rules their points", done, len(subsets))
+        if member := finisher.member(rules, estimate(rules)):
+            found.append(replace(member, is_evolved=rules not in seeds))
+    if not (members := _undominated(found, settings)):
+        raise NoRulesError(Message.NO_POINTS())
+    notes = [Message.NO_SIGNAL()] * (not settings.imitate and not _has_signal(problem, members))
+    notes += [Message.LONGEST_RULE(count=LONGEST_RULE)] * (settings.max_rule_length > LONGEST_RULE)
+    model_part = ModelPart(weighing.additive, weighing.joint, problem.target.teacher_share)
     return Front(
-        teacher,
+        problem.teacher,
         settings,
         members,
-        default=knee(members, options.knee_share) if settings.pick == "knee" else len(members) - 1,
-        n_candidates=len(pool),
+        default=default_member(members, settings),
+        n_candidates=n_candidates,
         generations=last.number,
-        stopped_early=last.number < options.generations,
+        stopped_early=last.number < options.generations and not last.has_converged,
+        notes=tuple(notes),
+        trends=problem.trends(),
+        n_resamples=validation.n_resamples,
+        baseline_auc=None if settings.imitate else problem.linear_measure(),
+        model_part=None if settings.imitate else model_part,
     )
+
+
+def _evolved(
+    selection: Selection,
+    seeds: Sequence[Subset],
+    estimate: Callable[[Subset], float],
+    settings: RuleSettings,
+    progress: Progress,
+) -> Evolution:
+    history: list[float] = []
+    measure = ESTIMATED_FIDELITY if settings.imitate else ESTIMATED_AUC
+    largest = max(map(selection.size, seeds))
+
+    def watch(evolution: Evolution) -> None:
+        population, front = (
+            tuple((selection.size(rules), estimate(rules)) for rules in subsets)
+            for subsets in (evolution.subsets, evolution.front)
+        )
+        progress.publish(
+            Generation(evolution.number, population, front, measure, settings.counts_conditions)
+        )
+
+    def has_converged(evolution: Evolution) -> bool:
+        best = np.zeros(largest + 1)
+        for rules in evolution.front:
+            best[selection.size(rules) :] = selection.merit(rules)
+        history.append(best.sum())
+        return len(history) > PATIENCE and history[-1] <= MIN_PROGRESS * history[-1 - PATIENCE]
+
+    return evolve(
+        selection,
+        seeds,
+        population=max(settings.points.population, largest + 1),
+        generations=settings.points.generations,
+        seed=0,  # The user's seed is to move the split and the trees, and not these rules.
+        progress=progress,
+        watch=watch,
+        has_converged=has_converged,
+    )
+
+
+def default_member(members: Sequence[FrontMember], settings: RuleSettings) -> int:
+    options, is_knee = settings.points, settings.pick == "knee"
+    if settings.imitate or options.style is Style.COMPACT:
+        fits = np.array([member.fidelity or 2 * member.training_auc - 1 for member in members])
+        share = (IMITATING_KNEE if settings.imitate else options.knee_share) if is_knee else 1
+        return int(np.argmax(fits >= min(share * fits[-1], fits[-1])))
+    min_gain = options.min_gain / 1000 * is_knee
+    worth = [(m.estimated_auc or 0) - min_gain * m.rule_set.n_conditions for m in members]
+    return int(np.argmax(worth))
+
+
+def _has_signal(problem: Problem, members: Sequence[FrontMember]) -> bool:
+    """One of many columns of noise can pass for signal, but its rules fail on other rows."""
+    bad = problem.goal.outcome[:, 0] == 1
+    standard_error = np.sqrt((len(bad) + 1) / (12 * bad.sum() * (~bad).sum()))
+    is_beyond_chance = max(m.estimated_auc or 0 for m in members) > 0.5 + 2 * standard_error
+    return bool(is_beyond_chance and (problem.telling(0).any() or problem.weighing.earned))
+
+
+def _undominated(members: Iterable[FrontMember], settings: RuleSettings) -> tuple[FrontMember, ...]:
+    def size(member: FrontMember) -> int:
+        rule_set = member.rule_set
+        return rule_set.n_conditions if settings.counts_conditions else len(rule_set.rules)
+
+    def fit(member: FrontMember) -> float:
+        return member.fidelity if settings.imitate else member.training_auc
+
+    front: list[FrontMember] = []
+    for member in sorted(members, key=lambda member: (size(member), -fit(member))):
+        if not front or fit(member) > fit(front[-1]):
+            front.append(member)
+    return tuple(front)

@@ -19,7 +19,8 @@ from rulegrove.models.settings.scorecard import ScorecardSettings
 from rulegrove.models.table import Table
 from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.data.metrics import auc, flagging_cutoff
-from rulegrove.services.methods.points.scorecard import POINTS_PER_LOG_ODDS, calibrated_base
+from rulegrove.services.methods.points.fitting import calibrated_base
+from rulegrove.services.methods.points.goal import POINTS_PER_LOG_ODDS
 from rulegrove.services.methods.scorecard.binning import (
     Outcomes,
     automatic_binning,

@@ -16,6 +16,7 @@ from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.services.data.metrics import share
 from rulegrove.services.data.preparing.weights import weight_column
 from rulegrove.services.presenting.fields import Field, Fields, row_fields
+from rulegrove.services.presenting.model_part import describe_model_part, describe_search
 from rulegrove.services.presenting.report.blocks import (
     Block,
     Bullets,
@@ -145,7 +146,8 @@ def pruning(evidence: Evidence) -> Iterator[Block]:
     yield Text(
         f"The {PRUNER_NAMES[pruned.settings.pruner]} pruner kept {kept:,} of "
         f"{counted(pruned.forest.trees.n_trees, 'tree')}, using training rows only. "
-        f"Together they reach an AUC of {reached}."
+        f"Together they reach an AUC of {reached}. "
+        + describe_model_part(evidence.front, evidence.project.adopted_rules)
     )
     series = [Series("Training rows", sizes, pruned.training_auc, GREY)]
     if pruned.test_auc:
@@ -156,18 +158,9 @@ def pruning(evidence: Evidence) -> Iterator[Block]:
 
 
 def front(evidence: Evidence) -> Iterator[Block]:
-    found, policy = evidence.front, evidence.project.policy
-    taken = policy.adopted.rule_set if policy and policy.adopted else evidence.policy.rule_set
+    found, taken = evidence.front, evidence.project.adopted_rules
     chosen = next((member for member in found.members if member.rule_set == taken), None)
-    text = (
-        f"NSGA-II searched {counted(found.n_candidates, 'candidate rule')} for "
-        f"{counted(found.generations, 'generation')}, trading size against fit, and left "
-        f"{counted(len(found.members), 'rule set')} to choose from."
-    )
-    if found.scorecard:
-        text = (
-            "Columns were dropped one by one, the weakest first, to give ever smaller scorecards."
-        )
+    text = describe_search(found)
     view = front_view(found)
     sizes, aucs = view.sizes, view.measures
     series = [Series("Rule sets on the front", sizes, aucs, BLUE, "dots")]

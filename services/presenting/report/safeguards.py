@@ -93,7 +93,7 @@ def _model(evidence: Evidence) -> Iterator[str]:
             doubts.append(f"{quoted(name)} (the lender's own opinion)")
     if doubts:
         yield (
-            f"The model that the rules were drawn from reads {listing(doubts, most=8)}. Its scores "
+            f"The model behind the rules reads {listing(doubts, most=8)}. Its scores "
             "rest on that, and the rules may follow it by way of other columns."
         )
 

@@ -1,4 +1,4 @@
-"""The section on the model that the rules were drawn from, and what to bear in mind about it."""
+"""The section on the model behind the rules, and what to bear in mind about it."""
 
 from collections.abc import Iterator
 
@@ -14,21 +14,16 @@ from rulegrove.services.presenting.model import (
     model_notes,
     renamed_inputs,
 )
+from rulegrove.services.presenting.model_part import below_model, describe_model_part
 from rulegrove.services.presenting.report.blocks import Block, Text, small
 from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
 from rulegrove.services.teachers.forest.performance import forest_metrics
 
-IMITATED = "The rules were fitted to imitate it, and not to predict the outcome."
-GUIDED = (
-    "The rules were drawn from it. It and a logistic regression on the same columns are their "
-    "baselines."
-)
-
 
 def model(evidence: Evidence) -> Iterator[Block]:
-    trained, imitates = evidence.front.model, evidence.front.settings.imitate
+    trained, taken = evidence.front.model, evidence.project.adopted_rules
     settings = trained.all_settings.teacher
-    yield Text(" ".join([describe_model(trained), IMITATED if imitates else GUIDED]))
+    yield Text(f"{describe_model(trained)} {describe_model_part(evidence.front, taken)}")
     yield from map(Text, model_notes(trained))
     if evidence.metrics:
         part, metrics = list(evidence.metrics.items())[-1]
@@ -54,5 +49,7 @@ def concerns(evidence: Evidence) -> Iterator[str]:
         yield NO_OUTCOME
     elif trained.may_have_seen_test_rows:
         yield MAY_FLATTER
+    if below := below_model(evidence.front, evidence.policy.rule_set, evidence.metrics):
+        yield below
     if evidence.front.settings.imitate:
         yield "These rules imitate a model. Their probabilities are the model's, not bad rates."

@@ -1,9 +1,9 @@
 """The experiment of Li, Liao and Zhang (2024), by their own protocol."""
 
-from rulegrove.models.settings.pipeline import ForestSettings, PruningSettings, Settings
+from rulegrove.models.settings.pipeline import Settings
 from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.models.settings.vote import VoteSettings
-from rulegrove.services.data.preparing.presets import as_published
+from rulegrove.services.methods.published import with_published_method
 from rulegrove.services.research.experiments.baselines import (
     BASELINES,
     FOREST,
@@ -26,10 +26,10 @@ PROTOCOL = (
 def _protocol(settings: Settings) -> Settings:
     own = settings.rules.vote
     vote = VoteSettings(population=own.population, generations=own.generations)
-    return Settings(
-        data=as_published(settings.data).changed(undersample=False),  # All rows are balanced.
-        forest=ForestSettings(n_trees=settings.forest.n_trees, min_leaf_rows=1),
-        pruning=PruningSettings(),
+    published = with_published_method(settings)
+    return published.changed(
+        data=published.data.changed(undersample=False),  # All rows are balanced.
+        forest=published.forest.changed(n_trees=settings.forest.n_trees),
         rules=RuleSettings(vote=vote),
     )
 

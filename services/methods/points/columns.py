@@ -1,4 +1,4 @@
-"""The inputs as Clear sees them: few and round cuts, in an order that the file's does not touch."""
+"""The inputs as the search sees them: few and round cuts, whatever the order of the file."""
 
 import math
 from dataclasses import dataclass, replace
@@ -12,10 +12,10 @@ from rulegrove.models.bins import Bins, CategoryBins, NumberBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.rules import Condition
 from rulegrove.models.table import Table, category_key
-from rulegrove.services.rules.boxes import allowed_codes
 from rulegrove.services.runtime.progress import Progress
 
 ROWS_FOR_EVIDENCE = 30  # A missing value or special code on fewer rows scores as the worst value.
+ROWS_TO_NAME = 10
 SMALL_TABLE = 3000
 # The least distance between cuts, on the scale 2 * arcsin(sqrt(share of rows below)), where
 # sampling error is the same everywhere. That is 9% or 6% of the rows in the middle, then less.
@@ -29,7 +29,7 @@ DIGITS = 9
 @dataclass(frozen=True, eq=False)
 class Column:
     bins: Bins
-    codes: Codes  # Of the development rows.
+    codes: Codes  # Of the goal's rows.
     n_ordered: int  # So many codes lie in an order. The others stand apart.
     rows: Integers  # Per code.
 
@@ -49,20 +49,37 @@ class Column:
             apart = np.arange(self.n_codes) == self.bins.missing_code
         return apart & (self.rows < ROWS_FOR_EVIDENCE)
 
-    def condition(self, codes: int) -> Condition:
-        """It names each special code that passes, or 365243 would read as one more high value."""
-        bins, allowed = self.bins, allowed_codes(codes)
-        if isinstance(bins, CategoryBins):
-            return bins.condition(allowed)
-        passing = compress(bins.special_codes, allowed[bins.missing_code + 1 :])
-        return replace(bins.condition(allowed), also=tuple(passing))
+    @cached_property
+    def label_counts(self) -> Integers:
+        assert isinstance(self.bins, CategoryBins)
+        return np.array([len(group) for group in self.bins.groups])
+
+    @cached_property
+    def nameable(self) -> Mask:
+        """The categories with rows enough to be judged alone. A pool of rare ones is none."""
+        enough = min(ROWS_TO_NAME, self.rows.sum() / 10)
+        return (self.label_counts <= 1) & (self.rows >= enough) & ~self.scarce
+
+    def condition(self, allowed: Mask, unnamed: Mask | None = None) -> Condition:
+        """Of categories, the shorter list that has none of the `unnamed` ones."""
+        bins = self.bins
+        if isinstance(bins, NumberBins):
+            # Each special code that passes is named, or 365243 would read as one more high value.
+            passing = compress(bins.special_codes, allowed[bins.missing_code + 1 :])
+            return replace(bins.condition(allowed), also=tuple(passing))
+        found = bins.condition(allowed)
+        if unnamed is None or not np.any(unnamed & (allowed != found.negated)):
+            return found
+        names = bins.labels if bins.n_ordered else sorted(bins.labels, key=category_key)
+        others = tuple(name for name in names if name not in found.labels)
+        return replace(found, labels=others, negated=not found.negated)
 
 
-def clear_columns(
-    table: Table, dataset: Dataset, least_rows: int, progress: Progress
+def search_columns(
+    table: Table, dataset: Dataset, rows: Integers, min_rows: int, progress: Progress
 ) -> list[Column]:
     """By name. Each has a code of its own for a missing value, even if no row has one."""
-    rows, columns = dataset.development_rows, []
+    columns = []
     for bins in sorted(dataset.bins, key=lambda bins: bins.column):
         progress.raise_if_cancelled()
         values = table.frame[bins.column].iloc[rows]
@@ -71,7 +88,7 @@ def clear_columns(
                 numbers = values.to_numpy()
                 ordinary = numbers[~np.isnan(numbers) & ~np.isin(numbers, bins.special_codes)]
                 spacing = SPACINGS[len(rows) >= SMALL_TABLE]
-                bins = replace(bins, cuts=roundest_cuts(ordinary, spacing, least_rows))
+                bins = replace(bins, cuts=roundest_cuts(ordinary, spacing, min_rows))
             bins = replace(bins, has_missing=True)
         else:
             bins = _in_fixed_order(bins)
@@ -88,7 +105,7 @@ def _in_fixed_order(bins: CategoryBins) -> CategoryBins:
     return replace(bins, groups=groups, missing_code=len(groups) - 1, has_missing=True)
 
 
-def roundest_cuts(numbers: Numbers, spacing: float, least_rows: int) -> tuple[float, ...]:
+def roundest_cuts(numbers: Numbers, spacing: float, min_rows: int) -> tuple[float, ...]:
     """Round numbers take their places first, so that other rows give nearly the same cuts."""
     numbers, n_rows = np.sort(numbers), len(numbers)
     if not n_rows:
@@ -107,7 +124,7 @@ def roundest_cuts(numbers: Numbers, spacing: float, least_rows: int) -> tuple[fl
                 offers += [float(f"{int(multiple) * step}e{exponent}") for multiple in multiples]
     cuts = np.array(offers)
     below = np.searchsorted(numbers, cuts, "right")
-    usable = np.minimum(below, n_rows - below) >= least_rows
+    usable = np.minimum(below, n_rows - below) >= min_rows
     cuts, places, taken = cuts[usable], 2 * np.arcsin(np.sqrt(below[usable] / n_rows)), []
     is_long = np.array([float(f"{cut:.2g}") != cut for cut in cuts.tolist()], dtype=bool)
     room = spacing * np.where(is_long, ROOM_FOR_DIGITS, 1)

@@ -10,14 +10,15 @@ TURN_CHI_SQUARE = 15.0  # About one column in 300 without a turn gets so far by 
 TURN_SHARE = 0.25  # Of what one direction explains. On many rows any small kink is significant.
 
 
-def find_trend(totals: Numbers, bads: Numbers, must_turn: bool = False) -> tuple[Trend, int]:
-    """From the weight and the bad weight of each bin; with the bin at which it turns."""
+def find_trend(
+    totals: Numbers, outcomes: Numbers, variance: float, must_turn: bool = False
+) -> tuple[Trend, int]:
+    """From the weight and the weighted outcome of each bin; with the bin at which it turns."""
     weights = np.maximum(totals, 1e-9)
-    rates = bads / weights
+    rates = outcomes / weights
 
     def deviance(fitted: Numbers) -> float:
-        fitted = fitted.clip(1e-6, 1 - 1e-6)
-        return float(-2 * (bads @ np.log(fitted) + (totals - bads) @ np.log1p(-fitted)))
+        return float(totals @ (rates - fitted) ** 2 / variance)
 
     def monotone(bins: slice, rises: bool) -> Numbers:
         return np.asarray(
@@ -27,7 +28,7 @@ def find_trend(totals: Numbers, bads: Numbers, must_turn: bool = False) -> tuple
     rising, falling = (deviance(monotone(slice(None), rises)) for rises in (True, False))
     found, least = (Trend.RISES if rising < falling else Trend.FALLS, 0), min(rising, falling)
     if not must_turn:
-        explained = deviance(np.full(len(rates), bads.sum() / weights.sum())) - least
+        explained = deviance(np.full(len(rates), outcomes.sum() / weights.sum())) - least
         least -= max(TURN_CHI_SQUARE, TURN_SHARE * explained)
     if deviance(rates) >= least:
         return found

@@ -1,1 +1,0 @@
-"""Points rules that are fitted to the teacher alone."""

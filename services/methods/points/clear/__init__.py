@@ -1,1 +1,0 @@
-"""The Clear style of Points: rules that are true, steady and sensible."""

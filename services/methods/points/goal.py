@@ -1,0 +1,60 @@
+"""What the rules are to predict, and the teacher's opinion of it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulegrove.models.arrays import Integers, Numbers
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.errors import NoRulesError
+from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS
+from rulegrove.models.teachers.teacher import Teacher
+from rulegrove.services.methods.points.losses import Logistic, Loss, Squared
+from rulegrove.services.rules.fidelity import log_odds
+
+POINTS_PER_LOG_ODDS = POINTS_TO_DOUBLE_ODDS / math.log(2)
+# Of a teacher's probabilities towards the average, since a forest says 0 where it means "rare".
+SHRINKAGE = 0.03
+MAX_PIECES = 100_000
+NOTHING_TO_IMITATE = "The model gives every row the same score, so no rule can follow it."
+IMITATION_NOISE = 0.2  # The share of a model's variance that short rules are expected to miss.
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """Every array has an entry per row of `rows`."""
+
+    rows: Integers  # The table's development rows. One that counts many loans comes many times.
+    loss: Loss
+    outcome: Numbers  # Rows x outputs.
+    opinion: Numbers | None  # The teacher's held-out scores. None if they are the outcome.
+    strata: Integers  # A sample takes equally many rows of each, as far as it can.
+    weights: Numbers
+    noise: float = 1.0  # The variance of an outcome, beyond what the loss implies.
+    knows_other_rows: bool = False  # The teacher was trained elsewhere.
+    unit: float = POINTS_PER_LOG_ODDS  # A score of 1, as the user sees it.
+
+
+def goal_of(teacher: Teacher, imitates: bool) -> Goal:
+    dataset = teacher.dataset
+    rows, weights = weighted_rows(dataset)
+    outcome, held_out = dataset.outcome[rows, None], teacher.held_out[rows, None]
+    if imitates:
+        scores, alike = log_odds(held_out), np.zeros(len(rows), dtype=np.int64)
+        if not np.ptp(scores):
+            raise NoRulesError(NOTHING_TO_IMITATE)
+        return Goal(rows, Squared(), scores, None, alike, weights, IMITATION_NOISE * scores.var())
+    loss, average = Logistic(), np.average(outcome, axis=0, weights=weights)
+    opinion = loss.link(held_out + SHRINKAGE * (average - held_out))
+    strata, is_outside = outcome[:, 0].astype(np.int64), teacher.kind.is_from_elsewhere
+    return Goal(rows, loss, outcome, opinion, strata, weights, knows_other_rows=is_outside)
+
+
+def weighted_rows(dataset: Dataset) -> tuple[Integers, Numbers]:
+    """The development rows, with weights whose mean is 1."""
+    rows = dataset.development_rows
+    counts, given = dataset.counts_of(rows), dataset.weights_of(rows)
+    pieces = np.ceil(counts * min(MAX_PIECES / counts.sum(), 1)).astype(np.int64)
+    weights = np.repeat((1 if given is None else given) / pieces, pieces)
+    return np.repeat(rows, pieces), weights / weights.mean()

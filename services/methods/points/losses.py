@@ -1,0 +1,78 @@
+"""How a score is judged against an outcome. Arrays are rows x outputs, and mostly there is one."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from scipy.special import expit, logit
+
+from rulegrove.models.arrays import Numbers
+from rulegrove.services.data.metrics import auc
+from rulegrove.services.rules.fidelity import r_squared
+
+SUREST = 1e-4  # A probability of 0 or 1 has no score.
+
+
+class Loss(ABC):
+    by_chance: float  # The measure of scores that know nothing.
+
+    @abstractmethod
+    def link(self, mean: Numbers) -> Numbers:
+        """The scores at which this outcome is expected."""
+
+    @abstractmethod
+    def mean(self, scores: Numbers) -> Numbers:
+        """The outcome expected at these scores."""
+
+    @abstractmethod
+    def hessian(self, mean: Numbers) -> Numbers:
+        """Rows x outputs x outputs: how the mean moves with the scores."""
+
+    @abstractmethod
+    def deviance(self, outcome: Numbers, scores: Numbers) -> Numbers:
+        """Per row. A fall in its weighted sum reads as a chi-square."""
+
+    @abstractmethod
+    def measure(self, outcome: Numbers, scores: Numbers, weights: Numbers) -> float:
+        """The figure by which users judge the scores; higher is better."""
+
+    def curvature(self, mean: Numbers) -> Numbers:
+        """One figure per row for all outputs, so that they share a Gram matrix."""
+        return np.asarray(np.trace(self.hessian(mean), axis1=1, axis2=2))
+
+
+class Logistic(Loss):
+    by_chance = 0.5
+
+    def link(self, mean: Numbers) -> Numbers:
+        return np.asarray(logit(mean.clip(SUREST, 1 - SUREST)))
+
+    def mean(self, scores: Numbers) -> Numbers:
+        return np.asarray(expit(scores))
+
+    def hessian(self, mean: Numbers) -> Numbers:
+        return (mean * (1 - mean))[:, :, None]
+
+    def deviance(self, outcome: Numbers, scores: Numbers) -> Numbers:
+        return np.asarray(2 * (np.logaddexp(0, scores) - outcome * scores)[:, 0])
+
+    def measure(self, outcome: Numbers, scores: Numbers, weights: Numbers) -> float:
+        return auc(outcome[:, 0] == 1, scores[:, 0], weights)
+
+
+class Squared(Loss):
+    by_chance = 0.0
+
+    def link(self, mean: Numbers) -> Numbers:
+        return mean
+
+    def mean(self, scores: Numbers) -> Numbers:
+        return scores
+
+    def hessian(self, mean: Numbers) -> Numbers:
+        return np.ones((len(mean), 1, 1))
+
+    def deviance(self, outcome: Numbers, scores: Numbers) -> Numbers:
+        return np.asarray((outcome - scores)[:, 0] ** 2)
+
+    def measure(self, outcome: Numbers, scores: Numbers, weights: Numbers) -> float:
+        return r_squared(outcome[:, 0], scores[:, 0], weights)
