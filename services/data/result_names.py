@@ -8,7 +8,7 @@ PREFIX = "input_"
 _RESULTS = {"score", "probability", "decision", "rules", "reasons", "forest_probability"}
 _RESULTS |= {"prediction", "model_probability", "warnings", "scaled_score", "knock_outs"}
 _REASONS = {f"reason{part}_{rank}" for part in ("", "_code") for rank in range(1, 5)}
-_RESULTS |= {*_REASONS, *(f"model_{name}" for name in ("decision", *_REASONS))}
+_RESULTS |= {*_REASONS, *(f"model_{name}" for name in ("verdict", *_REASONS))}
 
 
 def names_beside(inputs: Sequence[str], results: Iterable[str], prefix: str = PREFIX) -> list[str]:

@@ -25,7 +25,7 @@ def test_the_reasons_are_the_columns_that_raise_the_makers_own_output_most(made)
     maker, project = made
     training = FRAME.iloc[project.model.dataset.training_rows]
     found = scorer_for(project, with_model_reasons=True).score(project.table.frame, Progress())
-    declined = np.flatnonzero(found["model_decision"] == "decline")
+    declined = np.flatnonzero(found["model_verdict"] == "decline")
     assert np.array_equal(np.flatnonzero(found["model_reason_1"] != ""), declined)
     for row in declined[:8]:
         copies = FRAME.iloc[[row] * len(training)]

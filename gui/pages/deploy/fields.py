@@ -22,7 +22,7 @@ TIPS = {
 
 def preview_fields(added: pd.DataFrame) -> list[Field]:
     """The verdict first. The file also has each reason and its code in a column of its own."""
-    if "model_decision" in added:
+    if "model_verdict" in added:
         sentences = added[[f"model_{name}" for name in SENTENCE_COLUMNS]].to_numpy()
         added = added.assign(
             model_reasons=[BETWEEN_REASONS.join(filter(None, s)) for s in sentences]
@@ -37,7 +37,7 @@ def preview_fields(added: pd.DataFrame) -> list[Field]:
 
 def _field(name: str, values: pd.Series) -> Field:
     title = TITLES.get(name) or name.replace("_", " ").capitalize()
-    if name.endswith("decision"):
+    if name in ("decision", "model_verdict"):
         return decision_field(title, pd.Categorical(values))
     if "probability" in name:
         return Field(title, values, percent)

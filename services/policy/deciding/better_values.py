@@ -44,10 +44,13 @@ class Alternatives:
         self._size = answers.shape[1]
 
     def better_than(self, values: pd.Series, terms: Iterable[Term], holds: Holds) -> BetterValues:
-        now, instead = np.zeros(len(values)), np.zeros((self._size, 1))
-        for condition, cost in sorted(self._costs(terms, holds).items(), key=lambda c: len(c[1])):
-            now += holds((condition,)) * cost
-            instead = instead + self._answers[condition][:, None] * cost
+        costs = self._costs(terms, holds)
+        now = sum((holds((test,)) * cost for test, cost in costs.items()), np.zeros(len(values)))
+        instead = np.zeros((self._size, 1))
+        for length in {len(cost) for cost in costs.values()}:
+            tests = [test for test, cost in costs.items() if len(cost) == length]
+            answers = np.array([self._answers[test] for test in tests], dtype=float)
+            instead = instead + answers.T @ np.array([costs[test] for test in tests])
         loses_less = instead <= now - MIN_SHORTFALL
         up_to, above = np.full(len(values), -math.inf), np.full(len(values), math.inf)
         if self._thresholds.size:

@@ -32,7 +32,7 @@ from rulegrove.services.policy.deciding.sentences import (
 from rulegrove.services.policy.deciding.shapley import Conditions, Term
 
 LIMITS = {"gt": Side.HIGH, "gte": Side.HIGH, "lt": Side.LOW, "lte": Side.LOW}
-MAX_SETTINGS = 40  # Of the other columns, in which a column's sentences are looked for.
+MAX_MADE_UP_ROWS = 1_000  # Beyond those that a column needs by itself.
 
 
 class Letters:
@@ -147,8 +147,9 @@ class Letters:
             conditions.append(Interval(column, also=(*said.median, *said.special_codes)))
         rules = [set(r.conditions) for r in self._rules if len(r.conditions) > 1]
         rules = [tests for tests in rules if any(test.column == column for test in tests)]
-        settings = [set(), *([set().union(*rules)] if rules else []), *rules[:MAX_SETTINGS]]
         kinds = edge_values(conditions)
+        singly = rules[: MAX_MADE_UP_ROWS // len(kinds)]
+        settings = [set(), *([set().union(*rules)] if rules else []), *singly]
         values = pd.concat([kinds] * len(settings), ignore_index=True)
 
         @cache

@@ -70,7 +70,7 @@ def by_the_model(
     progress: Progress,
 ) -> dict[str, pd.Categorical]:
     ranked = reasons.rank(frame, wanted, progress)
-    names = ("decision", *CODE_COLUMNS, *SENTENCE_COLUMNS)
+    names = ("verdict", *CODE_COLUMNS, *SENTENCE_COLUMNS)
     values = (decisions, *ranked.codes, *ranked.sentences)
     return {f"model_{name}": column for name, column in zip(names, values, strict=True)}
 
