@@ -92,6 +92,7 @@ def score_file(
     notes: list[str] = []
     preview = pd.DataFrame()
     with table_writer(target, progress) as write, read_ahead(chunks) as arriving:
+        cautions = reason_cautions(scorer.policy) if isinstance(scorer, RuleScorer) else ()
         for chunk in arriving:
             check.add(chunk.frame)
             parts = (scorer.score(part, progress) for part in _steps(chunk.frame, step))
@@ -120,7 +121,6 @@ def score_file(
     notes += _cut_short(cut)
     counts = {name: decisions[name] for name in DECISIONS if decisions[name]}
     alarms = check.alarms()
-    cautions = reason_cautions(scorer.policy) if isinstance(scorer, RuleScorer) else ()
     return ScoredFile(rows, counts, warned, (*alarms, *notes), preview, alarms, cautions)
 
 
