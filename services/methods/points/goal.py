@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulegrove.models.arrays import Integers, Numbers
+from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import NoRulesError
 from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS
@@ -36,9 +36,9 @@ class Goal:
     unit: float = POINTS_PER_LOG_ODDS  # A score of 1, as the user sees it.
 
 
-def goal_of(teacher: Teacher, imitates: bool) -> Goal:
+def goal_of(teacher: Teacher, imitates: bool, among: Mask | None = None) -> Goal:
     dataset = teacher.dataset
-    rows, weights = weighted_rows(dataset)
+    rows, weights = weighted_rows(dataset, among)
     outcome, held_out = dataset.outcome[rows, None], teacher.held_out[rows, None]
     if imitates:
         scores, alike = log_odds(held_out), np.zeros(len(rows), dtype=np.int64)
@@ -51,9 +51,10 @@ def goal_of(teacher: Teacher, imitates: bool) -> Goal:
     return Goal(rows, loss, outcome, opinion, strata, weights, knows_other_rows=is_outside)
 
 
-def weighted_rows(dataset: Dataset) -> tuple[Integers, Numbers]:
-    """The development rows, with weights whose mean is 1."""
+def weighted_rows(dataset: Dataset, among: Mask | None = None) -> tuple[Integers, Numbers]:
+    """The development rows, or those `among` the table's, with weights whose mean is 1."""
     rows = dataset.development_rows
+    rows = rows if among is None else rows[among[rows]]
     counts, given = dataset.counts_of(rows), dataset.weights_of(rows)
     pieces = np.ceil(counts * min(MAX_PIECES / counts.sum(), 1)).astype(np.int64)
     weights = np.repeat((1 if given is None else given) / pieces, pieces)

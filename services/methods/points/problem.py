@@ -42,10 +42,15 @@ CERTAIN_P_VALUE = 0.005
 
 class Problem:
     def __init__(
-        self, table: Table, teacher: Teacher, settings: RuleSettings, progress: Progress
+        self,
+        table: Table,
+        teacher: Teacher,
+        settings: RuleSettings,
+        progress: Progress,
+        among: Mask | None = None,
     ) -> None:
         self.teacher, self.dataset, self._progress = teacher, teacher.dataset, progress
-        self.goal = goal = goal_of(teacher, settings.imitate)
+        self.goal = goal = goal_of(teacher, settings.imitate, among)
         self.limits = limits = limits_of(self.dataset, settings, len(goal.rows))
         columns = search_columns(table, self.dataset, goal.rows, limits.min_rows, progress)
         if settings.imitate and teacher.kind is not TeacherKind.SCORES:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from rulegrove.models.arrays import Numbers
+from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.services.methods.points.conditions import Candidate, Conditions
 from rulegrove.services.methods.points.selection import Selection
 from rulegrove.services.methods.points.tree_paths import TreePaths
@@ -25,12 +25,13 @@ class Histograms:
         starts = np.cumsum([0, *(column.n_codes for column in conditions.columns)])
         cells = np.column_stack([rows.column(c) + start for c, start in enumerate(starts[:-1])])
         ones, ends = np.ones(cells.size, np.float32), np.arange(0, cells.size + 1, cells.shape[1])
-        self._codes = csr_array((ones, cells.ravel(), ends), shape=(len(cells), starts[-1])).T
+        self._codes = csr_array((ones, cells.ravel(), ends), shape=(len(cells), starts[-1]))
         self._passes = conditions.passes
 
-    def of(self, values: NDArray[np.float32]) -> Numbers:
-        """From anything x rows to conditions x anything."""
-        sums = self._passes @ (self._codes @ values.reshape(-1, values.shape[-1]).T)
+    def of(self, values: NDArray[np.float32], rows: Integers | None = None) -> Numbers:
+        """From anything x rows, or x these rows alone, to conditions x anything."""
+        codes = self._codes if rows is None else self._codes[rows]
+        sums = self._passes @ (codes.T @ values.reshape(-1, values.shape[-1]).T)
         return np.asarray(sums.reshape(len(sums), *values.shape[:-1]))
 
 
