@@ -59,7 +59,8 @@ class Workspace(QWidget):
             signal.disconnect(answer)
         self._chosen = None
         self.hide()
-        self._turns.add(self.deleteLater)
+        for part in (*self._pages.values(), self):  # All at once would hold the window up.
+            self._turns.add(part.deleteLater)
 
     def _prepare(self, page_id: str) -> None:
         """Building, filling and painting take a turn each, so that the window answers between."""

@@ -1,7 +1,6 @@
 """How long the real window takes for the main job, and the longest that it fails to answer."""
 
 import gzip
-import itertools
 import os
 import tempfile
 import time
@@ -10,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from rulegrove.gui.application import create_application, keep_settings_in_user_folder
@@ -33,12 +33,16 @@ def pause(seconds):
     loop.exec()
 
 
+def clocks():
+    return time.perf_counter(), time.thread_time()
+
+
 @contextmanager
 def timed(name, session):
-    """Times the block and all the work that it sets off."""
-    beats = [time.perf_counter()]
+    """Times the block and all the work that it sets off. Other programs add little to CPU time."""
+    beats = [clocks()]
     heart = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-    heart.timeout.connect(lambda: beats.append(time.perf_counter()))
+    heart.timeout.connect(lambda: beats.append(clocks()))
     heart.start()
     yield
     calm_looks = 0
@@ -47,10 +51,10 @@ def timed(name, session):
         pause(0.005)
         is_calm = session.is_at_rest and time.perf_counter() - start < 0.015
         calm_looks = calm_looks + 1 if is_calm else 0
-    beats.append(time.perf_counter())
+    beats.append(clocks())
     heart.stop()
-    longest = max(later - earlier for earlier, later in itertools.pairwise(beats))
-    print(f"{name:<52} {beats[-1] - beats[0]:6.2f} s   longest pause {1000 * longest:5.0f} ms")
+    whole, (longest, cpu) = beats[-1][0] - beats[0][0], 1000 * np.diff(beats, axis=0).max(axis=0)
+    print(f"{name:<52} {whole:6.2f} s   longest pause {longest:5.0f} ms, by CPU {cpu:5.0f} ms")
 
 
 def open_with_outcome(session, path, target):
