@@ -12,8 +12,8 @@ from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.deciding.scorers import scorer_for
 from rulegrove.services.projects.grove import save_project
 from rulegrove.services.runtime.progress import Progress
-from tests.deciding.imitation import FRAME, imitating, stumps
-from tests.teachers.makers import one_hot
+from tests.deciding.imitation import BAD, FRAME, imitating, stumps
+from tests.teachers.makers import imported, one_hot, write_loans, xgboost_model
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +46,18 @@ def test_the_reasons_are_the_columns_that_raise_the_makers_own_output_most(made)
         assert given.any() and is_true[given].all()
     case = decide_by_model(project, project.model, project.table.frame.iloc[declined[:1]])
     assert case.model_reasons[0].sentence == found["model_reason_1"][declined[0]]
+
+
+def test_a_clean_record_is_not_called_worse_than_that_of_others(tmp_path):
+    is_blank = ~np.asarray(BAD, dtype=bool) & (np.arange(len(FRAME)) % 2 == 0)
+    frame = FRAME.assign(late=np.where(is_blank, np.nan, np.arange(len(FRAME)) % 7 == 0))
+    xgboost_model(one_hot(frame), BAD, tmp_path / "m.json", max_depth=1, n_estimators=10)
+    project = imported(write_loans(tmp_path, frame, BAD), tmp_path / "m.json")
+    found = scorer_for(project, with_model_reasons=True).score(project.table.frame, Progress())
+    told = found.loc[frame["late"] == 0, [f"model_reason_{rank}" for rank in "1234"]].to_numpy()
+    assert {sentence for sentence in told.flat if sentence.startswith("Late")} == {
+        "Late, taken together with other details of the application"
+    }
 
 
 def test_where_imitating_rules_decide_otherwise_that_is_said_first(made, tmp_path):

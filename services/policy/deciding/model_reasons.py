@@ -20,6 +20,7 @@ from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.reason_basis import all_applicants, column_sentences
 from rulegrove.services.policy.deciding.reasons import RankedReasons, for_all_rows, heaviest
 from rulegrove.services.policy.deciding.sentences import (
+    IN_COMBINATION,
     UNFAVOURABLE,
     Choice,
     ColumnSentences,
@@ -110,7 +111,10 @@ class ModelReasons:
     def _choices(
         self, column: str, rows: pd.DataFrame, risks: Numbers, progress: Progress
     ) -> list[Choice]:
-        """A number is too high or too low only if the model would prefer the median."""
+        """A number is too high or too low only if the model would prefer the median.
+
+        Others may be as good as any applicant's, and count only along the row's paths.
+        """
         said, values = self.sentences(column), rows[column]
         choices = said.for_unusual(values)
         if values.dtype != np.float64:
@@ -120,4 +124,4 @@ class ModelReasons:
         for side in Side:
             is_beyond = is_worse & said.lies_on(side, values)
             choices.append((said.for_side(side, self.sides(column)), is_beyond))
-        return [*choices, (said.neutral(UNFAVOURABLE), True)]
+        return [*choices, (said.neutral(IN_COMBINATION), True)]

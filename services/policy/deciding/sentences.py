@@ -16,6 +16,7 @@ from rulegrove.models.table import number_label
 from rulegrove.services.rules.number_formats import format_number
 
 UNFAVOURABLE = "{name} less favourable than for other applicants"
+IN_COMBINATION = "{name}, taken together with other details of the application"
 NOT_PROVIDED = "{name} not provided"
 NEVER_HAPPENED = "{name}: none on record"
 HAS_HAPPENED = "{name}: an event is on record"
