@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 from PySide6.QtWidgets import QTabBar
 
@@ -20,13 +21,15 @@ from rulegrove.gui.self_test.command_steps import (
     run_a_policy,
 )
 from rulegrove.gui.self_test.robot import Robot, expect
+from rulegrove.services.presenting.fields import only
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.quick import quick_options
 from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.embedded import RESOURCES
 from rulegrove.services.runtime.phrases import counted
 
-LEAST_AUC = 0.65  # Well below what the sample gives, and well above guessing.
+MIN_AUC = 0.65  # Well below what the sample gives, and well above guessing.
 PROJECT, SCORES = "sample.grove", "scores.csv"
 
 # By suffix: raises, or is false, unless the file is whole.
@@ -59,9 +62,26 @@ def build_rules(robot: Robot) -> str:
     project = robot.session.project
     assessment = project.chosen_rules and assess_in(project, project.chosen_rules)
     auc = assessment.test.classification.auc if assessment and assessment.test else 0
-    expect(auc > LEAST_AUC, f"a test AUC above {LEAST_AUC}, not {auc:.3f}")
-    expect(page.table.model().rowCount(), "rules in the table")
-    return f"{counted(page.table.model().rowCount(), 'rule')}, test AUC {auc:.3f}"
+    expect(auc > MIN_AUC, f"a test AUC above {MIN_AUC}, not {auc:.3f}")
+    n_rules = page.listing.table.model().rowCount()
+    expect(n_rules, "rules in the table")
+    return f"{counted(n_rules, 'rule')}, test AUC {auc:.3f}"
+
+
+def read_the_sheet(robot: Robot) -> str:
+    listing, project = robot.go_to("Rules").listing, robot.session.project
+    sheet, frame, rules = listing.sheet, project.table.frame, project.chosen_rules
+    assert rules is not None
+    expect(sheet.isVisible(), "the rule sheet as the first view")
+    totals = np.full(len(frame), rules.rule_set.base)
+    for position, points in enumerate(only(sheet.table.rows.fields, "effect")[0].values):
+        sheet.table.select_row(position)
+        totals[listing.details.table.rows.order] += points
+    listing.drop_selection()
+    expect(
+        np.allclose(totals, score_rows(rules.rule_set, frame).score), "the scores from the sheet"
+    )
+    return f"{counted(len(sheet.lines), 'line')} add up to all {len(frame):,} scores"
 
 
 def show_every_page(robot: Robot) -> str:
@@ -173,6 +193,7 @@ def _expect_whole(path: Path) -> None:
 STEPS: dict[str, Callable[[Robot], str]] = {
     "Read every format": read_every_format,
     "Build rules on the sample": build_rules,
+    "Read the rule sheet": read_the_sheet,
     "Show every page": show_every_page,
     "Run every experiment in small": run_every_experiment,
     "Write every export": write_every_export,

@@ -1,15 +1,24 @@
 """How a table draws and edits its cells."""
 
-from PySide6.QtCore import QAbstractItemModel, QPointF, QSize, Qt, QTimer
-from PySide6.QtGui import QPainter, QTextLayout, QTextOption
+from PySide6.QtCore import QAbstractItemModel, QPointF, QRect, QSize, Qt, QTimer
+from PySide6.QtGui import QColor, QPainter, QTextLayout, QTextOption
 from PySide6.QtWidgets import QComboBox, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
+from rulegrove.gui import theme
 from rulegrove.gui.widgets.table_model import PADDING, FieldsModel, Index
 from rulegrove.gui.widgets.text import breakable
+from rulegrove.services.presenting.fields import Tone
 
 NEW_LINE = "\N{LINE SEPARATOR}"  # What Qt makes of a newline in a cell.
 ENCODED_NEW_LINE = NEW_LINE.encode("utf-16-le")
 INDENT, MARGIN, ARROW_WIDTH = 16, 3, 14
+BAR_WIDTH, BAR_HEIGHT = 48, 9
+BAR_COLOURS = {
+    Tone.BAD: theme.BAD,
+    Tone.GOOD: theme.GOOD,
+    Tone.NEUTRAL: theme.NEUTRAL,
+    Tone.HIGHLIGHT: theme.ACCENT,
+}
 
 
 class CellDelegate(QStyledItemDelegate):
@@ -25,7 +34,10 @@ class CellDelegate(QStyledItemDelegate):
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
-        if self._rows.fields[index.column()].wraps:
+        field = self._rows.fields[index.column()]
+        if field.groups:
+            option.font.setBold(True)
+        if field.wraps:
             option.text = breakable(option.text)
         elif option.displayAlignment & Qt.AlignmentFlag.AlignRight:
             option.text = option.text.replace(NEW_LINE, PADDING + NEW_LINE) + PADDING
@@ -59,16 +71,51 @@ class CellDelegate(QStyledItemDelegate):
         return super().sizeHint(option, index)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        if layout := self._hanging_text(option, index):
+        row, fields = int(self._rows.order[index.row()]), self._rows.fields
+        if bars := fields[index.column()].bars:
+            self._paint_with_bar(painter, option, index, *bars[row])
+        elif layout := self._hanging_text(option, index):
             self._paint_hanging(painter, option, index, layout)
         else:
             super().paint(painter, option, index)
+        if row and fields[0].starts_group(row):
+            painter.fillRect(
+                QRect(option.rect.topLeft(), QSize(option.rect.width(), 1)), option.palette.mid()
+            )
         if self._rows.choices_at(index) is not None:
             painter.save()
             painter.setPen(option.palette.placeholderText().color())
             right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
             painter.drawText(option.rect.adjusted(0, 0, -6, 0), right, "▾")
             painter.restore()
+
+    def _paint_background(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: Index
+    ) -> None:
+        blank = QStyleOptionViewItem(option)
+        self.initStyleOption(blank, index)
+        blank.text = ""
+        view = option.widget
+        view.style().drawControl(QStyle.ControlElement.CE_ItemViewItem, blank, painter, view)
+
+    def _paint_with_bar(
+        self,
+        painter: QPainter,
+        option: QStyleOptionViewItem,
+        index: Index,
+        length: float,
+        tone: Tone,
+    ) -> None:
+        self._paint_background(painter, option, index)
+        text = option.rect.adjusted(0, 0, -BAR_WIDTH - 3 * MARGIN, 0)
+        painter.save()
+        painter.setPen(option.palette.text().color())
+        right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        painter.drawText(text, right, index.data())
+        painter.restore()
+        left, top = text.right() + 2 * MARGIN, text.center().y() - BAR_HEIGHT // 2 + 1
+        bar = QRect(left, top, round(length * BAR_WIDTH), BAR_HEIGHT)
+        painter.fillRect(bar, QColor(BAR_COLOURS[tone]))
 
     def _hanging_text(self, option: QStyleOptionViewItem, index: Index) -> QTextLayout | None:
         may_wrap = option.features & QStyleOptionViewItem.ViewItemFeature.WrapText
@@ -96,11 +143,7 @@ class CellDelegate(QStyledItemDelegate):
     def _paint_hanging(
         self, painter: QPainter, option: QStyleOptionViewItem, index: Index, layout: QTextLayout
     ) -> None:
-        blank = QStyleOptionViewItem(option)
-        self.initStyleOption(blank, index)
-        blank.text = ""
-        view = option.widget
-        view.style().drawControl(QStyle.ControlElement.CE_ItemViewItem, blank, painter, view)
+        self._paint_background(painter, option, index)
         spare = max(option.rect.height() - layout.boundingRect().height(), 0)
         painter.save()
         painter.setClipRect(option.rect)

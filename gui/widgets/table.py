@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from rulegrove.gui.dialogs.files import ask_save_path
 from rulegrove.gui.session import Session
-from rulegrove.gui.widgets.cell_delegate import CellDelegate
+from rulegrove.gui.widgets.cell_delegate import BAR_WIDTH, CellDelegate
 from rulegrove.gui.widgets.table_model import FieldsModel
 from rulegrove.models.arrays import Integers
 from rulegrove.services.data.tables_out import delimited, write_table
@@ -27,13 +27,14 @@ MAX_FITTED_ROWS = 400  # Only so many rows get a height of their own.
 MAX_COPIED_CELLS = 500_000
 SAMPLED_CELLS = 600
 WIDEST_COLUMN = 330
-MOST_SPARE_WIDTH = 40  # Per column. With more, a figure would stand far from its name.
+MAX_SPARE_WIDTH = 40  # Per column. With more, a figure would stand far from its name.
 
 
 class Table(QTableView):
     """Rows are always named by their position in the fields' values, however they are sorted."""
 
     narrowest_wrapping_column = 140
+    row_padding = 8
     row_selected = Signal(int)
     row_opened = Signal(int)  # Double-click or Enter.
 
@@ -81,6 +82,7 @@ class Table(QTableView):
         selected, scrolled = self.selected_row, self.verticalScrollBar().value()
         column = max(self.currentIndex().column(), 0)
         self.rows.show(fields, rows)
+        self.horizontalHeader().setSectionsClickable(not any(field.groups for field in fields))
         # Qt answers a resized section with a second painting, a moment after the first.
         with QSignalBlocker(self.horizontalHeader()), QSignalBlocker(self.verticalHeader()):
             self._fit_columns()
@@ -166,6 +168,11 @@ class Table(QTableView):
             texts = [field.heading, *(self.rows.cell_text(row, column)[:80] for row in sample)]
             lines = {line for text in texts for line in text.split("\n")}
             width = max(map(metrics.horizontalAdvance, lines)) + (30 if field.choices else 18)
+            if field.bars:
+                width = max(
+                    width,
+                    max(map(metrics.horizontalAdvance, texts[1:]), default=0) + BAR_WIDTH + 18,
+                )
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Interactive)
             header.resizeSection(column, min(max(width, 32), WIDEST_COLUMN))
         self._widths = [header.sectionSize(column) for column in range(len(fields))]
@@ -181,7 +188,7 @@ class Table(QTableView):
         if fields and not wrapping and fixed <= self._last_width:  # Unless the user widened one.
             spare = max(self.viewport().width() - sum(self._widths), 0)
             for column, width in enumerate(self._widths):
-                header.resizeSection(column, width + min(spare // len(fields), MOST_SPARE_WIDTH))
+                header.resizeSection(column, width + min(spare // len(fields), MAX_SPARE_WIDTH))
         self._last_width = max(self.viewport().width(), sum(self._widths))
         tall = wrapping + [c for c, field in enumerate(fields) if field.below]
         is_fitted = bool(tall) and len(self.rows.order) <= MAX_FITTED_ROWS
@@ -208,7 +215,7 @@ class Table(QTableView):
                     index = self.rows.index(position, cell[0])
                     option.rect = self.visualRect(index)
                     heights[cell] = delegate.sizeHint(option, index).height()
-            self.setRowHeight(position, max(heights[cell] for cell in cells) + 8)
+            self.setRowHeight(position, max(heights[cell] for cell in cells) + self.row_padding)
 
     def _on_current_row(self, index: QModelIndex) -> None:
         if index.isValid() and not self._is_quiet:

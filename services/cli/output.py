@@ -40,9 +40,9 @@ def _finite(value: object) -> object:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def print_fields(fields: Sequence[Field]) -> None:
+def print_fields(fields: Sequence[Field], *footnotes: str) -> None:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else WIDTH_IN_A_FILE
-    print(text_table(fields, width))
+    print(text_table(fields, width), *footnotes, sep="\n")
 
 
 def warn(message: str) -> None:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from rulegrove.models.metrics import Rows
 from rulegrove.models.project import Project
 from rulegrove.services.cli.output import print_fields
+from rulegrove.services.cli.sheet import print_sheet
 from rulegrove.services.policy.adjusting.curves import (
     Group,
     amount_column,
@@ -31,17 +32,17 @@ from rulegrove.services.presenting.decisions import (
     waterfall_fields,
 )
 from rulegrove.services.presenting.fields import changed
-from rulegrove.services.presenting.policy import policy_outcome, policy_summary
-from rulegrove.services.presenting.rules import rule_fields
+from rulegrove.services.presenting.policy import policy_outcome
 
 
 def print_policy(project: Project, suggestions: list[Suggestion] | None = None) -> None:
     policy, samples = policy_of(project), _samples(project)
     for sample in samples:
         print(policy_outcome(policy, sample))
-    print(*[""] * bool(samples), *policy_summary(project), "", sep="\n")
     units = ScoreUnits.of(policy)
-    print_fields(rule_fields(units, project.dictionary))
+    if samples:
+        print()
+    print_sheet(project)
     print(f"\nReasons are measured against {policy.reference.phrase}.")
     for caution in reason_cautions(working_policy(project)):
         print(caution)

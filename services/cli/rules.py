@@ -21,6 +21,9 @@ from rulegrove.services.rules.wording import describe_condition, describe_rule
 def register(commands: Any) -> None:
     parser = commands.add_parser("rules", help="show a project's rules and their figures")
     parser.add_argument("project", type=Path, metavar="P.grove")
+    parser.add_argument(
+        "--table", action="store_true", help="list each rule with all its figures, not the sheet"
+    )
     parser.add_argument("--json", action="store_true")
     parser.set_defaults(run=run)
 
@@ -36,7 +39,7 @@ def run(options: argparse.Namespace) -> None:
     if options.json:
         print_json(_document(project, rules))
     else:
-        print_rules(project)
+        print_rules(project, options.table)
     front = project.working_front
     if front and not front.is_current(project.settings):
         warn("These rules are out of date: settings have changed since they were built.")

@@ -11,6 +11,7 @@ from rulegrove.models.table import Table
 from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.cli.output import print_fields
 from rulegrove.services.cli.scorecard import print_scorecard
+from rulegrove.services.cli.sheet import print_sheet
 from rulegrove.services.data.preparing.outcome import split_comparison, value_counts
 from rulegrove.services.data.preparing.overview import describe_parts
 from rulegrove.services.policy.deciding.deployed import working_policy
@@ -24,11 +25,10 @@ from rulegrove.services.presenting.model import (
 )
 from rulegrove.services.presenting.model_part import below_model, describe_model_part
 from rulegrove.services.presenting.policy import policy_summary
-from rulegrove.services.presenting.rules import describe_test_auc, metric_fields, rule_table
+from rulegrove.services.presenting.rules import Parts, describe_test_auc, metric_fields, rule_table
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
 from rulegrove.services.rules.wording import (
-    describe_combination,
     describe_size,
 )
 from rulegrove.services.runtime.phrases import counted, figure, listing, quoted
@@ -93,19 +93,26 @@ def print_forest(forest: Model) -> None:
     print_fields(measure_fields(forest, forest_metrics(forest, on_test), part))
 
 
-def print_rules(project: Project) -> None:
-    rules = project.working_rules
-    assert rules is not None
-    rule_set, assessment = rules.rule_set, assess_in(project, rules)
-    parts = assessment.parts if assessment else {}
-    is_policy = project.policy or rules.dataset.outside
-    terms = policy_summary(project) if is_policy else [describe_combination(rule_set)]
-    print(f"\n{rules.title}: {describe_size(rule_set)}", *terms, "", sep="\n")
+def _print_rule_table(project: Project, parts: Parts) -> None:
+    print(*policy_summary(project), "", sep="\n")
     if not print_scorecard(project):
         units = working_policy(project).units
         table = rule_table(units, project.dictionary, parts, project.working_front)
         # A terminal has room for the precision on one part: the test rows, if there are any.
         print_fields(without(table, "length", "precision") + only(table, "precision")[-1:])
+
+
+def print_rules(project: Project, as_table: bool = False) -> None:
+    rules = project.working_rules
+    assert rules is not None
+    rule_set, assessment = rules.rule_set, assess_in(project, rules)
+    parts = assessment.parts if assessment else {}
+    print(f"\n{rules.title}: {describe_size(rule_set)}")
+    if as_table:
+        _print_rule_table(project, parts)
+    else:
+        print_sheet(project)
+        print("For each rule's coverage, precision and evidence, see: rules --table")
     print()
     teacher = rules.teacher.all_settings.teacher if rules.teacher else TeacherSettings()
     if parts and not teacher.without_outcome:

@@ -42,6 +42,11 @@ def whole_percent(share: float) -> str:
     return percent(share, 0)
 
 
+def small_percent(share: float) -> str:
+    """A few rows are not none."""
+    return "<0.1%" if 0 < share < 0.0005 else percent(share)
+
+
 def ratio(value: float) -> str:
     return figure(value, 2)
 
@@ -70,6 +75,8 @@ class Field:
     below: "Field | None" = None  # A second line in each cell; in a sheet, a column of its own.
     tones: Sequence[Tone | None] | pd.Categorical | None = None
     cell_tips: Sequence[str] | None = None
+    bars: Sequence[tuple[float, Tone]] | None = None  # Beside each value: a length from 0 to 1.
+    groups: bool = False  # Equal neighbours form a block of rows, and only the first is written.
     # The window alone edits. It gives (row, new value), and shows booleans as tick boxes.
     on_edit: Callable[[int, Any], None] | None = None
     # With `on_edit`: pick from these instead of typing. A function gives them row by row.
@@ -95,7 +102,11 @@ class Field:
         return self.title.replace("\n", " ") + f" ({self.part})" * bool(self.part)
 
     def text(self, row: int) -> str:
-        return self.format(self.array[row])
+        is_repeat = self.groups and not self.starts_group(row)
+        return "" if is_repeat else self.format(self.array[row])
+
+    def starts_group(self, row: int) -> bool:
+        return self.groups and (row == 0 or self.array[row] != self.array[row - 1])
 
     def cell(self, row: int) -> str:
         second = self.below.text(row) if self.below else ""
@@ -108,6 +119,13 @@ Fields = list[Field]
 def remarks(texts: Sequence[str]) -> Field | None:
     """For `Field.below`: words that need no title, and no room if there are none."""
     return Field("", texts) if any(texts) else None
+
+
+def scaled_bars(values: Sequence[float], tones: Sequence[Tone]) -> list[tuple[float, Tone]]:
+    """For `Field.bars`: the largest size gets a full bar, and NaN none."""
+    sizes = [0.0 if math.isnan(value) else abs(value) for value in values]
+    largest = max(sizes, default=0.0) or 1.0
+    return [(size / largest, tone) for size, tone in zip(sizes, tones, strict=True)]
 
 
 def frame_fields(frame: pd.DataFrame) -> Fields:

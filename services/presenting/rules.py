@@ -18,8 +18,10 @@ from rulegrove.services.presenting.fields import (
     Fields,
     Tone,
     interval,
+    only,
     ratio,
     remarks,
+    unstacked,
     whole_percent,
 )
 from rulegrove.services.rules.evidence import evidence_for
@@ -36,6 +38,7 @@ SOURCE_TIP = (
     "The kept tree whose path is most like the rule; its thresholds may have been refined. A rule "
     "of one condition has a tree only if one makes that very test."
 )
+INTERVAL_TIP = "The interval is that of the points, at 95%; an edited rule has none."
 SAFEGUARD_TIP = "This rule is no finding. It keeps a blank from scoring better than the average."
 RECORD_TIPS = {
     "rows": "Rows are those that a rule matches, and its coverage is their share of all.",
@@ -63,6 +66,25 @@ def rule_table(
     for part, metrics in parts.items():
         fields += record_fields(part, [rule.predicts_bad for rule in rules], metrics.records)
     return fields
+
+
+def brief_table(table: Fields) -> Fields:
+    """Of a `rule_table`: the main figures, on the test rows if there are any."""
+    parts = [field.part for field in table if field.part]
+    last = [field for field in table if field.part in parts[-1:]]
+    figures = only(unstacked(last), "coverage", "bad_rate", "precision")
+    effect = unstacked(only(table, "effect"))[:1]
+    return [*only(table, "rule", "conditions"), *effect, *figures, *only(table, "stability")]
+
+
+def full_table(table: Fields) -> Fields:
+    """Of a `rule_table`: everything, with one figure to a cell."""
+    return [*only(table, "rule", "conditions"), *unstacked(table[2:])]
+
+
+def evidence_table(table: Fields) -> Fields:
+    """Of a `rule_table`: what speaks for each rule, apart from its rows."""
+    return [field for field in full_table(table) if not field.part and field.id != "length"]
 
 
 def _tree_number(number: float) -> str:
@@ -132,15 +154,15 @@ def _with_evidence(
     tones = [Tone.WARNING if weak else None for weak in is_weak]
     guards = [bool(found and found.is_safeguard) for found in evidence]
     tips = [WEAK_TIP * w + SAFEGUARD_TIP * g for w, g in zip(is_weak, guards, strict=True)]
-    spans = Field("Interval", [_describe_interval(found, units) for found in evidence])
-    below = "Below them is their 95% interval; an edited rule has none."
+    texts = [_describe_interval(found, units) for found in evidence]
+    spans = Field("Interval", texts, tip=INTERVAL_TIP)
     shares = [
         found.frequency if found and not found.is_safeguard else math.nan for found in evidence
     ]
     return [
         replace(name, tip=WEAK_TIP, below=states, tones=tones, cell_tips=tips),
         conditions,
-        replace(points, tip=f"{points.tip} {below}", below=spans),
+        replace(points, below=spans),
         Field(
             "Selection\nfrequency", shares, whole_percent, describe_frequency(front), id="frequency"
         ),

@@ -9,7 +9,9 @@ from typing import Any
 from rulegrove.services.presenting.fields import Field, count_rows
 
 GAP = "  "
-MIN_WRAPPED_WIDTH = 30
+MIN_WRAPPED_WIDTH = 24
+BAR_WIDTH = 5
+FULL, HALF = "█", "▌"  # The consoles of Windows have no finer steps.
 WHOLE_WORDS: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": False}
 
 Cell = list[str]  # Its lines.
@@ -19,14 +21,18 @@ def text_table(fields: Sequence[Field], max_width: int) -> str:
     """Fields that wrap give way until the table fits `max_width`."""
     rows = range(count_rows(fields))
     columns = [
-        [text.split("\n") for text in (field.heading, *map(field.cell, rows))] for field in fields
+        [text.split("\n") for text in (field.heading, *(_with_bar(field, row) for row in rows))]
+        for field in fields
     ]
     wrapping = [place for place, field in enumerate(fields) if field.wraps]
     if wrapping:
         fixed = sum(_widest(cells) for place, cells in enumerate(columns) if place not in wrapping)
-        spare = (max_width - fixed - len(GAP) * len(fields)) // len(wrapping)
-        for place in wrapping:
-            columns[place] = [_wrapped(c, max(spare, MIN_WRAPPED_WIDTH)) for c in columns[place]]
+        spare = max_width - fixed - len(GAP) * len(fields)
+        # The narrowest first, so that the others get what it leaves.
+        for done, place in enumerate(sorted(wrapping, key=lambda p: _widest(columns[p]))):
+            width = max(spare // (len(wrapping) - done), MIN_WRAPPED_WIDTH)
+            columns[place] = [_wrapped(cell, width) for cell in columns[place]]
+            spare -= _widest(columns[place])
     widths = [_widest(cells) for cells in columns]
     lines = [
         [GAP.join(map(_padded, line, widths, fields)) for line in zip_longest(*row, fillvalue="")]
@@ -46,6 +52,14 @@ def display_width(text: str) -> int:
     """In a terminal, a Chinese character takes two places and a combining accent none."""
     visible = (letter for letter in text if not unicodedata.combining(letter))
     return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in visible)
+
+
+def _with_bar(field: Field, row: int) -> str:
+    if field.bars is None:
+        return field.cell(row)
+    full, half = divmod(round(2 * BAR_WIDTH * field.bars[row][0]), 2)
+    bar = (FULL * full + HALF * half).ljust(BAR_WIDTH)
+    return f"{field.cell(row)} {bar}" if field.is_number else f"{bar} {field.cell(row)}"
 
 
 def _widest(cells: Sequence[Cell]) -> int:

@@ -28,7 +28,7 @@ def run(capsys):
 
 def test_demo_prints_rules_and_test_figures(run):
     printed = run("demo")
-    assert "Rule  IF" in printed and "\nR1    Checking account is" in printed
+    assert "Band" in printed and "\nChecking account  " in printed
     assert "\ntest rows       250  0." in printed
 
 

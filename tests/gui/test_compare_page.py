@@ -31,7 +31,8 @@ def select_column(view, name):
 
 
 def test_bins_are_merged_split_and_moved_in_one_undo_step_each(app, answer_bins):
-    view = app.open(first := fitted(), PageId.RULES).tabs.scorecard
+    tabs = app.open(first := fitted(), PageId.RULES).tabs
+    tabs.setCurrentWidget(view := tabs.scorecard)
     select_column(view, "debt")
     cuts = column_of(first, "debt").binning.cuts
 

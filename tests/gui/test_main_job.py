@@ -37,11 +37,14 @@ def test_from_the_sample_to_a_reopened_project(app, tmp_path):
     assert rules.isVisible()
     assert rules.plot.generation.number > 0
 
+    assert rules.listing.sheet.isVisible()
+    rules.tabs.setCurrentWidget(rules.front_tab)
+    app.settle()
     spot = rules.plot.members.points()[2]
     where = rules.plot.view.mapFromScene(rules.plot.item.vb.mapViewToScene(spot.pos()))
     app.qtbot.mouseClick(rules.plot.view.viewport(), Qt.MouseButton.LeftButton, pos=where)
     app.qtbot.waitUntil(lambda: app.session.project.chosen == 2)
-    project, listed = app.session.project, cells(rules.table)
+    project, listed = app.session.project, cells(rules.listing.table)
     assert len(listed) == len(project.front.members[2].rule_set.rules)
 
     app.choose_file(tmp_path / "loans.grove")
@@ -54,19 +57,17 @@ def test_from_the_sample_to_a_reopened_project(app, tmp_path):
     app.settle()
     assert app.session.project.front.members == project.front.members
     assert np.array_equal(app.session.project.forest.outputs, project.forest.outputs)
-    assert cells(app.go_to("Rules").table) == listed
+    assert cells(app.go_to("Rules").listing.table) == listed
 
 
 def test_the_rule_table_sorts_filters_copies_and_shows_rows(app, german_points):
-    page = app.open(german_points, "Rules")
+    page = app.open(german_points, "Rules").listing
     rules, frame = german_points.chosen_rules.rule_set.rules, german_points.table.frame
     page.table.horizontalHeader().setSortIndicator(2, Qt.SortOrder.DescendingOrder)
     points = [float(row[2].split()[0]) for row in cells(page.table)]
     assert points == sorted((rule.weight for rule in rules), reverse=True)
     page.table.select_row(1)
-    assert (
-        page.rule_rows.table.rows.order.tolist() == np.flatnonzero(rules[1].covers(frame)).tolist()
-    )
+    assert page.details.table.rows.order.tolist() == np.flatnonzero(rules[1].covers(frame)).tolist()
     page.table.copy()
     assert QApplication.clipboard().text().splitlines()[1].startswith("R2\t")
     page.filter.setText("LOAN TERM")
@@ -79,7 +80,7 @@ def test_changed_settings_mark_results_out_of_date_until_undone(app, german_poin
     forest.panel.forest_form.editors["n_trees"].setValue(30)
     assert forest.banner.isVisible()
     rules = app.go_to("Rules")
-    assert "Out of date" in rules.banner.label.text() and cells(rules.table)
+    assert "Out of date" in rules.banner.label.text() and cells(rules.listing.table)
     app.session.undo_stack.undo()
     assert "Out of date" not in rules.banner.label.text()
     assert not app.session.is_modified
@@ -89,14 +90,14 @@ def test_stop_keeps_the_front_so_far(app, german_points):
     page = start_long_search(app, german_points)
     app.click(page.stop_button)
     assert app.session.project.front.stopped_early
-    assert "stopped" in page.banner.label.text() and page.table.isVisible()
+    assert "stopped" in page.banner.label.text() and page.listing.sheet.isVisible()
 
 
 def test_cancel_changes_nothing(app, german_points):
     page = start_long_search(app, german_points)
     app.click(app.window.status.cancel_button)
     assert app.session.project.front is german_points.front
-    assert page.table.isVisible() and page.build_button.isEnabled()
+    assert page.listing.sheet.isVisible() and page.build_button.isEnabled()
 
 
 def test_closing_in_mid_run_ends_the_worker(app, german_points):
@@ -150,7 +151,7 @@ def test_a_case_shows_the_rules_that_fired_and_a_path(app, request, built):
 
 
 def test_a_rule_gets_the_height_that_its_wrapped_conditions_need(app, german_points):
-    table = app.open(german_points, "Rules").table
+    table = app.open(german_points, "Rules").listing.table
     line = table.fontMetrics().height()
     table.show_fields([Field("IF", ["a\nb", "a\n" + "long " * 200], wraps=True)])
     assert 2 * line <= table.rowHeight(0) < 3 * line
@@ -266,9 +267,9 @@ def test_other_targets_get_a_forest_and_an_offer_to_define_classes(app, name, ta
 
 
 def test_a_project_without_rows_still_shows_rules_and_scores_an_applicant(app, german_without_rare):
-    listed = cells(app.open(german_without_rare, "Rules").table)
+    listed = cells(app.open(german_without_rare, "Rules").listing.table)
     bare = without_customer_data(german_without_rare, Progress())
-    assert cells(app.open(bare, "Rules").table) == listed
+    assert cells(app.open(bare, "Rules").listing.table) == listed
     for title in ("Data", "Model", "Explain", "Policy", "Experiments"):
         app.go_to(title)
     assert app.go_to("Cases").title.text() == "New applicant"

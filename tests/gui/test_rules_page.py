@@ -22,14 +22,32 @@ def test_the_page_shows_the_estimate_the_evidence_and_a_columns_picture(app, ger
     assert "on the test rows" in page.conclusion.text()
     sizes, areas = page.plot.members.getData()
     assert (member.rule_set.n_conditions, member.estimated_auc) in zip(sizes, areas, strict=True)
-    fields = fields_of(page.table)
+    assert not any(f.below for f in page.listing.table.rows.fields if f.is_number)
+    assert {"Coverage", "Precision"} < set(fields_of(page.listing.table))
+    page.listing.all_figures.setChecked(True)
+    fields = fields_of(page.listing.table)
     assert list(map(bool, fields["Rule"].below.values)) == [own.is_weak for own in member.evidence]
     assert list(fields["Selection\nfrequency"].values) == [own.frequency for own in member.evidence]
 
-    page.tabs.setCurrentIndex(1)
+    page.tabs.setCurrentIndex(3)
     app.settle()
     assert page.by_column.profile.column == member.rule_set.columns[0]
     assert page.by_column.profile.rows.sum() == len(german_points.front.dataset.development_rows)
+
+
+def test_a_band_shows_its_rows_and_the_evidence_for_its_rules(app, german_points):
+    listing = app.open(german_points, PageId.RULES).listing
+    frame, rules = german_points.table.frame, german_points.chosen_rules.rule_set.rules
+    account = "status_of_existing_checking_account"
+    assert listing.sheet.isVisible() and listing.sheet.lines[0].conditions[0].column == account
+    position = [line.text for line in listing.sheet.lines].index('"0 <= ... < 200 DM"')
+    listing.sheet.table.select_row(position)
+    rows = frame[frame[account] == "0 <= ... < 200 DM"]
+    assert listing.details.table.rows.order.tolist() == rows.index.tolist()
+    applying = [i for i, r in enumerate(rules) if len(r.conditions) == 1 and r.covers(rows).all()]
+    applying = [i for i in applying if rules[i].conditions[0].column == account]
+    assert listing.details.evidence.rows.order.tolist() == applying != []
+    assert "Selection\nfrequency" in fields_of(listing.details.evidence)
 
 
 def test_the_dialog_shows_what_was_found_and_takes_the_users_word(app, german_points, monkeypatch):

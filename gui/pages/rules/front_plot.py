@@ -17,6 +17,7 @@ from rulegrove.services.rules.front_view import (
 from rulegrove.services.runtime.phrases import figure
 
 MILLISECONDS_BETWEEN_FRAMES = 80
+MAX_TICKS = 12
 
 
 class FrontPlot(Plot):
@@ -65,8 +66,9 @@ class FrontPlot(Plot):
         self.points(front[0], front[1], ACCENT, "Front", size=10)
         self._count_in_wholes(int(population[0].max(initial=1)))
 
-    def _count_in_wholes(self, most: int) -> None:
-        step = next(step for step in (1, 2, 5, 10, 20, 50, 100, 10_000) if most <= 14 * step)
+    def _count_in_wholes(self, largest: int) -> None:
+        steps = (1, 2, 5, 10, 20, 50, 100, 200, 500, 10_000)
+        step = next(step for step in steps if largest <= MAX_TICKS * step)
         self.item.getAxis("bottom").setTickSpacing(levels=[(step, 0)])
 
     def _on_click(self, item: Any, spots: Any) -> None:

@@ -2,25 +2,23 @@
 
 from functools import partial
 
-import numpy as np
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from rulegrove.gui import building
 from rulegrove.gui.page import Derived, Page
 from rulegrove.gui.page_list import PageId
 from rulegrove.gui.pages.rules.column_view import ColumnView
 from rulegrove.gui.pages.rules.front_plot import FrontPlot
-from rulegrove.gui.pages.rules.rule_rows import RuleRowsView
-from rulegrove.gui.pages.rules.scorecard_view import ScorecardTabs
+from rulegrove.gui.pages.rules.listing import Listed, RuleListing, list_rules
+from rulegrove.gui.pages.rules.scorecard_view import RuleTabs
 from rulegrove.gui.pages.rules.settings_panel import RuleSettingsPanel
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.cards import Cards
-from rulegrove.gui.widgets.layouts import column, lay_out, row, split
-from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.layouts import column, lay_out, split
 from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.models.project import Project, RulesInContext
-from rulegrove.models.rules import Combination, RuleSet
-from rulegrove.models.search.front import Front, Generation
+from rulegrove.models.rules import Combination
+from rulegrove.models.search.front import Generation
 from rulegrove.models.search.stability import DEFAULT_RESAMPLES
 from rulegrove.services.data.preparing.roles import protected_trait, tells_place
 from rulegrove.services.methods.published import (
@@ -29,16 +27,15 @@ from rulegrove.services.methods.published import (
     with_published_method,
 )
 from rulegrove.services.pipeline import build_rules
-from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.presenting.cards import summary_cards
-from rulegrove.services.presenting.fields import only
-from rulegrove.services.presenting.model_part import below_model, describe_model_part
-from rulegrove.services.presenting.rules import describe_weak_rules, rule_table, stability_fields
+from rulegrove.services.presenting.model_part import (
+    below_model,
+    describe_model_part,
+    describe_search,
+)
 from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
-from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.rules.front_view import conclusion, front_view
-from rulegrove.services.rules.review import Review, review
-from rulegrove.services.rules.wording import describe_rule
+from rulegrove.services.rules.review import Review
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.validation.stability import measure_stability
 
@@ -46,7 +43,8 @@ REFERS_OTHERS = (
     "Applicants who do not meet the row filter are referred, by the knock-out P1 on the Policy "
     "page."
 )
-COST_PER_ROW = 100
+COST_PER_ROW = 150
+FRONT_AND_FIT = "Front and fit"
 PAPER_METHOD, DEFAULT_METHOD = "Use the paper's method (PRFRE)", "Back to the default method"
 PAPER_TIP = (
     "PRFRE (Li, Liao and Zhang, 2024): the data is prepared, the forest pruned, and rules searched "
@@ -58,33 +56,34 @@ class RulesPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.plot = FrontPlot()
-        self.plot.setMinimumHeight(205)  # With less, its legend leaves the points a strip.
         self.plot.member_clicked.connect(self.choose)
-        self.member = chooser("The rule sets that the search found, from small to accurate.")
+        self.member = chooser("The rule sets that the search found, from small to accurate.", 38)
+        self.member.setAccessibleName("Rule set")
         self.member.activated.connect(self.choose)
-        self.cards = Cards(per_row=2)
-        self.model_part = label()
-        self._summary = column(self.member, (self.cards, 1), self.model_part)
-        self._summary.setMinimumWidth(370)
-        self.filter = QLineEdit(placeholderText="Filter rules", clearButtonEnabled=True)
-        self.filter.setFixedWidth(170)
-        self.filter.textChanged.connect(self._list_rules)
-        self.remark = label(muted=True)
-        self.table = Table(session, "Rules", "No rule matches the filter.")
-        self.table.row_selected.connect(self._show_rows)
-        self.rule_rows = RuleRowsView(session)
-        self._listing = column(row((self.remark, 1), self.filter), (self.table, 1))
-        top = row((self.plot, 1), self._summary)
-        rules = split((top, 6), (self._listing, 13), (self.rule_rows, 7))
-        self.tabs = ScorecardTabs(session, rules)
-        self._rules_tab = rules
+        self.cards = Cards()
+        self.model_part, self.search_part = label(muted=True), label(muted=True)
+        self._summary = column(self.cards, self.search_part)
+        self.listing = RuleListing(session, self)
+        self.tabs = RuleTabs(session)
+        self.front_tab = column((self.plot, 1), self._summary)
         self.by_column: ColumnView | None = None  # Built when it is first shown.
         self._column_tab = QWidget()
-        self.tabs.addTab(self._column_tab, "By column")
+        for tab, title in (
+            (self.listing.sheet, "Rule sheet"),
+            (self.listing.table_tab, "Rule table"),
+            (self.front_tab, FRONT_AND_FIT),
+            (self._column_tab, "By column"),
+        ):
+            tab.setContentsMargins(0, 6, 0, 0)
+            self.tabs.addTab(tab, title)
+        self.tabs.setCornerWidget(self.member)
         self.tabs.currentChanged.connect(self._show_column)
-        self.set_content(self.tabs)
+        self.tabs.currentChanged.connect(self.listing.drop_selection)
+        shown = split((self.tabs, 13), (self.listing.details, 7))
+        self.set_content(column(self.model_part, (shown, 1)))
 
-        self.settings = RuleSettingsPanel(session)
+        self.method_button = button(PAPER_METHOD, self.switch_method, PAPER_TIP)
+        self.settings = RuleSettingsPanel(session, self.method_button)
         self.stability_button = button(
             "Check stability",
             self.check_stability,
@@ -99,14 +98,7 @@ class RulesPage(Page):
         self.build_button = button(
             "Build rules", self.build, "Runs every missing step.", primary=True
         )
-        self.method_button = button(PAPER_METHOD, self.switch_method, PAPER_TIP)
-        buttons = (
-            self.method_button,
-            self.policy_button,
-            self.stability_button,
-            self.stop_button,
-            self.build_button,
-        )
+        buttons = (self.policy_button, self.stability_button, self.stop_button, self.build_button)
         self._side = self.set_side(self.settings, *buttons)
         self._review: Review | None = None
         self._reviewing = Derived(session, "Measuring the rules", self._show_review, self._wait)
@@ -156,7 +148,9 @@ class RulesPage(Page):
         self.show_content()
         self.plot.setVisible(guest is None)
         self.member.setVisible(guest is None)
-        self._summary.show()
+        self.tabs.setTabText(self.tabs.indexOf(self.front_tab), "Fit" if guest else FRONT_AND_FIT)
+        for part in (self._summary, self.tabs.tabBar()):
+            part.show()
         key = (
             rules.rule_set,
             rules.dataset,
@@ -167,7 +161,7 @@ class RulesPage(Page):
             project.policy and project.policy.scale,
         )
         cost = COST_PER_ROW * len(project.table)
-        self._reviewing.request(key, lambda _: review(project, rules), cost)
+        self._reviewing.request(key, lambda _: list_rules(project, rules, guest is not None), cost)
 
     def _show_banner(self, project: Project, guest: RulesInContext | None) -> None:
         if guest is not None:
@@ -215,12 +209,11 @@ class RulesPage(Page):
         if not self._is_live:
             self._is_live = True
             self._reviewing.forget()
-            for part in (self.banner, self._summary, self._listing, self.rule_rows):
+            for part in (self.banner, self.model_part, self.member, self._summary):
                 part.hide()
             self.conclude("")
-            self.tabs.show_rules_only()
-            self.tabs.setCurrentWidget(self._rules_tab)
-            self.tabs.setTabVisible(self.tabs.indexOf(self._column_tab), False)
+            self.tabs.setCurrentWidget(self.front_tab)
+            self.tabs.tabBar().hide()
             self.plot.show()
             self.show_content()
             self._enable_buttons()
@@ -231,6 +224,8 @@ class RulesPage(Page):
             return
         was_live = self._is_live
         self._is_live = was_live and building.building_job(self.session) is not None
+        if was_live != self._is_live:
+            self.tabs.setCurrentWidget(self.listing.sheet)
         if was_live != self._is_live or self.session.project.front is None:
             self.refresh_when_shown()
         self._enable_buttons()
@@ -243,48 +238,36 @@ class RulesPage(Page):
         is_published = is_published_method(project.settings)
         self.method_button.setText(DEFAULT_METHOD if is_published else PAPER_METHOD)
         self.method_button.setEnabled(self.build_button.isEnabled())
-        self.method_button.setVisible(not self._is_live)
         for pushed in (self.policy_button, self.stability_button):
             pushed.setVisible(is_current and not self._is_live)
         self.stability_button.setEnabled(not self.session.is_busy)
 
     def _wait(self) -> None:
-        self.cards.setEnabled(False)
-        self._listing.setEnabled(False)
-        self.rule_rows.hide()
+        self.listing.drop_selection()
+        self._enable_figures(False)
 
-    def _show_review(self, found: Review) -> None:
+    def _enable_figures(self, are_current: bool) -> None:
+        for part in (self.cards, self.listing.sheet, self.listing.table_tab):
+            part.setEnabled(are_current)
+
+    def _show_review(self, listed: Listed) -> None:
         self.session.worker.turns.paint_later(self)
-        self._review = found
-        project, rule_set = self.session.project, found.rules.rule_set
-        if project.front and self.session.guest is None:
-            self.plot.show_front(project.front, project.chosen, found.baselines)
-            fill(self.member, dict(enumerate(front_view(project.front).texts)), project.chosen)
+        self._review = found = listed.review
+        project, rule_set, front = self.session.project, found.rules.rule_set, listed.front
+        if front:
+            self.plot.show_front(front, project.chosen, found.baselines)
+            fill(self.member, dict(enumerate(front_view(front).texts)), project.chosen)
         self.cards.show_cards(summary_cards(found.rules, found.assessment))
-        self.conclude(conclusion(rule_set, found.assessment, self._front()))
-        front = self._front()
+        self.conclude(conclusion(rule_set, found.assessment, front))
         self.model_part.setText(describe_model_part(front, rule_set) if front else "")
-        weak = describe_weak_rules(evidence_for(self._front(), rule_set))
-        self.remark.setText(f"{self._units(rule_set).describe_combination()} {weak}")
+        self.model_part.setVisible(front is not None)
+        self.search_part.setText(describe_search(front) if front else "")
         self._show_banner(project, self.session.guest)
         has_picture = rule_set.combination is Combination.POINTS and len(project.table) > 0
         self.tabs.setTabVisible(self.tabs.indexOf(self._column_tab), has_picture)
         self._show_column()
-        for part in (self.cards, self._listing):
-            part.setEnabled(True)
-            part.show()
-        self.rule_rows.hide()
-        self.table.select_row(None)
-        self._list_rules()
-
-    def _units(self, rule_set: RuleSet) -> ScoreUnits:
-        """An experiment's rules are none of the bank's, and keep their own points."""
-        if self.session.guest:
-            return ScoreUnits(rule_set)
-        return ScoreUnits.in_project(rule_set, self.session.project)
-
-    def _front(self) -> Front | None:
-        return None if self.session.guest else self.session.project.front
+        self._enable_figures(True)
+        self.listing.show_rules(listed)
 
     def _show_column(self) -> None:
         if self._review and self.tabs.currentWidget() is self._column_tab:
@@ -292,24 +275,6 @@ class RulesPage(Page):
                 self.by_column = ColumnView(self.session)
                 lay_out(self._column_tab, self.by_column)
             self.by_column.show_rules(self._review.rules)
-
-    def _list_rules(self) -> None:
-        if self._review is None:
-            return
-        rule_set, stability = self._review.rules.rule_set, self.session.project.stability
-        terms, assessment = self.session.project.dictionary, self._review.assessment
-        parts = assessment.parts if assessment else {}
-        fields = rule_table(self._units(rule_set), terms, parts, self._front())
-        if stability and stability.rule_set == rule_set:
-            fields += only(stability_fields(stability, terms), "stability")
-        wanted = self.filter.text().strip().lower()
-        texts = (f"{r.id} {describe_rule(r)} {describe_rule(r, terms)}" for r in rule_set.rules)
-        kept = [wanted in text.lower() for text in texts]
-        self.table.show_fields(fields, np.flatnonzero(kept))
-
-    def _show_rows(self, position: int) -> None:
-        if self._review and len(self.session.project.table):
-            self.rule_rows.show_rule(self._review.rules, self._review.scores, position)
 
 
 def _personal_columns(project: Project) -> str:

@@ -1,19 +1,20 @@
-"""The rows that the selected rule matches."""
+"""The selected band or rule: the evidence for its rules, and the rows in it."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from rulegrove.gui.session import Session
-from rulegrove.gui.widgets.layouts import lay_out, row
+from rulegrove.gui.widgets.layouts import lay_out, row, split
 from rulegrove.gui.widgets.row_fields import identity_fields
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, label
-from rulegrove.models.project import RulesInContext
-from rulegrove.services.presenting.fields import frame_fields
-from rulegrove.services.rules.cases import describe_matches
-from rulegrove.services.rules.scoring import Scores
+from rulegrove.models.dataset import Dataset
+from rulegrove.models.rules import Condition
+from rulegrove.services.presenting.fields import Fields, frame_fields
 
-MOST_COLUMNS = 60
+MAX_COLUMNS = 60
 
 
 class RuleRowsView(QWidget):
@@ -21,19 +22,30 @@ class RuleRowsView(QWidget):
         super().__init__()
         self._session = session
         self.caption = label()
-        self.table = Table(session, "Rows of a rule", "This rule matches no row.")
+        self.evidence = Table(session, "Evidence", "No rule applies to these rows.")
+        self.table = Table(session, "Rows of a rule", "There are no such rows.")
+        self.table.setToolTip("Double-click a row to open it.")
         self.table.row_opened.connect(session.show_case)
         self.close_button = button("Close", self.hide)
-        lay_out(self, row((self.caption, 1), self.close_button), self.table)
+        tables = split((self.evidence, 3), (self.table, 2), across=True)
+        lay_out(self, row((self.caption, 1), self.close_button), (tables, 1))
         self.hide()
 
-    def show_rule(self, rules: RulesInContext, scores: Scores, position: int) -> None:
-        frame = self._session.project.table.frame
-        tested = [condition.column for condition in rules.rule_set.rules[position].conditions]
-        names = list(dict.fromkeys([*tested, *frame.columns]))[:MOST_COLUMNS]
-        self.caption.setText(
-            f"{describe_matches(rules.rule_set, scores, position)} Double-click a row to open it."
-        )
+    def show_evidence(self, fields: Fields, positions: Sequence[int]) -> None:
         self.show()
-        fields = [*identity_fields(rules.dataset), *frame_fields(frame[names])]
-        self.table.show_fields(fields, np.flatnonzero(scores.matches[position]))
+        self.evidence.show_fields(fields, np.array(positions, dtype=np.int64))
+
+    def show_rows(self, conditions: Sequence[Condition], dataset: Dataset) -> int:
+        """Returns how many there are."""
+        frame = self._session.project.table.frame
+        self.table.setVisible(len(frame) > 0)
+        if not len(frame):
+            return 0
+        tested = [condition.column for condition in conditions]
+        others = [name for name in frame.columns if name not in tested][:MAX_COLUMNS]
+        number, part, outcome = identity_fields(dataset)
+        fields = [number, outcome, *frame_fields(frame[tested]), part, *frame_fields(frame[others])]
+        passes = [condition.covers(frame[condition.column]) for condition in conditions]
+        rows = np.flatnonzero(np.logical_and.reduce(passes))
+        self.table.show_fields(fields, rows)
+        return len(rows)

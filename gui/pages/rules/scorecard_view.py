@@ -31,28 +31,24 @@ USE_TIP = "Tick a column to keep it whatever its IV, or untick it to leave it ou
 NOT_MONOTONE = "The bad rate of these ranges does not only rise or only fall."
 
 
-class ScorecardTabs(QTabWidget):
-    """The rules, and before them a scorecard's own table."""
+class RuleTabs(QTabWidget):
+    """The views of a rule set, and for a scorecard its bins."""
 
-    def __init__(self, session: Session, rules: QWidget) -> None:
-        super().__init__(documentMode=True, tabBarAutoHide=True)
+    def __init__(self, session: Session) -> None:
+        super().__init__(documentMode=True)
         self._session = session
         self.scorecard: ScorecardView | None = None  # Built when it is first needed.
-        self.addTab(rules, "Rules")
 
     def refresh(self) -> None:
         front = self._session.project.front
-        if self._session.guest or front is None or front.scorecard is None:
-            self.show_rules_only()
-            return
-        self.scorecard = self.scorecard or ScorecardView(self._session)
-        if self.indexOf(self.scorecard) < 0:
-            self.setCurrentIndex(self.insertTab(0, self.scorecard, "Scorecard"))
-        self.scorecard.refresh()
-
-    def show_rules_only(self) -> None:
-        if self.scorecard and self.indexOf(self.scorecard) == 0:
-            self.removeTab(0)
+        is_scorecard = not self._session.guest and bool(front and front.scorecard)
+        if is_scorecard and self.scorecard is None:
+            self.scorecard = ScorecardView(self._session)
+            self.insertTab(1, self.scorecard, "Bins")
+        if self.scorecard:
+            self.setTabVisible(self.indexOf(self.scorecard), is_scorecard)
+        if self.scorecard and is_scorecard:
+            self.scorecard.refresh()
 
 
 class ScorecardView(QWidget):

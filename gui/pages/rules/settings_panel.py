@@ -12,7 +12,7 @@ from rulegrove.models.settings.rules import Method, RuleSettings
 
 
 class RuleSettingsPanel(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, method_button: QWidget) -> None:
         super().__init__()
         self._session = session
         defaults = RuleSettings()
@@ -37,7 +37,7 @@ class RuleSettingsPanel(QWidget):
         )
         basic, advanced = zip(self.general, *self.by_method.values(), strict=True)
         folded = Folded("Advanced", *advanced)
-        lay_out(self, heading("Search"), *basic, self.directions, folded, None)
+        lay_out(self, heading("Search"), *basic, self.directions, method_button, folded, None)
 
     @property
     def _settings(self) -> RuleSettings:

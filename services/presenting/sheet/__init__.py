@@ -1,0 +1,1 @@
+"""The rule sheet: a rule set as a committee reads it."""
