@@ -109,8 +109,8 @@ def test_the_dictionary_is_typed_exported_and_imported(app, german_points, tmp_p
 def test_the_rules_page_shows_the_policys_scale(app, german_points):
     page = app.open(edit_project(german_points, SetScale(Scale(600, 50, 40))), "Rules")
     rules = german_points.chosen_rules.rule_set.rules
-    assert column(page.table, "THEN points") == [-2 * rule.weight for rule in rules]
-    assert "Higher is safer" in page.remark.text()
+    assert column(page.listing.table, "THEN points") == [-2 * rule.weight for rule in rules]
+    assert "Higher is safer" in page.listing.sheet.use.text()
 
 
 def test_the_performance_window_is_typed_logged_and_undone(app, german_points, tmp_path):

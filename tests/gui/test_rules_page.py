@@ -90,4 +90,4 @@ def test_rules_on_a_protected_trait_are_pointed_out(app, german_points):
     assert "oreign" in page.banner.label.text() and "law" in page.banner.label.text()
     page.choose(1)
     app.settle()
-    assert not page.banner.isVisible()
+    assert "law" not in page.banner.label.text()
