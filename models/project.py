@@ -9,7 +9,7 @@ from rulegrove.models.dataset import Dataset
 from rulegrove.models.dictionary import Dictionary, Entry
 from rulegrove.models.messages import Message
 from rulegrove.models.metrics import KeptMetrics
-from rulegrove.models.policy.policy import Decider, Policy
+from rulegrove.models.policy.policy import Decider, Policy, formula_columns
 from rulegrove.models.policy.reasons import ApprovedShare
 from rulegrove.models.research.experiments import ExperimentResult
 from rulegrove.models.rules import Condition, RuleSet
@@ -91,7 +91,7 @@ class Project:
         tests = (test for own in rule_sets for rule in own.rules for test in rule.conditions)
         require(all(map(fits, tests)), "rules on these columns")
         states: list[Decider] = [self.policy, *self.policy.versions] if self.policy else []
-        used = (column for state in states for k in state.knock_outs for column in k.columns)
+        used = (column for state in states for column in formula_columns(state))
         require(all(kinds.get(c.name) is c.kind for c in used), "knock-outs on these columns")
 
     @cached_property

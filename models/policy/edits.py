@@ -8,8 +8,10 @@ from pydantic import Discriminator
 from rulegrove.models.dictionary import Entry
 from rulegrove.models.messages import Text
 from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.grades import Grades
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.live import PerformanceWindow
+from rulegrove.models.policy.outputs import Output
 from rulegrove.models.policy.reasons import Reference
 from rulegrove.models.policy.scale import Economics, Scale
 from rulegrove.models.release import VERSION
@@ -59,6 +61,8 @@ class Import:
     knock_outs: tuple[KnockOut, ...] | None = None  # None keeps the present ones.
     scale: Scale | None = None  # Likewise.
     entries: tuple[Entry, ...] = ()  # For the data dictionary.
+    grades: Grades | None = None  # None keeps the present ones.
+    outputs: tuple[Output, ...] | None = None  # Likewise.
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +154,36 @@ class SetScale:
 
 
 @dataclass(frozen=True, slots=True)
+class SetGrades:
+    grades: Grades | None
+    kind: Literal["grades"] = "grades"
+
+
+@dataclass(frozen=True, slots=True)
+class SetOutput:
+    """Add an output, or replace the one that has the same name."""
+
+    output: Output
+    kind: Literal["output"] = "output"
+
+
+@dataclass(frozen=True, slots=True)
+class RemoveOutput:
+    name: str
+    kind: Literal["remove_output"] = "remove_output"
+
+
+@dataclass(frozen=True, slots=True)
+class Recalibrate:
+    """Move every score alike, so that the probabilities meet the live outcomes."""
+
+    points: int  # Added to the starting points.
+    drift: float  # The policy's from now on.
+    cases: int  # The outcomes that it rests on.
+    kind: Literal["recalibrate"] = "recalibrate"
+
+
+@dataclass(frozen=True, slots=True)
 class SetEconomics:
     economics: Economics | None
     kind: Literal["economics"] = "economics"
@@ -202,6 +236,10 @@ Edit = Annotated[
     | SetKnockOut
     | RemoveKnockOut
     | SetScale
+    | SetGrades
+    | SetOutput
+    | RemoveOutput
+    | Recalibrate
     | SetEconomics
     | SetOwner
     | SetReference

@@ -1,4 +1,4 @@
-"""Rules that decline or refer an applicant whatever the score."""
+"""Rules that decline or refer an applicant whatever the cut-offs."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -29,5 +29,5 @@ class KnockOut:
     enabled: bool = True
     reason: str = ""  # What the applicant is told; empty means the wording of its columns.
     code: str = ""  # Empty means the reason codes of its columns.
-    columns: tuple[FormulaColumn, ...] = ()  # Filled in when it joins a policy.
+    columns: tuple[FormulaColumn, ...] = ()  # The data's. Filled in when it joins a policy.
     language: Language = LANGUAGE

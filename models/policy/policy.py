@@ -19,8 +19,10 @@ from rulegrove.models.policy.edits import (
     SetKnockOut,
     SwitchRule,
 )
-from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.grades import Grades
+from rulegrove.models.policy.knock_outs import FormulaColumn, KnockOut
 from rulegrove.models.policy.live import LiveRecord
+from rulegrove.models.policy.outputs import Output
 from rulegrove.models.policy.reasons import Reference
 from rulegrove.models.policy.scale import Economics, Scale
 from rulegrove.models.release import VERSION
@@ -49,6 +51,24 @@ class Decider(Protocol):
     def cutoffs(self) -> Cutoffs: ...
     @property
     def knock_outs(self) -> tuple[KnockOut, ...]: ...
+    @property
+    def scale(self) -> Scale | None: ...
+    @property
+    def grades(self) -> Grades | None: ...
+    @property
+    def outputs(self) -> tuple[Output, ...]: ...
+
+
+def state_of(policy: Decider) -> tuple[object, ...]:
+    """Equal for policies that give the same results."""
+    terms = (policy.knock_outs, policy.scale, policy.grades, policy.outputs)
+    return policy.rule_set, policy.cutoffs, *terms
+
+
+def formula_columns(policy: Decider) -> list[FormulaColumn]:
+    """The data's columns in its outputs and its knock-outs, on or off."""
+    terms: tuple[KnockOut | Output, ...] = (*policy.knock_outs, *policy.outputs)
+    return [column for term in terms for column in term.columns]
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +112,9 @@ class Version:
     learnt_with: DataSettings | None = None  # As in Policy.
     knock_outs: tuple[KnockOut, ...] = ()
     scale: Scale | None = None
+    grades: Grades | None = None
+    outputs: tuple[Output, ...] = ()
+    drift: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,11 +133,19 @@ class Policy:
     economics: Economics | None = None
     owner: str = ""  # The person or team that answers for it.
     reference: Reference = Reference.ALL  # Whom reasons are measured against.
+    grades: Grades | None = None
+    outputs: tuple[Output, ...] = ()
+    # The points by which live loans proved riskier than development rows with the same score,
+    # when the policy was last recalibrated. Monitoring expects as much, and a refit keeps it.
+    drift: float = 0.0
 
     def __post_init__(self) -> None:
         require(len({k.id for k in self.knock_outs}) == len(self.knock_outs), "distinct knock-outs")
         require(len({v.name for v in self.versions}) == len(self.versions), "distinct versions")
         require(all(0 <= v.change < len(self.log) for v in self.versions), "logged versions")
+        require(
+            len({o.name.lower() for o in self.outputs}) == len(self.outputs), "distinct outputs"
+        )
 
     @property
     def columns(self) -> tuple[str, ...]:

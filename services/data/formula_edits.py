@@ -10,7 +10,7 @@ from rulegrove.models.derived import DerivedColumn
 from rulegrove.models.errors import InputError
 from rulegrove.models.options import Options
 from rulegrove.models.policy.live import LiveRecord
-from rulegrove.models.policy.policy import Decider, Policy
+from rulegrove.models.policy.policy import Decider, Policy, formula_columns
 from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.table import Kind, Table, kind_of
@@ -175,7 +175,7 @@ def _with_special_codes(project: Project) -> Project:
 def _formulas_in_use(policy: Policy, table: Table) -> Collection[str]:
     states: list[Decider] = [policy, *policy.versions]
     used = [name for state in states for name in state.rule_set.columns]
-    used += [column.name for state in states for k in state.knock_outs for column in k.columns]
+    used += [column.name for state in states for column in formula_columns(state)]
     return formulas_needed(table, used)
 
 

@@ -7,8 +7,13 @@ from rulegrove.models.table import Table, category_key
 PREFIX = "input_"
 _RESULTS = {"score", "probability", "decision", "rules", "reasons", "forest_probability"}
 _RESULTS |= {"prediction", "model_probability", "warnings", "scaled_score", "knock_outs"}
+_RESULTS |= {"risk_grade"}
 _REASONS = {f"reason{part}_{rank}" for part in ("", "_code") for rank in range(1, 5)}
 _RESULTS |= {*_REASONS, *(f"model_{name}" for name in ("verdict", *_REASONS))}
+
+
+def is_result_name(name: str) -> bool:
+    return category_key(name) in _RESULTS
 
 
 def names_beside(inputs: Sequence[str], results: Iterable[str], prefix: str = PREFIX) -> list[str]:
@@ -30,7 +35,7 @@ def names_beside(inputs: Sequence[str], results: Iterable[str], prefix: str = PR
 
 def name_in_scored_file(name: str, table: Table, header: Iterable[str]) -> str | None:
     """What a scored file calls the table's column, if a result has taken that column's name."""
-    if category_key(name) not in _RESULTS:
+    if not is_result_name(name):
         return None
     while table.find_column(name):
         name = PREFIX + name

@@ -9,10 +9,11 @@ from rulegrove.models.project import Project
 from rulegrove.services.policy.adjusting.curves import Group, decision_groups, policy_counts
 from rulegrove.services.policy.adjusting.editing import policy_of
 from rulegrove.services.policy.adjusting.samples import Sample, training_sample
+from rulegrove.services.policy.adjusting.swaps import Comparison
 from rulegrove.services.policy.adjusting.targets import NOTICEABLE
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out, in_force
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
-from rulegrove.services.runtime.phrases import percent
+from rulegrove.services.runtime.phrases import figure, percent
 
 KNOCK_OUTS = {"decline": "{id}: Decline if {condition}.", "refer": "{id}: Refer if {condition}."}
 
@@ -58,6 +59,15 @@ def describe_outcome(groups: Sequence[Group], overall_bad_rate: float, part: Row
         f"{text} The approved have a bad rate of {percent(groups[0].bad_rate)}, "
         f"against {percent(overall_bad_rate)} in all."
     )
+
+
+def describe_swap(comparison: Comparison) -> str:
+    (old, new), aucs = comparison.approved, comparison.auc
+    text = (
+        f"Approved {percent(old.share)} → {percent(new.share)}, "
+        f"their bad rate {percent(old.bad_rate)} → {percent(new.bad_rate)}."
+    )
+    return text + (f" AUC {figure(aucs[0])} → {figure(aucs[1])}." if aucs else "")
 
 
 def describe_profit(profit: float, has_amounts: bool) -> str:

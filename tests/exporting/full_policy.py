@@ -7,7 +7,9 @@ import pandas as pd
 
 from rulegrove.models.derived import DerivedColumn
 from rulegrove.models.dictionary import Entry
+from rulegrove.models.policy.grades import Grades
 from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.outputs import Output
 from rulegrove.models.rules import CategorySet, Interval, Rule
 from rulegrove.services.data.derived import derive_columns
 from rulegrove.services.policy.deciding.knock_outs import bound
@@ -31,6 +33,16 @@ KNOCK_OUTS = (
     KnockOut("K2", "(job IS NULL AND applied >= '2021-02-28') OR twice / 2 = 0.15", "refer"),
     KnockOut("K3", "credit_amount > 9000", "decline", code="额度 & <1>"),
     KnockOut("K4", "credit_amount > 0", "decline", enabled=False),
+)
+GRADES = Grades(("AA", "b+", "差"), (0.2, 0.5))
+ON_RESULTS = (
+    KnockOut("K5", "risk_grade = 'B+' AND job = 'Memur' OR probability = 0.2", "refer"),
+    KnockOut("K6", "scaled_score BETWEEN 540 AND 545", "decline", reason="Too low"),
+)
+ON_VOTES = (KnockOut("K5", "score / 2 > 0.2 AND credit_amount > 3000", "decline"),)
+OUTPUTS = (
+    Output("limit", "CASE WHEN decision <> 'decline' THEN duration_in_month * 100 / 3 - score END"),
+    Output("Tier", "CASE WHEN housing = 'OWN' THEN 'Gold' WHEN score > 0.3 THEN 'Own' END"),
 )
 ENTRIES = (
     Entry("ratio", "Order to arrears", code="07"),
@@ -59,7 +71,9 @@ def with_everything(project, scale):
     policy = replace(
         policy,
         rule_set=replace(policy.rule_set, rules=(*policy.rule_set.rules, *weighed)),
-        knock_outs=tuple(bound(knock_out, table) for knock_out in KNOCK_OUTS),
+        knock_outs=tuple(bound(k, table) for k in KNOCK_OUTS + (ON_RESULTS if scale else ON_VOTES)),
+        grades=GRADES if scale else None,
+        outputs=tuple(bound(output, table) for output in OUTPUTS),
         scale=scale,
     )
     return replace(project, table=table, policy=policy, dictionary_entries=ENTRIES)

@@ -108,6 +108,7 @@ def test_json_carries_the_whole_policy(german_points, tmp_path):
     edit = read_policy_json(path, project.table)
     assert set(project.dictionary_entries) <= set(edit.entries)
     parts = {"knock_outs": policy.knock_outs, "scale": policy.scale, "entries": edit.entries}
+    parts |= {"grades": policy.grades, "outputs": policy.outputs}
     assert edit == Import(path.name, project.working_rules.as_applied, policy.cutoffs, **parts)
     ratio, *others = project.table.derived
     for derived in ([], [ratio.changed(formula='"order" * 2'), *others]):

@@ -179,8 +179,7 @@ def test_versions_are_saved_compared_and_restored(app, german_points):
     assert sum(moved) > 0 and page.compare.swaps.members.rows.rowCount() == next(
         filter(None, moved)
     )
-    page.compare.before.setCurrentText("Past decisions in: foreign_worker")
-    assert page.compare.approving.ticked() == ("yes",)
+    assert page.compare.before.count() == 2  # No column of the sample holds decisions.
     page.go_to("History")
     app.click(page.history.restore_button)
     policy = app.session.project.policy

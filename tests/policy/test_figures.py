@@ -13,7 +13,9 @@ from rulegrove.services.policy.adjusting.curves import (
     score_bands,
     score_counts,
 )
+from rulegrove.services.policy.adjusting.editing import policy_of
 from rulegrove.services.policy.adjusting.impact import policy_metrics, rule_impacts
+from rulegrove.services.policy.adjusting.incumbents import PastDecisions
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.adjusting.swaps import approval_by_group, compare
 from rulegrove.services.policy.deciding.decisions import decide
@@ -95,9 +97,8 @@ def test_the_swap_set_between_versions_matches_a_recount(project):
     old, sample = project.chosen_rules.rule_set, sample_of(project)
     new, cutoffs = switched(old, 0), Cutoffs.of(old)
     was, now = (sample.scores(rules) > old.cutoff for rules in (old, new))
-    swaps = {
-        swap.group.name: swap for swap in compare((old, cutoffs), (new, cutoffs), sample).swaps
-    }
+    before, after = (replace(policy_of(project), rule_set=r, cutoffs=cutoffs) for r in (old, new))
+    swaps = {swap.group.name: swap for swap in compare(before, after, sample).swaps}
     assert (was != now).any() and sum(swap.group.rows for swap in swaps.values()) == len(sample)
     for name, rows in (("Newly approved", was & ~now), ("Newly declined", now & ~was)):
         assert swaps[name].rows.tolist() == np.flatnonzero(rows).tolist()
@@ -108,7 +109,7 @@ def test_past_refusals_without_an_outcome_are_not_counted_as_good(points):
     rule_set, sample = points.chosen_rules.rule_set, sample_of(points, Rows.ALL)
     past = pd.Categorical(["Accepted"] * 649 + [None] + ["Rejected"] * 50)
     sample = replace(sample, frame=sample.frame.assign(past=past))
-    swaps = compare(("past", ("accepted",)), (rule_set, Cutoffs.of(rule_set)), sample).swaps
+    swaps = compare(PastDecisions("past", ("accepted",)), policy_of(points), sample).swaps
     groups = {swap.group.name: swap.group for swap in swaps}
     assert groups["Newly approved"].rows == (sample.scores(rule_set)[650:] <= rule_set.cutoff).sum()
     assert np.isnan(groups["Newly approved"].bad_rate) and groups["No past decision"].rows == 1

@@ -14,6 +14,7 @@ from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import chooser, fill, label, tooltip
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Dataset
+from rulegrove.models.policy.policy import state_of
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.teachers.teacher import Model
@@ -78,7 +79,7 @@ class CaseListView(QWidget):
 
         if self._found is not None and len(self._found) != len(table):
             self._found = None
-        terms = policy and (policy.cutoffs, policy.knock_outs, policy.scale)
+        terms = policy and state_of(policy)
         self._listing.request((dataset, rule_set, forest, terms), work, COST_PER_ROW * len(table))
 
     def select(self, row: int | None) -> None:

@@ -11,7 +11,7 @@ from rulegrove.gui.widgets.text import chooser, fill, tooltip
 from rulegrove.models.errors import InputError
 from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.edits import Edit, SaveVersion
-from rulegrove.models.policy.policy import Policy
+from rulegrove.models.policy.policy import Policy, state_of
 from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import Role
 from rulegrove.services.data.preparing.roles import columns_with_role
@@ -72,8 +72,7 @@ class PolicyController(QObject):
     def state(self) -> object:
         """For `Derived`: all that the figures of a tab can depend on."""
         policy, dictionary = self.policy, self.session.project.dictionary
-        terms = (policy.knock_outs, policy.scale, policy.economics, policy.reference, dictionary)
-        return policy.rule_set, policy.cutoffs, terms, self.sample
+        return state_of(policy), policy.economics, policy.reference, dictionary, self.sample
 
     @property
     def cells(self) -> int:

@@ -7,7 +7,7 @@ plainer nodes, so that evaluation and each export need to know only those.
 import difflib
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Literal
 
@@ -23,6 +23,9 @@ from rulegrove.services.runtime.phrases import quoted
 ValueKind = Literal["number", "text", "date", "condition", "missing"]
 DatePart = type[exp.Year] | type[exp.Month] | type[exp.Day]
 
+Results = Mapping[str, Kind]  # What a policy works out, and a formula may read beside the data.
+
+RESULT_PREFIX = "policy."
 MAX_NUMBER = 1e18
 MAX_NODES = 1_500
 COLUMN_KINDS: dict[Kind, ValueKind] = {
@@ -63,8 +66,8 @@ def as_number(condition: exp.Expr) -> exp.Expr:
 
 
 class Checker:
-    def __init__(self, table: Table, language: Language) -> None:
-        self._table, self._language = table, language
+    def __init__(self, table: Table, language: Language, results: Results) -> None:
+        self._table, self._language, self._results = table, language, results
         self._nodes = 0
 
     def check(self, node: exp.Expr) -> exp.Expr:
@@ -138,9 +141,15 @@ class Checker:
         raise InputError(f"{_shown(node)} cannot be used in a formula.")
 
     def _column(self, name: str) -> exp.Expr:
+        """A name means the data's column if there is one. A result can always take its prefix."""
         if column := self._table.find_column(name):
             return _typed(exp.column(column.name, quoted=True), COLUMN_KINDS[column.kind])
-        names = [column.name for column in self._table.columns]
+        result = category_key(name).removeprefix(RESULT_PREFIX)
+        if result in self._results and not self._table.find_column(RESULT_PREFIX + result):
+            node = exp.column(RESULT_PREFIX + result, quoted=True)
+            node.meta.update(is_result=True, written=quoted(result))
+            return _typed(node, COLUMN_KINDS[self._results[result]])
+        names = [*(column.name for column in self._table.columns), *self._results]
         if close := difflib.get_close_matches(name, names, 1, 0.7):
             raise InputError(f"There is no column {quoted(name)}. Did you mean {quoted(close[0])}?")
         raise InputError(
@@ -239,7 +248,7 @@ class Checker:
             raise InputError(f"{quoted(column)} holds numbers, and '{text}' is none.") from None
 
     def _category_of_number(self, number: exp.Literal, column: str) -> str:
-        known = pd.Categorical(self._table.frame[column]).categories
+        known = pd.Categorical(self._table.frame.get(column, ())).categories
         if len(known) and pd.to_numeric(known, errors="coerce").isna().all():
             raise InputError(
                 f"{quoted(column)} holds categories, not numbers. Write them in single quotes, "

@@ -169,7 +169,7 @@ def score_counts(
 
 
 def policy_counts(policy: Decider, sample: Sample, amount: str | None = None) -> ScoreCounts:
-    forced = sample.forced(policy.knock_outs) if policy.knock_outs else None
+    forced = sample.forced(policy) if policy.knock_outs else None
     return score_counts(sample.scores(policy.rule_set), sample, amount, forced)
 
 

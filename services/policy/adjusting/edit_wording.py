@@ -11,9 +11,11 @@ from rulegrove.models.policy.scale import Scale
 from rulegrove.models.rules import Rule, RuleSet
 from rulegrove.services.data.dictionary import FIELDS, heading
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
+from rulegrove.services.policy.deciding.results import grades_of
 from rulegrove.services.policy.deciding.score_units import (
     ScoreUnits,
     describe_economics,
+    describe_grades,
     describe_scale,
 )
 from rulegrove.services.rules.wording import describe_rule, describe_size
@@ -121,6 +123,17 @@ def describe_in_context(edit: edits.Edit, context: EditContext) -> str:
                 if edit.scale
                 else "Removed the scale"
             )
+        case edits.SetGrades(grades=grades):
+            return f"Set the grades: {describe_grades(grades)}" if grades else "Removed the grades"
+        case edits.SetOutput():
+            return f"Set the output {edit.output}"
+        case edits.RemoveOutput():
+            return f"Removed the output {edit.name}"
+        case edits.Recalibrate():
+            return (
+                f"Recalibrated to {counted(edit.cases, 'live outcome')}: "
+                f"{units.points(edit.points):+g} points for everyone"
+            )
         case edits.SetOwner(name=name):
             return f"Named the owner: {name}" if name else "Removed the owner"
         case edits.SetReference():
@@ -201,12 +214,18 @@ def differences(
     return found
 
 
-def knock_out_differences(
+def term_differences(
     old: Decider, new: Decider, dictionary: Dictionary | None = None
 ) -> list[Difference]:
-    before, after = (
-        {k.id: _knock_out_in_full(k, dictionary) for k in state.knock_outs} for state in (old, new)
-    )
+    """In knock-outs, grades and outputs."""
+
+    def terms(policy: Decider) -> dict[str, str]:
+        found = {k.id: _knock_out_in_full(k, dictionary) for k in policy.knock_outs}
+        if grades := grades_of(policy):
+            found["Grades"] = describe_grades(grades)
+        return found | {f"Output {output.name}": output.formula for output in policy.outputs}
+
+    before, after = terms(old), terms(new)
     changes = dict.fromkeys(before, "removed") | {
         n: "changed" if n in before else "added" for n in after
     }

@@ -1,14 +1,15 @@
 """The one function that applies an edit, and the log that it leaves."""
 
 import getpass
-from dataclasses import replace
+from dataclasses import fields, replace
 from datetime import datetime
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.policy import edits
 from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.grades import Grades
 from rulegrove.models.policy.knock_outs import KnockOut
-from rulegrove.models.policy.policy import Change, EditContext, Policy, Version
+from rulegrove.models.policy.policy import Change, EditContext, Policy, Version, state_of
 from rulegrove.models.policy.reasons import Reference
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, Rule, RuleSet
@@ -25,6 +26,12 @@ from rulegrove.services.policy.adjusting.knock_out_checks import (
 from rulegrove.services.policy.adjusting.knock_out_codes import bound_in
 from rulegrove.services.policy.adjusting.own_rules import hand_set_points
 from rulegrove.services.policy.adjusting.refit import refit_points
+from rulegrove.services.policy.adjusting.result_checks import (
+    check_output,
+    check_results,
+    is_named,
+    require_probabilities,
+)
 from rulegrove.services.policy.adjusting.samples import NEEDS_ROWS, training_sample
 from rulegrove.services.policy.adjusting.targets import carried_over
 from rulegrove.services.policy.deciding.decisions import NO_RULES
@@ -34,6 +41,7 @@ from rulegrove.services.policy.deciding.reason_basis import kept_applicants
 from rulegrove.services.runtime.phrases import quoted
 
 FOLLOWS_THE_FILTER = "The rules know only the applicants that meet the row filter."
+IN_A_VERSION = [field.name for field in fields(Version) if field.name not in ("name", "change")]
 
 
 def apply_edit(policy: Policy, edit: edits.Edit, table: Table) -> Policy:
@@ -49,7 +57,10 @@ def apply_edit(policy: Policy, edit: edits.Edit, table: Table) -> Policy:
         case edits.Import():
             if edit.knock_outs is not None:
                 policy = replace(policy, knock_outs=edit.knock_outs)
+            if edit.outputs is not None:
+                policy = replace(policy, outputs=edit.outputs)
             policy = replace(policy, scale=edit.scale or policy.scale)
+            policy = replace(policy, grades=edit.grades or policy.grades, drift=0.0)
             return replace(policy, rule_set=edit.rule_set, cutoffs=edit.cutoffs, learnt_with=None)
         case edits.SwitchRule():
             switched = replace(find_rule(policy.rule_set, edit.rule_id), enabled=edit.enabled)
@@ -66,7 +77,9 @@ def apply_edit(policy: Policy, edit: edits.Edit, table: Table) -> Policy:
             return _with_rules(policy, tuple(rule for rule in rules if rule is not old))
         case edits.RefitPoints():
             refitted = refit_points(policy.rule_set, table, policy.front, edit.kept or ())
-            return replace(policy, rule_set=refitted)
+            return replace(policy, rule_set=shifted(refitted, round(policy.drift)))
+        case edits.Recalibrate():
+            return replace(policy, rule_set=shifted(policy.rule_set, edit.points), drift=edit.drift)
         case edits.SetCutoffs():
             return replace(policy, cutoffs=edit.cutoffs)
         case edits.SetKnockOut():
@@ -77,6 +90,16 @@ def apply_edit(policy: Policy, edit: edits.Edit, table: Table) -> Policy:
             return replace(policy, knock_outs=tuple(k for k in policy.knock_outs if k is not gone))
         case edits.SetScale():
             return replace(policy, scale=edit.scale)
+        case edits.SetGrades():
+            return replace(policy, grades=edit.grades)
+        case edits.SetOutput():
+            by_name = {category_key(o.name): o for o in (*policy.outputs, edit.output)}
+            return replace(policy, outputs=tuple(by_name.values()))
+        case edits.RemoveOutput():
+            outputs = tuple(o for o in policy.outputs if not is_named(o, edit.name))
+            if outputs == policy.outputs:
+                raise InputError(f"The policy has no output {quoted(edit.name)}.")
+            return replace(policy, outputs=outputs)
         case edits.SetOwner():
             return replace(policy, owner=edit.name)
         case edits.SetReference():
@@ -91,9 +114,7 @@ def apply_edit(policy: Policy, edit: edits.Edit, table: Table) -> Policy:
             return policy  # The version points into the log, so `logged` adds both together.
         case edits.RestoreVersion():
             saved = find_version(policy, edit.name)
-            policy = replace(policy, rule_set=saved.rule_set, cutoffs=saved.cutoffs)
-            policy = replace(policy, knock_outs=saved.knock_outs, scale=saved.scale)
-            return replace(policy, learnt_with=saved.learnt_with)
+            return replace(policy, **{name: getattr(saved, name) for name in IN_A_VERSION})
         case edits.CountBatch():
             counted = [batch for batch in live.counted if batch != edit.batch]
             counted += [edit.batch] * edit.counts
@@ -108,8 +129,8 @@ def logged(policy: Policy, change: Change) -> Policy:
     """The policy with one more line in its log."""
     versions = policy.versions
     if isinstance(change.edit, edits.SaveVersion):
-        state = (policy.rule_set, policy.cutoffs, len(policy.log), policy.learnt_with)
-        versions = (*versions, Version(change.edit.name, *state, policy.knock_outs, policy.scale))
+        state = {name: getattr(policy, name) for name in IN_A_VERSION}
+        versions = (*versions, Version(change.edit.name, change=len(policy.log), **state))
     return replace(policy, log=(*policy.log, change), versions=versions)
 
 
@@ -121,6 +142,7 @@ def edit_project(
     edit = _completed(edit, before, project)
     _check(project, before, edit)
     after = apply_edit(before, edit, project.table)
+    check_results(before, after, edit)
     if isinstance(edit, edits.DescribeColumns | edits.Import):
         described = {e.column: e for e in (*project.dictionary_entries, *edit.entries)}
         project = replace(project, dictionary_entries=tuple(described.values()))
@@ -209,8 +231,7 @@ def current_version(policy: Policy) -> Version | None:
 
 
 def is_in_use(version: Version, policy: Policy) -> bool:
-    saved, now = ((s.rule_set, s.cutoffs, s.knock_outs, s.scale) for s in (version, policy))
-    return saved == now
+    return state_of(version) == state_of(policy)
 
 
 def free_version_name(policy: Policy, stem: str = "Version") -> str:
@@ -287,6 +308,8 @@ def _completed(edit: edits.Edit, policy: Policy, project: Project) -> edits.Edit
             return replace(edit, kept=hand_set_points(policy))
         case edits.SetKnockOut():
             return replace(edit, knock_out=bound_in(edit.knock_out, project, policy))
+        case edits.SetOutput():
+            return replace(edit, output=bound_in(edit.output, project, policy))
         case edits.Import(knock_outs=tuple(knock_outs)):
             return replace(edit, knock_outs=tuple(bound(k, project.table) for k in knock_outs))
         case edits.DescribeColumns():
@@ -315,17 +338,25 @@ def _check(project: Project, policy: Policy, edit: edits.Edit) -> None:
                 raise InputError(f"{edit.file_name} holds neither Points nor Vote rules.")
             check_columns(edit.rule_set.rules, project, policy)
             for knock_out in edit.knock_outs or ():
-                check_knock_out(
-                    knock_out, project, replace(policy, knock_outs=edit.knock_outs or ())
-                )
+                check_knock_out(knock_out, project, apply_edit(policy, edit, project.table))
+            for output in edit.outputs or ():
+                check_output(output, project, replace(policy, outputs=edit.outputs or ()))
         case edits.RestoreVersion():
             version = find_version(policy, edit.name)
             check_columns(version.rule_set.active, project, policy)
             check_knock_out_columns(version.knock_outs, project, policy)
+            for output in version.outputs:
+                check_output(output, project, replace(policy, outputs=()))
         case edits.Adopt():
             check_knock_out_columns(policy.knock_outs, project, policy)
+            for output in policy.outputs:
+                check_output(output, project, policy)
         case edits.SetKnockOut():
             check_knock_out(edit.knock_out, project, policy)
+        case edits.SetOutput():
+            check_output(edit.output, project, policy)
+        case edits.SetGrades(grades=Grades()) | edits.Recalibrate():
+            require_probabilities(policy)
         case edits.SetScale() if (
             edit.scale and policy.rule_set.combination is not Combination.POINTS
         ):
@@ -344,6 +375,10 @@ def _check(project: Project, policy: Policy, edit: edits.Edit) -> None:
                 )
 
 
+def shifted(rule_set: RuleSet, points: int) -> RuleSet:
+    return replace(rule_set, base=rule_set.base + points)
+
+
 def _with_rules(policy: Policy, rules: tuple[Rule, ...]) -> Policy:
     return replace(policy, rule_set=replace(policy.rule_set, rules=rules))
 
@@ -353,4 +388,6 @@ def _with_found_rules(policy: Policy, edit: edits.Adopt | edits.Update) -> Polic
     stays = was_set and edit.rule_set.combination is policy.rule_set.combination
     cutoffs = edit.cutoffs or (policy.cutoffs if stays else Cutoffs.of(edit.rule_set))
     learnt_with = edit.search.settings.data
-    return replace(policy, rule_set=edit.rule_set, cutoffs=cutoffs, learnt_with=learnt_with)
+    return replace(
+        policy, rule_set=edit.rule_set, cutoffs=cutoffs, learnt_with=learnt_with, drift=0.0
+    )

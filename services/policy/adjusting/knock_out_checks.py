@@ -9,12 +9,15 @@ from rulegrove.models.policy.knock_outs import KnockOut, KnockOutDecision
 from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.table import Kind, Table, kind_of
+from rulegrove.services.data.formulas.checking import RESULT_PREFIX
 from rulegrove.services.data.formulas.parsing import code_remarks, quote_name, unseen_categories
 from rulegrove.services.data.preparing.later_events import telling_names
 from rulegrove.services.policy.adjusting.conditions import barred
 from rulegrove.services.policy.adjusting.knock_out_codes import bound_in
+from rulegrove.services.policy.adjusting.result_checks import check_results, namesake_remarks
 from rulegrove.services.policy.adjusting.samples import training_sample
 from rulegrove.services.policy.deciding.knock_outs import formula_of, knock_out_columns
+from rulegrove.services.policy.deciding.results import BEFORE_DECIDING
 from rulegrove.services.runtime.phrases import percent, quoted
 
 MAX_KNOCK_OUTS = 100
@@ -38,7 +41,11 @@ def refer_if_missing(column: str, project: Project, policy: Policy) -> KnockOut:
 def comparison(column: str, operator: str, value: str, table: Table) -> str:
     """A formula from its parts. The value is as typed, and empty for IS NULL."""
     value = value.strip()
-    if value and kind_of(table.frame[column]) is not Kind.NUMBER:
+    result = BEFORE_DECIDING.get(column.removeprefix(RESULT_PREFIX))
+    if (
+        value
+        and (kind_of(table.frame[column]) if column in table.frame else result) is not Kind.NUMBER
+    ):
         value = quote_text(value)
     return f"{quote_name(column)} {operator} {value}".rstrip()
 
@@ -70,6 +77,9 @@ def check_knock_out(knock_out: KnockOut, project: Project, policy: Policy) -> No
         raise InputError(f"A policy can have at most {MAX_KNOCK_OUTS} knock-outs.")
     if len(knock_out.reason) > MAX_WORDING or len(knock_out.code) > MAX_CODE:
         raise InputError(f"Wording can have {MAX_WORDING} characters, and a code {MAX_CODE}.")
+    if knock_out.code and not knock_out.reason and not knock_out.columns:
+        raise InputError("A knock-out on the score alone needs a wording to go with its code.")
+    check_results(policy, replace(policy, knock_outs=(knock_out,)), edits.SetKnockOut(knock_out))
 
 
 def check_knock_out_columns(
@@ -92,12 +102,13 @@ def knock_out_doubts(knock_out: KnockOut, project: Project, policy: Policy) -> l
         f"By its name, {quoted(name)} may be known only after the decision." for name in later
     ]
     if len(project.table):
-        share = training_sample(project.table, policy.front.dataset).fired(knock_out).mean()
+        sample = training_sample(project.table, policy.front.dataset)
+        share = sample.fired(knock_out, policy).mean()
         if share > LARGE_SHARE:
             doubts.append(f"It stops {percent(share)} of the training rows.")
         elif not share and not doubts:
             doubts.append("It stops no training row, so its effect cannot be measured.")
-    return doubts + code_remarks(formula_of(knock_out))
+    return doubts + code_remarks(formula_of(knock_out)) + namesake_remarks(knock_out)
 
 
 def _same_condition(knock_out: KnockOut, policy: Policy) -> KnockOut | None:

@@ -1,4 +1,4 @@
-"""Tie a knock-out to a project's columns and to their special codes."""
+"""Tie a knock-out or an output to a project's columns and to their special codes."""
 
 from dataclasses import replace
 
@@ -8,16 +8,15 @@ from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.services.data.preparing.formula_codes import codes_in_formulas
-from rulegrove.services.policy.deciding.knock_outs import bound
+from rulegrove.services.policy.deciding.knock_outs import ByFormula, bound
 
 
-def bound_in(knock_out: KnockOut, project: Project, policy: Policy) -> KnockOut:
+def bound_in(term: ByFormula, project: Project, policy: Policy) -> ByFormula:
     """A condition that is in force keeps its meaning, whatever else about it is changed."""
     for old in policy.knock_outs:
-        if (old.id, old.formula) == (knock_out.id, knock_out.formula.strip()):
-            kept = replace(knock_out, columns=old.columns, language=old.language)
-            return bound(kept, project.table)
-    new = bound(replace(knock_out, columns=(), language=LANGUAGE), project.table)
+        if isinstance(term, KnockOut) and (old.id, old.formula) == (term.id, term.formula.strip()):
+            return replace(term, formula=old.formula, columns=old.columns, language=old.language)
+    new = bound(replace(term, columns=(), language=LANGUAGE), project.table)
     settings = project.settings.data
     codes = codes_in_formulas(project.table, settings, [column.name for column in new.columns])
     for bins in policy.front.dataset.bins:  # The rules' own, which were found among all columns.

@@ -21,6 +21,7 @@ def reasons_given(policy: Deployed, sample: Sample | None) -> dict[str, ReasonsG
     letters, counts, given = policy.letters, {}, {}
     if sample is not None:
         frame = sample.frame[list(policy.columns)].take(sample.rows)
+        frame = policy.for_knock_outs(frame, sample.scores(policy.rule_set))
         ranked = rank_reasons(letters, frame, sample.decisions(policy) != APPROVE)
         counts = ranked.codes[0].value_counts().to_dict()
     for name in policy.columns:

@@ -1,7 +1,7 @@
 """Sets of rows to judge a policy on. Each caches the rows that a rule matches."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,11 +12,12 @@ from rulegrove.models.dataset import Dataset, scaled_weights
 from rulegrove.models.errors import InputError
 from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.knock_outs import KnockOut
-from rulegrove.models.policy.policy import Decider
-from rulegrove.models.rules import Condition, Rule, RuleSet
+from rulegrove.models.policy.policy import Decider, Policy
+from rulegrove.models.rules import Rule, RuleSet
 from rulegrove.models.table import Table
 from rulegrove.services.policy.deciding.decisions import decide
-from rulegrove.services.policy.deciding.knock_outs import fires, in_force, severity
+from rulegrove.services.policy.deciding.knock_outs import fires, formula_of, in_force, severity
+from rulegrove.services.policy.deciding.results import with_results
 from rulegrove.services.rules.scoring import combine
 from rulegrove.services.runtime.phrases import quoted
 
@@ -32,7 +33,7 @@ class Sample:
     outcome: Numbers  # One for each of `rows`: 1 for bad, 0 for good, NaN if unknown.
     has_test_rows: bool = False
     identifiers: tuple[str, ...] = ()  # The columns that say who a row is.
-    _matched: dict[tuple[Condition, ...] | str, Mask] = field(default_factory=dict)
+    _matched: dict[Hashable, Mask] = field(default_factory=dict)
     weights: Numbers | None = None  # One for each of `rows`, as `scaled_weights` gives them.
     loans_per_weight: float = 1.0  # Money is counted in the file's own weights.
     _scores: dict[RuleSet, Numbers] = field(default_factory=dict, init=False)
@@ -84,21 +85,32 @@ class Sample:
     def can_run(self, knock_out: KnockOut) -> bool:
         return all(column.name in self.frame for column in knock_out.columns)
 
-    def fired(self, knock_out: KnockOut) -> Mask:
-        if knock_out.formula not in self._matched:
-            values = {column.name: self.values(column.name) for column in knock_out.columns}
-            self._matched[knock_out.formula] = fires(knock_out, pd.DataFrame(values))
-        return self._matched[knock_out.formula]
+    def runnable(self, policy: Policy) -> Policy:
+        """The policy without the knock-outs whose columns these rows lack."""
+        return replace(policy, knock_outs=tuple(filter(self.can_run, policy.knock_outs)))
 
-    def forced(self, knock_outs: Iterable[KnockOut]) -> Codes:
+    def fired(self, knock_out: KnockOut, policy: Decider) -> Mask:
+        """The policy gives any score or grade that it tests."""
+        results = formula_of(knock_out).results
+        key = (knock_out.formula, results and (policy.rule_set, policy.scale, policy.grades))
+        if key not in self._matched:
+            if len(self._matched) >= MAX_REMEMBERED:
+                self._matched.clear()
+            frame = pd.DataFrame({c.name: self.values(c.name) for c in knock_out.columns})
+            if results:
+                frame = with_results(frame, results, policy, self.scores(policy.rule_set))
+            self._matched[key] = fires(knock_out, frame)
+        return self._matched[key]
+
+    def forced(self, policy: Decider) -> Codes:
         """As `forced_decisions`."""
         forced = np.zeros(len(self), dtype=np.uint8)
-        for knock_out in reversed(in_force(knock_outs)):
-            forced[self.fired(knock_out)] = severity(knock_out)
+        for knock_out in reversed(in_force(policy.knock_outs)):
+            forced[self.fired(knock_out, policy)] = severity(knock_out)
         return forced
 
     def decisions(self, policy: Decider) -> pd.Categorical:
-        return decide(self.scores(policy.rule_set), policy.cutoffs, self.forced(policy.knock_outs))
+        return decide(self.scores(policy.rule_set), policy.cutoffs, self.forced(policy))
 
 
 def sample_of(

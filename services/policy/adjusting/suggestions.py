@@ -84,7 +84,7 @@ def suggest_knock_outs(project: Project, progress: Progress) -> list[Suggestion]
         if len(both.columns) == 2 and is_better:
             pairs.append(both)
 
-    approved, stopped = sample.decisions(policy).codes == 0, sample.forced(policy.knock_outs) > 0
+    approved, stopped = sample.decisions(policy).codes == 0, sample.forced(policy) > 0
     found: list[Suggestion] = []
     used: set[frozenset[str]] = set()
     for test in (*_riskiest(singles), *_riskiest(pairs)):

@@ -1,7 +1,7 @@
 """Who fares differently under two policies, and how protected groups fare under one."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,23 +10,27 @@ import pandas as pd
 
 from rulegrove.models.arrays import Integers, Mask
 from rulegrove.models.messages import Message
-from rulegrove.models.policy.cutoffs import Cutoffs
-from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.policy import Decider
 from rulegrove.models.policy.scale import Scale
 from rulegrove.models.project import Project
-from rulegrove.models.rules import RuleSet
 from rulegrove.models.settings.pipeline import Role
-from rulegrove.models.table import Kind, as_categories, category_key, kind_of, number_label
-from rulegrove.services.data.metrics import auc
+from rulegrove.models.table import Kind, as_categories, kind_of, number_label
+from rulegrove.services.data.metrics import auc, total
 from rulegrove.services.data.preparing.outcome import TWO_CLASSES
 from rulegrove.services.data.preparing.roles import assign_roles
 from rulegrove.services.data.preparing.traits import traits_of
 from rulegrove.services.policy.adjusting.curves import Group, group_of
+from rulegrove.services.policy.adjusting.incumbents import (
+    ExistingScore,
+    Incumbent,
+    PastDecisions,
+    approving_as_many,
+    past_decisions,
+)
 from rulegrove.services.policy.adjusting.samples import Sample
-from rulegrove.services.policy.deciding.decisions import APPROVE, DECISIONS, DECLINE, REFER, decide
+from rulegrove.services.policy.deciding.decisions import APPROVE, DECISIONS, DECLINE, REFER
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 
-MAX_DECISION_VALUES = 20
 MAX_NUMBER_GROUPS = 8
 MAX_CATEGORY_GROUPS = 100
 FOUR_FIFTHS = 0.8
@@ -41,7 +45,6 @@ _STILL = {
     REFER: Message.STILL_REFERRED,
     DECLINE: Message.STILL_DECLINED,
 }
-_APPROVING = {"approve", "approved", "accept", "accepted", "granted", "yes", "y", "true", "1"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,25 +81,26 @@ class Comparison:
 
 
 def compare(
-    before: tuple[RuleSet, Cutoffs] | tuple[str, tuple[str, ...]],
-    after: tuple[RuleSet, Cutoffs],
-    sample: Sample,
-    knock_outs: tuple[tuple[KnockOut, ...], tuple[KnockOut, ...]] = ((), ()),
-    scale: Scale | None = None,
+    before: Decider | Incumbent, after: Decider, sample: Sample, scale: Scale | None = None
 ) -> Comparison:
-    """`before` is another version, or a column with its values that mean approved."""
-    scores, known, areas = sample.scores(after[0]), sample.known, None
-    now = decide(scores, after[1], sample.forced(knock_outs[1]))
-    if isinstance(before[0], str):
-        then = past_decisions(sample.values(before[0]), before[1])
+    scores, now, old_scores = sample.scores(after.rule_set), sample.decisions(after), None
+    if isinstance(before, PastDecisions):
+        then = past_decisions(sample.values(before.column), before.approving)
+    elif isinstance(before, ExistingScore):
+        old_scores = before.risks(sample)
+        then = approving_as_many(old_scores, now, sample)
     else:
-        old_scores = sample.scores(before[0])
-        then = decide(old_scores, before[1], sample.forced(knock_outs[0]))
+        old_scores, then = sample.scores(before.rule_set), sample.decisions(before)
+    areas = None
+    if old_scores is not None:
+        known = sample.known & ~np.isnan(old_scores)
         bad, weights = sample.bad[known], None if sample.weights is None else sample.weights[known]
         areas = (auc(bad, old_scores[known], weights), auc(bad, scores[known], weights))
-    old, new = (group_of(APPROVE, d.codes == 0, sample, len(sample)) for d in (then, now))
-    lead = {"Before": then, "After": now, "Score": ScoreUnits.on(after[0], scale).value(scores)}
-    rows = swap_rows(sample, lead, after[0].columns)
+    both = then.codes >= 0  # Shares are fair only among the rows that both sides decide.
+    whole = total(both, sample.weights) or 1
+    old, new = (group_of(APPROVE, both & (d.codes == 0), sample, whole) for d in (then, now))
+    shown = ScoreUnits.on(after.rule_set, scale).value(scores)
+    rows = swap_rows(sample, {"Before": then, "After": now, "Score": shown}, after.rule_set.columns)
     return Comparison(swap_set(then, now, sample), (old, new), areas, rows)
 
 
@@ -125,29 +129,6 @@ def swap_set(before: pd.Categorical, now: pd.Categorical, sample: Sample) -> lis
         Swap(group_of(name, chosen, sample, len(sample)), np.flatnonzero(chosen))
         for name, chosen in groups.items()
     ]
-
-
-def decision_columns(project: Project) -> list[str]:
-    """The columns with few enough values to be past decisions."""
-    return [
-        column.name
-        for column in project.table.columns
-        if 1 <= column.distinct <= MAX_DECISION_VALUES
-        and column.kind is not Kind.DATE
-        and column.name != project.settings.data.target
-    ]
-
-
-def looks_approving(label: str) -> bool:
-    return category_key(label) in _APPROVING
-
-
-def past_decisions(values: pd.Series, approving: Collection[str]) -> pd.Categorical:
-    """Any other value declined, unless it says "refer". A missing value is no decision."""
-    labels, approved = as_categories(values), {category_key(label) for label in approving}
-    keys = [category_key(label) for label in labels.categories]
-    codes = [0 if key in approved else 1 if key.startswith(REFER) else 2 for key in keys]
-    return pd.Categorical.from_codes(np.array([*codes, -1])[labels.codes], DECISIONS)
 
 
 def protected_columns(project: Project) -> list[str]:

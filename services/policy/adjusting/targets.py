@@ -1,21 +1,22 @@
 """Cut-offs that meet a target: an approval share, a bad rate, or the most profit."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.policy.cutoffs import Cutoffs
-from rulegrove.models.policy.policy import Decider
+from rulegrove.models.policy.policy import Policy
 from rulegrove.models.policy.scale import Economics
 from rulegrove.models.rules import RuleSet
 from rulegrove.services.policy.adjusting.curves import (
     ApprovalCurve,
     approval_curve,
     moved_cutoff,
-    score_counts,
+    policy_counts,
 )
 from rulegrove.services.policy.adjusting.samples import Sample
+from rulegrove.services.policy.deciding.knock_outs import formula_of
 from rulegrove.services.runtime.phrases import percent
 
 NOTICEABLE = 0.01
@@ -66,11 +67,14 @@ def for_most_profit(curve: ApprovalCurve, cutoffs: Cutoffs, economics: Economics
     return _approving_up_to(curve.cutoff_near(curve.approval_rate[profit.argmax()]), cutoffs)
 
 
-def carried_over(policy: Decider, rule_set: RuleSet, sample: Sample) -> Cutoffs:
+def carried_over(policy: Policy, rule_set: RuleSet, sample: Sample) -> Cutoffs:
     """Cut-offs at which other rules approve and decline about as many as the policy does."""
-    forced = sample.forced(filter(sample.can_run, policy.knock_outs))
+    policy = sample.runnable(policy)
+    if rule_set.combination is not policy.rule_set.combination:  # Its results are of another kind.
+        on_data = tuple(k for k in policy.knock_outs if not formula_of(k).results)
+        policy = replace(policy, knock_outs=on_data)
     old, new = (
-        approval_curve(score_counts(sample.scores(rules), sample, forced=forced))
+        approval_curve(policy_counts(replace(policy, rule_set=rules), sample))
         for rules in (policy.rule_set, rule_set)
     )
     is_same_scale = rule_set.combination is policy.rule_set.combination

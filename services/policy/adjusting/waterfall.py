@@ -29,8 +29,8 @@ def knock_out_waterfall(policy: Decider, sample: Sample) -> list[WaterfallStep]:
     by_score = decide(sample.scores(policy.rule_set), policy.cutoffs)
     tests: list[tuple[str, KnockOut | None, np.ndarray]] = []
     for decision in (DECLINE, REFER):
-        own = (k for k in policy.knock_outs if k.decision == decision)
-        tests += [(decision, k, sample.fired(k)) for k in own if k.enabled or sample.can_run(k)]
+        listed = (k for k in policy.knock_outs if k.enabled or sample.can_run(k))
+        tests += [(decision, k, sample.fired(k, policy)) for k in listed if k.decision == decision]
         if decision == DECLINE or policy.cutoffs.refer_above < policy.cutoffs.decline_above:
             tests.append((decision, None, np.asarray(by_score == decision)))
     active = [matched & (k is None or k.enabled) for _, k, matched in tests]
@@ -49,7 +49,7 @@ def describe_trial(knock_out: KnockOut, policy: Policy, sample: Sample) -> str:
     """What a new or changed knock-out would do."""
     others = tuple(other for other in policy.knock_outs if other.id != knock_out.id)
     fired, approved = (
-        sample.fired(knock_out),
+        sample.fired(knock_out, policy),
         sample.decisions(replace(policy, knock_outs=others)) == APPROVE,
     )
     matched, new, everyone = (

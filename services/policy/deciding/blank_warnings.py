@@ -7,13 +7,13 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from rulegrove.models.arrays import Mask
+from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.rules import Condition
 from rulegrove.services.data.formulas.evaluation import evaluate
 from rulegrove.services.data.patterns import as_digits, distinct_rows
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.edges import edge_values
-from rulegrove.services.policy.deciding.knock_outs import formula_of
+from rulegrove.services.policy.deciding.knock_outs import forced_decisions, formula_of, results_read
 from rulegrove.services.policy.deciding.range_warnings import Remarks
 from rulegrove.services.rules.scoring import combine
 
@@ -28,7 +28,11 @@ def blank_remarks(policy: Deployed, frame: pd.DataFrame, approved: Mask) -> Iter
     rows = np.flatnonzero(np.any(list(blanks.values()), axis=0))
     cases = frame[list(policy.columns)].take(rows)
     blanks = {name: is_blank[rows] for name, is_blank in blanks.items()}
-    hangs = _by_score(policy, cases, blanks)
+    raises, worst = _by_score(policy, cases, blanks)
+    cases, is_stopped = policy.for_knock_outs(cases, worst), worst > policy.cutoffs.refer_above
+    if results_read(policy.knock_outs):
+        is_stopped |= forced_decisions(policy.knock_outs, cases) > 0
+    hangs = {name: rose & is_stopped for name, rose in raises.items()}
     for formula in map(formula_of, policy.knock_outs):
         if names := [name for name in formula.columns if name in blanks]:
             is_undecided = evaluate(formula, cases).isna().to_numpy()
@@ -40,8 +44,13 @@ def blank_remarks(policy: Deployed, frame: pd.DataFrame, approved: Mask) -> Iter
         yield ["", f"the approval hangs on the blank in {name}"], picks
 
 
-def _by_score(policy: Deployed, cases: pd.DataFrame, blanks: dict[str, Mask]) -> dict[str, Mask]:
-    """Each blank in turn gets its worst value, so that several can tip a case together."""
+def _by_score(
+    policy: Deployed, cases: pd.DataFrame, blanks: dict[str, Mask]
+) -> tuple[dict[str, Mask], Numbers]:
+    """The blanks that a value would make riskier, and the scores with all of those values.
+
+    Each blank in turn gets its worst value, so that several can tip a case together.
+    """
     rule_set, by_column = replace(policy.rule_set, rules=policy.rules), policy.conditions
     passes = {c: c.covers(cases[name]) for name, tests in by_column.items() for c in tests}
     examples, kinds = distinct_rows(as_digits([*passes.values(), *blanks.values()]), len(cases))
@@ -67,8 +76,7 @@ def _by_score(policy: Deployed, cases: pd.DataFrame, blanks: dict[str, Mask]) ->
             matches[:, worse] = trial[:, is_worse]
             for condition, is_met in zip(tests, answer, strict=True):
                 passes[condition][worse] = is_met
-    is_stopped = scores > policy.cutoffs.refer_above
-    return {name: (rose & is_stopped)[kinds] for name, rose in raises.items()}
+    return {name: rose[kinds] for name, rose in raises.items()}, scores[kinds]
 
 
 @lru_cache(maxsize=256)

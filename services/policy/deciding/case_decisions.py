@@ -30,10 +30,12 @@ from rulegrove.services.policy.deciding.model_reasons import (
     gives_reasons,
     model_decisions,
 )
+from rulegrove.services.policy.deciding.outputs import output_values
 from rulegrove.services.policy.deciding.reasons import RankedReasons, rank_reasons
 from rulegrove.services.policy.deciding.shapley import PER_POINT
 from rulegrove.services.rules.cases import DISAGREE, TEST, WRONG
 from rulegrove.services.rules.scoring import score_rows
+from rulegrove.services.rules.wording import describe_value
 from rulegrove.services.runtime.phrases import percent
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.predicting import predict_outputs
@@ -81,6 +83,7 @@ def decide_case(policy: Deployed, case: pd.DataFrame) -> CaseDecision:
     """`case` is one row with the table's columns."""
     units, cutoffs = policy.units, policy.cutoffs
     score = score_rows(policy.rule_set, case).score
+    case = policy.for_knock_outs(case, score)
     decision = str(decide(score, cutoffs, forced_decisions(policy.knock_outs, case))[0])
     grounds = [
         BY_KNOCK_OUT[k.decision].format(id=k.id, condition=describe_knock_out(k, policy.dictionary))
@@ -97,7 +100,8 @@ def decide_case(policy: Deployed, case: pd.DataFrame) -> CaseDecision:
     blanks = blank_remarks(policy, case, np.array([decision == APPROVE]))
     cautions = [f"Note that {texts[1]}." for texts, picks in blanks if picks[0]]
     basis = "the best values" if ranked.is_shortfall.any() else policy.reference.phrase
-    found = CaseDecision(decision, (*grounds, by_score, *cautions), _given(ranked, policy), basis)
+    grounds += [by_score, *_terms(policy, case, score, decision), *cautions]
+    found = CaseDecision(decision, tuple(grounds), _given(ranked, policy), basis)
     return _with_the_model(found, policy, case)
 
 
@@ -113,10 +117,8 @@ def decide_by_model(project: Project, model: Model, case: pd.DataFrame) -> CaseD
 def decide_rows(policy: Deployed) -> DecidedRows:
     """A referral is neither right nor wrong, and takes no side against the model."""
     frame, dataset, model = policy.project.table.frame, policy.context.dataset, policy.context.model
-    scores, forced = (
-        score_rows(policy.rule_set, frame).score,
-        forced_decisions(policy.knock_outs, frame),
-    )
+    scores = score_rows(policy.rule_set, frame).score
+    forced = forced_decisions(policy.knock_outs, policy.for_knock_outs(frame, scores))
     decisions = decide(scores, policy.cutoffs, forced)
     approved, referred, declined = (np.asarray(decisions == d) for d in (APPROVE, REFER, DECLINE))
     filters = {APPROVED: approved, REFERRED: referred, DECLINED: declined}
@@ -130,6 +132,17 @@ def decide_rows(policy: Deployed) -> DecidedRows:
     if dataset.test_rows.size:
         filters[TEST] = dataset.parts == Part.TEST
     return DecidedRows(decisions, policy.units.value(scores), filters)
+
+
+def _terms(policy: Deployed, case: pd.DataFrame, score: Numbers, decision: str) -> list[str]:
+    """The grade and the outputs in one sentence, if there are any."""
+    outputs = output_values(policy, case, score, pd.Categorical([decision], DECISIONS))
+    terms = [f"Risk grade {policy.grades.of(score)[0]}"] if policy.grades else []
+    terms += [
+        f"{name}: {describe_value(values[0]) or describe_value(None)}"
+        for name, values in outputs.items()
+    ]
+    return [f"{'; '.join(terms)}."] * bool(terms)
 
 
 def _with_the_model(found: CaseDecision, policy: Deployed, case: pd.DataFrame) -> CaseDecision:

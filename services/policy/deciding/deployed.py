@@ -3,10 +3,15 @@
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+import pandas as pd
+
+from rulegrove.models.arrays import Numbers
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.errors import InputError
 from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.grades import Grades
 from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.outputs import Output
 from rulegrove.models.policy.reasons import Reference
 from rulegrove.models.policy.scale import Scale
 from rulegrove.models.project import Project, RulesInContext
@@ -17,6 +22,7 @@ from rulegrove.services.policy.deciding.kept_applicants import RememberedApplica
 from rulegrove.services.policy.deciding.knock_outs import (
     in_force,
     knock_out_columns,
+    results_read,
 )
 from rulegrove.services.policy.deciding.letters import Letters
 from rulegrove.services.policy.deciding.population_rule import population_rule
@@ -27,6 +33,7 @@ from rulegrove.services.policy.deciding.reason_basis import (
     kept_applicants,
 )
 from rulegrove.services.policy.deciding.reason_plan import ReasonPlan, reason_plan
+from rulegrove.services.policy.deciding.results import grades_of, with_results
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.rules.scoring import score_rows
 
@@ -71,6 +78,24 @@ class Deployed:
     def columns(self) -> tuple[str, ...]:
         """All that the rules and knock-outs which are switched on need."""
         return tuple(dict.fromkeys([*self.conditions, *knock_out_columns(self.knock_outs)]))
+
+    @cached_property
+    def all_columns(self) -> tuple[str, ...]:
+        """Also those that only outputs need."""
+        of_outputs = (column.name for output in self.outputs for column in output.columns)
+        return tuple(dict.fromkeys([*self.columns, *of_outputs]))
+
+    @property
+    def grades(self) -> Grades | None:
+        return grades_of(self.project.policy) if self.project.policy else None
+
+    @property
+    def outputs(self) -> tuple[Output, ...]:
+        return self.project.policy.outputs if self.project.policy else ()
+
+    def for_knock_outs(self, frame: pd.DataFrame, scores: Numbers) -> pd.DataFrame:
+        """The frame with the results that they test."""
+        return with_results(frame, results_read(self.knock_outs), self, scores)
 
     @property
     def units(self) -> ScoreUnits:

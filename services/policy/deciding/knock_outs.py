@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,42 +13,62 @@ from rulegrove.models.arrays import Codes, Mask
 from rulegrove.models.dictionary import RAW_NAMES, Dictionary
 from rulegrove.models.errors import InputError
 from rulegrove.models.policy.knock_outs import FormulaColumn, KnockOut
+from rulegrove.models.policy.outputs import Output
 from rulegrove.models.table import Kind, Table, category_key, describe_columns
+from rulegrove.services.data.formulas.checking import RESULT_PREFIX
 from rulegrove.services.data.formulas.evaluation import holds
-from rulegrove.services.data.formulas.meaning import ARITHMETIC
-from rulegrove.services.data.formulas.parsing import Formula, parse_condition
+from rulegrove.services.data.formulas.meaning import ARITHMETIC, SpecialCodes
+from rulegrove.services.data.formulas.parsing import Formula, parse_condition, parse_formula
 from rulegrove.services.policy.deciding.decisions import DECISIONS
+from rulegrove.services.policy.deciding.results import AFTER_DECIDING, BEFORE_DECIDING
 from rulegrove.services.rules.number_formats import format_number
 from rulegrove.services.runtime.phrases import listing, quoted
 
 DTYPES = {Kind.NUMBER: "float64", Kind.CATEGORY: "category", Kind.DATE: "M8[s]", Kind.TEXT: "str"}
 SIGNS = {"eq": "=", "neq": "≠", "lt": "<", "lte": "≤", "gt": ">", "gte": "≥"}
 SIGNS |= {"add": "+", "sub": "−", "mul": "×", "div": "/", "and": "AND", "or": "OR"}
+RESULT_WORDS = {
+    "score": "the policy's score",
+    "scaled_score": "the scaled score",
+    "probability": "the probability of bad",
+    "risk_grade": "the risk grade",
+}
 
 
-def bound(knock_out: KnockOut, table: Table) -> KnockOut:
+ByFormula = TypeVar("ByFormula", KnockOut, Output)
+
+
+def bound(term: ByFormula, table: Table) -> ByFormula:
     """Checked against the table, and with its columns filled in. They keep their special codes."""
-    formula = parse_condition(knock_out.formula, table, language=knock_out.language)
-    codes = {category_key(column.name): column.special_codes for column in knock_out.columns}
+    formula = _parsed(term, table, {})
+    codes = {category_key(column.name): column.special_codes for column in term.columns}
     kinds = {column.name: column.kind for column in table.columns}
     columns = (
         FormulaColumn(n, kinds[n], table.units.get(n, ""), codes.get(category_key(n), ()))
         for n in formula.columns
     )
-    knock_out = replace(knock_out, formula=knock_out.formula.strip(), columns=tuple(columns))
-    if formula_of(knock_out).tree != formula.tree:
+    term = replace(term, formula=term.formula.strip(), columns=tuple(columns))
+    if formula_of(term).tree != formula.tree:
         raise InputError("Write each category in single quotes, just as the data has it.")
-    return knock_out
+    return term
 
 
 @lru_cache(maxsize=256)
-def formula_of(knock_out: KnockOut) -> Formula:
-    columns = knock_out.columns
-    frame = pd.DataFrame({c.name: pd.Series(dtype=DTYPES[c.kind]) for c in columns})
-    units = {column.name: column.unit for column in columns}
+def formula_of(term: KnockOut | Output) -> Formula:
+    frame = pd.DataFrame({c.name: pd.Series(dtype=DTYPES[c.kind]) for c in term.columns})
+    units = {column.name: column.unit for column in term.columns}
     table = Table("", frame, describe_columns(frame), units=units)
-    codes = {column.name: column.special_codes for column in columns}
-    return parse_condition(knock_out.formula, table, codes, knock_out.language)
+    return _parsed(term, table, {column.name: column.special_codes for column in term.columns})
+
+
+def _parsed(term: KnockOut | Output, table: Table, codes: SpecialCodes) -> Formula:
+    if isinstance(term, Output):
+        return parse_formula(term.formula, table, codes, term.language, AFTER_DECIDING)
+    return parse_condition(term.formula, table, codes, term.language, BEFORE_DECIDING)
+
+
+def results_read(terms: Iterable[KnockOut | Output]) -> set[str]:
+    return {name for term in terms for name in formula_of(term).results}
 
 
 def knock_out_columns(knock_outs: Iterable[KnockOut]) -> tuple[str, ...]:
@@ -56,6 +77,7 @@ def knock_out_columns(knock_outs: Iterable[KnockOut]) -> tuple[str, ...]:
 
 
 def fires(knock_out: KnockOut, frame: pd.DataFrame) -> Mask:
+    """`with_results` gives the frame any results that it tests."""
     return holds(formula_of(knock_out), frame)
 
 
@@ -99,6 +121,8 @@ def _words(node: exp.Expr, dictionary: Dictionary) -> str:
         return f"({text})" if is_mixed or is_nested else text
 
     match node:
+        case exp.Column() if node.meta.get("is_result"):
+            return RESULT_WORDS[node.name.removeprefix(RESULT_PREFIX)]
         case exp.Column():
             return dictionary.name(node.name)
         case exp.Literal() if node.is_string:

@@ -7,7 +7,7 @@ from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.table import Table
 from rulegrove.services.data.formulas.evaluation import holds
 from rulegrove.services.data.formulas.parsing import parse_condition
-from rulegrove.services.policy.deciding.knock_outs import bound, forced_decisions
+from rulegrove.services.policy.deciding.knock_outs import bound, forced_decisions, formula_of
 
 POPULATION_RULE = "P1"
 
@@ -28,4 +28,5 @@ def refers_outsiders(knock_outs: Sequence[KnockOut], dataset: Dataset, table: Ta
     if not outside or any(knock_out.formula == outside for knock_out in knock_outs):
         return True
     is_outside = holds(parse_condition(outside, table), table.frame)
-    return bool(len(table) and forced_decisions(knock_outs, table.frame)[is_outside].all())
+    on_data = [knock_out for knock_out in knock_outs if not formula_of(knock_out).results]
+    return bool(len(table) and forced_decisions(on_data, table.frame)[is_outside].all())

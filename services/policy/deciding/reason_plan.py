@@ -15,7 +15,7 @@ from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.services.data.formulas.parsing import Formula
 from rulegrove.services.policy.deciding.applicants import best_applicant
-from rulegrove.services.policy.deciding.knock_outs import formula_of, in_force
+from rulegrove.services.policy.deciding.knock_outs import formula_of, in_force, results_read
 from rulegrove.services.policy.deciding.shapley import (
     PER_POINT,
     Shares,
@@ -38,7 +38,7 @@ class Trigger:
     formula: Formula
     weight: int
     knock_out: KnockOut
-    column: str
+    column: str  # Empty if it tests only results. It then has its own wording.
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +73,10 @@ def reason_plan(
     knock_outs: Iterable[KnockOut] = (),
     dictionary: Dictionary = RAW_NAMES,
 ) -> ReasonPlan:
-    """Those who score above `cutoff` need reasons."""
+    """Those who score above `cutoff` need reasons, as do all whom a knock-out stops."""
+    knock_outs = in_force(knock_outs)
+    if results_read(knock_outs):  # It may stop any score, and name no column.
+        cutoff = -math.inf
     min_loss = MIN_POINTS_LOST if rule_set.combination is Combination.POINTS else MIN_VOTES_LOST
     losses = loss_terms(rule_set, shares, is_brief=count_terms(rule_set.active) > MAX_TERMS)
     terms = _by_code(losses, dictionary)
@@ -81,7 +84,7 @@ def reason_plan(
     is_sure = PER_POINT * _margin(rule_set, shares, cutoff) >= len(terms) * min_loss + len(losses)
     behind = [] if is_sure else loss_terms(rule_set, best_applicant(rule_set), is_brief=True)
     shortfalls = _by_code(behind, dictionary)
-    causes = [(k, *cause) for k in in_force(knock_outs) for cause in _causes(k)]
+    causes = [(k, *cause) for k in knock_outs for cause in _causes(k)]
     heaviest = len(causes) + min_loss + sum(abs(term.amount) for term in losses)
     triggers: dict[str, list[Trigger]] = defaultdict(list)
     for position, (knock_out, column, formula) in enumerate(causes):
@@ -114,15 +117,18 @@ def _margin(rule_set: RuleSet, shares: Shares, cutoff: float) -> float:
 
 def _knock_out_code(knock_out: KnockOut) -> str:
     """One sentence about several columns is one reason, which no column's code would describe."""
-    is_one_sentence = bool(knock_out.reason) and len(knock_out.columns) > 1
+    is_one_sentence = bool(knock_out.reason) and len(knock_out.columns) != 1
     return knock_out.code or (knock_out.id if is_one_sentence else "")
 
 
 def _causes(knock_out: KnockOut) -> list[tuple[str, Formula]]:
-    """Each column, with the condition under which it is why the knock-out fires."""
+    """Each column, with the condition under which it is why the knock-out fires.
+
+    A low score or grade is no reason in itself. The points that were lost explain it.
+    """
     formula = formula_of(knock_out)
-    if len(knock_out.columns) == 1 or knock_out.reason:
-        return [(knock_out.columns[0].name, formula)]
+    if knock_out.reason or (len(formula.columns) == 1 and not formula.results):
+        return [(next(iter(formula.columns), ""), formula)]
     return [
         (column, Formula(formula.text, _all_of(guards)))
         for part, guards in _comparisons(formula.tree, [formula.tree])

@@ -36,7 +36,7 @@ class RankedReasons:
 
 
 def rank_reasons(letters: Letters, frame: pd.DataFrame, wanted: Mask) -> RankedReasons:
-    """Reasons for the `wanted` rows of a frame that holds just the columns of the policy."""
+    """Reasons for the `wanted` rows of a frame that holds the policy's columns and results."""
     plan, rows = letters.plan, frame[wanted]
     holds = matcher(rows)
     weights = np.zeros((len(plan.reasons), len(rows)), dtype=np.int64)
@@ -110,7 +110,7 @@ def _choices(
     cases = frame.take(rows) if reason.triggers else frame
     for trigger in reason.triggers:
         fired, loses = formula_holds(trigger.formula, cases), lost.get(trigger.column, 0) > 0
-        found = letters.for_knock_out(trigger, cases[trigger.column], loses)
+        found = letters.for_knock_out(trigger, cases.get(trigger.column), loses)
         choices += [(sentence, fired & fits) for sentence, fits in found]
     largest = np.max(list(lost.values()), axis=0) if lost else 0
     for name, loss in lost.items():

@@ -13,7 +13,7 @@ from rulegrove.services.data.preparing.ordered_categories import order_by_spelli
 from rulegrove.services.data.preparing.traits import AgeScale, traits_of
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.edges import edge_values
-from rulegrove.services.policy.deciding.knock_outs import fires
+from rulegrove.services.policy.deciding.knock_outs import fires, formula_of
 from rulegrove.services.rules.category_evidence import proven_risky
 from rulegrove.services.rules.scoring import score_rows
 
@@ -52,6 +52,9 @@ def age_penalties(policy: Deployed) -> list[AgePenalty]:
         for knock_out in policy.knock_outs:
             tested = [column.name for column in knock_out.columns]
             others = pd.DataFrame(index=[0]) if tested == [name] else real[tested]
+            if name in tested and formula_of(knock_out).results:
+                others = real if len(real) or tested != [name] else cases
+                others = policy.for_knock_outs(others, score_rows(_active(policy), others).score)
             if name in tested and len(others):
                 fired = fires(knock_out, _at_each(others, name, ages))
                 stopping += [knock_out.id] * bool(loss(1.0 * fired.reshape(len(ages), -1)))

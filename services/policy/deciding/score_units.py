@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.errors import InputError
 from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.grades import Grades
 from rulegrove.models.policy.policy import Policy, Version
 from rulegrove.models.policy.scale import Economics, Scale
 from rulegrove.models.project import Project
@@ -129,6 +130,18 @@ def describe_scale(scale: Scale) -> str:
         f"{scale.points:,g} points mean odds of {scale.odds:,g} good to 1 bad, and "
         f"{scale.pdo:,g} more double the odds (PDO)"
     )
+
+
+def describe_grades(grades: Grades) -> str:
+    safer = [
+        f"{n} up to {bound_text(b)}" for n, b in zip(grades.names, grades.bounds, strict=False)
+    ]
+    return f"{', '.join(safer)}, {grades.names[-1]} above that"
+
+
+def bound_text(probability: float) -> str:
+    """With all its digits."""
+    return f"{np.format_float_positional(100 * probability, 10, trim='-')}%"
 
 
 def describe_economics(economics: Economics) -> str:

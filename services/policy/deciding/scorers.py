@@ -21,12 +21,14 @@ from rulegrove.services.policy.deciding.model_reasons import (
     are_opposed,
     model_decisions,
 )
+from rulegrove.services.policy.deciding.outputs import output_values
 from rulegrove.services.policy.deciding.range_warnings import joined, range_warnings
 from rulegrove.services.policy.deciding.reasons import (
     CODE_COLUMNS,
     SENTENCE_COLUMNS,
     rank_reasons,
 )
+from rulegrove.services.policy.deciding.results import RISK_GRADE
 from rulegrove.services.rules.scoring import probability, score_rows, verdicts
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.predicting import predict_outputs
@@ -41,8 +43,8 @@ def decided(policy: Deployed, frame: pd.DataFrame) -> pd.DataFrame:
     """All that the policy says of each row. Its warnings are those about the vote alone."""
     # A rule that is switched off must not make its column a required one.
     active, knock_outs = replace(policy.rule_set, rules=policy.rules), policy.knock_outs
-    frame = frame[list(policy.columns)]
     scores = score_rows(active, frame)
+    frame = policy.for_knock_outs(frame[list(policy.all_columns)], scores.score)
     decisions = decide(scores.score, policy.cutoffs, forced_decisions(knock_outs, frame))
     reasons = rank_reasons(policy.letters, frame, decisions != APPROVE)
     added: dict[str, object] = {"score": scores.score}
@@ -59,7 +61,15 @@ def decided(policy: Deployed, frame: pd.DataFrame) -> pd.DataFrame:
     if knock_outs:
         fired = np.array([fires(knock_out, frame) for knock_out in knock_outs])
         added["knock_outs"] = names_met([knock_out.id for knock_out in knock_outs], fired)
+    if policy.grades:
+        added[RISK_GRADE] = policy.grades.of(scores.score)
+    added |= output_values(policy, frame, scores.score, decisions)
     return pd.DataFrame(added)
+
+
+def term_names(policy: Deployed) -> list[str]:
+    """The result columns that come after all others."""
+    return [*[RISK_GRADE] * bool(policy.grades), *(output.name for output in policy.outputs)]
 
 
 def by_the_model(
@@ -85,10 +95,13 @@ class RuleScorer:
         )
         self._is_forest = policy.context.forest is not None or model is None
         self.optional = self._model.columns if self._model else ()
-        self.required = tuple(dict.fromkeys(policy.columns + self.optional * with_model_reasons))
+        self.required = tuple(
+            dict.fromkeys(policy.all_columns + self.optional * with_model_reasons)
+        )
 
     def score(self, frame: pd.DataFrame, progress: Progress) -> pd.DataFrame:
         added, risks = decided(self.policy, frame), np.full(len(frame), np.nan)
+        terms = {name: added.pop(name) for name in term_names(self.policy)}
         decisions, first = added["decision"].array, []
         if self._model and set(self.optional) <= set(frame):
             risks = predict_outputs(self._model, frame, progress)[:, 1]
@@ -102,10 +115,10 @@ class RuleScorer:
         added["warnings"] = joined(warnings, added["warnings"])
         if not self._is_forest:
             added["model_probability"] = risks.round(DECIMALS)
-        if self._reasons is None:
-            return added
-        wanted = ((decisions != APPROVE) | (theirs != APPROVE)) & ~np.isnan(risks)
-        return added.assign(**by_the_model(self._reasons, frame, theirs, wanted, progress))
+        if self._reasons:
+            wanted = ((decisions != APPROVE) | (theirs != APPROVE)) & ~np.isnan(risks)
+            added = added.assign(**by_the_model(self._reasons, frame, theirs, wanted, progress))
+        return pd.concat([added, pd.DataFrame(terms)], axis=1) if terms else added
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from rulegrove.services.policy.exporting.calculation.categories import value_lab
 def input_notes(policy: Deployed) -> list[str]:
     """Where a table may well hold a column in another form than the rules were built on."""
     table, notes = policy.project.table, []
-    for column in raw_columns(table, policy.columns):
+    for column in raw_columns(table, policy.all_columns):
         if column in table.value_labels and not value_labels(policy, column):
             notes.append(f"{column} must hold the value labels, not their codes")
         elif table.units.get(column) == "%":

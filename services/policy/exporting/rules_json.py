@@ -12,7 +12,10 @@ from rulegrove.models.dictionary import Entry
 from rulegrove.models.errors import InputError
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.edits import Import
+from rulegrove.models.policy.grades import Grades
 from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.outputs import Output
+from rulegrove.models.policy.policy import formula_columns
 from rulegrove.models.policy.scale import Scale
 from rulegrove.models.rules import Combination, Condition, Interval, Rule, RuleSet
 from rulegrove.models.table import Kind, Table, category_key
@@ -21,9 +24,11 @@ from rulegrove.services.data.dictionary import tidied
 from rulegrove.services.data.formulas.checking import with_parentheses
 from rulegrove.services.data.formulas.parsing import parse_formula
 from rulegrove.services.policy.adjusting.knock_out_checks import MAX_KNOCK_OUTS
+from rulegrove.services.policy.adjusting.result_checks import MAX_OUTPUTS
 from rulegrove.services.policy.deciding.deployed import Deployed
-from rulegrove.services.policy.deciding.knock_outs import bound
+from rulegrove.services.policy.deciding.knock_outs import ByFormula, bound
 from rulegrove.services.policy.deciding.reason_plan import MIN_SHORTFALL, Reason
+from rulegrove.services.policy.deciding.results import AFTER_DECIDING
 from rulegrove.services.policy.deciding.shapley import PER_POINT, Term
 from rulegrove.services.policy.exporting.calculation.combination import Exportable, exportable
 from rulegrove.services.policy.exporting.stamp import Stamp, stamp_of
@@ -54,13 +59,15 @@ class _RulesFile(BaseModel):
     dictionary: tuple[Entry, ...] = ()
     reasons: tuple[dict[str, Any], ...] = ()  # For other programs. An import works out its own.
     stamp: Stamp | None = None
+    grades: Grades | None = None
+    outputs: tuple[Output, ...] | None = None
 
 
 def policy_json(policy: Deployed) -> str:
     """Switched-off rules and knock-outs are kept."""
     rule_set, project = policy.rule_set, policy.project
     knock_outs = project.policy.knock_outs if project.policy else policy.knock_outs
-    columns = [*rule_set.columns, *(column.name for k in knock_outs for column in k.columns)]
+    columns = [*rule_set.columns, *(c.name for c in formula_columns(project.policy or policy))]
     needed = formulas_needed(project.table, columns)
     content = _RulesFile(
         format="RuleGrove rules",
@@ -76,6 +83,8 @@ def policy_json(policy: Deployed) -> str:
         dictionary=tuple(e for e in policy.dictionary.entries if e.column in columns),
         reasons=tuple(_described(r, policy.reasons.min_loss) for r in policy.reasons.reasons),
         stamp=stamp_of(policy),
+        grades=policy.grades,
+        outputs=policy.outputs,
     )
     return content.model_dump_json(indent=2) + "\n"
 
@@ -92,7 +101,8 @@ def read_policy_json(path: Path, table: Table) -> Import:
         knock_outs = content.knock_outs
         if knock_outs and content.stamp and content.stamp.program.startswith("RuleGrove 1."):
             knock_outs = tuple(replace(knock_out, language=1) for knock_out in knock_outs)
-        knock_outs = knock_outs and tuple(bound(knock_out, table) for knock_out in knock_outs)
+        knock_outs = knock_outs and tuple(_bound(k, table, content) for k in knock_outs)
+        outputs = content.outputs and tuple(_bound(o, table, content) for o in content.outputs)
     except (ValueError, InputError) as error:
         raise InputError(f"{path.name} cannot be imported: {str(error).rstrip('.')}.") from error
     found = ((entry, table.find_column(entry.column)) for entry in content.dictionary)
@@ -104,7 +114,21 @@ def read_policy_json(path: Path, table: Table) -> Import:
         knock_outs=knock_outs,
         scale=content.scale,
         entries=entries,
+        grades=content.grades,
+        outputs=outputs,
     )
+
+
+def _bound(term: ByFormula, table: Table, content: _RulesFile) -> ByFormula:
+    """A name such as score must mean the data's column in both projects, or in neither."""
+    here = bound(term, table)
+    was, now = ({category_key(column.name) for column in t.columns} for t in (term, here))
+    if content.stamp and (names := (was ^ now) & set(AFTER_DECIDING)):
+        raise ValueError(
+            f"only one of the two projects has a column {quoted(min(names))}, so the formula "
+            f"{term.formula} would change its meaning"
+        )
+    return here
 
 
 def _described(reason: Reason, min_loss: int) -> dict[str, Any]:
@@ -141,6 +165,9 @@ def _check_limits(content: _RulesFile) -> None:
     names = [knock_out.id for knock_out in content.knock_outs or ()]
     if len(names) > MAX_KNOCK_OUTS or len(set(names)) < len(names):
         raise ValueError(f"it may have at most {MAX_KNOCK_OUTS} knock-outs, with distinct names")
+    outputs = [category_key(output.name) for output in content.outputs or ()]
+    if len(outputs) > MAX_OUTPUTS or len(set(outputs)) < len(outputs):
+        raise ValueError(f"it may have at most {MAX_OUTPUTS} outputs, with distinct names")
     figures = {"base": content.base, "flag_above": content.flag_above} | asdict(content.cutoffs)
     for rule in content.rules:
         figures[f"the weight of rule {rule.id}"] = rule.weight

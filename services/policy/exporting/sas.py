@@ -15,7 +15,7 @@ from rulegrove.services.data.result_names import names_beside
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.exporting.calculation.categories import case_forms, spellings
 from rulegrove.services.policy.exporting.calculation.expressions import Step
-from rulegrove.services.policy.exporting.calculation.steps import RESULTS, Calculation, Input
+from rulegrove.services.policy.exporting.calculation.steps import Calculation, Input
 from rulegrove.services.policy.exporting.calculation.two_valued import (
     TwoValued,
     branches,
@@ -56,7 +56,9 @@ class _Program:
     def __init__(self, policy: Deployed) -> None:
         self._policy, self._calculation = policy, Calculation(policy)
         self._plain = TwoValued(self._calculation)
-        self._results = [step.name for step in self._plain.steps if step.name in RESULTS]
+        self._results = [
+            step.name for step in self._plain.steps if step.name in self._calculation.results
+        ]
         own = [column.name for column in without_derived(policy.project.table).columns]
         beside = dict(zip(own, names_beside(own, self._results), strict=True))
         self._renamed = {old: new for old, new in beside.items() if old != new}
@@ -88,7 +90,7 @@ class _Program:
         texts = [node.name for s in self._plain.steps for node in s.tree.walk() if node.is_string]
         # Longer than any text that is compared, so that no value can be cut down to one.
         length = max(MIN_TEXT_BYTES, *(2 * len(text.encode()) for text in texts))
-        working = [value.name for value in values if value.name not in RESULTS]
+        working = [value.name for value in values if value.name not in self._results]
         yield "length decision $7;"
         as_text = [value.name for value in values if value.is_text and value.name != "decision"]
         yield f"length {' '.join(as_text)} ${length};"

@@ -50,12 +50,12 @@ def stamp_of(policy: Deployed) -> Stamp:
 
 
 def fingerprint(policy: Deployed) -> str:
-    """The start of a SHA-256 of all that sets a score, a decision or a reason code."""
-    formulas = formulas_needed(policy.project.table, policy.columns)
+    """The start of a SHA-256 of all that sets a result column."""
+    formulas = formulas_needed(policy.project.table, policy.all_columns)
     # Formulas of the first language know no special codes.
     meanings = [[c.special_codes for c in k.columns] for k in policy.knock_outs if k.language > 1]
     derived = [c for c in policy.project.table.derived if c.name in formulas and c.language > 1]
-    content = {
+    content: dict[str, object] = {
         "combination": policy.rule_set.combination,
         "base": policy.rule_set.base,
         "rules": [
@@ -71,6 +71,10 @@ def fingerprint(policy: Deployed) -> str:
             for r in policy.reasons.reasons
         ],
     }
+    if policy.grades:
+        content["grades"] = asdict(policy.grades)
+    if policy.outputs:
+        content["outputs"] = list(map(asdict, policy.outputs))
     # Read back as floats, so that 20 and 20.0 are one number.
     text = json.dumps(json.loads(json.dumps(content), parse_int=float), sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:FINGERPRINT_DIGITS]

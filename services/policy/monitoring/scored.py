@@ -88,7 +88,7 @@ def scored_cases(
     as the development rows with its decision did."""
     scores = sample.scores(policy.rule_set)
     decisions = sample.decisions(policy).codes.astype(np.uint8)
-    knocked_out = are_knocked_out(scores, policy.cutoffs, sample.forced(policy.knock_outs))
+    knocked_out = are_knocked_out(scores, policy.cutoffs, sample.forced(policy))
     weights = np.ones(len(sample)) if sample.weights is None else sample.weights
     has_probability = policy.rule_set.combination is Combination.POINTS
     expected = probability(scores) if has_probability else np.full(len(sample), np.nan)

@@ -171,7 +171,7 @@ def _knock_outs(policy: Deployed, samples: dict[Rows, Sample]) -> Fields:
         Field("Own wording", [knock_out.reason for knock_out in knock_outs]),
     ]
     for sample in samples.values():
-        fields += _rates([sample.fired(knock_out) for knock_out in knock_outs], sample)
+        fields += _rates([sample.fired(knock_out, policy) for knock_out in knock_outs], sample)
     return fields
 
 

@@ -15,6 +15,7 @@ from rulegrove.services.policy.adjusting.editing import apply_edit, first_policy
 from rulegrove.services.policy.deciding.score_units import (
     ScoreUnits,
     describe_economics,
+    describe_grades,
     describe_scale,
 )
 from rulegrove.services.policy.monitoring.monitor import monitor
@@ -123,13 +124,22 @@ class LogReplay:
 
 
 def _term_checks(project: Project, saved: Policy, again: Policy) -> Iterator[Check]:
-    """Knock-outs, scale, margin and dictionary, each only if the policy has any."""
+    """Knock-outs, scale, grades and the like, each only if the policy has any."""
     if saved.knock_outs or again.knock_outs:
         sizes = [counted(len(one.knock_outs), "knock-out") for one in (saved, again)]
         yield Check("Knock-outs", sizes[0], sizes[1], saved.knock_outs == again.knock_outs)
     if saved.scale or again.scale:
         scales = [describe_scale(one.scale) if one.scale else "none" for one in (saved, again)]
         yield Check("Scale", scales[0], scales[1], saved.scale == again.scale)
+    if saved.grades or again.grades:
+        old, new = (describe_grades(p.grades) if p.grades else "none" for p in (saved, again))
+        yield Check("Grades", old, new, saved.grades == again.grades)
+    if saved.outputs or again.outputs:
+        old, new = (counted(len(p.outputs), "output") for p in (saved, again))
+        yield Check("Outputs", old, new, saved.outputs == again.outputs)
+    if saved.drift or again.drift:
+        old, new = (f"{p.drift:+.2f} points" for p in (saved, again))
+        yield Check("Drift allowed for", old, new, saved.drift == again.drift)
     if saved.economics or again.economics:
         old, new = (
             describe_economics(p.economics) if p.economics else "none" for p in (saved, again)

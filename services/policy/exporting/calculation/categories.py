@@ -115,9 +115,9 @@ def case_forms(label: str) -> list[str]:
 
 
 def formulas_of(policy: Deployed) -> list[Formula]:
-    """Those of its derived columns and of its knock-outs."""
-    derived = formulas_needed(policy.project.table, policy.columns)
-    return [*derived.values(), *map(formula_of, policy.knock_outs)]
+    """Those of its derived columns, knock-outs and outputs."""
+    derived = formulas_needed(policy.project.table, policy.all_columns)
+    return [*derived.values(), *map(formula_of, (*policy.knock_outs, *policy.outputs))]
 
 
 def _named_categories(policy: Deployed, column: str) -> Iterator[str]:

@@ -14,7 +14,7 @@ from rulegrove.models.policy.scale import Scale
 from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, Condition, Rule
 from rulegrove.models.table import Kind, category_key
 from rulegrove.services.data.derived import formulas_needed
-from rulegrove.services.data.formulas.checking import kind_of_node, with_parentheses
+from rulegrove.services.data.formulas.checking import RESULT_PREFIX, kind_of_node, with_parentheses
 from rulegrove.services.data.formulas.meaning import (
     ARITHMETIC,
     GRID,
@@ -27,7 +27,15 @@ from rulegrove.services.data.formulas.parsing import Formula
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.knock_outs import formula_of
+from rulegrove.services.policy.deciding.outputs import texts_of
 from rulegrove.services.policy.deciding.reasons import CODE_COLUMNS
+from rulegrove.services.policy.deciding.results import (
+    DECISION,
+    PROBABILITY,
+    RISK_GRADE,
+    SCALED_SCORE,
+)
+from rulegrove.services.policy.deciding.scorers import term_names
 from rulegrove.services.policy.exporting.calculation.combination import exportable
 from rulegrove.services.policy.exporting.calculation.expressions import (
     Step,
@@ -67,16 +75,20 @@ class Calculation:
     def __init__(self, policy: Deployed) -> None:
         self.inputs: list[Input] = []
         self.steps: list[Step] = []  # Each needs only inputs and earlier steps.
+        self.results = result_names(policy)  # The steps of these names are handed out.
         self._policy = policy
         self._kinds = {column.name: column.kind for column in policy.project.table.columns}
-        self._formulas = formulas_needed(policy.project.table, policy.columns)
+        self._formulas = formulas_needed(policy.project.table, policy.all_columns)
         self._names: dict[tuple[str, str], str] = {}
         self._parts: dict[exp.Expr, str] = {}
         for column in policy.conditions:
             self._value(column)
         self.steps += list(self._score())
         self._decide()
+        if policy.scale:
+            self.steps.append(Step(SCALED_SCORE, _scaled(exp.column("score"), policy.scale)))
         self.steps += reason_steps(policy.reasons, self.all_of, self._formula)
+        self._add_terms()
 
     @property
     def columns(self) -> list[str]:
@@ -122,6 +134,8 @@ class Calculation:
     def _formula_part(self, node: exp.Expr) -> exp.Expr:
         if isinstance(node, DATE_PARTS):
             return self._value(node.this.name, node.key)
+        if isinstance(node, exp.Column) and node.meta.get("is_result"):
+            return self._result(node.name.removeprefix(RESULT_PREFIX))
         if isinstance(node, exp.Column):
             column = self._value(node.name, "year" if self._kinds[node.name] is Kind.DATE else "")
             if codes := missing_codes(node):
@@ -145,14 +159,37 @@ class Calculation:
             node.meta["may_be_nan"] = True  # Such as infinity minus infinity.
         return node
 
+    def _result(self, name: str) -> exp.Column:
+        """As `with_results` gives it to a formula."""
+        policy, score = self._policy, exp.column("score")
+        if name == PROBABILITY:
+            return self._part(self._snapped(exp.column(name)))
+        if name == SCALED_SCORE and policy.scale:
+            return self._part(_scaled(score, policy.scale))
+        if name == RISK_GRADE and policy.grades:
+            keys = [*map(category_key, policy.grades.names)]
+            return self._part(_graded(policy.grades.top_scores, keys), is_text=True)
+        if name == DECISION:
+            return exp.column(name)
+        return self._part(as_double(score))
+
+    def _add_terms(self) -> None:
+        if grades := self._policy.grades:
+            self.steps.append(Step(RISK_GRADE, _graded(grades.top_scores, grades.names), True))
+        for output in self._policy.outputs:
+            value, texts = self._formula(formula_of(output)), texts_of(output)
+            if texts:  # A formula works with the keys of texts.
+                key = self._part(value, is_text=True)
+                spelt = ((key.eq(k), exp.Literal.string(text)) for k, text in texts.items())
+                value = choice(spelt, exp.null())
+            self.steps.append(Step(output.name, value, bool(texts)))
+
     def _score(self) -> Iterator[Step]:
         policy, score = self._policy, exp.column("score")
         match exportable(policy.rule_set):
             case Combination.POINTS:
                 yield Step("score", self._total(policy.rule_set.base, policy.rules, -1))
                 yield Step("probability", _probability(score))
-                if policy.scale:
-                    yield Step("scaled_score", _scaled(score, policy.scale))
             case Combination.VOTE:
                 for for_bad, name in VOTES.items():
                     yield Step(name, self._total(0, voting(policy, for_bad), 1))
@@ -188,6 +225,17 @@ class Calculation:
             (exp.or_(*ways), exp.Literal.string(name)) for name, ways in tests.items() if ways
         ]
         self.steps.append(Step("decision", choice(branches, exp.Literal.string(APPROVE)), True))
+
+
+def result_names(policy: Deployed) -> tuple[str, ...]:
+    """Those that an export may give. The data's own columns make way for them."""
+    return (*RESULTS, *term_names(policy))
+
+
+def _graded(top_scores: Sequence[float], names: Sequence[str]) -> exp.Expr:
+    tests = (exp.column("score") <= number(top) for top in top_scores)
+    *safer, riskiest = map(exp.Literal.string, names)
+    return choice(zip(tests, safer, strict=True), riskiest)
 
 
 def _choices_above(node: exp.Expr) -> int:

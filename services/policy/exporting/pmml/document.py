@@ -1,6 +1,6 @@
 """The policy as PMML 4.4: a scorecard for Points, and for Vote a chain that counts votes.
 
-What the model needs, or what needs no score, is a derived field. The rest are output fields.
+What needs no score is a derived field. The results, and what follows from them, are output fields.
 """
 
 import re
@@ -23,7 +23,6 @@ from rulegrove.services.policy.exporting.calculation.categories import (
 from rulegrove.services.policy.exporting.calculation.combination import exportable
 from rulegrove.services.policy.exporting.calculation.expressions import Step
 from rulegrove.services.policy.exporting.calculation.steps import (
-    RESULTS,
     VOTES,
     Calculation,
     Input,
@@ -48,7 +47,7 @@ NUMBER = {"optype": "continuous", "dataType": "double"}
 LABEL = {"optype": "categorical", "dataType": "string"}
 ISO_DATE = r"^(\d{4})-(\d\d)-(\d\d).*$"
 DATE_GROUPS = {"year": "$1", "month": "$2", "day": "$3"}
-OUTPUTS = [name for name in RESULTS if name not in ("score", *VOTES.values())]
+BY_MODELS = ("score", *VOTES.values())
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -77,6 +76,10 @@ class _Document:
         self._own = dict(zip(own, names_beside(own, self._columns, "rulegrove_"), strict=True))
         self._own |= {given.name: given.column for given in inputs if given.kind is Kind.NUMBER}
         self._parts = Parts(self._own)
+        self._after_scoring = set(self._calculation.results)
+        for step in self._plain.steps:
+            if step.needs & self._after_scoring:
+                self._after_scoring.add(step.name)
 
     def build(self) -> Element:
         inputs = self._calculation.inputs
@@ -85,7 +88,9 @@ class _Document:
         fields.append(tag("DataField", name=self._own["risk"], **NUMBER))
         derived = [element for given in inputs for element in self._reading(given)]
         derived += [
-            self._field("DerivedField", s) for s in self._plain.steps if s.name not in RESULTS
+            self._field("DerivedField", s)
+            for s in self._plain.steps
+            if s.name not in self._after_scoring
         ]
         return tag(
             "PMML",
@@ -139,8 +144,11 @@ class _Document:
             yield tag("DerivedField", key, name=name, **LABEL)
 
     def _model(self) -> Element:
-        results = [self._steps[name] for name in OUTPUTS if name in self._steps]
-        outputs = [self._field("OutputField", step, feature="transformedValue") for step in results]
+        outputs = [
+            self._field("OutputField", step, feature="transformedValue", **self._if_working(step))
+            for step in self._plain.steps
+            if step.name in self._after_scoring and step.name not in BY_MODELS
+        ]
         output = tag("Output", self._predicted("score"), *outputs)
         schema = self._schema(self._columns, with_target=True)
         match exportable(self._policy.rule_set):
@@ -154,6 +162,9 @@ class _Document:
                 return tag("MiningModel", schema, chain, functionName="regression")
             case unknown:
                 assert_never(unknown)
+
+    def _if_working(self, step: Step) -> dict[str, str]:
+        return {} if step.name in self._calculation.results else {"isFinalResult": "false"}
 
     def _vote_chain(self, results: Element) -> Iterator[Element]:
         """The last model gives the results: pypmml fails on derived fields in the chain's own."""

@@ -35,7 +35,7 @@ def edge_rows(policy: Deployed) -> pd.DataFrame:
     """In the table's own columns, as a database would hold them. The last row is all missing."""
     table = policy.project.table
     kinds = {column.name: column.kind for column in table.columns}
-    kinds = {name: kinds[name] for name in raw_columns(table, policy.columns)}
+    kinds = {name: kinds[name] for name in raw_columns(table, policy.all_columns)}
     rows = list(_rule_rows(policy, kinds))
     for formula in formulas_of(policy):
         rows += _formula_rows(policy, formula, kinds)

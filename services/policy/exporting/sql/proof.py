@@ -15,7 +15,7 @@ from rulegrove.services.data.derived import with_derived_values
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.scorers import decided
 from rulegrove.services.policy.exporting.calculation.categories import as_read
-from rulegrove.services.policy.exporting.calculation.steps import RESULTS
+from rulegrove.services.policy.exporting.calculation.steps import result_names
 from rulegrove.services.policy.exporting.options import USUAL
 from rulegrove.services.policy.exporting.sql.made_up_rows import COLUMN_TYPES, edge_rows, stored_as
 from rulegrove.services.policy.exporting.sql.query import policy_sql, source_columns
@@ -24,14 +24,14 @@ from rulegrove.services.runtime.phrases import counted, listing, quoted
 from rulegrove.services.runtime.progress import Progress
 
 CONDITION_TESTS_PER_BATCH = 250_000  # Rows x conditions between two looks at Cancel.
-TOLERANCE = 1e-9
+TOLERANCE, RELATIVE_TOLERANCE = 1e-9, 1e-14  # SQLite hands on 15 digits.
 
 
 @dataclass(frozen=True, slots=True)
 class Proof:
     project_rows: int
     edge_rows: int
-    mismatches: int  # Rows with another score, probability, decision or reason code.
+    mismatches: int  # Rows with another value in any result column.
     example: str = ""  # The first mismatch, with the column and value behind it.
 
     @property
@@ -97,7 +97,7 @@ def _scored(policy: Deployed, stored: pd.DataFrame) -> pd.DataFrame:
         if column.name in frame and column.kind in (Kind.CATEGORY, Kind.TEXT):
             frame[column.name] = as_read(policy, column.name, frame[column.name])
     added = decided(policy, with_derived_values(table, frame))
-    return added[[name for name in RESULTS if name in added]]
+    return added[[name for name in result_names(policy) if name in added]]
 
 
 def _differences(policy: Deployed, stored: pd.DataFrame, answer: pd.DataFrame) -> pd.DataFrame:
@@ -107,7 +107,13 @@ def _differences(policy: Deployed, stored: pd.DataFrame, answer: pd.DataFrame) -
 
 def _differ(wanted: pd.Series, given: pd.Series) -> Mask:
     if wanted.dtype.kind in "fi":
-        return ~np.isclose(given.to_numpy(float), wanted.to_numpy(), rtol=0, atol=TOLERANCE)
+        return ~np.isclose(
+            given.to_numpy(float),
+            wanted.to_numpy(),
+            rtol=RELATIVE_TOLERANCE,
+            atol=TOLERANCE,
+            equal_nan=True,
+        )
     return np.asarray(given.to_numpy(object, na_value="") != wanted.to_numpy(object))
 
 

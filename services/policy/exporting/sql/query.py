@@ -20,7 +20,12 @@ from rulegrove.services.data.result_names import names_beside
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.exporting.calculation.categories import spellings
 from rulegrove.services.policy.exporting.calculation.expressions import Step, number
-from rulegrove.services.policy.exporting.calculation.steps import RESULTS, VOTES, Calculation, Input
+from rulegrove.services.policy.exporting.calculation.steps import (
+    VOTES,
+    Calculation,
+    Input,
+    result_names,
+)
 from rulegrove.services.policy.exporting.input_notes import input_notes
 from rulegrove.services.policy.exporting.options import USUAL, ExportOptions
 from rulegrove.services.policy.exporting.sql.engines import ENGINES
@@ -57,16 +62,17 @@ def source_columns(policy: Deployed) -> list[str]:
     But if the data has a column named like a result, `*` would give two of that name.
     """
     project = policy.project
-    if not any(project.table.find_column(name) for name in RESULTS):
+    if not any(project.table.find_column(name) for name in result_names(policy)):
         return []
     identifiers = columns_with_role(project.table, project.settings.data, Role.IDENTIFIER)
-    return list(raw_columns(project.table, [*identifiers, *policy.columns]))
+    return list(raw_columns(project.table, [*identifiers, *policy.all_columns]))
 
 
 class _Query:
     def __init__(self, policy: Deployed, options: ExportOptions) -> None:
         self._policy, self._table, self._dialect = policy, options.table, options.dialect
         self._engine, self._calculation = ENGINES[options.dialect], Calculation(policy)
+        self._results = self._calculation.results
         self._shows_work = options.working_columns
         self._named: list[exp.CTE] = []
 
@@ -83,7 +89,7 @@ class _Query:
             return self._row_by_row(self._staged(first))
         scored = self._nested(self._staged(first.from_(self._source()).distinct()), "scored")
         is_same = exp.and_(*map(self._is_same, inputs)) if inputs else number(1).eq(1)
-        query = self._beside_table(lambda name: exp.column(name, "scored"))
+        query = self._beside_table(lambda name: exp.column(self._name(name), "scored"))
         return query.join(scored, on=is_same, join_type="left", copy=False)
 
     def _staged(self, query: exp.Select) -> exp.Select:
@@ -92,7 +98,7 @@ class _Query:
             everything = exp.column(exp.Star(), table="trimmed")
             inner = self._nested(query, "trimmed")
             query = exp.select(everything, *categories, copy=False).from_(inner, copy=False)
-        for position, stage in enumerate(_stages(self._calculation.steps)):
+        for position, stage in enumerate(_stages(self._calculation.steps, self._results)):
             name = f"stage{position}" if position else "cleaned"
             inner = self._nested(query, name)
             query = exp.select(*self._columns(stage, name), copy=False).from_(inner, copy=False)
@@ -118,23 +124,24 @@ class _Query:
         inputs, steps = self._calculation.inputs, self._calculation.steps
         if echoed[0].is_star:
             names = [*map(_cleaned_name, inputs), *(given.name for given in inputs)]
-            names += [step.name for step in steps if step.name not in RESULTS]
+            names += [step.name for step in steps if step.name not in self._results]
             working = [*map(exp.column, dict.fromkeys(names))]
             kept: list[exp.Expr] = [exp.Star(except_=working or None)]
         else:
             passed = [exp.column(column.args["alias"]) for column in echoed]
-            kept = self._around(passed, exp.column)
+            kept = self._around(passed, lambda name: exp.column(self._name(name)))
         return exp.select(*kept).from_(self._nested(query, "scored"), copy=False)
 
     def _row_by_row(self, query: exp.Select) -> exp.Select:
         """SQLite may try every pair of rows in a join. json_each can be given one row's results."""
-        names = [step.name for step in self._calculation.steps if step.name in RESULTS]
-        packed = exp.select(verbatim(f"JSON_ARRAY(JSON_ARRAY({', '.join(names)}))"))
+        names = [step.name for step in self._calculation.steps if step.name in self._results]
+        written = ", ".join(self._name(name).sql() for name in names)
+        packed = exp.select(verbatim(f"JSON_ARRAY(JSON_ARRAY({written}))"))
         packed = self._with_names(packed.from_(self._nested(query, "scored"), copy=False))
         each = exp.Anonymous(this="JSON_EACH", expressions=[packed.subquery(copy=False)])
         outer = self._beside_table(
             lambda name: verbatim(
-                f"JSON_EXTRACT(results.value, '$[{names.index(name)}]') AS {name}"
+                f"JSON_EXTRACT(results.value, '$[{names.index(name)}]') AS {self._name(name).sql()}"
             )
         )
         return outer.join(exp.Table(this=each).as_("results"), join_type="cross", copy=False)
@@ -147,7 +154,7 @@ class _Query:
         self, columns: Sequence[exp.Expr], result: Callable[[str], exp.Expr]
     ) -> list[exp.Expr]:
         names = {step.name for step in self._calculation.steps}
-        last = (name for name in RESULTS if name in names and name not in LEADING)
+        last = (name for name in self._results if name in names and name not in LEADING)
         return [*(result(name) for name in LEADING if name in names), *columns, *map(result, last)]
 
     def _is_same(self, given: Input) -> exp.Expr:
@@ -176,8 +183,13 @@ class _Query:
         names = source_columns(self._policy)
         return [
             self._source_column(name).as_(identifier(alias, self._dialect))
-            for name, alias in zip(names, names_beside(names, RESULTS), strict=True)
+            for name, alias in zip(names, names_beside(names, self._results), strict=True)
         ] or [exp.column(exp.Star(), table="a")]
+
+    def _name(self, step: str) -> exp.Identifier:
+        """An output may well be named like a keyword, such as limit."""
+        is_output = any(output.name == step for output in self._policy.outputs)
+        return identifier(step, self._dialect) if is_output else exp.to_identifier(step)
 
     def _source_column(self, name: str) -> exp.Column:
         # Without the table's name, SQLite would take a column that is absent for a text.
@@ -191,7 +203,10 @@ class _Query:
 
     def _columns(self, steps: Sequence[Step], source: str) -> list[exp.Expr]:
         """Where a table has a column named like a result, SQLite takes the first of the two."""
-        added = {s.name: self._written(s.tree.copy(), s).as_(s.name, copy=False) for s in steps}
+        added = {
+            s.name: self._written(s.tree.copy(), s).as_(self._name(s.name), copy=False)
+            for s in steps
+        }
         first = [added.pop(name) for name in LEADING if name in added]
         return [*first, exp.column(exp.Star(), table=source), *added.values()]
 
@@ -241,13 +256,13 @@ def _cleaned_name(given: Input) -> str:
     )
 
 
-def _stages(steps: Sequence[Step]) -> list[list[Step]]:
+def _stages(steps: Sequence[Step], results: Sequence[str]) -> list[list[Step]]:
     """Each step in the first stage that can have it, but the later results all in the last."""
     depth: dict[str, int] = defaultdict(int)
     for step in steps:
         depth[step.name] = 1 + max((depth[name] for name in step.needs), default=0)
     last = max(depth.values())
-    depth.update({name: last for name in RESULTS if name not in LEADING})
+    depth.update({name: last for name in results if name not in LEADING})
     return [[step for step in steps if depth[step.name] == stage] for stage in range(1, last + 1)]
 
 
