@@ -53,6 +53,14 @@ def test_columns_that_matter_only_together_are_found(front):
     assert not front.notes
 
 
+def test_the_search_goes_on_where_no_single_condition_is_worth_having():
+    rng = np.random.default_rng(28)
+    columns = {name: rng.integers(0, 100, 1000) for name in ("a", "b", "noise")}
+    truth = 3 * ((columns["a"] > 50) != (columns["b"] > 50)) - 3
+    front = clear(with_forest(table_of(columns | {"y": drawn(rng, truth)}), holdout=0))
+    assert {"a", "b"} <= set(front.members[front.default].rule_set.columns)
+
+
 def test_the_front_records_what_the_teacher_added(front, german_points):
     assert front.model_part.joint > front.model_part.additive + 0.1 and front.model_part.share > 0.3
     additive = german_points.front.model_part

@@ -93,7 +93,7 @@ class Selection:
                 self.merit(shrunk := self._within(path[size + 1], size))
                 > self.merit(path[size]) + TIE
             ):
-                path[size] = self._improved(shrunk, size)
+                path[size] = shrunk and self._improved(shrunk, size)
         return path
 
     def contenders(self, rules: Subset) -> set[int]:
