@@ -7,6 +7,7 @@ from pydantic import Discriminator
 
 from rulegrove.models.dictionary import Entry
 from rulegrove.models.messages import Text
+from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.grades import Grades
 from rulegrove.models.policy.knock_outs import KnockOut
@@ -175,11 +176,12 @@ class RemoveOutput:
 
 @dataclass(frozen=True, slots=True)
 class Recalibrate:
-    """Move every score alike, so that the probabilities meet the live outcomes."""
+    """Move every score alike, so that the probabilities meet the outcomes."""
 
     points: int  # Added to the starting points.
     drift: float  # The policy's from now on.
     cases: int  # The outcomes that it rests on.
+    part: Rows = Rows.LIVE
     kind: Literal["recalibrate"] = "recalibrate"
 
 

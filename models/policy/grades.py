@@ -12,6 +12,7 @@ from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS
 from rulegrove.models.table import category_key
 
 MAX_GRADES = 40
+TEST_LEVEL = 0.05  # The chance that any grade of a sound scale fails its test.
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,3 +40,24 @@ class Grades:
 
     def of(self, scores: Numbers) -> pd.Categorical:
         return pd.Categorical.from_codes(np.searchsorted(self.top_scores, scores), self.names)
+
+
+@dataclass(frozen=True, slots=True)
+class GradeRecord:
+    """One grade on some rows."""
+
+    name: str
+    bounds: tuple[float, float]
+    rows: int
+    share: float
+    approval_rate: float
+    known: int  # The rows whose outcomes are judged. The figures below are theirs.
+    predicted: float
+    bad_rate: float
+    bad_rate_interval: tuple[float, float]
+    p_value: float
+    n_tested: int = 1  # The grades that share the test's level.
+
+    @property
+    def differs(self) -> bool:
+        return self.p_value < TEST_LEVEL / max(self.n_tested, 1)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 
 from rulegrove.models.metrics import RuleRecord
+from rulegrove.models.policy.grades import GradeRecord
 from rulegrove.models.policy.live import PerformanceWindow
 from rulegrove.models.rules import Rule
 
@@ -163,6 +164,8 @@ class Monitoring:
     rivals: tuple[Rival, ...]  # The strongest first.
     window: PerformanceWindow  # As it was applied.
     notes: tuple[str, ...]
+    training_grades: tuple[GradeRecord, ...]
+    grades: tuple[GradeRecord, ...]  # Empty if the policy has none.
 
     def state_of(self, rule_id: str) -> State:
         if rule_id in self.decayed:

@@ -43,8 +43,12 @@ def register(commands: Any) -> None:
         "--window", metavar="MONTHS", help="judge the loans of this age or more; auto removes it"
     )
     parser.add_argument("--as-of", metavar="YYYY-MM", help="when the outcomes were read")
-    parser.add_argument("--update", action="store_true", help="show what new rules would change")
-    parser.add_argument("--accept", action="store_true", help="make that update a new version")
+    change = parser.add_mutually_exclusive_group().add_argument
+    change("--update", action="store_true", help="show what new rules would change")
+    change(
+        "--recalibrate", action="store_true", help="show the probabilities moved to the outcomes"
+    )
+    parser.add_argument("--accept", action="store_true", help="make that change a new version")
     parser.add_argument("--reason", default="", help="for the change log")
     parser.add_argument("--out", type=Path, metavar="Q.grove", help="save here, not over P.grove")
     parser.add_argument("--json", action="store_true", help="print for a program to read")
@@ -54,14 +58,17 @@ def register(commands: Any) -> None:
 
 def _run(options: Namespace) -> None:
     from rulegrove.services.cli.live_record import (
+        plain_recalibration,
         plain_record,
         plain_update,
+        print_recalibration,
         print_record,
         print_update,
     )
     from rulegrove.services.cli.saving import save
     from rulegrove.services.policy.adjusting.editing import as_new_version
     from rulegrove.services.policy.monitoring.monitor import monitor
+    from rulegrove.services.policy.monitoring.recalibration import propose_recalibration
     from rulegrove.services.policy.monitoring.update import propose_update
     from rulegrove.services.projects.project_file import ProjectFile
     from rulegrove.services.runtime.progress import Progress
@@ -71,7 +78,7 @@ def _run(options: Namespace) -> None:
     file = ProjectFile(options.project)
     out = file.or_another(options.out)
     project = opened = file.open()
-    fed = proposal = None
+    fed = proposal = moved = None
     if options.outcomes:
         fed = _feed(project, options)
         project = fed.project
@@ -81,23 +88,32 @@ def _run(options: Namespace) -> None:
     record = monitor(project, grouping=Grouping(options.by or usual))
     if record is None:
         raise InputError("This project has no live cases for its rules. Name a file of outcomes.")
-    if options.update or options.accept:
+    if options.recalibrate:
+        moved = propose_recalibration(project)
+        if options.accept and moved.edit.points:
+            seen = moved.shows_test_rows
+            project = as_new_version(project, moved.edit, "Recalibrated", options.reason, seen)
+    elif options.update or options.accept:
         proposal = propose_update(project, Progress())
         if options.accept and proposal.differences:
             seen = proposal.shows_test_rows
             project = as_new_version(project, proposal.edit, "Updated", options.reason, seen)
-    if project is not opened or (fed and options.out):
+    if project is not opened or (options.out and (fed or options.accept)):
         save(out, project)
     for note in fed.notes if fed else ():
         warn(note)
     if options.json:
         counts = ("new", "replaced", "unchanged", "unknown")
         plain = {name: getattr(fed, name) if fed else 0 for name in counts} | plain_record(record)
+        if moved:
+            plain["recalibration"] = plain_recalibration(moved, options.accept)
         print_json(plain | ({"update": plain_update(proposal)} if proposal else {}))
         return
     if fed:
         print(fed.summary, end="\n\n")
     print_record(record, project.dictionary)
+    if moved:
+        print_recalibration(moved, options.accept)
     if proposal:
         print_update(proposal, options.accept)
 

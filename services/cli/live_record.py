@@ -6,9 +6,13 @@ from typing import Any
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.policy.monitoring import Monitoring, Period, Rival, State, Verdict
 from rulegrove.services.cli.output import print_fields
+from rulegrove.services.cli.policy_views import plain_grade
 from rulegrove.services.policy.monitoring.periods import MIN_CASES
+from rulegrove.services.policy.monitoring.recalibration import Recalibration
 from rulegrove.services.policy.monitoring.trials import Trial
 from rulegrove.services.policy.monitoring.update import Proposal
+from rulegrove.services.presenting import recalibration
+from rulegrove.services.presenting.grades import describe_grade_tests, live_grade_fields
 from rulegrove.services.presenting.history import difference_fields
 from rulegrove.services.presenting.monitoring import (
     STATE_NAMES,
@@ -61,6 +65,10 @@ def plain_record(record: Monitoring) -> dict[str, object]:
         "verdict": _plain_verdict(record.verdict),
         "rivals": list(map(plain_rival, record.rivals)),
         "window": record.window,
+        "grades": [
+            plain_grade(live) | {"training_share": training.share}
+            for training, live in zip(record.training_grades, record.grades, strict=True)
+        ],
     }
 
 
@@ -84,6 +92,31 @@ def plain_update(proposal: Proposal) -> dict[str, object]:
         "changes": [asdict(difference) for difference in proposal.differences],
         "notes": proposal.notes,
     }
+
+
+def plain_recalibration(found: Recalibration, is_accepted: bool) -> dict[str, object]:
+    return {
+        "points": found.edit.points,
+        "cases": found.edit.cases,
+        "bad_rate": found.bad_rate,
+        "bad_rate_interval": found.bad_rate_interval,
+        "predicted": found.predicted,
+        "beyond_chance": found.is_clear,
+        "approved_bad_rates": found.approved_bad_rates,
+        "approvals": found.effects,
+        "notes": found.notes,
+        "accepted": is_accepted and bool(found.edit.points),
+    }
+
+
+def print_recalibration(found: Recalibration, is_accepted: bool) -> None:
+    print("", recalibration.describe_approvals(found), sep="\n")
+    if found.edit.points:
+        print_fields(recalibration.effect_fields(found))
+    print("", recalibration.describe_recalibration(found), *found.notes, sep="\n")
+    if found.edit.points:
+        print(recalibration.WHAT_STAYS)
+        print("Saved as a new version." if is_accepted else "Nothing changed. --accept takes it.")
 
 
 def _plain_trial(trial: Trial) -> dict[str, object]:
@@ -116,8 +149,10 @@ def print_update(proposal: Proposal, is_accepted: bool) -> None:
 def print_record(record: Monitoring, dictionary: Dictionary) -> None:
     verdict = record.verdict
     lines = [f"{STATE_NAMES[verdict.state]}: {verdict.headline}", describe_rivals(record.rivals)]
+    lines += [describe_grade_tests(record.grades)] * bool(record.grades)
     print(*filter(None, lines), *verdict.warnings, sep="\n")
     tables = [finding_fields(verdict.findings), live_decision_fields(verdict.decisions)]
+    tables += [live_grade_fields(record.training_grades, record.grades)] * bool(record.grades)
     tables += [rival_fields(record.rivals)] * bool(record.rivals)
     tables.append(drift_fields(notable_columns(verdict), dictionary))
     names = [name_field(record.rules)]

@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rulegrove.services.cli import policy_terms
 from rulegrove.services.cli.output import check_project_path, print_json, warn
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 def register(commands: Any) -> None:
     parser = commands.add_parser(
         "policy",
-        help="set knock-outs, cut-offs, the scale and the dictionary, and show the policy",
+        help="set knock-outs, cut-offs, grades, outputs and more, and show the policy",
         description="Change the policy, save the project and print the policy. Without a change, "
         "only print it. EXPR is written as for --where, and a comparison with a missing value "
         "is false. Shares and bad rates are those of the training rows.",
@@ -22,7 +23,12 @@ def register(commands: Any) -> None:
     add = parser.add_argument
     add("project", type=Path, metavar="P.grove")
     many: dict[str, Any] = {"action": "append", "default": []}
-    add("--decline-if", metavar="EXPR", help="a knock-out, whatever the score; repeatable", **many)
+    add(
+        "--decline-if",
+        metavar="EXPR",
+        help="a knock-out; it may test score or risk_grade; repeatable",
+        **many,
+    )
     add("--refer-if", metavar="EXPR", help='the same for referral, such as "dti IS NULL"', **many)
     add("--remove-knock-out", metavar="NAME", help="such as K1; repeatable", **many)
     add("--suggest", action="store_true", help="list candidates for a knock-out")
@@ -31,6 +37,7 @@ def register(commands: Any) -> None:
     target("--bad-rate", type=float, metavar="SHARE", help="at most this among the approved")
     target("--most-profit", action="store_true", help="the cut-off that earns most")
     add("--scale", metavar="POINTS:ODDS:PDO", help="such as 600:50:20, or none")
+    policy_terms.add_term_options(parser)
     add("--lgd", type=float, metavar="SHARE", help="loss given default, such as 0.6")
     add("--margin", type=float, metavar="SHARE", help="what a good loan earns, such as 0.12")
     add("--dictionary", type=Path, metavar="FILE", help="a sheet of names, units and reasons")
@@ -49,6 +56,7 @@ def register(commands: Any) -> None:
 
 def run(options: Namespace) -> None:
     from rulegrove.services.cli.policy_summary import policy_document, print_policy
+    from rulegrove.services.cli.policy_views import plain_views, print_views, views_of
     from rulegrove.services.cli.saving import save
     from rulegrove.services.policy.adjusting.editing import policy_of
     from rulegrove.services.policy.adjusting.suggestions import suggest_knock_outs
@@ -62,9 +70,19 @@ def run(options: Namespace) -> None:
     target = source.or_another(options.out)
     project = opened = source.open()
     policy_of(project)  # Refuses a project without rules.
-    for change in (_with_dictionary, _with_knock_outs, _with_terms, _with_cutoffs):
+    for change in (
+        _with_dictionary,
+        policy_terms.without_old_terms,
+        policy_terms.with_fairer_rules,
+        _with_terms,
+        policy_terms.with_grades,
+        _with_knock_outs,
+        policy_terms.with_outputs,
+        _with_cutoffs,
+    ):
         project = change(project, options)
     suggestions = suggest_knock_outs(project, Progress()) if options.suggest else None
+    views = views_of(project, options)
     if options.write_dictionary:
         _write_dictionary(project, options)
     if project is not opened or options.out:
@@ -72,9 +90,10 @@ def run(options: Namespace) -> None:
     if problem := obstacle(project):
         warn(problem)
     if options.json:
-        print_json(policy_document(project, suggestions))
+        print_json(policy_document(project, suggestions) | plain_views(views))
     else:
         print_policy(project, suggestions)
+        print_views(views, project)
 
 
 def _edited(project: "Project", edit: "Edit", options: Namespace) -> "Project":
@@ -100,15 +119,13 @@ def _with_dictionary(project: "Project", options: Namespace) -> "Project":
 def _with_knock_outs(project: "Project", options: Namespace) -> "Project":
     """One that the policy has already is left alone, so that a script can be run twice."""
     from rulegrove.models.errors import InputError
-    from rulegrove.models.policy.edits import RemoveKnockOut, SetKnockOut
+    from rulegrove.models.policy.edits import SetKnockOut
     from rulegrove.services.policy.adjusting.editing import policy_of
     from rulegrove.services.policy.adjusting.knock_out_checks import (
         knock_out_doubts,
         knock_out_for,
     )
 
-    for name in options.remove_knock_out:
-        project = _edited(project, RemoveKnockOut(name.strip().upper()), options)
     for decision in ("decline", "refer"):
         for formula in getattr(options, f"{decision}_if"):
             try:

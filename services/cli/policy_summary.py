@@ -5,15 +5,16 @@ from dataclasses import asdict
 from rulegrove.models.metrics import Rows
 from rulegrove.models.project import Project
 from rulegrove.services.cli.output import print_fields
+from rulegrove.services.cli.policy_views import plain_grade, plain_group, print_terms
 from rulegrove.services.cli.sheet import print_sheet
 from rulegrove.services.policy.adjusting.curves import (
-    Group,
     amount_column,
     approval_curve,
     decision_groups,
     policy_counts,
 )
 from rulegrove.services.policy.adjusting.editing import policy_of
+from rulegrove.services.policy.adjusting.grading import grade_records
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.adjusting.suggestions import Suggestion
 from rulegrove.services.policy.adjusting.waterfall import knock_out_waterfall
@@ -53,6 +54,7 @@ def print_policy(project: Project, suggestions: list[Suggestion] | None = None) 
         curve = approval_curve(policy_counts(policy, samples[0], amount_column(project)))
         print(f"\n{describe_economics(policy.economics)} On {samples[0].part.phrase}:")
         print_fields(profit_fields(curve, policy.cutoffs, policy.economics, units))
+    print_terms(project, samples)
     if suggestions:
         print("\nSuggested, on training rows:")
         formulas = [one.knock_out.formula for one in suggestions]  # Ready to be typed as a flag.
@@ -62,7 +64,9 @@ def print_policy(project: Project, suggestions: list[Suggestion] | None = None) 
         print(f"\n{NO_SUGGESTIONS}")
 
 
-def policy_document(project: Project, suggestions: list[Suggestion] | None = None) -> object:
+def policy_document(
+    project: Project, suggestions: list[Suggestion] | None = None
+) -> dict[str, object]:
     policy, working = policy_of(project), working_policy(project)
     units, cutoffs = ScoreUnits.of(policy), policy.cutoffs
     document: dict[str, object] = {
@@ -88,23 +92,26 @@ def policy_document(project: Project, suggestions: list[Suggestion] | None = Non
         "reasons_against": policy.reference,
         "unworded_reasons": unworded_reasons(working),
         "approximate_reasons": estimated_columns(working),
+        "grades": working.grades,
+        "outputs": [{"name": output.name, "formula": output.formula} for output in policy.outputs],
     }
     for sample in _samples(project):
         counts = policy_counts(policy, sample, amount_column(project))
         profit = policy.economics and approval_curve(counts).profit_at(cutoffs, policy.economics)
         document[sample.part] = {
-            **{group.name: _metrics(group) for group in decision_groups(counts, cutoffs)},
+            **{group.name: plain_group(group) for group in decision_groups(counts, cutoffs)},
             "profit": profit,
+            "grades": list(map(plain_grade, grade_records(policy, sample))),
             "waterfall": [
                 {"knock_out": step.knock_out and step.knock_out.id, "decision": step.decision}
-                | _metrics(step.stopped)
+                | plain_group(step.stopped)
                 for step in knock_out_waterfall(policy, sample)
             ],
         }
     if suggestions is not None:
         document["suggestions"] = [
             {"formula": one.knock_out.formula, "decision": one.knock_out.decision}
-            | _metrics(one.matched)
+            | plain_group(one.matched)
             for one in suggestions
         ]
     return document
@@ -115,7 +122,3 @@ def _samples(project: Project) -> list[Sample]:
         return []
     samples = project_samples(project.table, policy_of(project).front.dataset)
     return [samples[name] for name in (Rows.TRAINING, Rows.TEST) if name in samples]
-
-
-def _metrics(group: Group) -> dict[str, object]:
-    return {"rows": group.rows, "share": group.share, "bad_rate": group.bad_rate}

@@ -131,7 +131,7 @@ def describe_in_context(edit: edits.Edit, context: EditContext) -> str:
             return f"Removed the output {edit.name}"
         case edits.Recalibrate():
             return (
-                f"Recalibrated to {counted(edit.cases, 'live outcome')}: "
+                f"Recalibrated on {edit.cases:,} {edit.part.phrase}: "
                 f"{units.points(edit.points):+g} points for everyone"
             )
         case edits.SetOwner(name=name):

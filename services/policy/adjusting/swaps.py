@@ -145,17 +145,20 @@ def protected_columns(project: Project) -> list[str]:
 def approval_by_group(
     decisions: pd.Categorical, sample: Sample, column: str
 ) -> list[GroupApproval]:
-    groups = _groups_of(sample.values(column))
-    names = {code: str(name) for code, name in enumerate(groups.categories)} | {-1: "(missing)"}
     approved, found = np.asarray(decisions == APPROVE), []
-    for code, name in names.items():
-        members = groups.codes == code
+    for name, members in group_members(sample, column).items():
         if rows := int(np.count_nonzero(members)):
             whole = rows if sample.weights is None else float(sample.weights[members].sum())
             found.append((rows, group_of(name, members & approved, sample, whole or 1)))
     large = [pair for pair in found if pair[0] >= MIN_COMPARED_ROWS] or found
     best = max(group.share for _, group in large)
     return [GroupApproval(g.name, n, g, g.share / best if best else math.nan) for n, g in found]
+
+
+def group_members(sample: Sample, column: str) -> dict[str, Mask]:
+    groups = _groups_of(sample.values(column))
+    names = {code: str(name) for code, name in enumerate(groups.categories)} | {-1: "(missing)"}
+    return {name: groups.codes == code for code, name in names.items()}
 
 
 def _groups_of(values: pd.Series) -> pd.Categorical:

@@ -1,6 +1,6 @@
 """Work out the result columns that the bank has defined by formula."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 from sqlglot import exp
@@ -16,13 +16,19 @@ from rulegrove.services.policy.deciding.results import DECISION, with_results
 
 
 def output_values(
-    policy: Decider, frame: pd.DataFrame, scores: Numbers, decisions: pd.Categorical
+    policy: Decider,
+    frame: pd.DataFrame,
+    scores: Numbers,
+    decisions: pd.Categorical,
+    outputs: Sequence[Output] | None = None,
 ) -> dict[str, pd.Series]:
-    if not policy.outputs:
+    """By default those of the policy's own outputs."""
+    outputs = policy.outputs if outputs is None else outputs
+    if not outputs:
         return {}
-    frame = with_results(frame, results_read(policy.outputs), policy, scores)
+    frame = with_results(frame, results_read(outputs), policy, scores)
     frame = frame.assign(**{RESULT_PREFIX + DECISION: decisions}).reset_index(drop=True)
-    return {output.name: _values(output, frame) for output in policy.outputs}
+    return {output.name: _values(output, frame) for output in outputs}
 
 
 def texts_of(output: Output) -> dict[str, str]:

@@ -8,7 +8,7 @@ from rulegrove.models.arrays import Numbers
 from rulegrove.models.policy.grades import Grades
 from rulegrove.models.policy.policy import Decider
 from rulegrove.models.rules import Combination
-from rulegrove.models.table import Kind
+from rulegrove.models.table import Kind, Table
 from rulegrove.services.data.formulas.checking import RESULT_PREFIX
 from rulegrove.services.data.formulas.meaning import snapped
 from rulegrove.services.rules.scoring import probability
@@ -31,6 +31,11 @@ def results_of(policy: Decider) -> list[str]:
         return [SCORE]
     optional = {SCALED_SCORE: policy.scale, RISK_GRADE: policy.grades}
     return [SCORE, PROBABILITY, *(name for name, is_set in optional.items() if is_set)]
+
+
+def result_name(name: str, table: Table) -> str:
+    """How a formula on this table names the result."""
+    return RESULT_PREFIX * bool(table.find_column(name)) + name
 
 
 def with_results(

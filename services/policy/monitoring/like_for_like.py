@@ -7,13 +7,12 @@ read from the cases and not from the policy.
 
 import math
 from dataclasses import dataclass, replace
-from typing import cast
 
 import numpy as np
 
 from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.services.data.metrics import are_counts, share, total
-from rulegrove.services.policy.monitoring.scored import ScoredCases
+from rulegrove.services.policy.monitoring.scored import ScoredCases, whole_counts
 
 MAX_BANDS, ROWS_PER_BAND = 25, 40
 THIN = 0.5  # Scores are outside the range where the cases have under this part of their due.
@@ -95,7 +94,7 @@ def reweighted(development: ScoredCases, live: ScoredCases) -> ScoredCases:
     if not len(like):
         return like
     weights = like.weights * factors * like.weights.sum() / (like.weights @ factors)
-    return replace(like, weights=_whole(weights) if are_counts(like.weights) else weights)
+    return replace(like, weights=whole_counts(weights) if are_counts(like.weights) else weights)
 
 
 def _band_tops(scores: Numbers) -> Numbers:
@@ -103,8 +102,3 @@ def _band_tops(scores: Numbers) -> Numbers:
     n_bands = int(np.clip(len(scores) // ROWS_PER_BAND, 1, MAX_BANDS))
     tops = np.quantile(scores, np.arange(1, n_bands) / n_bands, method="lower")
     return np.unique(tops[tops < scores.max()])
-
-
-def _whole(counts: Numbers) -> Numbers:
-    """Counts stay integers, by which the metrics know how much evidence they are."""
-    return cast(Numbers, np.diff(np.cumsum(counts).round(), prepend=0).astype(np.int64))

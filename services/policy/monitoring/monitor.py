@@ -14,6 +14,7 @@ from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.services.data.metrics import auc, share
 from rulegrove.services.data.preparing.weights import weight_column
+from rulegrove.services.policy.adjusting.grading import grade_records
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples, sample_of
 from rulegrove.services.policy.deciding.knock_outs import in_force, knock_out_columns
 from rulegrove.services.policy.monitoring.cases import (
@@ -29,7 +30,12 @@ from rulegrove.services.policy.monitoring.mix_findings import intake_of
 from rulegrove.services.policy.monitoring.outcome_findings import Development, training_flatters
 from rulegrove.services.policy.monitoring.periods import NO_DATE, periods_of
 from rulegrove.services.policy.monitoring.rivals import compare_with_rivals
-from rulegrove.services.policy.monitoring.scored import ScoredCases, as_predicted, scored_cases
+from rulegrove.services.policy.monitoring.scored import (
+    ScoredCases,
+    as_predicted,
+    drifted,
+    scored_cases,
+)
 from rulegrove.services.policy.monitoring.verdict import LiveBook, judge
 from rulegrove.services.runtime.phrases import counted, listing
 
@@ -48,12 +54,11 @@ def monitor(project: Project, grouping: Grouping = Grouping.MONTH) -> Monitoring
     sample, notes = _as_sample(policy, cases), _notes(policy, cases)
     if unchecked := [k.id for k in in_force(policy.knock_outs) if not sample.can_run(k)]:
         notes.append(f"Left out {listing(unchecked)}: the live cases lack their columns.")
-        policy = replace(policy, knock_outs=tuple(filter(sample.can_run, policy.knock_outs)))
+        policy = sample.runnable(policy)
     training_sample = samples[Rows.TRAINING]
     held_out = samples.get(Rows.TEST, training_sample)
-    training = scored_cases(policy, training_sample)
-    live, matches = scored_cases(policy, sample, training), sample.matches(rule_set)
-    book, development_matches = _book(project, policy, cases, (live, matches), training, held_out)
+    book, training, development_matches = _book(project, policy, cases, sample, samples)
+    live, matches = book.cases, sample.matches(rule_set)
     if outsiders := int(np.count_nonzero(~book.in_population)):
         notes.append(f"The verdict leaves out {counted(outsiders, 'case')} outside the row filter.")
 
@@ -80,7 +85,22 @@ def monitor(project: Project, grouping: Grouping = Grouping.MONTH) -> Monitoring
         rivals,
         book.maturity.window,
         (*notes, *left_out, REFUSALS),
+        tuple(grade_records(policy, training_sample)),
+        tuple(grade_records(policy, sample, book.is_judged)),
     )
+
+
+def live_book(project: Project) -> LiveBook | None:
+    """The cases as the verdict judges them, in the order of `live_sample`."""
+    policy = project.policy
+    cases = policy and shared_cases(policy.live, policy.rule_set.columns)
+    if policy is None or not cases:
+        return None
+    sample, samples = (
+        _as_sample(policy, cases),
+        project_samples(project.table, policy.front.dataset),
+    )
+    return _book(project, sample.runnable(policy), cases, sample, samples)[0]
 
 
 def live_sample(policy: Policy) -> Sample | None:
@@ -105,12 +125,13 @@ def _book(
     project: Project,
     policy: Policy,
     cases: LiveCases,
-    scored: tuple[ScoredCases, Mask],
-    training: ScoredCases,
-    held_out: Sample,
-) -> tuple[LiveBook, Mask]:
-    """With the rules' matches on its development rows."""
-    dataset, (live, matches) = policy.front.dataset, scored
+    sample: Sample,
+    samples: dict[Rows, Sample],
+) -> tuple[LiveBook, ScoredCases, Mask]:
+    """With the training rows, and the rules' matches on its development rows."""
+    dataset, training = policy.front.dataset, scored_cases(policy, samples[Rows.TRAINING])
+    held_out = samples.get(Rows.TEST, samples[Rows.TRAINING])
+    live = scored_cases(policy, sample, drifted(training, policy.drift))
     found, inside = maturity(policy, cases, live), in_population(project.table, dataset, cases)
     is_learnt = np.isin(cases.batches, policy.live.learnt_from)
     added = live.where(is_learnt & (cases.project_rows < 0) & found.is_mature & inside).known
@@ -126,7 +147,7 @@ def _book(
         _latest(periods, inside),
         _latest(periods, inside & found.is_mature & is_known),
     )
-    return book, np.hstack([on_rows, matches])
+    return book, training, np.hstack([on_rows, sample.matches(policy.rule_set)])
 
 
 def _development(
@@ -137,14 +158,19 @@ def _development(
     used = np.union1d(dataset.development_rows, dataset.test_rows)
     weights = dataset.weights_of(used)
     whole = Sample(Rows.ALL, project.table.frame, used, dataset.outcome[used], weights=weights)
-    rows, test = (scored_cases(policy, sample, training) for sample in (whole, held_out))
+    past = drifted(training, policy.drift)
+    rows, test = (scored_cases(policy, sample, past) for sample in (whole, held_out))
     is_flattered = training_flatters(policy.rule_set, training, test)
     if policy.front.all_settings.teacher.without_outcome:
-        rows, test, is_flattered = as_predicted(rows), as_predicted(test), False
+        rows, test, is_flattered = (
+            as_predicted(rows, policy.drift),
+            as_predicted(test, policy.drift),
+            False,
+        )
     weights = learnt.weights.astype(rows.weights.dtype)  # Counts stay counts.
     learnt = replace(learnt, positions=learnt.positions + len(used), weights=weights)
     rows = rows.followed_by(learnt)
-    fair = test.followed_by(learnt) if is_flattered else rows
+    fair = drifted(test.followed_by(learnt) if is_flattered else rows, policy.drift)
     is_points = policy.rule_set.combination is Combination.POINTS
     return Development(rows, test, fair, is_points), whole.matches(policy.rule_set)
 
@@ -230,6 +256,10 @@ def _notes(policy: Policy, cases: LiveCases) -> list[str]:
         )
     if learnt := [policy.live.batches[n].name for n in policy.live.learnt_from]:
         notes.append(f"An update learnt from {listing(learnt, most=3)}, which flatters its rules.")
+    if policy.drift:
+        notes.append(
+            "The policy was recalibrated, so only outcomes that came later can test its bad rates."
+        )
     if cases.left_out:
         notes.append(f"Left out {counted(cases.left_out, 'case')} that lack a column of the rules.")
     dataset = policy.front.dataset

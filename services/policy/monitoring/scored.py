@@ -3,13 +3,14 @@
 import math
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from rulegrove.models.arrays import Codes, Integers, Mask, Numbers
 from rulegrove.models.policy.policy import Decider
-from rulegrove.models.rules import Combination
-from rulegrove.services.data.metrics import Z_95, auc_interval, share
+from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination
+from rulegrove.services.data.metrics import Z_95, are_counts, auc_interval, share
 from rulegrove.services.policy.adjusting.samples import Sample
 from rulegrove.services.policy.deciding.decisions import DECISIONS, are_knocked_out
 from rulegrove.services.rules.scoring import probability
@@ -106,8 +107,22 @@ def scored_cases(
     return replace(cases, expected=expected)
 
 
-def as_predicted(cases: ScoredCases) -> ScoredCases:
+def drifted(cases: ScoredCases, points: float) -> ScoredCases:
+    """Weighted so that, at every score, the odds of bad are higher by so many points."""
+    if not points:
+        return cases
+    weights = cases.weights * np.where(cases.bad, 2 ** (points / POINTS_TO_DOUBLE_ODDS), 1)
+    weights *= cases.weights.sum() / weights.sum()
+    return replace(cases, weights=whole_counts(weights) if are_counts(cases.weights) else weights)
+
+
+def whole_counts(counts: Numbers) -> Numbers:
+    """Counts stay integers, by which the metrics know how much evidence they are."""
+    return cast(Numbers, np.diff(np.cumsum(counts).round(), prepend=0).astype(np.int64))
+
+
+def as_predicted(cases: ScoredCases, drift: float) -> ScoredCases:
     """For rows without a real outcome: each once as bad and once as good, by its probability."""
-    risks, ones = probability(cases.scores), np.ones(len(cases))
+    risks, ones = probability(cases.scores - drift), np.ones(len(cases))
     bad = replace(cases, outcome=ones, weights=cases.weights * risks)
     return bad.followed_by(replace(cases, outcome=0 * ones, weights=cases.weights * (1 - risks)))
