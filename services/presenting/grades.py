@@ -20,7 +20,8 @@ from rulegrove.services.runtime.phrases import NO_FIGURE, counted, listing, perc
 
 TEST_NOTE = (
     "Each grade's bad rate is tested against its mean probability (binomial, two-sided). The "
-    f"grades share a level of {TEST_LEVEL:.0%}, so that chance seldom marks any of them."
+    f"grades share a level of {TEST_LEVEL:.0%}, as one of many tests often fails by chance. "
+    f'"Perhaps" marks a grade that would fail if it were tested alone.'
 )
 RECALIBRATED = (
     "The probabilities were moved to live outcomes, so they need not match development rows."
@@ -91,12 +92,9 @@ def _outcome_fields(records: Sequence[GradeRecord]) -> Fields:
 
 
 def _result(record: GradeRecord) -> str:
-    if record.differs:
-        return (
-            "riskier than predicted"
-            if record.bad_rate > record.predicted
-            else "safer than predicted"
-        )
+    side = "riskier" if record.bad_rate > record.predicted else "safer"
+    if record.p_value < TEST_LEVEL:
+        return f"{side} than predicted" if record.differs else f"perhaps {side}"
     return "within chance" if record.known else "no outcomes"
 
 
@@ -114,7 +112,7 @@ def describe_grade_tests(records: Sequence[GradeRecord]) -> str:
         ]:
             subject = f"Grades {listing(names)} are" if names[1:] else f"Grade {names[0]} is"
             found.append(f"{subject} {word} than predicted.")
-    return " ".join(found) or "No grade's bad rate differs from its prediction by more than chance."
+    return " ".join(found) or "No grade's bad rate clearly differs from its prediction."
 
 
 def matrix_fields(matrix: Matrix, title: str) -> Fields:

@@ -16,8 +16,10 @@ def describe_approvals(found: Recalibration) -> str:
         return "The probabilities meet the live outcomes already, so nothing would change."
     effect = found.effects[0]
     before, after = map(percent, effect.approval_rates)
-    rows = effect.part.noun
-    return f"Recalibrated, it would approve {after} of the {rows}, against {before} now."
+    return (
+        f"Recalibrated, the policy would approve {after} of the {effect.part.noun}, against "
+        f"{before} now."
+    )
 
 
 def describe_recalibration(found: Recalibration) -> str:

@@ -1,13 +1,18 @@
 """Approval rates by protected group."""
 
+from functools import partial
+
 from rulegrove.gui.page import Derived
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
+from rulegrove.gui.pages.policy.fairer_dialog import FairerDialog
 from rulegrove.gui.theme import BAD, GOOD
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
-from rulegrove.gui.widgets.messages import EmptyState
+from rulegrove.gui.widgets.messages import Banner, EmptyState
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import chooser, fill, label
+from rulegrove.models.project import Project
+from rulegrove.services.policy.adjusting.fairer import Fairer, fairer_alternatives
 from rulegrove.services.policy.adjusting.swaps import (
     FOUR_FIFTHS,
     GroupApproval,
@@ -15,6 +20,7 @@ from rulegrove.services.policy.adjusting.swaps import (
     protected_columns,
 )
 from rulegrove.services.presenting.decisions import GROUPS_NOTE, approval_fields
+from rulegrove.services.runtime.phrases import listing, quoted
 
 MAX_BARS = 25
 
@@ -28,7 +34,11 @@ class GroupsTab(Tab):
         self.empty = EmptyState()
         hint = label(GROUPS_NOTE, muted=True)
         choice = row(label("Protected column", wraps=False), self.column, (hint, 1))
-        self._body = column(choice, (split((self.table, 6), (self.plot, 5), across=True), 1))
+        self.gap = Banner()
+        self.dialog: FairerDialog | None = None
+        self._body = column(
+            choice, self.gap, (split((self.table, 6), (self.plot, 5), across=True), 1)
+        )
         lay_out(self, (self._body, 1), (self.empty, 1))
         self._metrics = Derived(self.session, "Counting approvals", self._show, self.wait)
         self.column.currentIndexChanged.connect(self.refresh)
@@ -64,6 +74,9 @@ class GroupsTab(Tab):
 
     def _show(self, groups: list[GroupApproval]) -> None:
         self.table.show_fields(approval_fields(groups))
+        below = [quoted(group.name) for group in groups if group.is_below]
+        text = f"Below four fifths: {listing(below, most=4)}." * bool(below)
+        self.gap.show_message(text, "Find a fairer alternative…", self._search)
         largest = sorted(groups, key=lambda group: -group.rows)[:MAX_BARS]
         drawn = [group for group in reversed(groups) if group in largest]
         self.plot.clear()
@@ -84,3 +97,15 @@ class GroupsTab(Tab):
         if marks := [group.approved.share / group.ratio for group in groups if group.ratio > 0]:
             name = "Four fifths of the highest"
             self.plot.level(100 * FOUR_FIFTHS * marks[0], BAD, name, upright=True)
+
+    def _search(self) -> None:
+        if (sample := self.controller.sample) is not None:
+            policy, name = self.controller.policy, self.column.currentData()
+            work = partial(fairer_alternatives, policy, sample, name)
+            offer = partial(self._offer, self.session.project)
+            self.session.run("Looking for a fairer alternative", work, offer)
+
+    def _offer(self, project: Project, found: Fairer | None) -> None:
+        if found and self.controller.is_unchanged_since(project):
+            self.dialog = FairerDialog(self.controller, found, self)
+            self.dialog.open()

@@ -26,15 +26,21 @@ from rulegrove.services.policy.adjusting.knock_out_checks import (
 )
 from rulegrove.services.policy.adjusting.knock_out_codes import bound_in
 from rulegrove.services.policy.adjusting.waterfall import describe_trial
-from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
+from rulegrove.services.policy.deciding.knock_outs import RESULT_WORDS, describe_knock_out
+from rulegrove.services.policy.deciding.results import (
+    BEFORE_DECIDING,
+    RISK_GRADE,
+    result_name,
+    results_of,
+)
 
 TYPING_PAUSE_MS = 250
 MISSING = "IS NULL"
 ORDERED = {">": "is above", ">=": "is at least", "<": "is below", "<=": "is at most"}
 ANY = {"=": "is", "<>": "is not", MISSING: "is missing"}
 HELP = (
-    "Choose above, or type: dti > 35 AND grade IN ('F', 'G'). A comparison with a missing value "
-    "is false, so write IS NULL to catch one."
+    "Choose above, or type: dti > 35 AND grade IN ('F', 'G'). To give a segment its own cut-off, "
+    "add a condition on the score. A comparison with a missing value is false, so write IS NULL to catch one."
 )
 
 
@@ -61,7 +67,9 @@ class KnockOutDialog(QDialog):
             for n in testable_columns(self._project, self._policy)
         }
         ordered = dict(sorted(names.items(), key=lambda pair: category_key(pair[1])))
-        fill(self.column, {None: "Choose a column", **ordered})
+        self._results = {result_name(n, self._project.table): n for n in results_of(self._policy)}
+        results = {written: RESULT_WORDS[n].capitalize() for written, n in self._results.items()}
+        fill(self.column, {None: "Choose a column", **results, **ordered})
         self.formula = QLineEdit(start.formula)
         self.decision = chooser()
         fill(self.decision, {name: marked(name) for name in ("decline", "refer")}, start.decision)
@@ -75,7 +83,7 @@ class KnockOutDialog(QDialog):
         add_row(form, "If", choosers, "These write the condition below.")
         add_row(form, "Condition", self.formula, HELP)
         form.addRow("", label(HELP, muted=True))
-        add_row(form, "Then", row(self.decision, None), "Whatever the score.")
+        add_row(form, "Then", row(self.decision, None), "Whatever the cut-offs.")
         add_row(form, "Tell the applicant", self.wording, "The first reason in the letter.")
         add_row(form, "Reason code", self.code, "For the scored file and the exports.")
         add_row(form, "Reason for change", self.why, "Goes into the change log.")
@@ -105,9 +113,13 @@ class KnockOutDialog(QDialog):
     def _follow_column(self) -> None:
         table, name = self._project.table, self.column.currentData()
         column = table.find_column(name) if name else None
-        kind = column.kind if column else Kind.NUMBER
+        kind = (
+            column.kind if column else BEFORE_DECIDING.get(self._results.get(name, ""), Kind.NUMBER)
+        )
         fill(self.test, ORDERED | ANY if kind in (Kind.NUMBER, Kind.DATE) else ANY)
-        known = list(table.frame[name].cat.categories) if kind is Kind.CATEGORY else []
+        known = list(table.frame[name].cat.categories) if column and kind is Kind.CATEGORY else []
+        if self._results.get(name) == RISK_GRADE and self._policy.grades:
+            known = list(self._policy.grades.names)
         completer = QCompleter(known, self.value)
         completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
