@@ -10,11 +10,6 @@ from rulegrove.services.presenting.sheet.table import project_sheet
 def print_sheet(project: Project) -> None:
     """Below the policy's terms."""
     policy = working_policy(project)
-    sheet, by_rules = (
-        project_sheet(project, policy.units, policy.context.dataset),
-        policy.units.describe_score(),
-    )
-    print(
-        *(sheet.use if term == by_rules else term for term in policy_summary(project)), "", sep="\n"
-    )
+    sheet = project_sheet(project, policy.units, policy.context.dataset)
+    print(*sheet.within(policy_summary(project)), "", sep="\n")
     print_fields(sheet.fields, *sheet.footnotes)

@@ -30,7 +30,7 @@ from rulegrove.services.presenting.fields import (
     whole_percent,
     yes_no,
 )
-from rulegrove.services.presenting.rules import RECORD_TIPS
+from rulegrove.services.presenting.rules import LIFT_TIP, PRECISION_TIP
 from rulegrove.services.runtime.phrases import NO_FIGURE, counted, figure, percent, whole
 
 STATE_NAMES = {State.OK: "OK", State.UNKNOWN: "Cannot tell", State.WATCH: "Watch", State.ACT: "Act"}
@@ -165,7 +165,11 @@ def period_fields(record: Monitoring, position: int | None = None) -> Fields:
 
 def live_rule_fields(record: Monitoring) -> Fields:
     """To stand beside the `rule_fields` of the record's rules."""
-    trained, live, tip = record.training.records, record.total.records, RECORD_TIPS["precision"]
+    trained, live, tip = (
+        record.training.records,
+        record.total.records,
+        f"{PRECISION_TIP} {LIFT_TIP}",
+    )
     has_decayed = [rule.id in record.decayed for rule in record.rules]
     states = [RULE_STATES[record.state_of(rule.id)] for rule in record.rules]
     spans = Field("Interval", [interval(wilson_interval(*one.trials)) for one in live])

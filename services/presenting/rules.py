@@ -40,12 +40,12 @@ SOURCE_TIP = (
 )
 INTERVAL_TIP = "The interval is that of the points, at 95%; an edited rule has none."
 SAFEGUARD_TIP = "This rule is no finding. It keeps a blank from scoring better than the average."
-RECORD_TIPS = {
-    "rows": "Rows are those that a rule matches, and its coverage is their share of all.",
-    "bad_rate": "The bad rate is that of the rows that a rule matches, with its 95% interval.",
-    "precision": "Precision is the share of a rule's rows that is bad, or good if it speaks for "
-    "good. Lift is its bad rate over that of all rows: above 1 is riskier, below 1 safer.",
-}
+COVERAGE_TIP = "Coverage is the share of all rows that a rule matches."
+BAD_RATE_TIP = "The bad rate is that of the rows that a rule matches."
+PRECISION_TIP = (
+    "Precision is the share of a rule's rows that is bad, or good if it speaks for good."
+)
+LIFT_TIP = "Lift is a rule's bad rate over that of all rows: above 1 is riskier, below 1 safer."
 
 Parts = Mapping[Rows, RuleSetMetrics]
 
@@ -134,14 +134,17 @@ def record_fields(part: str, predict_bad: Sequence[bool], records: Sequence[Rule
         rates.append(record.bad_rate(predicts_bad))
         lifts.append(record.lift(predicts_bad))
         spans.append(interval(wilson_interval(correct if predicts_bad else rows - correct, rows)))
-    coverage = Field("Coverage", [record.coverage for record in records], percent, id="coverage")
-    lift = Field("Lift", lifts, ratio, id="lift")
+    counts, shares = [r.matched for r in records], [r.coverage for r in records]
+    precisions = [record.precision for record in records]
+    coverage = Field("Coverage", shares, percent, COVERAGE_TIP, id="coverage")
+    span = Field("Interval", spans, tip="That of the bad rate, at 95%.")
+    lift = Field("Lift", lifts, ratio, LIFT_TIP, id="lift")
     fields = [
-        Field("Rows", [record.matched for record in records], whole, id="rows", below=coverage),
-        Field("Bad rate", rates, percent, id="bad_rate", below=Field("Interval", spans)),
-        Field("Precision", [r.precision for r in records], percent, id="precision", below=lift),
+        Field("Rows", counts, whole, "Those that the rule matches.", id="rows", below=coverage),
+        Field("Bad rate", rates, percent, BAD_RATE_TIP, id="bad_rate", below=span),
+        Field("Precision", precisions, percent, PRECISION_TIP, id="precision", below=lift),
     ]
-    return [replace(field, tip=RECORD_TIPS[field.id], part=part) for field in fields]
+    return [replace(field, part=part) for field in fields]
 
 
 def _with_evidence(

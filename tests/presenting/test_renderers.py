@@ -68,7 +68,7 @@ def test_a_sheet_holds_one_value_to_a_cell():
 def test_the_report_escapes_cells_and_headings():
     table = [*TABLE, Field("<i>\nx", ["a\n<b>", ""], below=Field("", ["<u>", ""]))]
     html = render(
-        "report.html", subject="", made="", summary=[table], sections=[], for_browser=True
+        "report.html", subject="", made="", summary=[table], appendix=[], body=[], for_browser=True
     )
     assert not any(tag in html for tag in ("<b>", "<i>", "<u>"))
     assert "a<br>&lt;b&gt;" in html and '1,250<br><span class="second">12.5%</span>' in html

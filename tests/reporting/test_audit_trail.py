@@ -13,6 +13,7 @@ from rulegrove.models.derived import DerivedColumn
 from rulegrove.models.policy import edits
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.scale import Economics
 from rulegrove.models.project import Project
 from rulegrove.models.rules import Interval, Rule
 from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Role, Settings
@@ -21,6 +22,7 @@ from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.exporting.stamp import fingerprint
+from rulegrove.services.presenting.report import opening
 from rulegrove.services.presenting.report.document import report_html
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.progress import Progress
@@ -39,6 +41,8 @@ LOANS = pd.DataFrame(
         # A knock-out on this stops nobody in group a, 20% of b and 25% of c.
         "arrears": 1.0 * (np.array([0, 4, 5])[ROW % 3] > ROW // 3 % 20),
         "x7": BAD * 100,
+        "bureau": np.where(ROW % 10, DEBT + RNG.normal(size=2000), np.nan),
+        "lent": 1000.0 + ROW % 7,
         "bad": BAD,
     }
 )
@@ -49,7 +53,8 @@ def project():
     data = DataSettings(
         target="bad",
         bad=("1",),
-        roles={"group": Role.PROTECTED, "x7": Role.IGNORED, "debt": Role.IGNORED},
+        roles={"group": Role.PROTECTED, "x7": Role.IGNORED, "debt": Role.IGNORED}
+        | {"bureau": Role.EXISTING_SCORE, "lent": Role.AMOUNT},
         split="date",
         split_column="issued",
         derived=(DerivedColumn(name="burden", formula="debt * 10"),),
@@ -75,6 +80,31 @@ def words(project):
 @pytest.fixture(scope="module")
 def text(project):
     return words(project)
+
+
+def test_the_first_page_sets_the_policy_against_the_incumbent_in_money(project):
+    first_page = words(edit_project(project, edits.SetEconomics(Economics(0.5, 0.2))))
+    first_page = first_page.partition("Contents")[0]
+    tested = LOANS[1400:].dropna()
+    ours = tested[tested["arrears"] == 0]
+    theirs = tested.nsmallest(len(ours), "bureau")
+    for name, approved in (("This policy", ours), ("as many", theirs), ("Approving all", tested)):
+        lent, lost = approved["lent"].sum(), approved["lent"] @ approved["bad"]
+        rates = f"{len(approved) / len(tested):.1%} {approved['bad'].mean():.1%}"
+        profit = 0.2 * (lent - lost) - 0.5 * lost
+        assert f"{name} {rates} {lent:,.0f} {lost:,.0f} {profit:,.0f}" in first_page
+    assert '"bureau": Gini' in first_page and "540 test rows that have both" in first_page
+    assert "Sign-off Role Name Decision Date Signature" in first_page
+
+
+def test_many_points_for_attention_leave_room_for_the_sign_off(
+    project, monkeypatch
+):
+    points = [f"Point {number}: {'word ' * 35}" for number in range(12)]
+    monkeypatch.setattr(opening, "concerns", lambda _: points)
+    first_page, _, rest = words(project).partition("Contents")
+    assert "Point 0:" in first_page and "Point 11:" not in first_page and "12 points" in first_page
+    assert all((f"Point {n}:" in first_page) != (f"Point {n}:" in rest) for n in range(12))
 
 
 def test_the_first_page_names_the_policy_and_the_true_split(project, text):

@@ -23,7 +23,7 @@ from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.monitoring.feedback import feed_back, usual_choices
 from rulegrove.services.policy.monitoring.outcome_file import read_outcome_file
 from rulegrove.services.presenting.report.charts import BLUE, Axis, Series, bars, plot
-from rulegrove.services.presenting.report.document import SECTIONS, report_html, write_report
+from rulegrove.services.presenting.report.document import report_html, write_report
 from rulegrove.services.projects.grove import save_project
 from rulegrove.services.projects.stripping import without_customer_data
 from rulegrove.services.rules.scoring import score_rows
@@ -145,7 +145,11 @@ def test_the_command_prints_a_pdf_without_a_display(german_points, tmp_path):
     subprocess.run([sys.executable, MAIN, "report", saved, "--out", pdf], env=bare, check=True)
     text = subprocess.check_output(["pdftotext", "-layout", pdf, "-"], encoding="utf-8")
     pages = [" ".join(page.split()) for page in text.split("\f")]
-    titles = [title for title in SECTIONS if title not in ("Scorecard", "Comparison")]
-    for number, title in enumerate(titles, start=1):
-        page = re.search(rf"\b{number}\. {title}, page (\d+)", pages[0])[1]
-        assert re.search(rf"\b{number}\. {title} ", pages[int(page) - 1])
+    contents = re.findall(r"\b(A?\d+\. [A-Za-z ]+), page (\d+)", pages[0])
+    for title, page in contents:
+        assert f"{title} " in pages[int(page) - 1]
+    titles = [title.split(". ")[1] for title, _ in contents]
+    assert contents[0] == ("1. Rule sheet", "2")
+    assert "Sign-off" in pages[0] and "Signature" in pages[0]
+    assert titles.index("Limitations") < titles.index("Settings") < titles.index("Front")
+    assert not {"Experiments", "Monitoring", "Change log", "Approval by group"} & set(titles)

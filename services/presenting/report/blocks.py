@@ -16,6 +16,7 @@ class Text:
 @dataclass(frozen=True, slots=True)
 class Bullets:
     items: Sequence[str]
+    tone: str = ""  # Puts them in a box.
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,15 @@ class Charts:
     charts: Sequence[Chart]
 
 
-Block = Text | Bullets | Facts | Headlines | Fields | Charts
+@dataclass(frozen=True, slots=True)
+class Form:
+    """A table to fill in by hand. Only its first column has entries."""
+
+    titles: Sequence[str]
+    entries: Sequence[str]
+
+
+Block = Text | Bullets | Facts | Headlines | Fields | Charts | Form
 
 
 def small(text: str) -> Text:

@@ -18,18 +18,15 @@ from rulegrove.services.presenting.report.blocks import (
     warning,
 )
 from rulegrove.services.presenting.report.charts import Axis, bars
-from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
+from rulegrove.services.presenting.report.evidence import Evidence
 from rulegrove.services.presenting.rules import (
-    describe_frequency,
     describe_stability,
-    describe_weak_rules,
     stability_fields,
 )
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
 from rulegrove.services.research.experiments.summary import failure_text
 from rulegrove.services.research.experiments.tables import file_caption
-from rulegrove.services.rules.evidence import evidence_for
-from rulegrove.services.runtime.phrases import counted, percent
+from rulegrove.services.runtime.phrases import counted
 from rulegrove.services.teachers.explaining.importance import HARM_NAMES, permutation_importance
 
 MAX_BARS = 20
@@ -39,11 +36,9 @@ MAX_EXPERIMENT_METRICS = 5
 def importance(evidence: Evidence) -> Iterator[Block]:
     forest, found = evidence.front.model, evidence.project.explanations.importance
     if forest.kind is TeacherKind.SCORES:
-        yield Text("A model that is known only by its scores has no importance of columns.")
         return
     if found is None or found.origin != Origin.of(forest):
         if evidence.sample is None:
-            yield NO_ROWS
             return
         found = permutation_importance(forest, evidence.progress, table=evidence.project.table)
     yield Text(describe_importance(found))
@@ -55,16 +50,7 @@ def importance(evidence: Evidence) -> Iterator[Block]:
 
 def stability(evidence: Evidence) -> Iterator[Block]:
     found = evidence.project.stability
-    support = list(filter(None, evidence_for(evidence.front, evidence.policy.rule_set)))
-    if found is None and support:
-        mean = percent(sum(one.frequency for one in support) / len(support), 0)
-        yield Text(
-            f"{describe_frequency(evidence.front)} It stands beside each rule, and is {mean} on "
-            f"average. {describe_weak_rules(support)}"
-        )
-        return
     if found is None:
-        yield Text("Stability has not been measured. Measure it on the Rules page.")
         return
     yield Text(describe_stability(found))
     if {r.conditions for r in found.rule_set.rules} != {
@@ -75,8 +61,6 @@ def stability(evidence: Evidence) -> Iterator[Block]:
 
 
 def experiments(evidence: Evidence) -> Iterator[Block]:
-    if not evidence.project.experiments:
-        yield Text("No experiment has been run in this project.")
     for result in evidence.project.experiments:
         known = EXPERIMENTS.get(result.experiment)
         yield subheading(f"{known.title if known else result.experiment}, {result.started:{WHEN}}")
@@ -102,7 +86,6 @@ def _experiment(result: ExperimentResult) -> Iterator[Block]:
 def change_log(evidence: Evidence) -> Iterator[Block]:
     policy = evidence.project.policy
     if policy is None or not policy.log:
-        yield Text("No change has been logged.")
         return
     yield log_fields(policy)
     if policy.versions:

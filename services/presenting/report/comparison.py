@@ -18,19 +18,16 @@ from rulegrove.services.presenting.report import blocks
 from rulegrove.services.presenting.report.charts import BLUE, ORANGE, Axis, Series, plot
 from rulegrove.services.presenting.report.evidence import Evidence
 from rulegrove.services.presenting.rivals import describe_rivals
-from rulegrove.services.validation.comparing.comparison import MIN_PLOTTED_SHARE, compare_candidates
-from rulegrove.services.validation.comparing.entrants import has_comparison
+from rulegrove.services.validation.comparing.comparison import MIN_PLOTTED_SHARE
 
 LONGEST_LEGEND = 20
 
 
 def comparison(evidence: Evidence) -> Iterator[blocks.Block]:
-    if not has_comparison(evidence.project):
+    if (found := evidence.comparison) is None:
         return
-    try:
-        found = compare_candidates(evidence.project, evidence.progress).comparison
-    except InputError as error:
-        yield blocks.Text(str(error))
+    if isinstance(found, InputError):
+        yield blocks.Text(str(found))
         return
     verdict = f"{describe_verdict(found)} {describe_equal_approval(found)}"
     if rivals := evidence.monitoring.rivals if evidence.monitoring else ():

@@ -1,7 +1,7 @@
 """Put the report together, and write it as HTML or PDF."""
 
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
 
@@ -14,14 +14,15 @@ from rulegrove.services.presenting.report import (
     origin,
     performance,
     policy,
+    rules,
     teacher,
     verdict,
 )
 from rulegrove.services.presenting.report.blocks import Block, Chart
 from rulegrove.services.presenting.report.comparison import comparison
-from rulegrove.services.presenting.report.evidence import gather
+from rulegrove.services.presenting.report.evidence import Evidence, gather
 from rulegrove.services.presenting.report.monitoring import monitoring
-from rulegrove.services.presenting.report.opening import opening
+from rulegrove.services.presenting.report.opening import further_concerns, opening
 from rulegrove.services.presenting.report.scorecard import scorecard
 from rulegrove.services.presenting.report.templates import render
 from rulegrove.services.presenting.report.vintages import vintages
@@ -31,9 +32,12 @@ from rulegrove.services.runtime.progress import Progress
 # From the report's HTML to a PDF's bytes. It needs Qt, so the caller supplies it.
 PdfRenderer = Callable[[str, Progress], bytes]
 
-# The policy, then how well it does, then the method. A section that has nothing is left out.
-SECTIONS = {
-    "Rules": policy.rules,
+Section = Callable[[Evidence], Iterator[Block]]
+
+# What a committee reads: the policy, then how well it does. A section that is empty is left out.
+BODY: dict[str, Section] = {
+    "Rule sheet": rules.sheet,
+    "Further points for attention": further_concerns,
     "Decisions": policy.decisions,
     "Reasons": policy.reasons,
     "Approval by group": policy.groups,
@@ -42,17 +46,21 @@ SECTIONS = {
     "Calibration": performance.calibration,
     "Vintages and shift": vintages,
     "Monitoring": monitoring,
+    "Limitations": verdict.limitations,
+}
+# What a validator looks up: how the policy came about.
+APPENDIX: dict[str, Section] = {
+    "Rule table": rules.table,
+    "Scorecard": scorecard,
     "Data and exclusions": origin.data,
     "Settings": origin.settings,
     "Model": teacher.model,
     "Pruning": origin.pruning,
     "Front": origin.front,
-    "Scorecard": scorecard,
     "Importance": checks.importance,
     "Stability": checks.stability,
     "Experiments": checks.experiments,
     "Change log": checks.change_log,
-    "Limitations": verdict.limitations,
 }
 
 
@@ -76,17 +84,23 @@ def write_report(
 
 def report_html(project: Project, progress: Progress, for_browser: bool = True) -> str:
     """One file that refers to no other."""
-    evidence, sections = gather(project, progress), list[tuple[int, str, list[Block]]]()
-    for done, (title, blocks) in enumerate(SECTIONS.items()):
-        progress.report("Writing the report", done, len(SECTIONS))
-        if found := list(blocks(evidence)):
-            sections.append((len(sections) + 1, title, found))
+    evidence, written = gather(project, progress), dict[str, list[Block]]()
+    sections = BODY | APPENDIX
+    for done, (title, blocks) in enumerate(sections.items()):
+        progress.report("Writing the report", done, len(sections))
+        written[title] = list(blocks(evidence))
+
+    def numbered(part: dict[str, Section], prefix: str) -> list[tuple[str, str, list[Block]]]:
+        titles = enumerate((title for title in part if written[title]), start=1)
+        return [(f"{prefix}{number}", title, written[title]) for number, title in titles]
+
     return render(
         "report.html",
         subject=f"Rules for {project.settings.data.target}, from {project.table.name}",
         made=f"Made {datetime.now().astimezone():{WHEN}} by RuleGrove {VERSION}.",
         summary=list(opening(evidence)),
-        sections=sections,
+        body=numbered(BODY, ""),
+        appendix=numbered(APPENDIX, "A"),
         as_url=_as_url,
         for_browser=for_browser,
     )

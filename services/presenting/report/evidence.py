@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from rulegrove.models.errors import InputError
 from rulegrove.models.metrics import Rows, RuleSetMetrics
 from rulegrove.models.policy.monitoring import Grouping, Monitoring
 from rulegrove.models.project import Project
+from rulegrove.models.search.comparison import Comparison
 from rulegrove.models.search.front import Front
 from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.table import Kind
@@ -21,11 +23,10 @@ from rulegrove.services.policy.adjusting.swaps import (
 from rulegrove.services.policy.deciding.deployed import Deployed, deployed
 from rulegrove.services.policy.monitoring.monitor import monitor
 from rulegrove.services.policy.monitoring.scored import ScoredCases, scored_cases
-from rulegrove.services.presenting.report.blocks import Text
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.runtime.progress import Progress
-
-NO_ROWS = Text("The project was saved without customer data, so this cannot be worked out.")
+from rulegrove.services.validation.comparing.comparison import compare_candidates
+from rulegrove.services.validation.comparing.entrants import has_comparison
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,16 @@ class Evidence:
             return {}
         decided, columns = sample.decisions(self.policy), protected_columns(self.project)
         return {name: approval_by_group(decided, sample, name) for name in columns}
+
+    @cached_property
+    def comparison(self) -> Comparison | InputError | None:
+        """An error says why what the user set up cannot be compared."""
+        if not has_comparison(self.project):
+            return None
+        try:
+            return compare_candidates(self.project, self.progress).comparison
+        except InputError as error:
+            return error
 
     @cached_property
     def leaks(self) -> dict[str, str]:

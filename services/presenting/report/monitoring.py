@@ -32,7 +32,7 @@ from rulegrove.services.presenting.report.blocks import (
     warning,
 )
 from rulegrove.services.presenting.report.charts import BLUE, GREY, ORANGE, Axis, Series, plot
-from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
+from rulegrove.services.presenting.report.evidence import Evidence
 from rulegrove.services.presenting.rivals import EXPECTED_TIP, describe_rivals, rival_fields
 from rulegrove.services.presenting.rules import condition_field, name_field
 from rulegrove.services.runtime.phrases import listing
@@ -60,11 +60,8 @@ def live_concerns(evidence: Evidence) -> Iterator[str]:
 
 
 def monitoring(evidence: Evidence) -> Iterator[Block]:
-    live, policy = evidence.monitoring, evidence.project.policy
-    dictionary = evidence.policy.dictionary
+    live, dictionary = evidence.monitoring, evidence.policy.dictionary
     if live is None:
-        was_stripped = evidence.sample is None and policy and policy.live.counted
-        yield NO_ROWS if was_stripped else Text("No real outcomes have been imported yet.")
         return
     yield live_verdict(verdict := live.verdict)
     basis = "They are decided by the policy as it stands now."

@@ -1,7 +1,8 @@
-"""The first page: which policy this is, what it does, and the verdict on it."""
+"""The first page: which policy this is, what it does, the verdict on it, and who signs."""
 
 import math
 from collections.abc import Iterator
+from itertools import accumulate
 
 import pandas as pd
 
@@ -14,20 +15,27 @@ from rulegrove.services.presenting.report.blocks import (
     Block,
     Bullets,
     Facts,
+    Form,
     Headlines,
     Text,
     subheading,
-    warning,
 )
 from rulegrove.services.presenting.report.evidence import Evidence
 from rulegrove.services.presenting.report.monitoring import live_verdict
+from rulegrove.services.presenting.report.standing import standing
 from rulegrove.services.presenting.report.verdict import concerns
 from rulegrove.services.presenting.report.vintages import (
     describe_dates,
     describe_split,
     sample_dates,
 )
-from rulegrove.services.runtime.phrases import counted, figure, percent
+from rulegrove.services.presenting.workbook.sheets import SIGNERS
+from rulegrove.services.runtime.phrases import counted, figure, first_few, percent
+
+MAX_TERMS = 7  # The rule sheet has them all.
+# What the first page has left for the policy's terms and the points for attention.
+SPARE_LINES, LETTERS_PER_LINE = 14, 100
+LINES_OF_LIVE_VERDICT, LINES_OF_INCUMBENT = 3, 3
 
 
 def opening(evidence: Evidence) -> Iterator[Block]:
@@ -37,15 +45,40 @@ def opening(evidence: Evidence) -> Iterator[Block]:
     if (counts := evidence.counts) and (sample := evidence.sample):
         groups = decision_groups(counts, evidence.policy.cutoffs)
         yield Text(describe_outcome(groups, counts.bad_rate, sample.part))
-    yield Bullets(policy_summary(evidence.project))
+    yield Bullets(first_few(policy_summary(evidence.project), MAX_TERMS))
     yield Facts(list(_identity(evidence).items()))
     yield subheading("The verdict")
-    found = list(concerns(evidence))
-    yield _development_verdict(evidence, len(found))
+    first, further = _split_concerns(evidence)
+    yield _development_verdict(evidence, len(first) + len(further))
     yield Headlines([Card(*headline) for headline in _headlines(evidence)])
-    if found:
+    yield from standing(evidence)
+    if first:
         yield subheading("Points for attention")
-        yield from map(warning, found)
+        yield Bullets(
+            [*first, *[f"{len(further)} more follow the rule sheet."] * bool(further)], "warning"
+        )
+    yield subheading("Sign-off")
+    yield Form(("Role", "Name", "Decision", "Date", "Signature"), SIGNERS)
+
+
+def further_concerns(evidence: Evidence) -> Iterator[Block]:
+    if further := _split_concerns(evidence)[1]:
+        yield Bullets(further, "warning")
+
+
+def _split_concerns(evidence: Evidence) -> tuple[list[str], list[str]]:
+    """The weightiest, which leave the first page room for the sign-off, and the others."""
+    found = list(concerns(evidence))
+    terms = first_few(policy_summary(evidence.project), MAX_TERMS)
+    room = SPARE_LINES - sum(map(_count_lines, terms))
+    room -= LINES_OF_LIVE_VERDICT * bool(evidence.monitoring)
+    room -= LINES_OF_INCUMBENT * bool(evidence.comparison)
+    n_first = max(sum(used <= room for used in accumulate(map(_count_lines, found))), 1)
+    return found[:n_first], found[n_first:]
+
+
+def _count_lines(text: str) -> int:
+    return math.ceil(len(text) / LETTERS_PER_LINE)
 
 
 def _identity(evidence: Evidence) -> dict[str, str]:
@@ -77,7 +110,8 @@ def _development_verdict(evidence: Evidence, n_concerns: int) -> Text:
     )
     if n_concerns:
         return Text(
-            f"{text} Weigh the {counted(n_concerns, 'point')} below before signing.", "neutral"
+            f"{text} Weigh the {counted(n_concerns, 'point')} for attention before signing.",
+            "neutral",
         )
     return Text(f"{text} No check raised a point for attention.", "good")
 

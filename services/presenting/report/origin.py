@@ -16,7 +16,7 @@ from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.services.data.metrics import share
 from rulegrove.services.data.preparing.weights import weight_column
 from rulegrove.services.presenting.fields import Field, Fields, row_fields
-from rulegrove.services.presenting.model_part import describe_model_part, describe_search
+from rulegrove.services.presenting.model_part import describe_search
 from rulegrove.services.presenting.report.blocks import (
     Block,
     Bullets,
@@ -137,7 +137,6 @@ def settings(evidence: Evidence) -> Iterator[Block]:
 def pruning(evidence: Evidence) -> Iterator[Block]:
     pruned = evidence.front.teacher
     if not isinstance(pruned, PrunedForest):
-        yield Text("Pruning picks among a random forest's trees, so it does not apply here.")
         return
     kept, sizes = pruned.n_kept, np.arange(1, len(pruned.order) + 1)
     reached = f"{figure(pruned.training_auc[kept - 1])} on training rows"
@@ -146,8 +145,7 @@ def pruning(evidence: Evidence) -> Iterator[Block]:
     yield Text(
         f"The {PRUNER_NAMES[pruned.settings.pruner]} pruner kept {kept:,} of "
         f"{counted(pruned.forest.trees.n_trees, 'tree')}, using training rows only. "
-        f"Together they reach an AUC of {reached}. "
-        + describe_model_part(evidence.front, evidence.project.adopted_rules)
+        f"Together they reach an AUC of {reached}."
     )
     series = [Series("Training rows", sizes, pruned.training_auc, GREY)]
     if pruned.test_auc:

@@ -19,7 +19,7 @@ from rulegrove.services.presenting.report.charts import (
     Series,
     plot,
 )
-from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
+from rulegrove.services.presenting.report.evidence import Evidence
 from rulegrove.services.presenting.rules import describe_test_auc, metric_fields
 from rulegrove.services.runtime.phrases import percent
 
@@ -32,7 +32,6 @@ def discrimination(evidence: Evidence) -> Iterator[Block]:
         yield Text(sentence)
     sample, units = evidence.sample, evidence.policy.units
     if sample is None:
-        yield NO_ROWS
         return
     forest = evidence.front.teacher.held_out[sample.rows]
     scores, weights = sample.scores(evidence.policy.rule_set), sample.weights
@@ -63,15 +62,15 @@ def discrimination(evidence: Evidence) -> Iterator[Block]:
 def calibration(evidence: Evidence) -> Iterator[Block]:
     policy, sample, counts = evidence.policy, evidence.sample, evidence.counts
     if sample is None or counts is None:
-        yield NO_ROWS
         return
     bands = score_bands(policy.rule_set, policy.cutoffs, counts)
-    x = [band.predicted if policy.is_points else band.mean_score for band in bands]
-    rates = [band.group.bad_rate for band in bands]
-    bounds = [band.group.bad_rate_interval for band in bands]
+    scored = [band for band in bands if not band.is_knocked_out] or bands
+    x = [band.predicted if policy.is_points else band.mean_score for band in scored]
+    rates = [band.group.bad_rate for band in scored]
+    bounds = [band.group.bad_rate_interval for band in scored]
     series = [Series("Score bands, with 95% intervals", x, rates, TEAL, "dots", bounds)]
     if policy.is_points:
-        expected = np.average(x, weights=[band.group.share for band in bands])
+        expected = sum(band.predicted * band.group.share for band in bands)
         yield Text(
             f"On the {len(sample):,} {sample.part.phrase} the rules predict a bad rate of "
             f"{percent(expected)}; the real one is {percent(counts.bad_rate)}."

@@ -1,15 +1,13 @@
-"""The sections on the policy itself: what it tests, whom it approves, and what it tells them."""
+"""The sections on the policy itself: whom it approves, and what it tells them."""
 
 import math
 from collections.abc import Iterator
 
-from rulegrove.services.data.derived import formulas_needed
 from rulegrove.services.policy.adjusting.curves import approval_curve, decision_groups
 from rulegrove.services.policy.adjusting.reasons_given import reasons_given
 from rulegrove.services.policy.adjusting.waterfall import knock_out_waterfall
 from rulegrove.services.policy.deciding.readiness import reason_cautions
 from rulegrove.services.policy.deciding.score_units import describe_economics
-from rulegrove.services.policy.deciding.wording import UNSEEN_VALUES
 from rulegrove.services.presenting.decisions import (
     GROUPS_NOTE,
     WATERFALL_NOTE,
@@ -21,7 +19,7 @@ from rulegrove.services.presenting.decisions import (
     reason_fields,
     waterfall_fields,
 )
-from rulegrove.services.presenting.fields import changed, only, row_fields, without
+from rulegrove.services.presenting.fields import changed, without
 from rulegrove.services.presenting.policy import describe_profit
 from rulegrove.services.presenting.report.blocks import (
     Block,
@@ -32,30 +30,14 @@ from rulegrove.services.presenting.report.blocks import (
     warning,
 )
 from rulegrove.services.presenting.report.charts import BLUE, FULL_WIDTH, ORANGE, Axis, Series, plot
-from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
-from rulegrove.services.presenting.rules import RECORD_TIPS, rule_table
-
-
-def rules(evidence: Evidence) -> Iterator[Block]:
-    policy = evidence.policy
-    yield Text(policy.units.describe_score())
-    table = rule_table(policy.units, policy.dictionary, evidence.metrics, evidence.front)
-    yield without(table, "length", "precision")
-    yield small(f"{RECORD_TIPS['rows']} {RECORD_TIPS['bad_rate']} {UNSEEN_VALUES}")
-    if only(table, "frequency"):
-        yield small(" ".join(field.tip for field in only(table, "effect", "frequency", "rule")))
-    if formulas := formulas_needed(evidence.project.table, policy.columns):
-        yield subheading("Derived columns that the policy uses")
-        rows = [[policy.dictionary.name(name), formula.text] for name, formula in formulas.items()]
-        yield row_fields(["Column", "Formula"], rows)
-        yield small("A missing value, or a division by zero, gives a missing value.")
+from rulegrove.services.presenting.report.evidence import Evidence
 
 
 def decisions(evidence: Evidence) -> Iterator[Block]:
     policy, sample, counts = evidence.policy, evidence.sample, evidence.counts
-    yield Text(policy.units.describe_cutoffs(policy.cutoffs))
     if sample is None or counts is None:
         return
+    yield Text(policy.units.describe_cutoffs(policy.cutoffs))
     groups, curve = decision_groups(counts, policy.cutoffs), approval_curve(counts)
     has_amounts = not math.isnan(counts.amounts[0])
     yield [
@@ -105,11 +87,7 @@ def reasons(evidence: Evidence) -> Iterator[Block]:
 
 
 def groups(evidence: Evidence) -> Iterator[Block]:
-    if evidence.sample is None:
-        yield NO_ROWS
-        return
-    if not evidence.groups:
-        yield Text("No column is marked as protected, so approval rates by group are not shown.")
+    if evidence.sample is None or not evidence.groups:
         return
     for column, found in evidence.groups.items():
         yield subheading(

@@ -16,7 +16,7 @@ from rulegrove.services.presenting.model import (
 )
 from rulegrove.services.presenting.model_part import below_model, describe_model_part
 from rulegrove.services.presenting.report.blocks import Block, Text, small
-from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
+from rulegrove.services.presenting.report.evidence import Evidence
 from rulegrove.services.teachers.forest.performance import forest_metrics
 
 
@@ -28,9 +28,7 @@ def model(evidence: Evidence) -> Iterator[Block]:
     if evidence.metrics:
         part, metrics = list(evidence.metrics.items())[-1]
         yield Text(describe_fidelity(metrics, part))
-    if evidence.sample is None:
-        yield NO_ROWS
-    elif not settings.without_outcome:
+    if evidence.sample is not None and not settings.without_outcome:
         first, *others = (
             measure_fields(trained, forest_metrics(trained, part is Rows.TEST), part)
             for part in evidence.metrics

@@ -16,6 +16,7 @@ from rulegrove.services.presenting.report.blocks import (
 )
 from rulegrove.services.presenting.report.evidence import Evidence
 from rulegrove.services.presenting.report.monitoring import live_concerns
+from rulegrove.services.presenting.report.vintages import date_column
 from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.rules.scoring import probability
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent
@@ -103,7 +104,7 @@ def _about_weak_rules(evidence: Evidence) -> Iterator[str]:
     rule_set = evidence.policy.rule_set
     pairs = zip(rule_set.rules, evidence_for(evidence.front, rule_set), strict=False)
     if weak := [rule.id for rule, own in pairs if rule.enabled and own and own.is_weak]:
-        yield f"The evidence for these rules is weak: {listing(weak)}. See the table of rules."
+        yield f"The evidence for these rules is weak: {listing(weak)}. See the appendix."
 
 
 def _about_use(evidence: Evidence) -> Iterator[str]:
@@ -136,5 +137,20 @@ def limitations(evidence: Evidence) -> Iterator[Block]:
     else:
         items.append("A vote gives few distinct scores, and no estimate of an applicant's risk.")
     if evidence.sample is None:
-        items.append("The project holds no customer data. Its figures are those kept on saving it.")
-    yield Bullets(items)
+        items.append(
+            "The project was saved without customer data. Its figures are those kept on saving "
+            "it, and all that needs rows is left out."
+        )
+    yield Bullets([*items, *_not_examined(evidence)])
+
+
+def _not_examined(evidence: Evidence) -> Iterator[str]:
+    """In place of sections that would be empty."""
+    if evidence.sample is None:
+        return
+    if not evidence.groups:
+        yield "No column is marked as protected, so approval rates by group were not examined."
+    if date_column(evidence.project) is None:
+        yield "No column is marked as the date of the loan, so there are no vintages."
+    if evidence.monitoring is None:
+        yield "No real outcomes have been imported yet, so the policy is untried on live cases."

@@ -16,7 +16,7 @@ from rulegrove.services.policy.monitoring.periods import MIN_CASES, group_months
 from rulegrove.services.policy.monitoring.scored import MIN_OF_A_CLASS, ScoredCases
 from rulegrove.services.presenting.fields import Field, Fields
 from rulegrove.services.presenting.report.blocks import Block, Text, small
-from rulegrove.services.presenting.report.evidence import NO_ROWS, Evidence
+from rulegrove.services.presenting.report.evidence import Evidence
 from rulegrove.services.runtime.phrases import NO_FIGURE, figure, percent, quoted, whole
 
 MAX_VINTAGES = 10  # Of the training rows, and again of the test rows.
@@ -73,7 +73,6 @@ def describe_split(evidence: Evidence) -> str:
 def vintages(evidence: Evidence) -> Iterator[Block]:
     scored, dates = evidence.scored, sample_dates(evidence)
     if not scored:
-        yield NO_ROWS
         return
     if Rows.TEST in scored:
         value = score_psi(scored[Rows.TRAINING], scored[Rows.TEST])
@@ -82,7 +81,6 @@ def vintages(evidence: Evidence) -> Iterator[Block]:
             f"{figure(value)}: {describe_psi(value, len(scored[Rows.TEST]))}."
         )
     if not dates:
-        yield Text("No column is marked as the date of the loan, so there are no vintages.")
         return
     found = []
     for part, cases in scored.items():

@@ -20,7 +20,7 @@ from rulegrove.services.rules.wording import describe_blank, describe_condition
 from rulegrove.services.runtime.phrases import listing, quoted
 
 ANY_OTHER = "any other"
-MAX_OTHERS_NAMED = 5
+MAX_LETTERS_OF_OTHERS = 70  # A longer list of all other categories is not spelt out.
 TAKES_MISSING = "†"
 INDENT = "\N{NO-BREAK SPACE}" * 3  # Shows where one rule ends and the next begins.
 
@@ -131,5 +131,5 @@ def _labels_text(labels: Sequence[str], test: CategorySet) -> str:
         return ", ".join(names)
     if not test.labels:
         return "any value"
-    is_short = 0 < len(names) <= MAX_OTHERS_NAMED
+    is_short = 0 < len(", ".join(names)) <= MAX_LETTERS_OF_OTHERS
     return f"{', '.join(names)} or {ANY_OTHER}" if is_short else ANY_OTHER

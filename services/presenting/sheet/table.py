@@ -49,6 +49,11 @@ class RuleSheet:
     lines: tuple[Line, ...]
     fields: Fields  # A row for each of `lines`.
     footnotes: tuple[str, ...]
+    units: ScoreUnits
+
+    def within(self, terms: Sequence[str]) -> list[str]:
+        """A policy's terms, with the score told by bands instead of by rules."""
+        return [self.use if term == self.units.describe_score() else term for term in terms]
 
 
 def project_sheet(project: Project, units: ScoreUnits, dataset: Dataset) -> RuleSheet:
@@ -87,7 +92,7 @@ def rule_sheet(
     names = [_rule_names(line.rules, rule_set) for line in lines]
     fields.append(Field("Rules", names, tip=RULES_TIP, id="rules"))
     notes = tuple(footnotes(columns + joint, units, dataset, dictionary))
-    return RuleSheet(describe_use(units, bool(columns), bool(joint)), lines, fields, notes)
+    return RuleSheet(describe_use(units, bool(columns), bool(joint)), lines, fields, notes, units)
 
 
 def _meeting(conditions: Conditions, sample: Sample) -> Mask:
