@@ -18,5 +18,9 @@ class DerivedColumn(Options):
     language: Language = LANGUAGE
     special_codes: dict[str, tuple[float, ...]] = Field(default_factory=dict)  # Of its sources.
 
+    def __hash__(self) -> int:
+        """pydantic's own would fail on the dict."""
+        return hash((self.name, self.formula))
+
     def __str__(self) -> str:
         return f"{self.name} = {self.formula}"

@@ -97,9 +97,7 @@ def test_the_first_page_sets_the_policy_against_the_incumbent_in_money(project):
     assert "Sign-off Role Name Decision Date Signature" in first_page
 
 
-def test_many_points_for_attention_leave_room_for_the_sign_off(
-    project, monkeypatch
-):
+def test_many_points_for_attention_leave_room_for_the_sign_off(project, monkeypatch):
     points = [f"Point {number}: {'word ' * 35}" for number in range(12)]
     monkeypatch.setattr(opening, "concerns", lambda _: points)
     first_page, _, rest = words(project).partition("Contents")
