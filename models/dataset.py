@@ -97,6 +97,18 @@ class Dataset:
     def columns(self) -> tuple[str, ...]:
         return tuple(column.column for column in self.bins)
 
+    @property
+    def has_two_classes(self) -> bool:
+        """Bad and good. Only then is there a risk, which the safeguards speak of."""
+        return self.task is Task.TWO_CLASSES
+
+    def outcomes_of(self, rows: Integers) -> Numbers:
+        """Rows x outputs: one column or, of many classes, an indicator for each."""
+        values = self.outcome[rows, None]
+        if self.task is Task.MANY_CLASSES:
+            return (values == np.arange(len(self.classes))).astype(float)
+        return values
+
     def weights_of(self, rows: Integers) -> Numbers | None:
         """Scaled so that their sum is `n_loans`, which says how much evidence there is."""
         return scaled_weights(self.weights, rows, self.weights_are_counts)
@@ -112,10 +124,13 @@ class Dataset:
 
     def guards_blank(self, column: str) -> bool:
         """Whether a blank in this input must score no better than the column's average."""
-        return self.settings.safeguards and column not in self.blank_means_never
+        is_guarded = self.has_two_classes and self.settings.safeguards
+        return is_guarded and column not in self.blank_means_never
 
     def directions(self, settings: RuleSettings) -> dict[str, Direction]:
         """The user's own, and for any other age that being older only lowers the risk."""
+        if not self.has_two_classes:
+            return settings.directions
         safe = dict.fromkeys(self.ages, Direction.LOWERS_RISK)
         safe |= dict.fromkeys(self.births, Direction.RAISES_RISK)
         unasked = {name: way for name, way in safe.items() if name not in settings.may_turn}

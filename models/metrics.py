@@ -1,7 +1,7 @@
 """Counts of rows, and the shares that follow from them or, with weights, from their weight."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from rulegrove.models.applicants import KeptApplicants
@@ -157,9 +157,34 @@ class Assessment:
 
 
 @dataclass(frozen=True, slots=True)
+class MatchedRows:
+    """One rule for a number or many classes, on one set of rows."""
+
+    rows: int
+    coverage: float
+    mean: float  # Of the outcome. Or the precision: the share that the rule is right about.
+    overall: float  # The same of all rows.
+
+
+@dataclass(frozen=True, slots=True)
+class PredictionMetrics:
+    """Rules for a number or many classes, on one set of rows."""
+
+    rows: int
+    measures: dict[str, float]  # By id, such as "r2".
+    model_measures: dict[str, float]
+    confusion: tuple[tuple[int, ...], ...]  # True class x predicted class.
+    records: tuple[MatchedRows, ...]
+    covered: float
+    fidelity: float  # R² against the model's numbers, or its probabilities of all classes.
+    agreement: float  # The share of rows in which both predict the same class.
+
+
+@dataclass(frozen=True, slots=True)
 class KeptMetrics:
     """Stands in for the rows in a project that was saved without them."""
 
     rule_set: RuleSet
-    assessment: Assessment
+    assessment: Assessment | None  # For two classes; other outcomes have `predictions`.
     applicants: KeptApplicants | None = None  # Only for the working rules.
+    predictions: dict[Rows, PredictionMetrics] = field(default_factory=dict)

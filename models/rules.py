@@ -74,7 +74,11 @@ Condition = Annotated[Interval | CategorySet, Discriminator("kind")]
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """IF all conditions hold THEN bad (or good), with a strength."""
+    """IF all conditions hold THEN bad (or good), with a strength.
+
+    Where a number is predicted, `weight` is an amount, and `predicts_bad` says that it is positive.
+    Among many classes, both speak of the rule's main class.
+    """
 
     id: str
     conditions: tuple[Condition, ...]
@@ -83,11 +87,17 @@ class Rule:
     enabled: bool = True
     reason: str = ""  # The user's own wording for applicants; empty means the rule's text.
     source_tree: int | None = None
+    class_points: tuple[float, ...] = ()  # One for each of many classes.
 
     def __post_init__(self) -> None:
         columns = {condition.column for condition in self.conditions}
         require(0 < len(columns) == len(self.conditions), "one condition per column")
-        require(math.isfinite(self.weight), "a finite weight")
+        require(all(map(math.isfinite, (self.weight, *self.class_points))), "a finite weight")
+        require(self.weight in (self.class_points or [self.weight]), "a main class")
+
+    @property
+    def main_class(self) -> int:
+        return self.class_points.index(self.weight)
 
     def covers(self, frame: pd.DataFrame) -> Mask:
         matches = np.ones(len(frame), dtype=bool)
@@ -111,6 +121,13 @@ class Combination(StrEnum):
     POINTS = "points"  # base + the points of the rules that match; 0 means even odds.
     VOTE = "vote"  # (bad votes + 0.5) / (all votes + 1), which is no probability.
     FIRST_MATCH = "first_match"  # 1 if the first rule to match says bad, 0 if good, else base.
+    AMOUNTS = "amounts"  # base + the amounts of the rules that match, kept within the bounds.
+    CLASS_POINTS = "class_points"  # Each class has its total, and the highest is predicted.
+
+    @property
+    def decides(self) -> bool:
+        """Whether it tells bad from good, as a policy needs."""
+        return self not in (Combination.AMOUNTS, Combination.CLASS_POINTS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,10 +139,22 @@ class RuleSet:
     base: float = 0.0
     cutoff: float = 0.5
     linear_terms: tuple[LinearTerm, ...] = ()  # Only the RuleFit experiment has these.
+    bounds: tuple[float, float] = (-math.inf, math.inf)  # Of a predicted number.
+    classes: tuple[str, ...] = ()  # If there are many.
+    class_bases: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         require(len({rule.id for rule in self.rules}) == len(self.rules), "distinct rule names")
-        require(math.isfinite(self.base) and math.isfinite(self.cutoff), "finite figures")
+        require(
+            all(map(math.isfinite, (self.base, self.cutoff, *self.class_bases))), "finite figures"
+        )
+        require(self.bounds[0] < self.bounds[1], "a lower bound below the upper bound")
+        sizes = {len(self.class_bases), *(len(rule.class_points) for rule in self.rules)}
+        require(sizes == {len(self.classes)}, "points for every class")
+
+    @property
+    def decides(self) -> bool:
+        return self.combination.decides
 
     @property
     def active(self) -> tuple[Rule, ...]:

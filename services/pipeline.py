@@ -33,11 +33,14 @@ SEARCHES = {
     Method.VOTE: search_vote,
     Method.SCORECARD: search_scorecard,
 }
-NEEDS_TWO_CLASSES = "Rules need two classes. Say which values of the outcome are bad."
+ONLY_POINTS = (
+    "Vote and Scorecard need two classes. Say which values of the outcome are bad, or choose the "
+    "Points method."
+)
 
 
 def build_forest(project: Project, progress: Progress) -> Project:
-    """The model that the settings name: by default the forest and, for two classes, its pruning."""
+    """The model that the settings name: by default the forest and its pruning."""
     project = with_stand_in_outcome(with_current_columns(project), progress)
     settings, forest, pruned = project.settings, project.forest, project.pruned
     if settings.teacher.kind is not TeacherKind.FOREST:
@@ -49,9 +52,7 @@ def build_forest(project: Project, progress: Progress) -> Project:
         return replace(project, forest=None, pruned=None, trained=trained)
     if forest is None or not forest.is_current(settings):
         forest = grow(project.table, settings, progress)
-    if not forest.has_two_classes:
-        pruned = None
-    elif pruned is None or not pruned.is_current(settings):
+    if pruned is None or not pruned.is_current(settings):
         pruned = prune(forest, settings.pruning, progress)
     return replace(project, forest=forest, pruned=pruned, trained=None)
 
@@ -59,8 +60,8 @@ def build_forest(project: Project, progress: Progress) -> Project:
 def build_rules(project: Project, progress: Progress) -> Project:
     """Every step that is missing or out of date. A search that was stopped is run again."""
     settings, front = project.settings, project.front
-    if settings.data.target is not None and not settings.data.bad:
-        raise InputError(NEEDS_TWO_CLASSES)
+    if settings.data.target and not settings.data.bad and settings.rules.method != Method.POINTS:
+        raise InputError(ONLY_POINTS)
     if project.model and project.model.release != VERSION and len(project.table):
         # It may read columns that today's defaults keep out of rules.
         project, front = replace(project, forest=None, pruned=None, trained=None), None

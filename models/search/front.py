@@ -17,6 +17,8 @@ from rulegrove.models.teachers.teacher import Model, Teacher
 
 @dataclass(frozen=True, slots=True)
 class FrontMember:
+    """Where a number is predicted, R² stands in for each AUC; among many classes, the macro AUC."""
+
     rule_set: RuleSet
     training_auc: float
     fidelity: float = 0.0  # For imitating rules: R² of the log-odds, on training rows.
@@ -67,7 +69,8 @@ class Front:
 
     def __post_init__(self) -> None:
         require(0 <= self.default < len(self.members), "a default among the members")
-        require(self.model.has_two_classes, "rules for two classes")
+        decide = {member.rule_set.decides for member in self.members}
+        require(decide == {self.dataset.has_two_classes}, "rules for this outcome")
         if self.scorecard is not None:
             require(len(self.scorecard.coefficients) == len(self.members), "a fit for each member")
 

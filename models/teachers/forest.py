@@ -14,6 +14,16 @@ from rulegrove.models.settings.teacher import TeacherKind
 LEAF = -1
 
 
+def per_row(outputs: Numbers, dataset: Dataset) -> Numbers:
+    """The probability of bad, or the number. Only many classes keep a column each."""
+    return outputs if dataset.task is Task.MANY_CLASSES else outputs[:, -1]
+
+
+def as_outputs(values: Numbers, dataset: Dataset) -> Numbers:
+    """The reverse of `per_row`."""
+    return np.column_stack([1 - values, values] if dataset.has_two_classes else [values])
+
+
 @dataclass(frozen=True, eq=False)
 class Forest:
     """The nodes of all trees in one run. A parent always comes before its children.
@@ -80,7 +90,7 @@ class TrainedForest:
 
     @property
     def has_two_classes(self) -> bool:
-        return self.dataset.task is Task.TWO_CLASSES
+        return self.dataset.has_two_classes
 
     @property
     def kind(self) -> TeacherKind:
@@ -92,12 +102,12 @@ class TrainedForest:
 
     @property
     def held_out(self) -> Numbers:
-        """Per row, the probability of bad by the trees that did not see it."""
-        return self.out_of_bag[:, -1]
+        """By the trees that did not see the row."""
+        return per_row(self.out_of_bag, self.dataset)
 
     @property
     def baseline(self) -> Numbers:
-        return self.linear_outputs[:, -1]
+        return per_row(self.linear_outputs, self.dataset)
 
     @property
     def may_have_seen_test_rows(self) -> bool:
@@ -126,13 +136,15 @@ class PrunedForest:
     settings: PruningSettings
     order: tuple[int, ...]  # Trees, in the order the pruner takes them.
     n_kept: int
-    training_auc: tuple[float, ...]  # Of the first 1, 2, ... trees of the order.
+    training_auc: tuple[float, ...]  # Of the first 1, 2, ... trees. Only two classes have it.
     test_auc: tuple[float, ...]  # Empty without test rows.
     release: str = VERSION
 
     def __post_init__(self) -> None:
         require(set(self.order) <= set(range(self.forest.trees.n_trees)), "known trees")
-        require(0 < self.n_kept <= len(self.order) == len(self.training_auc), "an AUC per tree")
+        require(0 < self.n_kept <= len(self.order), "kept trees")
+        n_areas = len(self.order) * self.forest.has_two_classes
+        require(len(self.training_auc) == n_areas, "an AUC per tree")
         require(len(self.test_auc) in (0, len(self.order)), "a test AUC per tree")
 
     @property

@@ -70,7 +70,7 @@ class Trees:
 
 @dataclass(frozen=True, eq=False)
 class FuzzyModel:
-    """A fuzzy forest for good and bad, with its trees as cut."""
+    """A fuzzy forest for classes, with its trees as cut."""
 
     inputs: tuple[RawColumn, ...]
     trees: Trees
@@ -79,12 +79,14 @@ class FuzzyModel:
     voting: Voting
     odds_correction: float = 1.0  # Times the odds learnt on undersampled rows: the true odds.
     kind: Literal["fuzzy"] = "fuzzy"
+    classes: tuple[str, ...] = ("good", "bad")
+    has_two_classes: bool = True
 
     def __post_init__(self) -> None:
         trees, nodes = self.trees, np.arange(self.trees.parent.size)
         per_node = (trees.tree, trees.depth, trees.parent, trees.branch, trees.column, trees.cut)
         require(all(a.shape == nodes.shape for a in (*per_node, trees.merit)), "all node arrays")
-        require(trees.counts.shape == (len(nodes), 2), "two class counts per node")
+        require(trees.counts.shape == (len(nodes), len(self.classes)), "class counts per node")
         require(np.all(trees.counts >= 0) and np.all(trees.counts.sum(axis=1) > 0), "rows in nodes")
         require(np.isin(trees.column, range(LEAF, len(self.inputs))).all(), "known columns")
         is_child = trees.depth > 0
@@ -94,7 +96,8 @@ class FuzzyModel:
         n_children = np.bincount(trees.parent[is_child], minlength=len(nodes))
         require(np.array_equal(n_children >= 2, trees.column != LEAF), "branches at every split")
         require(self.thresholds.shape == trees.roots.shape != (0,), "a threshold per tree")
-        require(self.class_weights.shape == (2,) and self.class_weights.min() > 0, "two weights")
+        weights = self.class_weights
+        require(weights.shape == (len(self.classes),) and weights.min() >= 0, "class weights")
         require(0 < self.odds_correction < np.inf, "a positive odds correction")
 
     @property

@@ -1,8 +1,9 @@
 """The model that rules are drawn from.
 
 Every `Teacher` and every `Model` has a `dataset`, a `kind`, a `cutoff`, and for each row of the
-table a `held_out` probability of bad and that of the linear `baseline`. A teacher also has the
-`trees` that supply candidate rules, if there are any, and says which of them are `kept`.
+table a `held_out` probability of bad and that of the linear `baseline`. For other outcomes those
+are the number, or rows x classes. A teacher also has the `trees` that supply candidate rules, if
+there are any, and says which of them are `kept`.
 """
 
 import math
@@ -18,7 +19,7 @@ from rulegrove.models.messages import Text
 from rulegrove.models.release import VERSION
 from rulegrove.models.settings.pipeline import Settings, Task
 from rulegrove.models.settings.teacher import TeacherKind, TeacherSettings
-from rulegrove.models.teachers.forest import Forest, PrunedForest, TrainedForest
+from rulegrove.models.teachers.forest import Forest, PrunedForest, TrainedForest, as_outputs
 from rulegrove.models.teachers.raw_trees import FuzzyModel
 from rulegrove.models.teachers.tree_ensemble import MappedEnsemble
 
@@ -49,12 +50,12 @@ Predictor = Annotated[MappedEnsemble | ScoreColumn | FuzzyModel, Discriminator("
 
 @dataclass(frozen=True, eq=False)
 class TrainedModel:
-    """Any teacher but the random forest. It is for two classes, and is not pruned."""
+    """Any teacher but the random forest. It is not pruned."""
 
     dataset: Dataset
     settings: TeacherSettings
     predictor: Predictor
-    probability: Numbers  # Of bad, for every row of the table.
+    probability: Numbers  # Of bad, for every row of the table. Or the number, or rows x classes.
     held_out: Numbers  # The same, but cross-fitted on training rows if it was trained here.
     baseline: Numbers
     cutoff: float
@@ -63,10 +64,12 @@ class TrainedModel:
     release: str = VERSION
 
     def __post_init__(self) -> None:
-        require(self.dataset.task is Task.TWO_CLASSES, "a model for two classes")
+        classes, shape = self.dataset.classes, self.dataset.outcome.shape
+        shape += (len(classes),) * (self.dataset.task is Task.MANY_CLASSES)
         for values in (self.probability, self.held_out, self.baseline):
-            require(values.shape == self.dataset.outcome.shape, "a probability per row")
-            require(np.all((values >= 0) & (values <= 1)), "probabilities from 0 to 1")
+            require(values.shape == shape, "a probability per row")
+            is_valid = (values >= 0) & (values <= 1) if classes else np.isfinite(values)
+            require(is_valid.all(), "probabilities from 0 to 1")
         if self.trees is not None:
             bins = self.dataset.bins
             require(np.isin(self.trees.test_column, range(len(bins))).all(), "known columns")
@@ -92,11 +95,11 @@ class TrainedModel:
     @property
     def outputs(self) -> Numbers:
         """Rows x classes, as a forest has them."""
-        return np.column_stack([1 - self.probability, self.probability])
+        return as_outputs(self.probability, self.dataset)
 
     @property
     def has_two_classes(self) -> bool:
-        return True
+        return self.dataset.has_two_classes
 
     @property
     def may_have_seen_test_rows(self) -> bool:

@@ -69,6 +69,8 @@ class TreeEnsemble:
     classes: tuple[str, ...] = ()  # If the file names them; the trees score the second.
     notes: tuple[Text, ...] = ()
     early_stop: EarlyStop | None = None
+    n_classes: int = 0  # Of many, which take the trees in turn. Their sums go through a softmax.
+    is_number: bool = False  # The sum is the prediction itself.
 
     def __post_init__(self) -> None:
         nodes, tests = (self.left.size,), (self.test_input.size,)
@@ -107,6 +109,10 @@ class TreeEnsemble:
     @property
     def tree_sizes(self) -> Integers:
         return np.diff(self.roots, append=len(self.left))
+
+    @cached_property
+    def class_of_node(self) -> Integers:
+        return np.repeat(np.arange(self.n_trees) % max(self.n_classes, 1), self.tree_sizes)
 
     @cached_property
     def used_inputs(self) -> tuple[int, ...]:

@@ -8,7 +8,6 @@ from rulegrove.services.presenting.fields import Field, Fields
 from rulegrove.services.rules.wording import describe_condition
 from rulegrove.services.runtime.phrases import percent
 from rulegrove.services.teachers.fuzzy.model import (
-    CLASSES,
     describe_verdict,
     judge_case,
     model_tree,
@@ -25,15 +24,14 @@ def explain_fuzzy_row(
     record = {
         "row": row,
         "verdict": found.verdict,
-        "votes": dict(zip(CLASSES, found.votes, strict=True)),
-        "fuzzy_probabilities": dict(zip(CLASSES, found.fuzzy_probabilities, strict=True)),
+        "votes": dict(zip(model.classes, found.votes, strict=True)),
+        "fuzzy_probabilities": dict(zip(model.classes, found.fuzzy_probabilities, strict=True)),
         "trees": paths.to_dict("records"),
     }
     fields = [
         Field("Tree", paths["tree"]),
         Field("Vote", paths["vote"]),
-        Field("Fuzzy good", paths["fuzzy_good"], percent),
-        Field("Fuzzy bad", paths["fuzzy_bad"], percent),
+        *(Field(f"Fuzzy {name}", paths[f"fuzzy_{name}"], percent) for name in model.classes),
         Field("Path", paths["path"], wraps=True),
     ]
     return record, f"Row {row}. {describe_verdict(found)}", [fields]
@@ -47,8 +45,9 @@ def _paths(model: FuzzyModel, case: pd.DataFrame) -> pd.DataFrame:
         tests = filter(None, (tree.nodes[node].condition for node in path))
         words, end = " AND ".join(map(describe_condition, tests)), path[-1]
         if tree.children(end):
-            words = ". ".join(filter(None, (words, describe_path(tree, CLASSES, path))))
+            words = ". ".join(filter(None, (words, describe_path(tree, model.classes, path))))
         lines.append(
-            (tree.number, CLASSES[tree.verdict(end)], *tree.fuzzy_probabilities(end), words)
+            (tree.number, model.classes[tree.verdict(end)], *tree.fuzzy_probabilities(end), words)
         )
-    return pd.DataFrame(lines, columns=["tree", "vote", "fuzzy_good", "fuzzy_bad", "path"])
+    shares = [f"fuzzy_{name}" for name in model.classes]
+    return pd.DataFrame(lines, columns=["tree", "vote", *shares, "path"])

@@ -39,6 +39,12 @@ def auc(bad: Mask, scores: Numbers, weights: Numbers | None = None) -> float:
     return auc_of_counts(*counts_by_score(bad, scores, weights)[1:])
 
 
+def macro_auc(members: Mask, scores: Numbers, weights: Numbers | None = None) -> float:
+    """The mean AUC of each class that occurs against the rest. Both arrays are rows x classes."""
+    areas = [auc(*one, weights) for one in zip(members.T, scores.T, strict=True)]
+    return float(np.mean([area for area in areas if not math.isnan(area)] or math.nan))
+
+
 def roc_curve(
     bad: Mask, scores: Numbers, weights: Numbers | None = None
 ) -> tuple[Numbers, Numbers]:

@@ -7,6 +7,7 @@ from rulegrove.models.search.front import Front
 from rulegrove.models.settings.rules import Method
 from rulegrove.models.settings.teacher import TeacherKind
 from rulegrove.services.presenting.rules import Parts
+from rulegrove.services.rules.front_view import MEASURE_NAMES
 from rulegrove.services.runtime.phrases import counted, figure, listing
 
 CLEARLY_BELOW = 0.02  # In AUC.
@@ -22,7 +23,7 @@ SUBJECTS = {
 def describe_model_part(front: Front, rule_set: RuleSet) -> str:
     """`rule_set` is a member of the front."""
     subject, part, settings = SUBJECTS[front.teacher.kind], front.model_part, front.settings
-    trees = "its kept trees" if front.forest else "its trees"
+    trees = "its kept trees" if front.forest and rule_set.decides else "its trees"
     trees = trees if front.teacher.trees else "small trees that mimic it"
     if settings.imitate:
         return f"{subject} is what the rules imitate. They were not fitted to the outcome."
@@ -39,12 +40,13 @@ def describe_model_part(front: Front, rule_set: RuleSet) -> str:
     )
     if part.joint <= part.additive:
         if joined:
-            return f"{subject}'s probabilities add nothing to each column's own effect. {paths}"
+            return f"{subject}'s predictions add nothing to each column's own effect. {paths}"
         nothing = f"{subject} found nothing beyond each column's own effect"
         return f"{nothing}, so every rule has one condition."
-    lift = f"lifts their AUC from {figure(part.additive)} to {figure(part.joint)}"
+    measure = MEASURE_NAMES[front.dataset.task]
+    lift = f"lifts their {measure} from {figure(part.additive)} to {figure(part.joint)}"
     if figure(part.additive) == figure(part.joint):
-        lift = "adds less than 0.001 to their AUC"
+        lift = f"adds less than 0.001 to their {measure}"
     added = f"{subject} finds more than the columns' own effects: on held-out rows it {lift}."
     return f"{added} {paths if joined else 'Every rule of this set has one condition.'}"
 

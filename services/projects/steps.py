@@ -22,8 +22,8 @@ def step_states(project: Project) -> dict[Step, StepState]:
         states[Step.DEPLOY] = StepState.DONE
     if policy is not None and policy.live.counted:
         states[Step.MONITOR] = StepState.DONE
-    # Without bad and good there are no rules, and the model is the last step.
-    ahead = list(Step) if settings.data.bad else [Step.DATA, Step.MODEL]
+    # Without bad and good there is no policy.
+    ahead = list(Step) if settings.data.bad else [Step.DATA, Step.MODEL, Step.RULES]
     upcoming = next((step for step in ahead if states[step] is not StepState.DONE), None)
     if upcoming is not None and states[upcoming] is StepState.LATER:
         states[upcoming] = StepState.NEXT

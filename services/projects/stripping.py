@@ -26,6 +26,7 @@ from rulegrove.services.policy.deciding.reason_basis import (
 from rulegrove.services.projects.grove import save_project
 from rulegrove.services.projects.rare_values import MIN_CUSTOMERS, RareValues
 from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.rules.predictions import assess_predictions
 from rulegrove.services.runtime.phrases import listing
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.comparing.comparison import compare_candidates
@@ -130,6 +131,8 @@ def _metrics(project: Project, progress: Progress) -> tuple[KeptMetrics, ...]:
             kept.append(
                 KeptMetrics(rules.as_applied, assessment, None if kept else _applicants(project))
             )
+        elif predictions := assess_predictions(project, rules):
+            kept.append(KeptMetrics(rules.rule_set, None, None, predictions))
     return tuple(kept)
 
 

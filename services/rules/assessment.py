@@ -58,12 +58,14 @@ def assess(
 
 
 def assess_in(project: Project, rules: RulesInContext) -> Assessment | None:
-    """On the project's rows or, if it was saved without them, as kept then."""
+    """On the project's rows or, if it was saved without them, as kept then. For two classes."""
     rule_set = rules.as_applied
+    if not rule_set.decides:
+        return None
     if len(project.table):
         scores = score_rows(rule_set, project.table.frame)
         return assess(rule_set, scores, rules.dataset, rules.model)
-    kept = {k.rule_set: k.assessment for k in project.kept_metrics}
+    kept = {k.rule_set: k.assessment for k in project.kept_metrics if k.assessment}
     if rule_set in kept:
         return kept[rule_set]
     for other, found in kept.items():

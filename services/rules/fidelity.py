@@ -18,9 +18,12 @@ def log_odds(probability: Numbers) -> Numbers:
 
 
 def r_squared(target: Numbers, fitted: Numbers, weights: Numbers | None = None) -> float:
-    """The share of the target's variance that the fitted values explain, as they stand."""
-    variance = np.average((target - np.average(target, weights=weights)) ** 2, weights=weights)
-    error = np.average((target - fitted) ** 2, weights=weights)
+    """The share of the target's variance that the fitted values explain, as they stand.
+
+    Several columns are pooled.
+    """
+    variance = np.average((target - np.average(target, 0, weights)) ** 2, 0, weights).sum()
+    error = np.average((target - fitted) ** 2, 0, weights).sum()
     return float(1 - error / variance) if variance else math.nan
 
 

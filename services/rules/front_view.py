@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from rulegrove.models.metrics import Assessment
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.search.front import Front, FrontMember
+from rulegrove.models.settings.pipeline import Task
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.runtime.phrases import figure
 
 RULES, CONDITIONS = "Rules", "Conditions"
-TRAINING_AUC, ESTIMATED_AUC, FIDELITY = "Training AUC", "Estimated AUC", "Training R²"
-ESTIMATED_FIDELITY = "Estimated R²"
+TRAINING_AUC, FIDELITY = "Training AUC", "R²"
+MEASURE_NAMES = {Task.TWO_CLASSES: "AUC", Task.MANY_CLASSES: "macro AUC", Task.REGRESSION: "R²"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,21 +33,20 @@ def front_view(front: Front) -> FrontView:
     sizes = (
         m.rule_set.n_conditions if by_conditions else len(m.rule_set.rules) for m in front.members
     )
-    titles, measures, texts = zip(
-        *(_measured(m, settings.imitate) for m in front.members), strict=True
-    )
+    titles, measures, texts = zip(*(_measured(m, front) for m in front.members), strict=True)
     return FrontView(
         CONDITIONS if by_conditions else RULES, titles[0], tuple(sizes), measures, texts
     )
 
 
-def _measured(member: FrontMember, imitates: bool) -> tuple[str, float, str]:
-    size, estimate = describe_size(member.rule_set), member.estimated_auc
-    if imitates:
-        return FIDELITY, member.fidelity, f"{size}; training R² {figure(member.fidelity)}"
-    if estimate is not None:
-        return ESTIMATED_AUC, estimate, f"{size}; estimated AUC {figure(estimate)}"
-    return TRAINING_AUC, member.training_auc, f"{size}; training AUC {figure(member.training_auc)}"
+def _measured(member: FrontMember, front: Front) -> tuple[str, float, str]:
+    kind, name, value = "training", MEASURE_NAMES[front.dataset.task], member.training_auc
+    if front.settings.imitate:
+        name, value = FIDELITY, member.fidelity
+    elif member.estimated_auc is not None:
+        kind, value = "estimated", member.estimated_auc
+    text = f"{describe_size(member.rule_set)}; {kind} {name} {figure(value)}"
+    return f"{kind.capitalize()} {name}", value, text
 
 
 def conclusion(rule_set: RuleSet, assessment: Assessment | None, front: Front | None) -> str:

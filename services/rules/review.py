@@ -1,12 +1,13 @@
 """All that is shown about one rule set on the project's rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from rulegrove.models.metrics import Assessment
+from rulegrove.models.metrics import Assessment, Rows
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.settings.teacher import HELD_OUT_NAMES
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.rules.assessment import assess, assess_in
+from rulegrove.services.rules.predictions import Predictions, assess_predictions
 from rulegrove.services.rules.scoring import Scores, score_rows
 
 
@@ -16,10 +17,14 @@ class Review:
     scores: Scores
     assessment: Assessment | None
     baselines: dict[str, float]  # The AUC of other models on the training rows.
+    predictions: Predictions = field(default_factory=dict)  # For a number or many classes.
 
 
 def review(project: Project, rules: RulesInContext) -> Review:
     scores, forest = score_rows(rules.rule_set, project.table.frame), rules.model
+    if not rules.rule_set.decides:
+        predictions = assess_predictions(project, rules, scores)
+        return Review(rules, scores, None, _other_baselines(project, predictions), predictions)
     has_rows = len(project.table) > 0
     assessment = (
         assess(rules.rule_set, scores, rules.dataset, forest)
@@ -27,6 +32,17 @@ def review(project: Project, rules: RulesInContext) -> Review:
         else assess_in(project, rules)
     )
     return Review(rules, scores, assessment, _baselines(project, rules, assessment))
+
+
+def _other_baselines(project: Project, predictions: Predictions) -> dict[str, float]:
+    front = project.front
+    if not predictions or front is None or front.baseline_auc is None:
+        return {}
+    by_model = next(iter(predictions[Rows.TRAINING].model_measures.values()))
+    return {
+        HELD_OUT_NAMES[front.model.kind]: by_model,
+        "Linear regression (cross-validated)": front.baseline_auc,
+    }
 
 
 def _baselines(

@@ -13,8 +13,8 @@ from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
 @dataclass(frozen=True, eq=False)
 class Scores:
     matches: Mask  # rules x rows, switched-off rules included
-    score: Numbers  # Higher is riskier.
-    flagged: Mask
+    score: Numbers  # Higher is riskier. Or the predicted number, or the predicted class's position.
+    flagged: Mask  # Nobody, unless the rules tell bad from good.
 
 
 def score_rows(rule_set: RuleSet, frame: pd.DataFrame) -> Scores:
@@ -25,7 +25,7 @@ def score_rows(rule_set: RuleSet, frame: pd.DataFrame) -> Scores:
     for term in rule_set.linear_terms:
         values = np.nan_to_num(frame[term.column].to_numpy(), nan=term.fill)
         score += term.slope * values.clip(term.low, term.high)
-    return Scores(matches, score, score > rule_set.cutoff)
+    return Scores(matches, score, (score > rule_set.cutoff) & rule_set.decides)
 
 
 def combine(rule_set: RuleSet, matches: Mask) -> Numbers:
@@ -37,6 +37,11 @@ def combine(rule_set: RuleSet, matches: Mask) -> Numbers:
             return vote_score(*count_votes(rule_set, matches))
         case Combination.FIRST_MATCH:
             return _first_match(rule_set, matches)
+        case Combination.AMOUNTS:
+            totals = _total_points(rule_set, matches).round(amount_decimals(rule_set))
+            return totals.clip(*rule_set.bounds) + 0.0
+        case Combination.CLASS_POINTS:
+            return np.asarray(class_totals(rule_set, matches).argmax(axis=1), dtype=float)
         case unknown:
             assert_never(unknown)
 
@@ -47,6 +52,32 @@ def _total_points(rule_set: RuleSet, matches: Mask) -> Numbers:
         if rule.enabled:
             score += rule.weight * matched
     return score
+
+
+def amount_decimals(rule_set: RuleSet) -> int:
+    amounts = (rule_set.base, *(rule.weight for rule in rule_set.rules))
+    return max(len(np.format_float_positional(amount).partition(".")[2]) for amount in amounts)
+
+
+def class_totals(rule_set: RuleSet, matches: Mask) -> Numbers:
+    """Rows x classes."""
+    totals = np.tile(np.array(rule_set.class_bases), (matches.shape[1], 1))
+    for rule, matched in zip(rule_set.rules, matches, strict=True):
+        totals[matched & rule.enabled] += rule.class_points
+    return totals
+
+
+def class_probabilities(totals: Numbers) -> Numbers:
+    """Along the last axis. 20 points more make one class twice as likely as another."""
+    odds = np.exp2((totals - totals.max(axis=-1, keepdims=True)) / POINTS_TO_DOUBLE_ODDS)
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+
+def rule_outputs(rule_set: RuleSet, scores: Scores) -> Numbers:
+    """Rows x classes, or rows x 1 for a number, as a model has them."""
+    if rule_set.classes:
+        return class_probabilities(class_totals(rule_set, scores.matches))
+    return scores.score[:, None]
 
 
 def _first_match(rule_set: RuleSet, matches: Mask) -> Numbers:
@@ -84,12 +115,7 @@ def covered_rows(rule_set: RuleSet, matches: Mask) -> Mask:
 def verdicts(rule_set: RuleSet, scores: Scores) -> pd.Categorical:
     """Per row "bad" or "good", or for a vote that decides nothing, why not."""
     codes = scores.flagged.astype(np.int8)
-    match rule_set.combination:
-        case Combination.VOTE:
-            codes[(scores.score == 0.5) & ~scores.flagged] = 2
-            codes[~covered_rows(rule_set, scores.matches) & ~scores.flagged] = 3
-        case Combination.POINTS | Combination.FIRST_MATCH:
-            pass
-        case unknown:
-            assert_never(unknown)
+    if rule_set.combination is Combination.VOTE:
+        codes[(scores.score == 0.5) & ~scores.flagged] = 2
+        codes[~covered_rows(rule_set, scores.matches) & ~scores.flagged] = 3
     return pd.Categorical.from_codes(codes, ["good", "bad", "tied", "no rule applies"])

@@ -1,6 +1,8 @@
 """Rules in words. The text is for reading only; nothing ever parses it."""
 
 import math
+from collections.abc import Sequence
+from decimal import Decimal
 from functools import partial
 
 import pandas as pd
@@ -40,8 +42,21 @@ def describe_effect(rule: Rule, combination: Combination) -> str:
     """What follows THEN."""
     if combination is Combination.POINTS:
         return f"{rule.weight:+.4g} points"
+    if combination is Combination.AMOUNTS:
+        return describe_amount(rule.weight, signed=True)
     verdict = "bad" if rule.predicts_bad else "good"
     return verdict if rule.weight == 1 else f"{verdict} (weight {rule.weight:.3g})"
+
+
+def describe_amount(amount: float, signed: bool = False) -> str:
+    """Never rounded, as it is the one that runs."""
+    return f"{Decimal(number_label(amount)):{'+' * signed}z,f}"
+
+
+def describe_class_points(points: Sequence[float], classes: Sequence[str]) -> list[str]:
+    """The classes that get any, those with most first."""
+    given = sorted(zip(points, classes, strict=True), key=lambda pair: -pair[0])
+    return [f"{name} {amount:+g}" for amount, name in given if amount]
 
 
 def describe_size(rule_set: RuleSet) -> str:
@@ -56,6 +71,21 @@ def describe_combination(rule_set: RuleSet) -> str:
             f"Start at {rule_set.base:.4g} points and add those of every rule that applies. "
             "0 means even odds, and 20 more double the odds of bad. "
             f"A total above {rule_set.cutoff:.4g} is predicted bad."
+        )
+    if rule_set.combination is Combination.AMOUNTS:
+        low, high = rule_set.bounds
+        return (
+            f"Start at {describe_amount(rule_set.base)} and add the amount of every rule that "
+            "applies."
+            + f" A total below {low:g} counts as {low:g}." * math.isfinite(low)
+            + f" One above {high:g} counts as {high:g}." * math.isfinite(high)
+        )
+    if rule_set.combination is Combination.CLASS_POINTS:
+        pairs = zip(rule_set.classes, rule_set.class_bases, strict=True)
+        return (
+            f"Each class starts at its base ({', '.join(f'{name} {b:g}' for name, b in pairs)}), "
+            "and gets the points of every rule that applies. The highest total is predicted, and "
+            "a lead of 20 points makes one class twice as likely as another."
         )
     if rule_set.combination is Combination.VOTE:
         return (

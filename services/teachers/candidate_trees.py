@@ -21,7 +21,8 @@ def candidate_trees(teacher: Teacher) -> tuple[Forest, tuple[int, ...]]:
     """The teacher's trees and those to use; for a teacher without any, small ones that mimic it."""
     if teacher.trees is not None:
         return teacher.trees, teacher.kept
-    trees = surrogate_trees(teacher.dataset, log_odds(teacher.held_out))
+    dataset, held_out = teacher.dataset, teacher.held_out
+    trees = surrogate_trees(dataset, log_odds(held_out) if dataset.has_two_classes else held_out)
     return trees, tuple(range(trees.n_trees))
 
 

@@ -15,7 +15,7 @@ from rulegrove.models.teachers.teacher import Predictor
 from rulegrove.models.teachers.tree_ensemble import ModelFile
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.ensembles.imported import map_imported
-from rulegrove.services.teachers.predicting import probability_of_bad
+from rulegrove.services.teachers.predicting import predicted_by
 from rulegrove.services.teachers.score_column import read_scores
 
 DECISION_COLUMN = "model_decision"
@@ -93,7 +93,7 @@ def with_stand_in_outcome(project: Project, progress: Progress) -> Project:
         predictor, _ = read_scores(table, settings, None)
     else:
         predictor, _ = map_imported(table, project.model_files, settings.teacher, None, progress)
-    risk = probability_of_bad(predictor, table.frame, progress)
+    risk = predicted_by(predictor, table.frame, progress)
     known = risk[~np.isnan(risk)]
     if not known.size or known.min() == known.max():
         raise InputError("The model tells no rows apart. Check which columns it reads.")

@@ -2,11 +2,10 @@
 
 from typing import assert_never
 
-import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Numbers
-from rulegrove.models.teachers.forest import TrainedForest
+from rulegrove.models.teachers.forest import TrainedForest, as_outputs
 from rulegrove.models.teachers.raw_trees import FuzzyModel
 from rulegrove.models.teachers.teacher import Model, Predictor, ScoreColumn
 from rulegrove.models.teachers.tree_ensemble import MappedEnsemble
@@ -20,12 +19,11 @@ def predict_outputs(model: Model, frame: pd.DataFrame, progress: Progress | None
     """Rows x classes, or rows x 1 for a number, for any frame that has `model.columns`."""
     if isinstance(model, TrainedForest):
         return predict(model, frame, progress)
-    bad = probability_of_bad(model.predictor, frame, progress or Progress())
-    return np.column_stack([1 - bad, bad])
+    return as_outputs(predicted_by(model.predictor, frame, progress or Progress()), model.dataset)
 
 
-def probability_of_bad(predictor: Predictor, frame: pd.DataFrame, progress: Progress) -> Numbers:
-    """NaN for a row that the model gives no probability."""
+def predicted_by(predictor: Predictor, frame: pd.DataFrame, progress: Progress) -> Numbers:
+    """The probability of bad, or NaN if the model gives none; or the number, or rows x classes."""
     match predictor:
         case MappedEnsemble():
             return ensemble_probability(predictor, frame, progress)

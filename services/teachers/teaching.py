@@ -10,9 +10,10 @@ from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset, Part, RowExclusion
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
-from rulegrove.models.settings.pipeline import Settings, Task
+from rulegrove.models.settings.pipeline import Settings
 from rulegrove.models.settings.teacher import InputSource, TeacherKind
 from rulegrove.models.table import Table
+from rulegrove.models.teachers.forest import per_row
 from rulegrove.models.teachers.teacher import Predictor, Teacher, TrainedModel
 from rulegrove.models.teachers.tree_ensemble import MappedEnsemble, ModelFile
 from rulegrove.services.data.metrics import flagging_cutoff
@@ -25,11 +26,12 @@ from rulegrove.services.teachers.forest.linear_baseline import linear_outputs
 from rulegrove.services.teachers.forest.routing import corrected
 from rulegrove.services.teachers.forest.training import train_forest
 from rulegrove.services.teachers.fuzzy.model import fuzzy_notes, train_fuzzy_model
-from rulegrove.services.teachers.predicting import probability_of_bad
+from rulegrove.services.teachers.predicting import predicted_by
 from rulegrove.services.teachers.pruning.prune import prune
 from rulegrove.services.teachers.score_column import read_scores
 
 NEEDS_TWO_CLASSES = "This model needs two classes. Say which values of the outcome are bad."
+NEEDS_CLASSES = "The fuzzy forest predicts classes. For a number, use the forest or boosted trees."
 
 
 def teach(
@@ -41,8 +43,10 @@ def teach(
 ) -> Teacher:
     """`files` holds the imported model, if the settings name one."""
     options = settings.teacher
-    if dataset.task is not Task.TWO_CLASSES:
+    if options.kind.is_from_elsewhere and not dataset.has_two_classes:
         raise InputError(NEEDS_TWO_CLASSES)
+    if options.kind is TeacherKind.FUZZY and not dataset.classes:
+        raise InputError(NEEDS_CLASSES)
     with_outcome = None if options.without_outcome else dataset
     match options.kind:
         case TeacherKind.FOREST:
@@ -94,7 +98,7 @@ def trained_model(
 ) -> TrainedModel:
     """`cross_fitted` holds a held-out probability for each of the data set's `training_rows`."""
     progress.report("Scoring all rows with the model")
-    probability = probability_of_bad(predictor, table.frame, progress)
+    probability = predicted_by(predictor, table.frame, progress)
     if (is_unscored := np.isnan(probability)).any():
         dataset, note = _without_unscored(dataset, is_unscored)
         notes += note
@@ -102,14 +106,18 @@ def trained_model(
     held_out, rows = probability.copy(), dataset.development_rows
     if cross_fitted is not None:
         held_out[dataset.training_rows] = cross_fitted
+    cutoff = 0.5
+    if dataset.has_two_classes:
+        bad = dataset.outcome[rows] == 1
+        cutoff = flagging_cutoff(bad, held_out[rows], dataset.weights_of(rows))
     return TrainedModel(
         dataset,
         settings.teacher,
         predictor,
         probability,
         held_out,
-        corrected(linear_outputs(table, dataset, progress), dataset)[:, 1].copy(),
-        flagging_cutoff(dataset.outcome[rows] == 1, held_out[rows], dataset.weights_of(rows)),
+        per_row(corrected(linear_outputs(table, dataset, progress), dataset), dataset).copy(),
+        cutoff,
         snapped_trees(predictor, table, dataset) if isinstance(predictor, MappedEnsemble) else None,
         notes,
     )

@@ -33,6 +33,7 @@ from rulegrove.services.validation.replaying.checks import (
     is_close,
     metric_checks,
     number_check,
+    prediction_checks,
     rules_check,
     rules_of,
     values_check,
@@ -165,7 +166,7 @@ def _dataset_checks(old: Dataset, new: Dataset) -> Iterator[Check]:
 def _model_checks(saved: Model, again: Model) -> Iterator[Check]:
     yield from _dataset_checks(saved.dataset, again.dataset)
     for name, one, other, tolerance in (
-        ("Model probabilities", saved.outputs[:, 1], again.outputs[:, 1], 1e-7),
+        ("Model probabilities", saved.outputs, again.outputs, 1e-7),
         ("Held-out probabilities", saved.held_out, again.held_out, 1e-7),
         ("Linear baseline outputs", saved.baseline, again.baseline, 1e-6),
     ):
@@ -217,7 +218,10 @@ def _front_checks(project: Project, saved: Front, again: Front) -> Iterator[Chec
     yield Check("Front", sizes[0], sizes[1], same and saved.default == again.default)
     chosen = [rules_of(front, project.chosen) for front in (saved, again)]
     yield rules_check("Chosen rule set", *chosen)
-    yield from metric_checks("Chosen", project.table, chosen, (saved.dataset, again.dataset))
+    if saved.dataset.has_two_classes:
+        yield from metric_checks("Chosen", project.table, chosen, (saved.dataset, again.dataset))
+    else:
+        yield from prediction_checks(project, chosen, (saved, again))
 
 
 def _comparison_checks(project: Project, rebuilder: Rebuilder) -> Iterator[Check]:

@@ -8,7 +8,7 @@ from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
-from rulegrove.models.rules import Combination, RuleSet
+from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.models.search.front import Front
 from rulegrove.models.search.stability import MAX_RESAMPLES, Stability
 from rulegrove.models.table import Table
@@ -48,16 +48,21 @@ def measure_stability(project: Project, n_resamples: int, progress: Progress) ->
         found.append(
             best_overlaps(
                 matches,
-                [rule.predicts_bad for rule in rule_set.rules],
+                [_side(rule) for rule in rule_set.rules],
                 score_rows(refit, compared).matches,
-                [rule.predicts_bad for rule in refit.rules],
-                with_opposites=rule_set.combination is Combination.POINTS,
+                [_side(rule) for rule in refit.rules],
+                with_opposites=rule_set.combination in (Combination.POINTS, Combination.AMOUNTS),
             )
         )
         if progress.is_stopped:
             break
     by_rule = tuple(map(tuple, np.transpose(found).tolist()))
     return Stability(rule_set, by_rule, LEAST_OVERLAP, ROW_SHARE)
+
+
+def _side(rule: Rule) -> bool:
+    """Among many classes only a rule's rows are compared."""
+    return rule.predicts_bad or bool(rule.class_points)
 
 
 def best_overlaps(
@@ -97,5 +102,5 @@ def _refit(
 
 def _resample(dataset: Dataset, rng: np.random.Generator) -> Integers:
     rows = rng.permutation(dataset.development_rows)
-    classes = [rows[dataset.outcome[rows] == outcome] for outcome in (0, 1)]
+    classes = [rows[dataset.outcome[rows] == k] for k in range(len(dataset.classes))] or [rows]
     return np.concatenate([own[: round(ROW_SHARE * len(own))] for own in classes])

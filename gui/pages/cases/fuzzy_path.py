@@ -10,7 +10,7 @@ from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.text import label
 from rulegrove.models.teachers.raw_trees import FuzzyModel
 from rulegrove.services.teachers.fuzzy.model import (
-    CLASSES,
+    describe_probabilities,
     describe_verdict,
     judge_case,
     model_tree,
@@ -42,7 +42,7 @@ class FuzzyPathView(QWidget):
         model, case = self._shown
         tree = model_tree(model, self.tree_box.value() - 1)
         path = follow_row(tree, case, 0)
-        good, bad = tree.fuzzy_probabilities(path[-1])
-        title = f"This tree's fuzzy probabilities: bad {bad:.3f}, good {good:.3f}"
+        shares = describe_probabilities(model.classes, tree.fuzzy_probabilities(path[-1]))
+        title = f"This tree's fuzzy probabilities: {shares}"
         self.panel.dictionary = self._session.project.dictionary
-        self.panel.show_tree(tree, CLASSES, title, path)
+        self.panel.show_tree(tree, model.classes, title, path)

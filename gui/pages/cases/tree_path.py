@@ -42,7 +42,7 @@ class TreePathView(QWidget):
         dictionary: Dictionary | None = None,
     ) -> None:
         self._case, self._dictionary = case, dictionary or Dictionary()
-        pruned = teacher if isinstance(teacher, PrunedForest) else None
+        pruned = teacher if isinstance(teacher, PrunedForest) and forest.has_two_classes else None
         if forest is self._model and pruned is self._pruned:
             self._draw()
             return
@@ -89,9 +89,12 @@ class TreePathView(QWidget):
 
     def _output(self, node: PathNode) -> str:
         assert self._model is not None and self.path is not None
-        if self.path.is_log_odds:
-            return f"{self._scale.change(node.value)} log-odds"
         classes, text = self._model.dataset.classes, self._scale.text(node.value)
+        if self.path.is_log_odds:
+            change = self._scale.change(node.value)
+            if self._model.has_two_classes:
+                return f"{change} log-odds"
+            return f"{change} for {classes[self.path.output]}" if classes else change
         return f"{text} {classes[self.path.output]}" if classes else text
 
     def _text(self, node: PathNode, is_taken: bool) -> str:

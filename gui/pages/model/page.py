@@ -106,7 +106,7 @@ class ModelPage(Page):
         if model and has_outcome:
             if model is not self._shown:
                 self.tabs.setCurrentWidget(self.performance)
-            self.performance.show_model(model, project.pruned)
+            self.performance.show_model(model, project.pruned if model.has_two_classes else None)
         elif model:
             self.conclude("The model is ready to be imitated. Build the rules next.")
         else:

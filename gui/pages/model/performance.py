@@ -16,13 +16,13 @@ from rulegrove.models.settings.pipeline import Task
 from rulegrove.models.settings.teacher import TEACHER_NAMES
 from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.models.teachers.teacher import Model
-from rulegrove.services.presenting.fields import Field, Tone
 from rulegrove.services.presenting.model import (
     conclude_on_model,
     linear_name,
     measure_fields,
 )
-from rulegrove.services.runtime.phrases import percent, whole
+from rulegrove.services.presenting.predictions import confusion_fields
+from rulegrove.services.runtime.phrases import percent
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.forest.performance import ForestMetrics, forest_metrics
 
@@ -96,13 +96,5 @@ class PerformanceView(QWidget):
 
     def _show_confusion(self) -> None:
         matrix = getattr(self._metrics, self.model.currentData()).confusion
-        if matrix is None:
-            return
-        # Many classes' names would not fit side by side, so the header refers to their numbers.
-        numbered = [f"{k}. {name}" for k, name in enumerate(self._classes, start=1)]
-        fields = [Field("Actually", self._classes if len(matrix) == 2 else numbered, wraps=True)]
-        for k, name in enumerate(self._classes):
-            right = [Tone.GOOD if k == actual else None for actual in range(len(matrix))]
-            title = f"Predicted {name}" if len(matrix) == 2 else f"as\n{k + 1}"
-            fields.append(Field(title, matrix[:, k], whole, f"Predicted as {name}.", tones=right))
-        self.confusion.show_fields(fields)
+        if matrix is not None:
+            self.confusion.show_fields(confusion_fields(self._classes, matrix))

@@ -20,6 +20,7 @@ SMALL_TABLE = 3000
 # The least distance between cuts, on the scale 2 * arcsin(sqrt(share of rows below)), where
 # sampling error is the same everywhere. That is 9% or 6% of the rows in the middle, then less.
 SPACINGS = (0.18, 0.12)
+FINE_SPACINGS = (0.12, 0.08)  # A number, or one of many classes, tells more per row.
 COMMON_VALUE = 0.08  # A value on this share of the rows, such as 24 months, is a natural cut.
 ROOM_FOR_DIGITS = 1.5  # A cut of three digits or more only fills a gap so much wider.
 PROBES = 200
@@ -79,7 +80,7 @@ def search_columns(
     table: Table, dataset: Dataset, rows: Integers, min_rows: int, progress: Progress
 ) -> list[Column]:
     """By name. Each has a code of its own for a missing value, even if no row has one."""
-    columns = []
+    columns, spacings = [], SPACINGS if dataset.has_two_classes else FINE_SPACINGS
     for bins in sorted(dataset.bins, key=lambda bins: bins.column):
         progress.raise_if_cancelled()
         values = table.frame[bins.column].iloc[rows]
@@ -87,7 +88,7 @@ def search_columns(
             if bins.column not in dataset.settings.cuts | dataset.settings.rounding:
                 numbers = values.to_numpy()
                 ordinary = numbers[~np.isnan(numbers) & ~np.isin(numbers, bins.special_codes)]
-                spacing = SPACINGS[len(rows) >= SMALL_TABLE]
+                spacing = spacings[len(rows) >= SMALL_TABLE]
                 bins = replace(bins, cuts=roundest_cuts(ordinary, spacing, min_rows))
             bins = replace(bins, has_missing=True)
         else:

@@ -14,6 +14,7 @@ from rulegrove.services.runtime.progress import Progress
 
 NEWTON_STEPS = 25
 RULES_PER_KEY = 32
+HELD_AT_ZERO = 1e9  # As a ridge.
 
 
 class Regression:
@@ -28,20 +29,24 @@ class Regression:
         progress: Progress,
     ) -> None:
         self._loss, self._weights, self._ridge, self._progress = loss, weights, ridge, progress
-        self._group = group = _groups(matches, len(weights))
-        example = np.empty(group.max() + 1, dtype=np.int64)
-        example[group] = np.arange(len(weights))
+        self._group, example = groups_of(matches, len(weights))
         self._design = np.array([np.ones(len(example)), *(own[example] for own in matches)])
-        self._sizes = np.bincount(group, weights).astype(float)
+        self._sizes = np.bincount(self._group, weights).astype(float)
 
     def fit(
-        self, outcome: Numbers, rules: Integers, start: Numbers | None = None
+        self,
+        outcome: Numbers,
+        rules: Integers,
+        start: Numbers | None = None,
+        is_zero: Mask | None = None,
     ) -> tuple[Numbers, Numbers]:
         """Rules x outputs: their weights in the scores, and the standard errors of those."""
         loss, design = self._loss, self._design[[0, *(rules + 1)]]
         sums = np.column_stack([np.bincount(self._group, self._weights * own) for own in outcome.T])
         shape = (len(design), outcome.shape[1])
         ridge = np.repeat([1e-6, *[self._ridge] * len(rules)], shape[1])
+        if is_zero is not None:
+            ridge[shape[1] :][is_zero.ravel()] = HELD_AT_ZERO
         weights = np.vstack(
             [np.zeros(shape[1]), np.zeros((len(rules), shape[1])) if start is None else start]
         )
@@ -79,7 +84,8 @@ class Regression:
         return weights
 
 
-def _groups(matches: Sequence[Mask], n_rows: int) -> Integers:
+def groups_of(matches: Sequence[Mask], n_rows: int) -> tuple[Integers, Integers]:
+    """Each row's group of those that match the same rules, and a row of each group."""
     group = np.zeros(n_rows, dtype=np.int64)
     for start in range(0, len(matches), RULES_PER_KEY):
         key = np.zeros(n_rows, dtype=np.uint32)
@@ -87,7 +93,9 @@ def _groups(matches: Sequence[Mask], n_rows: int) -> Integers:
             key += key
             key += matched
         group = pd.factorize(group << RULES_PER_KEY | key)[0]
-    return group
+    example = np.empty(group.max() + 1, dtype=np.int64)
+    example[group] = np.arange(n_rows)
+    return group, example
 
 
 def calibrated_base(totals: Numbers, sizes: Integers | Numbers, n_bad: float) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
+from rulegrove.models.settings.pipeline import Task
 from rulegrove.models.settings.points import Style
 from rulegrove.models.settings.rules import Direction, RuleSettings
 from rulegrove.services.runtime.phrases import quoted
@@ -51,6 +52,8 @@ class Prices:
 
 
 CLEAR = Prices(Price(8, 0.0007), Price(2, 0.0025), Price(0, 0.02))
+# A number or many classes have far more signal, so a smaller share of it is as much evidence.
+CLEAR_WITHOUT_RISK = Prices(Price(8, 0.0002), Price(2, 0.001), Price(0, 0.005))
 COMPACT = Prices(Price(0.3, 0.0002), Price(1, 0.002), Price(0))
 IMITATING = Prices(Price(0, 0.0005), Price(0), Price(0))
 
@@ -70,6 +73,7 @@ class Limits:
     prices: Prices
     packs: bool  # Whether ANDs serve to save rules, and not only to show interactions.
     has_prior: bool  # Whether a rule should go the way that its own rows do.
+    has_risk: bool  # Then what is too scarce to judge counts as risky, and otherwise as usual.
 
     @property
     def max_size(self) -> int:
@@ -85,7 +89,10 @@ class Limits:
 def limits_of(dataset: Dataset, settings: RuleSettings, n_rows: int) -> Limits:
     max_rules, max_conditions = settings.max_rules, settings.max_conditions
     length = min(settings.max_rule_length or AUTOMATIC_LENGTH, LONGEST_RULE)
-    mean_length, prices = float(LONGEST_RULE), CLEAR
+    mean_length, prices = (
+        float(LONGEST_RULE),
+        CLEAR if dataset.has_two_classes else CLEAR_WITHOUT_RISK,
+    )
     if settings.imitate:
         prices = IMITATING
         max_conditions = max_conditions or max_rules * length or IMITATING_CONDITIONS
@@ -97,6 +104,9 @@ def limits_of(dataset: Dataset, settings: RuleSettings, n_rows: int) -> Limits:
         roomy = max(CLEAR_CONDITIONS, math.ceil(CONDITIONS_PER_RULE * max_rules))
         max_conditions = max_conditions or roomy
     _check_directions(dataset, settings)
+    packs, has_order = prices is COMPACT, dataset.task is not Task.MANY_CLASSES
+    if not has_order:
+        prices = replace(prices, against_trend=Price(0))
     further = prices.further_condition.times(settings.points.condition_cost)
     min_rows = min(max(settings.points.min_rows, MIN_SHARE * n_rows), TINY_TABLE_SHARE * n_rows)
     return Limits(
@@ -112,12 +122,18 @@ def limits_of(dataset: Dataset, settings: RuleSettings, n_rows: int) -> Limits:
         settings.may_turn,
         frozenset(() if settings.imitate else filter(dataset.guards_blank, dataset.columns)),
         replace(prices, further_condition=further),
-        prices is COMPACT,
-        not settings.imitate,
+        packs,
+        has_order and not settings.imitate,
+        dataset.has_two_classes,
     )
 
 
 def _check_directions(dataset: Dataset, settings: RuleSettings) -> None:
+    if settings.directions and dataset.task is Task.MANY_CLASSES:
+        raise InputError(
+            "Many classes have no higher and lower, so no column can have a direction. Remove the "
+            "directions, or predict the classes as a number."
+        )
     for bins in dataset.bins:
         if bins.column in settings.directions and not bins.n_ordered:
             raise InputError(

@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, log_softmax, logit, softmax
 
 from rulegrove.models.arrays import Numbers
-from rulegrove.services.data.metrics import auc
+from rulegrove.services.data.metrics import auc, macro_auc
 from rulegrove.services.rules.fidelity import r_squared
 
 SUREST = 1e-4  # A probability of 0 or 1 has no score.
@@ -72,7 +72,32 @@ class Squared(Loss):
         return np.ones((len(mean), 1, 1))
 
     def deviance(self, outcome: Numbers, scores: Numbers) -> Numbers:
-        return np.asarray((outcome - scores)[:, 0] ** 2)
+        return np.asarray(np.sum((outcome - scores) ** 2, axis=1))
 
     def measure(self, outcome: Numbers, scores: Numbers, weights: Numbers) -> float:
-        return r_squared(outcome[:, 0], scores[:, 0], weights)
+        return r_squared(outcome, scores, weights)
+
+
+class Brier(Squared):
+    """Least squares on an indicator per class. It chooses rules, since it is exactly quadratic."""
+
+    by_chance = 0.5
+
+    def measure(self, outcome: Numbers, scores: Numbers, weights: Numbers) -> float:
+        return macro_auc(outcome > 0, scores, weights)
+
+
+class Softmax(Brier):
+    """It gives the chosen rules their points."""
+
+    def link(self, mean: Numbers) -> Numbers:
+        return np.log(np.maximum(mean, SUREST))
+
+    def mean(self, scores: Numbers) -> Numbers:
+        return np.asarray(softmax(scores, axis=1))
+
+    def hessian(self, mean: Numbers) -> Numbers:
+        return np.asarray(mean[:, :, None] * (np.eye(mean.shape[1]) - mean[:, None]))
+
+    def deviance(self, outcome: Numbers, scores: Numbers) -> Numbers:
+        return np.asarray(-2 * np.sum(outcome * log_softmax(scores, axis=1), axis=1))

@@ -3,11 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulegrove.models.arrays import Numbers
+from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.rules import Combination, Condition, Rule, RuleSet
 from rulegrove.models.search.evidence import RuleEvidence
 from rulegrove.models.search.front import FrontMember
@@ -29,7 +29,19 @@ from rulegrove.services.runtime.progress import Progress
 DISTANCES, REACHES = (4.0, 6.0), (3.0, Z_95)
 
 
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Per rule of a subset, for its main output. A rule with 0 is dropped."""
+
+    whole: Numbers
+    unsmoothed: Numbers  # As the outcome alone would give them.
+    errors: Numbers
+    by_class: Numbers | None = None  # Rules x classes.
+
+
 class Finisher:
+    """For two classes. Those for other outcomes change how points are fitted and calibrated."""
+
     def __init__(
         self,
         problem: Problem,
@@ -55,17 +67,13 @@ class Finisher:
 
     def member(self, subset: Subset, estimate: float) -> FrontMember | None:
         problem, pool, limits = self._problem, self._selection.pool, self._problem.limits
-        goal, sample, columns = problem.goal, problem.sample, problem.columns
+        goal, columns = problem.goal, problem.columns
         boxes = [pool.conditions.box(pool.candidates[rule]) for rule in subset]
         matches = list(self._rows.masks([self._rows.of(box) for box in boxes]))
-        regression = Regression(goal.loss, matches, sample.weights, self._ridge, self._progress)
-        rough = self._selection.weights(subset)
-        fitted = regression.signed_fit(self._smoothed, np.sign(rough[:, 0]), 0.5 / goal.unit, rough)
-        points, used = np.round(goal.unit * fitted[:, 0]), np.flatnonzero(fitted[:, 0])
+        fitted = self._points(subset, matches)
+        points, used = fitted.whole, np.flatnonzero(fitted.whole)
         if not used.size or (len(subset) > 1 and np.any(np.abs(points) == 1)):
             return None  # A smaller set says the same.
-        unsmoothed, errors = np.zeros((2, *fitted.shape))
-        unsmoothed[used], errors[used] = regression.fit(sample.outcome, used, fitted[used])
         frequencies = self._validation.frequencies(subset, points > 0, self._selection.size(subset))
 
         drafts = [
@@ -74,15 +82,15 @@ class Finisher:
         ]
         room = limits.room(sum(len(draft.box) for draft in drafts), len(drafts))
         room = 0 if limits.min_coverage else min(room, limits.max_rules - len(drafts))
-        totals, rules, evidence = np.zeros(len(goal.rows)), list[Rule](), []
-        safe = with_safe_blanks(drafts, columns, self._shares, room)
+        rules, evidence, all_matches = list[Rule](), [], []
+        safe = with_safe_blanks(drafts, columns, self._shares, room) if limits.has_risk else drafts
         if self._has_blanks:  # The resamples' rules were measured before this step.
             estimate += self._measure(safe) - self._measure(drafts)
         for draft in self._reading_order(safe):
             matched = self._all_rows.masks(self._all_rows.of(draft.box))
             if limits.min_coverage and share(matched, goal.weights) < limits.min_coverage:
                 return None
-            totals += matched * draft.points
+            all_matches.append(matched)
             conditions = tuple(self._condition(draft, position) for position, _ in draft.box)
             rules.append(
                 Rule(f"R{len(rules) + 1}", conditions, draft.points > 0, float(draft.points))
@@ -93,17 +101,39 @@ class Finisher:
             if problem.teacher.trees:
                 tree = self._paths.source_tree(pool.candidates[subset[k]])
                 rules[-1] = replace(rules[-1], source_tree=tree)
-            centre = goal.unit * unsmoothed[k, 0] * np.sign(points[k] * draft.points)
+            side = np.sign(points[k] * draft.points)
+            if fitted.by_class is not None:
+                by_class = tuple((side * fitted.by_class[k] + 0.0).tolist())
+                rules[-1] = replace(rules[-1], class_points=by_class)
             evidence.append(
                 RuleEvidence(
-                    *_interval(draft.points, centre, goal.unit * errors[k, 0]),
+                    *_interval(draft.points, side * fitted.unsmoothed[k], fitted.errors[k]),
                     float(frequencies[k]),
                     len(draft.box) == 1 and problem.is_certain(draft.box[0][0]),
                 )
             )
-        member = calibrated(tuple(rules), totals, problem)
-        estimated = None if goal.opinion is None else estimate
-        return replace(member, estimated_auc=estimated, evidence=tuple(evidence))
+        member = self._calibrated(tuple(rules), all_matches, tuple(evidence))
+        return replace(member, estimated_auc=None if goal.opinion is None else estimate)
+
+    def _points(self, subset: Subset, matches: Sequence[Mask]) -> Points:
+        goal, sample = self._problem.goal, self._problem.sample
+        regression = Regression(goal.loss, matches, sample.weights, self._ridge, self._progress)
+        rough = self._selection.weights(subset)
+        fitted = regression.signed_fit(self._smoothed, np.sign(rough[:, 0]), 0.5 / goal.unit, rough)
+        unsmoothed, errors = np.zeros((2, *fitted.shape))
+        if (used := np.flatnonzero(fitted[:, 0])).size:
+            unsmoothed[used], errors[used] = regression.fit(sample.outcome, used, fitted[used])
+        exact, unsmoothed, errors = (goal.unit * a[:, 0] for a in (fitted, unsmoothed, errors))
+        return Points(np.round(exact), unsmoothed, errors)
+
+    def _calibrated(
+        self, rules: tuple[Rule, ...], matches: Sequence[Mask], evidence: tuple[RuleEvidence, ...]
+    ) -> FrontMember:
+        """`matches` are those of all the goal's rows."""
+        totals = np.zeros(len(matches[0]))
+        for rule, matched in zip(rules, matches, strict=True):
+            totals += matched * rule.weight
+        return replace(calibrated(rules, totals, self._problem), evidence=evidence)
 
     def _measure(self, drafts: Sequence[Draft]) -> float:
         sample = self._problem.sample
@@ -116,7 +146,7 @@ class Finisher:
         """No category is named as adding risk unless its own rows, or the rule alone, show that."""
         column = self._problem.columns[position]
         passes = draft.passes(position, column)
-        if column.bins.kind == "number":
+        if column.bins.kind == "number" or not self._problem.limits.has_risk:
             return column.condition(passes)
         risky = (passes == (draft.points > 0)) & (column.label_counts > 0)
         strengths = self._problem.counts[0][position].strengths(np.eye(column.n_codes, dtype=bool))

@@ -41,7 +41,7 @@ class Offer:
 
 def offer_of(column: Column, views: Sequence[Counts], limits: Limits) -> Offer:
     offer = (_runs if column.n_ordered else _lists)(column, views, limits)
-    if not limits.has_prior:
+    if not (limits.has_prior and limits.has_risk):
         return offer
     # What stands on the side of a rule that lowers the risk.
     safe = np.stack([~offer.passes, offer.passes], axis=1) & ~column.scarce
@@ -85,7 +85,7 @@ def _runs(column: Column, views: Sequence[Counts], limits: Limits) -> Offer:
     alone = np.concatenate([alone, ~alone])
     leans = np.array([counts.is_telling * counts.strengths(alone)[:, :1] for counts in views])
     return Offer(
-        _with_scarce_as_risky(np.concatenate([passes, alone]), column, views[0]),
+        _with_scarce(np.concatenate([passes, alone]), column, views[0], limits),
         np.concatenate([np.where(is_cut, places, np.nan)[run], np.full((len(alone), 2), np.nan)]),
         np.concatenate([costs[:, run], (leans * SIGNS <= 0) * prices], axis=1),
         np.append(is_plain[run], np.ones(len(alone), dtype=bool)),
@@ -138,7 +138,7 @@ def _lists(column: Column, views: Sequence[Counts], limits: Limits) -> Offer:
             for lean, counts, price in zip(leans, views, _prices(views, limits), strict=True)
         ]
     )
-    passes = _with_scarce_as_risky(np.concatenate([named, ~named]), column, views[0])
+    passes = _with_scarce(np.concatenate([named, ~named]), column, views[0], limits)
     passes, position = np.unique(passes, axis=0, return_inverse=True)
     cheapest = np.full((len(passes), len(views), len(SIGNS)), np.inf)
     np.minimum.at(cheapest, position, np.hstack([costs, costs[:, :, ::-1]]).swapaxes(0, 1))
@@ -147,6 +147,10 @@ def _lists(column: Column, views: Sequence[Counts], limits: Limits) -> Offer:
     return Offer(passes, edges, cheapest.swapaxes(0, 1), np.ones(len(passes), dtype=bool))
 
 
-def _with_scarce_as_risky(passes: Mask, column: Column, counts: Counts) -> Mask:
-    inside, outside = (counts.strengths(side & ~column.scarce)[:, :1] for side in (passes, ~passes))
+def _with_scarce(passes: Mask, column: Column, counts: Counts, limits: Limits) -> Mask:
+    """On the risky side or, where there is none, on that of most rows."""
+    inside, outside = (
+        counts.strengths(side)[:, :1] if limits.has_risk else side @ column.rows[:, None]
+        for side in (passes & ~column.scarce, ~passes & ~column.scarce)
+    )
     return np.where(column.scarce, inside > outside, passes)

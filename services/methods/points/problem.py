@@ -61,7 +61,7 @@ class Problem:
         if self.dataset.settings.keep_repeats_together and not self.dataset.weights_are_counts:
             applicants = first_rows(table, self.dataset.settings, progress)[goal.rows]
         self.sample = sample = draw_sample(columns, goal, applicants, settings.points.search_rows)
-        squares = np.sum((sample.outcome - sample.average) ** 2, axis=1)
+        squares = np.mean((sample.outcome - sample.average) ** 2, axis=1)
         self._variance = max(np.average(squares, weights=sample.weights) / goal.noise, 1e-12)
         self.trees, self.kept = candidate_trees(teacher)
         self._all_columns, self.columns = columns, self._chosen(columns)
@@ -126,7 +126,7 @@ class Problem:
         telling = {c.name for c, tells in zip(self.columns, self.telling(0), strict=True) if tells}
         found = []
         for column in self._all_columns:
-            if column.n_ordered > 1:
+            if column.n_ordered > 1 and self.goal.outcome.shape[1] == 1:
                 totals, outcomes = (values[: column.n_ordered] for values in self._sums(column))
                 trend = find_trend(totals, outcomes[:, 0], self._variance)[0]
                 found.append(

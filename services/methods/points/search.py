@@ -9,8 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from rulegrove.models.errors import InputError, NoRulesError
 from rulegrove.models.messages import Message
-from rulegrove.models.rules import RuleSet
+from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.search.front import Front, FrontMember, Generation, ModelPart
+from rulegrove.models.settings.pipeline import Task
 from rulegrove.models.settings.points import Style
 from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.models.table import Table
@@ -18,17 +19,24 @@ from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.methods.points.candidates import shortlist
 from rulegrove.services.methods.points.limits import LONGEST_RULE
 from rulegrove.services.methods.points.members import Finisher
+from rulegrove.services.methods.points.other_outcomes import ClassFinisher, NumberFinisher
 from rulegrove.services.methods.points.problem import Problem
 from rulegrove.services.methods.points.selection import Selection
 from rulegrove.services.methods.points.tree_paths import TreePaths
 from rulegrove.services.methods.points.validation import Validation
-from rulegrove.services.rules.front_view import ESTIMATED_AUC, ESTIMATED_FIDELITY
+from rulegrove.services.rules.front_view import FIDELITY, MEASURE_NAMES
 from rulegrove.services.rules.nsga2 import Evolution, Subset, evolve
+from rulegrove.services.runtime.phrases import quoted
 from rulegrove.services.runtime.progress import Progress
 
 STEADY = 0.55  # A candidate that more of the resamples choose is favoured, and others pay.
 PATIENCE = 6  # The search ends once so many generations have hardly improved the front.
 MIN_PROGRESS = 1.001
+FINISHERS = {
+    Task.TWO_CLASSES: Finisher,
+    Task.REGRESSION: NumberFinisher,
+    Task.MANY_CLASSES: ClassFinisher,
+}
 IMITATING_KNEE = 0.999  # Of the best fidelity: only conditions that add next to none are dropped.
 
 
@@ -62,16 +70,21 @@ def _search(
         raise NoRulesError(Message.NO_POINTS())
     estimate = cache(validation.estimator(selection, path))
     seeds = [rules for rules in (*path, *grown) if rules and selection.merit(rules) > -np.inf]
-    last = _evolved(selection, seeds, estimate, settings, progress)
+    task = problem.dataset.task
+    last = _evolved(selection, seeds, estimate, task, settings, progress)
 
-    finisher, found = Finisher(problem, selection, validation, paths, options.ridge, progress), []
+    finisher = FINISHERS[task](problem, selection, validation, paths, options.ridge, progress)
+    found = []
     for done, rules in enumerate(subsets := last.front):
         progress.report("Giving the rules their points", done, len(subsets))
         if member := finisher.member(rules, estimate(rules)):
             found.append(replace(member, is_evolved=rules not in seeds))
     if not (members := _undominated(found, settings)):
         raise NoRulesError(Message.NO_POINTS())
-    notes = [Message.NO_SIGNAL()] * (not settings.imitate and not _has_signal(problem, members))
+    no_signal = Message.NO_SIGNAL if task is Task.TWO_CLASSES else Message.NO_SIGNAL_AT_ALL
+    notes = [no_signal()] * (not settings.imitate and not _has_signal(problem, members))
+    if rare := problem.goal.rare_classes:
+        notes.append(Message.RARE_CLASSES(classes=list(map(quoted, rare))))
     notes += [Message.LONGEST_RULE(count=LONGEST_RULE)] * (settings.max_rule_length > LONGEST_RULE)
     model_part = ModelPart(weighing.additive, weighing.joint, problem.target.teacher_share)
     return Front(
@@ -94,11 +107,12 @@ def _evolved(
     selection: Selection,
     seeds: Sequence[Subset],
     estimate: Callable[[Subset], float],
+    task: Task,
     settings: RuleSettings,
     progress: Progress,
 ) -> Evolution:
     history: list[float] = []
-    measure = ESTIMATED_FIDELITY if settings.imitate else ESTIMATED_AUC
+    measure = f"Estimated {FIDELITY if settings.imitate else MEASURE_NAMES[task]}"
     largest = max(map(selection.size, seeds))
 
     def watch(evolution: Evolution) -> None:
@@ -131,20 +145,28 @@ def _evolved(
 
 def default_member(members: Sequence[FrontMember], settings: RuleSettings) -> int:
     options, is_knee = settings.points, settings.pick == "knee"
+    is_r_squared = members[0].rule_set.combination is Combination.AMOUNTS  # Like Gini, from 0.
     if settings.imitate or options.style is Style.COMPACT:
-        fits = np.array([member.fidelity or 2 * member.training_auc - 1 for member in members])
+        areas = np.array([member.training_auc for member in members])
+        fits = areas if is_r_squared else 2 * areas - 1
+        fits = np.array([member.fidelity for member in members]) if settings.imitate else fits
         share = (IMITATING_KNEE if settings.imitate else options.knee_share) if is_knee else 1
         return int(np.argmax(fits >= min(share * fits[-1], fits[-1])))
-    min_gain = options.min_gain / 1000 * is_knee
+    min_gain = options.min_gain / 1000 * is_knee * (1 + is_r_squared)
     worth = [(m.estimated_auc or 0) - min_gain * m.rule_set.n_conditions for m in members]
     return int(np.argmax(worth))
 
 
 def _has_signal(problem: Problem, members: Sequence[FrontMember]) -> bool:
     """One of many columns of noise can pass for signal, but its rules fail on other rows."""
-    bad = problem.goal.outcome[:, 0] == 1
-    standard_error = np.sqrt((len(bad) + 1) / (12 * bad.sum() * (~bad).sum()))
-    is_beyond_chance = max(m.estimated_auc or 0 for m in members) > 0.5 + 2 * standard_error
+    goal, n_rows = problem.goal, len(problem.goal.rows)
+    standard_error = 2 / n_rows  # About that of an R² near 0.
+    if problem.dataset.classes:
+        sizes = np.count_nonzero(goal.outcome[:, goal.outcome.any(axis=0)], axis=0)
+        variances = (n_rows + 1) / (12 * sizes * (n_rows - sizes))
+        standard_error = np.sqrt(variances.sum()) / len(sizes)
+    best = max(member.estimated_auc or 0 for member in members)
+    is_beyond_chance = best > goal.loss.by_chance + 2 * standard_error
     return bool(is_beyond_chance and (problem.telling(0).any() or problem.weighing.earned))
 
 

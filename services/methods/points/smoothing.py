@@ -161,4 +161,5 @@ def _p_value(covariance: Numbers, means: Numbers) -> float:
     if square < 1e-12:
         return 1.0
     statistic = max(np.sum(means * np.linalg.solve(covariance, means)), 0)
-    return float(chdtrc(mean**2 / square, statistic * mean / square))
+    n_free = max(means.shape[1] - 1, 1)  # The classes' shares add up to 1.
+    return float(chdtrc(n_free * mean**2 / square, statistic * mean / square))

@@ -72,7 +72,9 @@ class Validation:
         bits, n_rows = self._pool.bits, len(self._pool.layout.sample.rows)
         for rule, _ in rules:
             if rule not in self._overlaps:
-                self._overlaps[rule] = signed_overlaps(bits[rule], bits, n_rows)
+                found = self._overlaps[rule] = signed_overlaps(bits[rule], bits, n_rows)
+                if self._pool.gradients.shape[2] > 1:  # Points for many classes have no one sign.
+                    found[:] = found.max(axis=1, keepdims=True)
         return np.array([self._overlaps[rule][:, :: 1 if raises else -1] for rule, raises in rules])
 
     def _resample(self, selection: Selection, view: int, progress: Progress) -> Numbers:

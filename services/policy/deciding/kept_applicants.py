@@ -70,7 +70,8 @@ def _coverages(metrics: Iterable[KeptMetrics]) -> Known:
     """Among the training and the test rows together."""
     found = {}
     for kept in metrics:
-        parts = (part.records for part in kept.assessment.parts.values())
+        measured = kept.assessment.parts if kept.assessment else {}
+        parts = (part.records for part in measured.values())
         for rule, *records in zip(kept.rule_set.rules, *parts, strict=False):
             rows = sum(record.rows for record in records)
             share = sum(record.coverage * record.rows for record in records) / max(rows, 1)

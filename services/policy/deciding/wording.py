@@ -4,6 +4,7 @@ from typing import assert_never
 
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.rules import POINTS_TO_DOUBLE_ODDS, Combination, RuleSet
+from rulegrove.services.rules.wording import describe_combination
 
 UNSEEN_VALUES = (
     'A label never seen in training passes only conditions worded "is not" or "has a value". '
@@ -29,6 +30,8 @@ def describe_score(rule_set: RuleSet) -> str:
                 "The first rule that applies decides: the score is 1 if it says bad, and 0 if "
                 f"good. If none applies, the score is {rule_set.base:g}."
             )
+        case Combination.AMOUNTS | Combination.CLASS_POINTS:
+            return describe_combination(rule_set)
         case unknown:
             assert_never(unknown)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.settings.teacher import InputSource
 from rulegrove.models.table import Kind, category_key, kind_of
-from rulegrove.models.teachers.tree_ensemble import MappedEnsemble, ModelInput
+from rulegrove.models.teachers.tree_ensemble import MappedEnsemble, ModelInput, TreeEnsemble
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.ensembles.routing import raw_outputs
 
@@ -17,20 +17,32 @@ LIGHTGBM_ZERO = float(np.float32(1e-35))
 
 
 def ensemble_probability(model: MappedEnsemble, frame: pd.DataFrame, progress: Progress) -> Numbers:
-    """Of bad. It is NaN for a row that the model itself would not score."""
-    found, size = np.empty(len(frame)), max(CELLS_PER_CHUNK // len(model.sources), 1)
+    """Of bad; or the number, or rows x classes. NaN for a row that the model would not score."""
+    n_classes, size = model.ensemble.n_classes, max(CELLS_PER_CHUNK // len(model.sources), 1)
+    found = np.empty((len(frame), n_classes) if n_classes else len(frame))
     for start in range(0, len(frame), size):
         values, is_scored = input_values(model, frame.iloc[start : start + size])
         outputs = raw_outputs(model.ensemble, values, progress)
-        found[start : start + size] = np.where(is_scored, as_probability(model, outputs), np.nan)
+        found[start : start + size] = np.where(
+            is_scored, as_probability(model, outputs).T, np.nan
+        ).T
     return found
 
 
 def as_probability(model: MappedEnsemble, outputs: Numbers) -> Numbers:
-    from scipy.special import expit  # Late, so that scoring by rules alone starts sooner.
+    given = linked(model.ensemble, outputs)
+    return 1 - given if model.scores_good else given
 
-    given = expit(outputs) if model.ensemble.is_log_odds else np.clip(outputs, 0, 1)
-    return np.asarray(1 - given if model.scores_good else given)
+
+def linked(trees: TreeEnsemble, sums: Numbers) -> Numbers:
+    """What the trees predict at these sums of their leaves."""
+    from scipy.special import expit, softmax  # Late, so that scoring by rules alone starts sooner.
+
+    if trees.is_number:
+        return sums
+    if trees.n_classes:
+        return np.asarray(softmax(sums, axis=-1))
+    return np.asarray(expit(sums) if trees.is_log_odds else np.clip(sums, 0, 1))
 
 
 def input_values(model: MappedEnsemble, frame: pd.DataFrame) -> tuple[Numbers, Mask]:

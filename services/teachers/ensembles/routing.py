@@ -19,6 +19,11 @@ def raw_outputs(trees: TreeEnsemble, values: Numbers, progress: Progress) -> Num
     """Per row, the base plus its leaves. XGBoost adds in float32, tree by tree, and so do we."""
     dtype = np.float32 if trees.sums_in_float32 else np.float64
     leaf_values, n_rows = trees.value.astype(dtype), values.shape[1]
+    if trees.n_classes:
+        sums = np.zeros((trees.n_classes, n_rows))
+        for rows, leaves, reached in _leaves_by_tree(trees, values, progress):
+            sums[trees.class_of_node[leaves[0]], rows] += leaf_values[leaves].take(reached)
+        return sums.T
     totals: Any = np.full(n_rows, trees.base, dtype=dtype)
     if n_rows <= FEW_ROWS:
         *_, ends = trees.roots[:, None].repeat(n_rows, axis=1), *descend(trees, values)

@@ -7,7 +7,7 @@ from rulegrove.models.arrays import Mask
 from rulegrove.models.bins import NumberBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.table import Table
-from rulegrove.models.teachers.forest import LEAF, Forest
+from rulegrove.models.teachers.forest import LEAF, Forest, as_outputs
 from rulegrove.models.teachers.tree_ensemble import MappedEnsemble
 from rulegrove.services.teachers.ensembles.inputs import as_probability, one_input
 from rulegrove.services.teachers.ensembles.routing import goes_left
@@ -49,13 +49,15 @@ def snapped_trees(model: MappedEnsemble, table: Table, dataset: Dataset) -> Fore
         return None
     own, left, test = np.array(nodes, dtype=np.int64).T.copy()
     scale = 1 if trees.is_log_odds else trees.n_trees
-    bad = as_probability(model, trees.base + scale * model.node_means[own])
+    sums = trees.base + scale * model.node_means[own]
+    if trees.n_classes:
+        sums = sums[:, None] * np.eye(trees.n_classes)[trees.class_of_node[own]]
     return Forest(
         np.array(roots, dtype=np.int64),
         left,
         np.where(left == LEAF, LEAF, left + 1),
         test,
-        np.column_stack([1 - bad, bad]),
+        as_outputs(as_probability(model, sums), dataset),
         model.node_rows[own],
         np.array(columns, dtype=np.int64),
         np.array(passes),

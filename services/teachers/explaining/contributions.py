@@ -3,7 +3,7 @@
 Each step down a tree changes the node value, and the change goes to the column that was tested.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ from rulegrove.services.teachers.ensembles.contributions import (
 )
 from rulegrove.services.teachers.explaining.scope import output_name, require_trees
 from rulegrove.services.teachers.explaining.walking import NodeTables, step_down
+from rulegrove.services.teachers.predicting import predict_outputs
 
 MOST_BARS = 10
 ROWS_PER_CHUNK = 16_384
@@ -91,6 +92,8 @@ def contributions(
 def explain_case(forest: Model, case: pd.DataFrame, output: int | None = None) -> CaseExplanation:
     """The first row of `case`. By default it explains bad, or the likeliest of many classes."""
     if not isinstance(forest, TrainedForest):
+        if not forest.has_two_classes:
+            return _explain_sum(forest, case, output)
         return _explain_ensemble(forest, case, 1 if output is None else output)
     dataset = forest.dataset
     values = {name: case[name] for name in dataset.columns}
@@ -136,6 +139,28 @@ def _explain_ensemble(model: TrainedModel, case: pd.DataFrame, output: int) -> C
         shift + sign * total,
         (1 - bad, bad),
         is_log_odds,
+    )
+
+
+def _explain_sum(model: TrainedModel, case: pd.DataFrame, output: int | None) -> CaseExplanation:
+    """Boosted trees for a number, or those of one among many classes."""
+    trees, outputs = require_trees(model), predict_outputs(model, case.iloc[:1])[0]
+    output, classes = int(outputs.argmax()) if output is None else output, model.dataset.classes
+    values = trees.ensemble.value * (trees.ensemble.class_of_node == output)
+    trees = replace(trees, ensemble=replace(trees.ensemble, value=values))
+    amounts, bias = column_terms(trees, case.iloc[:1], Progress())[:, 0], ensemble_bias(trees)
+    terms = [
+        Term(name, describe_value(case[name].array[0]), amount)
+        for name, amount in zip(trees.columns, amounts.tolist(), strict=True)
+    ]
+    return CaseExplanation(
+        output,
+        f"Score of {classes[output]}" if classes else output_name(model.dataset, output),
+        bias,
+        tuple(sorted(terms, key=lambda term: -abs(term.amount))),
+        bias + float(amounts.sum()),
+        tuple(outputs.tolist()),
+        bool(classes),
     )
 
 

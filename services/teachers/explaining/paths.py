@@ -36,7 +36,7 @@ class PathNode:
 class TreePath:
     steps: tuple[tuple[PathNode, PathNode | None], ...]  # The branch taken, and the other.
     output: int  # Whose probability the values are: a class's position, or 0 for a number.
-    is_log_odds: bool  # The values are then what the tree adds to the log-odds of bad.
+    is_log_odds: bool  # The values are then what the tree adds to the model's sum.
 
 
 def count_trees(model: Model) -> int:
@@ -90,7 +90,9 @@ def _ensemble_path(
     for parent, child in pairwise(path):
         sibling = 2 * int(trees.left[parent]) + 1 - child
         steps.append((node(child, parent), node(sibling, parent)))
-    return TreePath(tuple(steps), 1, trees.is_log_odds)
+    return TreePath(
+        tuple(steps), tree % trees.n_classes if trees.n_classes else 1, trees.is_log_odds
+    )
 
 
 def _describe_test(

@@ -1,5 +1,6 @@
 """The fuzzy forest as a project's model: train it, score with it, and follow one case."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,9 @@ from rulegrove.models.table import Table
 from rulegrove.models.teachers.forest import LEAF
 from rulegrove.models.teachers.raw_trees import FuzzyModel, Trees
 from rulegrove.models.teachers.teacher import Model, TrainedModel
+from rulegrove.services.data.preparing.outcome import TWO_CLASSES
 from rulegrove.services.data.preparing.raw_inputs import raw_inputs, raw_values, sample_rows
+from rulegrove.services.runtime.phrases import listing
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.fuzzy.forests import (
     ROUTES_PER_CHUNK,
@@ -27,7 +30,6 @@ from rulegrove.services.teachers.fuzzy.one_tree import single_tree
 from rulegrove.services.teachers.raw_trees.grower import bootstrap
 from rulegrove.services.teachers.raw_trees.splits import TIE_DECIMALS
 
-CLASSES = ("good", "bad")
 RECONSTRUCTED = "The fuzzy forest's importance formula is a reconstruction of its paper's."
 
 
@@ -35,6 +37,7 @@ RECONSTRUCTED = "The fuzzy forest's importance formula is a reconstruction of it
 class FuzzyVerdict:
     """The whole forest on one case. The tuples are per class."""
 
+    classes: tuple[str, ...]
     verdict: str
     votes: tuple[int, ...]
     fuzzy_probabilities: tuple[float, ...]  # The mean over the trees.
@@ -57,17 +60,20 @@ def train_fuzzy_model(
         inputs.columns,
         _as_cut(forest, threshold),
         forest.thresholds(threshold),
-        class_weights(np.bincount(inputs.classes, weights, minlength=2)),
+        class_weights(np.bincount(inputs.classes, weights, minlength=len(dataset.classes))),
         settings.voting,
         dataset.odds_correction,
+        classes=dataset.classes,
+        has_two_classes=dataset.has_two_classes,
     )
     frame = table.frame[list(model.columns)]
-    probability = np.empty(len(table))
+    probability = np.empty((len(table), *_shares(model).shape[1:]))
     others = np.setdiff1d(dataset.training_rows, rows)
     probability[others] = fuzzy_probability(model, frame.iloc[others], progress)
     ends = route_rows(model.trees, raw_values(model.inputs, frame.iloc[rows]), progress)
     judges = (copies == 0) | (copies > 0).all(axis=0)  # A row that every tree drew needs them all.
-    shares = class_shares(model.trees)[ends, 1].mean(axis=0, where=judges)
+    judges = judges if model.has_two_classes else judges[:, :, None]
+    shares = _shares(model)[ends].mean(axis=0, where=judges)
     probability[rows] = _corrected(shares, model)
     return model, probability[dataset.training_rows]
 
@@ -83,11 +89,12 @@ def fuzzy_notes(dataset: Dataset, max_rows: int) -> tuple[str, ...]:
 
 
 def fuzzy_probability(model: FuzzyModel, frame: pd.DataFrame, progress: Progress) -> Numbers:
-    """The trees' mean share of bad rows.
+    """The trees' mean share of bad rows, or of each of many classes.
 
     It orders rows exactly as the fuzzy probabilities do, whose class weights only rescale the odds.
     """
-    shares, found = class_shares(model.trees)[:, 1], np.empty(len(frame))
+    shares = _shares(model)
+    found = np.empty((len(frame), *shares.shape[1:]))
     frame, size = frame[list(model.columns)], max(ROUTES_PER_CHUNK // len(model.thresholds), 1)
     values = raw_values(model.inputs, frame)
     for start in range(0, len(frame), size):
@@ -100,18 +107,25 @@ def fuzzy_probability(model: FuzzyModel, frame: pd.DataFrame, progress: Progress
 def judge_case(model: FuzzyModel, case: pd.DataFrame) -> FuzzyVerdict:
     forest, ends = _forest(model), model.trees.route(raw_values(model.inputs, case))
     by_tree = forest.fuzzy_probabilities[ends[:, 0]]
-    votes = np.bincount(by_tree.round(TIE_DECIMALS).argmax(axis=1), minlength=2)
-    verdict = CLASSES[forest.decide(ends, None, model.voting).classes[0]]
-    return FuzzyVerdict(verdict, tuple(votes.tolist()), tuple(by_tree.mean(axis=0).tolist()))
+    votes = np.bincount(by_tree.round(TIE_DECIMALS).argmax(axis=1), minlength=len(model.classes))
+    verdict = model.classes[forest.decide(ends, None, model.voting).classes[0]]
+    return FuzzyVerdict(
+        model.classes, verdict, tuple(votes.tolist()), tuple(by_tree.mean(axis=0).tolist())
+    )
 
 
 def describe_verdict(found: FuzzyVerdict) -> str:
-    good, bad = found.fuzzy_probabilities
+    shown = 1 if found.classes == TWO_CLASSES else found.classes.index(found.verdict)
     return (
-        f"The fuzzy forest says {found.verdict}: {found.votes[1]:,} of its {sum(found.votes):,} "
-        f"trees vote bad, and the mean fuzzy probabilities are {bad:.3f} for bad and {good:.3f} "
-        "for good."
+        f"The fuzzy forest says {found.verdict}: {found.votes[shown]:,} of its {sum(found.votes):,} "
+        f"trees vote {found.classes[shown]}, and the mean fuzzy probabilities are "
+        f"{describe_probabilities(found.classes, found.fuzzy_probabilities)}."
     )
+
+
+def describe_probabilities(classes: Sequence[str], shares: Sequence[float]) -> str:
+    each = [f"{share:.3f} for {name}" for name, share in zip(classes, shares, strict=True)]
+    return listing(each[::-1] if classes == TWO_CLASSES else each)
 
 
 def model_tree(model: FuzzyModel, tree: int) -> FuzzyTree:
@@ -121,6 +135,11 @@ def model_tree(model: FuzzyModel, tree: int) -> FuzzyTree:
 
 def _forest(model: FuzzyModel) -> FuzzyForest:
     return FuzzyForest(model.trees, model.thresholds, model.class_weights)
+
+
+def _shares(model: FuzzyModel) -> Numbers:
+    shares = class_shares(model.trees)
+    return shares[:, 1] if model.has_two_classes else shares
 
 
 def _corrected(shares: Numbers, model: FuzzyModel) -> Numbers:

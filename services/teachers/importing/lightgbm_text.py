@@ -24,13 +24,15 @@ IS_CATEGORY, DEFAULT_LEFT, MISSING_TYPE = 1, 2, 12
 NO_MISSING, ZERO_IS_MISSING = 0, 4
 
 
-def read_lightgbm(text: str) -> TreeEnsemble:
+def read_lightgbm(text: str, is_own: bool = False) -> TreeEnsemble:
+    """Only a model that was trained here may predict something other than two classes."""
     body, end, tail = text.replace("\r\n", "\n").partition("\nend of trees")
     require(end, "the end of its trees")
     check_limit(body.count("\nTree="), MAX_TREES, "trees")
     header, *trees = map(_fields, body.split("\nTree="))
     objective, *options = header.get("objective", "custom").split()
-    if objective not in ("binary", "cross_entropy") or header["num_tree_per_iteration"] != "1":
+    is_binary = objective in ("binary", "cross_entropy") and header["num_tree_per_iteration"] == "1"
+    if not (is_binary or is_own):
         raise UnsupportedError(f"its objective is {objective}, not binary")
     if any(tree.get("is_linear", "0") != "0" for tree in trees):
         raise UnsupportedError("it has linear trees")

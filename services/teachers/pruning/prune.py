@@ -27,6 +27,8 @@ PLOTTED_TREES = 200  # The order goes on to this many trees, or to those kept if
 
 def prune(forest: TrainedForest, settings: PruningSettings, progress: Progress) -> PrunedForest:
     dataset, trees = forest.dataset, forest.trees
+    if not forest.has_two_classes:  # The pruners judge votes for bad and good.
+        return PrunedForest(forest, settings, tuple(range(trees.n_trees)), trees.n_trees, (), ())
     progress.report("Pruning the forest")
     rows = _sample(ordered_training_rows(dataset), dataset)
     shares, bad = tree_outputs(trees, dataset.codes[rows], 1), dataset.outcome[rows] == 1

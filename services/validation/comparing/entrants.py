@@ -73,6 +73,8 @@ def possible_scores(project: Project) -> list[str]:
 
 
 def has_comparison(project: Project) -> bool:
+    if project.front and not project.front.dataset.has_two_classes:
+        return False
     return project.comparison is not None or bool(existing_scores(project))
 
 

@@ -9,14 +9,17 @@ import numpy as np
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.metrics import Rows
+from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.search.front import Front
 from rulegrove.models.table import Table
 from rulegrove.services.data.metrics import classification
 from rulegrove.services.policy.adjusting.samples import project_samples
+from rulegrove.services.rules.predictions import assess_predictions
 from rulegrove.services.rules.wording import describe_size
 
 TOLERANCE = 1e-9
+MEASURE_TITLES = {"r2": "R²", "mae": "MAE", "auc": "macro AUC", "accuracy": "accuracy"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +64,21 @@ def metric_checks(
         yield number_check(
             f"{subject} accuracy, {part.phrase}", old.confusion.accuracy, new.confusion.accuracy
         )
+
+
+def prediction_checks(
+    project: Project, rule_sets: list[RuleSet], fronts: tuple[Front, Front]
+) -> Iterator[Check]:
+    """For a number or many classes."""
+    saved, again = (
+        assess_predictions(project, RulesInContext("", rule_set, front.dataset, front.teacher))
+        for rule_set, front in zip(rule_sets, fronts, strict=True)
+    )
+    for part in (part for part in saved if part in again):
+        old, new = saved[part].measures, again[part].measures
+        for measure, title in MEASURE_TITLES.items():
+            if measure in old:
+                yield number_check(f"Chosen {title}, {part.phrase}", old[measure], new[measure])
 
 
 def rules_of(front: Front, member: int) -> RuleSet:

@@ -9,7 +9,7 @@ from rulegrove.models.dataset import Dataset, Part
 from rulegrove.models.search.front import Front
 from rulegrove.models.settings.pipeline import Task
 from rulegrove.models.table import Table
-from rulegrove.models.teachers.forest import PrunedForest
+from rulegrove.models.teachers.forest import PrunedForest, per_row
 from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.data.metrics import auc
 from rulegrove.services.data.preparing.outcome import bad_or_good, read_outcome, require_column
@@ -30,7 +30,9 @@ def saved_model_checks(model: Model, table: Table, progress: Progress) -> Iterat
     yield values_check("Saved model's outputs", model.outputs[scored], outputs[scored], 1e-7)
     if (test := model.dataset.test_rows).size:
         figure = "Saved model's outputs, test rows"
-        yield values_check(figure, model.held_out[test], outputs[test, -1], 1e-7)
+        yield values_check(
+            figure, model.held_out[test], per_row(outputs[test], model.dataset), 1e-7
+        )
 
 
 def saved_pruning_check(pruned: PrunedForest) -> Check:
