@@ -101,7 +101,9 @@ def _headline_measures(rule_set: RuleSet) -> list[tuple[str, str, str]]:
 
 
 def _text(measure: str, value: float) -> str:
-    return {"mae": rounded, "accuracy": percent}.get(measure, figure)(value)
+    if measure == "mae":
+        return rounded(value)
+    return percent(value) if measure == "accuracy" else figure(value)
 
 
 def prediction_metric_fields(rule_set: RuleSet, parts: Predictions) -> Fields:

@@ -32,7 +32,7 @@ class NumberFinisher(Finisher):
         points, problem = super()._points(subset, matches), self._problem
         outcome, weights = problem.goal.unit * problem.sample.outcome[:, 0], problem.sample.weights
         used = np.flatnonzero(points.whole)
-        design = np.array([np.ones(len(weights)), *(matches[rule] for rule in used)])
+        design = np.array([np.ones(len(weights)), *(matches[rule] for rule in used.tolist())])
         influence = np.linalg.pinv((design * weights) @ design.T) @ (design * weights)
         residuals = outcome - influence @ outcome @ design
         errors = points.errors.copy()
@@ -76,7 +76,7 @@ class ClassFinisher(Finisher):
         problem, rules = self._problem, np.arange(len(matches))
         goal, sample = problem.goal, problem.sample
         wanted, weights = self._wanted()[sample.rows], goal.noise * sample.weights
-        is_learnt = goal.outcome.any(axis=0)
+        is_learnt = np.ptp(goal.outcome, axis=0) > 0
         wanted = wanted[:, is_learnt]
         weights, wanted = weights * wanted.sum(axis=1), _shares(wanted)
         regression = Regression(Softmax(), matches, weights, self._ridge, self._progress)

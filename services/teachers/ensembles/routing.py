@@ -22,7 +22,7 @@ def raw_outputs(trees: TreeEnsemble, values: Numbers, progress: Progress) -> Num
     if trees.n_classes:
         sums = np.zeros((trees.n_classes, n_rows))
         for rows, leaves, reached in _leaves_by_tree(trees, values, progress):
-            sums[trees.class_of_node[leaves[0]], rows] += leaf_values[leaves].take(reached)
+            sums[trees.class_of_node[leaves[0]], rows] += trees.value[leaves].take(reached)
         return sums.T
     totals: Any = np.full(n_rows, trees.base, dtype=dtype)
     if n_rows <= FEW_ROWS:

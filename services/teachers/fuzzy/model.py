@@ -117,9 +117,9 @@ def judge_case(model: FuzzyModel, case: pd.DataFrame) -> FuzzyVerdict:
 def describe_verdict(found: FuzzyVerdict) -> str:
     shown = 1 if found.classes == TWO_CLASSES else found.classes.index(found.verdict)
     return (
-        f"The fuzzy forest says {found.verdict}: {found.votes[shown]:,} of its {sum(found.votes):,} "
-        f"trees vote {found.classes[shown]}, and the mean fuzzy probabilities are "
-        f"{describe_probabilities(found.classes, found.fuzzy_probabilities)}."
+        f"The fuzzy forest says {found.verdict}: {found.votes[shown]:,} of its "
+        f"{sum(found.votes):,} trees vote {found.classes[shown]}, and the mean fuzzy probabilities "
+        f"are {describe_probabilities(found.classes, found.fuzzy_probabilities)}."
     )
 
 

@@ -17,5 +17,7 @@ def exportable(rule_set: RuleSet) -> Exportable:
             return combination
         case Combination.FIRST_MATCH:
             raise InputError("Rules of which the first match decides cannot be exported.")
+        case Combination.AMOUNTS | Combination.CLASS_POINTS:
+            raise InputError("Only rules for two classes can be exported.")
         case unknown:
             assert_never(unknown)
