@@ -65,3 +65,25 @@ def run_a_policy(robot: Robot) -> str:
     expect(command("feedback", project, scores), "a verdict")
     command("replay", project)
     return f"{len(stopped)} knocked out, exported, monitored and replayed"
+
+
+def grade_and_recalibrate(robot: Robot) -> str:
+    project, scores = robot.folder / "policy.grove", robot.folder / "graded.csv"
+    limit = "--output=limit = CASE WHEN risk_grade = 'A' THEN 20000 ELSE 5000 END"
+    segment = "--decline-if=duration_in_month > 24 AND risk_grade = 'C'"
+    command("policy", project, "--grades=4", limit, segment, "--matrix=housing", "--fairer")
+    command("export", project, "--format=sql", "--out", robot.folder / "graded.sql")
+    command("score", project, SAMPLE, "--out", scores)
+    before = pd.read_csv(scores)
+    wanted = np.where(before["risk_grade"] == "A", 20000, 5000)
+    expect(
+        before["risk_grade"].nunique() == 4 and all(before["limit"] == wanted), "limits by grade"
+    )
+    worse, loans = robot.folder / "worse.csv", pd.read_csv(SAMPLE)
+    loans.loc[::4, "creditability"] = "bad"
+    loans.assign(credit_amount=loans["credit_amount"] + 1).to_csv(worse, index=False)
+    command("feedback", project, worse, "--recalibrate", "--accept")
+    command("score", project, SAMPLE, "--out", scores)
+    shifts = set(pd.read_csv(scores)["score"] - before["score"])
+    expect(len(shifts) == 1 and min(shifts) > 0, "the same further points for everyone")
+    return f"4 grades with a limit, and {min(shifts):g} points more after worse outcomes"

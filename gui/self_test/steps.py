@@ -18,6 +18,7 @@ from rulegrove.gui.self_test.command_steps import (
     command,
     compare_with_a_scorecard,
     explain_other_models,
+    grade_and_recalibrate,
     run_a_policy,
 )
 from rulegrove.gui.self_test.robot import Robot, expect
@@ -203,5 +204,6 @@ STEPS: dict[str, Callable[[Robot], str]] = {
     "Explain other models": explain_other_models,
     "Compare with a scorecard": compare_with_a_scorecard,
     "Run a policy with a knock-out": run_a_policy,
+    "Grade, price and recalibrate": grade_and_recalibrate,
     "Show the manual and the licences": show_help,
 }

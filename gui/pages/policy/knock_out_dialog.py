@@ -40,7 +40,8 @@ ORDERED = {">": "is above", ">=": "is at least", "<": "is below", "<=": "is at m
 ANY = {"=": "is", "<>": "is not", MISSING: "is missing"}
 HELP = (
     "Choose above, or type: dti > 35 AND grade IN ('F', 'G'). To give a segment its own cut-off, "
-    "add a condition on the score. A comparison with a missing value is false, so write IS NULL to catch one."
+    "add a condition on the score. A comparison with a missing value is false, so write "
+    "IS NULL to catch one."
 )
 
 

@@ -47,9 +47,7 @@ class OutputDialog(QDialog):
         fields, grades = QWidget(), grades_of(policy)
         form = form_layout(fields)
         add_row(form, "Name", self.name, "Of the new column in scored files and exports.")
-        self.by_grade = (
-            {name: QLineEdit(accessibleName=name) for name in grades.names} if grades else {}
-        )
+        self.by_grade = {name: QLineEdit() for name in grades.names} if grades else {}
         if self.by_grade:
             add_row(form, "For each grade", self._grade_grid(), "These write the formula below.")
         add_row(form, "Formula", self.formula, "")
@@ -73,9 +71,10 @@ class OutputDialog(QDialog):
     def accept(self) -> None:
         if not self.formula.toPlainText().strip():
             self.problem.show_message("Give the output a formula.")
-        elif output := self._preview():
-            if output == self._start or self._controller.edit(SetOutput(output)):
-                super().accept()
+            return
+        output = self._preview()
+        if output and (output == self._start or self._controller.edit(SetOutput(output))):
+            super().accept()
 
     def _grade_grid(self) -> QWidget:
         box = QWidget()
@@ -83,6 +82,7 @@ class OutputDialog(QDialog):
         grid.setContentsMargins(0, 0, 0, 0)
         typed = values_by_grade(self._start.formula, self._project) if self._start else {}
         for position, (name, field) in enumerate(self.by_grade.items()):
+            field.setAccessibleName(name)
             field.setText(typed.get(name, ""))
             field.textChanged.connect(self._write)
             line, place = divmod(position, GRADES_PER_LINE)
