@@ -22,7 +22,7 @@ class Workspace(QWidget):
         self._pages: dict[PageId, Page] = {}
         self._stack = QStackedWidget()
         self._stack.addWidget(QWidget())  # Or the first page would be on show as soon as built.
-        self._chosen: Page | None = None
+        self._chosen: str | None = None
         self._turns = session.worker.turns
         self.navigation = SideBar()
         lay_out(self, self.navigation, (self._stack, 1), across=True).setSpacing(0)
@@ -64,14 +64,19 @@ class Workspace(QWidget):
 
     def _prepare(self, page_id: str) -> None:
         """Building, filling and painting take a turn each, so that the window answers between."""
-        self._chosen = self.page(page_id)
-        self._turns.add(self._show_chosen)
+        self._chosen = page_id
+        self._turns.add(self._build_chosen)
+
+    def _build_chosen(self) -> None:
+        if self._chosen is not None:
+            self.page(self._chosen)
+            self._turns.add(self._show_chosen)
 
     def _show_chosen(self) -> None:
-        page, self._chosen = self._chosen, None
-        if page is not None:
+        page_id, self._chosen = self._chosen, None
+        if page_id is not None:
             self._turns.paint_later(self._stack)
-            self._stack.setCurrentWidget(page)
+            self._stack.setCurrentWidget(self.page(page_id))
 
     def _show_steps(self) -> None:
         self.navigation.show_states(step_states(self._session.project))
