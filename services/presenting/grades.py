@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from rulegrove.services.policy.adjusting.samples import Sample
 from rulegrove.services.policy.deciding.outputs import output_values
 from rulegrove.services.policy.deciding.score_units import ScoreUnits, bound_text
 from rulegrove.services.presenting.fields import Field, Fields, Tone, interval, whole_percent
-from rulegrove.services.runtime.phrases import NO_FIGURE, counted, listing, percent, whole
+from rulegrove.services.runtime.phrases import NO_FIGURE, counted, listing, percent, quoted, whole
 
 TEST_NOTE = (
     "Each grade's bad rate is tested against its mean probability (binomial, two-sided). The "
@@ -122,7 +123,7 @@ def matrix_fields(matrix: Matrix, title: str) -> Fields:
         Field(title, [band.name for band in matrix.bands]),
         *(
             Field(
-                grade,
+                f"Risk grade {grade}",
                 list(map(cell_text, cells)),
                 cell_tips=[describe_cells([cell]) for cell in cells],
             )
@@ -149,6 +150,19 @@ def describe_cells(cells: Sequence[Cell]) -> str:
     words = ("approved", "referred", "declined")
     now = [f"{n:,} {word}" for n, word in zip(counts, words, strict=True) if n]
     return f"{text}." + f" Now {listing(now)}." * bool(now)
+
+
+def describe_reversals(matrix: Matrix) -> str:
+    """Empty unless a band stops one grade and approves a riskier one."""
+    for band, cells in zip(matrix.bands, matrix.cells, strict=True):
+        for safer, riskier in combinations(cells, 2):
+            if safer.stopped and riskier.decided[0]:
+                return (
+                    f"For {quoted(band.name)}, risk grade {safer.group.name} is stopped, but "
+                    f"{counted(riskier.decided[0], 'row')} of the riskier {riskier.group.name} "
+                    "can still be approved."
+                )
+    return ""
 
 
 def output_fields(policy: Decider, sample: Sample | None) -> Fields:

@@ -169,7 +169,9 @@ class CasesPage(Page):
             self.title.setText(name)
         self.reset_button.setVisible(is_altered)
         rule_set, policy = rules.rule_set if rules else None, self._policy
-        self.editor.show_case(case, original, dataset, rule_set, policy.columns if policy else ())
+        self.editor.show_case(
+            case, original, dataset, rule_set, policy.all_columns if policy else ()
+        )
         is_blank = self.row is None and not is_altered
         is_decided = policy is not None or (rules is None and gives_reasons(self._forest))
         self.verdict.setVisible(is_decided and not is_blank)

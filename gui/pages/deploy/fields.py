@@ -12,7 +12,7 @@ from rulegrove.services.presenting.fields import Field
 from rulegrove.services.runtime.phrases import figure, percent
 
 SHORT_TEXT = 45
-FIRST = ("decision", "scaled_score", "score", "probability", "knock_outs", "reasons")
+FIRST = ("decision", "scaled_score", "score", "probability", "risk_grade", "knock_outs", "reasons")
 TITLES = {"scaled_score": "Score", "knock_outs": "Knock-outs", "probability": "Probability of bad"}
 TIPS = {
     "scaled_score": "On your scale: higher is safer. The file calls it scaled_score.",
@@ -39,9 +39,9 @@ def _field(name: str, values: pd.Series) -> Field:
     title = TITLES.get(name) or name.replace("_", " ").capitalize()
     if name in ("decision", "model_verdict"):
         return decision_field(title, pd.Categorical(values))
-    if "probability" in name:
+    if "probability" in name and values.dtype.kind == "f":
         return Field(title, values, percent)
-    if name.endswith("reasons"):
+    if name in ("reasons", "model_reasons"):
         return Field(title, values, lambda text: text.replace(BETWEEN_REASONS, "\n"), wraps=True)
     if values.dtype.kind == "f" and (values % 1).any():
         return Field(title, values, figure, tip=TIPS.get(name, ""))

@@ -53,8 +53,9 @@ class _HeatDelegate(QStyledItemDelegate):
             option.rect.adjusted(1, 1, -1, -1),
         )
         painter.save()
+        painter.fillRect(option.rect, option.palette.base())
         painter.fillRect(box, _colour(cell))
-        if cell.stopped:
+        if cell.group.rows and not cell.decided[0]:
             painter.fillRect(box, _hatching(option.palette.text().color()))
         width = math.ceil(box.width() * cell.size)
         bar = QRect(box.left(), box.bottom() - BAR_HEIGHT + 1, width, BAR_HEIGHT)

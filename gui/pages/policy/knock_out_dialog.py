@@ -30,6 +30,7 @@ from rulegrove.services.policy.deciding.knock_outs import RESULT_WORDS, describe
 from rulegrove.services.policy.deciding.results import (
     BEFORE_DECIDING,
     RISK_GRADE,
+    SCORE,
     result_name,
     results_of,
 )
@@ -68,7 +69,8 @@ class KnockOutDialog(QDialog):
             for n in testable_columns(self._project, self._policy)
         }
         ordered = dict(sorted(names.items(), key=lambda pair: category_key(pair[1])))
-        self._results = {result_name(n, self._project.table): n for n in results_of(self._policy)}
+        shown = (n for n in results_of(self._policy) if n != SCORE or not controller.units.scale)
+        self._results = {result_name(n, self._project.table): n for n in shown}
         results = {written: RESULT_WORDS[n].capitalize() for written, n in self._results.items()}
         fill(self.column, {None: "Choose a column", **results, **ordered})
         self.formula = QLineEdit(start.formula)

@@ -9,7 +9,7 @@ from rulegrove.gui.pages.policy.grades_tab import NO_PROBABILITIES
 from rulegrove.gui.pages.policy.heat_map import HeatMap
 from rulegrove.gui.widgets.decisions import marked
 from rulegrove.gui.widgets.layouts import column, lay_out, row
-from rulegrove.gui.widgets.messages import EmptyState
+from rulegrove.gui.widgets.messages import Banner, EmptyState
 from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.models.policy.knock_outs import KnockOutDecision
 from rulegrove.services.policy.adjusting.matrix import (
@@ -21,11 +21,11 @@ from rulegrove.services.policy.adjusting.matrix import (
     matrix_of,
 )
 from rulegrove.services.policy.deciding.results import grades_of
-from rulegrove.services.presenting.grades import describe_cells
+from rulegrove.services.presenting.grades import describe_cells, describe_reversals
 
 LEGEND = (
     "Each cell gives its bad rate and its rows, which the grey bar also shows. Orange is riskier "
-    f"than the average and blue safer; a cell with under {MIN_OUTCOMES} outcomes has no colour."
+    f"than the average and blue safer, from {MIN_OUTCOMES} outcomes. Hatched: nobody is approved."
 )
 NOTHING_PICKED = "Click cells to pick them. Declining or referring them makes knock-outs."
 
@@ -44,7 +44,8 @@ class MatrixTab(Tab):
         )
         choice = row(label("Grades by", wraps=False), self.column, (label(LEGEND, muted=True), 1))
         actions = row(self.decline_button, self.refer_button, self.clear_button, (self.picked, 1))
-        self._body = column(choice, (self.map, 1), actions)
+        self.caution = Banner()
+        self._body = column(choice, self.caution, (self.map, 1), actions)
         lay_out(self, (self._body, 1), (self.empty, 1))
         self._figures = Derived(self.session, "Crossing the grades", self._show, self.wait)
         self.column.currentIndexChanged.connect(self.refresh)
@@ -74,6 +75,7 @@ class MatrixTab(Tab):
 
     def _show(self, matrix: Matrix) -> None:
         self.map.show_matrix(matrix, self.session.project.dictionary.name(matrix.column))
+        self.caution.show_message(describe_reversals(matrix))
         self._show_picked()
 
     def _show_picked(self) -> None:

@@ -17,7 +17,7 @@ from rulegrove.services.policy.adjusting.knock_out_codes import bound_in
 from rulegrove.services.policy.adjusting.result_checks import check_results, namesake_remarks
 from rulegrove.services.policy.adjusting.samples import training_sample
 from rulegrove.services.policy.deciding.knock_outs import formula_of, knock_out_columns
-from rulegrove.services.policy.deciding.results import BEFORE_DECIDING
+from rulegrove.services.policy.deciding.results import BEFORE_DECIDING, SCORE
 from rulegrove.services.runtime.phrases import percent, quoted
 
 MAX_KNOCK_OUTS = 100
@@ -101,6 +101,8 @@ def knock_out_doubts(knock_out: KnockOut, project: Project, policy: Policy) -> l
     doubts += [
         f"By its name, {quoted(name)} may be known only after the decision." for name in later
     ]
+    if policy.scale and SCORE in formula_of(knock_out).results:
+        doubts.append("score is unscaled, and higher for riskier. Your scale is scaled_score.")
     if len(project.table):
         sample = training_sample(project.table, policy.front.dataset)
         share = sample.fired(knock_out, policy).mean()

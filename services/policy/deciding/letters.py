@@ -78,13 +78,15 @@ class Letters:
         if trigger.knock_out.reason:
             return [(Sentence(trigger.knock_out.reason), True)]
         said, sides = self.sentences(trigger.column), self.sides(trigger.column)
-        outside = said.neutral(OUTSIDE_CRITERIA)
+        # With a better score the same value would pass, so it breaks no criterion by itself.
+        template = UNFAVOURABLE if trigger.formula.results else OUTSIDE_CRITERIA
+        outside = said.neutral(template)
         choices: list[Choice] = [(said.for_blank(), values.isna().to_numpy())]
         choices.append((outside, ~said.is_ordinary(values)))
         if side := _limited_side(trigger):
             return [*choices, (said.for_side(side, sides), True)]
         fits = not sides and (loses if self._conditions[trigger.column] else True)
-        return [*choices, (said.usual(OUTSIDE_CRITERIA), fits), (outside, True)]
+        return [*choices, (said.usual(template), fits), (outside, True)]
 
     def possible(self, column: str) -> list[Sentence]:
         """What applicants can be told about this column, the usual sentences first."""

@@ -131,7 +131,7 @@ def _notes(book: LiveBook, cases: ScoredCases, points: int) -> tuple[str, ...]:
             "as those of immature loans and overrides."
         )
     if not book.intake.is_applicant.any():
-        notes.append("The live cases are booked loans, so only the training rows show approvals.")
+        notes.append("The live cases are booked loans, so they say little about approvals.")
     if (gini := gini_finding(book.development, cases)).state >= State.WATCH:
         notes.append(f"{gini.text} Only an update can mend the ranking.")
     return tuple(notes)

@@ -44,6 +44,10 @@ class Evidence:
     def project(self) -> Project:
         return self.policy.project
 
+    @property
+    def is_recalibrated(self) -> bool:
+        return bool(self.project.policy and self.project.policy.drift)
+
     @cached_property
     def scored(self) -> dict[Rows, ScoredCases]:
         scored: dict[Rows, ScoredCases] = {}
@@ -81,7 +85,7 @@ class Evidence:
             for column in table.columns
             if settings.roles.get(column.name) is Role.IGNORED and column.kind is not Kind.TEXT
         ]
-        examined = tuple(dict.fromkeys([*chosen.inputs, *self.policy.columns, *ignored]))
+        examined = tuple(dict.fromkeys([*chosen.inputs, *self.policy.all_columns, *ignored]))
         found = find_leaks(table, settings, self.progress, replace(chosen, inputs=examined))
         return {name: leak.reason for name, leak in found.items()} | settings.leak_reasons
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rulegrove.models.policy.monitoring import Monitoring, State, Topic, Verdict
 from rulegrove.services.policy.monitoring.drift import PSI_WATCH
 from rulegrove.services.policy.monitoring.periods import first_of
+from rulegrove.services.presenting.grades import describe_grade_tests, live_grade_fields
 from rulegrove.services.presenting.monitoring import (
     DECAY_TIP,
     LIKE_FOR_LIKE,
@@ -54,6 +55,8 @@ def live_concerns(evidence: Evidence) -> Iterator[str]:
             yield f"On live cases: {finding.text}"
     if any(rival.is_better for rival in live.rivals):
         yield describe_rivals(live.rivals)
+    if any(grade.differs for grade in live.grades):
+        yield f"On live cases: {describe_grade_tests(live.grades)}"
     if decayed := [rule.id for rule in live.rules if rule.enabled and rule.id in live.decayed]:
         yield f"Decayed on live cases, but still switched on: {listing(decayed)}."
     yield from live.verdict.warnings
@@ -76,6 +79,10 @@ def monitoring(evidence: Evidence) -> Iterator[Block]:
         yield small(f"Lead in development: {EXPECTED_TIP}")
     yield subheading("Actual against expected, by decision")
     yield live_decision_fields(verdict.decisions)
+    if live.grades:
+        yield subheading("By grade")
+        yield Text(describe_grade_tests(live.grades))
+        yield live_grade_fields(live.training_grades, live.grades)
     yield subheading("Over time")
     yield period_fields(live)
     yield small(PSI_TIP)

@@ -8,6 +8,7 @@ from rulegrove.services.data.metrics import counts_by_score, roc_curve
 from rulegrove.services.policy.adjusting.curves import score_bands
 from rulegrove.services.presenting.decisions import band_fields
 from rulegrove.services.presenting.fields import changed, without
+from rulegrove.services.presenting.grades import RECALIBRATED
 from rulegrove.services.presenting.report.blocks import Block, Charts, Text, small
 from rulegrove.services.presenting.report.charts import (
     BLUE,
@@ -74,6 +75,8 @@ def calibration(evidence: Evidence) -> Iterator[Block]:
         yield Text(
             f"On the {len(sample):,} {sample.part.phrase} the rules predict a bad rate of "
             f"{percent(expected)}; the real one is {percent(counts.bad_rate)}."
+            + f" {RECALIBRATED}"
+            * evidence.is_recalibrated
         )
         series.append(Series("Perfect calibration", [0, max(x)], [0, max(x)], GREY, "dashed"))
     else:

@@ -27,7 +27,7 @@ def sheet(evidence: Evidence) -> Iterator[Block]:
     if found.lines:
         yield without(found.fields, "rules")
     yield from map(small, found.footnotes)
-    if formulas := formulas_needed(evidence.project.table, policy.columns):
+    if formulas := formulas_needed(evidence.project.table, policy.all_columns):
         yield subheading("Derived columns that the policy uses")
         rows = [[policy.dictionary.name(name), formula.text] for name, formula in formulas.items()]
         yield row_fields(["Column", "Formula"], rows)

@@ -42,7 +42,9 @@ def concerns(evidence: Evidence) -> Iterator[str]:
 
 def _traits(evidence: Evidence) -> Iterator[str]:
     policy, table = evidence.policy, evidence.project.table
-    if traits := [f"{quoted(c)} ({t})" for c in policy.columns if (t := protected_trait(table, c))]:
+    if traits := [
+        f"{quoted(c)} ({t})" for c in policy.all_columns if (t := protected_trait(table, c))
+    ]:
         yield (
             f"The policy tests protected traits: {listing(traits)}. In most countries that is "
             "unlawful in lending, and by default they are kept out of rules."
@@ -68,8 +70,8 @@ def _age(evidence: Evidence) -> Iterator[str]:
 
 
 def _leaks(evidence: Evidence) -> Iterator[str]:
-    leaks = telling_names(evidence.policy.columns) | evidence.leaks
-    if suspects := [f"{quoted(c)} ({leaks[c]})" for c in evidence.policy.columns if c in leaks]:
+    leaks = telling_names(evidence.policy.all_columns) | evidence.leaks
+    if suspects := [f"{quoted(c)} ({leaks[c]})" for c in evidence.policy.all_columns if c in leaks]:
         yield (
             "The policy tests suspected leaks, which may be unknown at the decision and would "
             f"flatter every figure here: {listing(suspects)}."

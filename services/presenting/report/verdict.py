@@ -72,7 +72,7 @@ def _about_testing(evidence: Evidence) -> Iterator[str]:
 
 def _about_calibration(evidence: Evidence) -> Iterator[str]:
     sample, policy = evidence.sample, evidence.policy
-    if sample is None or not policy.is_points:
+    if sample is None or not policy.is_points or evidence.is_recalibrated:
         return
     risks, weights = probability(sample.scores(policy.rule_set)), sample.weights
     predicted, observed = float(np.average(risks, weights=weights)), share(sample.bad, weights)
