@@ -27,6 +27,7 @@ MAX_FITTED_ROWS = 400  # Only so many rows get a height of their own.
 MAX_COPIED_CELLS = 500_000
 SAMPLED_CELLS = 600
 WIDEST_COLUMN = 330
+BOLD_WIDTH = 1.2  # Of text, against its usual width.
 MAX_SPARE_WIDTH = 40  # Per column. With more, a figure would stand far from its name.
 
 
@@ -35,6 +36,7 @@ class Table(QTableView):
 
     narrowest_wrapping_column = 140
     row_padding = 8
+    elides = False  # A wrapping column keeps to one line, so that more rows are in sight.
     row_selected = Signal(int)
     row_opened = Signal(int)  # Double-click or Enter.
 
@@ -58,7 +60,7 @@ class Table(QTableView):
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.sortIndicatorChanged.connect(self._sort)
-        self._is_quiet = False
+        self._is_quiet = self._is_announcing = False
         self._tallest = self._last_width = 0
         self._widths: list[int] = []  # What each column's text needs.
         self._measured_at: dict[int, int] = {}  # The widths for which the rows' heights hold.
@@ -102,7 +104,8 @@ class Table(QTableView):
     @property
     def selected_row(self) -> int | None:
         index = self.currentIndex()
-        chosen = index.isValid() and self.selectionModel().hasSelection()
+        # On a click, Qt announces the current row before it selects it.
+        chosen = index.isValid() and (self._is_announcing or self.selectionModel().hasSelection())
         return int(self.rows.order[index.row()]) if chosen else None
 
     def select_row(self, row: int | None, quietly: bool = False, column: int = 0) -> None:
@@ -182,17 +185,22 @@ class Table(QTableView):
         fields, header = self.rows.fields, self.horizontalHeader()
         wrapping = [column for column, field in enumerate(fields) if field.wraps]
         fixed = sum(header.sectionSize(c) for c in range(len(fields)) if c not in wrapping)
-        for column in wrapping:
-            spare = (self.viewport().width() - fixed) // len(wrapping)
+        for done, column in enumerate(wrapping):
+            spare = (self.viewport().width() - fixed) // (len(wrapping) - done)
+            if fields[column].groups:
+                spare = spare * 4 // 5  # A name is written once, and can afford to wrap.
+            if fields[0].groups:  # Bands belong close to their name and their figures.
+                spare = min(spare, round(BOLD_WIDTH * self._widths[column]))
             header.resizeSection(column, max(spare, self.narrowest_wrapping_column))
+            fixed += spare
         if fields and not wrapping and fixed <= self._last_width:  # Unless the user widened one.
             spare = max(self.viewport().width() - sum(self._widths), 0)
             for column, width in enumerate(self._widths):
                 header.resizeSection(column, width + min(spare // len(fields), MAX_SPARE_WIDTH))
         self._last_width = max(self.viewport().width(), sum(self._widths))
-        tall = wrapping + [c for c, field in enumerate(fields) if field.below]
+        tall = wrapping * (not self.elides) + [c for c, field in enumerate(fields) if field.below]
         is_fitted = bool(tall) and len(self.rows.order) <= MAX_FITTED_ROWS
-        self.setWordWrap(is_fitted)
+        self.setWordWrap(is_fitted and not self.elides)
         modes = QAbstractItemView.ScrollMode
         self.setVerticalScrollMode(modes.ScrollPerPixel if is_fitted else modes.ScrollPerItem)
         widths = {column: header.sectionSize(column) for column in tall}
@@ -219,7 +227,9 @@ class Table(QTableView):
 
     def _on_current_row(self, index: QModelIndex) -> None:
         if index.isValid() and not self._is_quiet:
+            self._is_announcing = True
             self.row_selected.emit(int(self.rows.order[index.row()]))
+            self._is_announcing = False
 
     def _on_activated(self, index: QModelIndex) -> None:
         if self.rows.fields[index.column()].on_edit is None:

@@ -1,12 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QPainter, QPicture
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSplitter
 
 from rulegrove.gui import page as pages
+from rulegrove.models.table import describe_columns
 from rulegrove.services.data.sample import sample_project
-from tests.gui.gestures import choose, column, edit
+from tests.gui.gestures import cells, choose, column, edit
 
 
 def test_no_click_is_lost_while_the_figures_catch_up(app, monkeypatch):
@@ -22,6 +26,20 @@ def test_no_click_is_lost_while_the_figures_catch_up(app, monkeypatch):
     app.settle()
     assert list(app.session.project.settings.data.roles)[-4:] == column(table, "Column")[:4]
     assert column(table, "Use")[:5] == [False] * 4 + [True]
+
+
+def test_used_columns_lead_the_list_and_the_cut_date_is_shown(app):
+    project = sample_project()
+    days = pd.date_range("2020-01-01", periods=1000)
+    frame = project.table.frame.assign(opened=days)
+    frame.insert(0, "blank", np.nan)
+    table = replace(project.table, frame=frame, columns=describe_columns(frame))
+    data = project.settings.data.changed(split="date", split_column="opened")
+    page = app.open(replace(project, table=table, settings=project.settings.changed(data=data)))
+    listed = [row[1].split("\n")[0] for row in cells(page.columns.table)]
+    assert listed[0] == frame.columns[1] and listed[-1] == "blank"
+    assert f"start on {days[750]:%Y-%m-%d}" in page.summary.text()
+    assert page.split.test_from.placeholderText() == f"{days[750]:%Y-%m-%d}"
 
 
 def test_columns_are_found_and_given_a_role_together(app):

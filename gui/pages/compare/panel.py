@@ -10,14 +10,14 @@ from rulegrove.gui.widgets.fields import DoubleSpinBox
 from rulegrove.gui.widgets.layouts import lay_out, row
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label
 from rulegrove.models.search.comparison import Comparison, EntrantKey, Recipe
-from rulegrove.services.validation.comparing.candidates import RECIPE_NAMES, with_plan, with_side
+from rulegrove.services.validation.comparing.candidates import with_plan, with_side
 from rulegrove.services.validation.comparing.entrants import plan_of, possible_scores
 
-RECIPE_TIPS = {
-    Recipe.CLEAR: "Build short, steady rules.",
-    Recipe.COMPACT: "Build the fewest rules.",
-    Recipe.VOTE: "Build voting rules by the published method.",
-    Recipe.SCORECARD: "Build a weight-of-evidence scorecard.",
+RECIPE_BUTTONS = {  # The text, and the tooltip.
+    Recipe.CLEAR: ("Build rules in the Clear style", "Short, steady rules."),
+    Recipe.COMPACT: ("Build rules in the Compact style", "The fewest rules."),
+    Recipe.VOTE: ("Build voting rules", "By the published method."),
+    Recipe.SCORECARD: ("Build a scorecard", "From weights of evidence."),
 }
 
 
@@ -34,13 +34,12 @@ class ComparePanel(QWidget):
         self.share.setKeyboardTracking(False)
         self.column = chooser("A column of scores or grades that the bank has already.")
         self.recipes = {
-            recipe: button(name, partial(build, recipe), RECIPE_TIPS[recipe])
-            for recipe, name in RECIPE_NAMES.items()
+            recipe: button(text, partial(build, recipe), tip)
+            for recipe, (text, tip) in RECIPE_BUTTONS.items()
         }
         self.keep_button = button(
             "Keep the current rules…", keep, "Keep the Rules page's choice under a name."
         )
-        recipes = list(self.recipes.values())
         names = {
             self.challenger: "Compare",
             self.reference: "With",
@@ -54,7 +53,7 @@ class ComparePanel(QWidget):
             *(heading("Compare"), self.challenger, label("with"), self.reference),
             row((label("when each approves"), 1), self.share),
             *(label(), heading("Add an existing score or grade"), self.column),
-            *(label(), heading("Add a candidate"), row(*recipes[:2]), row(*recipes[2:])),
+            *(label(), heading("Add a candidate"), *self.recipes.values()),
             self.keep_button,
             None,
         )

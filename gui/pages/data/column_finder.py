@@ -20,6 +20,7 @@ class ColumnFinder(QWidget):
         super().__init__()
         self._table, self._role_names = table, role_names
         self._texts: list[str] = []
+        self.order: list[int] = []  # In which the columns are listed.
         self.search = QLineEdit(placeholderText="Search names, roles and remarks")
         self.search.setClearButtonEnabled(True)
         self.search.setAccessibleName("Search the columns")
@@ -35,7 +36,8 @@ class ColumnFinder(QWidget):
     def matches(self, texts: list[str]) -> Integers:
         """The positions of the texts, one for each column, that hold every word searched for."""
         self._texts, words = texts, self.search.text().casefold().split()
-        return np.flatnonzero([all(word in text.casefold() for word in words) for text in texts])
+        found = [i for i in self.order if all(word in texts[i].casefold() for word in words)]
+        return np.array(found, dtype=np.int64)
 
     @property
     def selected(self) -> list[int]:

@@ -11,13 +11,14 @@ from rulegrove.gui.widgets.layouts import column as stack
 from rulegrove.gui.widgets.layouts import lay_out, row, split
 from rulegrove.gui.widgets.plot import Plot
 from rulegrove.gui.widgets.table import Table
+from rulegrove.gui.widgets.text import label
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings.pipeline import Role, Task
 from rulegrove.models.table import Column, Kind, number_label
 from rulegrove.services.data.preparing.blanks import means_never
 from rulegrove.services.data.preparing.leakage import Leak, with_leaks_set_aside, with_role
 from rulegrove.services.data.preparing.marking import role_refusal, with_target
-from rulegrove.services.data.preparing.overview import Overview
+from rulegrove.services.data.preparing.overview import Overview, column_order
 from rulegrove.services.data.preparing.remarks import leak_remarks
 from rulegrove.services.data.preparing.special_codes import SpecialCodes, parse_special_codes
 from rulegrove.services.presenting.fields import Field, Tone
@@ -54,7 +55,10 @@ class ColumnsView(QWidget):
         self._session = session
         self._overview: Overview | None = None
         self._listed: object = None
+        self._ordered_for: object = None
         self.table = Table(session, "Columns", "No column matches the search.")
+        self.table.elides = True
+        self.remark = label()
         self.finder = ColumnFinder(self.table, MANY_ROLES)
         self.finder.role_chosen.connect(self._set_roles)
         self._later = QTimer(self, singleShot=True, interval=50)
@@ -63,7 +67,9 @@ class ColumnsView(QWidget):
         self.histogram = Plot("", "Rows", "", downwards=True)
         self.rates = Plot("", "", "", downwards=True)
         plots = row((self.histogram, 3), (self.rates, 2))
-        lay_out(self, split((stack(self.finder, self.table), 1), (plots, 1)), margin=6)
+        lay_out(
+            self, split((stack(self.finder, (self.table, 1), self.remark), 3), (plots, 2)), margin=6
+        )
 
     def show_overview(self, overview: Overview) -> None:
         self._overview = overview
@@ -84,6 +90,12 @@ class ColumnsView(QWidget):
         selected = self.finder.selected if self._listed is self._session.project.table else []
         self._listed = self._session.project.table
         table = self._session.project.table
+        # Not after every change of a role, which would move the row from under the pointer.
+        if self._ordered_for != (table, overview.task):
+            self._ordered_for, self.finder.order = (
+                (table, overview.task),
+                column_order(table, overview),
+            )
         columns, names = table.columns, [column.name for column in table.columns]
         remarks = [self._remark(name, overview) for name in names]
         in_use = [overview.roles[name].role.is_input for name in names]
@@ -188,6 +200,8 @@ class ColumnsView(QWidget):
             plot.clear()
             plot.set_ticks("left", names)
         self.histogram.title.setText(name)
+        remark = self._remark(name, overview)
+        self.remark.setText(f"{name}: {remark}." if remark else "")
         tips = [
             f"{text}: {whole(n)} rows" for text, n in zip(profile.names, profile.rows, strict=True)
         ]

@@ -19,6 +19,7 @@ from rulegrove.services.data.preparing.overview import (
     Overview,
     conclusion,
     describe_parts,
+    first_test_date,
     part_labels,
     survey,
     with_present_roles,
@@ -95,12 +96,16 @@ class DataPage(Page):
         self.tabs.setEnabled(True)
         chosen, table = overview.selection, self.session.project.table
         self.conclude(conclusion(table, overview))
+        settings = self.session.project.settings.data
+        cut = first_test_date(table, settings, chosen.parts) if chosen else ""
+        self.split.test_from.setPlaceholderText(cut or "YYYY-MM-DD")
         if chosen is None:
             self.summary.setText("Every column is listed below, with what it will be used for.")
         else:
             outcome = chosen.outcome
             parts = describe_parts(chosen.parts, outcome.values, outcome.task, chosen.weights)
-            self.summary.setText(f"{listing(parts)}, from {table.name}.")
+            tested = f" Test rows start on {cut}." * bool(cut)
+            self.summary.setText(f"{listing(parts)}, from {table.name}.{tested}")
         self.tabs.setTabText(2, self.exclusions.title_for(table, overview))
         self._show_banner(overview)
         self._show_tab()

@@ -9,7 +9,7 @@ import pandas as pd
 from rulegrove.models.arrays import Integers, Numbers
 from rulegrove.models.dataset import Part
 from rulegrove.models.errors import InputError
-from rulegrove.models.settings.pipeline import DataSettings, Task
+from rulegrove.models.settings.pipeline import DataSettings, Role, Task
 from rulegrove.models.table import Table
 from rulegrove.services.data.metrics import share, total
 from rulegrove.services.data.preparing.dataset import Selection, select
@@ -126,6 +126,25 @@ def describe_parts(
             text = rated.format(text, percent(share(outcome == 1, weights, own)))
         texts.append(text)
     return texts
+
+
+def first_test_date(table: Table, settings: DataSettings, parts: np.ndarray) -> str:
+    """Where a split by date cuts. Empty for any other split."""
+    if settings.split != "date" or settings.split_column not in table.frame:
+        return ""
+    first = settings.test_from or table.frame[settings.split_column][parts == Part.TEST].min()
+    return "" if pd.isna(first) else f"{first:%Y-%m-%d}"
+
+
+def column_order(table: Table, overview: Overview) -> list[int]:
+    """Those with a use come first, and those with one value or none last."""
+
+    def rank(position: int) -> tuple[bool, bool, bool]:
+        column = table.columns[position]
+        is_unused = overview.roles[column.name].role is Role.IGNORED
+        return column.distinct == 0, is_unused and column.distinct == 1, is_unused
+
+    return sorted(range(len(table.columns)), key=rank)
 
 
 def part_labels(parts: np.ndarray) -> pd.Categorical:
