@@ -80,7 +80,8 @@ def find_layout(source: Source, header_row: int | None, expected: Collection[str
 def no_rows(name: str) -> InputError:
     return InputError(
         f"{name} has no rows of data. Export it again. If its first row is data, choose no "
-        "header row in the import preview, or give --header-row 0."
+        "header row in the import preview.",
+        "The flag is --header-row 0.",
     )
 
 

@@ -121,11 +121,11 @@ def mapping_in_order(
 
 def require_matches(matches: list[Match]) -> tuple[InputSource | None, ...]:
     if lost := [m.input.name for m in matches if m.is_used and m.source is None]:
-        in_order = " --map-in-order takes the columns in their order." * all(
+        order_flag = " --map-in-order takes the columns in their order." * all(
             map(UNNAMED.fullmatch, lost)
         )
         names = listing([*map(quoted, lost)], most=6)
-        raise InputError(f"No column matches the model's {names}. {CORRECT}", MAP_FLAG + in_order)
+        raise InputError(f"No column matches the model's {names}. {CORRECT}", MAP_FLAG + order_flag)
     if wrong := sorted((match for match in matches if match.problem), key=lambda m: m.is_doubt):
         first = wrong[0]
         raise InputError(first.problem + f" {CORRECT}" * (not first.is_doubt), first.flags)
