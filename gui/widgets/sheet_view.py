@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QApplication, QWidget
 
 from rulegrove.gui.session import Session
 from rulegrove.gui.widgets.layouts import lay_out
@@ -24,7 +25,17 @@ class SheetView(QWidget):
         self.table = Table(session, "Rule sheet", "No rule is switched on.")
         self.table.row_padding = 4
         self.table.row_selected.connect(self.line_selected)
+        self.table.clicked.connect(self._show_selected)
         lay_out(self, self.use, (self.table, 1), self.footnotes)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """What opens below for the selected line must not hide that line."""
+        super().resizeEvent(event)
+        if QApplication.mouseButtons() == Qt.MouseButton.NoButton:  # Else once the click is over.
+            self._show_selected()
+
+    def _show_selected(self) -> None:
+        self.table.scrollTo(self.table.currentIndex())
 
     @property
     def selected(self) -> Line | None:

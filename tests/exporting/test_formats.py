@@ -132,6 +132,9 @@ def test_the_workbook_speaks_in_the_banks_terms(german_points, tmp_path):
     rule = dict(zip(sheets["Rules"][0], sheets["Rules"][10], strict=True))
     assert rule["If"] == "Order to arrears > 0.1"
     assert rule["Points"] == -5.25  # 7 of ours, on a scale with 15 to double the odds, not 20.
+    first = sheets[book.sheet_names[0]]
+    assert first[0][0].startswith("K1: ") and "Band" in (row[1] for row in first)
+    assert ["over 0.1", -5.25] in (row[1:3] for row in first)
     rows = project.table.frame.take(project.front.dataset.test_rows)
     bad, decisions = rows["creditability"] == "bad", decided(deployed(project), rows)["decision"]
     assert rule["Bad rate (test)"] == pytest.approx(bad[rows["ratio"] > 0.1].mean())

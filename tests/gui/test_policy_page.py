@@ -17,9 +17,10 @@ from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.projects.grove import open_project
 from rulegrove.services.projects.stripping import save_without_customer_data
+from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.progress import Progress
 from tests.data_files import GERMAN
-from tests.gui.gestures import column, drag
+from tests.gui.gestures import column, drag, edit
 
 TABS = ("Rules", "Knock-outs", "Cut-offs", "Reasons", "Swap set", "Groups", "History")
 
@@ -143,6 +144,29 @@ def test_the_builder_makes_the_rule_that_was_typed(app, german_points):
     app.click(page.rules.refit_button)
     assert app.session.project.policy.log[-1].text.endswith("kept as set by hand: U1")
     assert app.session.project.policy.rule_set.rules[-1].weight == 10
+
+
+def test_points_typed_into_a_band_change_that_band_alone(app, german_points):
+    tab = app.open(german_points, "Policy").rules
+    frame, before = german_points.table.frame, german_points.chosen_rules.rule_set
+    assert tab.sheet.isVisible() and not tab.table.isVisible()
+    bands = [line for line in tab.sheet.lines if line.conditions[0].column == "duration_in_month"]
+    bands = [line for line in bands if line.is_band]
+    expected = score_rows(before, frame).score
+    for line in (bands[1], bands[-1], bands[1]):  # Its rules are shared, are not, and are both.
+        position = [other.conditions for other in tab.sheet.lines].index(line.conditions)
+        tab.sheet.table.select_row(position)
+        typed = column(tab.sheet.table, "Points")[position] + 5
+        edit(tab.sheet.table, position, "Points", f"{typed:+g}")
+        expected += 5 * line.conditions[0].covers(frame["duration_in_month"])
+        rule_set = app.session.project.policy.rule_set
+        assert score_rows(rule_set, frame).score.tolist() == expected.tolist()
+    assert len(rule_set.rules) == len(before.rules) + 1
+    app.click(tab.edit_button)
+    assert tab.dialog.windowTitle() == "Edit rule U1"
+    tab.dialog.reject()
+    tab.views.setCurrentIndex(1)
+    assert len(tab.table.rows.order) == len(rule_set.rules) and not tab.sheet.isVisible()
 
 
 def test_saving_any_rule_untouched_changes_nothing(app, project):

@@ -41,7 +41,9 @@ def test_a_band_shows_its_rows_and_the_evidence_for_its_rules(app, german_points
     account = "status_of_existing_checking_account"
     assert listing.sheet.isVisible() and listing.sheet.lines[0].conditions[0].column == account
     position = [line.text for line in listing.sheet.lines].index('"0 <= ... < 200 DM"')
-    listing.sheet.table.select_row(position)
+    table = listing.sheet.table
+    cell = table.visualRect(table.rows.index(position, 1))
+    app.qtbot.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=cell.center())
     rows = frame[frame[account] == "0 <= ... < 200 DM"]
     assert listing.details.table.rows.order.tolist() == rows.index.tolist()
     applying = [i for i, r in enumerate(rules) if len(r.conditions) == 1 and r.covers(rows).all()]

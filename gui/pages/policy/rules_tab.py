@@ -1,17 +1,28 @@
-"""The policy's rules, each with what it is worth, and the buttons that change them."""
+"""The policy's rules as a sheet or a table, and the buttons that change them."""
 
+import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QTabBar
 
 from rulegrove.gui.dialogs import questions
 from rulegrove.gui.page import Derived
-from rulegrove.gui.pages.policy.controller import PolicyController, Tab
+from rulegrove.gui.pages.policy.controller import CHANGED_MEANWHILE, PolicyController, Tab
 from rulegrove.gui.pages.policy.rule_dialog import RuleDialog
 from rulegrove.gui.widgets.cards import Cards
-from rulegrove.gui.widgets.layouts import lay_out, row
+from rulegrove.gui.widgets.layouts import column, lay_out, row
+from rulegrove.gui.widgets.sheet_view import SheetView
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, label
+from rulegrove.models.errors import InputError
 from rulegrove.models.policy.edits import RefitPoints, RemoveRule, SwitchRule
 from rulegrove.models.rules import Combination, Rule, RuleSet
+from rulegrove.services.data.typed_values import typed_number
+from rulegrove.services.policy.adjusting.band_points import band_edit
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.adjusting.impact import (
     PolicyMetrics,
@@ -23,9 +34,12 @@ from rulegrove.services.policy.adjusting.own_rules import hand_set_points
 from rulegrove.services.presenting.cards import Card
 from rulegrove.services.presenting.fields import Field, remarks
 from rulegrove.services.presenting.rules import rule_fields
+from rulegrove.services.presenting.sheet.table import RuleSheet, rule_sheet
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, whole
 
-Metrics = tuple[RuleSet, str, PolicyMetrics, list[RuleImpact]]
+Metrics = tuple[RuleSheet, str, PolicyMetrics, list[RuleImpact]]
+SHEET = 0  # Among the views.
+HEIGHT_BELOW_SHEET = 135
 KEEP, REFIT_ALL = "Keep them, refit the others", "Refit all"
 
 
@@ -35,7 +49,12 @@ class RulesTab(Tab):
     def __init__(self, controller: PolicyController) -> None:
         super().__init__(controller)
         self.cards = Cards(per_row=3)
-        self.table = Table(self.session, "Policy rules")
+        self.table = Table(self.session, "Policy rules", "No rule applies to this band.")
+        self.sheet = SheetView(self.session)
+        self.views = QTabBar(drawBase=False, expanding=False)
+        self.views.setAccessibleName("View of the rules")
+        for title in ("Sheet", "Table"):
+            self.views.addTab(title)
         self.dialog: RuleDialog | None = None
         self._rules: tuple[Rule, ...] = ()
         self._how = label(muted=True)
@@ -53,26 +72,31 @@ class RulesTab(Tab):
             "typed stay, unless you say otherwise.",
         )
         buttons = (self.add_button, self.edit_button, self.remove_button, self.refit_button)
-        lay_out(self, self.cards, (self.table, 1), row(*buttons, (self._how, 1)))
+        listed = column((self.sheet, 1), (self.table, 0))
+        lay_out(self, self.cards, (listed, 1), row(self.views, *buttons, (self._how, 1)))
         self._metrics = Derived(self.session, "Weighing the rules", self._show, self.wait)
         self.table.row_selected.connect(self._enable_buttons)
         self.table.row_opened.connect(self._edit)
+        self.sheet.line_selected.connect(self._follow_line)
+        self.sheet.table.row_opened.connect(self._edit)
+        self.views.currentChanged.connect(self._rearrange)
 
     def refresh(self) -> None:
         policy, sample = self.controller.policy, self.controller.sample
         rule_set, cutoffs = policy.rule_set, policy.cutoffs
-        self._how.setText(self.controller.units.describe_score())
+        units, dictionary = self.controller.units, self.session.project.dictionary
+        sheet = partial(rule_sheet, units, dictionary, policy.front.dataset)
         self.refit_button.setVisible(rule_set.combination is Combination.POINTS)
         self.refit_button.setEnabled(sample is not None)
         self.cards.setVisible(sample is not None)
         if sample is None:
             self._metrics.forget()
-            self._show_rules(rule_set, [])
+            self._show_rules(sheet([]), [])
             return
         self._metrics.request(
             self.controller.state,
             lambda _: (
-                rule_set,
+                sheet([sample]),
                 sample.part.phrase,
                 policy_metrics(rule_set, cutoffs, sample),
                 rule_impacts(rule_set, sample),
@@ -81,14 +105,61 @@ class RulesTab(Tab):
         )
 
     def _show(self, metrics: Metrics) -> None:
-        rule_set, rows, total, impacts = metrics
-        self.cards.show_cards(_cards(rule_set, rows, total))
-        self._show_rules(rule_set, _impact_fields(impacts, total))
+        sheet, rows, total, impacts = metrics
+        self.cards.show_cards(_cards(sheet.units.rule_set, rows, total))
+        self._show_rules(sheet, _impact_fields(impacts, total))
 
-    def _show_rules(self, rule_set: RuleSet, more: list[Field]) -> None:
+    def _show_rules(self, sheet: RuleSheet, more: list[Field]) -> None:
+        rule_set = sheet.units.rule_set
         self._rules = rule_set.rules
-        self.table.show_fields([*switch_fields(self.controller, rule_set), *more])
+        self.sheet.show_sheet(sheet, self._set_points if sheet.units.is_points else None)
+        self._arrange([*switch_fields(self.controller, rule_set), *more])
+
+    def _arrange(self, fields: Sequence[Field]) -> None:
+        """Below the sheet, the table lists the rules of the selected line."""
+        is_sheet, units = self.views.currentIndex() == SHEET, self.controller.units
+        line = self.sheet.selected if is_sheet else None
+        hint = (
+            "Select a line to see its rules."
+            + " Click its points to type others." * units.is_points
+        )
+        self._how.setText(hint if is_sheet else units.describe_score())
+        self.sheet.setVisible(is_sheet)
+        self.table.setVisible(not is_sheet or line is not None)
+        self.table.setMaximumHeight(HEIGHT_BELOW_SHEET if is_sheet else self.maximumHeight())
+        places = line and [self._rules.index(rule) for rule in line.rules]
+        self.table.show_fields(fields, None if places is None else np.array(places, dtype=np.int64))
+        if line and line.rules and self.table.selected_row is None:
+            reach = Counter(rule for other in self.sheet.lines for rule in other.rules)
+            narrowest = min(line.rules, key=reach.__getitem__)
+            self.table.select_row(self._rules.index(narrowest), quietly=True)
+        elif is_sheet and line is None:
+            self.table.select_row(None)
         self._enable_buttons()
+
+    def _follow_line(self) -> None:
+        self.table.select_row(None)
+        self._rearrange()
+
+    def _rearrange(self) -> None:
+        self._arrange(self.table.rows.fields)
+
+    def _set_points(self, position: int, text: str) -> None:
+        try:
+            points = typed_number(text, "Points")
+        except InputError as error:
+            self.session.worker.failed.emit(error)
+            return
+        if math.isnan(points):
+            return
+        line, policy = self.sheet.lines[position], self.controller.policy
+        if policy.rule_set.rules != self._rules:
+            self.session.worker.failed.emit(InputError(CHANGED_MEANWHILE))
+            return
+        elsewhere = {rule for other in self.sheet.lines if other != line for rule in other.rules}
+        total = self.controller.units.weight(points)
+        if edit := band_edit(policy, line.conditions, line.rules, elsewhere, total):
+            self.controller.edit(edit)
 
     def _selected(self) -> Rule | None:
         position = self.table.selected_row

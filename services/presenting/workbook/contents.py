@@ -1,6 +1,6 @@
 """The policy as an Excel workbook, for people to read and sign off.
 
-Programs read it too, so its sheets and headings keep their names and their order.
+Programs read it too, so its sheets and headings keep their names.
 """
 
 from collections.abc import Iterator, Sequence
@@ -40,7 +40,10 @@ from rulegrove.services.presenting.fields import (
     unstacked,
     yes_no,
 )
+from rulegrove.services.presenting.policy import policy_summary
 from rulegrove.services.presenting.rules import record_fields
+from rulegrove.services.presenting.sheet.table import rule_sheet
+from rulegrove.services.presenting.workbook.rule_sheet import add_rule_sheet
 from rulegrove.services.presenting.workbook.sheets import add_sheet, add_sign_off
 from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.rules.wording import describe_condition, describe_rule
@@ -62,6 +65,9 @@ def policy_workbook(policy: Deployed) -> bytes:
         "Columns": _columns(policy),
     }
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        dataset = policy.context.dataset
+        sheet = rule_sheet(policy.units, policy.dictionary, dataset, list(samples.values()))
+        add_rule_sheet(book, sheet, sheet.within(policy_summary(policy.project)), stamp)
         for name, fields in sheets.items():
             if count_rows(fields):
                 add_sheet(book, name, fields, stamp)

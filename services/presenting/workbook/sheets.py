@@ -4,18 +4,26 @@ import math
 from collections.abc import Sequence
 
 from xlsxwriter import Workbook
+from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from rulegrove.models.errors import InputError
 from rulegrove.services.data.writing.workbooks import MAX_CELL_LENGTH
 from rulegrove.services.policy.exporting.stamp import Stamp
-from rulegrove.services.presenting.fields import Field, ratio, unstacked, whole_percent
+from rulegrove.services.presenting.fields import (
+    Field,
+    ratio,
+    small_percent,
+    unstacked,
+    whole_percent,
+)
 from rulegrove.services.presenting.text import display_width
 from rulegrove.services.runtime.phrases import figure, percent, whole
 
 NUMBER_FORMATS = {
     whole: "#,##0",
     percent: "0.0%",
+    small_percent: "0.0%",
     whole_percent: "0%",
     ratio: "0.00",
     figure: "0.000",
@@ -28,7 +36,7 @@ TO_FILL_IN = {"Name": 28, "Decision": 20, "Date": 14, "Signature": 30, "Remarks"
 
 
 def add_sheet(book: Workbook, name: str, fields: Sequence[Field], stamp: Stamp) -> None:
-    sheet, bold = _printable(book, name, stamp), book.add_format(TITLE)
+    sheet, bold = printable_sheet(book, name, stamp), book.add_format(TITLE)
     for column, field in enumerate(unstacked(fields)):
         number_format = NUMBER_FORMATS.get(field.format, "General")
         side = "general" if field.is_number else "left"
@@ -38,20 +46,28 @@ def add_sheet(book: Workbook, name: str, fields: Sequence[Field], stamp: Stamp) 
         sheet.set_column(column, column, min(width, MAX_WIDTH))
         sheet.write_string(0, column, field.name, bold)
         for row, cell in enumerate(field.values):
-            # write_string, because plain write would turn text that starts with = into a formula.
-            if isinstance(cell, str):
-                if len(cell) > MAX_CELL_LENGTH:
-                    first = fields[0].text(row)
-                    raise InputError(f"{first} is too long for a cell of Excel. Export JSON.")
-                sheet.write_string(row + 1, column, cell, style)
-            elif cell is not None and math.isfinite(cell):
-                sheet.write_number(row + 1, column, cell, style)
+            write_cell(sheet, row + 1, column, cell, style, fields[0].text(row))
     sheet.freeze_panes(1, 1)
     sheet.repeat_rows(0)
 
 
+def write_cell(
+    sheet: Worksheet, row: int, column: int, cell: str | float | None, style: Format, name: str
+) -> None:
+    """`name` says which row it is, should the text be too long."""
+    # write_string, because plain write would turn text that starts with = into a formula.
+    if isinstance(cell, str):
+        if len(cell) > MAX_CELL_LENGTH:
+            raise InputError(f"{name} is too long for a cell of Excel. Export JSON.")
+        sheet.write_string(row, column, cell, style)
+    elif cell is not None and math.isfinite(cell):
+        sheet.write_number(row, column, cell, style)
+    else:
+        sheet.write_blank(row, column, None, style)
+
+
 def add_sign_off(book: Workbook, stamp: Stamp) -> None:
-    sheet, bold = _printable(book, "Sign-off", stamp), book.add_format({"bold": True})
+    sheet, bold = printable_sheet(book, "Sign-off", stamp), book.add_format({"bold": True})
     title, box = book.add_format(TITLE), book.add_format({**WRAPPED, "border": 1})
     sheet.write_string(0, 0, "Sign-off of the policy with this fingerprint", bold)
     for line, (item, value) in enumerate(stamp.facts.items(), start=2):
@@ -66,7 +82,7 @@ def add_sign_off(book: Workbook, stamp: Stamp) -> None:
         sheet.write_row(line, 0, [signer, *[None] * len(TO_FILL_IN)], box)
 
 
-def _printable(book: Workbook, name: str, stamp: Stamp) -> Worksheet:
+def printable_sheet(book: Workbook, name: str, stamp: Stamp) -> Worksheet:
     sheet = book.add_worksheet(name)
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
