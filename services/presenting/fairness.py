@@ -4,6 +4,8 @@ import math
 
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.policy import Policy
+from rulegrove.models.rules import Rule
 from rulegrove.services.policy.adjusting.fairer import Alternative, Cause, Fairer, Removal
 from rulegrove.services.policy.adjusting.swaps import FOUR_FIFTHS
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
@@ -43,7 +45,7 @@ def cause_fields(found: Fairer, units: ScoreUnits, dictionary: Dictionary) -> Fi
     tip = "How much of the gap between the two groups' mean scores comes from this rule."
     return [
         Field("Rule", [cause.source.id for cause in causes]),
-        Field("IF", [_condition(cause, dictionary) for cause in causes], wraps=True),
+        Field("IF", [_condition(cause.source, dictionary) for cause in causes], wraps=True),
         Field("THEN", [_effect(cause, units) for cause in causes]),
         *(
             Field(
@@ -72,7 +74,11 @@ def alternative_fields(found: Fairer, dictionary: Dictionary) -> Fields:
     tip = "The lowest approval rate of any group over the highest, at equal approval."
     cost_tip = "The Gini of the score that is lost. A knock-out is no part of the score."
     return [
-        Field("Without", [describe_removal(one.removal, dictionary) for one in listed], wraps=True),
+        Field(
+            "Without",
+            [_removed(one.removal, found.policy, dictionary) for one in listed],
+            wraps=True,
+        ),
         Field("Lowest\nratio", [one.ratio for one in listed], figure, tip, tones=tones),
         Field("Cost in\nGini", [cost[0] for cost in costs], signed, cost_tip),
         Field("95% interval", spans),
@@ -80,10 +86,13 @@ def alternative_fields(found: Fairer, dictionary: Dictionary) -> Fields:
     ]
 
 
-def describe_removal(removal: Removal, dictionary: Dictionary) -> str:
+def _removed(removal: Removal, policy: Policy, dictionary: Dictionary) -> str:
     names = listing(removed_names(removal))
     if removal.column:
         return f"the column {dictionary.name(removal.column)} ({names})"
+    sources: tuple[Rule | KnockOut, ...] = (*policy.rule_set.rules, *policy.knock_outs)
+    if only := next((source for source in sources if source.id == names), None):
+        return f"{names}: {shortened(_condition(only, dictionary), 110)}"
     return names or "(the policy now)"
 
 
@@ -95,10 +104,10 @@ def _is_enough(alternative: Alternative) -> bool:
     return alternative.ratio >= FOUR_FIFTHS
 
 
-def _condition(cause: Cause, dictionary: Dictionary) -> str:
-    if isinstance(cause.source, KnockOut):
-        return describe_knock_out(cause.source, dictionary)
-    return describe_rule(cause.source, dictionary)
+def _condition(source: Rule | KnockOut, dictionary: Dictionary) -> str:
+    if isinstance(source, KnockOut):
+        return describe_knock_out(source, dictionary)
+    return describe_rule(source, dictionary)
 
 
 def _effect(cause: Cause, units: ScoreUnits) -> str:

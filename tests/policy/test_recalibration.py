@@ -80,7 +80,7 @@ def test_a_proxy_is_named_and_its_removal_is_priced(lender):
     sample = replace(training_sample(lender.table, policy.front.dataset), frame=frame)
     assert fairer_alternatives(policy, sample, "any", Progress()) is None
     found = fairer_alternatives(policy, sample, "group", Progress())
-    best = found.alternatives[0]
+    best = max(found.alternatives, key=lambda alternative: alternative.ratio)
     assert "income" in [test.column for test in found.causes[0].source.conditions]
     assert (found.lowest.name, best.removal.column) == ("x", "income")
     assert found.present.ratio == pytest.approx(found.lowest.ratio) and best.ratio > 0.9

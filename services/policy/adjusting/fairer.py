@@ -73,13 +73,14 @@ class Alternative:
 
 @dataclass(frozen=True, slots=True)
 class Fairer:
+    policy: Policy
     column: str
     part: Rows
     lowest: GroupApproval
     highest: GroupApproval
     causes: tuple[Cause, ...]
     present: Alternative
-    alternatives: tuple[Alternative, ...]  # The narrowest gap first.
+    alternatives: tuple[Alternative, ...]  # The cheapest that reach four fifths first.
 
 
 def fairer_alternatives(
@@ -98,8 +99,11 @@ def fairer_alternatives(
         ratios[removal] = trial.ratio(removal)
     useful = [removal for removal in removals if ratios[removal] >= ranked[0].ratio + MIN_GAIN]
     best = sorted(useful, key=lambda removal: -ratios[removal])[:MAX_REMOVALS]
-    listed = [*_together(best, trial), *best]
+    enough = (removal for removal in useful if ratios[removal] >= FOUR_FIFTHS)
+    cheapest = sorted(enough, key=trial.gini, reverse=True)
+    listed = list(dict.fromkeys([*cheapest, *_together(best, trial), *best]))[:MAX_REMOVALS]
     return Fairer(
+        policy,
         column,
         sample.part,
         ranked[0],
@@ -143,6 +147,11 @@ class _Trial:
         rates = [approved[rows].sum() / self._weights[rows].sum() for rows in self._groups]
         return float(min(rates) / max(rates)) if max(rates) else math.nan
 
+    def gini(self, removal: Removal) -> float:
+        sample, known = self._sample, self._sample.known
+        scores = sample.scores(_without(removal, self._policy, sample).rule_set)
+        return 2 * auc(sample.bad[known], scores[known], self._weights[known]) - 1
+
     def measured(self, removal: Removal) -> Alternative:
         sample, (scores, approved) = self._sample, self._approved(removal)
         known, bad = sample.known, sample.bad[sample.known]
@@ -152,7 +161,7 @@ class _Trial:
             removal,
             self.ratio(removal),
             share(bad, approved[known]),
-            2 * auc(bad, scores[known], weights) - 1,
+            self.gini(removal),
             (2 * cost, 2 * low, 2 * high),
         )
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from rulegrove.models.arrays import Numbers
 from rulegrove.models.errors import InputError
 from rulegrove.models.policy import edits
 from rulegrove.models.policy.grades import Grades
@@ -204,9 +205,7 @@ def _number_bands(
     cuts = distinct[:-1]
     if len(distinct) > MAX_VALUES:
         shares = np.arange(1, N_NUMBER_BANDS) / N_NUMBER_BANDS
-        found = np.quantile(values, shares, method="lower")
-        spread = found[-1] - found[0] or np.ptp(distinct)
-        cuts = np.unique(np.round(found, 1 - math.floor(math.log10(spread / 2))))
+        cuts = _shortened(np.unique(np.quantile(values, shares, method="lower")))
     for position, (low, high) in enumerate(pairwise([-math.inf, *cuts.tolist(), math.inf])):
         ends = [(">", "above", low), ("<=", "up to", high)]
         ends = [end for end in ends if math.isfinite(end[2])]
@@ -215,3 +214,12 @@ def _number_bands(
         is_single = position < len(distinct) <= MAX_VALUES
         title = worded(distinct[position]) if is_single else words or "any value"
         yield MatrixBand(title, tests or f"{name} IS NOT NULL")
+
+
+def _shortened(cuts: Numbers) -> Numbers:
+    """Each with no more digits than keep it well apart from its neighbours."""
+    if len(cuts) < 2:
+        return cuts
+    gaps = np.diff(cuts, prepend=-np.inf, append=np.inf)
+    decimals = -np.floor(np.log10(np.minimum(gaps[:-1], gaps[1:]) / 3)).astype(int)
+    return np.array([round(float(cut), int(n)) for cut, n in zip(cuts, decimals, strict=True)])
