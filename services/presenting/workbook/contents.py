@@ -17,6 +17,7 @@ from rulegrove.models.table import number_label
 from rulegrove.services.data.derived import formulas_needed, sources_of
 from rulegrove.services.data.reading.values.cells import MISSING_WORDS
 from rulegrove.services.policy.adjusting.curves import group_of
+from rulegrove.services.policy.adjusting.grading import grade_records
 from rulegrove.services.policy.adjusting.reasons_given import reasons_given
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.deciding.decisions import DECISIONS
@@ -38,8 +39,10 @@ from rulegrove.services.presenting.fields import (
     only,
     row_fields,
     unstacked,
+    without,
     yes_no,
 )
+from rulegrove.services.presenting.grades import bound_fields, grade_fields, output_fields
 from rulegrove.services.presenting.policy import policy_summary
 from rulegrove.services.presenting.rules import record_fields
 from rulegrove.services.presenting.sheet.table import rule_sheet
@@ -49,7 +52,7 @@ from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.rules.wording import describe_condition, describe_rule
 from rulegrove.services.runtime.phrases import listing, quoted
 
-KNOCK_OUTS = "They decline or refer whatever the score. The severest decision stands."
+KNOCK_OUTS = "They decline or refer whatever the cut-offs. The severest decision stands."
 
 Row = Sequence[str | float | None]
 
@@ -63,6 +66,8 @@ def policy_workbook(policy: Deployed) -> bytes:
         "Knock-outs": _knock_outs(policy, samples),
         "Decisions": _decisions(policy, samples),
         "Columns": _columns(policy),
+        "Grades": _grades(policy, samples),
+        "Outputs": output_fields(policy, None),
     }
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         dataset = policy.context.dataset
@@ -191,6 +196,16 @@ def _decisions(policy: Deployed, samples: dict[Rows, Sample]) -> Fields:
     return fields
 
 
+def _grades(policy: Deployed, samples: dict[Rows, Sample]) -> Fields:
+    if (grades := policy.grades) is None:
+        return []
+    fields = bound_fields(grades, policy.units)
+    for part, sample in samples.items():
+        found = grade_fields(grade_records(policy, sample), grades, policy.units)
+        fields += [replace(f, part=part) for f in without(found, "grade", "bound", "score")]
+    return fields
+
+
 def _rates(chosen: list[Mask], sample: Sample) -> Fields:
     groups = [group_of("", rows, sample, len(sample)) for rows in chosen]
     return only(group_fields(groups, sample.part), "rows", "share", "bad_rate")
@@ -198,8 +213,8 @@ def _rates(chosen: list[Mask], sample: Sample) -> Fields:
 
 def _columns(policy: Deployed) -> Fields:
     table, dictionary = policy.project.table, policy.dictionary
-    formulas = formulas_needed(table, policy.columns)
-    names = list(dict.fromkeys([*policy.columns, *sources_of(table, policy.columns)]))
+    formulas = formulas_needed(table, policy.all_columns)
+    names = list(dict.fromkeys([*policy.all_columns, *sources_of(table, policy.all_columns)]))
     reasons = reason_fields(names, reasons_given(policy, None), dictionary)
     return [
         Field("Column", names),
