@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
-from rulegrove.services.presenting.sheet.effects import describe_total, risk_of
+from rulegrove.services.presenting.sheet.effects import describe_total, net_effect
 from rulegrove.services.presenting.sheet.lines import TAKES_MISSING, Block, Line
 from rulegrove.services.runtime.phrases import listing
 
@@ -29,11 +29,14 @@ def footnotes(
 def _on_missing_bands(blocks: Sequence[Block], units: ScoreUnits) -> Iterator[str]:
     as_riskiest: list[Line] = []
     others: list[Line] = []
+    rule_set = units.rule_set
     for block in blocks:
         if line := block.unseen_missing:
-            riskiest = max((band.rules for band in block.lines), key=lambda r: risk_of(r, units))
+            riskiest = max(
+                (band.rules for band in block.lines), key=lambda r: net_effect(r, rule_set)
+            )
             is_alike = describe_total(line.rules, units) == describe_total(riskiest, units)
-            (as_riskiest if is_alike else others).append(line)
+            (as_riskiest if is_alike and rule_set.decides else others).append(line)
     scores = [f"gets {_totals(others, units)}"] if others else []
     if as_riskiest:
         scores.append("elsewhere " * bool(others) + "scores as the column's riskiest band")

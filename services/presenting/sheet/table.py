@@ -1,6 +1,5 @@
-"""The rule sheet as a table, with each line's share of the rows and its bad rate."""
+"""The rule sheet as a table, with each line's share of the rows and their outcome."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -13,19 +12,18 @@ from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.metrics import Rows
 from rulegrove.models.project import Project
 from rulegrove.models.rules import CategorySet, Combination, Rule, RuleSet
-from rulegrove.services.data.metrics import share
-from rulegrove.services.policy.adjusting.curves import group_of
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.presenting.fields import (
     Field,
     Fields,
-    Tone,
-    interval,
-    scaled_bars,
-    small_percent,
 )
-from rulegrove.services.presenting.sheet.effects import describe_use, risk_of, total_field
+from rulegrove.services.presenting.sheet.effects import (
+    describe_use,
+    net_effect,
+    total_field,
+    totals_of,
+)
 from rulegrove.services.presenting.sheet.lines import (
     ANY_OTHER,
     Block,
@@ -35,10 +33,9 @@ from rulegrove.services.presenting.sheet.lines import (
     rule_blocks,
 )
 from rulegrove.services.presenting.sheet.notes import footnotes
-from rulegrove.services.runtime.phrases import counted, percent
+from rulegrove.services.presenting.sheet.records import outcome_field, share_field
 
-MIN_ROWS_FOR_BAR = 20  # The bad rate of fewer is mostly chance, and would dwarf the other bars.
-HEAD_TIP = "The strongest column comes first: that whose points differ most among the rows."
+HEAD_TIP = "The strongest column comes first: that which sets the rows furthest apart."
 BAND_TIP = "Each row is in exactly one band of a column."
 RULES_TIP = "The rules that add up to this line."
 
@@ -66,7 +63,7 @@ def project_sheet(project: Project, units: ScoreUnits, dataset: Dataset) -> Rule
 def rule_sheet(
     units: ScoreUnits, dictionary: Dictionary, dataset: Dataset, samples: Sequence[Sample]
 ) -> RuleSheet:
-    """The first sample gives the order, the shares and the bars; any other, its bad rates."""
+    """The first sample gives the order, the shares and the bars; any other, its outcomes."""
     rule_set, first = units.rule_set, next(iter(samples), None)
 
     def has_rows(conditions: Conditions) -> bool:
@@ -75,11 +72,11 @@ def rule_sheet(
     def strongest_first(blocks: list[Block]) -> list[Block]:
         if rule_set.combination is Combination.FIRST_MATCH:
             return blocks
-        return sorted(blocks, key=lambda block: -_strength(block, units, first))
+        return sorted(blocks, key=lambda block: -_strength(block, rule_set, first))
 
     columns = strongest_first(column_blocks(rule_set, dataset, dictionary, has_rows))
     joint = strongest_first(rule_blocks(rule_set, dataset, dictionary))
-    lines = tuple(line for block in columns + joint for line in _in_order(block, units))
+    lines = tuple(line for block in columns + joint for line in _in_order(block, rule_set))
     titles = ("Column", "Band") if columns else ("Rule", "")
     fields = [
         Field(titles[0], [line.head for line in lines], tip=HEAD_TIP, wraps=True, groups=True),
@@ -87,8 +84,12 @@ def rule_sheet(
         total_field([line.rules for line in lines], units),
     ]
     for sample in samples:
-        shares, rates = _record_fields(lines, sample)
-        fields += [shares, rates] if sample is first else [replace(rates, bars=None)]
+        masks = [_meeting(line.conditions, sample) for line in lines]
+        outcomes = outcome_field(masks, sample, rule_set)
+        if sample is first:
+            fields += [share_field(masks, sample), outcomes]
+        elif not rule_set.classes:  # Their names leave no room for a second part.
+            fields.append(replace(outcomes, bars=None))
     names = [_rule_names(line.rules, rule_set) for line in lines]
     fields.append(Field("Rules", names, tip=RULES_TIP, id="rules"))
     notes = tuple(footnotes(columns + joint, units, dataset, dictionary))
@@ -99,56 +100,30 @@ def _meeting(conditions: Conditions, sample: Sample) -> Mask:
     return sample.matched(Rule("", conditions, predicts_bad=True))
 
 
-def _strength(block: Block, units: ScoreUnits, sample: Sample | None) -> float:
-    """The standard deviation of what the block adds; without rows, its range."""
-    risks = [risk_of(line.rules, units) for line in block.lines]
+def _strength(block: Block, rule_set: RuleSet, sample: Sample | None) -> float:
+    """The variance of what the block adds; without rows, its range."""
+    totals = np.array([totals_of(line.rules, rule_set) for line in block.lines])
     if sample is None:
-        return float(np.ptp(risks if block.lines[0].is_band else [0, *risks]))
-    added = np.zeros(len(sample))
-    for line, risk in zip(block.lines, risks, strict=True):
-        added += risk * _meeting(line.conditions, sample)
-    mean = np.average(added, weights=sample.weights)
-    return math.sqrt(np.average((added - mean) ** 2, weights=sample.weights))
+        return float(np.ptp(totals if block.lines[0].is_band else np.append(totals, 0)))
+    added = np.zeros((len(sample), totals.shape[1]))
+    for line, total in zip(block.lines, totals, strict=True):
+        added[_meeting(line.conditions, sample)] += total
+    mean = np.average(added, axis=0, weights=sample.weights)
+    return float(np.average((added - mean) ** 2, axis=0, weights=sample.weights).sum())
 
 
-def _in_order(block: Block, units: ScoreUnits) -> Sequence[Line]:
-    """Ranges keep their order. Named categories go from safe to risky."""
+def _in_order(block: Block, rule_set: RuleSet) -> Sequence[Line]:
+    """Ranges keep their order. Named categories go by their totals."""
 
     def place(line: Line) -> tuple[bool, bool, float]:
-        test, risk = line.conditions[0], risk_of(line.rules, units)
+        test, effect = line.conditions[0], net_effect(line.rules, rule_set)
         if not line.is_band:
-            return False, False, -abs(risk)
+            return False, False, -abs(effect)
         if isinstance(test, CategorySet):
-            return test.includes_missing, line.text == ANY_OTHER, risk
+            return test.includes_missing, line.text == ANY_OTHER, effect
         return False, False, 0
 
     return sorted(block.lines, key=place)
-
-
-def _record_fields(lines: Sequence[Line], sample: Sample) -> tuple[Field, Field]:
-    masks = [_meeting(line.conditions, sample) for line in lines]
-    groups = [group_of("", rows, sample, len(sample)) for rows in masks]
-    shares, rates = [share(rows, sample.weights) for rows in masks], [g.bad_rate for g in groups]
-    firm = [g.bad_rate if g.known >= MIN_ROWS_FOR_BAR else math.nan for g in groups]
-    overall = percent(share(sample.bad, sample.weights, sample.known))
-    counts = [counted(group.rows, "row") for group in groups]
-    spans = [
-        f"{g.bad:,} bad of {g.known:,}. 95% interval: {interval(g.bad_rate_interval) or 'none'}"
-        for g in groups
-    ]
-    share_tip = f"Of the {sample.part.phrase}, those that are in this line."
-    rate_tip = (
-        f"Of the rows in this line, those that are bad; of all, {overall} are. Fewer than "
-        f"{MIN_ROWS_FOR_BAR} rows get no bar."
-    )
-    share_bars = [(length, Tone.NEUTRAL) for length in shares]
-    rate_bars = scaled_bars(firm, [Tone.HIGHLIGHT] * len(lines))
-    share_field = Field("Share", shares, small_percent, share_tip, id="share", bars=share_bars)
-    rate_field = Field("Bad rate", rates, percent, rate_tip, id="bad_rate", bars=rate_bars)
-    return (
-        replace(share_field, part=sample.part, cell_tips=counts),
-        replace(rate_field, part=sample.part, cell_tips=spans),
-    )
 
 
 def _rule_names(rules: Sequence[Rule], rule_set: RuleSet) -> str:

@@ -24,7 +24,7 @@ BAR_COLOURS = {
     Tone.HIGHLIGHT: "#1F8A7D",
 }
 BAR_STEPS, BAR_FONT_SIZE = 12, 6
-TEXT_WIDTHS, FIGURE_WIDTH, BAR_WIDTH = (28, 44), 10, 10
+BAND_WIDTH, TEXT_WIDTH, FIGURE_WIDTH, BAR_WIDTH = 44, 28, 10, 10
 LETTERS_ACROSS, LINE_HEIGHT = 140, 15
 
 
@@ -42,7 +42,8 @@ def add_rule_sheet(book: Workbook, rules: RuleSheet, terms: Sequence[str], stamp
     for place, field in enumerate(rules.fields):
         side = "right" if field.is_number else "left"
         sheet.write_string(top, column, field.heading, book.add_format({**TITLE, "align": side}))
-        sheet.set_column(column, column, TEXT_WIDTHS[place] if field.wraps else FIGURE_WIDTH)
+        width = BAND_WIDTH if place == 1 else TEXT_WIDTH if field.wraps else FIGURE_WIDTH
+        sheet.set_column(column, column, width)
         look = {"align": side, "bold": field.groups, "num_format": _number_format(field)}
         for row, value in enumerate(field.values):
             write(row, column, field.text(row) if field.groups else value, **look)
