@@ -8,13 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rulegrove.models.arrays import Mask, Numbers
-from rulegrove.models.rules import Combination, Condition, Rule, RuleSet
+from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.models.search.evidence import RuleEvidence
 from rulegrove.models.search.front import FrontMember
 from rulegrove.services.data.metrics import Z_95, auc, flagging_cutoff, share
 from rulegrove.services.methods.points.drafts import Draft, plainest, with_safe_blanks
 from rulegrove.services.methods.points.fitting import Regression, calibrated_base
-from rulegrove.services.methods.points.offers import CATEGORY_EVIDENCE
 from rulegrove.services.methods.points.problem import Problem
 from rulegrove.services.methods.points.selection import Selection
 from rulegrove.services.methods.points.tree_paths import TreePaths
@@ -26,7 +25,7 @@ from rulegrove.services.runtime.progress import Progress
 
 # A rule may have been picked for its luck, the more so the fewer standard errors it lies from 0.
 # Its interval then reaches further towards 0: so many errors, at these distances.
-DISTANCES, REACHES = (4.0, 6.0), (3.0, Z_95)
+DISTANCES, REACHES = (4.5, 7.0), (3.2, Z_95)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +55,7 @@ class Finisher:
         self._rows = RowBits(problem.codes, problem.sample.rows)
         self._all_rows = RowBits(problem.codes, np.arange(len(problem.codes)))
         self._smoothed = problem.target.smoothed_outcome()
-        self._shares = {}
-        for position, column in enumerate(problem.columns):
-            if column.name in problem.limits.blank_earns_nothing:
-                known = problem.goal.weights * (column.codes != column.bins.missing_code)
-                shares = np.bincount(column.codes, known, column.n_codes)
-                self._shares[position] = shares / max(known.sum(), 1e-9)
-        guarded = (problem.columns[position] for position in self._shares)
+        guarded = (problem.columns[position] for position in problem.known_shares)
         self._has_blanks = any(column.rows[column.bins.missing_code] for column in guarded)
 
     def member(self, subset: Subset, estimate: float) -> FrontMember | None:
@@ -83,7 +76,11 @@ class Finisher:
         room = limits.room(sum(len(draft.box) for draft in drafts), len(drafts))
         room = 0 if limits.min_coverage else min(room, limits.max_rules - len(drafts))
         rules, evidence, all_matches = list[Rule](), [], []
-        safe = with_safe_blanks(drafts, columns, self._shares, room) if limits.has_risk else drafts
+        safe = (
+            with_safe_blanks(drafts, columns, problem.known_shares, room)
+            if limits.has_risk
+            else drafts
+        )
         if self._has_blanks:  # The resamples' rules were measured before this step.
             estimate += self._measure(safe) - self._measure(drafts)
         for draft in self._reading_order(safe):
@@ -91,7 +88,7 @@ class Finisher:
             if limits.min_coverage and share(matched, goal.weights) < limits.min_coverage:
                 return None
             all_matches.append(matched)
-            conditions = tuple(self._condition(draft, position) for position, _ in draft.box)
+            conditions = tuple(problem.condition(draft, position) for position, _ in draft.box)
             rules.append(
                 Rule(f"R{len(rules) + 1}", conditions, draft.points > 0, float(draft.points))
             )
@@ -141,18 +138,6 @@ class Finisher:
         points = np.array([draft.points for draft in drafts], dtype=np.float32)
         totals = (points @ matches).astype(float)[:, None]
         return self._problem.goal.loss.measure(sample.outcome, totals, sample.weights)
-
-    def _condition(self, draft: Draft, position: int) -> Condition:
-        """No category is named as adding risk unless its own rows, or the rule alone, show that."""
-        column = self._problem.columns[position]
-        passes = draft.passes(position, column)
-        if column.bins.kind == "number" or not self._problem.limits.has_risk:
-            return column.condition(passes)
-        risky = (passes == (draft.points > 0)) & (column.label_counts > 0)
-        strengths = self._problem.counts[0][position].strengths(np.eye(column.n_codes, dtype=bool))
-        is_evident = column.nameable & ((strengths[:, 0] >= CATEGORY_EVIDENCE) | (risky.sum() == 1))
-        is_evident[: column.n_ordered] = True
-        return column.condition(passes, risky & ~is_evident)
 
     def _reading_order(self, drafts: Sequence[Draft]) -> list[Draft]:
         """Column by column, the one that moves the scores most first, with its steps in order."""

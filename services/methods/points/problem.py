@@ -8,6 +8,7 @@ import numpy as np
 
 from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.errors import InputError
+from rulegrove.models.rules import Condition
 from rulegrove.models.search.evidence import ColumnTrend, Trend
 from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.models.settings.teacher import TeacherKind
@@ -18,10 +19,11 @@ from rulegrove.services.methods.points import smoothing
 from rulegrove.services.methods.points.columns import Column, search_columns
 from rulegrove.services.methods.points.conditions import Conditions
 from rulegrove.services.methods.points.counts import Counts
+from rulegrove.services.methods.points.drafts import Draft
 from rulegrove.services.methods.points.goal import goal_of
 from rulegrove.services.methods.points.layout import Layout
 from rulegrove.services.methods.points.limits import limits_of
-from rulegrove.services.methods.points.offers import offer_of
+from rulegrove.services.methods.points.offers import CATEGORY_EVIDENCE, offer_of
 from rulegrove.services.methods.points.sample import draw_sample
 from rulegrove.services.methods.points.smooth_fit import SmoothFit
 from rulegrove.services.methods.points.target import Target
@@ -121,6 +123,29 @@ class Problem:
             self._progress.raise_if_cancelled()
             offers.append(offer_of(column, views, self.limits))
         return Conditions(self.columns, offers, self.limits.blank_earns_nothing)
+
+    @cached_property
+    def known_shares(self) -> dict[int, Numbers]:
+        """For each column whose blank earns nothing, each code's share of the rows with a value."""
+        found = {}
+        for position, column in enumerate(self.columns):
+            if column.name in self.limits.blank_earns_nothing:
+                known = self.goal.weights * (column.codes != column.bins.missing_code)
+                shares = np.bincount(column.codes, known, column.n_codes)
+                found[position] = shares / max(known.sum(), 1e-9)
+        return found
+
+    def condition(self, draft: Draft, position: int) -> Condition:
+        """No category is named as adding risk unless its own rows, or the rule alone, show that."""
+        column = self.columns[position]
+        passes = draft.passes(position, column)
+        if column.bins.kind == "number" or not self.limits.has_risk:
+            return column.condition(passes)
+        risky = (passes == (draft.points > 0)) & (column.label_counts > 0)
+        strengths = self.counts[0][position].strengths(np.eye(column.n_codes, dtype=bool))
+        is_evident = column.nameable & ((strengths[:, 0] >= CATEGORY_EVIDENCE) | (risky.sum() == 1))
+        is_evident[: column.n_ordered] = True
+        return column.condition(passes, risky & ~is_evident)
 
     def trends(self) -> tuple[ColumnTrend, ...]:
         telling = {c.name for c, tells in zip(self.columns, self.telling(0), strict=True) if tells}
