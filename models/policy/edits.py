@@ -12,12 +12,13 @@ from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.grades import Grades
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.live import PerformanceWindow
+from rulegrove.models.policy.mining import MiningRequest
 from rulegrove.models.policy.outputs import Output
 from rulegrove.models.policy.reasons import Reference
 from rulegrove.models.policy.scale import Economics, Scale
 from rulegrove.models.release import VERSION
 from rulegrove.models.rules import Rule, RuleSet
-from rulegrove.models.settings.pipeline import Settings
+from rulegrove.models.settings.pipeline import DataSettings, Settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +52,8 @@ class Update:
     kind: Literal["update"] = "update"
     kept: tuple[str, ...] = ()  # The user's own rules, which stay as they are.
     cutoffs: Cutoffs | None = None  # As in Adopt.
+    half_life: float = 0.0  # In months; 0 if all loans counted alike.
+    declined: tuple[str, ...] = ()  # The rules whose proposed change was not taken.
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,6 +143,19 @@ class SetKnockOut:
 
     knock_out: KnockOut
     kind: Literal["knock_out"] = "knock_out"
+
+
+@dataclass(frozen=True, slots=True)
+class Mine:
+    """A record of the search that found the knock-outs which follow it. It changes nothing."""
+
+    request: MiningRequest
+    data: DataSettings  # For the amounts, and the columns that were barred.
+    formulas: tuple[str, ...]
+    retained: float  # How much of the rules' lead over the average held on other rows.
+    n_candidates: int
+    generations: int
+    kind: Literal["mine"] = "mine"
 
 
 @dataclass(frozen=True, slots=True)
@@ -236,6 +252,7 @@ Edit = Annotated[
     | SaveVersion
     | RestoreVersion
     | SetKnockOut
+    | Mine
     | RemoveKnockOut
     | SetScale
     | SetGrades

@@ -13,6 +13,7 @@ from rulegrove.services.cli.read_options import add_read_options, read_options
 if TYPE_CHECKING:
     from rulegrove.models.project import Project
     from rulegrove.services.policy.monitoring.feedback import Feedback
+    from rulegrove.services.policy.monitoring.update import Proposal
 
 
 def register(commands: Any) -> None:
@@ -48,6 +49,12 @@ def register(commands: Any) -> None:
     change(
         "--recalibrate", action="store_true", help="show the probabilities moved to the outcomes"
     )
+    parser.add_argument(
+        "--half-life", type=float, metavar="MONTHS", help="let an update favour recent loans"
+    )
+    parser.add_argument(
+        "--only", action="append", metavar="RULE", help="take the update's change to it; repeatable"
+    )
     parser.add_argument("--accept", action="store_true", help="make that change a new version")
     parser.add_argument("--reason", default="", help="for the change log")
     parser.add_argument("--out", type=Path, metavar="Q.grove", help="save here, not over P.grove")
@@ -69,10 +76,11 @@ def _run(options: Namespace) -> None:
     from rulegrove.services.policy.adjusting.editing import as_new_version
     from rulegrove.services.policy.monitoring.monitor import monitor
     from rulegrove.services.policy.monitoring.recalibration import propose_recalibration
-    from rulegrove.services.policy.monitoring.update import propose_update
     from rulegrove.services.projects.project_file import ProjectFile
-    from rulegrove.services.runtime.progress import Progress
 
+    is_update = options.update or (options.accept and not options.recalibrate)
+    if (options.only or options.half_life is not None) and not is_update:
+        raise InputError("--half-life and --only belong to --update.")
     if options.out:
         check_project_path(options.out)
     file = ProjectFile(options.project)
@@ -93,8 +101,8 @@ def _run(options: Namespace) -> None:
         if options.accept and moved.edit.points:
             seen = moved.shows_test_rows
             project = as_new_version(project, moved.edit, "Recalibrated", options.reason, seen)
-    elif options.update or options.accept:
-        proposal = propose_update(project, Progress())
+    elif is_update:
+        proposal = _proposal(project, options)
         if options.accept and proposal.differences:
             seen = proposal.shows_test_rows
             project = as_new_version(project, proposal.edit, "Updated", options.reason, seen)
@@ -116,6 +124,22 @@ def _run(options: Namespace) -> None:
         print_recalibration(moved, options.accept)
     if proposal:
         print_update(proposal, options.accept)
+
+
+def _proposal(project: "Project", options: Namespace) -> "Proposal":
+    from rulegrove.services.policy.monitoring.update import judged, propose_update
+    from rulegrove.services.runtime.phrases import listing
+    from rulegrove.services.runtime.progress import Progress
+
+    proposal = propose_update(project, Progress(), options.half_life or 0.0)
+    if not options.only:
+        return proposal
+    changed = {name.upper(): name for name in proposal.changed_rules}
+    taken = {name.strip().upper() for names in options.only for name in names.split(",")}
+    if unknown := sorted(taken - changed.keys()):
+        offered = listing(proposal.changed_rules) or "none"
+        raise InputError(f"The update does not change {listing(unknown)}. It changes {offered}.")
+    return judged(project, proposal.found, [changed[name] for name in changed.keys() - taken])
 
 
 def _with_window(project: "Project", options: Namespace) -> "Project":

@@ -17,6 +17,7 @@ COMMANDS: tuple[str, ...] = (
     "fit",
     "rules",
     "policy",
+    "mine",
     "score",
     "compare",
     "explain",

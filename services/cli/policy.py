@@ -10,6 +10,7 @@ from rulegrove.services.cli.output import check_project_path, print_json, warn
 if TYPE_CHECKING:
     from rulegrove.models.policy.edits import Edit
     from rulegrove.models.project import Project
+    from rulegrove.services.policy.mining.mine import Mining
 
 
 def register(commands: Any) -> None:
@@ -31,7 +32,7 @@ def register(commands: Any) -> None:
     )
     add("--refer-if", metavar="EXPR", help='the same for referral, such as "dti IS NULL"', **many)
     add("--remove-knock-out", metavar="NAME", help="such as K1; repeatable", **many)
-    add("--suggest", action="store_true", help="list candidates for a knock-out")
+    add("--suggest", action="store_true", help="list the rules that mine finds by default")
     target = parser.add_mutually_exclusive_group().add_argument
     target("--approve-share", type=float, metavar="SHARE", help="after knock-outs, such as 0.8")
     target("--bad-rate", type=float, metavar="SHARE", help="at most this among the approved")
@@ -59,10 +60,8 @@ def run(options: Namespace) -> None:
     from rulegrove.services.cli.policy_views import plain_views, print_views, views_of
     from rulegrove.services.cli.saving import save
     from rulegrove.services.policy.adjusting.editing import policy_of
-    from rulegrove.services.policy.adjusting.suggestions import suggest_knock_outs
     from rulegrove.services.policy.deciding.deployed import obstacle
     from rulegrove.services.projects.project_file import ProjectFile
-    from rulegrove.services.runtime.progress import Progress
 
     if options.out:
         check_project_path(options.out)
@@ -81,7 +80,7 @@ def run(options: Namespace) -> None:
         _with_cutoffs,
     ):
         project = change(project, options)
-    suggestions = suggest_knock_outs(project, Progress()) if options.suggest else None
+    suggestions = _suggestions(project) if options.suggest else None
     views = views_of(project, options)
     if options.write_dictionary:
         _write_dictionary(project, options)
@@ -94,6 +93,19 @@ def run(options: Namespace) -> None:
     else:
         print_policy(project, suggestions)
         print_views(views, project)
+
+
+def _suggestions(project: "Project") -> "Mining":
+    """Too few rows to mine are no reason to drop the other changes."""
+    from rulegrove.models.errors import InputError
+    from rulegrove.services.policy.mining.mine import Mining, mine, request_for
+    from rulegrove.services.runtime.progress import Progress
+
+    try:
+        return mine(project, request_for(project), Progress())
+    except InputError as error:
+        warn(str(error))
+        return Mining(request_for(project))
 
 
 def _edited(project: "Project", edit: "Edit", options: Namespace) -> "Project":

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from rulegrove.models.metrics import Rows
 from rulegrove.models.project import Project
+from rulegrove.services.cli.mining_summary import print_mining
 from rulegrove.services.cli.output import print_fields
 from rulegrove.services.cli.policy_views import plain_grade, plain_group, print_terms
 from rulegrove.services.cli.sheet import print_sheet
@@ -16,7 +17,6 @@ from rulegrove.services.policy.adjusting.curves import (
 from rulegrove.services.policy.adjusting.editing import policy_of
 from rulegrove.services.policy.adjusting.grading import grade_records
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
-from rulegrove.services.policy.adjusting.suggestions import Suggestion
 from rulegrove.services.policy.adjusting.waterfall import knock_out_waterfall
 from rulegrove.services.policy.deciding.deployed import working_policy
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
@@ -26,17 +26,16 @@ from rulegrove.services.policy.deciding.readiness import (
     unworded_reasons,
 )
 from rulegrove.services.policy.deciding.score_units import ScoreUnits, describe_economics
+from rulegrove.services.policy.mining.mine import Mining
 from rulegrove.services.presenting.decisions import (
-    NO_SUGGESTIONS,
     profit_fields,
-    suggestion_fields,
     waterfall_fields,
 )
-from rulegrove.services.presenting.fields import changed
+from rulegrove.services.presenting.mining import MinedView
 from rulegrove.services.presenting.policy import policy_outcome
 
 
-def print_policy(project: Project, suggestions: list[Suggestion] | None = None) -> None:
+def print_policy(project: Project, suggestions: Mining | None = None) -> None:
     policy, samples = policy_of(project), _samples(project)
     for sample in samples:
         print(policy_outcome(policy, sample))
@@ -56,17 +55,11 @@ def print_policy(project: Project, suggestions: list[Suggestion] | None = None) 
         print_fields(profit_fields(curve, policy.cutoffs, policy.economics, units))
     print_terms(project, samples)
     if suggestions:
-        print("\nSuggested, on training rows:")
-        formulas = [one.knock_out.formula for one in suggestions]  # Ready to be typed as a flag.
-        fields = suggestion_fields(suggestions, project.dictionary)
-        print_fields(changed(fields, "conditions", values=formulas, wraps=False))
-    elif suggestions is not None:
-        print(f"\n{NO_SUGGESTIONS}")
+        print("\nSuggested knock-outs:")
+        print_mining(project, suggestions)
 
 
-def policy_document(
-    project: Project, suggestions: list[Suggestion] | None = None
-) -> dict[str, object]:
+def policy_document(project: Project, suggestions: Mining | None = None) -> dict[str, object]:
     policy, working = policy_of(project), working_policy(project)
     units, cutoffs = ScoreUnits.of(policy), policy.cutoffs
     document: dict[str, object] = {
@@ -108,13 +101,17 @@ def policy_document(
                 for step in knock_out_waterfall(policy, sample)
             ],
         }
-    if suggestions is not None:
-        document["suggestions"] = [
-            {"formula": one.knock_out.formula, "decision": one.knock_out.decision}
-            | plain_group(one.matched)
-            for one in suggestions
-        ]
+    if suggestions:
+        document["suggestions"] = _suggested(project, suggestions) if suggestions.sets else []
     return document
+
+
+def _suggested(project: Project, mining: Mining) -> list[dict[str, object]]:
+    view = MinedView.of(project, mining, -1)
+    return [
+        {"formula": knock_out.formula, "decision": knock_out.decision} | plain_group(group)
+        for knock_out, group in zip(view.knock_outs, view.records[Rows.TRAINING].rules, strict=True)
+    ]
 
 
 def _samples(project: Project) -> list[Sample]:

@@ -14,13 +14,12 @@ from rulegrove.models.policy.scale import Economics
 from rulegrove.models.search.comparison import SwapGroup
 from rulegrove.services.policy.adjusting.curves import ApprovalCurve, Band, Group
 from rulegrove.services.policy.adjusting.reasons_given import ReasonsGiven
-from rulegrove.services.policy.adjusting.suggestions import Suggestion
 from rulegrove.services.policy.adjusting.swaps import MIN_COMPARED_ROWS, GroupApproval
 from rulegrove.services.policy.adjusting.waterfall import WaterfallStep
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECISIONS, DECLINE, REFER
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
-from rulegrove.services.presenting.fields import Field, Fields, interval, only, remarks, without
+from rulegrove.services.presenting.fields import Field, Fields, interval, remarks, without
 from rulegrove.services.presenting.policy import describe_profit
 from rulegrove.services.presenting.rules import describe_reasons
 from rulegrove.services.runtime.phrases import figure, percent, whole
@@ -28,7 +27,6 @@ from rulegrove.services.runtime.phrases import figure, percent, whole
 PROFIT_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 STEP_NAMES = {DECLINE: "Decline cut-off", REFER: "Refer cut-off", APPROVE: "All others"}
 WATERFALL_NOTE = "A step stops the rows that it matches and that no step above has stopped."
-NO_SUGGESTIONS = "No short condition has a bad rate high enough for a further knock-out."
 GROUPS_NOTE = (
     "Other columns can stand in for a protected one. A ratio below four fifths is a reason to "
     f"look closer, and no proof of unfair treatment. Groups need {MIN_COMPARED_ROWS} rows."
@@ -97,17 +95,6 @@ def knock_out_fields(knock_outs: Sequence[KnockOut], dictionary: Dictionary) -> 
         Field("Knock-out", [knock_out.id for knock_out in knock_outs], id="knock_out"),
         Field("IF", conditions, id="conditions", wraps=True, below=reasons),
         decision_field("THEN", [knock_out.decision for knock_out in knock_outs]),
-    ]
-
-
-def suggestion_fields(suggestions: Sequence[Suggestion], dictionary: Dictionary) -> Fields:
-    approved = [suggestion.approved_now for suggestion in suggestions]
-    tip = "Its rows that the policy approves as it stands. Only these would change decision."
-    return [
-        *without(knock_out_fields([one.knock_out for one in suggestions], dictionary), "knock_out"),
-        *only(group_fields([one.matched for one in suggestions]), "rows", "bad_rate", "interval"),
-        Field("Approved\nnow", [group.rows for group in approved], whole, tip),
-        Field("Their\nbad rate", [group.bad_rate for group in approved], percent, tip),
     ]
 
 

@@ -16,7 +16,8 @@ from rulegrove.services.policy.adjusting.editing import as_new_version, edit_pro
 from rulegrove.services.policy.monitoring.decay import decay
 from rulegrove.services.policy.monitoring.drift import psi
 from rulegrove.services.policy.monitoring.monitor import monitor
-from rulegrove.services.policy.monitoring.update import propose_update, search_with_live_cases
+from rulegrove.services.policy.monitoring.update import propose_update
+from rulegrove.services.policy.monitoring.update_rows import update_rows
 from rulegrove.services.projects.grove import save_project
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.progress import Progress
@@ -221,7 +222,7 @@ def test_an_update_keeps_names_wording_and_the_record_of_dropped_rules(project, 
 def test_an_update_learns_from_live_cases_but_never_from_test_rows(points, loans, later, feed):
     dataset = points.front.dataset
     fed = feed(feed(points, later).project, flipped(loans.iloc[dataset.test_rows]), "t.csv").project
-    table, _ = search_with_live_cases(fed.table, fed.policy, points.settings, Progress())
+    table = update_rows(fed.table, fed.policy, points.settings, 0, Progress()).table
     assert len(table) == len(dataset.development_rows) + 300
     plain = propose_update(feed(points, later).project, Progress())
     assert propose_update(fed, Progress()).edit == plain.edit

@@ -18,7 +18,6 @@ from rulegrove.services.policy.adjusting import targets
 from rulegrove.services.policy.adjusting.curves import approval_curve, policy_counts
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.adjusting.samples import training_sample
-from rulegrove.services.policy.adjusting.suggestions import suggest_knock_outs
 from rulegrove.services.policy.adjusting.waterfall import knock_out_waterfall
 from rulegrove.services.policy.deciding.knock_outs import bound, describe_knock_out
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
@@ -97,19 +96,6 @@ def test_the_waterfall_and_the_targets_agree_with_counting_by_hand(guarded, is_w
     best = targets.for_most_profit(curve, policy.cutoffs, Economics(0.5, 0.2)).refer_above
     assert approved(best) @ earned == pytest.approx(max(approved(c) @ earned for c in each))
     assert "knock-outs leave only" in targets.describe_miss(curve, Cutoffs(999, 999), 0.99)
-
-
-def test_a_planted_pocket_is_suggested_from_training_rows_alone(points):
-    dataset, frame = points.front.dataset, points.table.frame
-    pocket = (frame["purpose"] == "business").to_numpy()
-    noise = np.random.default_rng(0).random(len(frame)) < 0.15
-    outcome = np.where(np.isnan(dataset.outcome), np.nan, pocket | noise)
-    outcome[dataset.test_rows] = (frame["housing"] == "rent").to_numpy()[dataset.test_rows]
-    forest = replace(points.forest, dataset=replace(dataset, outcome=outcome))
-    front = replace(points.front, teacher=replace(points.pruned, forest=forest))
-    found = suggest_knock_outs(replace(points, front=front), Progress())
-    assert [one.knock_out.formula for one in found] == ["purpose = 'business'"]
-    assert found[0].matched.bad_rate == 1
 
 
 @pytest.mark.parametrize("scale", [Scale(), Scale(700, 32, 45), Scale(200, 19.5, 15)])

@@ -216,19 +216,19 @@ class MonitorTab(Tab):
             self.dialog = WindowDialog(self.controller, self.record.window, self)
             self.dialog.open()
 
-    def _update(self) -> None:
+    def _update(self, half_life: float = 0.0) -> None:
         project = self.session.project
-        work = partial(propose_update, project)
+        work = partial(propose_update, project, half_life=float(half_life))
         self.session.run("Updating from new data", work, partial(self._propose, project))
 
     def _propose(self, project: Project, proposal: Proposal) -> None:
         def accept() -> None:
             if self.controller.is_unchanged_since(project):
-                edit, seen = proposal.edit, proposal.shows_test_rows
+                edit, seen = dialog.proposal.edit, proposal.shows_test_rows
                 self.controller.commit(
                     lambda now, why, _: as_new_version(now, edit, "Updated", why, seen)
                 )
 
-        self.dialog = UpdateDialog(self.session, proposal, self)
+        self.dialog = dialog = UpdateDialog(self.session, proposal, self._update, self)
         self.dialog.accepted.connect(accept)
         self.dialog.open()

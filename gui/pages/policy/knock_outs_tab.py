@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QMenu
 from rulegrove.gui.page import Derived
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.knock_out_dialog import KnockOutDialog
-from rulegrove.gui.pages.policy.suggestions_dialog import SuggestionsDialog
 from rulegrove.gui.theme import DECISION_COLOURS
 from rulegrove.gui.widgets.decisions import marked
 from rulegrove.gui.widgets.layouts import column, lay_out, row, split
@@ -19,7 +18,6 @@ from rulegrove.models.policy.edits import RemoveKnockOut, SetKnockOut
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.services.policy.adjusting.curves import Group
 from rulegrove.services.policy.adjusting.knock_out_checks import refer_if_missing, testable_columns
-from rulegrove.services.policy.adjusting.suggestions import Suggestion, suggest_knock_outs
 from rulegrove.services.policy.adjusting.waterfall import WaterfallStep, knock_out_waterfall
 from rulegrove.services.presenting.decisions import knock_out_fields, step_name, waterfall_fields
 from rulegrove.services.presenting.fields import Field, without
@@ -40,21 +38,18 @@ class KnockOutsTab(Tab):
         )
         self.steps = Table(self.session, "Waterfall")
         self.plot = Plot("From all applicants to the approved", "Share of applicants (%)", "")
-        self.dialog: KnockOutDialog | SuggestionsDialog | None = None
+        self.dialog: KnockOutDialog | None = None
         self.add_button = button("Add a knock-out…", self._add, primary=True)
         self.missing_button = button(
             "Refer if missing ▾", self._offer_columns, "Refer everyone with no value in a column."
         )
         self.missing_menu = QMenu(self)
         self.missing_menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
-        self.suggest_button = button(
-            "Suggest…", self._suggest, "Find short conditions with a very high bad rate."
-        )
         self.edit_button = button("Edit…", self._edit, "Change the selected knock-out.")
         self.remove_button = button("Remove", self._remove, "Delete the selected knock-out.")
         hint = label("A knock-out decides whatever the score, and changes no score.", muted=True)
         buttons = row(
-            *(self.add_button, self.missing_button, self.suggest_button),
+            *(self.add_button, self.missing_button),
             *(self.edit_button, self.remove_button, (hint, 1)),
         )
         steps = column(heading("Whom each step stops"), (self.steps, 1))
@@ -68,7 +63,6 @@ class KnockOutsTab(Tab):
     def refresh(self) -> None:
         policy, sample = self.controller.policy, self.controller.sample
         self._waterfall.setVisible(sample is not None)
-        self.suggest_button.setEnabled(len(self.session.project.table) > 0)
         if sample is None:
             self._figures.forget()
             self._show_knock_outs([])
@@ -161,11 +155,3 @@ class KnockOutsTab(Tab):
     def _remove(self) -> None:
         if knock_out := self._selected():
             self.controller.edit(RemoveKnockOut(knock_out.id))
-
-    def _suggest(self) -> None:
-        work = partial(suggest_knock_outs, self.session.project)
-        self.session.run("Looking for knock-outs", work, self._offer)
-
-    def _offer(self, suggestions: list[Suggestion]) -> None:
-        self.dialog = SuggestionsDialog(self.controller, suggestions, self)
-        self.dialog.open()

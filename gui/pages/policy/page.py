@@ -9,6 +9,7 @@ from rulegrove.gui.pages.policy.cutoffs_tab import CutoffsTab
 from rulegrove.gui.pages.policy.groups_tab import GroupsTab
 from rulegrove.gui.pages.policy.history_tab import HistoryTab
 from rulegrove.gui.pages.policy.knock_outs_tab import KnockOutsTab
+from rulegrove.gui.pages.policy.mining_tab import MiningTab
 from rulegrove.gui.pages.policy.reasons_tab import ReasonsTab
 from rulegrove.gui.pages.policy.rules_tab import RulesTab
 from rulegrove.gui.session import Session
@@ -27,13 +28,14 @@ class PolicyPage(Page):
         self.rules, self.cutoffs = RulesTab(controller), CutoffsTab(controller)
         self.compare, self.groups = CompareTab(controller), GroupsTab(controller)
         self.knock_outs, self.reasons = KnockOutsTab(controller), ReasonsTab(controller)
-        self.history = HistoryTab(controller)
+        self.mining, self.history = MiningTab(controller), HistoryTab(controller)
         self._outcome = Derived(session, "Counting the decisions", self.conclude, lambda: None)
         self.tabs = QTabWidget(documentMode=True)
         self._shown: dict[str, Tab] = {
             "Rules": self.rules,
             "Knock-outs": self.knock_outs,
             "Cut-offs": self.cutoffs,
+            "Mine rules": self.mining,
             "Reasons": self.reasons,
             "Swap set": self.compare,
             "Groups": self.groups,

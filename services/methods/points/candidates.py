@@ -7,6 +7,7 @@ from rulegrove.models.messages import Message
 from rulegrove.models.rules import Rule, RuleSet
 from rulegrove.models.settings.points import PointsSettings
 from rulegrove.services.methods.points.conditions import NONE, Candidate
+from rulegrove.services.methods.points.limits import Price
 from rulegrove.services.methods.points.pool import Pool
 from rulegrove.services.methods.points.problem import Problem
 from rulegrove.services.methods.points.refining import Refiner
@@ -18,7 +19,7 @@ from rulegrove.services.rules.snapping import snapped_box
 from rulegrove.services.runtime.progress import Progress
 
 SURE_CHI_SQUARE = 8.0  # Beyond its cost: an AND that explains so much is taken as real.
-INCUMBENT_CHI_SQUARE = 2.0  # What a new rule has to gain to displace one that is in force.
+INCUMBENCY = Price(6, 0.004)  # What a new rule has to gain to displace one that is in force.
 
 
 def shortlist(
@@ -57,7 +58,7 @@ def shortlist(
     pool.add(wide.candidates[rule] for rule in sorted(kept))
     sets = [tuple(sorted(set(pool.add(wide.candidates[rule] for rule in rules)))) for rules in sets]
     staying = pool.add(wide.candidates[rule] for rules in given for rule in rules)
-    pool.costs[:, staying] -= INCUMBENT_CHI_SQUARE
+    pool.costs[:, staying] -= INCUMBENCY.at(problem.signals[0])
     return pool, sets, len(wide)
 
 

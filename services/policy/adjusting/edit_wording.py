@@ -19,7 +19,7 @@ from rulegrove.services.policy.deciding.score_units import (
     describe_scale,
 )
 from rulegrove.services.rules.wording import describe_rule, describe_size
-from rulegrove.services.runtime.phrases import counted, listing, quoted
+from rulegrove.services.runtime.phrases import counted, listing, percent, quoted
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +85,14 @@ def describe_in_context(edit: edits.Edit, context: EditContext) -> str:
             return f"Took over the chosen {method} rule set ({_size_and_cutoffs(edit, context)})"
         case edits.Update():
             files = counted(context.count, "file")
-            return f"Updated from {files} of outcomes ({_size_and_cutoffs(edit, context)})"
+            text = f"Updated from {files} of outcomes ({_size_and_cutoffs(edit, context)})"
+            text += f", with a half-life of {edit.half_life:g} months" * bool(edit.half_life)
+            return text + f"; changes not taken: {listing(edit.declined)}" * bool(edit.declined)
+        case edits.Mine(request=request):
+            return (
+                f"Mined {counted(len(edit.formulas), 'decline rule')} for at most "
+                f"{percent(request.budget)} of the training rows{request.population}"
+            )
         case edits.Import():
             return f"Imported {edit.file_name} ({describe_size(edit.rule_set)})"
         case edits.Export():

@@ -108,7 +108,7 @@ def apply_edit(policy: Policy, edit: edits.Edit, table: Table) -> Policy:
             return replace(policy, economics=edit.economics)
         case edits.DescribeColumns():
             return policy  # The dictionary is the project's, as every page reads it.
-        case edits.Export():
+        case edits.Export() | edits.Mine():
             return policy
         case edits.SaveVersion():
             return policy  # The version points into the log, so `logged` adds both together.

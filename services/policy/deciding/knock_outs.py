@@ -117,6 +117,7 @@ def _words(node: exp.Expr, dictionary: Dictionary) -> str:
         if part.is_number and isinstance(node, exp.Predicate) and isinstance(node.this, exp.Column):
             return format_number(float(part.name), dictionary.entry(node.this.name))
         is_mixed = isinstance(part, exp.Connector) and type(part) is not type(node)
+        is_mixed = is_mixed and not _adds_missing(part)
         is_nested = isinstance(part, ARITHMETIC) and not isinstance(node, exp.Predicate)
         return f"({text})" if is_mixed or is_nested else text
 
@@ -135,8 +136,13 @@ def _words(node: exp.Expr, dictionary: Dictionary) -> str:
             return f"{side(node.this)} is missing"
         case exp.Not(this=exp.Is()):
             return f"{side(node.this.this)} has a value"
+        case exp.Not(this=exp.In()):
+            values = listing([*map(side, node.this.expressions)], "or")
+            return f"{side(node.this.this)} is not {values}"
         case exp.Not():
             return f"NOT ({_words(node.this, dictionary)})"
+        case exp.Or() if _adds_missing(node):
+            return f"{side(node.left)} (or missing)"
         case exp.In():
             return f"{side(node.this)} is {listing([*map(side, node.expressions)], 'or')}"
         case exp.EQ() if node.right.is_string:
@@ -146,3 +152,11 @@ def _words(node: exp.Expr, dictionary: Dictionary) -> str:
         case exp.Binary() if node.key in SIGNS:
             return f"{side(node.left)} {SIGNS[node.key]} {side(node.right)}"
     raise _NoWordsError
+
+
+def _adds_missing(node: exp.Expr) -> bool:
+    """Whether it is a test of one column, or else that this column is missing."""
+    if not (isinstance(node, exp.Or) and isinstance(node.right, exp.Is)):
+        return False
+    tested = set(node.left.find_all(exp.Column))
+    return tested == {node.right.this} and not isinstance(node.left, exp.Or)

@@ -1,13 +1,20 @@
 """What a policy's change log says about its exports."""
 
-from rulegrove.models.policy.edits import CountBatch, Export, SaveVersion, SetEconomics, SetOwner
+from rulegrove.models.policy.edits import (
+    CountBatch,
+    Export,
+    Mine,
+    SaveVersion,
+    SetEconomics,
+    SetOwner,
+)
 from rulegrove.models.policy.policy import Change, Policy
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.policy.deciding.readiness import unworded_reasons
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.runtime.phrases import counted, quoted
 
-CHANGING_NO_RESULT = (Export, SaveVersion, CountBatch, SetEconomics, SetOwner)
+CHANGING_NO_RESULT = (Export, Mine, SaveVersion, CountBatch, SetEconomics, SetOwner)
 
 
 def last_change(policy: Policy | None) -> Change | None:

@@ -8,13 +8,34 @@ import pandas as pd
 from rulegrove.models.arrays import Integers
 from rulegrove.models.policy.live import LiveRecord
 from rulegrove.models.policy.monitoring import Grouping
+from rulegrove.models.project import Project
+from rulegrove.models.settings.pipeline import Role
+from rulegrove.models.table import Kind
+from rulegrove.services.data.column_names import english_words
+from rulegrove.services.data.preparing.traits import is_birth_date
 from rulegrove.services.policy.monitoring.cases import LiveCases
 
 MIN_CASES = 200  # Chance alone gives ten bands a PSI of about 9 / cases.
 MAX_PERIODS = 24
 SHARE_IN_FULL_PERIODS = 0.8
 NO_DATE = "no date"
+ORIGINATION_WORDS = {"issue", "issued", "origination", "application", "applied", "opened"}
+ORIGINATION_WORDS |= {"booked", "booking", "disbursal", "disbursed", "decision", "decided"}
 CALENDAR = (Grouping.MONTH, Grouping.QUARTER, Grouping.HALF_YEAR, Grouping.YEAR)
+
+
+def date_column(project: Project) -> str | None:
+    """The date of the loan: the one that splits, or was marked, or is named so, or is alone."""
+    table, settings = project.table, project.settings.data
+    dates = [c.name for c in table.columns if c.kind is Kind.DATE and c.distinct]
+    dates = [name for name in dates if not is_birth_date(name)]
+    choices = (
+        [name for name in dates if settings.split == "date" and name == settings.split_column],
+        [name for name in dates if settings.roles.get(name) is Role.DATE],
+        [name for name in dates if ORIGINATION_WORDS & set(english_words(name))],
+        dates if len(dates) == 1 else [],
+    )
+    return next((names[0] for names in choices if names), None)
 
 
 def months_of(dates: pd.Series) -> pd.Series:

@@ -21,6 +21,7 @@ from rulegrove.services.presenting.report import (
 from rulegrove.services.presenting.report.blocks import Block, Chart
 from rulegrove.services.presenting.report.comparison import comparison
 from rulegrove.services.presenting.report.evidence import Evidence, gather
+from rulegrove.services.presenting.report.mining import mined_rules
 from rulegrove.services.presenting.report.monitoring import monitoring
 from rulegrove.services.presenting.report.opening import further_concerns, opening
 from rulegrove.services.presenting.report.scorecard import scorecard
@@ -39,6 +40,7 @@ BODY: dict[str, Section] = {
     "Rule sheet": rules.sheet,
     "Further points for attention": further_concerns,
     "Decisions": policy.decisions,
+    "Mined knock-outs": mined_rules,
     "Reasons": policy.reasons,
     "Approval by group": policy.groups,
     "Gini and KS": performance.discrimination,

@@ -15,6 +15,7 @@ from rulegrove.models.table import number_label
 from rulegrove.models.teachers.forest import PrunedForest
 from rulegrove.services.data.metrics import share
 from rulegrove.services.data.preparing.weights import weight_column
+from rulegrove.services.policy.monitoring.periods import date_column
 from rulegrove.services.presenting.fields import Field, Fields, row_fields
 from rulegrove.services.presenting.model_part import describe_search
 from rulegrove.services.presenting.report.blocks import (
@@ -38,7 +39,6 @@ from rulegrove.services.presenting.report.charts import (
 )
 from rulegrove.services.presenting.report.evidence import Evidence
 from rulegrove.services.presenting.report.vintages import (
-    date_column,
     describe_dates,
     describe_split,
 )
@@ -179,7 +179,10 @@ def front(evidence: Evidence) -> Iterator[Block]:
 
 
 def _parts(evidence: Evidence) -> Fields:
-    dataset, dates = evidence.front.dataset, date_column(evidence.project)
+    dataset, dates = (
+        evidence.front.dataset,
+        date_column(evidence.project),
+    )
     present = [part for part in PART_TITLES if (dataset.parts == part).any()]
     masks, bad = [dataset.parts == part for part in present], dataset.outcome == 1
     fields = [Field("Part", [PART_TITLES[part] for part in present])]

@@ -9,6 +9,7 @@ from rulegrove.models.policy.monitoring import State
 from rulegrove.services.data.metrics import share, share_interval
 from rulegrove.services.policy.deciding.decisions import decide
 from rulegrove.services.policy.monitoring.drift import psi_state, score_psi
+from rulegrove.services.policy.monitoring.periods import date_column
 from rulegrove.services.presenting.report import safeguards, teacher
 from rulegrove.services.presenting.report.blocks import (
     Block,
@@ -16,7 +17,6 @@ from rulegrove.services.presenting.report.blocks import (
 )
 from rulegrove.services.presenting.report.evidence import Evidence
 from rulegrove.services.presenting.report.monitoring import live_concerns
-from rulegrove.services.presenting.report.vintages import date_column
 from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.rules.scoring import probability
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent

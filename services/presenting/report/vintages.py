@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import pandas as pd
 
 from rulegrove.models.metrics import Rows
-from rulegrove.models.project import Project
-from rulegrove.models.settings.pipeline import Role
-from rulegrove.models.table import Kind
-from rulegrove.services.data.column_names import english_words
-from rulegrove.services.data.preparing.traits import is_birth_date
 from rulegrove.services.policy.monitoring.drift import PSI_SHIFT, PSI_WATCH, describe_psi, score_psi
-from rulegrove.services.policy.monitoring.periods import MIN_CASES, group_months, months_of
+from rulegrove.services.policy.monitoring.periods import (
+    MIN_CASES,
+    date_column,
+    group_months,
+    months_of,
+)
 from rulegrove.services.policy.monitoring.scored import MIN_OF_A_CLASS, ScoredCases
 from rulegrove.services.presenting.fields import Field, Fields
 from rulegrove.services.presenting.report.blocks import Block, Text, small
@@ -20,22 +20,6 @@ from rulegrove.services.presenting.report.evidence import Evidence
 from rulegrove.services.runtime.phrases import NO_FIGURE, figure, percent, quoted, whole
 
 MAX_VINTAGES = 10  # Of the training rows, and again of the test rows.
-ORIGINATION_WORDS = {"issue", "issued", "origination", "application", "applied", "opened"}
-ORIGINATION_WORDS |= {"booked", "booking", "disbursal", "disbursed", "decision", "decided"}
-
-
-def date_column(project: Project) -> str | None:
-    """The date of the loan: the one that splits, or was marked, or is named so, or is alone."""
-    settings = project.settings.data
-    dates = [c.name for c in project.table.columns if c.kind is Kind.DATE and c.distinct]
-    dates = [name for name in dates if not is_birth_date(name)]
-    choices = (
-        [name for name in dates if settings.split == "date" and name == settings.split_column],
-        [name for name in dates if settings.roles.get(name) is Role.DATE],
-        [name for name in dates if ORIGINATION_WORDS & set(english_words(name))],
-        dates if len(dates) == 1 else [],
-    )
-    return next((names[0] for names in choices if names), None)
 
 
 def sample_dates(evidence: Evidence) -> dict[Rows, pd.Series]:

@@ -12,14 +12,18 @@ from rulegrove.models.release import VERSION
 from rulegrove.models.rules import RuleSet
 from rulegrove.services.policy.adjusting.edit_wording import describe_change, describe_cutoffs
 from rulegrove.services.policy.adjusting.editing import apply_edit, first_policy, logged
+from rulegrove.services.policy.adjusting.samples import training_sample
 from rulegrove.services.policy.deciding.score_units import (
     ScoreUnits,
     describe_economics,
     describe_grades,
     describe_scale,
 )
+from rulegrove.services.policy.mining.mine import mine
+from rulegrove.services.policy.monitoring.inheritance import without_changes
 from rulegrove.services.policy.monitoring.monitor import monitor
-from rulegrove.services.policy.monitoring.update import inherit, search_with_live_cases
+from rulegrove.services.policy.monitoring.update import relearn
+from rulegrove.services.policy.monitoring.update_rows import update_rows
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.runtime.phrases import counted, quoted
 from rulegrove.services.validation.replaying.checks import (
@@ -73,11 +77,15 @@ class LogReplay:
                 self.taken_as_logged.append(number)
         elif isinstance(edit, edits.Update) and can_learn:
             settings, progress = edit.search.settings, self.rebuilder.stopping_as(edit.search)
-            front = search_with_live_cases(self._table, policy, settings, progress)[1]
-            found = inherit(rules_of(front, edit.search.member), policy, edit.kept)
+            rows = update_rows(self._table, policy, settings, edit.half_life, progress)
+            found = relearn(rows, policy, settings, edit.kept, progress)[2]
+            training = training_sample(self._table, policy.front.dataset)
+            found = without_changes(found, policy.rule_set, edit.declined, training)
             yield rules_check(f"Change {number}: updated rules", edit.rule_set, found)
             edit = replace(edit, rule_set=found)
-        elif isinstance(edit, edits.Update | edits.RefitPoints) and not can_learn:
+        elif isinstance(edit, edits.Mine) and can_learn:
+            yield self._mining_check(edit, number)
+        elif isinstance(edit, edits.Update | edits.RefitPoints | edits.Mine) and not can_learn:
             self.taken_as_logged.append(number)
         if isinstance(edit, edits.RefitPoints) and not can_learn:
             policy = replace(policy, rule_set=self._logged_refit(edit, number))
@@ -86,6 +94,14 @@ class LogReplay:
         if isinstance(edit, edits.Update) and (adopted := policy.adopted):  # The front may be gone.
             policy = replace(policy, learnt_with=adopted.search.settings.data)
         self._policy = logged(policy, replace(change, edit=edit))
+
+    def _mining_check(self, edit: edits.Mine, number: int) -> Check:
+        settings = self.project.settings.changed(data=edit.data)
+        project = replace(self.project, settings=settings, policy=self._policy)
+        sets = mine(project, edit.request, self.rebuilder.progress).sets
+        same = any(edit.formulas == tuple(rule.knock_out.formula for rule in own) for own in sets)
+        size = counted(len(edit.formulas), "rule")
+        return Check(f"Change {number}: mined rules", size, size if same else "differ", same)
 
     def _logged_refit(self, edit: edits.RefitPoints, number: int) -> RuleSet:
         """Format 1 logged no points. There they are those of the next state that was saved."""

@@ -1,0 +1,1 @@
+"""Decline rules under a budget: finding them, their record, and making them knock-outs."""
