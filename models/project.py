@@ -108,8 +108,17 @@ class Project:
 
     @property
     def teacher(self) -> Teacher | None:
-        """None also where the forest predicts a number or many classes."""
         return self.trained or self.pruned
+
+    @property
+    def only_predicts(self) -> bool:
+        """Whether the rules are for a number or many classes, and so make no policy."""
+        return self.front is not None and not self.front.dataset.has_two_classes
+
+    @property
+    def in_use(self) -> "Project":
+        """Without any policy that is left from when the outcome was bad and good."""
+        return replace(self, policy=None) if self.policy and self.only_predicts else self
 
     @property
     def working_front(self) -> Front | None:

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from typing import Self
 
 from rulegrove.models.arrays import require
+from rulegrove.models.errors import InputError
 from rulegrove.models.rules import RuleSet
+
+NEEDS_BAD_AND_GOOD = (
+    "Decisions, reasons, comparisons and monitoring need an outcome of bad and good. These rules "
+    "predict a number, or one of many classes."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,4 +28,6 @@ class Cutoffs:
     @classmethod
     def of(cls, rule_set: RuleSet) -> Self:
         """Decline what the rule set flags, and refer nobody."""
+        if not rule_set.decides:
+            raise InputError(NEEDS_BAD_AND_GOOD)
         return cls(rule_set.cutoff, rule_set.cutoff)

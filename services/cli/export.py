@@ -55,7 +55,7 @@ def run(args: Namespace) -> None:
     file = ProjectFile(args.project)
     project = file.open()
     job = (project, format_key, args.out, Progress(), options)
-    if args.no_log:
+    if args.no_log or project.only_predicts:  # Only a policy has a change log.
         proof = export_policy(*job)
         remarks = [proof.summary if proof else "", caution(format_key, options.dialect)]
     else:
@@ -66,6 +66,6 @@ def run(args: Namespace) -> None:
         except InputError as error:
             remarks = [remark for remark in remarks if remark != STARTED]
             warn(f"The export was written, but neither it nor its version is logged. {error}")
-    for remark in reason_cautions(deployed(project)):
+    for remark in () if project.only_predicts else reason_cautions(deployed(project)):
         warn(remark)
     print(f"Wrote {args.out}.", *filter(None, remarks), sep="\n")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rulegrove.models.errors import NoRulesError
 from rulegrove.models.project import Project
 from rulegrove.models.settings.pipeline import DataSettings, Pruner
 from rulegrove.models.settings.points import Style
@@ -142,8 +143,13 @@ def _build_and_print(
     from rulegrove.services.pipeline import build_forest, build_rules
     from rulegrove.services.projects.stripping import without_customer_data
 
-    wants_rules = project.settings.data.bad or project.settings.rules.imitate
-    project = (build_rules if wants_rules else build_forest)(project, Progress())
+    failure = ""
+    try:
+        project = build_rules(project, Progress())
+    except NoRulesError as error:
+        if project.settings.data.bad or project.settings.rules.imitate:
+            raise
+        project, failure = build_forest(project, Progress()), f"{error} Only the model is kept."
     if out:
         save(out, without_customer_data(project, Progress()) if without_rows else project)
     assert project.model is not None
@@ -151,6 +157,8 @@ def _build_and_print(
     print_forest(project.model)
     if project.front:
         print_rules(project)
+    else:
+        warn(failure)
     if out:
         print(f"\nSaved {out.path}")
     return project

@@ -1,6 +1,7 @@
 """Rules for a number or many classes, as text for the terminal and as JSON."""
 
 import math
+from collections.abc import Sequence
 
 from rulegrove.models.metrics import MatchedRows, PredictionMetrics, Rows
 from rulegrove.models.project import Project, RulesInContext
@@ -39,8 +40,10 @@ def print_predictions(project: Project) -> None:
         print(f"Note: {note}")
 
 
-def prediction_document(project: Project, rules: RulesInContext) -> dict[str, object]:
-    """What takes the place of the fields for two classes. `rules` holds additions to each rule."""
+def prediction_document(
+    project: Project, rules: RulesInContext, entries: Sequence[dict[str, object]]
+) -> dict[str, object]:
+    """What takes the place of the fields for two classes. `entries` describe the rules."""
     rule_set, parts = rules.rule_set, assess_predictions(project, rules)
     training, test = parts.get(Rows.TRAINING), parts.get(Rows.TEST)
     classes, measure = rule_set.classes, "macro_auc" if rule_set.classes else "r2"
@@ -48,6 +51,7 @@ def prediction_document(project: Project, rules: RulesInContext) -> dict[str, ob
         "flagged_above": None,
         "rules": [
             {
+                **entries[position],
                 **_effect(rule, rule_set),
                 **(_record(rule, training.records[position]) if training else {}),
                 "test": test and _record(rule, test.records[position]),

@@ -32,10 +32,10 @@ def run(options: argparse.Namespace) -> None:
     from rulegrove.services.cli.summary import print_rules
     from rulegrove.services.projects.grove import open_project
 
-    project = open_project(options.project)
+    project = open_project(options.project).in_use
     rules = project.working_rules
     if rules is None:
-        raise InputError(f"{options.project.name} has no rules. Fit with --bad to get some.")
+        raise InputError(f"{options.project.name} has no rules. Fit again to get some.")
     if options.json:
         print_json(_document(project, rules))
     else:
@@ -52,7 +52,7 @@ def _document(project: Project, rules: RulesInContext) -> dict[str, object]:
     has_points = rule_set.combination is Combination.POINTS
     front = project.working_front
     evidence = evidence_for(front, rule_set)
-    entries = [
+    entries: list[dict[str, object]] = [
         {
             "id": rule.id,
             "text": describe_rule(rule, project.dictionary, raw=True),
@@ -71,7 +71,7 @@ def _document(project: Project, rules: RulesInContext) -> dict[str, object]:
         for position, rule in enumerate(rule_set.rules)
     ]
     members = project.front.members if project.front else ()
-    return {
+    document: dict[str, object] = {
         "method": rule_set.combination,
         "base_points": rule_set.base if has_points else None,
         "flagged_above": rules.as_applied.cutoff,
@@ -93,6 +93,12 @@ def _document(project: Project, rules: RulesInContext) -> dict[str, object]:
         "trends": {own.column: own.trend for own in front.trends} if front else {},
         "model_part": front and front.model_part and asdict(front.model_part),
     }
+    if rule_set.decides:
+        return document
+    # Late, like all that only some projects need.
+    from rulegrove.services.cli.predictions import prediction_document
+
+    return document | prediction_document(project, rules, entries)
 
 
 def _evidence(evidence: RuleEvidence | None) -> dict[str, object] | None:

@@ -10,6 +10,7 @@ from rulegrove.models.settings.teacher import TeacherKind, TeacherSettings
 from rulegrove.models.table import Table
 from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.cli.output import print_fields
+from rulegrove.services.cli.predictions import print_predictions
 from rulegrove.services.cli.scorecard import print_scorecard
 from rulegrove.services.cli.sheet import print_sheet
 from rulegrove.services.data.preparing.outcome import split_comparison, value_counts
@@ -103,6 +104,9 @@ def _print_rule_table(project: Project, parts: Parts) -> None:
 
 
 def print_rules(project: Project, as_table: bool = False) -> None:
+    if project.only_predicts:
+        print_predictions(project)
+        return
     rules = project.working_rules
     assert rules is not None
     rule_set, assessment = rules.rule_set, assess_in(project, rules)

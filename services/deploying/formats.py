@@ -7,7 +7,7 @@ from pathlib import Path
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
 from rulegrove.models.project import Project
-from rulegrove.services.policy.deciding.deployed import Deployed, deployed
+from rulegrove.services.policy.deciding.deployed import Deployed, deployable
 from rulegrove.services.policy.exporting.options import USUAL, ExportOptions
 from rulegrove.services.policy.exporting.pmml.document import policy_pmml
 from rulegrove.services.policy.exporting.rules_json import policy_json
@@ -38,7 +38,7 @@ FORMATS = {
     "pmml": Format("PMML 4.4", "For a decision engine.", lambda policy, _: policy_pmml(policy)),
     "xlsx": Format(
         Message.WORKBOOK(),
-        "The whole policy with its bad rates, to read and sign off.",
+        "The rules with all their figures, to read and sign off.",
         lambda policy, _: policy_workbook(policy),
     ),
     "json": Format(
@@ -60,7 +60,7 @@ def export_policy(
     if format_key not in FORMATS:
         known = listing([*FORMATS], "or")
         raise InputError(f"{quoted(format_key)} is no export format. Choose {known}.")
-    policy, chosen = deployed(project), FORMATS[format_key]
+    policy, chosen = deployable(project), FORMATS[format_key]
     progress.report(f"Exporting {chosen.title}")
     content = chosen.render(policy, options)
     proof = prove(policy, progress) if chosen.is_sql else None

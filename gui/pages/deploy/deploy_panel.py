@@ -35,6 +35,7 @@ REPORT_KINDS = {"pdf": "PDF", "html": "Web page"}
 NO_EXPORTS = "Each export is listed here, with the version and fingerprint that it carries."
 BY_RULES = "Adds a score, a decision, up to four reasons and any warnings to every row."
 BY_MODEL = "Adds the model's prediction and any warnings to every row."
+BY_BOTH = "Adds the predictions of the model and of the rules, and any warnings, to every row."
 NO_REASONS = "What applicants can be told is listed here."
 NO_PREVIEW = "The first rows of a file that you score appear here."
 
@@ -56,7 +57,7 @@ class DeployPanel(QWidget):
         self.export_button = button("Export…", self._export)
         self.pdf_button = button("Save as PDF…", lambda: self._report("pdf"))
         self.html_button = button("Save as HTML…", lambda: self._report("html"))
-        self.format = chooser("The form in which the policy is written.")
+        self.format = chooser("The form in which the rules are written.")
         self.dialect = chooser("The database that will run the SQL.", 9)
         self.table_name = QLineEdit(USUAL.table, placeholderText=USUAL.table)
         self.table_name.setToolTip(tooltip("The table to score, such as risk.applications."))
@@ -88,7 +89,10 @@ class DeployPanel(QWidget):
         project = self._session.project
         reason, cannot_score = obstacle(project), scoring_obstacle(project)
         self.blocked.show_message(cannot_score)
-        self._adds.setText(BY_MODEL if reason and not cannot_score else BY_RULES)
+        adds = BY_BOTH if project.only_predicts else BY_RULES
+        self._adds.setText(BY_MODEL if reason and not cannot_score else adds)
+        for tab in (self.exports, self.reasons):
+            self.tabs.setTabVisible(self.tabs.indexOf(tab), not project.only_predicts)
         self.score_button.setEnabled(not cannot_score)
         for pushed in (self.export_button, self.pdf_button, self.html_button):
             pushed.setEnabled(not reason)
@@ -103,12 +107,12 @@ class DeployPanel(QWidget):
 
     def _has_model_reasons(self) -> bool:
         project = self._session.project
-        rules = project.working_rules
+        rules = project.in_use.working_rules
         return gives_reasons(rules.model if rules else project.model)
 
     def _cards(self) -> QWidget:
         scoring = row(self.score_button, self.ask_options, None)
-        reporting = "Data, settings, rules, figures, monitoring and change log, ready to file."
+        reporting = "The data, the settings, the rules and all their figures, ready to file."
         options = row(self._table_title, (self.table_name, 9), None, self.export_button)
         export = (
             row((self.format, 1), (self.dialect, 1)),
@@ -119,8 +123,8 @@ class DeployPanel(QWidget):
         )
         reports = row(self.pdf_button, self.html_button, None)
         return row(
-            (_card("Score new applicants", self._adds, self.model_reasons, None, scoring), 3),
-            (_card("Export the policy", *export), 4),
+            (_card("Score new cases", self._adds, self.model_reasons, None, scoring), 3),
+            (_card("Export the rules", *export), 4),
             (_card("Validation report", label(reporting, muted=True), None, reports), 3),
         )
 
@@ -192,7 +196,8 @@ class DeployPanel(QWidget):
         def show(exported: Exported) -> None:
             self._session.apply(exported.logged_in(self._session.project), f"Export {target.name}")
             self._tell(target, " ".join(exported.remarks), bool(exported.caution))
-            self.tabs.setCurrentWidget(self.exports)
+            if not project.only_predicts:
+                self.tabs.setCurrentWidget(self.exports)
 
         self.outcome.show_message("")
         self._session.run(

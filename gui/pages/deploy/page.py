@@ -41,8 +41,8 @@ class DeployPage(Page):
 
     def refresh(self) -> None:
         project, build = self.session.project, self.session.build_requested.emit
-        rules = project.working_rules
-        if obstacle(project):
+        rules = project.in_use.working_rules
+        if obstacle(project) or project.only_predicts:
             self._reasons.forget()
             self._wait()
         if rules is None and scoring_obstacle(project):
@@ -52,6 +52,8 @@ class DeployPage(Page):
             self.conclude("The model can score a file. Without rules there is nothing to export.")
         elif obstacle(project):
             self.conclude("The rules are out of date, and cannot be put to use.")
+        elif project.only_predicts:
+            self.conclude("The rules can score a file, and be exported. They make no decisions.")
         else:
             cells = len(project.table) * rules.rule_set.n_conditions * CELLS_PER_TEST
             self._reasons.request(project, lambda _: _readiness(deployed(project)), cells)

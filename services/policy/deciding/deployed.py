@@ -72,6 +72,8 @@ class Deployed:
         """Those that are switched on, the declining ones first."""
         if self.project.policy:
             return tuple(in_force(self.project.policy.knock_outs))
+        if not self.rule_set.decides:
+            return ()
         return population_rule(self.context.dataset, self.project.table)
 
     @cached_property
@@ -150,7 +152,7 @@ class Deployed:
 
 def obstacle(project: Project) -> str:
     """Why the working rules cannot be used outside the project, or "" if they can."""
-    if project.policy is not None:
+    if project.policy is not None and not project.only_predicts:
         if project.policy.front.is_current(project.settings):
             return ""
         return (
@@ -168,6 +170,14 @@ def deployed(project: Project) -> Deployed:
     if reason := obstacle(project):
         raise InputError(reason)
     return working_policy(project)
+
+
+def deployable(project: Project) -> Deployed:
+    """Also rules for a number or many classes, which have neither cut-offs nor reasons."""
+    if not project.only_predicts or obstacle(project):
+        return deployed(project)
+    assert project.chosen_rules is not None
+    return Deployed(project.in_use, project.chosen_rules, Cutoffs(0, 0))
 
 
 def working_policy(project: Project) -> Deployed:

@@ -8,13 +8,14 @@ import pandas as pd
 from rulegrove.models.arrays import Mask
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.errors import InputError
-from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.cutoffs import NEEDS_BAD_AND_GOOD, Cutoffs
 from rulegrove.models.project import Project
+from rulegrove.models.rules import RuleSet
 from rulegrove.models.teachers.teacher import Model, TrainedModel
 from rulegrove.services.data.patterns import names_met
 from rulegrove.services.policy.deciding.blank_warnings import blank_remarks
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER, decide
-from rulegrove.services.policy.deciding.deployed import Deployed, deployed, obstacle
+from rulegrove.services.policy.deciding.deployed import Deployed, deployable, deployed, obstacle
 from rulegrove.services.policy.deciding.knock_outs import fires, forced_decisions
 from rulegrove.services.policy.deciding.model_reasons import (
     ModelReasons,
@@ -29,11 +30,12 @@ from rulegrove.services.policy.deciding.reasons import (
     rank_reasons,
 )
 from rulegrove.services.policy.deciding.results import RISK_GRADE
-from rulegrove.services.rules.scoring import probability, score_rows, verdicts
+from rulegrove.services.rules.scoring import probability, rule_outputs, score_rows, verdicts
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.predicting import predict_outputs
 
 DECIMALS = 12  # Of a probability. Further ones differ between Windows and Linux.
+OF_CLASS = "rules_probability_"
 UNSCORED = {True: "", False: "the model gives no probability"}
 OPPOSED = ["", "the model would decline this row", "the model would approve this row"]
 UNDECIDED = {"tied": "the votes are tied", "no rule applies": "no rule applies"}
@@ -65,6 +67,23 @@ def decided(policy: Deployed, frame: pd.DataFrame) -> pd.DataFrame:
         added[RISK_GRADE] = policy.grades.of(scores.score)
     added |= output_values(policy, frame, scores.score, decisions)
     return pd.DataFrame(added)
+
+
+def prediction_names(rule_set: RuleSet) -> list[str]:
+    return ["rules_prediction", *(OF_CLASS + name for name in rule_set.classes)]
+
+
+def predicted(rule_set: RuleSet, frame: pd.DataFrame) -> pd.DataFrame:
+    """All that rules for a number or many classes say of each row."""
+    scores, classes = score_rows(rule_set, frame), rule_set.classes
+    values: list[object] = [scores.score]
+    if classes:
+        likeliest = pd.Categorical.from_codes(scores.score.astype(int), classes)
+        values = [likeliest, *rule_outputs(rule_set, scores).round(DECIMALS).T]
+    added = dict(zip(prediction_names(rule_set), values, strict=True))
+    return pd.DataFrame(
+        added | {"rules": names_met([r.id for r in rule_set.rules], scores.matches)}
+    )
 
 
 def term_names(policy: Deployed) -> list[str]:
@@ -126,6 +145,7 @@ class ForestScorer:
     forest: Model
     reasons: ModelReasons | None = None
     optional: tuple[str, ...] = ()
+    rule_set: RuleSet | None = None  # For a number or many classes, it predicts beside the model.
 
     @property
     def dataset(self) -> Dataset:
@@ -133,7 +153,8 @@ class ForestScorer:
 
     @property
     def required(self) -> tuple[str, ...]:
-        return self.forest.columns
+        tested = self.rule_set.columns if self.rule_set else ()
+        return tuple(dict.fromkeys(self.forest.columns + tested))
 
     def score(self, frame: pd.DataFrame, progress: Progress) -> pd.DataFrame:
         forest, classes = self.forest, self.forest.dataset.classes
@@ -147,7 +168,9 @@ class ForestScorer:
             added["prediction"] = pd.Categorical.from_codes(outputs.argmax(axis=1), classes)
             added |= {f"probability_{name}": outputs[:, i] for i, name in enumerate(classes)}
         scored = pd.DataFrame(added | {"warnings": range_warnings(frame, forest.dataset.bins)})
-        if isinstance(forest, TrainedModel):
+        if self.rule_set:
+            return scored.join(predicted(self.rule_set, frame))
+        if isinstance(forest, TrainedModel) and forest.has_two_classes:
             is_scored = scored["score"].notna()
             scored["decision"] = scored["decision"].where(is_scored, REFER)
             scored["warnings"] = joined(scored["warnings"], is_scored.map(UNSCORED))
@@ -172,6 +195,11 @@ def scorer_for(
 ) -> RuleScorer | ForestScorer:
     if reason := scoring_obstacle(project):
         raise InputError(reason)
+    if with_model_reasons and project.model and not project.model.has_two_classes:
+        raise InputError(NEEDS_BAD_AND_GOOD)
+    if project.only_predicts:
+        assert project.front is not None
+        return ForestScorer(project.front.model, rule_set=deployable(project).rule_set)
     if project.working_rules is None and project.model is not None:
         reasons = ModelReasons.of(project, project.model, None) if with_model_reasons else None
         return ForestScorer(project.model, reasons)

@@ -63,12 +63,40 @@ class _RulesFile(BaseModel):
     outputs: tuple[Output, ...] | None = None
 
 
+class _PredictionsFile(BaseModel):
+    """Rules for a number or many classes. It is for programs, as no policy can be made of them."""
+
+    model_config = ConfigDict(ser_json_inf_nan="strings")
+
+    format: str = "RuleGrove predicting rules"
+    format_version: int = FORMAT_VERSION
+    combination: Combination
+    base: float
+    bounds: tuple[float, float]
+    classes: tuple[str, ...]
+    class_bases: tuple[float, ...]
+    rules: tuple[Rule, ...]
+    derived: tuple[DerivedColumn, ...]
+    dictionary: tuple[Entry, ...]
+    stamp: Stamp
+
+
 def policy_json(policy: Deployed) -> str:
     """Switched-off rules and knock-outs are kept."""
     rule_set, project = policy.rule_set, policy.project
     knock_outs = project.policy.knock_outs if project.policy else policy.knock_outs
     columns = [*rule_set.columns, *(c.name for c in formula_columns(project.policy or policy))]
     needed = formulas_needed(project.table, columns)
+    derived = tuple(column for column in project.table.derived if column.name in needed)
+    entries = tuple(e for e in policy.dictionary.entries if e.column in columns)
+    if not rule_set.decides:
+        names = ("combination", "base", "bounds", "classes", "class_bases", "rules")
+        parts = {name: getattr(rule_set, name) for name in names}
+        file = _PredictionsFile(
+            **parts, derived=derived, dictionary=entries, stamp=stamp_of(policy)
+        )
+        unused = {"predicts_bad", "enabled", "reason"}
+        return file.model_dump_json(indent=2, exclude={"rules": {"__all__": unused}}) + "\n"
     content = _RulesFile(
         format="RuleGrove rules",
         format_version=FORMAT_VERSION,
@@ -79,14 +107,16 @@ def policy_json(policy: Deployed) -> str:
         rules=rule_set.rules,
         knock_outs=knock_outs,
         scale=policy.scale,
-        derived=tuple(column for column in project.table.derived if column.name in needed),
-        dictionary=tuple(e for e in policy.dictionary.entries if e.column in columns),
+        derived=derived,
+        dictionary=entries,
         reasons=tuple(_described(r, policy.reasons.min_loss) for r in policy.reasons.reasons),
         stamp=stamp_of(policy),
         grades=policy.grades,
         outputs=policy.outputs,
     )
-    return content.model_dump_json(indent=2) + "\n"
+    return (
+        content.model_dump_json(indent=2, exclude={"rules": {"__all__": {"class_points"}}}) + "\n"
+    )
 
 
 def read_policy_json(path: Path, table: Table) -> Import:

@@ -13,6 +13,7 @@ from rulegrove.models.table import Kind, category_key
 from rulegrove.services.data.derived import without_derived
 from rulegrove.services.data.result_names import names_beside
 from rulegrove.services.policy.deciding.deployed import Deployed
+from rulegrove.services.policy.deciding.scorers import OF_CLASS
 from rulegrove.services.policy.exporting.calculation.categories import case_forms, spellings
 from rulegrove.services.policy.exporting.calculation.expressions import Step
 from rulegrove.services.policy.exporting.calculation.steps import Calculation, Input
@@ -62,6 +63,7 @@ class _Program:
         own = [column.name for column in without_derived(policy.project.table).columns]
         beside = dict(zip(own, names_beside(own, self._results), strict=True))
         self._renamed = {old: new for old, new in beside.items() if old != new}
+        self._written = _result_variables(self._results)
         self.variables = {column: _name(beside[column]) for column in self._calculation.columns}
         for column in self.variables:
             alike = [
@@ -75,7 +77,10 @@ class _Program:
 
     def notes(self) -> list[str]:
         cut = (column for column in self.variables if _shortened(column) != column)
-        return [f"The column {column} is read as {_shortened(column)}" for column in cut]
+        return [
+            *(f"The column {column} is read as {_shortened(column)}" for column in cut),
+            *(f"{old} is written as {new}" for old, new in self._written.items()),
+        ]
 
     def opening(self, table: str) -> Iterator[str]:
         source = ".".join(_name(part) for part, _ in table_parts(table, most=2))
@@ -89,17 +94,21 @@ class _Program:
         values: list[Input | Step] = [*self._calculation.inputs, *self._plain.steps]
         texts = [node.name for s in self._plain.steps for node in s.tree.walk() if node.is_string]
         # Longer than any text that is compared, so that no value can be cut down to one.
-        length = max(MIN_TEXT_BYTES, *(2 * len(text.encode()) for text in texts))
+        length = max([MIN_TEXT_BYTES, *(2 * len(text.encode()) for text in texts)])
         working = [value.name for value in values if value.name not in self._results]
-        yield "length decision $7;"
+        if self._policy.rule_set.decides:
+            yield "length decision $7;"
         as_text = [value.name for value in values if value.is_text and value.name != "decision"]
-        yield f"length {' '.join(as_text)} ${length};"
+        if as_text:
+            yield f"length {' '.join(as_text)} ${length};"
         yield f"drop {' '.join(working)};"
         for given in self._calculation.inputs:
             yield from self._reading(given)
         for step in self._plain.steps:
             yield ""
-            yield from self._assignment(step.name, step.tree, step.is_text)
+            yield from self._assignment(
+                self._written.get(step.name, step.name), step.tree, step.is_text
+            )
 
     def _reading(self, given: Input) -> Iterator[str]:
         name, variable = given.name, self.variables[given.column]
@@ -236,6 +245,14 @@ def _shortened(name: str) -> str:
 def _name(name: str) -> str:
     name = _shortened(name)
     return name if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) else f"{_quoted(name)}n"
+
+
+def _result_variables(results: list[str]) -> dict[str, str]:
+    """Where a class's name would not fit in that of a variable, the classes are numbered."""
+    if all(_name(name) == name for name in results):
+        return {}
+    of_classes = (name for name in results if name.startswith(OF_CLASS))
+    return {name: f"{OF_CLASS}{k}" for k, name in enumerate(of_classes, start=1)}
 
 
 def _output_name(table: str) -> str:

@@ -66,11 +66,16 @@ def fingerprint(policy: Deployed) -> str:
         "scale": asdict(policy.scale) if policy.scale else None,
         "derived": {name: formula.text for name, formula in formulas.items()},
         "special_codes": [meanings, {c.name: c.special_codes for c in derived}],
-        "reasons": [
+    }
+    if (rule_set := policy.rule_set).decides:
+        content["reasons"] = [
             [r.code, [t.amount for t in (*r.terms, *r.shortfall)], [t.weight for t in r.triggers]]
             for r in policy.reasons.reasons
-        ],
-    }
+        ]
+    else:
+        content["classes"] = [rule_set.classes, rule_set.class_bases]
+        content["class_points"] = [rule.class_points for rule in policy.rules]
+        content["bounds"] = rule_set.bounds
     if policy.grades:
         content["grades"] = asdict(policy.grades)
     if policy.outputs:

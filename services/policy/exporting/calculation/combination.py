@@ -3,6 +3,7 @@
 from typing import Literal, assert_never
 
 from rulegrove.models.errors import InputError
+from rulegrove.models.policy.cutoffs import NEEDS_BAD_AND_GOOD
 from rulegrove.models.rules import Combination, RuleSet
 
 Exportable = Literal[Combination.POINTS, Combination.VOTE]
@@ -18,6 +19,6 @@ def exportable(rule_set: RuleSet) -> Exportable:
         case Combination.FIRST_MATCH:
             raise InputError("Rules of which the first match decides cannot be exported.")
         case Combination.AMOUNTS | Combination.CLASS_POINTS:
-            raise InputError("Only rules for two classes can be exported.")
+            raise InputError(NEEDS_BAD_AND_GOOD)
         case unknown:
             assert_never(unknown)

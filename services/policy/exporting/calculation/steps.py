@@ -35,7 +35,7 @@ from rulegrove.services.policy.deciding.results import (
     RISK_GRADE,
     SCALED_SCORE,
 )
-from rulegrove.services.policy.deciding.scorers import term_names
+from rulegrove.services.policy.deciding.scorers import prediction_names, term_names
 from rulegrove.services.policy.exporting.calculation.combination import exportable
 from rulegrove.services.policy.exporting.calculation.expressions import (
     Step,
@@ -48,6 +48,7 @@ from rulegrove.services.policy.exporting.calculation.expressions import (
     total,
     working_name,
 )
+from rulegrove.services.policy.exporting.calculation.prediction_steps import prediction_steps
 from rulegrove.services.policy.exporting.calculation.reason_steps import reason_steps
 
 VOTES = {True: "bad_votes", False: "good_votes"}
@@ -83,6 +84,9 @@ class Calculation:
         self._parts: dict[exp.Expr, str] = {}
         for column in policy.conditions:
             self._value(column)
+        if not policy.rule_set.decides:
+            self.steps += list(prediction_steps(policy.rule_set, self._term))
+            return
         self.steps += list(self._score())
         self._decide()
         if policy.scale:
@@ -229,6 +233,8 @@ class Calculation:
 
 def result_names(policy: Deployed) -> tuple[str, ...]:
     """Those that an export may give. The data's own columns make way for them."""
+    if not policy.rule_set.decides:
+        return tuple(prediction_names(policy.rule_set))
     return (*RESULTS, *term_names(policy))
 
 

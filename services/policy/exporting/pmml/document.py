@@ -22,6 +22,11 @@ from rulegrove.services.policy.exporting.calculation.categories import (
 )
 from rulegrove.services.policy.exporting.calculation.combination import exportable
 from rulegrove.services.policy.exporting.calculation.expressions import Step
+from rulegrove.services.policy.exporting.calculation.prediction_steps import (
+    LOG_ODDS_PER_POINT,
+    TOTAL,
+    class_total_names,
+)
 from rulegrove.services.policy.exporting.calculation.steps import (
     VOTES,
     Calculation,
@@ -47,7 +52,7 @@ NUMBER = {"optype": "continuous", "dataType": "double"}
 LABEL = {"optype": "categorical", "dataType": "string"}
 ISO_DATE = r"^(\d{4})-(\d\d)-(\d\d).*$"
 DATE_GROUPS = {"year": "$1", "month": "$2", "day": "$3"}
-BY_MODELS = ("score", *VOTES.values())
+BY_MODELS = ("score", TOTAL, *VOTES.values())
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -70,13 +75,14 @@ class _Document:
         self._plain, self._columns = TwoValued(self._calculation), self._calculation.columns
         self._steps = {step.name: step for step in self._plain.steps}
         inputs = self._calculation.inputs
-        own = [*self._steps, "vote_share", "risk"]
+        self._target = "risk" if policy.rule_set.decides else "outcome"
+        own = [*self._steps, "vote_share", self._target]
         own += [given.name + ending for given in inputs for ending in ("", "_lower")]
         # Inputs must keep their names, so here it is a result that gives way.
         self._own = dict(zip(own, names_beside(own, self._columns, "rulegrove_"), strict=True))
         self._own |= {given.name: given.column for given in inputs if given.kind is Kind.NUMBER}
         self._parts = Parts(self._own)
-        self._after_scoring = set(self._calculation.results)
+        self._after_scoring = {*self._calculation.results, TOTAL}
         for step in self._plain.steps:
             if step.needs & self._after_scoring:
                 self._after_scoring.add(step.name)
@@ -85,7 +91,9 @@ class _Document:
         inputs = self._calculation.inputs
         kinds = {given.column: NUMBER if given.kind is Kind.NUMBER else LABEL for given in inputs}
         fields = [tag("DataField", name=name, **kind) for name, kind in kinds.items()]
-        fields.append(tag("DataField", name=self._own["risk"], **NUMBER))
+        classes = [tag("Value", value=name) for name in self._policy.rule_set.classes]
+        kind = LABEL if classes else NUMBER
+        fields.append(tag("DataField", *classes, name=self._own[self._target], **kind))
         derived = [element for given in inputs for element in self._reading(given)]
         derived += [
             self._field("DerivedField", s)
@@ -113,7 +121,9 @@ class _Document:
             tag("Extension", name="fingerprint", value=stamp.fingerprint),
             tag("Application", name="RuleGrove", version=VERSION),
             *notes,
-            description="Credit rules. A higher score is riskier.",
+            description="Credit rules. A higher score is riskier."
+            if self._policy.rule_set.decides
+            else "Rules that predict the outcome.",
             **({"modelVersion": stamp.version} if stamp.version else {}),
         )
 
@@ -149,8 +159,13 @@ class _Document:
             for step in self._plain.steps
             if step.name in self._after_scoring and step.name not in BY_MODELS
         ]
+        rule_set, schema = self._policy.rule_set, self._schema(self._columns, with_target=True)
+        if rule_set.classes:
+            return self._softmax(schema, tag("Output", *outputs))
+        if not rule_set.decides:
+            output = tag("Output", self._predicted(TOTAL, isFinalResult="false"), *outputs)
+            return self._scorecard(rule_set.rules, rule_set.base, schema, output)
         output = tag("Output", self._predicted("score"), *outputs)
-        schema = self._schema(self._columns, with_target=True)
         match exportable(self._policy.rule_set):
             case Combination.POINTS:
                 return self._scorecard(
@@ -162,6 +177,21 @@ class _Document:
                 return tag("MiningModel", schema, chain, functionName="regression")
             case unknown:
                 assert_never(unknown)
+
+    def _softmax(self, schema: Element, output: Element) -> Element:
+        """The results do not rest on it, since engines break a tie in different ways."""
+        rule_set, slope = self._policy.rule_set, repr(LOG_ODDS_PER_POINT)
+        tables = [
+            tag(
+                "RegressionTable",
+                tag("NumericPredictor", name=self._own[points], coefficient=slope),
+                intercept="0",
+                targetCategory=name,
+            )
+            for name, points in zip(rule_set.classes, class_total_names(rule_set), strict=True)
+        ]
+        kind = {"functionName": "classification", "normalizationMethod": "softmax"}
+        return tag("RegressionModel", schema, output, *tables, **kind)
 
     def _if_working(self, step: Step) -> dict[str, str]:
         return {} if step.name in self._calculation.results else {"isFinalResult": "false"}
@@ -214,11 +244,11 @@ class _Document:
     def _schema(self, inputs: Sequence[str], with_target: bool = False) -> Element:
         fields = [tag("MiningField", name=name) for name in inputs]
         if with_target:
-            fields.append(tag("MiningField", name=self._own["risk"], usageType="target"))
+            fields.append(tag("MiningField", name=self._own[self._target], usageType="target"))
         return tag("MiningSchema", *fields)
 
-    def _predicted(self, name: str) -> Element:
-        return tag("OutputField", name=self._own[name], feature="predictedValue", **NUMBER)
+    def _predicted(self, name: str, **more: str) -> Element:
+        return tag("OutputField", name=self._own[name], feature="predictedValue", **NUMBER, **more)
 
     def _field(self, kind: str, step: Step, **more: str) -> Element:
         value = self._parts.value(step.tree, step.is_text)

@@ -13,7 +13,7 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.table import Kind
 from rulegrove.services.data.derived import with_derived_values
 from rulegrove.services.policy.deciding.deployed import Deployed
-from rulegrove.services.policy.deciding.scorers import decided
+from rulegrove.services.policy.deciding.scorers import decided, predicted
 from rulegrove.services.policy.exporting.calculation.categories import as_read
 from rulegrove.services.policy.exporting.calculation.steps import result_names
 from rulegrove.services.policy.exporting.options import USUAL
@@ -96,7 +96,8 @@ def _scored(policy: Deployed, stored: pd.DataFrame) -> pd.DataFrame:
     for column in table.columns:
         if column.name in frame and column.kind in (Kind.CATEGORY, Kind.TEXT):
             frame[column.name] = as_read(policy, column.name, frame[column.name])
-    added = decided(policy, with_derived_values(table, frame))
+    frame, rule_set = with_derived_values(table, frame), policy.rule_set
+    added = decided(policy, frame) if rule_set.decides else predicted(rule_set, frame)
     return added[[name for name in result_names(policy) if name in added]]
 
 

@@ -18,6 +18,7 @@ from rulegrove.services.data.derived import raw_columns
 from rulegrove.services.data.preparing.roles import columns_with_role
 from rulegrove.services.data.result_names import names_beside
 from rulegrove.services.policy.deciding.deployed import Deployed
+from rulegrove.services.policy.deciding.scorers import prediction_names
 from rulegrove.services.policy.exporting.calculation.categories import spellings
 from rulegrove.services.policy.exporting.calculation.expressions import Step, number
 from rulegrove.services.policy.exporting.calculation.steps import (
@@ -187,9 +188,10 @@ class _Query:
         ] or [exp.column(exp.Star(), table="a")]
 
     def _name(self, step: str) -> exp.Identifier:
-        """An output may well be named like a keyword, such as limit."""
-        is_output = any(output.name == step for output in self._policy.outputs)
-        return identifier(step, self._dialect) if is_output else exp.to_identifier(step)
+        """An output may well be named like a keyword, such as limit, and a class anyhow."""
+        given = [output.name for output in self._policy.outputs]
+        given += prediction_names(self._policy.rule_set)[1:]
+        return identifier(step, self._dialect) if step in given else exp.to_identifier(step)
 
     def _source_column(self, name: str) -> exp.Column:
         # Without the table's name, SQLite would take a column that is absent for a text.
