@@ -10,6 +10,7 @@ from rulegrove.services.data.sample import sample_project
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.projects.stripping import rewording_note
 from rulegrove.services.runtime.progress import Progress
+from tests.other_outcomes import OUTCOMES, built
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -40,3 +41,9 @@ def german_vote(german_points):
     rules = RuleSettings(method="vote", vote=VoteSettings(population=30, generations=20))
     settings = german_points.settings.changed(rules=rules)
     return build_rules(replace(german_points, settings=settings), Progress())
+
+
+@pytest.fixture(scope="session")
+def predicting():
+    """By outcome: projects with rules for a price, for a share and for many classes."""
+    return {target: built(target) for target in OUTCOMES}

@@ -214,10 +214,15 @@ class Segment:
     forest: float | None  # The mean probability of bad, or for a vote the share flagged.
     rules: float | None
     bad_rate: float | None
+    label: str = ""  # Of many classes, the one that these three figures are about.
 
 
 @dataclass(frozen=True, eq=False)
 class Disagreement:
+    """For a number or many classes the outputs are predictions, and "flagged" means "differs":
+    another class, or a number that is higher than the other's by more than the `tolerance`.
+    """
+
     origin: Origin
     rule_set: RuleSet
     rules_title: Text
@@ -231,6 +236,8 @@ class Disagreement:
     is_bad: Mask
     # For plotting, some of the rows compared x (forest, rules, forest's flag less the rules').
     sample: Numbers
+    actual: Numbers | None = None  # In place of `is_bad`, for those outcomes.
+    tolerance: float = 0.0
 
     def __post_init__(self) -> None:
         per_row = (self.forest_probability, self.rules_output, self.forest_flags, self.is_bad)

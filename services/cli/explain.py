@@ -207,6 +207,8 @@ def _disagreement(project: "Project", forest: "Model", options: Namespace) -> An
         ],
         "rows": _records(_top(changed(rows, "flagged_by", values=decliners), options)),
     }
+    if not found.rule_set.decides:
+        del record["flagged_by_forest_only"], record["flagged_by_rules_only"]
     return record, describe_disagreement(found), [segments, rows]
 
 

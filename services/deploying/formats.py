@@ -15,6 +15,7 @@ from rulegrove.services.policy.exporting.sas import policy_sas
 from rulegrove.services.policy.exporting.sql.proof import Proof, prove
 from rulegrove.services.policy.exporting.sql.query import policy_sql
 from rulegrove.services.presenting.workbook.contents import policy_workbook
+from rulegrove.services.presenting.workbook.predictions import prediction_workbook
 from rulegrove.services.runtime.files import replacing
 from rulegrove.services.runtime.phrases import listing, quoted
 from rulegrove.services.runtime.progress import Progress
@@ -39,7 +40,9 @@ FORMATS = {
     "xlsx": Format(
         Message.WORKBOOK(),
         "The rules with all their figures, to read and sign off.",
-        lambda policy, _: policy_workbook(policy),
+        lambda policy, _: (policy_workbook if policy.rule_set.decides else prediction_workbook)(
+            policy
+        ),
     ),
     "json": Format(
         "JSON",

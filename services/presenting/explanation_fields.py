@@ -138,6 +138,8 @@ def segment_fields(disagreement: Disagreement, dictionary: Dictionary | None = N
         disagreement.rule_set.combination is Combination.POINTS,
     )
     texts = [" AND ".join(describe_condition(c, dictionary) for c in s.conditions) for s in found]
+    if not disagreement.rule_set.decides:
+        return [Field("Segment", texts, wraps=True), *_prediction_gaps(disagreement)]
     leanings = [
         LEANINGS[one.in_decisions][one.rules_are_milder] + " (unconfirmed)" * (not one.is_confirmed)
         for one in found
@@ -156,7 +158,43 @@ def segment_fields(disagreement: Disagreement, dictionary: Dictionary | None = N
     ]
 
 
+def _prediction_gaps(disagreement: Disagreement) -> Fields:
+    found, has_classes = disagreement.segments, bool(disagreement.rule_set.classes)
+    words = ("expect more", "expect less") if has_classes else ("predict more", "predict less")
+    leanings = [
+        f"{words[one.rules_are_milder]} {one.label}".strip()
+        + " (unconfirmed)" * (not one.is_confirmed)
+        for one in found
+    ]
+    text = percent if has_classes else rounded
+    mean = "The mean probability of that class." if has_classes else "The mean prediction."
+    than = "Than the model. Unconfirmed: the test rows do not bear it out."
+
+    def known(values: list[float | None]) -> list[float]:
+        return [np.nan if value is None else value for value in values]
+
+    return [
+        Field("The rules", leanings, tip=than),
+        Field("Rows", [one.rows for one in found], whole, f"Among {disagreement.rows_used}."),
+        Field("Model", known([one.forest for one in found]), text, mean),
+        Field("Rules", known([one.rules for one in found]), text, mean),
+        Field("Actual", known([one.bad_rate for one in found]), text),
+        Field("Rows that differ", known([one.decided_differently for one in found]), percent),
+    ]
+
+
 def differing_row_fields(disagreement: Disagreement, first_row: int) -> Fields:
+    if disagreement.actual is not None:
+        classes = np.array(disagreement.rule_set.classes)
+        fields = [_row_field(disagreement.rows, first_row)]
+        for title, name, values in (
+            ("Model", "prediction", disagreement.forest_probability),
+            ("Rules", "rules_prediction", disagreement.rules_output),
+            ("Actual", "actual", disagreement.actual),
+        ):
+            shown = classes[values.astype(int)] if classes.size else values
+            fields.append(Field(title, shown, str if classes.size else rounded, id=name))
+        return fields
     by_model, tip = disagreement.forest_probability, "The probability of bad."
     rules = Field(
         "Rules probability", disagreement.rules_output, percent, tip, id="rules_probability"

@@ -15,6 +15,7 @@ from rulegrove.models.teachers.explanations import (
     Loss,
     Reduction,
 )
+from rulegrove.services.rules.wording import describe_amount
 from rulegrove.services.runtime.phrases import NO_FIGURE, counted, listing, percent, quoted
 from rulegrove.services.teachers.explaining.confidence import MEASURE_MEANINGS, share_inside
 from rulegrove.services.teachers.explaining.scope import NOT_CAUSES
@@ -94,12 +95,23 @@ def describe_disagreement(disagreement: Disagreement) -> str:
         if disagreement.segments
         else "No segment of the training rows stands out from the rest."
     )
+    if not disagreement.rule_set.decides:
+        return f"{_describe_likeness(disagreement)} {segments}"
     return (
         f"{disagreement.rules_title} and model decide alike on {counts.accuracy:.1%} of "
         f"{disagreement.rows_used}. The model alone declines {counts.false_negatives:,}, "
         f"and the rules alone "
         f"{counts.false_positives:,}. {segments}"
     )
+
+
+def _describe_likeness(found: Disagreement) -> str:
+    """For a number or many classes."""
+    near = (
+        f"lie within {describe_amount(found.tolerance)} of each other (the model's typical error)"
+    )
+    alike = "predict the same class" if found.rule_set.classes else near
+    return f"Rules and model {alike} on {found.decisions.accuracy:.1%} of {found.rows_used}."
 
 
 def with_business_names(result: Result, dictionary: Dictionary) -> Result:
@@ -136,6 +148,8 @@ def conclude(result: Importance | Confidence | Dependence | Disagreement) -> str
                 f"{result.output_name} runs from {low}, where {quoted(result.column)} is "
                 f"{ends[0].label}, to {high}, where it is {ends[-1].label}."
             )
+        case Disagreement() if not result.rule_set.decides:
+            return _describe_likeness(result)
         case Disagreement():
             share = result.decisions.accuracy
             return f"Rules and model decide alike on {share:.1%} of {result.rows_used}."

@@ -29,6 +29,10 @@ PRECISION_TIP = (
     "Precision is the share of a rule's rows that is in its main class or, if it speaks against "
     "that class, is not. Lift is that share over the same share of all rows."
 )
+UNSEEN_VALUES = (
+    "A missing value that training hardly saw goes with most rows. A category that it never saw "
+    'meets only the conditions that say "is not".'
+)
 ROWS_TIP = "Rows are those that a rule matches, and its coverage is their share of all."
 
 

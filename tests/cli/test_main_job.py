@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.projects.grove import open_project
-from tests.data_files import GERMAN, ROOT, data_file
+from tests.data_files import GERMAN, ROOT
 
 FIT = ["fit", GERMAN, "--target", "creditability", "--bad", "bad"]
 SMALL = ["--set", "forest.n_trees=10", "--max-rules", 4]
@@ -59,21 +59,6 @@ def test_a_new_process_on_other_threads_finds_the_same_rules(tmp_path, german_po
     command = [sys.executable, ROOT / "main.py", *FIT, "--out", tmp_path / "p.grove"]
     subprocess.run(command, check=True, capture_output=True, env=os.environ | threads)
     assert open_project(tmp_path / "p.grove").front.members == german_points.front.members
-
-
-@pytest.mark.parametrize(
-    ("name", "flags", "figure"),
-    [
-        ("regression/ames_housing.csv", ["--target", "Sale_Price"], "RMSE"),
-        ("uci/ecoli.csv", ["--target", "site"], "Accuracy"),
-    ],
-)
-def test_without_bad_values_fit_trains_only_a_forest(run, tmp_path, name, flags, figure):
-    project = tmp_path / "p.grove"
-    assert figure in run(
-        "fit", data_file(name), *flags, "--set", "forest.n_trees=10", "--out", project
-    )
-    assert "has no rules" in run("rules", project, expecting=2)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from rulegrove.models.policy.policy import Policy
 from rulegrove.models.policy.scale import Scale
 from rulegrove.models.rules import CategorySet, Combination, Interval, Rule, RuleSet
 from rulegrove.models.table import Table, describe_columns
-from rulegrove.services.policy.deciding.deployed import deployed
+from rulegrove.services.policy.deciding.deployed import deployable
 from rulegrove.services.policy.exporting.sql.proof import edge_rows
 from tests.exporting.full_policy import more_columns, with_everything
 
@@ -79,7 +79,7 @@ def full_project(project, case="points"):
 
 def trial(project):
     """The policy, and rows for it: the project's, the edges, and each column missing in turn."""
-    policy = deployed(project)
+    policy = deployable(project)
     edges = edge_rows(policy)
     own = project.table.frame[list(edges)].astype(edges.dtypes).head(120)
     missing_values = [own.head(8).assign(**{name: own[name].where(own.index < 0)}) for name in own]

@@ -54,7 +54,7 @@ def test_pypmml_gives_the_same_answers(policy_and_rows):
     assert count_mismatches(policy, rows, answer) == 0
 
 
-@pytest.mark.parametrize("policy_and_rows", ["points", "vote"], indirect=True)
+@pytest.mark.parametrize("policy_and_rows", ["points", "vote", "loss", "grade"], indirect=True)
 def test_jpmml_gives_the_same_answers(policy_and_rows, jpmml):
     policy, rows = policy_and_rows
     evaluator = jpmml_evaluator.make_evaluator(policy_pmml(policy).encode(), jpmml).verify()
@@ -63,8 +63,8 @@ def test_jpmml_gives_the_same_answers(policy_and_rows, jpmml):
     assert count_mismatches(policy, rows, answer) == 0
 
 
-@pytest.mark.parametrize("policy_and_rows", ["points", "vote"], indirect=True)
+@pytest.mark.parametrize("policy_and_rows", ["points", "vote", "loss", "grade"], indirect=True)
 def test_the_document_is_valid_under_the_schema(policy_and_rows, schema):
     document = policy_pmml(policy_and_rows[0])
     schema.validate(document)
-    assert not schema.is_valid(document.replace('functionName="regression"', ""))
+    assert not schema.is_valid(document.replace("functionName=", "function="))

@@ -33,14 +33,16 @@ class DisagreementView(View):
         super().__init__(session)
         self._result: Disagreement | None = None
         advice = (
-            "In a segment the rules decline other rows than the model, or see another risk. The "
-            "bad rate tells which of the two is nearer the truth.\n\n"
+            "In a segment the rules judge rows otherwise than the model. What really happened "
+            "tells which of the two is nearer the truth.\n\n"
             "Select a segment to list only its rows."
         )
         lay_out(self.settings, label(advice))
         self.segments = Table(session, "Segments", "No segment stands out.")
         self.segments.row_selected.connect(self._show_rows)
-        self.rows = Table(session, "Rows decided differently", "These rows are all decided alike.")
+        self.rows = Table(
+            session, "Rows decided differently", "Rules and model agree on these rows."
+        )
         self.rows.row_opened.connect(self._open)
         self.rows_title = heading()
         self.all_button = button("List the rows of all segments", self._show_all)
@@ -74,7 +76,25 @@ class DisagreementView(View):
         self.segments.show_fields(segment_fields(result, self.session.project.dictionary))
         self.rows.show_fields(differing_row_fields(result, first_row=1))
         self._show_all()
-        self._draw(result, is_points)
+        if result.rule_set.decides:
+            self._draw(result, is_points)
+        else:
+            self._draw_predictions(result)
+
+    def _draw_predictions(self, result: Disagreement) -> None:
+        plot, has_classes = self.plot, bool(result.rule_set.classes)
+        theirs, ours = result.sample.T[:2] * (100 if has_classes else 1)
+        plot.clear()
+        plot.title.setText(f"Row by row, for {len(ours):,} of {result.rows_used}")
+        if has_classes:
+            plot.set_labels("Model's probability of its class (%)", "Rules' probability of it (%)")
+        else:
+            plot.set_labels("Model's prediction", "Rules' prediction")
+        ends = [min(theirs.min(), ours.min()), max(theirs.max(), ours.max())]
+        plot.line(ends, ends, NEUTRAL, dashed=True, width=1)
+        apart = result.sample[:, 2] != 0
+        plot.points(theirs[~apart], ours[~apart], NEUTRAL, "Alike", size=5, opacity=0.5)
+        plot.points(theirs[apart], ours[apart], BAD, "Different", size=8, opacity=0.9)
 
     def _draw(self, result: Disagreement, is_points: bool) -> None:
         plot, (forest, rules, flag_gap) = self.plot, result.sample.T
@@ -103,11 +123,9 @@ class DisagreementView(View):
         self.rows.show_rows(inside)
         listed = self.rows.rows.order
         self.rows.select_row(int(listed[0]) if len(listed) else None)
-        self.rows_title.setText(
-            f"Rows decided differently: {len(listed):,}"
-            if segment is None
-            else f"Rows decided differently in the selected segment: {len(listed):,}"
-        )
+        verb = "decided" if self._result.rule_set.decides else "predicted"
+        where = " in the selected segment" * (segment is not None)
+        self.rows_title.setText(f"Rows {verb} differently{where}: {len(listed):,}")
         self.all_button.setEnabled(segment is not None)
         self.open_button.setEnabled(len(listed) > 0)
 

@@ -28,7 +28,6 @@ from rulegrove.services.teachers.explaining.disagreement import NEEDS_RULES
 from rulegrove.services.teachers.explaining.scope import NEEDS_BAGGING, ONLY_SCORES, rules_of
 
 MOST_CELLS_UNASKED = 1_000_000  # A larger table's views wait for a click, as they take a while.
-TWO_CLASSES_ONLY = "Rules need two classes, so there are none to compare with this forest."
 
 
 class ExplainPage(Page):
@@ -139,8 +138,6 @@ class ExplainPage(Page):
             return (NEEDS_BAGGING,)
         if self.view is not self.disagreement or forest is None:
             return (ONLY_SCORES,) if kind is TeacherKind.SCORES else None
-        if not project.settings.data.bad:
-            return TWO_CLASSES_ONLY, "Define bad and good", self.go_to_data
         if not forest.is_current(project.settings) or rules_of(project, forest) is None:
             return NEEDS_RULES, "Build rules", self.session.build_requested.emit
         return None

@@ -40,7 +40,8 @@ POINTS_PER_LOG_ODDS, POINTS_PER_PROBABILITY = POINTS_TO_DOUBLE_ODDS / math.log(2
 
 
 def gives_reasons(model: Model | None) -> bool:
-    return isinstance(model, TrainedModel) and isinstance(model.predictor, MappedEnsemble)
+    has_trees = isinstance(model, TrainedModel) and isinstance(model.predictor, MappedEnsemble)
+    return has_trees and model is not None and model.has_two_classes
 
 
 def model_decisions(model: Model, risks: Numbers, policy: Deployed | None) -> pd.Categorical:

@@ -17,7 +17,7 @@ from rulegrove.models.teachers.forest import TrainedForest
 from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.data.preparing.binning import bin_labels
 from rulegrove.services.data.preparing.outcome import require_column
-from rulegrove.services.rules.scoring import probability, score_rows
+from rulegrove.services.rules.scoring import probability, rule_outputs, score_rows
 from rulegrove.services.rules.wording import describe_value
 from rulegrove.services.runtime.phrases import quoted
 from rulegrove.services.runtime.progress import Progress
@@ -183,7 +183,12 @@ def _rules_curve(
     for value in grid:
         progress.raise_if_cancelled()
         frame[grid.name] = pd.Series(value, index=frame.index, dtype=grid.dtype)
-        score = score_rows(rule_set, frame).score
+        scores = score_rows(rule_set, frame)
+        if not rule_set.decides:
+            predicted = rule_outputs(rule_set, scores)[:, output]
+            curve.append(float(np.average(predicted, weights=weights)))
+            continue
+        score = scores.score
         bad = float(
             np.average(probability(score) if _is_points(rule_set) else score, weights=weights)
         )
@@ -196,7 +201,8 @@ def _is_points(rule_set: RuleSet) -> bool:
 
 
 def _rules_name(rules: RulesInContext) -> str:
-    return rules.title if _is_points(rules.rule_set) else Message.SHARE_OF_VOTES(rules=rules.title)
+    is_vote = rules.rule_set.decides and not _is_points(rules.rule_set)
+    return Message.SHARE_OF_VOTES(rules=rules.title) if is_vote else rules.title
 
 
 def _outcome_name(dataset: Dataset, output: int) -> str:

@@ -3,6 +3,8 @@
 Segments are found on training rows, and their figures are then taken on test rows.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
@@ -13,9 +15,11 @@ from rulegrove.models.project import RulesInContext
 from rulegrove.models.rules import Combination
 from rulegrove.models.table import Table
 from rulegrove.models.teachers.explanations import Disagreement, Origin, Segment
+from rulegrove.models.teachers.forest import as_outputs
+from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.data.metrics import confusion
 from rulegrove.services.rules.boxes import Box, box_conditions, box_covers, node_boxes
-from rulegrove.services.rules.scoring import probability, score_rows
+from rulegrove.services.rules.scoring import probability, rule_outputs, score_rows
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.teachers.explaining.scope import held_out_rows, sampled
 from rulegrove.services.teachers.forest.axes import axes_of, to_forest
@@ -37,6 +41,8 @@ def find_disagreement(
     rows, rows_used = held_out_rows(dataset)
     progress.report("Comparing rules and model")
     scores = score_rows(rules.as_applied, table.frame)
+    if not rules.rule_set.decides:
+        return _of_predictions(rules, forest, rule_outputs(rules.rule_set, scores), progress)
     # Held out, so that what the model has learnt by heart is no fault of the rules.
     by_forest = forest.held_out
     forest_flags = by_forest > forest.cutoff
@@ -76,6 +82,56 @@ def find_disagreement(
         forest_flags[apart],
         is_bad[apart],
         np.column_stack([by_forest[plotted], by_rules[plotted], flag_gap[plotted]]),
+    )
+
+
+def _of_predictions(
+    rules: RulesInContext, model: Model, ours: Numbers, progress: Progress
+) -> Disagreement:
+    """Two numbers differ if they lie further apart than the model's typical error, its RMSE."""
+    dataset, theirs = rules.dataset, as_outputs(model.held_out, rules.dataset)
+    rows, rows_used = held_out_rows(dataset)
+    truth, tolerance = dataset.outcomes_of(np.arange(len(ours))), 0.0
+    likeliest = np.arange(len(ours)), theirs.argmax(axis=1)
+    distance = np.abs(theirs - ours).sum(axis=1)
+    if dataset.classes:
+        by_model, by_rules = (1.0 * outputs.argmax(axis=1) for outputs in (theirs, ours))
+        gap = sides = 1.0 * (by_model != by_rules)
+    else:
+        by_model, by_rules, gap = theirs[:, 0], ours[:, 0], (theirs - ours)[:, 0]
+        squares = _mean((by_model - dataset.outcome) ** 2, dataset.development_rows, dataset)
+        tolerance = float(f"{np.sqrt(squares or 0):.2g}")
+        sides = np.sign(gap) * (distance > tolerance)
+    segments, differs = [], sides != 0
+    for box, _ in straying_boxes(dataset, gap, progress):
+        is_inside = box_covers(box, dataset.codes)
+        known, inside = (r[is_inside[r]] for r in (dataset.development_rows, rows))
+        shifts = (theirs - ours)[known].mean(axis=0)
+        k = int(np.abs(shifts).argmax())
+        holds = bool((theirs - ours)[inside, k].sum() * shifts[k] > 0)
+        per_row = (differs, theirs[:, k], ours[:, k], truth[:, k])
+        share, model_mean, mean, actual = (_mean(values, inside, dataset) for values in per_row)
+        found = (box_conditions(box, dataset.bins), False, bool(shifts[k] > 0), holds, len(inside))
+        segment = Segment(*found, share, model_mean, mean, actual)
+        segments.append(replace(segment, label=dataset.classes[k]) if dataset.classes else segment)
+    plotted, _ = sampled(rows, "row", MOST_PLOTTED_ROWS, dataset.settings.seed)
+    apart = rows[differs[rows]]
+    apart = apart[np.argsort(-distance[apart], kind="stable")]
+    return Disagreement(
+        Origin.of(model),
+        rules.rule_set,
+        rules.title,
+        rows_used,
+        confusion(sides[rows] > 0, sides[rows] < 0, dataset.weights_of(rows)),
+        tuple(sorted(segments, key=lambda segment: not segment.is_confirmed)),
+        apart,
+        by_model[apart],
+        by_rules[apart],
+        sides[apart] > 0,
+        np.zeros(len(apart), dtype=bool),
+        np.column_stack([theirs[likeliest], ours[likeliest], sides])[plotted],
+        dataset.outcome[apart],
+        tolerance,
     )
 
 

@@ -116,7 +116,7 @@ def leading_column(project: Project, forest: Model) -> str:
 
 def rules_of(project: Project, forest: Model | None) -> RulesInContext | None:
     """The policy or else the chosen rule set, provided that it was drawn from this model."""
-    for rules in (project.working_rules, project.chosen_rules):
+    for rules in (project.in_use.working_rules, project.chosen_rules):
         if forest and rules and rules.model and Origin.of(rules.model) == Origin.of(forest):
             return rules
     return None
