@@ -22,7 +22,10 @@ def at_most_900(project, column="credit_amount"):
 def test_the_data_step_gives_the_same_answers(policy_and_rows):
     policy, rows = policy_and_rows
     program = policy_sas(policy)
-    assert count_mismatches(policy, rows, run_data_step(program, rows)) == 0
+    # Classes whose names no variable could have are numbered.
+    classes = enumerate(policy.rule_set.classes, start=1)
+    names = {f"rules_probability_{k}": f"rules_probability_{name}" for k, name in classes}
+    assert count_mismatches(policy, rows, run_data_step(program, rows).rename(columns=names)) == 0
     assert max(map(len, program.splitlines())) < 256
 
 
