@@ -64,7 +64,7 @@ def _fill_file_menu(menu: QMenu, window: Any, files: ProjectFiles) -> list[QActi
 
     actions += [
         add_action(menu, "Score a &file…", lambda: deploy_page().score()),
-        add_action(menu, "&Export the policy…", lambda: deploy_page().export(), "Ctrl+E"),
+        add_action(menu, "&Export the rules…", lambda: deploy_page().export(), "Ctrl+E"),
         add_action(menu, "Write the re&port…", lambda: deploy_page().report(), "Ctrl+P"),
     ]
     menu.addSeparator()

@@ -26,6 +26,7 @@ class PageEntry:
     folder: str  # In gui/pages. Its module `page` is loaded when it is first needed.
     class_name: str
     step: Step | None = None  # None for a page that supports the steps.
+    needs_bad: bool = False  # It is of no use where a number or many classes are predicted.
 
     @property
     def module(self) -> str:
@@ -36,12 +37,18 @@ PAGES = {
     PageId.DATA: PageEntry("Data", "mdi6.table", "data", "DataPage", Step.DATA),
     PageId.MODEL: PageEntry("Model", "mdi6.forest", "model", "ModelPage", Step.MODEL),
     PageId.RULES: PageEntry("Rules", "mdi6.format-list-checks", "rules", "RulesPage", Step.RULES),
-    PageId.POLICY: PageEntry("Policy", "mdi6.scale-balance", "policy", "PolicyPage", Step.POLICY),
+    PageId.POLICY: PageEntry(
+        "Policy", "mdi6.scale-balance", "policy", "PolicyPage", Step.POLICY, True
+    ),
     PageId.DEPLOY: PageEntry("Deploy", "mdi6.export", "deploy", "DeployPage", Step.DEPLOY),
-    PageId.MONITOR: PageEntry("Monitor", "mdi6.pulse", "monitor", "MonitorPage", Step.MONITOR),
+    PageId.MONITOR: PageEntry(
+        "Monitor", "mdi6.pulse", "monitor", "MonitorPage", Step.MONITOR, True
+    ),
     PageId.CASES: PageEntry("Cases", "mdi6.account-search", "cases", "CasesPage"),
     PageId.EXPLAIN: PageEntry("Explain", "mdi6.chart-bar", "explain", "ExplainPage"),
-    PageId.COMPARE: PageEntry("Compare", "mdi6.compare-horizontal", "compare", "ComparePage"),
+    PageId.COMPARE: PageEntry(
+        "Compare", "mdi6.compare-horizontal", "compare", "ComparePage", needs_bad=True
+    ),
     PageId.EXPERIMENTS: PageEntry(
         "Experiments", "mdi6.flask-outline", "experiments", "ExperimentsPage"
     ),

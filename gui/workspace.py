@@ -10,6 +10,8 @@ from rulegrove.gui.page_list import PAGES, PageId
 from rulegrove.gui.session import Session
 from rulegrove.gui.side_bar import SideBar
 from rulegrove.gui.widgets.layouts import lay_out
+from rulegrove.gui.widgets.messages import EmptyState
+from rulegrove.models.policy.cutoffs import NEEDS_BAD_AND_GOOD
 from rulegrove.services.projects.steps import step_states
 
 
@@ -23,6 +25,12 @@ class Workspace(QWidget):
         self._stack = QStackedWidget()
         self._stack.addWidget(QWidget())  # Or the first page would be on show as soon as built.
         self._chosen: str | None = None
+        self._shown: str | None = None
+        self.needs_bad = EmptyState()  # In place of a page that is only for bad and good.
+        self._stack.addWidget(self.needs_bad)
+        self.needs_bad.show_message(
+            NEEDS_BAD_AND_GOOD, "Define bad and good", lambda: self.navigation.choose(PageId.DATA)
+        )
         self._turns = session.worker.turns
         self.navigation = SideBar()
         lay_out(self, self.navigation, (self._stack, 1), across=True).setSpacing(0)
@@ -76,10 +84,22 @@ class Workspace(QWidget):
         page_id, self._chosen = self._chosen, None
         if page_id is not None:
             self._turns.paint_later(self._stack)
-            self._stack.setCurrentWidget(self.page(page_id))
+            self._shown = page_id
+            self._show_page(page_id)
+
+    def _show_page(self, page_id: str) -> None:
+        project = self._session.project
+        data = project.settings.data
+        will_only_predict = bool(data.target) and not data.bad and project.working_rules is None
+        is_useless = PAGES[PageId(page_id)].needs_bad and (
+            project.only_predicts or will_only_predict
+        )
+        self._stack.setCurrentWidget(self.needs_bad if is_useless else self.page(page_id))
 
     def _show_steps(self) -> None:
         self.navigation.show_states(step_states(self._session.project))
+        if self._shown is not None:
+            self._show_page(self._shown)
 
     def _show_case(self, row: int) -> None:
         self.go_to(PageId.CASES).show_row(row)
@@ -88,7 +108,5 @@ class Workspace(QWidget):
         self.go_to(PageId.POLICY).go_to("Reasons")
 
     def _build_rules(self) -> None:
-        data = self._session.project.settings.data
-        page_id = PageId.MODEL if data.target and not data.bad else PageId.RULES
-        self.navigation.choose(page_id)
-        self.page(page_id).build()
+        self.navigation.choose(PageId.RULES)
+        self.page(PageId.RULES).build()

@@ -87,3 +87,20 @@ def grade_and_recalibrate(robot: Robot) -> str:
     shifts = set(pd.read_csv(scores)["score"] - before["score"])
     expect(len(shifts) == 1 and min(shifts) > 0, "the same further points for everyone")
     return f"4 grades with a limit, and {min(shifts):g} points more after worse outcomes"
+
+
+def predict_other_outcomes(robot: Robot) -> str:
+    project, scores, loans = (
+        robot.folder / "other.grove",
+        robot.folder / "other.csv",
+        pd.read_csv(SAMPLE),
+    )
+    for target in ("credit_amount", "housing"):
+        command("fit", SAMPLE, "--target", target, *FIT[4:], "--max-conditions=4", "--out", project)
+        command("score", project, SAMPLE, "--out", scores)
+        predicted, actual = pd.read_csv(scores)["rules_prediction"], loans[target]
+        fit = (predicted == actual).mean() if target == "housing" else predicted.corr(actual)
+        expect(fit > 0.6, f"rules that predict {target}")
+        proof = command("export", project, "--out", robot.folder / "other.sql")
+        expect("Mismatches: 0." in proof, f"the same {target} from SQL")
+    return "an amount, and one of three classes"

@@ -9,8 +9,8 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.rules import RuleSet
 
 NEEDS_BAD_AND_GOOD = (
-    "Decisions, reasons, comparisons and monitoring need an outcome of bad and good. These rules "
-    "predict a number, or one of many classes."
+    "Decisions, reasons, comparisons and monitoring need an outcome of bad and good. This "
+    "project predicts a number, or one of many classes."
 )
 
 

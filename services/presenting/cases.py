@@ -16,19 +16,23 @@ from rulegrove.services.data.preparing.overview import PART_NAMES
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.presenting.cards import Card
 from rulegrove.services.presenting.fields import Field, Fields, yes_no
+from rulegrove.services.presenting.predictions import prediction_effect_field
 from rulegrove.services.presenting.rules import effect_field
 from rulegrove.services.rules.cases import predicted_classes
 from rulegrove.services.rules.number_formats import format_number
 from rulegrove.services.rules.scoring import (
     Scores,
+    class_probabilities,
+    class_totals,
     count_votes,
     covered_rows,
     probability,
+    rule_outputs,
     score_rows,
     verdicts,
 )
-from rulegrove.services.rules.wording import describe_condition, describe_value
-from rulegrove.services.runtime.phrases import figure, listing, percent
+from rulegrove.services.rules.wording import describe_amount, describe_condition, describe_value
+from rulegrove.services.runtime.phrases import counted, figure, listing, percent
 from rulegrove.services.teachers.predicting import predict_outputs
 
 VERDICTS = {"bad": "predicted bad", "good": "predicted good"}
@@ -48,7 +52,7 @@ def verdict_cards(
     cards = []
     if rule_set:
         verdict, detail = _by_rules(rule_set, case)
-        was = "" if before is None else f"\nwas {_by_rules(rule_set, before)[1]}"
+        was = "" if before is None else f"\nwas {_by_rules(rule_set, before)[rule_set.decides]}"
         cards.append(Card("The rules", verdict, detail + was))
     if model:
         verdict, detail = _by_model(model, case)
@@ -93,14 +97,18 @@ def fired_rules(
     working = units.describe_total(fired) if units else _describe_working(rule_set, scores, fired)
     return working, [
         Field("Rule", [rule.id for rule in rules]),
-        Field("IF all of these hold  [this applicant's value]", checks, wraps=True),
-        effect_field(rules, units or ScoreUnits(rule_set)),
+        Field("IF all of these hold  [this case's value]", checks, wraps=True),
+        effect_field(rules, units or ScoreUnits(rule_set))
+        if rule_set.decides
+        else prediction_effect_field(rules, rule_set),
         *[Field("Applies", [rule in fired for rule in rules], yes_no)] * bool(others),
     ]
 
 
 def _describe_working(rule_set: RuleSet, scores: Scores, fired: Sequence[Rule]) -> str:
     """How the points or votes of the rules that fire add up, for the one case in `scores`."""
+    if not rule_set.decides:
+        return _describe_prediction(rule_set, scores, fired)
     score, is_bad = float(scores.score[0]), bool(scores.flagged[0])
     prediction = VERDICTS["bad" if is_bad else "good"]
     if rule_set.combination is Combination.POINTS:
@@ -121,6 +129,18 @@ def _describe_working(rule_set: RuleSet, scores: Scores, fired: Sequence[Rule]) 
     voters = [listing([r.id for r in fired if r.predicts_bad == side]) or "none" for side in (1, 0)]
     result = f"{VOTE_RESULTS[verdicts(rule_set, scores)[0]]}: {prediction}."
     return f"For bad: {bad:.3g} ({voters[0]}). For good: {good:.3g} ({voters[1]}). {result}"
+
+
+def _describe_prediction(rule_set: RuleSet, scores: Scores, fired: Sequence[Rule]) -> str:
+    if rule_set.classes:
+        totals = class_totals(rule_set, scores.matches)[0]
+        shares, ranked = class_probabilities(totals), np.argsort(-totals, kind="stable")
+        each = [f"{rule_set.classes[k]} {totals[k]:g} ({percent(shares[k], 0)})" for k in ranked]
+        return f"With their bases, the classes' totals are: {listing(each, most=5)}."
+    added = "".join(f" {'−+'[r.weight > 0]} {describe_amount(abs(r.weight))}" for r in fired)
+    total = rule_set.base + sum(rule.weight for rule in fired)
+    sign = "=" if rule_set.bounds[0] <= round(total, 12) <= rule_set.bounds[1] else "is held at"
+    return f"{describe_amount(rule_set.base)} to start{added} {sign} {describe_amount(scores.score[0])}"
 
 
 def _check(condition: Condition, case: pd.DataFrame, dictionary: Dictionary) -> str:
@@ -162,6 +182,11 @@ def _number(value: float) -> str:
 
 def _by_rules(rule_set: RuleSet, case: pd.DataFrame) -> tuple[str, str]:
     scores = score_rows(rule_set, case)
+    if rule_set.classes:
+        shares = rule_outputs(rule_set, scores)[0]
+        return rule_set.classes[shares.argmax()], f"with a probability of {percent(shares.max())}"
+    if not rule_set.decides:
+        return describe_amount(scores.score[0]), f"by {counted(int(scores.matches.sum()), 'rule')}"
     verdict = str(verdicts(rule_set, scores)[0])
     is_covered = covered_rows(rule_set, scores.matches)[0]
     detail = "by the first rule that applies" if is_covered else "as no rule applies"

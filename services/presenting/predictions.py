@@ -40,7 +40,7 @@ def prediction_table(
     rule_set: RuleSet, dictionary: Dictionary, parts: Predictions, front: Front | None
 ) -> Fields:
     """As `rule_table`, with each rule's mean outcome, or its precision for its main class."""
-    effects = [effect_field(rule_set.rules, rule_set)]
+    effects = [prediction_effect_field(rule_set.rules, rule_set)]
     if rule_set.classes:
         names = [main_class(rule, rule_set) for rule in rule_set.rules]
         effects.append(Field("Main class", names, tip="That which it says most about.", id="class"))
@@ -61,7 +61,7 @@ def prediction_table(
     return fields
 
 
-def effect_field(rules: Sequence[Rule], rule_set: RuleSet) -> Field:
+def prediction_effect_field(rules: Sequence[Rule], rule_set: RuleSet) -> Field:
     if rule_set.classes:
         lines = ["\n".join(describe_class_points(r.class_points, rule_set.classes)) for r in rules]
         tip = "The points that a rule gives to each class when it applies."

@@ -72,8 +72,8 @@ def brief_table(table: Fields) -> Fields:
     """Of a `rule_table`: the main figures, on the test rows if there are any."""
     parts = [field.part for field in table if field.part]
     last = [field for field in table if field.part in parts[-1:]]
-    figures = only(unstacked(last), "coverage", "bad_rate", "precision")
-    effect = unstacked(only(table, "effect"))[:1]
+    figures = only(unstacked(last), "coverage", "bad_rate", "mean", "precision")
+    effect = [replace(field, below=None) for field in only(table, "effect", "class")]
     return [*only(table, "rule", "conditions"), *effect, *figures, *only(table, "stability")]
 
 

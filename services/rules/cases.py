@@ -30,14 +30,17 @@ def list_cases(
     """Flagged and wrong are the rules' doing or, where there are none, the forest's."""
     scores = score_rows(rule_set, table.frame) if rule_set else None
     by_forest = predicted_classes(forest, forest.outputs) if forest and dataset.classes else None
-    predicted = scores.flagged if scores else by_forest
+    by_rules = None
+    if rule_set and scores and dataset.classes:
+        by_rules = scores.flagged if rule_set.decides else scores.score
+    predicted = by_forest if by_rules is None else by_rules
     filters = {}
     if predicted is not None:
         if dataset.task is Task.TWO_CLASSES:
             filters[FLAGGED] = predicted == 1
         filters[WRONG] = ~np.isnan(dataset.outcome) & (predicted != dataset.outcome)
-    if scores and by_forest is not None:
-        filters[DISAGREE] = scores.flagged != by_forest
+    if by_rules is not None and by_forest is not None:
+        filters[DISAGREE] = by_rules != by_forest
     if dataset.test_rows.size:
         filters[TEST] = dataset.parts == Part.TEST
     return CaseList(scores, filters)

@@ -59,6 +59,12 @@ def assess_predictions(
     return found
 
 
+def predicted_against_actual(dataset: Dataset, scores: Scores) -> tuple[Numbers, Numbers]:
+    """The actual and the predicted numbers of some test rows or, without any, training rows."""
+    rows = dataset.test_rows if dataset.test_rows.size else dataset.development_rows
+    return prediction_metrics(dataset, rows, scores.score[rows]).curves[""]
+
+
 def _matched_rows(
     rule: Rule, matched: Mask, outcome: Numbers, weights: Numbers | None
 ) -> MatchedRows:

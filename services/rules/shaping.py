@@ -53,6 +53,7 @@ def column_shapes(project: Project, settings: Settings) -> list[ColumnShape]:
         order = settings.data.category_orders.get(name, order)
         way = Way.TURNS if name in rules.may_turn else Way(rules.directions.get(name, Way.AS_FOUND))
         is_age = traits_of(table, name).age not in (None, AgeScale.NO_ORDER)
+        is_age &= bool(settings.data.bad)  # Other outcomes are no risk.
         shapes.append(
             ColumnShape(name, is_number, tuple(categories), order, trends.get(name), way, is_age)
         )

@@ -14,7 +14,7 @@ from rulegrove.services.presenting.fields import Field
 from rulegrove.services.projects.stripping import without_customer_data
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.progress import Progress
-from tests.data_files import GERMAN, data_file
+from tests.data_files import GERMAN
 from tests.gui.gestures import cells, choose, edit
 from tests.tables import table_of
 
@@ -248,22 +248,6 @@ def test_the_window_asks_about_weights_and_a_very_strong_column(app):
     app.click(app.go_to("Data").build_button)
     dataset = app.session.project.front.dataset
     assert dataset.columns == ("debt",) and dataset.weights.max() == 8
-
-
-@pytest.mark.parametrize(
-    ("name", "target", "figure"),
-    [("regression/ames_housing.csv", "Sale_Price", "R²"), ("uci/ecoli.csv", "site", "AUC")],
-)
-def test_other_targets_get_a_forest_and_an_offer_to_define_classes(app, name, target, figure):
-    table = project_files.read_table(data_file(name))
-    settings = Settings(data=DataSettings(target=target), forest=ForestSettings(n_trees=10))
-    app.click(app.open(Project(table, settings)).build_button)
-    assert cells(app.go_to("Model").performance.measures)[0][0] == figure
-    assert app.go_to("Cases").cards.cards[0].title == "The model"
-    rules = app.go_to("Rules")
-    assert "two classes" in rules.empty.label.text()
-    app.click(rules.empty.button)
-    assert app.window.workspace.page("Data").isVisible()
 
 
 def test_a_project_without_rows_still_shows_rules_and_scores_an_applicant(app, german_without_rare):

@@ -28,7 +28,7 @@ class CaseEditor(QWidget):
         self._session = session
         self._case = pd.DataFrame()
         self.names: list[str] = []
-        self.table = Table(session, "Applicant")
+        self.table = Table(session, "Case")
         self.table.narrowest_wrapping_column = 80
         lay_out(self, heading("What if? Click a value to change it"), self.table)
 

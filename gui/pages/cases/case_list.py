@@ -23,9 +23,11 @@ from rulegrove.services.policy.deciding.case_decisions import decide_rows
 from rulegrove.services.policy.deciding.deployed import Deployed
 from rulegrove.services.presenting.cases import VERDICTS
 from rulegrove.services.presenting.decisions import decision_field
+from rulegrove.services.presenting.explanations import rounded
 from rulegrove.services.presenting.fields import Field
 from rulegrove.services.rules.cases import CaseList, list_cases, predicted_classes, search_rows
 from rulegrove.services.rules.scoring import verdicts
+from rulegrove.services.rules.wording import describe_amount
 from rulegrove.services.runtime.phrases import counted, percent
 from rulegrove.services.runtime.progress import Progress
 
@@ -121,6 +123,11 @@ class CaseListView(QWidget):
 def _rule_fields(rule_set: RuleSet | None, cases: CaseList) -> list[Field]:
     if rule_set is None or cases.scores is None:
         return []
+    if rule_set.classes:
+        predicted = pd.Categorical.from_codes(cases.scores.score.astype(int), rule_set.classes)
+        return [Field("Rules", predicted, tip="The class that the rules predict.")]
+    if not rule_set.decides:
+        return [Field("Rules", cases.scores.score, describe_amount, "The rules' prediction.")]
     said = verdicts(rule_set, cases.scores)
     title = "Points" if rule_set.combination is Combination.POINTS else "Score"
     return [
@@ -137,4 +144,4 @@ def _forest_fields(forest: Model | None) -> list[Field]:
     if classes := forest.dataset.classes:
         predicted = pd.Categorical.from_codes(predicted_classes(forest, forest.outputs), classes)
         return [Field("Model", predicted, tip="The class that the model predicts.")]
-    return [Field("Model", forest.outputs[:, 0], "{:.6g}".format, "The model's prediction.")]
+    return [Field("Model", forest.outputs[:, 0], rounded, "The model's prediction.")]

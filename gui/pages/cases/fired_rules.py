@@ -20,7 +20,7 @@ class FiredRulesView(QWidget):
         self.working = label()
         self.others = QCheckBox("Show the other rules too")
         self.others.toggled.connect(lambda: self._shown and self.show_case(*self._shown))
-        self.table = Table(session, "Rules that apply", "No rule applies to this applicant.")
+        self.table = Table(session, "Rules that apply", "No rule applies to this case.")
         lay_out(self, row((self.working, 1), self.others), (self.table, 1), margin=6)
 
     def show_case(

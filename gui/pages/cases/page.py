@@ -51,9 +51,7 @@ class CasesPage(Page):
         self.editor = CaseEditor(session)
         self.editor.edited.connect(self._show_edited)
         self.reset_button = button("Undo what-if", self._reset, "Back to the values in the data.")
-        self.new_button = button(
-            "New applicant", self.show_new, "Type in someone who is not listed."
-        )
+        self.new_button = button("New applicant", self.show_new, "Type in one that is not listed.")
         self.title, self.warning = heading(scale=1.2), label(muted=True)
         self.verdict, self.cards = DecisionPanel(), Cards()
         self.fired, self.path = FiredRulesView(session), TreePathView()
@@ -77,8 +75,8 @@ class CasesPage(Page):
     @property
     def _rules(self) -> RulesInContext | None:
         """Rules from before the outcome became a number or many classes are of no use here."""
-        project = self.session.project
-        is_obsolete = project.forest is not None and not project.forest.has_two_classes
+        project = self.session.project.in_use
+        is_obsolete = project.model and not (project.model.has_two_classes or project.only_predicts)
         return self.session.guest or (None if is_obsolete else project.working_rules)
 
     @property
@@ -99,7 +97,7 @@ class CasesPage(Page):
         self._show_banner()
         if dataset is None:
             self._shown = None
-            hint = "Build the rules first. Then you can look up any applicant here."
+            hint = "Build the rules first. Then you can look up any row here."
             self.show_empty(hint, "Build rules", self.session.build_requested.emit)
             return
         self.show_content()
@@ -110,7 +108,7 @@ class CasesPage(Page):
             )
         self.tabs.setTabVisible(3, fuzzy_model_of(self._forest) is not None)
         self.list.setVisible(len(project.table) > 0)
-        if rules is None or self.session.guest:
+        if rules is None or self.session.guest or not rules.rule_set.decides:
             self._policy = None
         elif self._policy is None or self._policy.project is not project:
             self._policy = working_policy(project)
@@ -145,7 +143,7 @@ class CasesPage(Page):
         self._show_case(self._original)
 
     def _show_banner(self) -> None:
-        project, guest = self.session.project, self.session.guest
+        project, guest = self.session.project.in_use, self.session.guest
         source = project.working_front if self._rules else project.model
         if guest is not None:
             self.announce_guest(guest)

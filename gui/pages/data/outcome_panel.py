@@ -34,9 +34,9 @@ class OutcomePanel(QWidget):
         )
         self.hint = label(muted=True)
         self.as_it_is = button(
-            "Predict its value, without rules",
+            "Predict its value instead",
             lambda: self._change(self._settings.changed(bad=(), good=())),
-            "Train a forest for each class or for the number itself. That gives no rules.",
+            "Build rules for each class, or for the number itself. They make no decisions.",
         )
         parts = (self.values, self.comparison, self.hint, self.as_classes, self.as_it_is)
         lay_out(self, heading("Outcome"), self.target, *parts)
@@ -64,9 +64,9 @@ class OutcomePanel(QWidget):
         if settings.bad:
             self.hint.setText("Check the marks; click one to change it." if is_listed else "")
         elif is_number and not settings.target_as_classes:
-            self.hint.setText("Nothing counts as bad, so the forest predicts the number: no rules.")
+            self.hint.setText("Nothing counts as bad, so the rules predict the number.")
         else:
-            self.hint.setText("Nothing counts as bad, so the forest predicts each class: no rules.")
+            self.hint.setText("Nothing counts as bad, so the rules predict each class.")
         if column and is_listed:
             self._list_values(column.name)
 

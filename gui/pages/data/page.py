@@ -67,13 +67,8 @@ class DataPage(Page):
         self.split.refresh()
         self.formulas.refresh()
         self.build_button.setEnabled(settings.target is not None)
-        self.build_button.setText("Train forest" if self._is_forest_only() else "Build rules")
         cost = table.frame.size * SURVEY_COST_PER_CELL + len(table.columns) * SURVEY_COST_PER_COLUMN
         self._survey.request((table, settings), partial(survey, table, settings), cost)
-
-    def _is_forest_only(self) -> bool:
-        settings = self.session.project.settings.data
-        return settings.target is not None and not settings.bad
 
     def _wait(self) -> None:
         """The columns stay in use while their figures catch up, so that no click is lost."""

@@ -51,8 +51,9 @@ class DirectionsDialog(QDialog):
         self.order_button.setEnabled(False)
         use = button("Use these", self.accept, primary=True)
         buttons = row(self.order_button, None, button("Cancel", self.reject), use)
+        self._ways = {way: self._worded(text) for way, text in WAYS.items()}
         hint = label(
-            "A column moves the risk the way that its own bad rates do, unless strong evidence "
+            f"A column moves the {self._worded('risk')} the way that its own rows show, unless strong evidence "
             "says otherwise. Click a cell to overrule that, or to fix the thresholds. Every rule "
             "set will obey. Missing values and special codes stand outside the order."
         )
@@ -76,13 +77,14 @@ class DirectionsDialog(QDialog):
         shapes = self._shapes = shaping.column_shapes(self._project, self.settings)
         data, names = self.settings.data, [shape.column for shape in shapes]
         steps = [number_label(data.rounding[n]) if n in data.rounding else "" for n in names]
-        ways = list(map(_way_text, shapes))
+        ways = [self._worded(_way_text(shape)) for shape in shapes]
+        found = [self._worded(FOUND[shape.found]) for shape in shapes]
         cuts = [self._cuts_text(shape) for shape in shapes]
         self.table.show_fields(
             [
                 Field("Column", list(map(self._project.dictionary.name, names)), wraps=True),
-                Field("Found", [FOUND[shape.found] for shape in shapes], tip=FOUND_TIP),
-                Field("A higher value", ways, on_edit=self._choose, choices=list(WAYS.values())),
+                Field("Found", found, tip=FOUND_TIP),
+                Field("A higher value", ways, on_edit=self._choose, choices=[*self._ways.values()]),
                 Field("Cut points, or order", cuts, tip=CUTS_TIP, wraps=True, on_edit=self._cut),
                 Field(
                     "Round to", steps, tip="Thresholds are multiples of it.", on_edit=self._round
@@ -90,6 +92,9 @@ class DirectionsDialog(QDialog):
             ]
         )
         self.table.select_row(self._selected)
+
+    def _worded(self, text: str) -> str:
+        return text if self.settings.data.bad else text.replace("risk", "prediction")
 
     def _cuts_text(self, shape: ColumnShape) -> str:
         cuts = self.settings.data.cuts.get(shape.column, ())
@@ -100,7 +105,7 @@ class DirectionsDialog(QDialog):
         self.order_button.setEnabled(len(self._shapes[position].categories) > 1)
 
     def _choose(self, position: int, text: str) -> None:
-        way = next(way for way, wording in WAYS.items() if wording == text)
+        way = next(way for way, wording in self._ways.items() if wording == text)
         self._change(lambda: shaping.with_way(self.settings, self._shapes[position], way))
 
     def _cut(self, position: int, text: str) -> None:

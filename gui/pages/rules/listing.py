@@ -16,6 +16,7 @@ from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.search.front import Front
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.presenting.fields import Fields, only
+from rulegrove.services.presenting.predictions import prediction_table
 from rulegrove.services.presenting.rules import (
     brief_table,
     describe_weak_rules,
@@ -38,7 +39,7 @@ ALL_FIGURES_TIP = "Also intervals, selection frequencies, source trees, lifts an
 class Listed:
     review: Review
     units: ScoreUnits
-    sheet: RuleSheet
+    sheet: RuleSheet | None
     front: Front | None
 
 
@@ -46,7 +47,7 @@ def list_rules(project: Project, rules: RulesInContext, is_guest: bool) -> Liste
     """An experiment's rules are none of the bank's, and keep their own points."""
     rule_set = rules.rule_set
     units = ScoreUnits(rule_set) if is_guest else ScoreUnits.in_project(rule_set, project)
-    sheet = project_sheet(project, units, rules.dataset)
+    sheet = project_sheet(project, units, rules.dataset) if rule_set.decides else None
     return Listed(review(project, rules), units, sheet, None if is_guest else project.front)
 
 
@@ -79,12 +80,16 @@ class RuleListing(QObject):
         rule_set, assessment = listed.units.rule_set, listed.review.assessment
         parts = assessment.parts if assessment else {}
         self._fields = rule_table(listed.units, project.dictionary, parts, listed.front)
+        if not rule_set.decides:
+            found = listed.review.predictions
+            self._fields = prediction_table(rule_set, project.dictionary, found, listed.front)
         if (stability := project.stability) and stability.rule_set == rule_set:
             self._fields += only(stability_fields(stability, project.dictionary), "stability")
         weak = describe_weak_rules(evidence_for(listed.front, rule_set))
         self.remark.setText(f"{listed.units.describe_combination()} {weak}")
         self.drop_selection()
-        self.sheet.show_sheet(listed.sheet)
+        if listed.sheet:
+            self.sheet.show_sheet(listed.sheet)
         self._fill_table()
 
     def drop_selection(self) -> None:

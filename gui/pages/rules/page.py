@@ -10,6 +10,7 @@ from rulegrove.gui.page_list import PageId
 from rulegrove.gui.pages.rules.column_view import ColumnView
 from rulegrove.gui.pages.rules.front_plot import FrontPlot
 from rulegrove.gui.pages.rules.listing import Listed, RuleListing, list_rules
+from rulegrove.gui.pages.rules.prediction_fit import PredictionFitView
 from rulegrove.gui.pages.rules.scorecard_view import RuleTabs
 from rulegrove.gui.pages.rules.settings_panel import RuleSettingsPanel
 from rulegrove.gui.session import Session
@@ -33,6 +34,7 @@ from rulegrove.services.presenting.model_part import (
     describe_model_part,
     describe_search,
 )
+from rulegrove.services.presenting.predictions import conclude_on_predictions, prediction_cards
 from rulegrove.services.rules.chance import NO_BETTER_THAN_CHANCE, is_no_better_than_chance
 from rulegrove.services.rules.front_view import conclusion, front_view
 from rulegrove.services.rules.review import Review
@@ -68,11 +70,13 @@ class RulesPage(Page):
         self.front_tab = column((self.plot, 1), self._summary)
         self.by_column: ColumnView | None = None  # Built when it is first shown.
         self._column_tab = QWidget()
+        self.fit = PredictionFitView(session)
         for tab, title in (
             (self.listing.sheet, "Rule sheet"),
             (self.listing.table_tab, "Rule table"),
             (self.front_tab, FRONT_AND_FIT),
             (self._column_tab, "By column"),
+            (self.fit, "Predicted and actual"),
         ):
             tab.setContentsMargins(0, 6, 0, 0)
             self.tabs.addTab(tab, title)
@@ -170,7 +174,7 @@ class RulesPage(Page):
             self.banner.show_message(building.OUT_OF_DATE, "Build again", self.build)
         elif self._review and is_no_better_than_chance(self._review.assessment):
             self.banner.show_message(NO_BETTER_THAN_CHANCE)
-        elif project.policy and project.front:
+        elif project.in_use.policy and project.front:
             self.banner.show_message(
                 "This page shows what the search found, which is not the policy. Scoring, Cases, "
                 "exports and the report use the rules, knock-outs and cut-offs of the Policy page.",
@@ -186,7 +190,8 @@ class RulesPage(Page):
             self.banner.show_message(text, "Go to Data", self.go_to_data)
         else:
             notes = list(project.front.notes if project.front else ())
-            notes += [REFERS_OTHERS] if project.front and project.front.dataset.outside else []
+            is_filtered = project.front and project.front.dataset.outside
+            notes += [REFERS_OTHERS] if is_filtered and not project.only_predicts else []
             shown, below = self._review, ""
             if shown and shown.assessment:
                 below = below_model(project.front, shown.rules.rule_set, shown.assessment.parts)
@@ -198,11 +203,8 @@ class RulesPage(Page):
             self.show_empty("Growing the forest. The search for rules will be shown here.")
         elif data.target is None:
             self.ask_for_outcome()
-        elif not data.bad:
-            hint = f"Rules need two classes. Say which values of {data.target} count as bad."
-            self.show_empty(hint, "Define bad and good", self.go_to_data)
         else:
-            hint = "No rules yet. One click trains the forest, prunes it and searches for rules."
+            hint = "No rules yet. One click trains the model and searches for rules."
             self.show_empty(hint, "Build rules", self.build)
 
     def _watch(self, generation: Generation) -> None:
@@ -225,7 +227,8 @@ class RulesPage(Page):
         was_live = self._is_live
         self._is_live = was_live and building.building_job(self.session) is not None
         if was_live != self._is_live:
-            self.tabs.setCurrentWidget(self.listing.sheet)
+            has_sheet = bool(self.session.project.settings.data.bad)
+            self.tabs.setCurrentWidget(self.listing.sheet if has_sheet else self.listing.table_tab)
         if was_live != self._is_live or self.session.project.front is None:
             self.refresh_when_shown()
         self._enable_buttons()
@@ -233,13 +236,13 @@ class RulesPage(Page):
     def _enable_buttons(self) -> None:
         project, is_building = self.session.project, building.building_job(self.session) is not None
         is_current = project.front is not None and project.front.is_current(project.settings)
-        self.build_button.setEnabled(bool(project.settings.data.bad) and not is_building)
+        self.build_button.setEnabled(bool(project.settings.data.target) and not is_building)
         self.stop_button.setVisible(self._is_live)
         is_published = is_published_method(project.settings)
         self.method_button.setText(DEFAULT_METHOD if is_published else PAPER_METHOD)
-        self.method_button.setEnabled(self.build_button.isEnabled())
-        for pushed in (self.policy_button, self.stability_button):
-            pushed.setVisible(is_current and not self._is_live)
+        self.method_button.setEnabled(bool(project.settings.data.bad) and not is_building)
+        self.policy_button.setVisible(is_current and not (self._is_live or project.only_predicts))
+        self.stability_button.setVisible(is_current and not self._is_live)
         self.stability_button.setEnabled(not self.session.is_busy)
 
     def _wait(self) -> None:
@@ -257,8 +260,16 @@ class RulesPage(Page):
         if front:
             self.plot.show_front(front, project.chosen, found.baselines)
             fill(self.member, dict(enumerate(front_view(front).texts)), project.chosen)
-        self.cards.show_cards(summary_cards(found.rules, found.assessment))
-        self.conclude(conclusion(rule_set, found.assessment, front))
+        if rule_set.decides or front is None:
+            self.cards.show_cards(summary_cards(found.rules, found.assessment))
+            self.conclude(conclusion(rule_set, found.assessment, front))
+        else:
+            self.cards.show_cards(prediction_cards(found.rules, found.predictions))
+            self.conclude(conclude_on_predictions(rule_set, found.predictions, front))
+        if found.predictions:
+            self.fit.show_review(found)
+        self.tabs.setTabVisible(self.tabs.indexOf(self.fit), bool(found.predictions))
+        self.tabs.setTabVisible(self.tabs.indexOf(self.listing.sheet), listed.sheet is not None)
         self.model_part.setText(describe_model_part(front, rule_set) if front else "")
         self.model_part.setVisible(front is not None)
         self.search_part.setText(describe_search(front) if front else "")

@@ -106,7 +106,7 @@ def line_up(project: Project, progress: Progress) -> Lineup:
     if front is None:
         raise InputError(NO_RULES)
     dataset = front.dataset
-    if front.all_settings.teacher.without_outcome:
+    if front.all_settings.teacher.without_outcome or not dataset.has_two_classes:
         raise InputError(NO_OUTCOME)
     naming = columns_with_role(project.table, dataset.settings, Role.IDENTIFIER)
     samples = project_samples(project.table, dataset, tuple(naming))
