@@ -214,7 +214,7 @@ class Segment:
     forest: float | None  # The mean probability of bad, or for a vote the share flagged.
     rules: float | None
     bad_rate: float | None
-    label: str = ""  # Of many classes, the one that these three figures are about.
+    label: str = field(default="", kw_only=True)  # Of many classes, that of these three figures.
 
 
 @dataclass(frozen=True, eq=False)

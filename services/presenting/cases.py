@@ -140,7 +140,8 @@ def _describe_prediction(rule_set: RuleSet, scores: Scores, fired: Sequence[Rule
     added = "".join(f" {'−+'[r.weight > 0]} {describe_amount(abs(r.weight))}" for r in fired)
     total = rule_set.base + sum(rule.weight for rule in fired)
     sign = "=" if rule_set.bounds[0] <= round(total, 12) <= rule_set.bounds[1] else "is held at"
-    return f"{describe_amount(rule_set.base)} to start{added} {sign} {describe_amount(scores.score[0])}"
+    base, prediction = map(describe_amount, (rule_set.base, scores.score[0]))
+    return f"{base} to start{added} {sign} {prediction}"
 
 
 def _check(condition: Condition, case: pd.DataFrame, dictionary: Dictionary) -> str:

@@ -65,7 +65,7 @@ def prediction_effect_field(rules: Sequence[Rule], rule_set: RuleSet) -> Field:
     if rule_set.classes:
         lines = ["\n".join(describe_class_points(r.class_points, rule_set.classes)) for r in rules]
         tip = "The points that a rule gives to each class when it applies."
-        return Field("THEN\npoints", lines, tip=tip, id="effect")
+        return Field("THEN\npoints", lines, tip=tip, id="effect", wraps=True)
     amounts = [rule.weight for rule in rules]
     tip = "A rule's amount is added to the prediction when it applies."
     return Field("THEN\nadd", amounts, lambda a: describe_amount(a, True), tip, id="effect")

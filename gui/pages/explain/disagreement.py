@@ -85,7 +85,7 @@ class DisagreementView(View):
         plot, has_classes = self.plot, bool(result.rule_set.classes)
         theirs, ours = result.sample.T[:2] * (100 if has_classes else 1)
         plot.clear()
-        plot.title.setText(f"Row by row, for {len(ours):,} of {result.rows_used}")
+        plot.title.setText(_title(result))
         if has_classes:
             plot.set_labels("Model's probability of its class (%)", "Rules' probability of it (%)")
         else:
@@ -99,8 +99,7 @@ class DisagreementView(View):
     def _draw(self, result: Disagreement, is_points: bool) -> None:
         plot, (forest, rules, flag_gap) = self.plot, result.sample.T
         plot.clear()
-        is_whole = len(forest) == result.decisions.rows
-        plot.title.setText("Row by row" if is_whole else f"A random {len(forest):,} of the rows")
+        plot.title.setText(_title(result))
         by_rules = "Rules' probability (%)" if is_points else "Votes for bad (%)"
         plot.set_labels(f"Model's probability of bad (%), {result.rows_used}", by_rules)
         if is_points:
@@ -136,3 +135,8 @@ class DisagreementView(View):
     def _open(self, position: int) -> None:
         assert self._result is not None
         self.session.show_case(int(self._result.rows[position]))
+
+
+def _title(result: Disagreement) -> str:
+    n_shown = len(result.sample)
+    return "Row by row" if n_shown == result.decisions.rows else f"A random {n_shown:,} of the rows"

@@ -53,9 +53,10 @@ class DirectionsDialog(QDialog):
         buttons = row(self.order_button, None, button("Cancel", self.reject), use)
         self._ways = {way: self._worded(text) for way, text in WAYS.items()}
         hint = label(
-            f"A column moves the {self._worded('risk')} the way that its own rows show, unless strong evidence "
-            "says otherwise. Click a cell to overrule that, or to fix the thresholds. Every rule "
-            "set will obey. Missing values and special codes stand outside the order."
+            f"A column moves the {self._worded('risk')} the way that its own rows show, unless "
+            "strong evidence says otherwise. Click a cell to overrule that, or to fix the "
+            "thresholds. Every rule set will obey. Missing values and special codes stand outside "
+            "the order."
         )
         lay_out(self, hint, self.problem, (self.table, 1), buttons, margin=12)
         self.resize(1000, 600)

@@ -291,7 +291,11 @@ class RulesPage(Page):
 def _personal_columns(project: Project) -> str:
     table = project.table
     tested = project.chosen_rules.rule_set.columns if project.chosen_rules else ()
-    personal = (name for name in tested if protected_trait(table, name) or tells_place(table, name))
+    personal = (
+        name
+        for name in tested
+        if protected_trait(table, name) or (tells_place(table, name) and not project.only_predicts)
+    )
     if not (names := [quoted(project.dictionary.name(name)) for name in personal]):
         return ""
     return (
