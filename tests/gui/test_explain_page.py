@@ -42,7 +42,7 @@ def test_each_view_appears_when_its_tab_is_opened(app, task):
         app.settle()
         assert label in list(cells(view.table)["Value"])
     open_tab(app, page, page.disagreement)
-    assert page.hint.button.text() == ("Build rules" if "two" in task else "Define bad and good")
+    assert page.hint.button.text() == "Build rules"
 
 
 def test_without_a_forest_one_click_trains_and_explains(app):
