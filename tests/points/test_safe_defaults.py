@@ -8,6 +8,7 @@ from scipy.special import expit
 from rulegrove.models.rules import CategorySet
 from rulegrove.services.rules.scoring import probability, score_rows
 from tests.points.loans import drawn, rule_sets, search, with_forest
+from tests.simulated_books import built
 from tests.tables import table_of
 
 STYLES = pytest.mark.parametrize("style", ["clear", "compact"])
@@ -112,3 +113,15 @@ def test_rows_that_count_loans_give_each_segment_its_rate():
     front = search(project, points={"style": "clear"})
     found = probability(score_rows(front.members[front.default].rule_set, frame).score)
     assert found == pytest.approx(rates, abs=0.012)
+
+
+def test_long_service_adds_risk_only_on_stronger_evidence_than_other_columns():
+    rng = np.random.default_rng(0)
+    debt, years = rng.integers(0, 10, (2, 12_000)) * 1.0
+    bad = 1.0 * (rng.random(12_000) < expit(-3.2 + 0.35 * debt + 0.22 * (years > 6)))
+
+    def columns(name):
+        return built(pd.DataFrame({"debt": debt, name: years, "bad": bad})).chosen_rules.rule_set.columns
+
+    assert "open_accounts" in columns("open_accounts")
+    assert "years_at_job" not in columns("years_at_job")

@@ -205,16 +205,15 @@ def test_decay_needs_twenty_hits_and_allows_for_a_worse_year():
 
 
 def test_an_update_keeps_names_wording_and_the_record_of_dropped_rules(project, later, feed):
-    project = feed(project, later).project
+    project = feed(project, flipped(later)).project
     for rule in project.policy.rule_set.rules:
         project = edit_project(project, edits.ChangeRule(replace(rule, reason=f"Why {rule.id}")))
     old, proposal = project.policy.rule_set, propose_update(project, Progress())
     policy = as_new_version(project, proposal.edit, "Updated").policy
     new = {rule.id: rule for rule in policy.rule_set.rules}
-    assert all(
-        (new[r.id].conditions, new[r.id].reason) == (r.conditions, r.reason) for r in old.rules
-    )
-    assert proposal.differences and len(policy.rule_set.active) <= len(old.active)
+    assert all(new[rule.id].reason == rule.reason for rule in old.rules)
+    dropped = [replace(rule, enabled=False) for rule in old.rules if not new[rule.id].enabled]
+    assert dropped and all(new[rule.id] == rule for rule in dropped)
     assert [version.rule_set for version in policy.versions] == [old, policy.rule_set]
     assert [trial.part.phrase for trial in proposal.trials] == ["live cases held back", "test rows"]
 

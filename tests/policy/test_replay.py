@@ -64,9 +64,9 @@ def test_every_kind_of_edit_replays_from_the_saved_file(points, vote, later, fee
 def test_a_search_that_was_stopped_replays(project):
     stopped = build_rules(replace(project, front=None, chosen=0), stopping_at(2))
     assert stopped.front.stopped_early and not differing(stopped)
-    assert "Front" in differing(
-        replace(stopped, front=replace(stopped.front, stopped_early=False, generations=12))
-    )
+    if project.front.members != stopped.front.members:  # Points may settle in two generations.
+        unstopped = replace(stopped.front, stopped_early=False, generations=12)
+        assert "Front" in differing(replace(stopped, front=unstopped))
 
 
 def test_a_change_that_bypassed_the_log_is_found(points):

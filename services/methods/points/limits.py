@@ -18,8 +18,6 @@ CONDITIONS_PER_RULE = 1.25  # Room for some interactions, if the user asks Clear
 AUTOMATIC_LENGTH = 3
 LONGEST_RULE = 5
 EASING = 0.4
-# Where effects simply add up, a step against its own rows is a patch that reads absurdly.
-STRICTNESS = 5.0
 MIN_SHARE = 0.003
 TINY_TABLE_SHARE = 0.1  # The least rows of a rule never exceed this share, or none would be left.
 
@@ -45,13 +43,14 @@ class Prices:
     further_condition: Price
     against_trend: Price  # For each condition that works against what its own rows show.
     unsteady: Price  # Times the share of resamples that do not choose it.
+    additivity: float = 1.0  # From 0 to 1: how nearly the columns' effects simply add up.
 
     def eased(self, non_additivity: float) -> "Prices":
         """Where columns plainly work together, an AND is likelier, and own bad rates say less."""
         doubt, further = 1 - EASING * non_additivity, self.further_condition
         further = replace(further, chi_square=doubt**2 * further.chi_square)
-        against = self.against_trend.times(doubt + STRICTNESS * (1 - non_additivity) ** 3)
-        return Prices(further, against, self.unsteady)
+        against = self.against_trend.times(doubt)
+        return Prices(further, against, self.unsteady, (1 - non_additivity) ** 2)
 
 
 CLEAR = Prices(Price(8, 0.0007), Price(2, 0.0025), Price(0, 0.02))

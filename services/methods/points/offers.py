@@ -13,6 +13,7 @@ import numpy as np
 from rulegrove.models.arrays import Integers, Mask, Numbers
 from rulegrove.models.search.evidence import Trend
 from rulegrove.models.settings.rules import Direction
+from rulegrove.services.data.preparing.vocabulary import has, plain
 from rulegrove.services.methods.points.columns import Column
 from rulegrove.services.methods.points.counts import Counts
 from rulegrove.services.methods.points.limits import Limits, Price
@@ -29,6 +30,10 @@ CATEGORY_EVIDENCE = 1.28  # Standard errors by which a category must differ, to 
 # A step has to show this much in its own bad rates. One that only corrects other columns, such as
 # "ten years in the job add risk" beside income, is hard for a committee to defend.
 OWN_SIGNAL = Price(0, 0.004)
+# Some steps read as absurd, such as longer arrears that score better, and are so many times dearer.
+ABSURD = 6.0
+CONTRADICTION = Price(10, 0.02)  # From this chi-square on, a step's own rows plainly deny it.
+MAX_TENURE = 1000  # Larger values are calendar years, and negative ones count backwards.
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +100,7 @@ def _runs(column: Column, views: Sequence[Counts], limits: Limits) -> Offer:
 def _faults(
     column: Column, bounds: Integers, inside: Mask, counts: Counts, limits: Limits
 ) -> Numbers:
-    """Runs x SIGNS: 1 if it cuts against the column's trend, or its own rows show too little."""
+    """Runs x SIGNS: 1 or more if it cuts against the column's trend, or shows too little alone."""
     n_ordered, direction = column.n_ordered, limits.directions.get(column.name)
     trend, turn = Trend.RISES if direction is Direction.RAISES_RISK else Trend.FALLS, 0
     if not direction:
@@ -107,8 +112,21 @@ def _faults(
     # Points for a run raise the score at its lower bound, and lower it at its upper one.
     breaks = ((slopes[bounds] * [1, -1])[:, :, None] * SIGNS < 0).any(axis=1)
     least = 0 if direction else np.sqrt(OWN_SIGNAL.at(counts.signal))
-    shows = counts.is_telling & (counts.strengths(inside)[:, :1] * SIGNS > least)
-    return np.where(breaks & bool(direction), np.inf, breaks | ~shows)
+    strengths = counts.strengths(inside)[:, :1] * SIGNS
+    faults = 1.0 * (breaks | ~(counts.is_telling & (strengths > least)))
+    if limits.has_risk and not direction:
+        denial = np.minimum(strengths, 0) ** 2 / CONTRADICTION.at(counts.signal)
+        faults += ABSURD * limits.prices.additivity * np.minimum(denial, 1)
+        if _is_tenure(column) and column.name not in limits.may_turn:
+            faults += ABSURD * np.column_stack([bounds[:, 0] > 0, bounds[:, 1] < n_ordered])
+    return np.where(breaks & bool(direction), np.inf, faults)
+
+
+def _is_tenure(column: Column) -> bool:
+    """Time in a job or at an address, which no committee lets add risk on thin evidence."""
+    name, cuts = plain(column.name), getattr(column.bins, "cuts", ())
+    is_named = has(name, "tenure", "names") or all(has(name, "tenure", k) for k in ("time", "of"))
+    return is_named and all(0 <= cut < MAX_TENURE for cut in cuts)
 
 
 def _lists(column: Column, views: Sequence[Counts], limits: Limits) -> Offer:
