@@ -13,14 +13,14 @@ class Message(Enum):
     """Project files hold the names and placeholders, so only the words are free to change."""
 
     # How a file was read.
-    SET_ENCODING = "The encoding can be chosen in the import preview, or with --encoding."
-    SET_SEPARATOR = "The separator can be chosen in the import preview, or with --separator."
-    SET_SHEET = "The sheet can be chosen in the import preview, or with --sheet."
-    SET_HEADER_ROW = "The header row can be chosen in the import preview, or with --header-row."
-    SET_KIND = "The kind can be chosen in the import preview, or with --kind COL=KIND."
-    SET_DECIMAL = "The decimal mark can be chosen in the import preview, or with --decimal."
-    SET_DATE_ORDER = "The date order can be chosen in the import preview, or with --date-order."
-    SET_DAY_COUNT = "The day count can be chosen in the import preview, or with --day-count."
+    SET_ENCODING = "The encoding can be chosen in the import preview."
+    SET_SEPARATOR = "The separator can be chosen in the import preview."
+    SET_SHEET = "The sheet can be chosen in the import preview."
+    SET_HEADER_ROW = "The header row can be chosen in the import preview."
+    SET_KIND = "The kind can be chosen in the import preview."
+    SET_DECIMAL = "The decimal mark can be chosen in the import preview."
+    SET_DATE_ORDER = "The date order can be chosen in the import preview."
+    SET_DAY_COUNT = "The day count can be chosen in the import preview."
     ENCODING_GUESSED = (
         "The text was taken to be in the encoding {encoding}, which gives {example}. {cure}"
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rulegrove.models.settings.pipeline import DataSettings
-from rulegrove.services.cli.output import print_fields, print_json
+from rulegrove.services.cli.output import print_fields, print_json, with_flags
 from rulegrove.services.cli.read_options import add_read_options, read_options
 from rulegrove.services.presenting.fields import row_fields
 from rulegrove.services.runtime.phrases import counted
@@ -56,7 +56,7 @@ def run(options: argparse.Namespace) -> None:
                 "rows": len(table),
                 "columns": columns,
                 "read_as": read_as,
-                "notes": table.notes,
+                "notes": list(map(with_flags, table.notes)),
                 "remarks": remarks,
             }
         )
@@ -66,4 +66,4 @@ def run(options: argparse.Namespace) -> None:
     headers += ["Label"] * bool(table.column_labels)
     print_fields(row_fields(headers, [list(column.values()) for column in columns]))
     for note in (*table.notes, *remarks):
-        print(f"Note: {note}")
+        print(f"Note: {with_flags(note)}")

@@ -10,11 +10,22 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from rulegrove.models.errors import InputError
+from rulegrove.models.messages import Message
 from rulegrove.services.presenting.fields import Field
 from rulegrove.services.presenting.text import text_table
 from rulegrove.services.runtime.files import require_folder
 
 WIDTH_IN_A_FILE = 200  # Most rules then stay in one line, and can be searched for.
+READING_FLAGS = {
+    Message.SET_ENCODING: "--encoding",
+    Message.SET_SEPARATOR: "--separator",
+    Message.SET_SHEET: "--sheet",
+    Message.SET_HEADER_ROW: "--header-row",
+    Message.SET_KIND: "--kind COL=KIND",
+    Message.SET_DECIMAL: "--decimal",
+    Message.SET_DATE_ORDER: "--date-order",
+    Message.SET_DAY_COUNT: "--day-count",
+}
 
 
 def check_project_path(path: Path) -> None:
@@ -45,5 +56,12 @@ def print_fields(fields: Sequence[Field], *footnotes: str) -> None:
     print(text_table(fields, width), *footnotes, sep="\n")
 
 
+def with_flags(text: str) -> str:
+    """The cures for a misread file name the import preview, which a terminal lacks."""
+    for cure, flag in READING_FLAGS.items():
+        text = text.replace(cure(), f"{cure().removesuffix('.')}, or with {flag}.")
+    return text
+
+
 def warn(message: str) -> None:
-    print(f"Warning: {message}", file=sys.stderr)
+    print(f"Warning: {with_flags(message)}", file=sys.stderr)

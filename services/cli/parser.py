@@ -67,9 +67,10 @@ def run_command(arguments: Sequence[str], to_pdf: Callable[..., bytes] | None = 
         print("rulegrove: Interrupted. No file was left half written.", file=sys.stderr)
         return 2
     except Exception as error:
+        from rulegrove.services.cli.output import with_flags
         from rulegrove.services.runtime.failures import explain_failure
 
         text = f"{explain_failure(error)} {error.flags if isinstance(error, InputError) else ''}"
-        print(f"rulegrove: {' '.join(text.split())}", file=sys.stderr)
+        print(f"rulegrove: {with_flags(' '.join(text.split()))}", file=sys.stderr)
         return 2
     return 0

@@ -190,9 +190,9 @@ def test_bad_files_get_one_plain_line(read, content, cause):
     [
         ({"encoding": "klingon"}, "no encoding"),
         ({"encoding": "zip"}, "no encoding"),
-        ({"encoding": "utf-32"}, "--encoding"),
+        ({"encoding": "utf-32"}, "encoding can be chosen"),
         ({"separator": "ab"}, "cannot separate"),
-        ({"header_row": 99}, "--header-row"),
+        ({"header_row": 99}, "header row can be chosen"),
         ({"kinds": {"nope": Kind.TEXT}}, 'no column "nope"'),
     ],
 )

@@ -68,7 +68,7 @@ def test_a_count_of_days_is_read_as_sas_or_a_spreadsheet_means_it(column):
     assert first(15004, 18497, day_count="excel") == "1941-01-28"
     assert first(15004, 18497, name="birth_date") == "1941-01-28"
     assert first(42798, 42800) == "2017-03-04"
-    assert "--day-count" in column(15004, 18497, name="date").notes[0]
+    assert "day count can be chosen" in column(15004, 18497, name="date").notes[0]
 
 
 def test_parquet_with_delta_text_bytes_and_an_open_end(tmp_path):

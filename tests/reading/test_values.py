@@ -61,7 +61,7 @@ def test_scales_and_bands_stay_labels(column, cells):
 def test_an_ambiguous_number_is_named_and_can_be_settled(column, write):
     table = column("1,234", "5,678")
     assert '"1,234" in column "x" is ambiguous' in table.notes[0]
-    assert "--decimal" in table.notes[0]
+    assert "decimal mark can be chosen" in table.notes[0]
     assert column("1,234", decimal=".").frame["x"][0] == 1234
     assert column("1,234", decimal=",").frame["x"][0] == 1.234
     assert column("1,234", decimal=",").notes == ()
@@ -112,7 +112,7 @@ def test_an_impossible_date_is_reported(column):
 
 def test_an_ambiguous_date_is_named_and_can_be_settled(column):
     assert "3 April 2017 or 4 March 2017" in column("03/04/2017").notes[0]
-    assert "--date-order" in column("03/04/2017").notes[0]
+    assert "date order can be chosen" in column("03/04/2017").notes[0]
     assert column("03/04/2017", date_order="mdy").frame["x"][0] == pd.Timestamp("2017-03-04")
     assert column("03/04/05", date_order="ymd").frame["x"][0] == pd.Timestamp("2003-04-05")
 

@@ -19,7 +19,7 @@ _CURES = {
 
 
 def cure(option: str) -> str:
-    """Where one of the reading options is set, in the window and on the command line."""
+    """Where one of the reading options is set. A command names its flag instead."""
     return _CURES[option]()
 
 

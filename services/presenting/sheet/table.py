@@ -105,11 +105,9 @@ def _strength(block: Block, rule_set: RuleSet, sample: Sample | None) -> float:
     totals = np.array([totals_of(line.rules, rule_set) for line in block.lines])
     if sample is None:
         return float(np.ptp(totals if block.lines[0].is_band else np.append(totals, 0)))
-    added = np.zeros((len(sample), totals.shape[1]))
-    for line, total in zip(block.lines, totals, strict=True):
-        added[_meeting(line.conditions, sample)] += total
-    mean = np.average(added, axis=0, weights=sample.weights)
-    return float(np.average((added - mean) ** 2, axis=0, weights=sample.weights).sum())
+    added = totals.T @ np.array([_meeting(line.conditions, sample) for line in block.lines], float)
+    mean = np.average(added, axis=1, weights=sample.weights, keepdims=True)
+    return float(np.average((added - mean) ** 2, axis=1, weights=sample.weights).sum())
 
 
 def _in_order(block: Block, rule_set: RuleSet) -> Sequence[Line]:
