@@ -35,7 +35,8 @@ def describe_gap(found: Fairer) -> str:
         price = f"a cost of {figure(cost)}" if round(cost, 3) > 0 else "no cost"
         return (
             f"{text} Without {listing(removed_names(best.removal))} it would be "
-            f"{figure(best.ratio)}, at {price} in Gini."
+            f"{figure(best.ratio)}, at {price} in Gini, and the approved would have a bad rate of "
+            f"{percent(best.bad_rate)}, against {percent(found.present.bad_rate)} now."
         )
     return f"{text} None of the removals tried reaches four fifths."
 
@@ -92,7 +93,7 @@ def _removed(removal: Removal, policy: Policy, dictionary: Dictionary) -> str:
         return f"the column {dictionary.name(removal.column)} ({names})"
     sources: tuple[Rule | KnockOut, ...] = (*policy.rule_set.rules, *policy.knock_outs)
     if only := next((source for source in sources if source.id == names), None):
-        return f"{names}: {shortened(_condition(only, dictionary), 110)}"
+        return f"{names}: {_condition(only, dictionary)}"
     return names or "(the policy now)"
 
 
