@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QTabWidget
 from rulegrove.gui.dialogs import files
 from rulegrove.gui.page import Derived
 from rulegrove.gui.pages.monitor.feedback_dialog import FeedbackDialog
+from rulegrove.gui.pages.monitor.recalibration_dialog import RecalibrationDialog
 from rulegrove.gui.pages.monitor.summary import Summary
 from rulegrove.gui.pages.monitor.trends import Trends, show_rule_trend
 from rulegrove.gui.pages.monitor.update_dialog import UpdateDialog
@@ -24,14 +25,17 @@ from rulegrove.gui.widgets.text import button, chooser, fill, label
 from rulegrove.models.policy.edits import CountBatch
 from rulegrove.models.policy.live import LiveRecord
 from rulegrove.models.policy.monitoring import Grouping, Monitoring
+from rulegrove.models.policy.policy import state_of
 from rulegrove.models.project import Project
 from rulegrove.services.data.reading.tables import FILE_PATTERNS
 from rulegrove.services.policy.adjusting.editing import as_new_version
 from rulegrove.services.policy.monitoring.feedback import Feedback, FeedbackChoices, usual_choices
 from rulegrove.services.policy.monitoring.monitor import monitor
 from rulegrove.services.policy.monitoring.outcome_file import OutcomeFile, read_outcome_file
+from rulegrove.services.policy.monitoring.recalibration import Recalibration, propose_recalibration
 from rulegrove.services.policy.monitoring.update import Proposal, propose_update
 from rulegrove.services.presenting.fields import Field
+from rulegrove.services.presenting.grades import describe_grade_tests, live_grade_fields
 from rulegrove.services.presenting.monitoring import (
     describe_cases,
     describe_decay,
@@ -48,6 +52,7 @@ NOTHING_YET = (
     "works.\nUse the scored file with an outcome column added, or a list of identifiers and "
     "outcomes."
 )
+NO_GRADES = "The policy has no grades. Set them on the Policy page, under Grades."
 COST_PER_CELL = 5  # Each period, and each check, reads the cases again.
 GROUPING_NAMES = {
     Grouping.AUTOMATIC: "Period: automatic",
@@ -65,7 +70,9 @@ class MonitorTab(Tab):
 
     def __init__(self, controller: PolicyController) -> None:
         super().__init__(controller)
-        self.dialog: FeedbackDialog | UpdateDialog | WindowDialog | None = None
+        self.dialog: FeedbackDialog | UpdateDialog | RecalibrationDialog | WindowDialog | None = (
+            None
+        )
         self.record: Monitoring | None = None
         self.feed_button = button("Import outcomes…", self._feed, "Add a file of outcomes.")
         self.update_button = button(
@@ -73,6 +80,12 @@ class MonitorTab(Tab):
             self._update,
             "Search again from the present rules, on the training rows and the live cases. "
             "You see what would change before anything does.",
+        )
+        self.recalibrate_button = button(
+            "Recalibrate…",
+            self._recalibrate,
+            "Move the probabilities to the live outcomes, and keep the ranking. You see the effect "
+            "on approvals first.",
         )
         self.window_button = button(
             "Performance window…", self._ask_window, "Say from what age an outcome is final."
@@ -92,6 +105,8 @@ class MonitorTab(Tab):
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(self.verdict, "Summary")
         self.tabs.addTab(self.trends, "Over time")
+        self.grades, self._graded = Table(self.session, "Live grades", NO_GRADES), label()
+        self.tabs.addTab(column(self._graded, (self.grades, 1)), "Grades")
         self.tabs.addTab(self.columns, "Columns")
         self.tabs.addTab(
             split((self.table, 3), (column((self.rule_trend, 1), self._decay), 2)), "Rules"
@@ -99,7 +114,12 @@ class MonitorTab(Tab):
         self.tabs.addTab(self.rivals, "Other scores")
         self.tabs.addTab(self.batches, "Files")
         self._bar = row(
-            (self.summary, 1), self.period, self.window_button, self.feed_button, self.update_button
+            (self.summary, 1),
+            self.period,
+            self.window_button,
+            self.feed_button,
+            self.recalibrate_button,
+            self.update_button,
         )
         parts = (self._bar, self.message, self.warnings, (self.tabs, 1), self._notes)
         lay_out(self, *parts, (self.empty, 1))
@@ -116,7 +136,8 @@ class MonitorTab(Tab):
             part.setVisible(bool(live.batches))
         self.batches.show_fields(self._batch_fields(live))
         self.update_button.setEnabled(bool(live.counted))
-        decider = (policy.rule_set, policy.cutoffs, policy.knock_outs)
+        self.recalibrate_button.setEnabled(bool(live.counted) and self.controller.units.is_points)
+        decider = (state_of(policy), policy.drift)
         rows = len(project.table) + len(self.controller.live or ()) if live.counted else 0
         rivals = (project.comparison, project.settings.data)
         self._metrics.request(
@@ -140,6 +161,7 @@ class MonitorTab(Tab):
         self.warnings.show_message(" ".join(cautions))
         self.window_button.setEnabled(record is not None)
         self.rivals.show_fields(rival_fields(record.rivals) if record and record.rivals else [])
+        self._show_grades(record)
         if record is None or verdict is None:
             for part in (self.summary, self._notes, self._decay, self.rule_trend):
                 part.clear()
@@ -162,6 +184,11 @@ class MonitorTab(Tab):
         if self.table.selected_row is None:
             self.table.select_row(0, quietly=True)
         self._show_rule(self.table.selected_row or 0)
+
+    def _show_grades(self, record: Monitoring | None) -> None:
+        training, live = (record.training_grades, record.grades) if record else ((), ())
+        self._graded.setText(describe_grade_tests(live) if live else "")
+        self.grades.show_fields(live_grade_fields(training, live) if live else [])
 
     def _show_rule(self, position: int) -> None:
         if self.record is not None and self.record.rules:
@@ -215,6 +242,23 @@ class MonitorTab(Tab):
         if self.record is not None:
             self.dialog = WindowDialog(self.controller, self.record.window, self)
             self.dialog.open()
+
+    def _recalibrate(self) -> None:
+        project = self.session.project
+        show = partial(self._offer_recalibration, project)
+        self.session.run("Recalibrating", lambda _: propose_recalibration(project), show)
+
+    def _offer_recalibration(self, project: Project, found: Recalibration) -> None:
+        def accept() -> None:
+            if self.controller.is_unchanged_since(project):
+                edit, seen = found.edit, found.shows_test_rows
+                self.controller.commit(
+                    lambda now, why, _: as_new_version(now, edit, "Recalibrated", why, seen)
+                )
+
+        self.dialog = RecalibrationDialog(self.session, found, self)
+        self.dialog.accepted.connect(accept)
+        self.dialog.open()
 
     def _update(self, half_life: float = 0.0) -> None:
         project = self.session.project

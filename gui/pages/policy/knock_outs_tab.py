@@ -1,4 +1,4 @@
-"""The rules that decline or refer whatever the score, and whom each step of the policy stops."""
+"""The rules that decline or refer whatever the cut-offs, and whom each step of the policy stops."""
 
 from dataclasses import replace
 from functools import partial
@@ -47,7 +47,7 @@ class KnockOutsTab(Tab):
         self.missing_menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
         self.edit_button = button("Edit…", self._edit, "Change the selected knock-out.")
         self.remove_button = button("Remove", self._remove, "Delete the selected knock-out.")
-        hint = label("A knock-out decides whatever the score, and changes no score.", muted=True)
+        hint = label("A knock-out decides whatever the cut-offs, and changes no score.", muted=True)
         buttons = row(
             *(self.add_button, self.missing_button),
             *(self.edit_button, self.remove_button, (hint, 1)),

@@ -6,9 +6,11 @@ from rulegrove.gui.page import NO_CUSTOMER_DATA, Derived, Page
 from rulegrove.gui.pages.policy.compare_tab import CompareTab
 from rulegrove.gui.pages.policy.controller import PolicyController, Tab
 from rulegrove.gui.pages.policy.cutoffs_tab import CutoffsTab
+from rulegrove.gui.pages.policy.grades_tab import GradesTab
 from rulegrove.gui.pages.policy.groups_tab import GroupsTab
 from rulegrove.gui.pages.policy.history_tab import HistoryTab
 from rulegrove.gui.pages.policy.knock_outs_tab import KnockOutsTab
+from rulegrove.gui.pages.policy.matrix_tab import MatrixTab
 from rulegrove.gui.pages.policy.mining_tab import MiningTab
 from rulegrove.gui.pages.policy.reasons_tab import ReasonsTab
 from rulegrove.gui.pages.policy.rules_tab import RulesTab
@@ -29,6 +31,7 @@ class PolicyPage(Page):
         self.compare, self.groups = CompareTab(controller), GroupsTab(controller)
         self.knock_outs, self.reasons = KnockOutsTab(controller), ReasonsTab(controller)
         self.mining, self.history = MiningTab(controller), HistoryTab(controller)
+        self.grades, self.matrix = GradesTab(controller), MatrixTab(controller)
         self._outcome = Derived(session, "Counting the decisions", self.conclude, lambda: None)
         self.tabs = QTabWidget(documentMode=True)
         self._shown: dict[str, Tab] = {
@@ -36,6 +39,8 @@ class PolicyPage(Page):
             "Knock-outs": self.knock_outs,
             "Cut-offs": self.cutoffs,
             "Mine rules": self.mining,
+            "Grades": self.grades,
+            "Matrix": self.matrix,
             "Reasons": self.reasons,
             "Swap set": self.compare,
             "Groups": self.groups,

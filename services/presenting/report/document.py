@@ -16,6 +16,7 @@ from rulegrove.services.presenting.report import (
     policy,
     rules,
     teacher,
+    terms,
     verdict,
 )
 from rulegrove.services.presenting.report.blocks import Block, Chart
@@ -41,6 +42,7 @@ BODY: dict[str, Section] = {
     "Further points for attention": further_concerns,
     "Decisions": policy.decisions,
     "Mined knock-outs": mined_rules,
+    "Grades and outputs": terms.grades_and_outputs,
     "Reasons": policy.reasons,
     "Approval by group": policy.groups,
     "Gini and KS": performance.discrimination,

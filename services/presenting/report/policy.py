@@ -31,6 +31,7 @@ from rulegrove.services.presenting.report.blocks import (
 )
 from rulegrove.services.presenting.report.charts import BLUE, FULL_WIDTH, ORANGE, Axis, Series, plot
 from rulegrove.services.presenting.report.evidence import Evidence
+from rulegrove.services.presenting.report.terms import fairer
 
 
 def decisions(evidence: Evidence) -> Iterator[Block]:
@@ -95,3 +96,4 @@ def groups(evidence: Evidence) -> Iterator[Block]:
         )
         yield approval_fields(found)
     yield small(GROUPS_NOTE)
+    yield from fairer(evidence)

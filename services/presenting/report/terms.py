@@ -45,7 +45,9 @@ def fairer(evidence: Evidence) -> Iterator[Block]:
     )
     for gap in filter(None, gaps):
         found = replace(gap, causes=gap.causes[:MAX_LINES])
-        yield subheading(f"{dictionary.name(found.column)}, {sample.part.phrase}")
+        yield subheading(
+            f"A fairer alternative by {dictionary.name(found.column)}, {sample.part.phrase}"
+        )
         yield Text(fairness.describe_gap(found))
         if found.causes:
             yield fairness.cause_fields(found, evidence.policy.units, dictionary)
