@@ -7,6 +7,7 @@ from rulegrove.models.metrics import MatchedRows, PredictionMetrics, Rows
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.rules import Rule, RuleSet
 from rulegrove.services.cli.output import print_fields
+from rulegrove.services.cli.sheet import TABLE_HINT, print_sheet
 from rulegrove.services.presenting.model_part import describe_model_part
 from rulegrove.services.presenting.predictions import (
     conclude_on_predictions,
@@ -19,13 +20,18 @@ from rulegrove.services.rules.predictions import assess_predictions
 from rulegrove.services.rules.wording import describe_combination, describe_size
 
 
-def print_predictions(project: Project) -> None:
+def print_predictions(project: Project, as_table: bool) -> None:
     rules, front = project.chosen_rules, project.front
     assert rules is not None and front is not None
     rule_set, parts = rules.rule_set, assess_predictions(project, rules)
-    print(f"\n{rules.title}: {describe_size(rule_set)}\n{describe_combination(rule_set)}\n")
+    print(f"\n{rules.title}: {describe_size(rule_set)}")
     last = dict([*parts.items()][-1:])  # A terminal has room for one part.
-    print_fields(prediction_table(rule_set, project.dictionary, last, front))
+    if as_table:
+        print(describe_combination(rule_set), end="\n\n")
+        print_fields(prediction_table(rule_set, project.dictionary, last, front))
+    else:
+        print_sheet(project)
+        print(TABLE_HINT)
     for part, metrics in last.items():
         print()
         print_fields(prediction_metric_fields(rule_set, parts))

@@ -2,14 +2,19 @@
 
 from rulegrove.models.project import Project
 from rulegrove.services.cli.output import print_fields
-from rulegrove.services.policy.deciding.deployed import working_policy
+from rulegrove.services.policy.deciding.score_units import ScoreUnits
 from rulegrove.services.presenting.policy import policy_summary
 from rulegrove.services.presenting.sheet.table import project_sheet
 
+TABLE_HINT = "For each rule's coverage and evidence, see: rules --table"
+
 
 def print_sheet(project: Project) -> None:
-    """Below the policy's terms."""
-    policy = working_policy(project)
-    sheet = project_sheet(project, policy.units, policy.context.dataset)
-    print(*sheet.within(policy_summary(project)), "", sep="\n")
+    """Below the policy's terms, if the rules decide."""
+    rules = project.working_rules
+    assert rules is not None
+    units = ScoreUnits.in_project(rules.rule_set, project)
+    sheet = project_sheet(project, units, rules.dataset)
+    terms = [sheet.use] if project.only_predicts else sheet.within(policy_summary(project))
+    print(*terms, "", sep="\n")
     print_fields(sheet.fields, *sheet.footnotes)

@@ -12,7 +12,7 @@ from rulegrove.models.teachers.teacher import Model
 from rulegrove.services.cli.output import print_fields
 from rulegrove.services.cli.predictions import print_predictions
 from rulegrove.services.cli.scorecard import print_scorecard
-from rulegrove.services.cli.sheet import print_sheet
+from rulegrove.services.cli.sheet import TABLE_HINT, print_sheet
 from rulegrove.services.data.preparing.outcome import split_comparison, value_counts
 from rulegrove.services.data.preparing.overview import describe_parts
 from rulegrove.services.policy.deciding.deployed import working_policy
@@ -105,7 +105,7 @@ def _print_rule_table(project: Project, parts: Parts) -> None:
 
 def print_rules(project: Project, as_table: bool = False) -> None:
     if project.only_predicts:
-        print_predictions(project)
+        print_predictions(project, as_table)
         return
     rules = project.working_rules
     assert rules is not None
@@ -116,7 +116,7 @@ def print_rules(project: Project, as_table: bool = False) -> None:
         _print_rule_table(project, parts)
     else:
         print_sheet(project)
-        print("For each rule's coverage, precision and evidence, see: rules --table")
+        print(TABLE_HINT)
     print()
     teacher = rules.teacher.all_settings.teacher if rules.teacher else TeacherSettings()
     if parts and not teacher.without_outcome:

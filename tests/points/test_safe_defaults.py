@@ -121,7 +121,9 @@ def test_long_service_adds_risk_only_on_stronger_evidence_than_other_columns():
     bad = 1.0 * (rng.random(12_000) < expit(-3.2 + 0.35 * debt + 0.22 * (years > 6)))
 
     def columns(name):
-        return built(pd.DataFrame({"debt": debt, name: years, "bad": bad})).chosen_rules.rule_set.columns
+        return built(
+            pd.DataFrame({"debt": debt, name: years, "bad": bad})
+        ).chosen_rules.rule_set.columns
 
     assert "open_accounts" in columns("open_accounts")
     assert "years_at_job" not in columns("years_at_job")

@@ -105,6 +105,28 @@ def test_the_lines_of_a_vote_give_its_votes(german_vote):
     assert np.array_equal(list(votes.values()), expected)
 
 
+@pytest.mark.parametrize("outcome", ["price", "loss", "grade"])
+def test_the_lines_give_the_predicted_number_or_class(predicting, outcome):
+    project = predicting[outcome]
+    rules, frame = project.chosen_rules, project.table.frame
+    rule_set, training = rules.rule_set, rules.dataset.parts == 1
+    sheet = project_sheet(project, ScoreUnits(rule_set), rules.dataset)
+    assert "one band in each column" in sheet.use or "each IF" in sheet.use
+    totals = np.tile(rule_set.class_bases or [rule_set.base], (len(frame), 1)).astype(float)
+    for position, line in enumerate(sheet.lines):
+        rows, text = Rule("", line.conditions, True).covers(frame), sheet.fields[2].text(position)
+        actual, shown = frame[outcome][rows & training], sheet.fields[4].values[position]
+        if rule_set.classes:
+            found = (re.search(rf"{re.escape(name)} ([-+]\d+)", text) for name in rule_set.classes)
+            totals[rows] += [int(points[1]) if points else 0 for points in found]
+            assert shown.endswith(f" {actual.value_counts(normalize=True).max():.0%}")
+        else:
+            totals[rows] += float(text.replace(",", ""))
+            assert shown == pytest.approx(actual.mean())
+    predicted = totals.argmax(axis=1) if rule_set.classes else totals[:, 0].clip(*rule_set.bounds)
+    assert predicted == pytest.approx(score_rows(rule_set, frame).score)
+
+
 def test_shared_conditions_are_written_once():
     a, b, c, d = (Interval(name, 0) for name in "abcd")
     rules = points_set(((a, b, c), 1), ((d, c), 2), ((d, b, a), 3), ((b, a), 4)).rules
@@ -134,5 +156,13 @@ def test_the_footnotes_say_how_all_that_has_no_line_scores(german_points):
     ]
     assert only(sheet.fields, "effect")[0].values == [0, 2, 11, 0, 7, 5]
     missing, switched = sheet.footnotes
-    assert f"gets +2 in {amount}, and elsewhere scores as the column's riskiest band" in missing
-    assert "†" in missing and "R5" in switched
+    assert [text for text in sheet.fields[1].values if "†" in text] == ["over 900, up to 5,000 †"]
+    assert "the band marked †, and otherwise scores as the column's riskiest band" in missing
+    assert "or are marked †" in missing and "R5" in switched
+    only_missing = points_set(
+        ((Interval(term, 6),), 4),
+        ((Interval(term, high=6, includes_missing=True),), 1),
+        ((Interval(term, includes_missing=True, includes_numbers=False),), 2),
+    )
+    sheet = rule_sheet(ScoreUnits(only_missing), RAW_NAMES, german_points.front.dataset, [])
+    assert f"Such a value gets +3 in {term}." in sheet.footnotes[0]

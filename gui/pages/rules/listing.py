@@ -39,7 +39,7 @@ ALL_FIGURES_TIP = "Also intervals, selection frequencies, source trees, lifts an
 class Listed:
     review: Review
     units: ScoreUnits
-    sheet: RuleSheet | None
+    sheet: RuleSheet
     front: Front | None
 
 
@@ -47,7 +47,7 @@ def list_rules(project: Project, rules: RulesInContext, is_guest: bool) -> Liste
     """An experiment's rules are none of the bank's, and keep their own points."""
     rule_set = rules.rule_set
     units = ScoreUnits(rule_set) if is_guest else ScoreUnits.in_project(rule_set, project)
-    sheet = project_sheet(project, units, rules.dataset) if rule_set.decides else None
+    sheet = project_sheet(project, units, rules.dataset)
     return Listed(review(project, rules), units, sheet, None if is_guest else project.front)
 
 
@@ -88,8 +88,7 @@ class RuleListing(QObject):
         weak = describe_weak_rules(evidence_for(listed.front, rule_set))
         self.remark.setText(f"{listed.units.describe_combination()} {weak}")
         self.drop_selection()
-        if listed.sheet:
-            self.sheet.show_sheet(listed.sheet)
+        self.sheet.show_sheet(listed.sheet)
         self._fill_table()
 
     def drop_selection(self) -> None:

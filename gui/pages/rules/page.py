@@ -227,8 +227,7 @@ class RulesPage(Page):
         was_live = self._is_live
         self._is_live = was_live and building.building_job(self.session) is not None
         if was_live != self._is_live:
-            has_sheet = bool(self.session.project.settings.data.bad)
-            self.tabs.setCurrentWidget(self.listing.sheet if has_sheet else self.listing.table_tab)
+            self.tabs.setCurrentWidget(self.listing.sheet)
         if was_live != self._is_live or self.session.project.front is None:
             self.refresh_when_shown()
         self._enable_buttons()
@@ -269,7 +268,6 @@ class RulesPage(Page):
         if found.predictions:
             self.fit.show_review(found)
         self.tabs.setTabVisible(self.tabs.indexOf(self.fit), bool(found.predictions))
-        self.tabs.setTabVisible(self.tabs.indexOf(self.listing.sheet), listed.sheet is not None)
         self.model_part.setText(describe_model_part(front, rule_set) if front else "")
         self.model_part.setVisible(front is not None)
         self.search_part.setText(describe_search(front) if front else "")

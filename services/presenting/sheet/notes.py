@@ -26,24 +26,31 @@ def footnotes(
         yield f"Switched off, and not counted here: {listing(off)}."
 
 
+def marked_band(block: Block, units: ScoreUnits) -> Line | None:
+    """The band that an unseen missing value scores as, unless that is simply the riskiest."""
+    if (missing := block.unseen_missing) is None or _is_riskiest(missing, block, units):
+        return None
+    total = describe_total(missing.rules, units)
+    return next((band for band in block.lines if describe_total(band.rules, units) == total), None)
+
+
+def _is_riskiest(line: Line, block: Block, units: ScoreUnits) -> bool:
+    riskiest = max(block.lines, key=lambda band: net_effect(band.rules, units.rule_set))
+    is_alike = describe_total(line.rules, units) == describe_total(riskiest.rules, units)
+    return is_alike and units.rule_set.decides
+
+
 def _on_missing_bands(blocks: Sequence[Block], units: ScoreUnits) -> Iterator[str]:
-    as_riskiest: list[Line] = []
-    others: list[Line] = []
-    rule_set = units.rule_set
-    for block in blocks:
-        if line := block.unseen_missing:
-            riskiest = max(
-                (band.rules for band in block.lines), key=lambda r: net_effect(r, rule_set)
-            )
-            is_alike = describe_total(line.rules, units) == describe_total(riskiest, units)
-            (as_riskiest if is_alike and rule_set.decides else others).append(line)
-    scores = [f"gets {_totals(others, units)}"] if others else []
-    if as_riskiest:
-        scores.append("elsewhere " * bool(others) + "scores as the column's riskiest band")
+    unseen = [(block.unseen_missing, block) for block in blocks if block.unseen_missing]
+    unusual = [(line, block) for line, block in unseen if not _is_riskiest(line, block, units)]
+    unmarked = [line for line, block in unusual if marked_band(block, units) is None]
+    scores = [f"gets {_totals(unmarked, units)}"] if unmarked else []
+    scores += [f"scores as the band marked {TAKES_MISSING}"] * (len(unusual) > len(unmarked))
+    scores += ["scores as the column's riskiest band"] * (len(unseen) > len(unusual))
     if scores:
         yield (
             "Where a column has no line for missing values, training had none. "
-            f"Such a value {', and '.join(scores)}."
+            f"Such a value {', and otherwise '.join(scores)}."
         )
 
 

@@ -26,13 +26,14 @@ from rulegrove.services.presenting.sheet.effects import (
 )
 from rulegrove.services.presenting.sheet.lines import (
     ANY_OTHER,
+    TAKES_MISSING,
     Block,
     Conditions,
     Line,
     column_blocks,
     rule_blocks,
 )
-from rulegrove.services.presenting.sheet.notes import footnotes
+from rulegrove.services.presenting.sheet.notes import footnotes, marked_band
 from rulegrove.services.presenting.sheet.records import outcome_field, share_field
 
 HEAD_TIP = "The strongest column comes first: that which sets the rows furthest apart."
@@ -77,10 +78,12 @@ def rule_sheet(
     columns = strongest_first(column_blocks(rule_set, dataset, dictionary, has_rows))
     joint = strongest_first(rule_blocks(rule_set, dataset, dictionary))
     lines = tuple(line for block in columns + joint for line in _in_order(block, rule_set))
+    marked = [marked_band(block, units) for block in columns]
+    texts = [line.text + f" {TAKES_MISSING}" * (line in marked) for line in lines]
     titles = ("Column", "Band") if columns else ("Rule", "")
     fields = [
         Field(titles[0], [line.head for line in lines], tip=HEAD_TIP, wraps=True, groups=True),
-        Field(titles[1], [line.text for line in lines], tip=BAND_TIP * bool(columns), wraps=True),
+        Field(titles[1], texts, tip=BAND_TIP * bool(columns), wraps=True),
         total_field([line.rules for line in lines], units),
     ]
     for sample in samples:
