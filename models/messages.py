@@ -201,7 +201,10 @@ class Message(Enum):
     NO_SIGNAL_AT_ALL = (
         "No column predicts the outcome better than chance would. Do not rely on these rules."
     )
-    RARE_CLASSES = "Too few training rows to learn, so no rule gives them points: {classes}."
+    RARE_CLASSES = (
+        "Too few training rows to learn: {classes}. No rule gives points to such a class, and the "
+        "estimates leave it out."
+    )
     LONGEST_RULE = "A Points rule has at most {count} conditions."
     STILL_IMPROVING = "The search was still improving at its last generation. Allow it more."
     NO_RULE_FOR_GOOD = "No rule from the trees says good."
