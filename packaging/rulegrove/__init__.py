@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rulegrove.models.errors import InputError
-    from rulegrove.services.estimator import RuleGroveClassifier
+    from rulegrove.services.estimator import RuleGroveClassifier, RuleGroveRegressor
     from rulegrove.services.projects.grove import open_project
 
-__all__ = ["InputError", "RuleGroveClassifier", "open_project"]
+__all__ = ["InputError", "RuleGroveClassifier", "RuleGroveRegressor", "open_project"]
 _HOMES = {
     "InputError": "rulegrove.models.errors",
     "RuleGroveClassifier": "rulegrove.services.estimator",
+    "RuleGroveRegressor": "rulegrove.services.estimator",
     "open_project": "rulegrove.services.projects.grove",
 }
 

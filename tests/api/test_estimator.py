@@ -9,12 +9,13 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import check_estimator, estimator_checks_generator
 
-from rulegrove import RuleGroveClassifier, open_project
+from rulegrove import RuleGroveClassifier, RuleGroveRegressor, open_project
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.replay import replay
 from tests.data_files import GERMAN, ROOT
+from tests.other_outcomes import FINE, GOOD, PLAIN, RARE, houses
 from tests.projects.full_project import scores_of
 
 QUICK = {"n_trees": 8, "settings": {"rules.points.generations": 2, "rules.points.population": 8}}
@@ -42,6 +43,28 @@ def test_it_passes_scikit_learns_checks():
     results = check_estimator(estimator, on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert set(failed) == set(EXPECTED_FAILURES) and len(results) > 45, failed
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_regressor_passes_the_checks_that_the_classifier_does_not_cover():
+    checks = estimator_checks_generator(RuleGroveRegressor(max_conditions=4, **QUICK))
+    wanted = [pair for pair in checks if "regressor" in pair[1].func.__name__]
+    for estimator, check in wanted:
+        check(estimator)
+    assert len(wanted) > 4
+
+
+@pytest.mark.filterwarnings("ignore:Too few")
+def test_many_classes_keep_their_own_order_and_type(predicting):
+    homes = houses()
+    # As text, 10 comes before 2.
+    grades = homes.grade.map({PLAIN: 10, GOOD: 2, FINE: 1, RARE: 7}).to_numpy()
+    frame = homes[["area", "rooms", "street"]]
+    fitted = RuleGroveClassifier(max_conditions=4, **QUICK).fit(frame, grades)
+    assert fitted.classes_.tolist() == [1, 2, 7, 10] and fitted.score(frame, grades) > 0.9
+    assert roc_auc_score(grades == 2, fitted.predict_proba(frame)[:, 1]) > 0.9
+    assert RuleGroveClassifier.from_project(predicting["grade"]).score(homes, homes.grade) > 0.9
+    assert RuleGroveRegressor.from_project(predicting["price"]).score(homes, homes.price) > 0.9
 
 
 def test_points_raise_the_risk_of_bad_though_bad_sorts_first(fitted, loans):

@@ -69,3 +69,13 @@ def test_exports_need_no_policy_and_a_policy_is_refused(run, saved, tmp_path):  
     sheet = CalamineWorkbook.from_path(tmp_path / "r.xlsx").get_sheet_by_name("Rules").to_python()
     assert [row[2:6] for row in sheet[1:]] == points and project.read_bytes() == before
     assert "bad and good" in run("policy", project, expecting=2)
+
+
+@pytest.mark.parametrize(("target", "shown"), [("price", "against actual"), ("grade", "Confusion")])
+def test_the_report_gives_the_figures_and_speaks_of_no_lending(run, saved, target, shown):  # noqa: F811
+    project, _, out = saved(target)
+    run("report", project, "--out", report := out.with_suffix(".html"))
+    test = json.loads(run("rules", project, "--json"))["test"]
+    body = report.read_text("utf-8").partition("<body>")[2]
+    assert shown in body and f"{test.get('r2') or test['macro_auc']:.3f}" in body
+    assert not re.search("applicant|bad rate|declin", body, re.IGNORECASE)

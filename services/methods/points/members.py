@@ -70,7 +70,7 @@ class Finisher:
         frequencies = self._validation.frequencies(subset, points > 0, self._selection.size(subset))
 
         drafts = [
-            plainest(Draft(boxes[k], points[k], k), columns, limits.min_coverage)
+            plainest(Draft(boxes[k], float(points[k]), k), columns, limits.min_coverage)
             for k in used.tolist()
         ]
         room = limits.room(sum(len(draft.box) for draft in drafts), len(drafts))

@@ -49,7 +49,7 @@ class NumberFinisher(Finisher):
         def amount(points: float) -> float:
             return float(f"{round(points)}e{goal.exponent}")
 
-        rules = tuple(replace(r, weight=amount(r.weight), predicts_bad=r.weight > 0) for r in rules)
+        rules = tuple(replace(rule, weight=amount(rule.weight)) for rule in rules)
         totals = combine(RuleSet(rules, Combination.POINTS), stacked)
         base = amount(np.average(wanted - totals, weights=goal.weights) / amount(1))
         rule_set = RuleSet(rules, Combination.AMOUNTS, base, bounds=_bounds(actual))
@@ -102,7 +102,6 @@ class ClassFinisher(Finisher):
     ) -> FrontMember:
         """With the bases at which each class's probabilities add up to its rows."""
         goal, dataset, wanted = self._problem.goal, self._problem.dataset, self._wanted()
-        rules = tuple(replace(rule, predicts_bad=rule.weight > 0) for rule in rules)
         group, example = groups_of(matches, len(goal.rows))
         totals = np.array([m[example] for m in matches]).T @ [r.class_points for r in rules]
         sizes, due = np.bincount(group, goal.weights), goal.weights @ wanted + PRIOR_ROWS

@@ -38,7 +38,7 @@ def importance(evidence: Evidence) -> Iterator[Block]:
     if forest.kind is TeacherKind.SCORES:
         return
     if found is None or found.origin != Origin.of(forest):
-        if evidence.sample is None:
+        if not len(evidence.project.table):
             return
         found = permutation_importance(forest, evidence.progress, table=evidence.project.table)
     yield Text(describe_importance(found))

@@ -1,7 +1,7 @@
 """Put the report together, and write it as HTML or PDF."""
 
 from base64 import b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from rulegrove.services.presenting.report import (
     origin,
     performance,
     policy,
+    predictions,
     rules,
     teacher,
     terms,
@@ -21,7 +22,7 @@ from rulegrove.services.presenting.report import (
 )
 from rulegrove.services.presenting.report.blocks import Block, Chart
 from rulegrove.services.presenting.report.comparison import comparison
-from rulegrove.services.presenting.report.evidence import Evidence, gather
+from rulegrove.services.presenting.report.evidence import Section, gather
 from rulegrove.services.presenting.report.mining import mined_rules
 from rulegrove.services.presenting.report.monitoring import monitoring
 from rulegrove.services.presenting.report.opening import further_concerns, opening
@@ -34,7 +35,6 @@ from rulegrove.services.runtime.progress import Progress
 # From the report's HTML to a PDF's bytes. It needs Qt, so the caller supplies it.
 PdfRenderer = Callable[[str, Progress], bytes]
 
-Section = Callable[[Evidence], Iterator[Block]]
 
 # What a committee reads: the policy, then how well it does. A section that is empty is left out.
 BODY: dict[str, Section] = {
@@ -89,7 +89,10 @@ def write_report(
 def report_html(project: Project, progress: Progress, for_browser: bool = True) -> str:
     """One file that refers to no other."""
     evidence, written = gather(project, progress), dict[str, list[Block]]()
-    sections = BODY | APPENDIX
+    first_page, body, appendix = opening, BODY, APPENDIX
+    if project.only_predicts:
+        first_page, body, appendix = predictions.opening, predictions.BODY, predictions.APPENDIX
+    sections = body | appendix
     for done, (title, blocks) in enumerate(sections.items()):
         progress.report("Writing the report", done, len(sections))
         written[title] = list(blocks(evidence))
@@ -102,9 +105,9 @@ def report_html(project: Project, progress: Progress, for_browser: bool = True) 
         "report.html",
         subject=f"Rules for {project.settings.data.target}, from {project.table.name}",
         made=f"Made {datetime.now().astimezone():{WHEN}} by RuleGrove {VERSION}.",
-        summary=list(opening(evidence)),
-        body=numbered(BODY, ""),
-        appendix=numbered(APPENDIX, "A"),
+        summary=list(first_page(evidence)),
+        body=numbered(body, ""),
+        appendix=numbered(appendix, "A"),
         as_url=_as_url,
         for_browser=for_browser,
     )

@@ -1,5 +1,6 @@
 """What several sections of the report draw on, worked out once."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -20,10 +21,12 @@ from rulegrove.services.policy.adjusting.swaps import (
     approval_by_group,
     protected_columns,
 )
-from rulegrove.services.policy.deciding.deployed import Deployed, deployed
+from rulegrove.services.policy.deciding.deployed import Deployed, deployable
 from rulegrove.services.policy.monitoring.monitor import monitor
 from rulegrove.services.policy.monitoring.scored import ScoredCases, scored_cases
+from rulegrove.services.presenting.report.blocks import Block
 from rulegrove.services.rules.assessment import assess_in
+from rulegrove.services.rules.predictions import Predictions, assess_predictions
 from rulegrove.services.runtime.progress import Progress
 from rulegrove.services.validation.comparing.comparison import compare_candidates
 from rulegrove.services.validation.comparing.entrants import has_comparison
@@ -39,6 +42,7 @@ class Evidence:
     monitoring: Monitoring | None
     progress: Progress
     samples: dict[Rows, Sample] = field(default_factory=dict)  # The training and the test rows.
+    predictions: Predictions = field(default_factory=dict)  # In place of all those figures.
 
     @property
     def project(self) -> Project:
@@ -90,11 +94,18 @@ class Evidence:
         return {name: leak.reason for name, leak in found.items()} | settings.leak_reasons
 
 
+Section = Callable[[Evidence], Iterator[Block]]
+
+
 def gather(project: Project, progress: Progress) -> Evidence:
-    policy = deployed(project)
+    policy = deployable(project)
+    project = policy.project
     front = project.policy.front if project.policy else project.front
     assert front is not None
     progress.report("Measuring the rules")
+    if project.only_predicts:
+        predictions = assess_predictions(project, policy.context)
+        return Evidence(policy, front, {}, None, None, None, progress, predictions=predictions)
     assessment = assess_in(project, policy.context)
     metrics = assessment.parts if assessment else {}
     if not len(project.table):

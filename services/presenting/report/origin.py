@@ -42,7 +42,7 @@ from rulegrove.services.presenting.report.vintages import (
     describe_dates,
     describe_split,
 )
-from rulegrove.services.rules.front_view import front_view, is_estimated
+from rulegrove.services.rules.front_view import MEASURE_NAMES, front_view, is_estimated
 from rulegrove.services.rules.wording import describe_size
 from rulegrove.services.runtime.libraries import library_versions
 from rulegrove.services.runtime.phrases import counted, figure, listing, percent, quoted, whole
@@ -63,6 +63,12 @@ def data(evidence: Evidence) -> Iterator[Block]:
         for bins in dataset.bins
         if isinstance(bins, NumberBins) and bins.special_codes
     ]
+    outcomes = {"Classes": listing([*map(quoted, dataset.classes)])} if dataset.classes else {}
+    if dataset.has_two_classes:
+        outcomes = {
+            "Bad": listing([*map(quoted, settings.bad)], "or"),
+            "Good": listing([*map(quoted, settings.good)], "or") or "every other value",
+        }
     optional = {
         "Special codes": "; ".join(codes),
         "Derived columns": "; ".join(map(str, settings.derived)),
@@ -77,8 +83,7 @@ def data(evidence: Evidence) -> Iterator[Block]:
             ),
             ("SHA-256", table.checksum or "not recorded"),
             ("Outcome", str(settings.target)),
-            ("Bad", listing([*map(quoted, settings.bad)], "or")),
-            ("Good", listing([*map(quoted, settings.good)], "or") or "every other value"),
+            *outcomes.items(),
             ("Test rows", describe_split(evidence)),
             (f"Columns offered ({len(dataset.columns)})", ", ".join(dataset.columns)),
             *((title, text) for title, text in optional.items() if text),
@@ -110,6 +115,9 @@ def settings(evidence: Evidence) -> Iterator[Block]:
         TeacherKind.BOOSTED: {"Boosting": used.teacher.boosting},
         TeacherKind.FUZZY: {"Fuzzy forest": used.teacher.fuzzy},
     }
+    moved = "risk" if used.data.bad else "prediction"
+    if not used.data.bad:
+        del of_model[TeacherKind.FOREST]["Pruning"]
     steps = {"Data": used.data, **of_model.get(used.teacher.kind, {}), "Rules": used.rules}
     rows = [row for name, options in steps.items() for row in _settings(name, options)]
     rows += _settings("Search", getattr(used.rules, used.rules.method))
@@ -117,10 +125,10 @@ def settings(evidence: Evidence) -> Iterator[Block]:
     pairs = zip_longest(rows[:half], rows[half:], fillvalue=("", ""))
     yield row_fields(["Setting", "Value"] * 2, [[*left, *right] for left, right in pairs])
     if directions := used.rules.directions:
-        held = [f"a higher {name} only {way} the risk" for name, way in directions.items()]
+        held = [f"a higher {name} only {way} the {moved}" for name, way in directions.items()]
         yield Text(f"The search was told that {listing(held)}.")
     for name in used.rules.may_turn:
-        yield Text(f"The search was told that the risk may turn once along {name}.")
+        yield Text(f"The search was told that the {moved} may turn once along {name}.")
     for name, cuts in used.data.cuts.items():
         yield Text(
             f"The thresholds of {name} were fixed at {listing(list(map(number_label, cuts)))}."
@@ -171,7 +179,7 @@ def front(evidence: Evidence) -> Iterator[Block]:
         place = found.members.index(chosen)
         series.append(Series("Taken", [sizes[place]], [aucs[place]], ORANGE, "ring"))
     if is_estimated(found):
-        text += " The AUC is estimated by cross-validation within the training rows."
+        text += f" The {MEASURE_NAMES[found.dataset.task]} is estimated by cross-validation within the training rows."
     yield Text(text)
     axes = Axis(view.size_title, is_whole=True), Axis(view.measure_title)
     yield Charts([plot("Size against accuracy", *axes, series, FULL_WIDTH)])
@@ -189,10 +197,12 @@ def _parts(evidence: Evidence) -> Fields:
     if dates:
         values = evidence.project.table.frame[dates]
         fields.append(Field("Dates", [describe_dates(values[rows]) for rows in masks]))
+    fields.append(Field("Rows", [rows.sum() for rows in masks], whole))
+    if not dataset.has_two_classes:
+        return fields
     rate = "Bad rate" if dataset.weights is None else "Bad rate, weighted"
     return [
         *fields,
-        Field("Rows", [rows.sum() for rows in masks], whole),
         Field("Bad", [bad[rows].sum() for rows in masks], whole),
         Field(rate, [share(bad, dataset.weights, rows) for rows in masks], percent),
     ]

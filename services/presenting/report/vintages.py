@@ -36,6 +36,7 @@ def describe_split(evidence: Evidence) -> str:
     """The share that the test rows really have. Rows of one date stay together, which moves it."""
     used = evidence.front.dataset.settings
     rows = {part: own.classification.confusion.rows for part, own in evidence.metrics.items()}
+    rows |= {part: metrics.rows for part, metrics in evidence.predictions.items()}
     if rows and Rows.TEST not in rows:
         return "none"
     size = (

@@ -61,7 +61,7 @@ def policy_workbook(policy: Deployed) -> bytes:
     content, stamp, samples = BytesIO(), stamp_of(policy), _samples(policy)
     sheets = {
         "Rules": _rules(policy),
-        "Conditions": _conditions(policy),
+        "Conditions": condition_fields(policy),
         "Policy": _terms(policy),
         "Knock-outs": _knock_outs(policy, samples),
         "Decisions": _decisions(policy, samples),
@@ -115,7 +115,7 @@ def _rules(policy: Deployed) -> Fields:
     ]
 
 
-def _conditions(policy: Deployed) -> Fields:
+def condition_fields(policy: Deployed) -> Fields:
     titles = ["Rule", "Column", "In words", "Above", "At most", "Passes", "Fails"]
     rows: list[Row] = [
         [rule.id, test.column, describe_condition(test, policy.dictionary), *_parts(test)]

@@ -13,7 +13,7 @@ from rulegrove.services.presenting.predictions import (
     prediction_metric_fields,
     prediction_table,
 )
-from rulegrove.services.presenting.workbook.contents import _conditions
+from rulegrove.services.presenting.workbook.contents import condition_fields
 from rulegrove.services.presenting.workbook.sheets import add_sheet, add_sign_off
 from rulegrove.services.rules.predictions import Predictions, assess_predictions
 from rulegrove.services.rules.wording import describe_combination, describe_rule
@@ -33,7 +33,7 @@ def prediction_workbook(policy: Deployed) -> bytes:
     ]
     sheets = {
         "Rules": _rules(policy, parts),
-        "Conditions": _conditions(policy),
+        "Conditions": condition_fields(policy),
         "Terms": row_fields(["Item", "Value"], terms),
         "Fit": prediction_metric_fields(rule_set, parts),
     }
