@@ -179,7 +179,8 @@ def front(evidence: Evidence) -> Iterator[Block]:
         place = found.members.index(chosen)
         series.append(Series("Taken", [sizes[place]], [aucs[place]], ORANGE, "ring"))
     if is_estimated(found):
-        text += f" The {MEASURE_NAMES[found.dataset.task]} is estimated by cross-validation within the training rows."
+        measure = MEASURE_NAMES[found.dataset.task]
+        text += f" The {measure} is estimated by cross-validation within the training rows."
     yield Text(text)
     axes = Axis(view.size_title, is_whole=True), Axis(view.measure_title)
     yield Charts([plot("Size against accuracy", *axes, series, FULL_WIDTH)])
