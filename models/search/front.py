@@ -66,6 +66,7 @@ class Front:
     baseline_auc: float | None = None  # A logistic regression's, on the same resamples.
     model_part: ModelPart | None = None
     release: str = VERSION
+    rare_classes: tuple[str, ...] = ()  # Too rare to learn. The members' AUCs leave them out.
 
     def __post_init__(self) -> None:
         require(0 <= self.default < len(self.members), "a default among the members")

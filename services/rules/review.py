@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from rulegrove.models.metrics import Assessment, Rows
 from rulegrove.models.project import Project, RulesInContext
 from rulegrove.models.settings.teacher import HELD_OUT_NAMES
-from rulegrove.services.data.metrics import auc
+from rulegrove.services.data.metrics import auc, macro_auc
 from rulegrove.services.rules.assessment import assess, assess_in
 from rulegrove.services.rules.predictions import Predictions, assess_predictions
 from rulegrove.services.rules.scoring import Scores, score_rows
@@ -39,6 +41,10 @@ def _other_baselines(project: Project, predictions: Predictions) -> dict[str, fl
     if not predictions or front is None or front.baseline_auc is None:
         return {}
     by_model = next(iter(predictions[Rows.TRAINING].model_measures.values()))
+    if front.rare_classes and len(project.table):
+        dataset, rows = front.dataset, front.dataset.development_rows
+        members = (dataset.outcomes_of(rows) > 0) & ~np.isin(dataset.classes, front.rare_classes)
+        by_model = macro_auc(members, front.model.held_out[rows], dataset.weights_of(rows))
     return {
         HELD_OUT_NAMES[front.model.kind]: by_model,
         "Linear regression (cross-validated)": front.baseline_auc,

@@ -111,6 +111,8 @@ class ClassFinisher(Finisher):
             bases += POINTS_PER_LOG_ODDS * np.log(due / expected)
         bases = np.round(bases - bases.max()) + 0.0
         shares = class_probabilities(totals + bases)[group]
+        # The AUC of a rare class is chance, and must not decide which sets are on the front.
+        members = (dataset.outcomes_of(goal.rows) > 0) & goal.outcome.any(axis=0)
         return FrontMember(
             RuleSet(
                 rules,
@@ -118,7 +120,7 @@ class ClassFinisher(Finisher):
                 classes=dataset.classes,
                 class_bases=tuple(bases.tolist()),
             ),
-            macro_auc(dataset.outcomes_of(goal.rows) > 0, shares, goal.weights),
+            macro_auc(members, shares, goal.weights),
             r_squared(wanted, shares, goal.weights) if goal.opinion is None else 0.0,
             evidence=evidence,
         )

@@ -100,6 +100,7 @@ def _search(
         n_resamples=validation.n_resamples,
         baseline_auc=None if settings.imitate else problem.linear_measure(),
         model_part=None if settings.imitate else model_part,
+        rare_classes=problem.goal.rare_classes,
     )
 
 
