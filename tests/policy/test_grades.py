@@ -14,6 +14,7 @@ from rulegrove.models.policy import edits
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.grades import Grades
 from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.mining import MiningRequest
 from rulegrove.models.policy.scale import Scale
 from rulegrove.models.table import describe_columns
 from rulegrove.services.cli.parser import run_command
@@ -39,6 +40,7 @@ from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.deciding.scorers import decided
 from rulegrove.services.policy.exporting.rules_json import policy_json, read_policy_json
 from rulegrove.services.policy.exporting.sql.proof import prove
+from rulegrove.services.policy.mining.population import rows_among
 from rulegrove.services.projects.grove import save_project
 from rulegrove.services.runtime.progress import Progress
 
@@ -241,3 +243,9 @@ def test_the_command_grades_prices_scores_and_replays(points, loans, tmp_path, c
     wanted = np.where(found["risk_grade"] == "A", 2 * found["credit_amount"], 5000)
     assert found["limit"].tolist() == wanted.tolist() and found["limit"].nunique() > 1
     assert run_command(["replay", str(path)]) == 0
+
+
+def test_rules_can_be_mined_among_grades(graded):
+    request, sample = MiningRequest(among="risk_grade IN ('A', 'B')"), training(graded)
+    wanted = scored(graded)["probability"].take(sample.rows) <= 0.4
+    assert rows_among(request, graded, graded.policy, sample).tolist() == wanted.tolist()

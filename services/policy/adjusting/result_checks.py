@@ -105,5 +105,5 @@ def namesake_remarks(term: KnockOut | Output) -> list[str]:
 
 def _title(term: KnockOut | Output) -> str:
     if isinstance(term, KnockOut):
-        return f"Knock-out {term.id}"
+        return f"Knock-out {term.id}" if term.id else "The condition"
     return f"The output {quoted(term.name)}"

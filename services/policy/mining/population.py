@@ -7,16 +7,19 @@ import numpy as np
 from sqlglot import exp
 
 from rulegrove.models.arrays import Mask, Numbers
+from rulegrove.models.policy.edits import SetKnockOut
+from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.mining import APPROVED, DECLINED, EVERYONE, POPULATIONS, MiningRequest
 from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
 from rulegrove.models.table import Kind
-from rulegrove.services.data.formulas.evaluation import holds
-from rulegrove.services.data.preparing.row_filter import parse_filter
 from rulegrove.services.policy.adjusting.conditions import barred
 from rulegrove.services.policy.adjusting.curves import amount_column
-from rulegrove.services.policy.adjusting.samples import Sample
+from rulegrove.services.policy.adjusting.knock_out_codes import bound_in
+from rulegrove.services.policy.adjusting.result_checks import check_results
+from rulegrove.services.policy.adjusting.samples import Sample, training_sample
 from rulegrove.services.policy.deciding import decisions
+from rulegrove.services.policy.deciding.knock_outs import formula_of
 
 
 def rows_among(request: MiningRequest, project: Project, policy: Policy, sample: Sample) -> Mask:
@@ -27,8 +30,7 @@ def rows_among(request: MiningRequest, project: Project, policy: Policy, sample:
     if request.among == DECLINED:  # A knock-out is the bank's firm word, and not for review.
         by_score = sample.decisions(replace(policy, knock_outs=())) == decisions.DECLINE
         return np.asarray(by_score & (sample.forced(policy) == 0))
-    formula = parse_filter(request.among, project.table, project.settings.data)
-    return holds(formula, project.table.frame)[sample.rows]
+    return sample.fired(_as_knock_out(request.among, project, policy), policy)
 
 
 def scope_of(request: MiningRequest, project: Project, policy: Policy) -> str:
@@ -38,13 +40,21 @@ def scope_of(request: MiningRequest, project: Project, policy: Policy) -> str:
     """
     if request.among in POPULATIONS:
         return ""
-    formula = parse_filter(request.among, project.table, project.settings.data)
+    scope = _as_knock_out(request.among, project, policy)
+    formula = formula_of(scope)
     dates = {column.name for column in project.table.columns if column.kind is Kind.DATE}
     if any(name in dates or barred(name, project, policy) for name in formula.columns):
         return ""
-    if holds(formula, project.table.frame)[policy.front.dataset.development_rows].all():
+    if training_sample(project.table, policy.front.dataset).fired(scope, policy).all():
         return ""
     return f"({request.among})" if isinstance(formula.tree, exp.Or) else request.among
+
+
+def _as_knock_out(condition: str, project: Project, policy: Policy) -> KnockOut:
+    """So that it can also test the policy's score or grade."""
+    knock_out = bound_in(KnockOut("", condition, "decline"), project, policy)
+    check_results(policy, replace(policy, knock_outs=(knock_out,)), SetKnockOut(knock_out))
+    return knock_out
 
 
 def without_knock_outs(policy: Policy, formulas: Collection[str]) -> Policy:

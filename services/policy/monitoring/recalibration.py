@@ -28,6 +28,10 @@ from rulegrove.services.runtime.phrases import counted
 
 LEVEL = 0.05
 MAX_DRIFT = 200.0  # A thousand times the odds.
+REVERSED = (
+    "Some decisions move against the risk, as a knock-out stops a grade or score but not all "
+    "riskier ones. Check the knock-outs first."
+)
 MAY_LACK_OUTCOMES = "Before you lower the probabilities, make sure that no bad outcome is missing."
 
 
@@ -81,6 +85,8 @@ def propose_recalibration(project: Project) -> Recalibration:
     )
     then, now = (sample.decisions(sample.runnable(p)).codes[cases.positions] == 0 for p in policies)
     samples = (training_sample(project.table, policy.front.dataset), sample)
+    effects = tuple(_effect(*policies, rows) for rows in samples)
+    is_reversed = any(e.newly_approved if points > 0 else e.no_longer_approved for e in effects)
     return Recalibration(
         edit,
         ScoreUnits.of(policy),
@@ -89,8 +95,8 @@ def propose_recalibration(project: Project) -> Recalibration:
         share_interval(cases.bad, cases.weights),
         binomial_test(cases.bad_rate, before, effective_rows(cases.bad, cases.weights)) < LEVEL,
         (share(cases.bad, cases.weights, then), share(cases.bad, cases.weights, now)),
-        tuple(_effect(*policies, rows) for rows in samples),
-        _notes(book, cases, points),
+        effects,
+        (*[REVERSED] * is_reversed, *_notes(book, cases, points)),
         sample.has_test_rows,
     )
 

@@ -173,8 +173,9 @@ class Calculation:
         if name == RISK_GRADE and policy.grades:
             keys = [*map(category_key, policy.grades.names)]
             return self._part(_graded(policy.grades.top_scores, keys), is_text=True)
-        if name == DECISION:
-            return exp.column(name)
+        if name == DECISION:  # A copy, since Oracle cannot mix its type with a formula's texts.
+            ways = ((exp.column(name).eq(d), exp.Literal.string(d)) for d in (DECLINE, REFER))
+            return self._part(choice(ways, exp.Literal.string(APPROVE)), is_text=True)
         return self._part(as_double(score))
 
     def _add_terms(self) -> None:

@@ -24,7 +24,7 @@ from rulegrove.services.runtime.phrases import counted, listing, quoted
 from rulegrove.services.runtime.progress import Progress
 
 CONDITION_TESTS_PER_BATCH = 250_000  # Rows x conditions between two looks at Cancel.
-TOLERANCE, RELATIVE_TOLERANCE = 1e-9, 1e-14  # SQLite hands on 15 digits.
+TOLERANCE, RELATIVE_TOLERANCE = 1e-9, 1e-11  # The second is for large outputs.
 
 
 @dataclass(frozen=True, slots=True)
