@@ -145,7 +145,7 @@ def test_the_command_prints_a_pdf_without_a_display(german_points, tmp_path):
     subprocess.run([sys.executable, MAIN, "report", saved, "--out", pdf], env=bare, check=True)
     text = subprocess.check_output(["pdftotext", "-layout", pdf, "-"], encoding="utf-8")
     pages = [" ".join(page.split()) for page in text.split("\f")]
-    contents = re.findall(r"\b(A?\d+\. [A-Za-z ]+), page (\d+)", pages[0])
+    contents = re.findall(r"\b(A?\d+\. [A-Za-z ]+), page (\d+)", " ".join(pages))
     for title, page in contents:
         assert f"{title} " in pages[int(page) - 1]
     titles = [title.split(". ")[1] for title, _ in contents]

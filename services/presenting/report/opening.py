@@ -8,6 +8,7 @@ import pandas as pd
 
 from rulegrove.models.metrics import Rows
 from rulegrove.services.policy.adjusting.curves import decision_groups
+from rulegrove.services.policy.deciding.knock_outs import in_force
 from rulegrove.services.policy.exporting.stamp import stamp_of
 from rulegrove.services.presenting.cards import Card
 from rulegrove.services.presenting.policy import describe_outcome, policy_summary
@@ -30,9 +31,9 @@ from rulegrove.services.presenting.report.vintages import (
     sample_dates,
 )
 from rulegrove.services.presenting.workbook.sheets import SIGNERS
-from rulegrove.services.runtime.phrases import counted, figure, first_few, percent
+from rulegrove.services.runtime.phrases import counted, figure, percent
 
-MAX_TERMS = 7  # The rule sheet has them all.
+MAX_LINES_OF_TERMS = 5
 # What the first page has left for the policy's terms and the points for attention.
 SPARE_LINES, LETTERS_PER_LINE = 14, 100
 LINES_OF_LIVE_VERDICT, LINES_OF_INCUMBENT = 3, 3
@@ -45,7 +46,7 @@ def opening(evidence: Evidence) -> Iterator[Block]:
     if (counts := evidence.counts) and (sample := evidence.sample):
         groups = decision_groups(counts, evidence.policy.cutoffs)
         yield Text(describe_outcome(groups, counts.bad_rate, sample.part))
-    yield Bullets(first_few(policy_summary(evidence.project), MAX_TERMS))
+    yield Bullets(_terms(evidence))
     yield Facts(list(_identity(evidence).items()))
     yield subheading("The verdict")
     first, further = _split_concerns(evidence)
@@ -66,11 +67,20 @@ def further_concerns(evidence: Evidence) -> Iterator[Block]:
         yield Bullets(further, "warning")
 
 
+def _terms(evidence: Evidence) -> list[str]:
+    terms, n_knock_outs = (
+        policy_summary(evidence.project),
+        len(in_force(evidence.policy.knock_outs)),
+    )
+    if not n_knock_outs or sum(map(_count_lines, terms)) <= MAX_LINES_OF_TERMS:
+        return terms
+    return [f"{counted(n_knock_outs, 'knock-out')}: see the rule sheet.", *terms[n_knock_outs:]]
+
+
 def _split_concerns(evidence: Evidence) -> tuple[list[str], list[str]]:
     """The weightiest, which leave the first page room for the sign-off, and the others."""
     found = list(concerns(evidence))
-    terms = first_few(policy_summary(evidence.project), MAX_TERMS)
-    room = SPARE_LINES - sum(map(_count_lines, terms))
+    room = SPARE_LINES - sum(map(_count_lines, _terms(evidence)))
     room -= LINES_OF_LIVE_VERDICT * bool(evidence.monitoring)
     room -= LINES_OF_INCUMBENT * bool(evidence.comparison)
     n_first = max(sum(used <= room for used in accumulate(map(_count_lines, found))), 1)
