@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
@@ -15,6 +16,7 @@ from rulegrove.services.rules.boxes import node_boxes
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.runtime.progress import Progress
 from tests.points.loans import drawn, rule_sets, search, with_forest
+from tests.simulated_books import built
 from tests.tables import table_of
 
 
@@ -131,3 +133,11 @@ def test_a_step_that_matters_only_beside_another_column_is_admitted():
         score_rows(rule_sets(front)[-1], case.assign(owed=n)).score[0] for n in (35.0, 65.0)
     )
     assert much > little + 30
+
+
+def test_a_cliff_gets_its_own_cut_though_a_rounder_number_is_near():
+    rng = np.random.default_rng(0)
+    debt = rng.integers(0, 101, 4000) * 1.0
+    rows = pd.DataFrame({"debt": debt, "bad": 1.0 * (rng.random(4000) < 0.1 + 0.8 * (debt > 43))})
+    (rule,) = built(rows).chosen_rules.rule_set.rules
+    assert rule.conditions[0].low == 43

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -23,6 +23,10 @@ SPACINGS = (0.18, 0.12)
 FINE_SPACINGS = (0.12, 0.08)  # A number, or one of many classes, tells more per row.
 COMMON_VALUE = 0.08  # A value on this share of the rows, such as 24 months, is a natural cut.
 ROOM_FOR_DIGITS = 1.5  # A cut of three digits or more only fills a gap so much wider.
+# A cliff is a jump in the bad rate between two cuts, of this size and chi-square at least.
+CLIFF, CLIFF_CHI_SQUARE = 0.3, 20.0
+CLIFF_DOUBT = 4.0  # Of the places within this chi-square of the best, the roundest is taken.
+FINER = 10
 PROBES = 200
 DIGITS = 9
 
@@ -87,9 +91,17 @@ def search_columns(
         if isinstance(bins, NumberBins):
             if bins.column not in dataset.settings.cuts | dataset.settings.rounding:
                 numbers = values.to_numpy()
-                ordinary = numbers[~np.isnan(numbers) & ~np.isin(numbers, bins.special_codes)]
-                spacing = spacings[len(rows) >= SMALL_TABLE]
-                bins = replace(bins, cuts=roundest_cuts(ordinary, spacing, min_rows))
+                is_ordinary = ~np.isnan(numbers) & ~np.isin(numbers, bins.special_codes)
+                ordinary, spacing = (
+                    np.sort(numbers[is_ordinary]),
+                    spacings[len(rows) >= SMALL_TABLE],
+                )
+                cuts = roundest_cuts(ordinary, spacing, min_rows)
+                if dataset.has_two_classes:
+                    bad = np.sort(numbers[is_ordinary & (dataset.outcome[rows] == 1)])
+                    finer = roundest_cuts(ordinary, spacing / FINER, min_rows)
+                    cuts = _at_cliffs(cuts, finer, ordinary, bad)
+                bins = replace(bins, cuts=cuts)
             bins = replace(bins, has_missing=True)
         else:
             bins = _in_fixed_order(bins)
@@ -97,6 +109,26 @@ def search_columns(
         counts = np.bincount(codes, minlength=bins.n_codes).astype(np.int64)
         columns.append(Column(bins, codes, bins.n_ordered, counts))
     return columns
+
+
+def _at_cliffs(
+    cuts: tuple[float, ...], finer: tuple[float, ...], numbers: Numbers, bad: Numbers
+) -> tuple[float, ...]:
+    """With a further cut at each cliff. `numbers`, and those of the bad rows, are sorted."""
+    found = list(cuts)
+    for low, high in pairwise((-np.inf, *cuts, np.inf)):
+        edges = np.array([low, *(cut for cut in finer if low < cut < high), high])
+        rows, bads = (np.searchsorted(own, edges, "right") for own in (numbers, bad))
+        if len(edges) == 2 or bads[-1] - bads[0] in (0, rows[-1] - rows[0]):
+            continue
+        below, above = rows[1:-1] - rows[0] + 1e-9, rows[-1] - rows[1:-1] + 1e-9
+        jumps = np.abs((bads[1:-1] - bads[0]) / below - (bads[-1] - bads[1:-1]) / above)
+        rate = (bads[-1] - bads[0]) / (rows[-1] - rows[0])
+        chi_squares = jumps**2 / (rate * (1 - rate) * (1 / below + 1 / above)) * (jumps >= CLIFF)
+        if chi_squares.max() >= CLIFF_CHI_SQUARE:
+            likely = edges[1:-1][chi_squares >= chi_squares.max() - CLIFF_DOUBT].tolist()
+            found.append(min(likely, key=lambda cut: len(f"{cut:.12g}".strip("-0."))))
+    return tuple(sorted(found))
 
 
 def _in_fixed_order(bins: CategoryBins) -> CategoryBins:
@@ -108,7 +140,7 @@ def _in_fixed_order(bins: CategoryBins) -> CategoryBins:
 
 def roundest_cuts(numbers: Numbers, spacing: float, min_rows: int) -> tuple[float, ...]:
     """Round numbers take their places first, so that other rows give nearly the same cuts."""
-    numbers, n_rows = np.sort(numbers), len(numbers)
+    numbers, n_rows = np.sort(numbers, stable=True), len(numbers)
     if not n_rows:
         return ()
     probes = numbers[(np.sin(np.linspace(0, np.pi / 2, PROBES)) ** 2 * (n_rows - 1)).astype(int)]
