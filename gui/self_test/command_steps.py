@@ -104,3 +104,15 @@ def predict_other_outcomes(robot: Robot) -> str:
         proof = command("export", project, "--out", robot.folder / "other.sql")
         expect("Mismatches: 0." in proof, f"the same {target} from SQL")
     return "an amount, and one of three classes"
+
+
+def mine_and_update(robot: Robot) -> str:
+    project = robot.folder / "mined.grove"
+    command(*FIT, "--max-conditions=6", "--out", project)
+    mined = json.loads(command("mine", project, "--budget=0.1", "--among=all", "--adopt", "--json"))
+    found = mined["training"] and mined["training"]["rules"]
+    expect(found and found["share"] <= 0.1 and found["lift"] > 1.5, "risky rules within the budget")
+    worse = robot.folder / "worse.csv"
+    update = json.loads(command("feedback", project, worse, "--update", "--json"))["update"]
+    expect(update["trials"], "an update that is judged on held-out rows")
+    return f"{len(mined['rules'])} mined, and an update with {len(update['changes'])} changes"

@@ -19,6 +19,7 @@ from rulegrove.gui.self_test.command_steps import (
     compare_with_a_scorecard,
     explain_other_models,
     grade_and_recalibrate,
+    mine_and_update,
     predict_other_outcomes,
     run_a_policy,
 )
@@ -206,6 +207,7 @@ STEPS: dict[str, Callable[[Robot], str]] = {
     "Compare with a scorecard": compare_with_a_scorecard,
     "Run a policy with a knock-out": run_a_policy,
     "Grade, price and recalibrate": grade_and_recalibrate,
+    "Mine rules, and update": mine_and_update,
     "Predict a number and many classes": predict_other_outcomes,
     "Show the manual and the licences": show_help,
 }

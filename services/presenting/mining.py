@@ -104,11 +104,11 @@ def sought_title(request: MiningRequest) -> str:
 def front_points(mining: Mining, view: MinedView) -> list[FrontPoint]:
     points, kept, training = [], mining.retained, view.benches[Rows.TRAINING]
     for rules in mining.sets:
-        record = training.record([rule.knock_out for rule in rules])
+        record = training.record([rule.knock_out for rule in rules], kept)
         among, together = record.among, record.together
         found, by_cutoff = (_found(own, among, mining.request) for own in (together, record.cutoff))
         bad_rate = among.bad_rate + kept * (together.bad_rate - among.bad_rate)
-        found = together.share + kept * (found - together.share)
+        found *= record.expected
         points.append(FrontPoint(len(rules), together.share, bad_rate, found, by_cutoff))
     return points
 
@@ -204,18 +204,23 @@ def _period_fields(project: Project, knock_outs: Sequence[KnockOut], everyone: B
 
     own = [rates(knock_out.id, rows) for knock_out, rows in zip(knock_outs, fired, strict=True)]
     together = rates("Any rule", any_fired)
-    return [Field("Period", names), rates("All rows searched", is_used), *own, together]
+    return [
+        Field("Period", names, tip="Training and test rows together, unless marked."),
+        rates("All rows searched", is_used),
+        *own,
+        together,
+    ]
 
 
 def _describe_mined(request: MiningRequest, record: Record) -> str:
     together, among = record.together, record.among
-    verb = "find" if request.seeks_safest else "stop"
+    verb, already = ("find", 0) if request.seeks_safest else ("stop", record.declined_already)
     return (
         f"Of the {among.rows:,} {record.part.noun}{request.population}, "
         f"{counted(len(record.rules), 'rule')} {verb}{'s' * (len(record.rules) == 1)} "
         f"{percent(together.share)}, with a bad rate of {percent(together.bad_rate)} against "
         f"{percent(among.bad_rate)} in all."
-    )
+    ) + f" The policy declines {already:,} of these {together.rows:,} already." * bool(already)
 
 
 def better_of(record: Record) -> str:

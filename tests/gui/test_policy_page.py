@@ -22,7 +22,7 @@ from rulegrove.services.runtime.progress import Progress
 from tests.data_files import GERMAN
 from tests.gui.gestures import column, drag, edit
 
-TABS = ("Rules", "Knock-outs", "Cut-offs", "Reasons", "Swap set", "Groups", "History")
+TABS = ("Rules", "Knock-outs", "Cut-offs", "Mine rules", "Reasons", "Swap set", "Groups", "History")
 
 
 @pytest.fixture(params=["german_points", "german_vote"])
@@ -235,14 +235,21 @@ def test_an_update_is_shown_first_and_then_replays(app, german, tmp_path):
     rules = RuleSettings(points=PointsSettings(population=20, generations=8))
     quick = german.settings.changed(forest=ForestSettings(n_trees=20), rules=rules)
     page = app.open(build_rules(replace(german, settings=quick), Progress()), "Policy")
-    rows = pd.read_csv(GERMAN).iloc[:200]
+    rows = pd.read_csv(GERMAN).iloc[:400]
+    rows.loc[rows["telephone"] != "none", "creditability"] = "bad"
     rows.assign(credit_amount=rows["credit_amount"] + 1).to_csv(tmp_path / "new.csv", index=False)
     page = feed(app, tmp_path / "new.csv")
     fed = app.session.project
     app.click(page.monitor.update_button)
-    assert app.session.project is fed and page.monitor.dialog.table.rows.rowCount()
-    app.click(page.monitor.dialog.accept_button)
-    assert app.session.project.policy.rule_set != fed.policy.rule_set
+    dialog = page.monitor.dialog
+    left, *taken = column(dialog.table, "Rule")
+    assert app.session.project is fed and taken
+    edit(dialog.table, 0, "Take", Qt.CheckState.Unchecked, Qt.ItemDataRole.CheckStateRole)
+    app.settle()
+    app.click(dialog.accept_button)
+    before, after = ({r.id: r for r in p.policy.rule_set.rules} for p in (fed, app.session.project))
+    assert [name for name in after if after[name] != before.get(name)] == taken
+    assert f"not taken: {left}" in app.session.project.policy.log[-2].text
     switch(page.monitor.batches, 0, False)
     assert page.monitor.record is None
     page = app.go_to("Policy")

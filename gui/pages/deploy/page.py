@@ -14,6 +14,7 @@ from rulegrove.services.presenting.decisions import reason_fields
 from rulegrove.services.presenting.fields import Fields, without
 
 CELLS_PER_TEST = 4
+MIN_ROWS_COST = 200_000  # Wording a condition takes as long as testing so many rows.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,11 @@ class DeployPage(Page):
         elif project.only_predicts:
             self.conclude("The rules can score a file, and be exported. They make no decisions.")
         else:
-            cells = len(project.table) * rules.rule_set.n_conditions * CELLS_PER_TEST
+            cells = (
+                max(len(project.table), MIN_ROWS_COST)
+                * rules.rule_set.n_conditions
+                * CELLS_PER_TEST
+            )
             self._reasons.request(project, lambda _: _readiness(deployed(project)), cells)
         self.deploy.refresh()
         self.show_content()

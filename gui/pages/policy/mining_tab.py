@@ -83,8 +83,9 @@ class MiningTab(Tab):
         self._result = column(row((self.summary, 1), self.adopt_button), (self.records, 1))
         self._body = split((self.plot, 3), (self._result, 7), across=True)
         words = partial(label, wraps=False)
+        self._verb = words("Give up")
         asked = row(
-            *(words("Give up"), self.budget, words("of"), self.among, self.aim),
+            *(self._verb, self.budget, words("of"), self.among, self.aim),
             *(words("with at most"), self.max_rules, words("of"), self.max_length),
             *(self.mine_button, None),
         )
@@ -119,7 +120,9 @@ class MiningTab(Tab):
     def _offer_choices(self) -> None:
         self.formula.setVisible(self.among.currentData() == FORMULA)
         has_amounts = amount_column(self.session.project) is not None
-        self.aim.setVisible(has_amounts and self.among.currentData() != requests.DECLINED)
+        seeks_safest = self.among.currentData() == requests.DECLINED
+        self.aim.setVisible(has_amounts and not seeks_safest)
+        self._verb.setText("Review" if seeks_safest else "Give up")
 
     def _mine(self) -> None:
         project, among = self.session.project, self.among.currentData()

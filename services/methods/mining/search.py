@@ -54,6 +54,11 @@ def search_within(
     return _Search(problem, budget, amounts, progress).found()
 
 
+def to_expect(rate: float, average: float, retained: float) -> float:
+    """Of what rules with this rate find on their own rows, the share that they find on others."""
+    return retained + (1 - retained) * average / rate if rate else 1.0
+
+
 class _Search:
     def __init__(
         self, problem: MiningProblem, budget: float, amounts: Numbers | None, progress: Progress
@@ -66,6 +71,7 @@ class _Search:
         )
         self._candidates = Candidates(problem, TreePaths(problem))
         self._observed = self._sizes * self._amounts * problem.hits
+        self._average = float(self._sizes @ problem.hits)
 
     def found(self) -> Found:
         stakes = self._stakes(0)
@@ -150,11 +156,11 @@ class _Search:
             seen += stopped & is_kept
         if self._standard_errors(held) < HELD_OUT_EVIDENCE:
             return 0.0
-        leads = [
-            self._observed @ rows / (self._sizes @ rows) - self._observed.sum()
-            for rows in (held, seen)
-        ]
+        leads = [self._rate(rows) - self._average for rows in (held, seen)]
         return float(np.clip(leads[0] / max(leads[1], 1e-12), 0, 1))
+
+    def _rate(self, rows: Mask | Numbers) -> float:
+        return float(np.average(self._problem.hits, weights=self._sizes * rows))
 
     def _evolved(
         self,
@@ -169,9 +175,10 @@ class _Search:
 
         def point(rules: Subset) -> tuple[float, float]:
             if rules not in points:
-                stopped = rows[list(rules)].any(axis=0)
+                stopped = np.asarray(rows[list(rules)].any(axis=0))
                 size, found = self._sizes @ stopped, self._observed @ stopped / self._observed.sum()
-                points[rules] = float(size), float(size + retained * (found - size))
+                factor = to_expect(self._rate(stopped), self._average, retained)
+                points[rules] = float(size), float(found * factor)
             return points[rules]
 
         def watch(evolution: Evolution) -> None:

@@ -12,9 +12,11 @@ from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.mining import MiningRequest
 from rulegrove.models.project import Project
 from rulegrove.services.data.metrics import Z_95, are_counts
+from rulegrove.services.methods.mining.search import to_expect
 from rulegrove.services.policy.adjusting.curves import Group
 from rulegrove.services.policy.adjusting.editing import policy_of
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
+from rulegrove.services.policy.deciding.decisions import DECLINE
 from rulegrove.services.policy.mining.population import amounts_of, rows_among, without_knock_outs
 
 
@@ -30,6 +32,8 @@ class Record:
     cutoff: Group  # As many rows by score alone. Of the last score, a part of each row counts.
     lead: float  # Of the rules over the cut-off, in what was sought.
     lead_margin: float  # At 95%.
+    expected: float  # On training rows: how much of what the rules find would hold on others.
+    declined_already: int  # Of the rules' rows.
 
 
 class Bench:
@@ -41,7 +45,8 @@ class Bench:
         """`adopted` are the formulas of mined rules that are knock-outs by now."""
         policy, amounts = without_knock_outs(policy_of(project), adopted), amounts_of(project)
         self.sample, self.among = sample, rows_among(request, project, policy, sample)
-        self._policy = policy
+        self._policy, self._seeks_safest = policy, request.seeks_safest
+        self._is_declined = np.asarray(sample.decisions(policy) == DECLINE)
         self._weights = self.among * (1.0 if sample.weights is None else sample.weights)
         self._amounts = None if amounts is None else amounts[sample.rows] * sample.loans_per_weight
         self._sought = (sample.good if request.seeks_safest else sample.bad) * 1.0
@@ -66,19 +71,22 @@ class Bench:
         centre = np.abs(differs) @ self._sought / max(np.abs(differs).sum(), 1e-300)
         # Counts of loans are so many separate cases, and sampling weights one each.
         squares = np.abs(differs) if are_counts(self.sample.weights) else differs**2
-        lead = differs @ self._sought
+        among, together, expected = self.group(self.among), self.group(stopped), 1.0
         if self.sample.part is Rows.TRAINING:
-            average = self._weights @ self._sought / self._weights.sum()
-            lead -= (1 - retained) * ((self._weights * stopped) @ self._sought - size * average)
+            rates = (abs(self._seeks_safest - own.bad_rate) for own in (together, among))
+            expected = to_expect(next(rates), next(rates), retained)
+        lead = (differs - (1 - expected) * self._weights * stopped) @ self._sought
         return Record(
             self.sample.part,
-            self.group(self.among),
+            among,
             tuple(map(self.group, fired)),
             tuple(self.group(own & (n_fired == 1)) for own in fired),
-            self.group(stopped),
+            together,
             self.group(by_score),
             float(lead),
             Z_95 * math.sqrt(squares @ (self._sought - centre) ** 2),
+            expected,
+            self.group(stopped & self._is_declined).rows,
         )
 
     def group(self, chosen: Mask | Numbers) -> Group:
