@@ -1,4 +1,4 @@
-"""Decline rules for 5% of the rows, beside LightGBM and the best leaves of a small tree.
+"""Decline rules for 5% of the rows, beside LightGBM, the best leaves of a small tree, and Iguanas.
 
 python -m tests.benchmarks.mining [--sets HMEQ ...] [--inner K] [--show]
 
@@ -9,10 +9,13 @@ import argparse
 import time
 from dataclasses import replace
 
+import iguanas
 import numpy as np
 import pandas as pd
+import polars as pl
 from lightgbm import LGBMClassifier, early_stopping
 from sklearn.tree import DecisionTreeClassifier
+from xgboost import XGBClassifier
 
 from rulegrove.models.policy.mining import EVERYONE, MiningRequest
 from rulegrove.models.project import Project
@@ -44,6 +47,7 @@ def prepared(name, inner=0):
     peers = {
         peer.__name__: peer(inputs, bad, is_training)[is_test] for peer in (boosting, small_tree)
     }
+    peers["iguanas"] = iguanas_rules(inputs, bad, is_training)[is_test]
     return project, table.frame[is_test], bad[is_test], peers, seconds
 
 
@@ -67,6 +71,21 @@ def small_tree(inputs, bad, is_training):
     return tree.fit(x[is_training], bad[is_training]).predict_proba(x)[:, 1]
 
 
+def iguanas_rules(inputs, bad, is_training):
+    """Whom its budgeted OR of five stops, from boosted trees of depth 3 at four class weights."""
+    x = pd.get_dummies(inputs).astype(float)
+    x = x.fillna(x[is_training].min() - 1)
+    x = pl.from_pandas(x.set_axis([f"x{n}" for n in range(x.shape[1])], axis=1))
+    training, y = x.filter(is_training), pl.Series(bad[is_training])
+    trees = XGBClassifier(n_estimators=50, max_depth=3, n_jobs=1, random_state=0)
+    found = iguanas.rule_grid_search_sequential(
+        trees, training, y, [0.5, 1, 3, 10], leaf_selection="all_positive"
+    )
+    matches = iguanas.apply_rules(training, sorted(set(found["rule"])))
+    chosen = iguanas.combine_rules_budgeted(matches, y, BUDGET, 5).columns
+    return iguanas.apply_rules(x, chosen).to_numpy().any(axis=1)
+
+
 def measured(project, frame, bad, peers, fit_seconds, show=False):
     start = time.process_time()
     mining = mine(project, MiningRequest(BUDGET, among=EVERYONE), Progress())
@@ -79,15 +98,18 @@ def measured(project, frame, bad, peers, fit_seconds, show=False):
     if show:
         print(*(knock_out.formula for knock_out in knock_outs), "", sep="\n")
     tie_breaks = np.random.default_rng(0).random(len(bad))
-    found = {
-        name: bad[np.lexsort([tie_breaks, -scores])[: stopped.sum()]].sum()
-        for name, scores in peers.items()
-    }
+
+    def found_by(peer, rows):
+        return bad[np.lexsort([tie_breaks, -peers[peer]])[: rows.sum()]].sum()
+
+    theirs = peers["iguanas"]
     outcome = project.front.dataset.outcome
     estimate = outcome.mean() + mining.retained * (outcome[seen].mean() - outcome.mean())
     return {
-        "Bad rows stopped / LightGBM's": bad[stopped].sum() / found["boosting"],
-        "The same for a tree of depth 3": found["small_tree"] / found["boosting"],
+        "Bad rows stopped / LightGBM's": bad[stopped].sum() / found_by("boosting", stopped),
+        "A tree of depth 3": found_by("small_tree", stopped) / found_by("boosting", stopped),
+        "Iguanas": bad[theirs].sum() / found_by("boosting", theirs),
+        "Its share of the test rows": theirs.mean(),
         "Share of the test rows stopped": stopped.mean(),
         "Rules": len(knock_outs),
         "Columns tested": sum(len(knock_out.columns) for knock_out in knock_outs),
