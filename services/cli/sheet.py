@@ -3,7 +3,6 @@
 from rulegrove.models.project import Project
 from rulegrove.services.cli.output import print_fields
 from rulegrove.services.policy.deciding.score_units import ScoreUnits
-from rulegrove.services.presenting.policy import policy_summary
 from rulegrove.services.presenting.sheet.table import project_sheet
 
 TABLE_HINT = "For each rule's coverage and evidence, see: rules --table"
@@ -15,6 +14,5 @@ def print_sheet(project: Project) -> None:
     assert rules is not None
     units = ScoreUnits.in_project(rules.rule_set, project)
     sheet = project_sheet(project, units, rules.dataset)
-    terms = [sheet.use] if project.only_predicts else sheet.within(policy_summary(project))
-    print(*terms, "", sep="\n")
+    print(*sheet.among_terms(project), "", sep="\n")
     print_fields(sheet.fields, *sheet.footnotes)

@@ -150,6 +150,6 @@ def test_the_command_prints_a_pdf_without_a_display(german_points, tmp_path):
         assert f"{title} " in pages[int(page) - 1]
     titles = [title.split(". ")[1] for title, _ in contents]
     assert contents[0] == ("1. Rule sheet", "2")
-    assert "Sign-off" in pages[0] and "Signature" in pages[0]
+    assert "Role Name Decision Date Signature" in pages[0]
     assert titles.index("Limitations") < titles.index("Settings") < titles.index("Front")
     assert not {"Experiments", "Monitoring", "Change log", "Approval by group"} & set(titles)

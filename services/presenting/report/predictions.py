@@ -16,7 +16,7 @@ from rulegrove.services.presenting.predictions import (
     prediction_metric_fields,
     prediction_table,
 )
-from rulegrove.services.presenting.report import checks, origin
+from rulegrove.services.presenting.report import checks, origin, rules
 from rulegrove.services.presenting.report.blocks import (
     Block,
     Bullets,
@@ -65,13 +65,9 @@ def opening(evidence: Evidence) -> Iterator[Block]:
     yield Form(("Role", "Name", "Decision", "Date", "Signature"), SIGNERS)
 
 
-def rules(evidence: Evidence) -> Iterator[Block]:
-    policy = evidence.policy
-    table = prediction_table(policy.rule_set, policy.dictionary, evidence.predictions, None)
-    yield Text(describe_combination(policy.rule_set))
-    yield brief_table(table)
-    tips = (field.tip for field in only(table, "precision", "mean")[-1:])
-    yield small(" ".join([*tips, UNSEEN_VALUES, NOT_CAUSES]))
+def sheet(evidence: Evidence) -> Iterator[Block]:
+    yield from rules.sheet(evidence)
+    yield small(NOT_CAUSES)
 
 
 def fit(evidence: Evidence) -> Iterator[Block]:
@@ -96,11 +92,15 @@ def fit(evidence: Evidence) -> Iterator[Block]:
         yield Charts([plot(title, Axis("Actual"), Axis("Predicted"), series, FULL_WIDTH)])
 
 
-def rule_evidence(evidence: Evidence) -> Iterator[Block]:
+def rule_table(evidence: Evidence) -> Iterator[Block]:
     policy = evidence.policy
-    table = prediction_table(policy.rule_set, policy.dictionary, {}, evidence.front)
-    yield evidence_table(table)
-    yield small(" ".join(field.tip for field in only(table, "frequency", "rule")))
+    table = prediction_table(
+        policy.rule_set, policy.dictionary, evidence.predictions, evidence.front
+    )
+    yield Text(describe_combination(policy.rule_set))
+    yield evidence_table(table) + [field for field in brief_table(table) if field.part]
+    explained = only(table, "precision", "mean")[-1:] + only(table, "frequency", "rule")
+    yield small(" ".join([*(field.tip for field in explained), UNSEEN_VALUES]))
 
 
 def model(evidence: Evidence) -> Iterator[Block]:
@@ -115,9 +115,9 @@ def model(evidence: Evidence) -> Iterator[Block]:
         yield first + [field for fields in others for field in without(fields, "metric")]
 
 
-BODY: dict[str, Section] = {"Rules": rules, "Fit": fit}
+BODY: dict[str, Section] = {"Rule sheet": sheet, "Fit": fit}
 APPENDIX: dict[str, Section] = {
-    "Evidence for each rule": rule_evidence,
+    "Rule table": rule_table,
     "Data and exclusions": origin.data,
     "Settings": origin.settings,
     "Model": model,

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from rulegrove.services.data.derived import formulas_needed
 from rulegrove.services.policy.deciding.wording import UNSEEN_VALUES
 from rulegrove.services.presenting.fields import only, row_fields, without
-from rulegrove.services.presenting.policy import policy_summary
 from rulegrove.services.presenting.report.blocks import Block, Bullets, Text, small, subheading
 from rulegrove.services.presenting.report.evidence import Evidence
 from rulegrove.services.presenting.rules import (
@@ -16,14 +15,14 @@ from rulegrove.services.presenting.rules import (
     evidence_table,
     rule_table,
 )
-from rulegrove.services.presenting.sheet.table import rule_sheet
+from rulegrove.services.presenting.sheet.table import project_sheet
 
 
 def sheet(evidence: Evidence) -> Iterator[Block]:
-    """All that is needed to decide an application by hand."""
-    policy, samples = evidence.policy, list(evidence.samples.values())
-    found = rule_sheet(policy.units, policy.dictionary, evidence.front.dataset, samples)
-    yield Bullets(found.within(policy_summary(evidence.project)))
+    """Below the policy's terms, if the rules decide."""
+    policy, project = evidence.policy, evidence.project
+    found = project_sheet(project, policy.units, evidence.front.dataset)
+    yield Bullets(found.among_terms(project))
     if found.lines:
         yield without(found.fields, "rules")
     yield from map(small, found.footnotes)

@@ -18,6 +18,7 @@ from rulegrove.services.presenting.fields import (
     Field,
     Fields,
 )
+from rulegrove.services.presenting.policy import policy_summary
 from rulegrove.services.presenting.sheet.effects import (
     describe_use,
     net_effect,
@@ -49,9 +50,12 @@ class RuleSheet:
     footnotes: tuple[str, ...]
     units: ScoreUnits
 
-    def within(self, terms: Sequence[str]) -> list[str]:
-        """A policy's terms, with the score told by bands instead of by rules."""
-        return [self.use if term == self.units.describe_score() else term for term in terms]
+    def among_terms(self, project: Project) -> list[str]:
+        """The policy's terms, if there are any, with the score told by bands and not by rules."""
+        if project.only_predicts:
+            return [self.use]
+        by_rules = self.units.describe_score()
+        return [self.use if term == by_rules else term for term in policy_summary(project)]
 
 
 def project_sheet(project: Project, units: ScoreUnits, dataset: Dataset) -> RuleSheet:

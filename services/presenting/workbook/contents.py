@@ -43,7 +43,6 @@ from rulegrove.services.presenting.fields import (
     yes_no,
 )
 from rulegrove.services.presenting.grades import bound_fields, grade_fields, output_fields
-from rulegrove.services.presenting.policy import policy_summary
 from rulegrove.services.presenting.rules import record_fields
 from rulegrove.services.presenting.sheet.table import rule_sheet
 from rulegrove.services.presenting.workbook.rule_sheet import add_rule_sheet
@@ -72,7 +71,7 @@ def policy_workbook(policy: Deployed) -> bytes:
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         dataset = policy.context.dataset
         sheet = rule_sheet(policy.units, policy.dictionary, dataset, list(samples.values()))
-        add_rule_sheet(book, sheet, sheet.within(policy_summary(policy.project)), stamp)
+        add_rule_sheet(book, sheet, sheet.among_terms(policy.project), stamp)
         for name, fields in sheets.items():
             if count_rows(fields):
                 add_sheet(book, name, fields, stamp)

@@ -13,7 +13,9 @@ from rulegrove.services.presenting.predictions import (
     prediction_metric_fields,
     prediction_table,
 )
+from rulegrove.services.presenting.sheet.table import project_sheet
 from rulegrove.services.presenting.workbook.contents import condition_fields
+from rulegrove.services.presenting.workbook.rule_sheet import add_rule_sheet
 from rulegrove.services.presenting.workbook.sheets import add_sheet, add_sign_off
 from rulegrove.services.rules.predictions import Predictions, assess_predictions
 from rulegrove.services.rules.wording import describe_combination, describe_rule
@@ -41,6 +43,8 @@ def prediction_workbook(policy: Deployed) -> bytes:
         if metrics.confusion:
             sheets[f"Confusion, {part}"] = confusion_fields(rule_set.classes, metrics.confusion)
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        sheet = project_sheet(policy.project, policy.units, policy.context.dataset)
+        add_rule_sheet(book, sheet, sheet.among_terms(policy.project), stamp)
         for name, fields in sheets.items():
             add_sheet(book, name, fields, stamp)
         add_sign_off(book, stamp)
