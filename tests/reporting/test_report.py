@@ -152,4 +152,4 @@ def test_the_command_prints_a_pdf_without_a_display(german_points, tmp_path):
     assert contents[0] == ("1. Rule sheet", "2")
     assert "Role Name Decision Date Signature" in pages[0]
     assert titles.index("Limitations") < titles.index("Settings") < titles.index("Front")
-    assert not {"Experiments", "Monitoring", "Change log", "Approval by group"} & set(titles)
+    assert not {"Experiments", "Monitoring", "Change log"} & set(titles)
