@@ -36,9 +36,11 @@ from rulegrove.services.presenting.sheet.lines import (
 )
 from rulegrove.services.presenting.sheet.notes import footnotes, marked_band
 from rulegrove.services.presenting.sheet.records import outcome_field, share_field
+from rulegrove.services.teachers.choosing import DECISION_COLUMN
 
 HEAD_TIP = "The strongest column comes first: that which sets the rows furthest apart."
 BAND_TIP = "Each row is in exactly one band of a column."
+DECLINED_TIP = "There is no outcome. Of the rows in this line, those that the model declines."
 RULES_TIP = "The rules that add up to this line."
 
 
@@ -93,6 +95,8 @@ def rule_sheet(
     for sample in samples:
         masks = [_meeting(line.conditions, sample) for line in lines]
         outcomes = outcome_field(masks, sample, rule_set)
+        if dataset.settings.target == DECISION_COLUMN:
+            outcomes = replace(outcomes, title="Declined", tip=DECLINED_TIP, cell_tips=None)
         if sample is first:
             fields += [share_field(masks, sample), outcomes]
         elif not rule_set.classes:  # Their names leave no room for a second part.
