@@ -9,10 +9,12 @@ import argparse
 import time
 from dataclasses import replace
 
-import iguanas
 import numpy as np
 import pandas as pd
 import polars as pl
+from iguanas.rule_combination import combine_rules_budgeted
+from iguanas.rule_evaluation import apply_rules
+from iguanas.rule_generation import rule_grid_search_sequential
 from lightgbm import LGBMClassifier, early_stopping
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
@@ -78,12 +80,12 @@ def iguanas_rules(inputs, bad, is_training):
     x = pl.from_pandas(x.set_axis([f"x{n}" for n in range(x.shape[1])], axis=1))
     training, y = x.filter(is_training), pl.Series(bad[is_training])
     trees = XGBClassifier(n_estimators=50, max_depth=3, n_jobs=1, random_state=0)
-    found = iguanas.rule_grid_search_sequential(
+    found = rule_grid_search_sequential(
         trees, training, y, [0.5, 1, 3, 10], leaf_selection="all_positive"
     )
-    matches = iguanas.apply_rules(training, sorted(set(found["rule"])))
-    chosen = iguanas.combine_rules_budgeted(matches, y, BUDGET, 5).columns
-    return iguanas.apply_rules(x, chosen).to_numpy().any(axis=1)
+    matches = apply_rules(training, sorted(set(found["rule"])))
+    chosen = combine_rules_budgeted(matches, y, BUDGET, 5).columns
+    return apply_rules(x, chosen).to_numpy().any(axis=1)
 
 
 def measured(project, frame, bad, peers, fit_seconds, show=False):
