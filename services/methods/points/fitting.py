@@ -14,7 +14,6 @@ from rulegrove.services.runtime.progress import Progress
 
 NEWTON_STEPS = 25
 RULES_PER_KEY = 32
-HELD_AT_ZERO = 1e9  # As a ridge.
 
 
 class Regression:
@@ -45,8 +44,9 @@ class Regression:
         sums = np.column_stack([np.bincount(self._group, self._weights * own) for own in outcome.T])
         shape = (len(design), outcome.shape[1])
         ridge = np.repeat([1e-6, *[self._ridge] * len(rules)], shape[1])
+        free, (step, errors) = np.ones(shape, dtype=bool), np.zeros((2, *shape))
         if is_zero is not None:
-            ridge[shape[1] :][is_zero.ravel()] = HELD_AT_ZERO
+            free[1:] = ~is_zero
         weights = np.vstack(
             [np.zeros(shape[1]), np.zeros((len(rules), shape[1])) if start is None else start]
         )
@@ -60,14 +60,15 @@ class Regression:
             slope = (
                 design @ (sums - self._sizes[:, None] * mean)
             ).ravel() - ridge * weights.ravel()
-            by_outputs = (loss.hessian(mean) * self._sizes[:, None, None]).transpose(1, 2, 0)
-            blocks = np.array([[(design * own) @ design.T for own in row] for row in by_outputs])
-            curvature = blocks.transpose(2, 0, 3, 1).reshape(len(slope), -1) + np.diag(ridge)
-            step = np.linalg.solve(curvature, slope).reshape(shape)
+            curvature = loss.information(design, self._sizes, mean, free) + np.diag(
+                ridge[free.ravel()]
+            )
+            step[free] = np.linalg.solve(curvature, slope[free.ravel()])
             weights += step / max(np.abs(step).max() / 2, 1)  # A long step can overshoot.
             if np.abs(step).max() < 0.02:  # The next would be about its square.
                 break
-        return weights[1:], np.sqrt(np.linalg.inv(curvature).diagonal()).reshape(shape)[1:]
+        errors[free] = np.sqrt(np.linalg.inv(curvature).diagonal())
+        return weights[1:], errors[1:]
 
     def signed_fit(
         self, outcome: Numbers, signs: Numbers, smallest: float, start: Numbers | None = None

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy.special import expit, log_softmax, logit, softmax
 
-from rulegrove.models.arrays import Numbers
+from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.services.data.metrics import auc, macro_auc
 from rulegrove.services.rules.fidelity import r_squared
 
@@ -38,6 +38,10 @@ class Loss(ABC):
     def curvature(self, mean: Numbers) -> Numbers:
         """One figure per row for all outputs, so that they share a Gram matrix."""
         return np.asarray(np.trace(self.hessian(mean), axis1=1, axis2=2))
+
+    def information(self, design: Numbers, sizes: Numbers, mean: Numbers, free: Mask) -> Numbers:
+        """The Hessian of the `free` weights, which are inputs x outputs, of a regression."""
+        return np.asarray((design * (self.hessian(mean)[:, 0, 0] * sizes)) @ design.T)
 
 
 class Logistic(Loss):
@@ -101,3 +105,10 @@ class Softmax(Brier):
 
     def deviance(self, outcome: Numbers, scores: Numbers) -> Numbers:
         return np.asarray(-2 * np.sum(outcome * log_softmax(scores, axis=1), axis=1))
+
+    def information(self, design: Numbers, sizes: Numbers, mean: Numbers, free: Mask) -> Numbers:
+        """Without a matrix for every row, which many classes would make slow."""
+        inputs, classes = np.nonzero(free)
+        scaled = design[inputs] * (mean.T * np.sqrt(sizes))[classes]
+        within = (scaled @ (design * np.sqrt(sizes)).T)[:, inputs] * (classes[:, None] == classes)
+        return np.asarray(within - scaled @ scaled.T)

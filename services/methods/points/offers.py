@@ -22,6 +22,7 @@ from rulegrove.services.methods.points.trends import find_trend
 SIGNS = np.array([1, -1])  # Of a rule's points. The last axis of every cost runs over these.
 NARROWEST_BAND = 0.12  # A share of the rows.
 SAFE_BLANK = 2.0  # The chi-square that it takes to put a missing value on the safe side.
+IDLE_COLUMN = 2.0  # Per class of many, for a column that tells no more than chance would.
 FURTHER_CATEGORY = Price(0.3, 0.002)  # A long list fits chance easily, and is harder to defend.
 FREE_CATEGORIES = 3
 MANY_CATEGORIES = 15  # From more, such as branches, even a short list is one pick out of very many.
@@ -46,6 +47,9 @@ class Offer:
 
 def offer_of(column: Column, views: Sequence[Counts], limits: Limits) -> Offer:
     offer = (_runs if column.n_ordered else _lists)(column, views, limits)
+    if (n_classes := views[0].outcomes.shape[1]) > 1:
+        for costs, counts in zip(offer.costs, views, strict=True):
+            costs += IDLE_COLUMN * n_classes * (not counts.is_telling)
     if not (limits.has_prior and limits.has_risk):
         return offer
     # What stands on the side of a rule that lowers the risk.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -71,6 +72,11 @@ def _bounds(outcome: Numbers) -> tuple[float, float]:
 
 
 class ClassFinisher(Finisher):
+    @cached_property
+    def _latest(self) -> dict[int, Numbers]:
+        """Each rule's weights in the last set that had it, from which the next fit starts."""
+        return {}
+
     def _points(self, subset: Subset, matches: Sequence[Mask]) -> Points:
         """Only the classes that stand out from a rule's middle one get its points."""
         problem, rules = self._problem, np.arange(len(matches))
@@ -80,7 +86,9 @@ class ClassFinisher(Finisher):
         wanted = wanted[:, is_learnt]
         weights, wanted = weights * wanted.sum(axis=1), _shares(wanted)
         regression = Regression(Softmax(), matches, weights, self._ridge, self._progress)
-        fitted, errors = regression.fit(wanted, rules)
+        start = np.array([self._latest.get(rule, np.zeros(wanted.shape[1])) for rule in subset])
+        fitted, errors = regression.fit(wanted, rules, start)
+        self._latest.update(zip(subset, fitted, strict=True))
         ranked = np.argsort(fitted, axis=1)
         middle = ranked[:, (ranked.shape[1] - 1) // 2]
         fitted = fitted - fitted[rules, middle, None]

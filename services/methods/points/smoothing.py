@@ -162,4 +162,5 @@ def _p_value(covariance: Numbers, means: Numbers) -> float:
         return 1.0
     statistic = max(np.sum(means * np.linalg.solve(covariance, means)), 0)
     n_free = max(means.shape[1] - 1, 1)  # The classes' shares add up to 1.
+    statistic *= n_free / means.shape[1]
     return float(chdtrc(n_free * mean**2 / square, statistic * mean / square))
