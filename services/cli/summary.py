@@ -41,7 +41,8 @@ FEW_CASES = 20
 def outcome_doubts(table: Table, dataset: Dataset) -> list[str]:
     """What the window shows before training, and flags alone would hide."""
     if dataset.task is not Task.TWO_CLASSES:
-        return []
+        has_two_values = table.frame[dataset.settings.target].nunique() == 2
+        return ["These rules only predict. For decisions and reasons, give --bad."] * has_two_values
     doubts, settings = [], dataset.settings
     good = value_counts(table.frame[settings.target][dataset.outcome == 0])
     is_compared = any(split_comparison(label)[0] for label in settings.bad)

@@ -49,8 +49,6 @@ def check_teacher_options(options: argparse.Namespace) -> None:
         raise InputError("--target is required, except with --imitate and --model or --scores.")
     if options.target is None and (options.bad or options.good):
         raise InputError("--bad and --good need --target, which names the outcome column.")
-    if options.target is not None and options.imitate and not options.bad:
-        raise InputError("--imitate needs --bad, or no --target at all.")
     if options.imitate and options.method not in (None, "points"):
         raise InputError("--imitate builds Points rules, so it cannot have another --method.")
     for flag in ("map", "map-in-order", "model-missing", "model-trees", "model-as-is"):

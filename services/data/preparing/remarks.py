@@ -41,6 +41,9 @@ class Topic(StrEnum):
     LENDER_OPINION = "lender_opinion"
 
 
+ABOUT_RISK = (Topic.AGE, Topic.NEVER)  # Their safeguards hold only for bad and good.
+
+
 @dataclass(frozen=True, slots=True)
 class Remark:
     topic: Topic
@@ -66,6 +69,7 @@ def examine(
     progress.report("Looking for repeated applicants")
     firsts = first_rows(table, settings, progress)
     is_summed_up = chosen is not None and chosen.weights_are_counts
+    has_risk = chosen is None or chosen.outcome.task is Task.TWO_CLASSES
     remarks = [
         *([] if chosen else _telling_names(inputs, settings)),
         *([_counts(settings)] if is_summed_up else _repeats(firsts, settings, chosen)),
@@ -83,7 +87,7 @@ def examine(
             for name, each in codes.items()
             if _has_no_order(table.frame[name].take(rows), bad, each.all)
         ]
-    return Findings(codes, tuple(remarks))
+    return Findings(codes, tuple(r for r in remarks if has_risk or r.topic not in ABOUT_RISK))
 
 
 def leak_remarks(leaks: dict[str, Leak]) -> list[Remark]:
