@@ -71,7 +71,10 @@ class TreePathView(QWidget):
             return
         self.path, leaf = path, path.steps[-1][0]
         is_probability = bool(self._model.dataset.classes) and not path.is_log_odds
-        self._scale = Scale(is_probability, 1 if path.is_log_odds else path.steps[0][0].value)
+        typical = path.steps[0][0].value
+        if path.is_log_odds:
+            typical = 1 if self._model.dataset.classes else leaf.value
+        self._scale = Scale(is_probability, typical)
         below: tuple[TreeNode, ...] = ()
         for taken, other in reversed(path.steps):
             node = TreeNode(self._text(taken, True), below, self._colour(taken), on_path=True)
