@@ -19,7 +19,7 @@ from rulegrove.services.policy.adjusting.editing import apply_edit, edit_project
 from rulegrove.services.policy.monitoring.maturity import typed_window
 from rulegrove.services.policy.monitoring.monitor import monitor
 from rulegrove.services.policy.monitoring.update import propose_update
-from rulegrove.services.presenting.report.blocks import Text
+from rulegrove.services.presenting.report.blocks import Bullets, Text
 from rulegrove.services.presenting.report.evidence import gather
 from rulegrove.services.presenting.report.opening import opening
 from rulegrove.services.rules.scoring import score_rows
@@ -87,6 +87,14 @@ def test_a_knock_out_added_since_and_a_file_of_booked_loans_move_no_verdict(lend
     assert verdict.finding(Topic.APPROVAL_RATE).live == pytest.approx(approved)
 
 
+def test_loans_that_have_moved_into_a_knock_outs_segment_are_no_overrides(lender):
+    now, rows = with_knock_out(lender, "channel = 'web'"), booked(lender, ALL)
+    is_risky = scores_of(now, rows) > now.policy.cutoffs.decline_above
+    rows.loc[is_risky & (rows.index % 4 > 0), "channel"] = "web"
+    finding = record_of(now, rows).verdict.finding(Topic.OVERALL_BAD_RATE)
+    assert finding.live == pytest.approx(rows["bad"].mean()) and "overrides" not in finding.text
+
+
 def test_the_expected_bad_rate_is_that_of_development_rows_with_the_same_scores(lender):
     rows, development = booked(lender, way=1), lender.table.frame
     rows = pd.concat([rows, rows[scores_of(lender, rows) > np.median(scores_of(lender, rows))]])
@@ -151,7 +159,9 @@ def test_a_score_that_is_better_on_live_outcomes_reaches_the_first_page(lender):
     (rival,) = monitor(project).rivals
     ginis = [2 * roc_auc_score(rows["bad"], s) - 1 for s in (probability, scores_of(lender, rows))]
     assert [rival.gini, rival.policy_gini] == pytest.approx(ginis) and rival.is_better
-    texts = [b.text for b in opening(gather(project, Progress())) if isinstance(b, Text)]
+    page = list(opening(gather(project, Progress())))
+    texts = [b.text for b in page if isinstance(b, Text)]
+    texts += [item for b in page if isinstance(b, Bullets) for item in b.items]
     assert texts[0].startswith("On live cases (Act)") and "of the approved went bad" in texts[0]
     assert any('"bureau" is better than the policy' in text for text in texts)
     assert not any("No check raised" in text for text in texts)

@@ -57,7 +57,9 @@ def booked_range(development: ScoredCases, live: ScoredCases) -> BookedRange:
         return total(in_live, present) < least - 2 * math.sqrt(least)
 
     cut, also_cut = (~c.is_knocked_out & (c.scores > top) for c in (development, live))
-    if share(cut, due) < MIN_CUT_SHARE or not are_thin(cut, also_cut, THIN):
+    # Where a knock-out's segment has grown, the risky cases have only moved into it.
+    are_gone = are_thin(development.scores > top, live.scores > top, THIN)
+    if share(cut, due) < MIN_CUT_SHARE or not (are_gone and are_thin(cut, also_cut, THIN)):
         top = math.inf
     stopped, also_stopped = (c.is_knocked_out & (c.scores <= top) for c in (development, live))
     return BookedRange(top, not are_thin(stopped, also_stopped, MIN_KNOCKED_OUT))

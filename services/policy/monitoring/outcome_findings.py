@@ -19,7 +19,7 @@ from rulegrove.services.data.metrics import (
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.policy.monitoring.like_for_like import booked_range, reweighted
 from rulegrove.services.policy.monitoring.scored import MIN_OF_A_CLASS, ScoredCases
-from rulegrove.services.runtime.phrases import percent
+from rulegrove.services.runtime.phrases import counted, percent
 
 # The limits from which to watch, and to act.
 GINI_FALL = (0.1, 0.2)  # As a share of the development Gini.
@@ -122,7 +122,11 @@ def outcome_findings(
     for topic, cases in loans.items():
         gap = bad_rate_gap(development.fair, cases, development.has_probabilities)
         gap = replace(gap, unfinished=unfinished, z_to_act=z_to_act)
-        findings.append(_bad_rate_finding(topic, gap))
+        finding = _bad_rate_finding(topic, gap)
+        if cases is booked and (n_left_out := len(known) - len(booked)):
+            note = f"That leaves out {counted(n_left_out, 'loan')} taken for overrides."
+            finding = replace(finding, text=f"{finding.text} {note}")
+        findings.append(finding)
     return findings
 
 
