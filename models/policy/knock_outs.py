@@ -31,3 +31,4 @@ class KnockOut:
     code: str = ""  # Empty means the reason codes of its columns.
     columns: tuple[FormulaColumn, ...] = ()  # The data's. Filled in when it joins a policy.
     language: Language = LANGUAGE
+    segment_columns: tuple[str, ...] = ()  # They only say to whom it applies, and are no reasons.

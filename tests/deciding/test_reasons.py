@@ -121,6 +121,11 @@ def test_knock_outs_come_first_and_name_only_the_side_that_holds(formula):
     assert codes([above("x", 500)], applicant, HALVES, knock_outs) == ["b", "c", "x"]
 
 
+def test_the_segment_of_a_knock_out_is_no_reason():
+    knock_out = KnockOut("K1", "a > 0 AND b > 5", "decline", segment_columns=("a",))
+    assert codes([above("x", 500)], {"a": 1, "b": 9, "x": 1}, HALVES, [knock_out]) == ["b", "x"]
+
+
 def test_in_a_vote_each_voice_counts_as_a_point():
     rules = [above("a", 1), replace(above("b", 1), predicts_bad=False), above("c", 1)]
     assert codes(rules, {"a": 1, "b": 0, "c": 0}, HALVES, vote=True) == ["a", "b"]

@@ -129,11 +129,12 @@ def _causes(knock_out: KnockOut) -> list[tuple[str, Formula]]:
     formula = formula_of(knock_out)
     if knock_out.reason or (len(formula.columns) == 1 and not formula.results):
         return [(next(iter(formula.columns), ""), formula)]
-    return [
+    causes = [
         (column, Formula(formula.text, _all_of(guards)))
         for part, guards in _comparisons(formula.tree, [formula.tree])
         for column in Formula("", part).columns
     ]
+    return [cause for cause in causes if cause[0] not in knock_out.segment_columns] or causes
 
 
 def _comparisons(
