@@ -56,6 +56,18 @@ def test_a_knock_out_is_built_from_choosers_counted_switched_and_undone(app, ger
     assert app.session.project is german_points and not column(tab.table, "IF")
 
 
+def test_a_probability_is_typed_in_per_cent_and_never_above_one(app, german_points):
+    tab = open_tab(app, german_points, "Knock-outs").knock_outs
+    app.click(tab.add_button)
+    choose(tab.dialog.column, "The probability of bad")
+    type_in(tab.dialog.value, "20", enter=False)
+    app.click(tab.dialog.ok_button)
+    assert "between 0 and 1" in tab.dialog.problem.label.text()
+    type_in(tab.dialog.value, "20.5 %", enter=False)
+    app.click(tab.dialog.ok_button)
+    assert [k.formula for k in app.session.project.policy.knock_outs] == ["probability > 0.205"]
+
+
 def test_cutoffs_are_set_by_share_and_typed_on_the_scale(app, german_points):
     page = open_tab(app, german_points, "Cut-offs")
     tab, rows = page.cutoffs, training_rows(german_points)

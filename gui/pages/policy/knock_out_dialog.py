@@ -29,6 +29,7 @@ from rulegrove.services.policy.adjusting.waterfall import describe_trial
 from rulegrove.services.policy.deciding.knock_outs import RESULT_WORDS, describe_knock_out
 from rulegrove.services.policy.deciding.results import (
     BEFORE_DECIDING,
+    PROBABILITY,
     RISK_GRADE,
     SCORE,
     result_name,
@@ -128,6 +129,8 @@ class KnockOutDialog(QDialog):
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         self.value.setCompleter(completer)
         example = known[0] if known else "2024-01-31" if kind is Kind.DATE else ""
+        if self._results.get(name) == PROBABILITY:
+            example = "20%"
         self.value.setPlaceholderText(f"Such as {example}" if example else "Value")
         self.value.clear()
         self._write()

@@ -1,7 +1,9 @@
 """What a knock-out may test, and what is doubtful about one."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
+from decimal import Decimal
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.policy import edits
@@ -17,12 +19,13 @@ from rulegrove.services.policy.adjusting.knock_out_codes import bound_in
 from rulegrove.services.policy.adjusting.result_checks import check_results, namesake_remarks
 from rulegrove.services.policy.adjusting.samples import training_sample
 from rulegrove.services.policy.deciding.knock_outs import formula_of, knock_out_columns
-from rulegrove.services.policy.deciding.results import BEFORE_DECIDING, SCORE
+from rulegrove.services.policy.deciding.results import BEFORE_DECIDING, PROBABILITY, SCORE
 from rulegrove.services.runtime.phrases import percent, quoted
 
 MAX_KNOCK_OUTS = 100
 MAX_WORDING, MAX_CODE = 500, 60
 LARGE_SHARE = 0.5
+PERCENTAGE = re.compile(r"(\d*\.?\d+) *%")
 
 
 def knock_out_for(
@@ -42,10 +45,11 @@ def comparison(column: str, operator: str, value: str, table: Table) -> str:
     """A formula from its parts. The value is as typed, and empty for IS NULL."""
     value = value.strip()
     result = BEFORE_DECIDING.get(column.removeprefix(RESULT_PREFIX))
-    if (
-        value
-        and (kind_of(table.frame[column]) if column in table.frame else result) is not Kind.NUMBER
-    ):
+    kind = kind_of(table.frame[column]) if column in table.frame else result
+    is_probability = column not in table.frame and column.removeprefix(RESULT_PREFIX) == PROBABILITY
+    if is_probability and (percentage := PERCENTAGE.fullmatch(value)):
+        value = f"{Decimal(percentage[1]) / 100:f}"
+    elif value and kind is not Kind.NUMBER:
         value = quote_text(value)
     return f"{quote_name(column)} {operator} {value}".rstrip()
 
@@ -66,7 +70,9 @@ def free_knock_out_id(policy: Policy) -> str:
 
 
 def testable_columns(project: Project, policy: Policy) -> list[str]:
-    return [c.name for c in project.table.columns if not barred(c.name, project, policy)]
+    """To offer in lists, which columns without any value would only clutter."""
+    filled = (column.name for column in project.table.columns if column.distinct)
+    return [name for name in filled if not barred(name, project, policy)]
 
 
 def check_knock_out(knock_out: KnockOut, project: Project, policy: Policy) -> None:

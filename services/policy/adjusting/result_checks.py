@@ -2,6 +2,8 @@
 
 import re
 
+from sqlglot import exp
+
 from rulegrove.models.errors import InputError
 from rulegrove.models.policy import edits
 from rulegrove.models.policy.knock_outs import KnockOut
@@ -52,6 +54,8 @@ def check_results(before: Policy, after: Policy, edit: edits.Edit) -> None:
                 raise InputError(f"{uses}, which needs {NEEDS[name]}.{cure}")
             if is_old and other_units.get(name) and not isinstance(edit, edits.RestoreVersion):
                 raise InputError(f"{uses}, whose numbers would then mean other risks.{cure}")
+        if not is_old and any(not 0 <= limit <= 1 for limit in _probability_limits(term)):
+            raise InputError("A probability lies between 0 and 1: for 20%, write 0.2.")
         known = {RISK_GRADE: after.grades.names if after.grades else (), DECISION: DECISIONS}
         for column, text in compared_texts(formula_of(term)):
             values = known.get(column.name.removeprefix(RESULT_PREFIX), ())
@@ -60,6 +64,18 @@ def check_results(before: Policy, after: Policy, edit: edits.Edit) -> None:
                     f"{_title(term)} looks for '{text}', which is not among "
                     f"{listing(values, most=12)}.{cure}"
                 )
+
+
+def _probability_limits(term: KnockOut | Output) -> list[float]:
+    """The numbers with which the probability itself is compared."""
+    return [
+        float(side.to_py())
+        for column in formula_of(term).tree.find_all(exp.Column)
+        if column.meta.get("is_result") and column.name.removeprefix(RESULT_PREFIX) == PROBABILITY
+        if isinstance(column.parent, exp.Predicate)
+        for side in column.parent.iter_expressions()
+        if side.is_number
+    ]
 
 
 def check_output(output: Output, project: Project, policy: Policy) -> None:
