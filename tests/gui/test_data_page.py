@@ -42,6 +42,15 @@ def test_used_columns_lead_the_list_and_the_cut_date_is_shown(app):
     assert page.split.test_from.placeholderText() == f"{days[750]:%Y-%m-%d}"
 
 
+def test_one_column_at_a_time_is_the_amount_at_risk(app):
+    page = app.open(sample_project())
+    for name in ("duration_in_month", "credit_amount", "None"):
+        choose(page.outcome.amount, name)
+        app.settle()
+        roles = app.session.project.settings.data.roles
+        assert [n for n in roles if roles[n] == "amount"] == [name] * (name != "None")
+
+
 def test_columns_are_found_and_given_a_role_together(app):
     page = app.open(sample_project())
     finder = page.columns.finder

@@ -107,7 +107,9 @@ class ColumnsView(QWidget):
         self.table.show_fields(
             [
                 Field("Use", np.array(in_use), tip="Whether rules may use it.", on_edit=self._use),
-                Field("Column", names, below=Field("", labels) if any(labels) else None),
+                Field(
+                    "Column", names, wraps=True, below=Field("", labels) if any(labels) else None
+                ),
                 Field("Kind", kinds),
                 Field(
                     "Role",

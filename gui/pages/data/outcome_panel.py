@@ -3,14 +3,18 @@
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from rulegrove.gui.session import Session
+from rulegrove.gui.widgets.form import add_row, form_layout
 from rulegrove.gui.widgets.layouts import lay_out
 from rulegrove.gui.widgets.outcome_fields import outcome_fields
 from rulegrove.gui.widgets.table import Table
 from rulegrove.gui.widgets.text import button, chooser, fill, heading, label, tooltip
-from rulegrove.models.settings.pipeline import DataSettings
+from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.models.table import Kind
+from rulegrove.services.data.preparing.leakage import with_role
 from rulegrove.services.data.preparing.marking import with_target
 from rulegrove.services.data.preparing.outcome import MAX_CLASSES, value_counts
+from rulegrove.services.data.preparing.overview import Overview
+from rulegrove.services.policy.adjusting.curves import amount_column
 
 TALLEST_LIST = 300
 
@@ -38,8 +42,12 @@ class OutcomePanel(QWidget):
             lambda: self._change(self._settings.changed(bad=(), good=())),
             "Build rules for each class, or for the number itself. They make no decisions.",
         )
+        self.amount, self._amount_row = chooser(characters=6), QWidget()
+        self.amount.activated.connect(self._choose_amount)
+        tip = "The column with the amount lent. With it, losses and profit are counted in money."
+        add_row(form_layout(self._amount_row), "Amount at risk", self.amount, tip)
         parts = (self.values, self.comparison, self.hint, self.as_classes, self.as_it_is)
-        lay_out(self, heading("Outcome"), self.target, *parts)
+        lay_out(self, heading("Outcome"), self.target, *parts, self._amount_row)
 
     @property
     def _settings(self) -> DataSettings:
@@ -69,6 +77,14 @@ class OutcomePanel(QWidget):
             self.hint.setText("Nothing counts as bad, so the rules predict each class.")
         if column and is_listed:
             self._list_values(column.name)
+        self._amount_row.setVisible(bool(settings.bad))
+
+    def offer_amounts(self, overview: Overview) -> None:
+        """Rules may use the amount, so a column that is set aside is not among them."""
+        project = self._session.project
+        numbers = (column.name for column in project.table.columns if column.kind is Kind.NUMBER)
+        usable = {name: name for name in numbers if overview.roles[name].role.is_input}
+        fill(self.amount, {None: "None", **usable}, amount_column(project))
 
     def _list_values(self, name: str) -> None:
         table = self._session.project.table
@@ -84,6 +100,13 @@ class OutcomePanel(QWidget):
         if self.target.currentData() != self._settings.target:
             table = self._session.project.table
             self._change(with_target(table, self._settings, self.target.currentData()))
+
+    def _choose_amount(self) -> None:
+        name, settings = self.amount.currentData(), self._settings
+        if name != amount_column(self._session.project):
+            roles = {n: role for n, role in settings.roles.items() if role is not Role.AMOUNT}
+            settings = with_role(settings.changed(roles=roles), [name] if name else [], Role.AMOUNT)
+            self._session.change_settings("Change the amount at risk", data=settings)
 
     def _compare(self) -> None:
         if self.comparison.isModified():

@@ -102,6 +102,7 @@ class DataPage(Page):
             tested = f" Test rows start on {cut}." * bool(cut)
             self.summary.setText(f"{listing(parts)}, from {table.name}.{tested}")
         self.tabs.setTabText(2, self.exclusions.title_for(table, overview))
+        self.outcome.offer_amounts(overview)
         self._show_banner(overview)
         self._show_tab()
 
