@@ -185,12 +185,16 @@ class Table(QTableView):
         fields, header = self.rows.fields, self.horizontalHeader()
         wrapping = [column for column, field in enumerate(fields) if field.wraps]
         fixed = sum(header.sectionSize(c) for c in range(len(fields)) if c not in wrapping)
+        if wrapping and not fields[0].groups:  # Short texts leave their room to the longest.
+            wrapping.sort(key=self._widths.__getitem__)
         for done, column in enumerate(wrapping):
             spare = (self.viewport().width() - fixed) // (len(wrapping) - done)
             if fields[column].groups:
                 spare = spare * 4 // 5  # A name is written once, and can afford to wrap.
             if fields[0].groups:  # Bands belong close to their name and their figures.
                 spare = min(spare, round(BOLD_WIDTH * self._widths[column]))
+            elif column != wrapping[-1] and self._widths[column] < WIDEST_COLUMN:
+                spare = min(spare, max(self._widths[column], self.narrowest_wrapping_column))
             header.resizeSection(column, max(spare, self.narrowest_wrapping_column))
             fixed += spare
         if fields and not wrapping and fixed <= self._last_width:  # Unless the user widened one.

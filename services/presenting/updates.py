@@ -20,7 +20,11 @@ def trial_cards(trial: Trial) -> list[Card]:
             " → ".join(map(percent, trial.approval_rates)),
             f"{trial.newly_approved:,} newly approved, {trial.no_longer_approved:,} no longer",
         ),
-        Card("Bad rate of the approved", " → ".join(map(percent, trial.approved_bad_rates))),
+        Card(
+            "Bad rate of the approved",
+            " → ".join(map(percent, trial.approved_bad_rates)),
+            f"on the {trial.part.phrase}",
+        ),
     ]
 
 
@@ -29,7 +33,7 @@ def _describe_gain(trial: Trial) -> str:
     if math.isnan(low):
         return "too few outcomes to judge"
     word = "better" if trial.is_better else "worse" if trial.is_worse else "no clear difference"
-    return f"{word}: {low:+.3f} to {high:+.3f} (95%)"
+    return f"{word}: {low:+z.3f} to {high:+z.3f} (95%)"
 
 
 def describe_update(trials: Sequence[Trial]) -> str:

@@ -246,6 +246,9 @@ def test_an_update_is_shown_first_and_then_replays(app, german, tmp_path):
     assert app.session.project is fed and taken
     edit(dialog.table, 0, "Take", Qt.CheckState.Unchecked, Qt.ItemDataRole.CheckStateRole)
     app.settle()
+    dialog.half_life.setValue(6)
+    assert dialog.again_button.isEnabled() and not dialog.accept_button.isEnabled()
+    dialog.half_life.setValue(0)
     app.click(dialog.accept_button)
     before, after = ({r.id: r for r in p.policy.rule_set.rules} for p in (fed, app.session.project))
     assert [name for name in after if after[name] != before.get(name)] == taken

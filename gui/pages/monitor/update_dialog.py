@@ -42,7 +42,9 @@ class UpdateDialog(QDialog):
         self.half_life = SpinBox(maximum=240, suffix=" months", specialValueText="None")
         self.half_life.setValue(round(proposal.edit.half_life))
         self.half_life.setToolTip(tooltip(HALF_LIFE_TIP))
+        self.half_life.valueChanged.connect(self._offer_buttons)
         self.again_button = button("Search again", self._again, HALF_LIFE_TIP)
+        self._is_judged = False  # The figures on show are those of the present ticks.
         recency = label("Favour recent loans by a half-life of", wraps=False), self.half_life
         ending = button("Keep the policy", self.reject), self.accept_button
         lay_out(
@@ -52,9 +54,7 @@ class UpdateDialog(QDialog):
             margin=12,
         )
         self.resize(1040, 640)
-        self._figures = Derived(
-            session, "Judging the changes", self._show, lambda: self.accept_button.setEnabled(False)
-        )
+        self._figures = Derived(session, "Judging the changes", self._show, self._wait)
         self._show(proposal)
 
     def done(self, result: int) -> None:
@@ -76,7 +76,20 @@ class UpdateDialog(QDialog):
         self._consequences.setText(
             "\n".join(f"{d.subject}: {d.before} → {d.after}" for d in others)
         )
-        self.accept_button.setEnabled(bool(proposal.differences))
+        self._is_judged = True
+        self._offer_buttons()
+
+    def _wait(self) -> None:
+        self._is_judged = False
+        self._offer_buttons()
+
+    def _offer_buttons(self) -> None:
+        """Another half-life has no effect until it has been searched with."""
+        is_searched = self.half_life.value() == round(self.proposal.edit.half_life)
+        has_changes = bool(self.proposal.differences)
+        self.accept_button.setEnabled(is_searched and has_changes and self._is_judged)
+        self.again_button.setEnabled(not is_searched)
+        self.again_button.setDefault(not is_searched)
 
     def _tick(self, position: int, is_ticked: bool) -> None:
         (self._declined.discard if is_ticked else self._declined.add)(

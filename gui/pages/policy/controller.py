@@ -154,5 +154,7 @@ class Tab(QWidget):
         raise NotImplementedError
 
     def wait(self) -> None:
-        """The figures on show are about to be replaced by the worker's."""
-        self.session.announced.emit("Working out the figures…")
+        """The figures on show are about to be replaced by the worker's.
+
+        The status bar names that work for as long as it runs.
+        """

@@ -106,7 +106,9 @@ class PolicyPage(Page):
         policy, sample = self.controller.policy, self.controller.sample
         if sample is None or not tab.uses_chosen_rows:
             self._outcome.forget()
-            self.conclude(self.controller.units.describe_cutoffs(policy.cutoffs))
+            cutoffs = self.controller.units.describe_cutoffs(policy.cutoffs)
+            has_knock_outs = any(knock_out.enabled for knock_out in policy.knock_outs)
+            self.conclude(cutoffs + " Knock-outs come first." * has_knock_outs)
         else:
             state, cells = self.controller.state, self.controller.cells
             self._outcome.request(state, lambda _: policy_outcome(policy, sample), cells)

@@ -133,7 +133,7 @@ def limitations(evidence: Evidence) -> Iterator[Block]:
     if where := evidence.front.dataset.settings.where:
         items.append(f"The policy was built and tested only where {where}.")
     if evidence.policy.is_points:
-        items.append("Probabilities reflect the training rows' bad rate, and drift when it does.")
+        items.append("Probabilities reflect a past bad rate, and go wrong when it moves.")
     else:
         items.append("A vote gives few distinct scores, and no estimate of an applicant's risk.")
     if evidence.sample is None:
