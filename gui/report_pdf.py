@@ -222,4 +222,5 @@ def _font(pixels: int) -> QFont:
     font = QFont(["Arial", "Liberation Sans"])
     font.setPixelSize(pixels)
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    font.setFeature(QFont.Tag("liga"), 0)  # Or a search for "cut-off" finds nothing.
     return font

@@ -75,6 +75,7 @@ def mining_document(project: Project, mining: Mining, chosen: int, is_adopted: b
     ]
     for part, record in view.records.items():
         groups = {"among": record.among, "rules": record.together, "cutoff": record.cutoff}
+        groups |= {"cutoff_by_amount": record.cutoff_by_amount} if record.cutoff_by_amount else {}
         document[part] = {name: figures(group, record) for name, group in groups.items()}
     document["front"] = [
         asdict(point) | {"formulas": [rule.knock_out.formula for rule in rules]}

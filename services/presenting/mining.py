@@ -11,7 +11,7 @@ from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.mining import MiningRequest
 from rulegrove.models.project import Project
-from rulegrove.services.policy.adjusting.curves import Group
+from rulegrove.services.policy.adjusting.curves import Group, amount_column
 from rulegrove.services.policy.adjusting.editing import policy_of
 from rulegrove.services.policy.deciding.knock_outs import describe_knock_out
 from rulegrove.services.policy.mining.mine import Mining
@@ -62,6 +62,7 @@ class MinedView:
     def measured(
         cls, project: Project, request: MiningRequest, rules: Sequence[KnockOut], retained: float
     ) -> "MinedView":
+        request = request if amount_column(project) else replace(request, aim="bad")
         names = {knock_out.formula: knock_out.id for knock_out in policy_of(project).knock_outs}
         rules = [replace(rule, id=names.get(rule.formula, rule.id)) for rule in rules]
         found = benches(project, request, [rule.formula for rule in rules])
@@ -140,13 +141,17 @@ def _mined_fields(
     texts = [describe_knock_out(knock_out, project.dictionary) for knock_out in knock_outs]
     moved = "Loosening" if request.seeks_safest else "Tightening"
     texts += ["Any of these rules", f"{moved} the cut-off by as many rows"]
+    if record.cutoff_by_amount:
+        groups.append(record.cutoff_by_amount)
+        texts.append(f"{moved} the cut-off by as much lending")
+    names = [*(knock_out.id for knock_out in knock_outs), "All", "Cut-off", "Cut-off"]
     adds = [
         group.known - group.bad if request.seeks_safest else group.bad for group in record.added
     ]
     adds_tip = ADDS_TIP.replace("Bad", "Good").replace("stops", "finds")
     lifts = [group.bad_rate / among.bad_rate if among.bad else math.nan for group in groups]
     fields = [
-        Field("Rule", [*(knock_out.id for knock_out in knock_outs), "All", "Cut-off"], id="rule"),
+        Field("Rule", names[: len(groups)], id="rule"),
         Field("IF", texts, id="conditions", wraps=True),
         Field("Rows", [group.rows for group in groups], whole, id="rows"),
         Field("Share", [group.share for group in groups], percent, id="share"),
@@ -155,7 +160,7 @@ def _mined_fields(
         Field("Lift", lifts, ratio, LIFT_TIP, id="lift"),
         Field(
             "Adds\ngood loans" if request.seeks_safest else "Adds\nbad loans",
-            [*adds, math.nan, math.nan],
+            [*adds, *[math.nan] * (len(groups) - len(adds))],
             lambda count: "" if math.isnan(count) else f"{count:,.0f}",
             adds_tip if request.seeks_safest else ADDS_TIP,
         ),
@@ -234,21 +239,22 @@ def _describe_against_cutoff(project: Project, request: MiningRequest, record: R
     rules, cutoff = record.together, record.cutoff
     moving = "loosening the cut-off" if request.seeks_safest else "tightening the cut-off"
     verdict = {
-        "rules": f"The rules are better than {moving} by as much",
-        "cutoff": f"{moving.capitalize()} by as much is better than the rules",
-        "unclear": f"The data cannot tell the rules from {moving} by as much",
+        "rules": f"The rules are better than {moving} by as many rows",
+        "cutoff": f"{moving.capitalize()} by as many rows is better than the rules",
+        "unclear": f"The data cannot tell the rules from {moving} by as many rows",
     }[better_of(record)]
-    if request.aim == "loss":
-        text = (
-            f"the rules stop {rules.bad_amount:,.0f} of loss and give up {rules.amount:,.0f} of "
-            f"lending, the cut-off {cutoff.bad_amount:,.0f} and {cutoff.amount:,.0f}"
-        )
+    if (by_amount := record.cutoff_by_amount) is None:
+        own, other = (percent(_found(group, record.among, request)) for group in (rules, cutoff))
+        verb, loans = ("find", "good") if request.seeks_safest else ("stop", "bad")
+        text = f"{verdict}: the rules {verb} {own} of the {loans} loans, and the cut-off {other}."
     else:
-        counts = [g.known - g.bad if request.seeks_safest else g.bad for g in (rules, cutoff)]
-        loans = counted(counts[0], "good loan" if request.seeks_safest else "bad loan")
-        verb = "find" if request.seeks_safest else "stop"
-        text = f"the rules {verb} {loans}, the cut-off {counts[1]:,}"
-    text = f"{verdict}: on the {record.part.noun} {text}."
+        own, other, third = (f"{money_saved(g, project):z,.0f}" for g in (rules, cutoff, by_amount))
+        gain = f"save {own}" if policy_of(project).economics else f"stop {own} of loss"
+        text = (
+            f"{verdict}: the rules {gain}, and the cut-off {other}. They give up "
+            f"{rules.amount:,.0f} of lending; for that, a cut-off over {percent(by_amount.share)} "
+            f"of the rows would reach {third}."
+        )
     if record.part is Rows.TRAINING:
         text += " There are no test rows, so the verdict allows for the rules' optimism."
     if (

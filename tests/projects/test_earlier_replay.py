@@ -36,7 +36,7 @@ def differing(project):
 def test_a_released_project_replays_without_learning_again(name, monkeypatch, capsys):
     for step in ("prepare", "grow", "teach", "prune", "search_rules"):
         monkeypatch.delattr(rebuilder, step)
-    monkeypatch.delattr(change_log, "search_with_live_cases")
+    monkeypatch.delattr(change_log, "relearn")
     monkeypatch.delattr(editing, "refit_points")
     monkeypatch.delattr(replay_module, "measure_stability")
     assert run_command(["replay", str(FIXTURES / f"{name}.grove")]) == 0

@@ -57,7 +57,7 @@ class MiningTab(Tab):
         self.budget.setValue(100 * usual.budget)
         self.among, self.aim = chooser("The budget is a share of these rows.", 24), chooser("", 19)
         fill(self.among, POPULATIONS)
-        fill(self.aim, AIMS)
+        self._had_amounts: bool | None = None
         self.formula = QLineEdit(placeholderText="Such as: grade IN ('A', 'B', 'C')")
         self.formula.setToolTip(tooltip("Written as a row filter is."))
         self.max_rules = SpinBox(minimum=1, maximum=requests.MAX_MINED_RULES, suffix=" rules")
@@ -121,7 +121,10 @@ class MiningTab(Tab):
         self.formula.setVisible(self.among.currentData() == FORMULA)
         has_amounts = amount_column(self.session.project) is not None
         seeks_safest = self.among.currentData() == requests.DECLINED
-        self.aim.setVisible(has_amounts and not seeks_safest)
+        self.aim.setVisible(not seeks_safest)
+        if has_amounts != self._had_amounts:
+            self._had_amounts = has_amounts
+            fill(self.aim, AIMS, "loss" if has_amounts else "bad")
         self._verb.setText("Review" if seeks_safest else "Give up")
 
     def _mine(self) -> None:

@@ -64,6 +64,8 @@ class MiningProblem(Problem):
             passes = allowed_codes(codes)[: column.n_codes]
             unnamed = None
             if column.bins.kind != "number":
+                if column.n_ordered and not _is_wide(passes, column):
+                    passes = passes & (column.rows > 0)  # Such as grades that were not searched.
                 # A category that training never saw must not be stopped by a narrow condition.
                 doubtful = ~self._evident(column, self.counts[0][position])
                 unnamed = passes & doubtful if _is_wide(passes, column) else ~passes

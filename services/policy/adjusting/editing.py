@@ -52,7 +52,7 @@ def apply_edit(policy: Policy, edit: edits.Edit, table: Table) -> Policy:
             return _with_found_rules(policy, edit)
         case edits.Update():
             learnt = replace(live, learnt_from=live.counted)
-            policy = replace(_with_found_rules(policy, edit), live=learnt)
+            policy = replace(_with_found_rules(policy, edit), live=learnt, drift=policy.drift)
             return replace(policy, learnt_with=policy.front.dataset.settings)
         case edits.Import():
             if edit.knock_outs is not None:

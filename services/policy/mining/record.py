@@ -30,7 +30,8 @@ class Record:
     added: tuple[Group, ...]  # Per rule, the rows that no other matches.
     together: Group
     cutoff: Group  # As many rows by score alone. Of the last score, a part of each row counts.
-    lead: float  # Of the rules over the cut-off, in what was sought.
+    cutoff_by_amount: Group | None  # Where the aim is the loss: as much lending by score alone.
+    lead: float  # Of the rules over the cut-off: in loans, loss or, with a margin, money saved.
     lead_margin: float  # At 95%.
     expected: float  # On training rows: how much of what the rules find would hold on others.
     declined_already: int  # Of the rules' rows.
@@ -50,11 +51,14 @@ class Bench:
         self._weights = self.among * (1.0 if sample.weights is None else sample.weights)
         self._amounts = None if amounts is None else amounts[sample.rows] * sample.loans_per_weight
         self._sought = (sample.good if request.seeks_safest else sample.bad) * 1.0
+        self._lent, self._margins = None, np.zeros(len(sample))
         if request.aim == "loss" and self._amounts is not None:
-            self._sought = self._sought * self._amounts
+            self._lent, self._sought = self._weights * self._amounts, self._sought * self._amounts
+            if terms := policy.economics:
+                self._sought = self._sought * (terms.loss_given_default + terms.margin)
+                self._margins = terms.margin * self._amounts
         scores = sample.scores(policy.rule_set) * (1 if request.seeks_safest else -1)
         self._ranks = np.unique(scores, return_inverse=True)[1]
-        self._at_rank = np.bincount(self._ranks, self._weights)
 
     def fired(self, knock_outs: Sequence[KnockOut]) -> Mask:
         """Rules x rows."""
@@ -65,17 +69,16 @@ class Bench:
         fired = self.fired(knock_outs)
         n_fired = fired.sum(axis=0)
         stopped = n_fired > 0
-        size, earlier = self._weights @ stopped, np.cumsum(self._at_rank) - self._at_rank
-        by_score = np.clip((size - earlier) / np.maximum(self._at_rank, 1e-300), 0, 1)[self._ranks]
+        by_score, net = self._by_score(stopped, self._weights), self._sought - self._margins
         differs = self._weights * (stopped - by_score)
-        centre = np.abs(differs) @ self._sought / max(np.abs(differs).sum(), 1e-300)
+        centre = np.abs(differs) @ net / max(np.abs(differs).sum(), 1e-300)
         # Counts of loans are so many separate cases, and sampling weights one each.
         squares = np.abs(differs) if are_counts(self.sample.weights) else differs**2
         among, together, expected = self.group(self.among), self.group(stopped), 1.0
         if self.sample.part is Rows.TRAINING:
             rates = (abs(self._seeks_safest - own.bad_rate) for own in (together, among))
             expected = to_expect(next(rates), next(rates), retained)
-        lead = (differs - (1 - expected) * self._weights * stopped) @ self._sought
+        lead = differs @ net - (1 - expected) * (self._weights * stopped) @ self._sought
         return Record(
             self.sample.part,
             among,
@@ -83,11 +86,18 @@ class Bench:
             tuple(self.group(own & (n_fired == 1)) for own in fired),
             together,
             self.group(by_score),
+            None if self._lent is None else self.group(self._by_score(stopped, self._lent)),
             float(lead),
-            Z_95 * math.sqrt(squares @ (self._sought - centre) ** 2),
+            Z_95 * math.sqrt(squares @ (net - centre) ** 2),
             expected,
             self.group(stopped & self._is_declined).rows,
         )
+
+    def _by_score(self, stopped: Mask, sizes: Numbers) -> Numbers:
+        """Per row, how much of it a cut-off takes to reach the size of the stopped rows."""
+        at_rank = np.bincount(self._ranks, sizes)
+        left = sizes @ stopped - (np.cumsum(at_rank) - at_rank)
+        return np.asarray(np.clip(left / np.maximum(at_rank, 1e-9), 0, 1)[self._ranks])
 
     def group(self, chosen: Mask | Numbers) -> Group:
         sample, counted = self.sample, np.asarray(chosen * self.among, dtype=float)
