@@ -7,10 +7,15 @@ import pandas as pd
 from rulegrove.models.dictionary import Entry
 from rulegrove.models.policy import edits
 from rulegrove.models.policy.cutoffs import Cutoffs
+from rulegrove.models.policy.grades import Grades
 from rulegrove.models.policy.knock_outs import KnockOut
+from rulegrove.models.policy.live import PerformanceWindow
+from rulegrove.models.policy.mining import MiningRequest
+from rulegrove.models.policy.outputs import Output
 from rulegrove.models.policy.scale import Economics, Scale
 from rulegrove.models.rules import CategorySet, Interval, Rule
 from rulegrove.models.search.comparison import EntrantKey, Recipe
+from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.teachers.explanations import (
     ConfidenceSettings,
     Explanations,
@@ -20,6 +25,7 @@ from rulegrove.services.data.sample import sample_project
 from rulegrove.services.pipeline import build_rules
 from rulegrove.services.policy.adjusting.editing import edit_project
 from rulegrove.services.policy.deciding.score_file import score_file
+from rulegrove.services.policy.mining.mine import adopt_mined, mine
 from rulegrove.services.policy.monitoring.feedback import feed_back, usual_choices
 from rulegrove.services.policy.monitoring.outcome_file import read_outcome_file
 from rulegrove.services.research.experiments.catalogue import EXPERIMENTS
@@ -37,6 +43,7 @@ from rulegrove.services.validation.stability import measure_stability
 from tests.data_files import GERMAN
 
 RESULTS = ["score", "probability", "decision", "rules", "forest_probability"]
+RESULTS += ["risk_grade", "limit", "prediction", "rules_prediction"]
 
 
 def full_project(folder, experiments=tuple(EXPERIMENTS)):
@@ -52,7 +59,8 @@ def full_project(folder, experiments=tuple(EXPERIMENTS)):
     )
     project = build_rules(replace(project, settings=settings), Progress())
     project = replace(project, stability=measure_stability(project, 2, Progress()))
-    project = _with_feedback(_with_edits(project), folder)
+    mining = mine(project, MiningRequest(0.1, 2, among="all"), Progress())
+    project = _with_feedback(adopt_mined(_with_edits(project), mining, -1), folder)
     project = build_candidates(project, [Recipe.SCORECARD], Progress())
     project = with_side(project, "reference", EntrantKey.of_column("duration_in_month"))
     source = Source(project.table, project.settings, is_project=True)
@@ -63,7 +71,18 @@ def full_project(folder, experiments=tuple(EXPERIMENTS)):
 
 def scores_of(project, folder, data=GERMAN):
     score_file(project, data, folder / "scores.csv", Progress())
-    return pd.read_csv(folder / "scores.csv", usecols=RESULTS)
+    return pd.read_csv(folder / "scores.csv", usecols=lambda name: name in RESULTS)
+
+
+def predicting(target):
+    """Rules for a number, or for many classes."""
+    project = sample_project()
+    settings = project.settings.changed(
+        data=DataSettings(target=target),
+        forest=project.settings.forest.changed(n_trees=5, max_depth=4),
+        rules=project.settings.rules.changed(max_conditions=6),
+    )
+    return build_rules(replace(project, settings=settings), Progress())
 
 
 def _with_edits(project):
@@ -89,6 +108,11 @@ def _with_edits(project):
         edits.SetScale(Scale(600, 50, 20)),
         edits.SetEconomics(Economics(0.6, 0.15)),
         edits.DescribeColumns((Entry("credit_amount", "Amount", "€", "A1", "Amount too large"),)),
+        edits.SetGrades(Grades(("A", "B", "C"), (0.1, 0.3))),
+        edits.SetOutput(Output("limit", "CASE WHEN risk_grade = 'A' THEN 9000 ELSE 2000 END")),
+        edits.SetKnockOut(KnockOut("K4", "duration_in_month > 36 AND probability > 0.4", "refer")),
+        edits.Recalibrate(3, 3.0, 500),
+        edits.SetWindow(PerformanceWindow(6)),
         edits.SetCutoffs(Cutoffs(rule_set.cutoff - 10, rule_set.cutoff + 10)),
         edits.Export("rules.sql", "SQL (SQLite)", "As found", "0123456789abcdef"),
     ):

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from rulegrove.services.projects.grove import FORMAT_VERSION, save_project
-from tests.projects.full_project import full_project, scores_of
+from tests.projects.full_project import full_project, predicting, scores_of
 
 FIXTURES = Path(__file__).resolve().parent / "fixtures"
 
@@ -20,7 +20,12 @@ if __name__ == "__main__":
     os.environ["LOGNAME"] = "analyst"  # The change log names the user.
     FIXTURES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        project = full_project(Path(folder))
-        scores_of(project, Path(folder)).to_csv(path.with_suffix(".csv"), index=False)
-    save_project(project, path)
-    print(f"Wrote {path} and its scores.")
+        projects = {
+            path: full_project(Path(folder)),
+            path.with_stem(f"{path.stem}-number"): predicting("credit_amount"),
+            path.with_stem(f"{path.stem}-classes"): predicting("housing"),
+        }
+        for path, project in projects.items():
+            scores_of(project, Path(folder)).to_csv(path.with_suffix(".csv"), index=False)
+            save_project(project, path)
+            print(f"Wrote {path} and its scores.")

@@ -44,3 +44,10 @@ def test_a_version_that_never_was_is_refused(tmp_path):
     manifest = {**manifest_of(members), "format_version": 0}
     with pytest.raises(InputError, match="no format version 0"):
         open_project(write_members(tmp_path / "zero.grove", with_manifest(members, manifest)))
+
+
+@pytest.mark.parametrize("name", ["version-3-number", "version-3-classes"])
+def test_saved_rules_for_other_outcomes_predict_as_they_did(name, tmp_path):
+    scores = scores_of(open_project(FIXTURES / f"{name}.grove"), tmp_path)
+    assert scores["rules_prediction"].nunique() > 1
+    pd.testing.assert_frame_equal(scores, pd.read_csv(FIXTURES / f"{name}.csv"))

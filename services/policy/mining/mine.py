@@ -56,7 +56,10 @@ def request_for(
     among = among.strip().lower() if among.strip().lower() in POPULATIONS else among.strip()
     has_amounts = amount_column(project) is not None
     if aim == "loss" and not has_amounts:
-        raise InputError("To mine for loss, give the column of loan amounts the role amount, on the Data page.", "See fit --amount.")
+        raise InputError(
+            "To mine for loss, give the column of loan amounts the role amount, on the Data page.",
+            "See fit --amount.",
+        )
     if among == DECLINED or not has_amounts:
         aim = "bad"
     return MiningRequest(budget, max_rules, max_rule_length, among, aim or "loss")
