@@ -48,7 +48,8 @@ class Bench:
         self.sample, self.among = sample, rows_among(request, project, policy, sample)
         self._policy, self._seeks_safest = policy, request.seeks_safest
         self._is_declined = np.asarray(sample.decisions(policy) == DECLINE)
-        self._weights = self.among * (1.0 if sample.weights is None else sample.weights)
+        weights = 1.0 if sample.weights is None else sample.weights
+        self._weights = np.asarray(self.among * weights, dtype=float)
         self._amounts = None if amounts is None else amounts[sample.rows] * sample.loans_per_weight
         self._sought = (sample.good if request.seeks_safest else sample.bad) * 1.0
         self._lent, self._margins = None, np.zeros(len(sample))
