@@ -9,7 +9,7 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QCursor, QPainter, QPalette, QShowEvent
+from PySide6.QtGui import QColor, QCursor, QFontMetrics, QPainter, QPalette, QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QToolTip, QWidget
 
 from rulegrove.gui.theme import NEUTRAL, tinted
@@ -22,8 +22,9 @@ from rulegrove.services.runtime.phrases import shortened
 HOVER_PIXELS = 24
 MAX_LINE_POINTS = 1500
 LONGEST_TICK = 46
-LINE_PADDING = 2  # Pixels by which the boxes of two labels may overlap and both stay legible.
+LINE_PADDING = 1  # Pixels by which the boxes of two labels may overlap and both stay legible.
 UNITS = ((1e9, 1e9, "bn"), (1e6, 1e6, "M"), (1e4, 1e3, "k"))
+SMALL_TICKS = 0.85  # Of the usual font size.
 YEARS = range(1800, 2200)  # They take no thousands separator.
 RESTYLINGS = (QEvent.Type.PaletteChange, QEvent.Type.StyleChange)
 
@@ -78,13 +79,15 @@ class Plot(QFrame):
         for side, text in (("bottom", x_label), ("left", y_label)):
             self.item.setLabel(side, html.escape(text))
 
-    def set_ticks(self, side: str, names: Sequence[str] | None) -> None:
+    def set_ticks(self, side: str, names: Sequence[str] | None, is_small: bool = False) -> None:
         """Name the positions 0, 1, ... of the "left" or "bottom" axis; None returns to numbers."""
-        axis = self.item.getAxis(side)
+        axis, font = self.item.getAxis(side), self.font()
+        font.setPointSizeF(font.pointSizeF() * (SMALL_TICKS if is_small else 1))
+        axis.setTickFont(font)
         short = [shortened(name, LONGEST_TICK) for name in names or ()]
         axis.setTicks(None if names is None else [list(enumerate(short))])
         if side == "left":
-            widest = max(map(self.fontMetrics().horizontalAdvance, short), default=0)
+            widest = max(map(QFontMetrics(font).horizontalAdvance, short), default=0)
             axis.setWidth(widest + 34 if names is not None else None)
 
     def clear(self) -> None:

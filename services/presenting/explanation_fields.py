@@ -1,5 +1,6 @@
 """The tables of the views that explain a model. Where one is listed in JSON, ids are the keys."""
 
+import textwrap
 from dataclasses import replace
 from functools import partial
 
@@ -34,9 +35,10 @@ def importance_fields(importance: Importance) -> Fields:
     text = partial(rounded, scale=max(abs(column.mean) for column in columns) or 1)
     harm = "How much worse the model does with this column shuffled, on average."
     spread = "The standard deviation of that over the shuffles."
+    title = "\n".join(textwrap.wrap(HARM_NAMES[importance.loss], 18))
     return [
         Field("Column", [column.column for column in columns], wraps=True),
-        Field(HARM_NAMES[importance.loss], [column.mean for column in columns], text, harm),
+        Field(title, [column.mean for column in columns], text, harm),
         Field("Spread", [column.spread for column in columns], text, spread),
     ]
 

@@ -44,9 +44,9 @@ def describe_model_part(front: Front, rule_set: RuleSet) -> str:
         nothing = f"{subject} found nothing beyond each column's own effect"
         return f"{nothing}, so every rule has one condition."
     measure = MEASURE_NAMES[front.dataset.task]
-    lift = f"lifts their {measure} from {figure(part.additive)} to {figure(part.joint)}"
+    lift = f"lifts the {measure} of those from {figure(part.additive)} to {figure(part.joint)}"
     if figure(part.additive) == figure(part.joint):
-        lift = f"adds less than 0.001 to their {measure}"
+        lift = f"adds less than 0.001 to the {measure} of those"
     added = f"{subject} finds more than the columns' own effects: on held-out rows it {lift}."
     return f"{added} {paths if joined else 'Every rule of this set has one condition.'}"
 

@@ -24,6 +24,7 @@ from rulegrove.services.rules.predictions import Predictions
 from rulegrove.services.rules.wording import describe_amount, describe_class_points, describe_size
 from rulegrove.services.runtime.phrases import NO_FIGURE, figure, percent, whole
 
+MAX_LETTERS_OF_CLASSES = 36  # Of all their names together, to stand in a header.
 MACRO_TIP = "The mean over the classes of the AUC of each against the rest. 0.5 is guessing."
 PRECISION_TIP = (
     "Precision is the share of a rule's rows that is in its main class or, if it speaks against "
@@ -123,12 +124,13 @@ def prediction_metric_fields(rule_set: RuleSet, parts: Predictions) -> Fields:
 
 def confusion_fields(classes: Sequence[str], counts: ArrayLike) -> Fields:
     """Many classes' names would not fit side by side, so the header refers to their numbers."""
-    matrix, is_short = np.asarray(counts), len(classes) == 2
+    matrix, is_pair = np.asarray(counts), len(classes) == 2
+    is_short = is_pair or len(", ".join(classes)) <= MAX_LETTERS_OF_CLASSES
     numbered = [f"{k}. {name}" for k, name in enumerate(classes, start=1)]
-    fields = [Field("Actually", classes if is_short else numbered, wraps=True)]
+    fields = [Field("Actually", classes if is_short else numbered, wraps=is_pair)]
     for k, name in enumerate(classes):
         right = [Tone.GOOD if k == actual else None for actual in range(len(matrix))]
-        title = f"Predicted {name}" if is_short else f"as\n{k + 1}"
+        title = f"Predicted {name}" if is_pair else f"as\n{name if is_short else k + 1}"
         fields.append(Field(title, matrix[:, k], whole, f"Predicted as {name}.", tones=right))
     return fields
 

@@ -38,6 +38,7 @@ ROLE_TIP = (
     "outcomes back later, a date can split by time, and a protected column is kept for audit "
     "but never enters a rule. A weight says how many loans each row stands for."
 )
+MAX_LARGE_TICKS = 9  # More names would overlap in the low plot.
 BLANK_MEANINGS = {False: "unknown", True: "never"}
 BLANK_TIP = (
     "Click to change. An unknown value scores no better than the column's average. A blank that "
@@ -200,7 +201,8 @@ class ColumnsView(QWidget):
         places, means = np.arange(len(profile.names)), None if name == target else profile.means
         for plot, names in ((self.histogram, profile.names), (self.rates, [""] * len(places))):
             plot.clear()
-            plot.set_ticks("left", names)
+            plot.set_ticks("left", names, is_small=len(names) > MAX_LARGE_TICKS)
+            plot.item.setYRange(-0.6, len(names) - 0.4, padding=0)
         self.histogram.title.setText(name)
         remark = self._remark(name, overview)
         self.remark.setText(f"{name}: {remark}." if remark else "")

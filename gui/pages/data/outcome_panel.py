@@ -25,7 +25,7 @@ class OutcomePanel(QWidget):
         self._session = session
         self._counts: dict[str, int] = {}
         self._counted: object = None
-        self.target = chooser("The column that says how each loan ended.")
+        self.target = chooser("The column to predict, such as how each loan ended.")
         self.target.activated.connect(self._choose_target)
         self.values = Table(session, "Outcome values")
         self.values.narrowest_wrapping_column = 60

@@ -125,7 +125,7 @@ class DataPage(Page):
     def _show_banner(self, overview: Overview) -> None:
         settings = self._asked_with = self.session.project.settings.data
         if settings.target is None:
-            hint = "First choose the outcome on the right: the column that says how a loan ended."
+            hint = "First choose the outcome on the right: how a loan ended, or what to predict."
             self.banner.show_message(hint, warning=False)
         elif overview.questions:
             question = overview.questions[0]

@@ -33,7 +33,7 @@ class RuleSettingsPanel(QWidget):
         self.directions = button(
             "",
             self._ask_directions,
-            "See how each column moves the risk, overrule it, or fix its cuts.",
+            "See how each column moves the result, overrule it, or fix its cuts.",
         )
         basic, advanced = zip(self.general, *self.by_method.values(), strict=True)
         folded = Folded("Advanced", *advanced)

@@ -32,13 +32,13 @@ from rulegrove.services.presenting.report.charts import BLUE, FULL_WIDTH, GREY, 
 from rulegrove.services.presenting.report.evidence import Evidence, Section
 from rulegrove.services.presenting.report.vintages import describe_split
 from rulegrove.services.presenting.rules import brief_table, describe_weak_rules, evidence_table
-from rulegrove.services.presenting.workbook.sheets import SIGNERS
 from rulegrove.services.rules.evidence import evidence_for
 from rulegrove.services.rules.predictions import predicted_against_actual
 from rulegrove.services.rules.scoring import score_rows
 from rulegrove.services.rules.wording import describe_combination
 from rulegrove.services.teachers.forest.performance import forest_metrics
 
+SIGNERS = ("Prepared by", "Model validation", "Model owner")
 NO_DECISIONS = "These rules only predict. They make no decisions, and are not monitored here."
 NOT_TESTED = "There are no test rows, so the figures of the rules flatter them."
 NOT_CAUSES = (
