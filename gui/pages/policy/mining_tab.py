@@ -140,6 +140,8 @@ class MiningTab(Tab):
             return
         front, self.mining = self.controller.policy.front, None
         self.refresh()
+        self.empty.show_message("Looking for rules…")
+        self.records.setCurrentIndex(0 if self.records.isTabVisible(0) else 1)
 
         def watch(look: Look) -> None:
             self._start_plot(f"Searching: generation {look.number}", request)
