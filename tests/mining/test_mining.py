@@ -19,6 +19,7 @@ from rulegrove.models.table import kind_of
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.policy.adjusting.editing import edit_project, policy_of
 from rulegrove.services.policy.adjusting.samples import project_samples
+from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.deciding.knock_outs import fires
 from rulegrove.services.policy.mining.formulas import formula_for
 from rulegrove.services.policy.mining.mine import adopt_mined, mine, request_for
@@ -177,6 +178,12 @@ def test_the_command_adopts_logs_and_replays(pockets, tmp_path, capsys):
     assert printed["training"]["among"]["rows"] == (training.values("channel") != "web").sum()
     # Rules that were only tried on some rows must not decline the others.
     assert not training.forced(project.policy)[training.values("channel") == "web"].any()
+    # The channel is a reason only where a rule tests it again, beyond its segment.
+    triggers = [trigger for r in deployed(project).reasons.reasons for trigger in r.triggers]
+    blaming = {t.knock_out.id for t in triggers if t.column == "channel"}
+    knock_outs = project.policy.knock_outs
+    assert blaming == {k.id for k in knock_outs if k.formula.count("channel") > 1}
+    assert len(blaming) < len(knock_outs)
     assert any("Mined" in change.text and among in change.text for change in project.policy.log)
     checks = {check.figure: check.reproduced for check in replay(project, Progress()).checks}
     assert all(checks.values()) and any("mined" in figure for figure in checks)

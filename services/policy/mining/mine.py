@@ -1,6 +1,6 @@
 """Run the search for a policy, and make its rules knock-outs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -11,6 +11,7 @@ from rulegrove.models.policy import edits
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.policy.mining import APPROVED, DECLINED, POPULATIONS, Aim, MiningRequest
 from rulegrove.models.project import Project
+from rulegrove.models.rules import Rule
 from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.services.methods.mining.problem import MiningProblem
 from rulegrove.services.methods.mining.search import search_within
@@ -91,16 +92,18 @@ def mine(project: Project, request: MiningRequest, progress: Progress) -> Mining
         found = search_within(problem, request.budget, amounts, progress)
     scope = scope_of(request, project, policy)
     sets = tuple(
-        tuple(
-            MinedRule(
-                bound_in(KnockOut(r.id, formula_for(r, scope), "decline"), project, policy),
-                r.source_tree,
-            )
-            for r in rules
-        )
+        tuple(MinedRule(_knock_out(r, scope, project), r.source_tree) for r in rules)
         for rules in found.sets
     )
     return Mining(request, sets, found.retained, found.n_candidates, found.generations)
+
+
+def _knock_out(rule: Rule, scope: str, project: Project) -> KnockOut:
+    unbound = KnockOut(rule.id, formula_for(rule, scope), "decline")
+    knock_out = bound_in(unbound, project, policy_of(project))
+    tested = {condition.column for condition in rule.conditions}
+    segment = tuple(column.name for column in knock_out.columns if column.name not in tested)
+    return replace(knock_out, segment_columns=segment)
 
 
 def _check_size(request: MiningRequest, bad: float, good: float) -> None:
@@ -133,8 +136,9 @@ def adopt_mined(
     )
     project = edit_project(project, record, reason)
     is_guided = test_visible and mining.sets[chosen] is not mining.sets[-1]
-    for formula in formulas:
-        knock_out = knock_out_for(formula, "decline", project, policy_of(project))
+    for mined in (rule.knock_out for rule in mining.sets[chosen]):
+        knock_out = knock_out_for(mined.formula, "decline", project, policy_of(project))
+        knock_out = replace(knock_out, segment_columns=mined.segment_columns)
         if knock_out not in policy_of(project).knock_outs:
             project = edit_project(project, edits.SetKnockOut(knock_out), reason, is_guided)
     return project
