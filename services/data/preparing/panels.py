@@ -32,7 +32,10 @@ def borrower_columns(table: Table, target: str, others: list[str], progress: Pro
     if not columns or columns[0].distinct < MIN_BORROWERS:
         return []
     # Missing is 0. Numbers keep their order, so that neighbours are alike.
-    codes = {c.name: pd.factorize(table.frame[c.name], sort=True)[0] + 1 for c in columns}
+    codes = {}
+    for column in columns:
+        progress.raise_if_cancelled()
+        codes[column.name] = pd.factorize(table.frame[column.name], sort=True)[0] + 1
     sizes = {name: np.bincount(values) for name, values in codes.items()}
     chance = {name: float(np.sum((rows / len(table)) ** 2)) for name, rows in sizes.items()}
     # A column that stays the same for a borrower has many values, and hardly any only once.
@@ -47,7 +50,8 @@ def borrower_columns(table: Table, target: str, others: list[str], progress: Pro
         tells = (codes[first] > 0) & (sizes[first][codes[first]] <= MAX_VALUE_SHARE * len(table))
         rows = np.flatnonzero(tells & (outcome >= 0))
         key = _agreeing(first, codes, chance, rows)
-        if _tells_the_outcome([codes[name] for name in codes if name in key], outcome, rows):
+        values = [codes[name] for name in codes if name in key]
+        if _tells_the_outcome(values, outcome, rows, progress):
             return key
     return []
 
@@ -75,13 +79,17 @@ def _agreeing(
     return key
 
 
-def _tells_the_outcome(key: list[Integers], outcome: Integers, rows: Integers) -> bool:
+def _tells_the_outcome(
+    key: list[Integers], outcome: Integers, rows: Integers, progress: Progress
+) -> bool:
     """Whether rows of one key share their outcome, and rows of the nearest other key do not.
 
     The column with the most values comes first.
     """
-    shuffled = np.random.default_rng(0).permutation(rows)
-    rows = shuffled[np.lexsort([values[shuffled] for values in key])]
+    rows = np.random.default_rng(0).permutation(rows)
+    for values in key:
+        progress.raise_if_cancelled()
+        rows = rows[np.argsort(values[rows], kind="stable")]
     is_same = np.all([np.diff(values[rows]) == 0 for values in key], axis=0)
     borrower = np.cumsum(np.append(0, ~is_same))
     is_partner = is_same & (np.bincount(borrower)[borrower[1:]] <= MAX_ROWS_EACH)
