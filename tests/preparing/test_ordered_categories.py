@@ -92,3 +92,8 @@ def test_cut_points_are_read_as_people_type_them():
     for text in ("20, 10", "ten", "0,5; 1,5", "nan", "0,05"):
         with pytest.raises(InputError, match="rising numbers"):
             parse_cuts(text)
+
+
+def test_ratings_lie_in_the_order_of_their_words():
+    found = order_by_spelling(["Good", "No_Garage", "Very_Poor", "Typical", "Fair"])
+    assert found == ("Very_Poor", "Fair", "Typical", "Good")

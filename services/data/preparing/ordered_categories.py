@@ -1,4 +1,4 @@
-"""Categories that lie in an order: 0, 1, 2, 3+; 36 and 60 months; A to G."""
+"""Categories that lie in an order: 0, 1, 2, 3+; 36 and 60 months; A to G; poor to excellent."""
 
 import re
 from collections.abc import Sequence
@@ -26,12 +26,14 @@ RANGE_SIGN = re.compile(r"[+<>≤≥~–-]|\bto\b|\bor (?:more|less)\b|以上|�
 UNIT = re.compile(r"(?!(?:to|or|and|more|less|over)\b)\b[^\W\d]+|(?<=\d)[^\W\d]+")
 THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 GRADE = re.compile(r"(?P<letters>([a-z])\2*)(?P<notch>[+-]|\d)?")
+RATINGS = ["very poor", "poor", "fair", "below average", "average", "typical", "above average"]
+RATINGS += ["good", "very good", "excellent", "very excellent"]
 NOTCHES = {"+": -1, "-": 1, None: 0}
 
 
 def order_by_spelling(categories: Sequence[str]) -> tuple[str, ...]:
     """The categories that read as quantities or as grades, rising; none if too few do."""
-    for places in (_quantities(categories), _grades(categories)):
+    for places in (_quantities(categories), _grades(categories), _ratings(categories)):
         apart = len(categories) - len(places)
         is_plain = len(set(places.values())) == len(places) <= MOST_CATEGORIES
         if is_plain and len(places) > max(apart, 1) and apart <= MOST_APART:
@@ -70,11 +72,13 @@ def checked_order(table: Table, column: str, order: Sequence[str]) -> tuple[str,
 def recognised_order(
     values: pd.Series, response: Numbers, weights: Numbers | None = None
 ) -> tuple[str, ...]:
-    """Ranges are taken at their word. Letters and plain numbers may be mere codes, so their order
-    counts only if the outcome follows it."""
+    """Ranges and ratings are taken at their word. Letters and plain numbers may be mere codes, so
+    their order counts only if the outcome follows it."""
     found = pd.Categorical(values).remove_unused_categories()
     order = order_by_spelling(list(found.categories))
     if not order or (_quantities(order) and any(RANGE_SIGN.search(name) for name in order)):
+        return order
+    if len(_ratings(order)) > 2:
         return order
     if response.shape[1] > 1 or all(name.isdecimal() for name in order):
         return ()
@@ -126,6 +130,11 @@ def _grades(categories: Sequence[str]) -> dict[str, tuple[float, ...]]:
             within = NOTCHES[notch] if notch in NOTCHES else int(notch)
             places[name] = (ord(letters[0]), -len(letters), within)
     return places if any(place[0] == ord("a") for place in places.values()) else {}
+
+
+def _ratings(categories: Sequence[str]) -> dict[str, tuple[float, ...]]:
+    words = {name: category_key(name).replace("_", " ") for name in categories}
+    return {name: (RATINGS.index(word),) for name, word in words.items() if word in RATINGS}
 
 
 def _follows(codes: Numbers, response: Numbers, weights: Numbers) -> bool:
