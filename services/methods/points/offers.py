@@ -28,6 +28,7 @@ FREE_CATEGORIES = 3
 MANY_CATEGORIES = 15  # From more, such as branches, even a short list is one pick out of very many.
 FEW_CODES = 6  # Of so few, every combination is offered.
 CATEGORY_EVIDENCE = 1.28  # Standard errors by which a category must differ, to be named for it.
+UNSUPPORTED_LIST = 4.0  # The least chi-square of a list that its own rows do not bear out.
 # A step has to show this much in its own bad rates. One that only corrects other columns, such as
 # "ten years in the job add risk" beside income, is hard for a committee to defend.
 OWN_SIGNAL = Price(0, 0.004)
@@ -151,10 +152,12 @@ def _lists(column: Column, views: Sequence[Counts], limits: Limits) -> Offer:
                 lean[named.tobytes()] = sign * counts.is_telling
     named = np.array(lists, dtype=bool).reshape(-1, column.n_codes)
     named = np.unique(named[(named @ column.rows) % column.rows.sum() > 0], axis=0)
+    min_price = UNSUPPORTED_LIST * (limits.has_risk and limits.has_prior)
     shorter = np.minimum(named @ column.label_counts, ~named @ column.label_counts)
     costs = np.array(
         [
-            price * (np.outer([lean.get(row.tobytes(), 0) for row in named], SIGNS) <= 0)
+            max(price, min_price)
+            * (np.outer([lean.get(row.tobytes(), 0) for row in named], SIGNS) <= 0)
             + FURTHER_CATEGORY.at(counts.signal) * np.maximum(shorter - FREE_CATEGORIES, 0)[:, None]
             + max(column.n_codes - MANY_CATEGORIES, 0) / 2
             for lean, counts, price in zip(leans, views, _prices(views, limits), strict=True)
