@@ -250,10 +250,12 @@ def _describe_against_cutoff(project: Project, request: MiningRequest, record: R
     else:
         own, other, third = (f"{money_saved(g, project):z,.0f}" for g in (rules, cutoff, by_amount))
         gain = f"save {own}" if policy_of(project).economics else f"stop {own} of loss"
+        does_more = money_saved(by_amount, project) > money_saved(rules, project)
         text = (
-            f"{verdict}: the rules {gain}, and the cut-off {other}. They give up "
-            f"{rules.amount:,.0f} of lending; for that, a cut-off over {percent(by_amount.share)} "
-            f"of the rows would reach {third}."
+            f"{verdict}: the rules {gain}, and the cut-off {other}. "
+            f"{'But at' if does_more else 'At'} equal lending given up, {rules.amount:,.0f}, the "
+            f"cut-off does {'more' if does_more else 'no more'}: {third}, from "
+            f"{percent(by_amount.share)} of the rows."
         )
     if record.part is Rows.TRAINING:
         text += " There are no test rows, so the verdict allows for the rules' optimism."
