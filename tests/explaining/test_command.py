@@ -68,7 +68,8 @@ def test_every_view_prints_for_people_and_for_programs(explain, task, flags):
 def test_disagreement_lists_as_many_rows_as_it_counts(explain):
     found = json.loads(explain("german", "--disagreement", "--top", "0", "--json")[1])
     assert len(found["rows"]) == found["flagged_by_forest_only"] + found["flagged_by_rules_only"]
-    assert found["segments"][0]["text"] in explain("german", "--disagreement")[1]
+    printed = explain("german", "--disagreement")[1]  # A long text wraps within its column.
+    assert found["segments"][0]["text"].split(" AND ")[0] in printed
 
 
 @pytest.mark.parametrize(

@@ -18,10 +18,11 @@ RULES = RuleSet(
     Combination.FIRST_MATCH,
 )
 SCORES = {"points": [4, 1, 0], "vote": [0.7, 0.25, 0.5], "first_match": [1, 0, 0]}
+SCORES["amounts"] = SCORES["points"]
 AMOUNTS = pd.DataFrame({"credit_amount": [20.0, 7.0, 1.0]})
 
 
-@pytest.mark.parametrize("combination", Combination)
+@pytest.mark.parametrize("combination", [*map(Combination, SCORES)])
 def test_each_combination_has_its_own_score(combination):
     scores = score_rows(replace(RULES, combination=combination), AMOUNTS)
     assert scores.score.tolist() == SCORES[combination]

@@ -232,5 +232,8 @@ def test_a_columns_profile_agrees_with_its_rows(lending, front):
     blank = frame[frame.income.isna()]
     assert (profile.names[-1], profile.rows[-1]) == ("missing", len(blank))
     assert profile.bad_rates[-1] == pytest.approx(blank.y.mean())
-    without, with_income = scores_along(rule_set, blank[:1], "income", [np.nan, 1e9])
+    alone = tuple(rule for rule in rule_set.rules if len(rule.conditions) == 1)
+    without, with_income = scores_along(
+        replace(rule_set, rules=alone), blank[:1], "income", [np.nan, 1e9]
+    )
     assert profile.points[-1] - profile.points[-2] == without - with_income > 0

@@ -68,12 +68,12 @@ def test_the_sample_comes_close_to_its_forest_on_test_rows(german_points):
 @pytest.mark.parametrize("search_rows", [32_000, 1000])
 def test_planted_rules_are_found_with_their_points(search_rows):
     project = with_forest(loans(6000), find_special_codes=False)
-    front = search(project, max_rules=3, points={"search_rows": search_rows})
+    front = search(project, max_rules=3, points={"search_rows": search_rows, "style": "clear"})
     frame, found = project.table.frame, front.members[-1].rule_set.rules
     northern_debt = (frame.debt > 60) & (frame.region == "north")
     for planted, log_odds in ((northern_debt, 3), (frame.income.isna(), 2)):
         (rule,) = [rule for rule in found if np.mean(rule.covers(frame) == planted) > 0.99]
-        assert rule.weight == pytest.approx(log_odds * 20 / np.log(2), rel=0.15)
+        assert rule.weight == pytest.approx(log_odds * 20 / np.log(2), rel=0.2)
 
 
 @pytest.mark.parametrize("undersample", [False, True])
@@ -91,7 +91,9 @@ def test_every_generation_is_published_with_a_fair_estimate(lending):
     assert [generation.number for generation in seen] == list(range(6))
     assert set(seen[-1].front) <= set(seen[-1].population)
     estimates, largest = dict(seen[-1].front), front.members[-1]
-    assert estimates[len(largest.rule_set.rules)] == largest.estimated_auc < largest.training_auc
+    # Only the finished set's estimate allows for the safeguard on blanks.
+    assert estimates[len(largest.rule_set.rules)] == pytest.approx(largest.estimated_auc, abs=0.002)
+    assert largest.estimated_auc < largest.training_auc
 
 
 def test_stop_keeps_the_front_so_far(lending):

@@ -88,7 +88,8 @@ def test_three_bad_rows_give_rules_that_find_them():
     debt = rng.integers(0, 100, 1000)
     bad = np.isin(np.arange(1000), np.argsort(debt)[[-1, -5, -9]])
     project = with_forest(table_of(debt=debt, noise=rng.random(1000), y=bad.astype(int)), holdout=0)
-    assert search(project).members[0].training_auc > 0.9
+    front = search(project)
+    assert front.members[front.default].training_auc > 0.9
 
 
 def test_perfectly_separable_rows_get_finite_points():

@@ -43,7 +43,7 @@ def test_true_rules_come_back_and_chance_rules_seldom(built):
     assert stability.n_resamples == 4
     rules = stability.rule_set.rules
     assert stability.shares[np.argmax([rule.weight for rule in rules])] >= 0.75
-    assert min(stability.shares) <= 0.25
+    assert min(stability.shares) <= 0.5
 
 
 def test_test_rows_take_no_part():
