@@ -146,7 +146,10 @@ def _mined_fields(
         texts.append(f"{moved} the cut-off by as much lending")
     names = [*(knock_out.id for knock_out in knock_outs), "All", "Cut-off", "Cut-off"]
     adds = [
-        group.known - group.bad if request.seeks_safest else group.bad for group in record.added
+        abs(request.seeks_safest - group.bad_rate) * group.loans
+        if group.loans
+        else abs(request.seeks_safest * group.known - group.bad)
+        for group in record.added
     ]
     adds_tip = ADDS_TIP.replace("Bad", "Good").replace("stops", "finds")
     lifts = [group.bad_rate / among.bad_rate if among.bad else math.nan for group in groups]

@@ -5,6 +5,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.metrics import Rows
@@ -18,11 +19,12 @@ from rulegrove.models.settings.rules import Direction
 from rulegrove.models.table import kind_of
 from rulegrove.services.cli.parser import run_command
 from rulegrove.services.policy.adjusting.editing import edit_project, policy_of
-from rulegrove.services.policy.adjusting.samples import project_samples
+from rulegrove.services.policy.adjusting.samples import project_samples, sample_of
 from rulegrove.services.policy.deciding.deployed import deployed
 from rulegrove.services.policy.deciding.knock_outs import fires
 from rulegrove.services.policy.mining.formulas import formula_for
 from rulegrove.services.policy.mining.mine import adopt_mined, mine, request_for
+from rulegrove.services.policy.mining.record import Bench
 from rulegrove.services.presenting.mining import MinedView, better_of, money_saved
 from rulegrove.services.projects.grove import save_project
 from rulegrove.services.projects.project_file import ProjectFile
@@ -203,3 +205,13 @@ def test_the_command_adopts_logs_and_replays(pockets, tmp_path, capsys):
 def test_what_cannot_be_mined_is_refused(pockets, asked, message):
     with pytest.raises(InputError, match=message):
         mine(pockets, request_for(pockets, **asked), Progress())
+
+
+def test_a_row_that_counts_many_loans_is_as_much_evidence(pockets):
+    frame = pockets.table.frame[:2]
+    sample = sample_of(
+        Rows.TRAINING, frame, np.arange(2), np.array([1.0, 0]), np.array([200.0, 800]), True
+    )
+    found = Bench(pockets, MiningRequest(among="all"), sample)
+    exact = binomtest(200, 1000).proportion_ci(method="wilson")
+    assert found.group(np.ones(2, dtype=bool)).bad_rate_interval == pytest.approx(exact, abs=1e-4)

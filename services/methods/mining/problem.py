@@ -14,7 +14,14 @@ from rulegrove.models.teachers.teacher import Teacher
 from rulegrove.services.methods.points.columns import Column
 from rulegrove.services.methods.points.conditions import Candidate, Conditions
 from rulegrove.services.methods.points.counts import Counts
-from rulegrove.services.methods.points.offers import CATEGORY_EVIDENCE, SIGNS, Offer, offer_of
+from rulegrove.services.methods.points.offers import (
+    ABSURD,
+    CATEGORY_EVIDENCE,
+    SAFE_BLANK,
+    SIGNS,
+    Offer,
+    offer_of,
+)
 from rulegrove.services.methods.points.problem import Problem
 from rulegrove.services.rules.boxes import allowed_codes
 from rulegrove.services.runtime.progress import Progress
@@ -87,24 +94,27 @@ class MiningProblem(Problem):
             is_alone = (named.sum(axis=1) == 1) & (named @ column.nameable)
             is_barred |= ~is_wide & ~is_alone & (named @ ~self._evident(column, counts))
         costs = offer.costs[0]
-        if (
-            column.n_ordered
-        ):  # A narrow run owes nothing for the blanks and codes that it leaves out.
-            runs = np.unique(passes[:, : column.n_ordered], axis=0, return_inverse=True)[1]
-            cheapest = np.full(costs.shape, np.inf)
-            np.minimum.at(cheapest, runs, costs)
-            is_bare = passes[:, : column.n_ordered].any(axis=1) & ~passes[
-                :, column.n_ordered :
-            ].any(axis=1)
-            costs = np.where((is_bare & ~is_wide)[:, None], cheapest[runs], costs)
-        return replace(
-            offer, passes=passes, costs=np.where(is_barred[:, None], np.inf, costs)[None]
-        )
+        if column.n_ordered:
+            costs = np.where(is_wide[:, None], costs, _costs_of_runs(passes, costs, column))
+            absurd = ABSURD / 2 * self.limits.prices.against_trend.at(counts.signal)
+            is_barred |= costs[:, self.side] > absurd + SAFE_BLANK
+        costs = np.where(is_barred[:, None], np.inf, costs)
+        return replace(offer, passes=passes, costs=costs[None])
 
     def _evident(self, column: Column, counts: Counts) -> Mask:
         strengths = SIGNS[self.side] * counts.strengths(np.eye(column.n_codes, dtype=bool))[:, 0]
         is_ordered = np.arange(column.n_codes) < column.n_ordered
         return np.asarray(is_ordered | (column.nameable & (strengths >= CATEGORY_EVIDENCE)))
+
+
+def _costs_of_runs(passes: Mask, costs: Numbers, column: Column) -> Numbers:
+    """A run of values alone owes nothing for the blanks and codes that it leaves out."""
+    in_order, apart = np.split(passes, [column.n_ordered], axis=1)
+    runs = np.unique(in_order, axis=0, return_inverse=True)[1]
+    cheapest = np.full(costs.shape, np.inf)
+    np.minimum.at(cheapest, runs, costs)
+    is_bare = in_order.any(axis=1) & ~apart.any(axis=1)
+    return np.where(is_bare[:, None], cheapest[runs], costs)
 
 
 def _is_wide(passes: Mask, column: Column) -> Mask:

@@ -14,7 +14,7 @@ from rulegrove.models.project import Project
 from rulegrove.models.rules import Combination, RuleSet
 from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.table import Kind
-from rulegrove.services.data.metrics import wilson_interval
+from rulegrove.services.data.metrics import are_counts, wilson_interval
 from rulegrove.services.policy.adjusting.samples import Sample
 from rulegrove.services.policy.deciding.decisions import DECISIONS, are_knocked_out, decide
 from rulegrove.services.rules.scoring import probability
@@ -34,6 +34,7 @@ class Group:
     amount: float = math.nan
     bad_amount: float = math.nan
     weighted_bad_rate: float | None = None  # With weights, the share is weighted too; rows never.
+    loans: float = 0.0  # With an outcome, where each row counts many.
 
     @property
     def bad_rate(self) -> float:
@@ -44,6 +45,8 @@ class Group:
     @property
     def bad_rate_interval(self) -> tuple[float, float]:
         rate, good = self.weighted_bad_rate, self.known - self.bad
+        if self.loans:
+            return wilson_interval(self.bad_rate * self.loans, self.loans)
         if rate is None or not 0 < rate < 1:
             return wilson_interval(self.bad, self.known)
         # As many unweighted rows as give the log-odds the variance 1 / bad + 1 / good.
@@ -137,7 +140,8 @@ def group_of(name: str, chosen: Mask, sample: Sample, whole: float) -> Group:
         return Group(name, rows, rows / whole, known, bad)
     weight, known_weight, bad_weight = (float(sample.weights[mask].sum()) for mask in masks)
     bad_rate = bad_weight / known_weight if known_weight else None
-    return Group(name, rows, weight / whole, known, bad, weighted_bad_rate=bad_rate)
+    loans = known_weight * are_counts(sample.weights)
+    return Group(name, rows, weight / whole, known, bad, weighted_bad_rate=bad_rate, loans=loans)
 
 
 def amount_column(project: Project) -> str | None:

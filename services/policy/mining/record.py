@@ -110,6 +110,7 @@ class Bench:
         found = Group("", rows, weights.sum() / max(self._weights.sum(), 1e-300), known, bad)
         if known and 0 < bad < known:
             found = replace(found, weighted_bad_rate=weights @ sample.bad / known_weight)
+        found = replace(found, loans=known_weight * are_counts(sample.weights))
         if self._amounts is None:
             return found
         lent = weights * self._amounts
