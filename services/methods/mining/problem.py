@@ -113,7 +113,7 @@ def _costs_of_runs(passes: Mask, costs: Numbers, column: Column) -> Numbers:
     runs = np.unique(in_order, axis=0, return_inverse=True)[1]
     cheapest = np.full(costs.shape, np.inf)
     np.minimum.at(cheapest, runs, costs)
-    is_bare = in_order.any(axis=1) & ~apart.any(axis=1)
+    is_bare = np.asarray(in_order.any(axis=1) & ~apart.any(axis=1))
     return np.where(is_bare[:, None], cheapest[runs], costs)
 
 
