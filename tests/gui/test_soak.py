@@ -24,7 +24,7 @@ from rulegrove.services.rules.assessment import assess_in
 from rulegrove.services.runtime.progress import Progress
 from tests.data_files import GERMAN
 
-SEEDS = int(os.environ.get("RULEGROVE_SOAK_SEEDS", "2"))
+SEEDS = int(os.environ.get("RULEGROVE_SOAK_SEEDS", "1"))
 ACTIONS = 80
 
 

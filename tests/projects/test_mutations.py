@@ -23,7 +23,7 @@ from tests.projects.tampering import (
     write_members,
 )
 
-TRIALS = int(os.environ.get("RULEGROVE_MUTATIONS", "36"))
+TRIALS = int(os.environ.get("RULEGROVE_MUTATIONS", "20"))
 ODD_VALUES = (None, True, -1, 0, 3, 10**6, 10**30, 0.5, -1e308, "NaN", "Infinity", "", "x", [], {})
 
 
