@@ -191,8 +191,8 @@ def _period_fields(project: Project, knock_outs: Sequence[KnockOut], everyone: B
     sample, dataset = everyone.sample, policy_of(project).front.dataset
     fired = everyone.fired(knock_outs)
     any_fired = np.asarray(fired.any(axis=0))
-    is_used = np.isin(sample.rows, [*dataset.development_rows, *dataset.test_rows]) & everyone.among
     is_test, months = np.isin(sample.rows, dataset.test_rows), months_of(sample.values(name))
+    is_used = (is_test | np.isin(sample.rows, dataset.development_rows)) & everyone.among
     min_rows = int(MIN_PERIOD_MATCHES / max(any_fired[is_used].mean(), 1e-3))
     is_out_of_time = dataset.settings.split == "date"
     names, masks = list[str](), []

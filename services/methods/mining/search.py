@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -171,15 +172,13 @@ class _Search:
         met: dict[Subset, None],
     ) -> Evolution:
         history: list[float] = []
-        points: dict[Subset, tuple[float, float]] = {}
 
+        @cache
         def point(rules: Subset) -> tuple[float, float]:
-            if rules not in points:
-                stopped = np.asarray(rows[list(rules)].any(axis=0))
-                size, found = self._sizes @ stopped, self._observed @ stopped / self._observed.sum()
-                factor = to_expect(self._rate(stopped), self._average, retained)
-                points[rules] = float(size), float(found * factor)
-            return points[rules]
+            stopped = np.asarray(rows[list(rules)].any(axis=0))
+            size, found = self._sizes @ stopped, self._observed @ stopped / self._observed.sum()
+            factor = to_expect(self._rate(stopped), self._average, retained)
+            return float(size), float(found * factor)
 
         def watch(evolution: Evolution) -> None:
             met.update(dict.fromkeys(evolution.subsets))

@@ -10,7 +10,7 @@ import pandas as pd
 from rulegrove.models.policy.policy import Policy
 from rulegrove.models.rules import Combination, Rule, RuleSet
 from rulegrove.models.search.front import FrontMember
-from rulegrove.services.policy.adjusting.editing import rule_ids_ever_used
+from rulegrove.services.policy.adjusting.editing import rule_ids_ever_used, shifted
 from rulegrove.services.policy.adjusting.samples import Sample
 from rulegrove.services.rules.scoring import score_rows
 
@@ -61,7 +61,7 @@ def with_old_points(
     )
     steady = replace(named, rules=rules, base=old.base)
     shift = round(np.mean(score_rows(named, frame).score - score_rows(steady, frame).score))
-    return replace(steady, base=old.base + shift * (abs(shift) > 1))
+    return shifted(steady, shift * (abs(shift) > 1))
 
 
 def merged(found: RuleSet, policy: Policy, kept: Collection[str]) -> RuleSet:
@@ -86,7 +86,7 @@ def without_changes(
     if proposed.combination is not Combination.POINTS:
         return mixed
     shift = np.average(sample.scores(proposed) - sample.scores(mixed), weights=sample.weights)
-    return replace(mixed, base=mixed.base + round(shift))
+    return shifted(mixed, round(shift))
 
 
 def _kind(rule: Rule) -> tuple[frozenset[str], bool]:

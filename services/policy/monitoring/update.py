@@ -24,6 +24,7 @@ from rulegrove.services.policy.adjusting.editing import (
     apply_edit,
     policy_of,
     settings_of,
+    shifted,
 )
 from rulegrove.services.policy.adjusting.own_rules import own_rules
 from rulegrove.services.policy.adjusting.samples import Sample, project_samples
@@ -149,7 +150,7 @@ def relearn(
     if found.combination is Combination.POINTS:  # A recalibration stays in force.
         is_old = ~rows.is_live[rows.dataset.development_rows]
         old_share = share(is_old, rows.dataset.weights_of(rows.dataset.development_rows))
-        found = replace(found, base=found.base + round(policy.drift * old_share))
+        found = shifted(found, round(policy.drift * old_share))
     if settings.rules.method is Method.POINTS:
         found = with_old_points(found, front.members[member], old, frame)
         with threadpool_limits(1, "blas"):  # Sums that are split over threads round differently.

@@ -67,8 +67,7 @@ def find_disagreement(
             found = Segment(conditions, gap is flag_gap, milder, holds, len(inside), *means)
             segments.setdefault(box, found)
     plotted, _ = sampled(rows, "row", MOST_PLOTTED_ROWS, dataset.settings.seed)
-    apart = rows[differs[rows]]
-    apart = apart[np.argsort(-distance[apart], kind="stable")]
+    apart = _furthest_first(rows[differs[rows]], distance)
     return Disagreement(
         Origin.of(forest),
         rules.as_applied,
@@ -115,8 +114,7 @@ def _of_predictions(
         segment = Segment(*found, share, model_mean, mean, actual)
         segments.append(replace(segment, label=dataset.classes[k]) if dataset.classes else segment)
     plotted, _ = sampled(rows, "row", MOST_PLOTTED_ROWS, dataset.settings.seed)
-    apart = rows[differs[rows]]
-    apart = apart[np.argsort(-distance[apart], kind="stable")]
+    apart = _furthest_first(rows[differs[rows]], distance)
     return Disagreement(
         Origin.of(model),
         rules.rule_set,
@@ -188,6 +186,10 @@ def _candidates(dataset: Dataset, codes: Codes, gap: Numbers, least_rows: int) -
     forest = to_forest(trees, axes, np.zeros(1, dtype=np.int64), 1)
     nodes = node_boxes(forest, dataset.bins, range(SEARCH_TREES), max_columns=2)
     return list(dict.fromkeys(tuple(sorted(node.box)) for node in nodes))
+
+
+def _furthest_first(rows: Integers, distance: Numbers) -> Integers:
+    return rows[np.argsort(-distance[rows], kind="stable")]
 
 
 def _mean(per_row: np.ndarray, rows: Integers, dataset: Dataset) -> float | None:
