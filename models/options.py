@@ -8,7 +8,8 @@ NO_LIMIT = {0: "No limit"}
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    # Validators are built on first use: most commands need few, and all start sooner.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     def changed(self, **values: object) -> Self:
         """A validated copy with some fields replaced."""

@@ -37,9 +37,10 @@ class Interval:
 
     def covers(self, values: pd.Series) -> Mask:
         numbers = values.to_numpy()
-        # NaN fails both comparisons, so a missing value passes only when asked for.
-        above = numbers >= self.low if self.low == -math.inf else numbers > self.low
-        passes: Mask = above & (numbers <= self.high) & self.includes_numbers
+        # NaN fails every comparison, so a missing value passes only when asked for.
+        passes: Mask = numbers <= (self.high if self.includes_numbers else math.nan)
+        if self.low > -math.inf:
+            passes &= numbers > self.low
         for code in self.also:
             passes |= numbers == code
         for code in self.never:
@@ -64,9 +65,8 @@ class CategorySet:
         listed = {category_key(label) for label in self.labels}
         found = pd.Categorical(values)
         passes = [(category_key(label) in listed) != self.negated for label in found.categories]
-        return np.array([*passes, self.includes_missing])[
-            found.codes
-        ]  # A missing value's code is -1.
+        # A missing value's code is -1.
+        return np.array([*passes, self.includes_missing]).take(found.codes)
 
 
 Condition = Annotated[Interval | CategorySet, Discriminator("kind")]

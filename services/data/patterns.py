@@ -5,6 +5,8 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from rulegrove.models.arrays import Integers, Mask
 
@@ -43,22 +45,33 @@ def as_digits(answers: Iterable[Mask]) -> Iterable[tuple[np.ndarray, int]]:
 def names_met(names: Sequence[str], matches: Mask) -> pd.Categorical:
     """Such as "R1; R4", from names x rows."""
     examples, kinds = distinct_rows(as_digits(matches), matches.shape[1])
-    listed = np.array(names, dtype=object)
-    texts = [BETWEEN_RULES.join(listed[met]) for met in matches[:, examples].T]
-    return categoricals(texts, [kinds])[0]
+    met = matches.take(examples, axis=1).T
+    return categoricals(_lists(names, met.nonzero()[1], met.sum(axis=1), BETWEEN_RULES), [kinds])[0]
 
 
 def joined_texts(columns: Sequence[pd.Categorical], between: str) -> pd.Categorical:
     """Each row's texts, without empty ones and repeats. The columns share their categories."""
-    texts, picks = columns[0].categories.to_numpy(), np.array([c.codes for c in columns])
-    examples, kinds = distinct_rows(((pick, len(texts)) for pick in picks), picks.shape[1])
-    lines = (dict.fromkeys(filter(None, row)) for row in texts[picks[:, examples].T].tolist())
-    return categoricals([between.join(line) for line in lines], [kinds])[0]
+    texts = columns[0].categories.tolist()
+    examples, kinds = distinct_rows(((c.codes, len(texts)) for c in columns), len(columns[0]))
+    picks = np.column_stack([column.codes.take(examples) for column in columns])
+    is_repeat = np.tril(picks[:, :, None] == picks[:, None, :], -1).any(axis=2)
+    is_told = np.array([*map(bool, texts)]).take(picks) & ~is_repeat
+    return categoricals(_lists(texts, picks[is_told], is_told.sum(axis=1), between), [kinds])[0]
 
 
-def categoricals(texts: Sequence[str], picks: Iterable[Integers]) -> list[pd.Categorical]:
+def _lists(texts: Sequence[str], picks: Integers, lengths: Integers, between: str) -> pa.Array:
+    """One text for each length, joined from that many of the picks."""
+    offsets = np.concatenate([[0], lengths.cumsum()])
+    items = pa.array(texts, pa.large_string()).take(picks)
+    lists = pa.LargeListArray.from_arrays(offsets, items)
+    return pc.binary_join(lists, pa.scalar(between, pa.large_string()))
+
+
+def categoricals(
+    texts: Sequence[str] | pa.Array, picks: Iterable[Integers]
+) -> list[pd.Categorical]:
     """One for each array of positions in `texts`, which may repeat themselves."""
-    places, distinct = pd.factorize(pd.Index(texts, dtype="str"))
+    places, distinct = pd.factorize(pd.Index(pd.array(texts, dtype="str")))
     kind = pd.CategoricalDtype(distinct)
     places = places.astype(np.min_scalar_type(-len(distinct) - 1))
-    return [pd.Categorical.from_codes(places[pick], dtype=kind, validate=False) for pick in picks]
+    return [pd.Categorical.from_codes(places.take(p), dtype=kind, validate=False) for p in picks]

@@ -78,7 +78,7 @@ def table_writer(path: Path, progress: Progress) -> Iterator[Callable[[pd.DataFr
             if not out.tell():
                 out.write(codecs.BOM_UTF8 + delimited(frame.head(0)).encode())
             if len(frame):
-                out.write(csv_lines(frame))
+                out.writelines(csv_lines(frame))
                 out.flush()
                 os.fsync(out.fileno())  # Meanwhile, and not all at the end.
 

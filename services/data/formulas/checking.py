@@ -4,6 +4,8 @@ Whatever is not listed here is refused. BETWEEN, simple CASE and everything abou
 plainer nodes, so that evaluation and each export need to know only those.
 """
 
+from __future__ import annotations
+
 import difflib
 import math
 import re
@@ -12,16 +14,15 @@ from datetime import date
 from typing import Literal
 
 import pandas as pd
-from sqlglot import exp
 
 from rulegrove.models.derived import Language
 from rulegrove.models.errors import InputError
 from rulegrove.models.table import Kind, Table, category_key, number_label
+from rulegrove.services.data.formulas import nodes as exp
 from rulegrove.services.data.formulas.syntax import NO_SEPARATORS, TOO_INTRICATE
 from rulegrove.services.runtime.phrases import quoted
 
 ValueKind = Literal["number", "text", "date", "condition", "missing"]
-DatePart = type[exp.Year] | type[exp.Month] | type[exp.Day]
 
 Results = Mapping[str, Kind]  # What a policy works out, and a formula may read beside the data.
 
@@ -320,7 +321,7 @@ def _written_date(text: str) -> exp.Expr:
     return literal
 
 
-def _date_part(node: exp.Expr, part: DatePart) -> exp.Expr:
+def _date_part(node: exp.Expr, part: type[exp.Func]) -> exp.Expr:
     if isinstance(node, exp.Literal):
         return _number(getattr(date.fromisoformat(node.name), part.key))
     if isinstance(node, exp.Coalesce):
@@ -349,7 +350,7 @@ def _month_number(node: exp.Expr) -> exp.Expr:
 def _months(later: exp.Expr, earlier: exp.Expr) -> exp.Expr:
     """Completed months, as an age is counted."""
 
-    def across(operator: type[exp.Expr], part: DatePart) -> exp.Expr:
+    def across(operator: type[exp.Expr], part: type[exp.Func]) -> exp.Expr:
         return _pair(operator, _date_part(later, part), _date_part(earlier, part))
 
     years = _pair(exp.Mul, across(exp.Sub, exp.Year), _number(12))

@@ -1,13 +1,15 @@
 """A formula's values on the rows of a frame, with SQL's treatment of missing values."""
 
+from __future__ import annotations
+
 from functools import reduce
 
 import numpy as np
 import pandas as pd
-from sqlglot import exp
 
 from rulegrove.models.arrays import Mask, Numbers
 from rulegrove.models.table import category_key
+from rulegrove.services.data.formulas import nodes as exp
 from rulegrove.services.data.formulas.checking import kind_of_node
 from rulegrove.services.data.formulas.meaning import missing_codes, snapped
 from rulegrove.services.data.formulas.parsing import Formula

@@ -3,18 +3,23 @@
 Evaluation and the exports act on the marks, and wording ignores them.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 
 import numpy as np
-from sqlglot import exp
 
 from rulegrove.models.arrays import Numbers
+from rulegrove.services.data.formulas import nodes as exp
 
 SpecialCodes = Mapping[str, tuple[float, ...]]
-ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div)
 # A result within (its size + MIN_SIZE) / PRECISION of a whole number of millionths is that number.
 GRID, PRECISION, MIN_SIZE, MAX_SNAPPED = 1e6, 1e14, 1e4, 1e11
 MIN_USUAL_CODE = -999  # Down to here, codes stand in columns that have no other negative value.
+
+
+def is_arithmetic(node: exp.Expr | None) -> bool:
+    return isinstance(node, exp.Add | exp.Sub | exp.Mul | exp.Div)
 
 
 def mark_special_codes(tree: exp.Expr, codes: SpecialCodes) -> None:
@@ -44,10 +49,10 @@ def missing_codes(column: exp.Expr) -> tuple[float, ...]:
 
 def mark_results(tree: exp.Expr) -> None:
     """The last step of each piece of typed arithmetic. Dates are counted in whole numbers."""
-    for node in tree.find_all(*ARITHMETIC):
+    for node in filter(is_arithmetic, tree.walk()):
         outer = node.parent
         is_divisor = isinstance(outer, exp.Nullif) and isinstance(outer.parent, exp.Div)
-        if node.meta.get("is_typed") and not is_divisor and not isinstance(outer, ARITHMETIC):
+        if node.meta.get("is_typed") and not is_divisor and not is_arithmetic(outer):
             node.meta["is_snapped"] = True
 
 

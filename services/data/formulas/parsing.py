@@ -1,14 +1,16 @@
 """A formula, checked against the columns of a table."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
-from sqlglot import exp
 
 from rulegrove.models.derived import LANGUAGE, Language
 from rulegrove.models.errors import InputError
 from rulegrove.models.table import Table, category_key, number_label
+from rulegrove.services.data.formulas import nodes as exp
 from rulegrove.services.data.formulas.checking import (
     RESULT_PREFIX,
     Checker,

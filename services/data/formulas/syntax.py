@@ -1,13 +1,12 @@
 """From typed text to a sqlglot tree, within limits on length and depth."""
 
-import re
-from collections.abc import Sequence
+from __future__ import annotations
 
-from sqlglot import Dialect, exp
-from sqlglot.errors import ParseError, TokenError
-from sqlglot.tokens import Token, TokenType
+import re
+from collections.abc import Iterable
 
 from rulegrove.models.errors import InputError
+from rulegrove.services.data.formulas import nodes as exp
 from rulegrove.services.runtime.phrases import listing, quoted
 
 MAX_LENGTH = 2_000
@@ -20,7 +19,6 @@ SIGNS = {"+", "-", "*", "/", "(", ")", ",", ".", "=", "==", "<>", "!=", "<", "<=
 TOO_INTRICATE = "The formula is too intricate. Split it into several derived columns."
 NO_SEPARATORS = "Write numbers with a decimal point and no commas, as in 15000 or 0.35."
 
-_DIALECT = Dialect.get_or_raise("sqlite")  # It takes names in "quotes", `ticks` and [brackets].
 _QUOTED = r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]"""
 _WORD = r"[^\W\d]\w*(?:\.\w+)*"
 # What a word processor or a Chinese keyboard makes of the plain signs.
@@ -37,15 +35,19 @@ def quote_name(name: str) -> str:
 
 
 def syntax_tree(text: str) -> exp.Expr:
+    from sqlglot import Dialect, ParseError, TokenError, TokenType
+
     if not text.strip():
         raise InputError("The formula is empty.")
     if len(text) > MAX_LENGTH:
         raise InputError(f"A formula can have at most {MAX_LENGTH:,} characters.")
     plain = _with_quoted_names(_with_plain_signs(text))
+    dialect = Dialect.get_or_raise("sqlite")  # It takes names in "quotes", `ticks` and [brackets].
+    values = (TokenType.STRING, TokenType.IDENTIFIER, TokenType.NUMBER)
     try:
-        tokens = _DIALECT.tokenize(plain)
-        _check_tokens(tokens)
-        tree = _DIALECT.parser().parse(tokens, plain)[0]
+        tokens = dialect.tokenize(plain)
+        _check_words(token.text for token in tokens if token.token_type not in values)
+        tree = dialect.parser().parse(tokens, plain)[0]
     except TokenError:
         raise InputError("A quotation mark in the formula is not closed.") from None
     except ParseError as error:
@@ -92,16 +94,14 @@ def _with_quoted_names(text: str) -> str:
     return re.sub(pattern, rewritten, text)
 
 
-def _check_tokens(tokens: Sequence[Token]) -> None:
+def _check_words(words: Iterable[str]) -> None:
     brackets = cases = 0
-    for token in tokens:
-        if token.token_type in (TokenType.STRING, TokenType.IDENTIFIER, TokenType.NUMBER):
-            continue
-        word = token.text.upper()
+    for typed in words:
+        word = typed.upper()
         if word == "%":
             raise InputError("Write a percentage as its column holds it, without the % sign.")
         if word not in SIGNS | KEYWORDS and word not in FUNCTIONS:
-            raise InputError(f"{quoted(token.text)} cannot be used in a formula.")
+            raise InputError(f"{quoted(typed)} cannot be used in a formula.")
         if word == "," and not brackets:
             raise InputError(NO_SEPARATORS)
         brackets += (word == "(") - (word == ")")

@@ -199,7 +199,8 @@ def _raw(batch: Batch, layout: Layout) -> pd.DataFrame:
             name: pd.array(as_written(column), dtype="str")
             for place, (name, column) in columns
             if place not in layout.spare
-        }
+        },
+        copy=False,
     )
 
 
@@ -218,7 +219,7 @@ def _convert(
     for column, shown in evidence.items():
         conventions.observe(column.name, column.kind, shown)
     values = {}
-    warnings = pa.repeat("", len(batch.rows))
+    remarks = []
     for column, reader in readers.items():
         known = None
         if column.kind is Kind.CATEGORY:
@@ -230,12 +231,12 @@ def _convert(
             if doubts := _doubts(reader, column.kind, typed, unit, conventions):
                 said = np.full(len(typed.unreadable), "", object)
                 said[list(doubts)] = [f"; {column.name}: {text}" for text in doubts.values()]
-                added = pa.array(said, pa.string()).take(reader.cells.codes)
-                warnings = pc.binary_join_element_wise(warnings, added, "")
-    warnings = pc.utf8_slice_codeunits(warnings, len("; "))
-    return pd.DataFrame(values, range(len(batch.rows)), copy=False), pd.Series(
-        pd.array(warnings, dtype="str")
-    )
+                remarks.append(pa.array(said, pa.string()).take(reader.cells.codes))
+    warnings = pa.repeat(pa.scalar("", pa.large_string()), len(batch.rows))
+    if remarks:
+        warnings = pc.utf8_slice_codeunits(pc.binary_join_element_wise(*remarks, ""), len("; "))
+    frame = pd.DataFrame(values, range(len(batch.rows)), copy=False)
+    return frame, pd.Series(pd.array(warnings, dtype="str"))
 
 
 def _cells(written: pa.Array, column: Column, reference: Table) -> Cells:

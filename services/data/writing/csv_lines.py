@@ -1,6 +1,6 @@
 """Rows as lines of CSV, quickly, and with no cell that a spreadsheet would run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -11,31 +11,34 @@ import pyarrow.compute as pc
 from rulegrove.services.data.patterns import distinct_rows
 from rulegrove.services.data.reading.values.cells import may_contain
 
-FORMULA_STARTS = "=@\t\r+-"
+STARTS_FORMULA = np.isin(np.arange(256), list(b"=@\t\r+-"))  # By a cell's first byte.
 # A signed number or a lone sign is harmless, and stays as it is.
 HARMLESS = r"^(?:[+\-]+|[+\-]\s?\p{Sc}?[0-9.,' ]+([eE][+\-]?[0-9]+)?\s?[%\p{Sc}]?)$"
 QUOTED_SIGNS = '",;\t\r\n'
 TEXT = pa.large_string()
+ROWS_PER_BUFFER = 16_384  # Short enough for one piece of memory to serve them all in turn.
 
 
-def csv_lines(frame: pd.DataFrame) -> pa.Buffer:
+def csv_lines(frame: pd.DataFrame) -> Iterator[pa.Buffer]:
     """pandas would take minutes for millions of rows, and Arrow's writer quotes every text."""
     columns: list[pa.Array] = []
     for is_text, found in groupby((values for _, values in frame.items()), _is_text):
         run = list(found)
         columns += map(_text_cells, run) if is_text else [_repeating_cells(run)]
-    columns[-1] = _joined(columns[-1], "\n")
-    lines = pc.binary_join_element_wise(*columns, pa.scalar(",", TEXT))
-    ends = _offsets(lines)
-    return lines.buffers()[2][ends[0] : ends[-1]]
+    columns[-1] = _changed(columns[-1], lambda cells: _joined(cells, "\n"))
+    for start in range(0, len(frame), ROWS_PER_BUFFER):
+        parts = (column[start : start + ROWS_PER_BUFFER].cast(TEXT) for column in columns)
+        lines = pc.binary_join_element_wise(*parts, pa.scalar(",", TEXT))
+        ends = _offsets(lines)
+        yield lines.buffers()[2][ends[0] : ends[-1]]
 
 
 def defused_text(cells: pa.Array) -> pa.Array:
     """With an apostrophe before whatever a spreadsheet would take for a formula."""
     cells = cells.cast(TEXT)
     offsets, content = _offsets(cells), np.frombuffer(cells.buffers()[2] or b" ", np.uint8)
-    first = content.take(offsets[:-1], mode="clip")
-    risky = np.isin(first, list(FORMULA_STARTS.encode()), kind="table") & (np.diff(offsets) > 0)
+    starts, ends = offsets[:-1], offsets[1:]
+    risky = STARTS_FORMULA.take(content.take(starts, mode="clip")) & (starts < ends)
     if risky.any():
         is_harmless = pc.match_substring_regex(cells.filter(risky), HARMLESS).fill_null(True)
         risky[risky] = ~is_harmless.to_numpy(zero_copy_only=False)
@@ -47,7 +50,8 @@ def _is_text(values: pd.Series) -> bool:
 
 
 def _text_cells(values: pd.Series) -> pa.Array:
-    return _written(pa.table({"cells": values})[0].combine_chunks())
+    cells = pa.array(values.array)
+    return _written(cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells)
 
 
 def _repeating_cells(columns: Sequence[pd.Series]) -> pa.Array:
@@ -62,23 +66,33 @@ def _repeating_cells(columns: Sequence[pd.Series]) -> pa.Array:
     digits = ((codes + np.int32(1), len(distinct) + 1) for codes, distinct in coded)
     examples, kinds = distinct_rows(digits, len(columns[0]))
     cells = (
-        _written(pa.array(distinct)).take(pa.array(codes[examples], mask=codes[examples] < 0))
+        _written(pa.array(distinct))
+        .cast(TEXT)
+        .take(pa.array(codes[examples], mask=codes[examples] < 0))
         for codes, distinct in coded
     )
-    return pc.binary_join_element_wise(*cells, pa.scalar(",", TEXT), null_handling="replace").take(
-        kinds
-    )
+    runs = pc.binary_join_element_wise(*cells, pa.scalar(",", TEXT), null_handling="replace")
+    return pa.DictionaryArray.from_arrays(kinds, runs, safe=False)
+
+
+def _changed(cells: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """Cells that repeat are changed once."""
+    if not pa.types.is_dictionary(cells.type):
+        return change(cells)
+    return pa.DictionaryArray.from_arrays(cells.indices, change(cells.dictionary), safe=False)
 
 
 def _written(values: pa.Array) -> pa.Array:
-    cells = defused_text(values.cast(TEXT).fill_null(""))
+    cells = values.cast(TEXT)
+    cells = defused_text(cells.fill_null("") if cells.null_count else cells)
     if not may_contain(cells, QUOTED_SIGNS):
         return cells
-    distinct = pc.dictionary_encode(cells)
-    text = distinct.dictionary
-    enclosed = _joined('"', pc.replace_substring(text, '"', '""'), '"')
-    needs_quotes = pc.match_substring_regex(text, f"[{QUOTED_SIGNS}]")
-    return pc.if_else(needs_quotes, enclosed, text).take(distinct.indices)
+    return _changed(pc.dictionary_encode(cells), _quoted)
+
+
+def _quoted(cells: pa.Array) -> pa.Array:
+    enclosed = _joined('"', pc.replace_substring(cells, '"', '""'), '"')
+    return pc.if_else(pc.match_substring_regex(cells, f"[{QUOTED_SIGNS}]"), enclosed, cells)
 
 
 def _joined(*parts: pa.Array | str) -> pa.Array:

@@ -140,16 +140,16 @@ class _NumberCheck(_Check):
         self._is_varied = False  # A what-if file may give everybody one extreme value.
 
     def _ordinary(self, numbers: Numbers) -> Numbers:
-        return numbers[np.isfinite(numbers) & ~np.isin(numbers, self._codes)]
+        return numbers.compress(np.isfinite(numbers) & ~np.isin(numbers, self._codes))
 
     def _count(self, numbers: Numbers) -> dict[str, int]:
-        sizes = np.abs(numbers[numbers != 0])
+        sizes, is_sized = np.abs(numbers), numbers != 0
         return {
             "ordinary": len(numbers),
-            "zero": len(numbers) - len(sizes),
-            "far below": int(np.count_nonzero(sizes < self._far[0])),
+            "zero": len(numbers) - int(np.count_nonzero(is_sized)),
+            "far below": int(np.count_nonzero(is_sized & (sizes < self._far[0]))),
             "far above": int(np.count_nonzero(sizes > self._far[1])),
-            "below": int(np.count_nonzero(sizes < self._moved[0])),
+            "below": int(np.count_nonzero(is_sized & (sizes < self._moved[0]))),
             "above": int(np.count_nonzero(sizes > self._moved[1])),
             "other sign": int(np.count_nonzero(numbers * self._sign < 0)),
         }

@@ -1,5 +1,7 @@
 """Read a knock-out's formula, run it on rows, and put it in words."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
@@ -7,7 +9,6 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from sqlglot import exp
 
 from rulegrove.models.arrays import Codes, Mask
 from rulegrove.models.dictionary import RAW_NAMES, Dictionary
@@ -15,9 +16,10 @@ from rulegrove.models.errors import InputError
 from rulegrove.models.policy.knock_outs import FormulaColumn, KnockOut
 from rulegrove.models.policy.outputs import Output
 from rulegrove.models.table import Kind, Table, category_key, describe_columns
+from rulegrove.services.data.formulas import nodes as exp
 from rulegrove.services.data.formulas.checking import RESULT_PREFIX
 from rulegrove.services.data.formulas.evaluation import holds
-from rulegrove.services.data.formulas.meaning import ARITHMETIC, SpecialCodes
+from rulegrove.services.data.formulas.meaning import SpecialCodes, is_arithmetic
 from rulegrove.services.data.formulas.parsing import Formula, parse_condition, parse_formula
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.policy.deciding.results import AFTER_DECIDING, BEFORE_DECIDING
@@ -118,7 +120,7 @@ def _words(node: exp.Expr, dictionary: Dictionary) -> str:
             return format_number(float(part.name), dictionary.entry(node.this.name))
         is_mixed = isinstance(part, exp.Connector) and type(part) is not type(node)
         is_mixed = is_mixed and not _adds_missing(part)
-        is_nested = isinstance(part, ARITHMETIC) and not isinstance(node, exp.Predicate)
+        is_nested = is_arithmetic(part) and not isinstance(node, exp.Predicate)
         return f"({text})" if is_mixed or is_nested else text
 
     match node:

@@ -4,17 +4,19 @@ A number is "too low" only if higher ones alone would lose less, and it is not a
 Someone with 19 years at a job who misses a rule for over 20 is told just that.
 """
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 import numpy as np
 import pandas as pd
-from sqlglot import exp
 
 from rulegrove.models.arrays import Integers, Mask
 from rulegrove.models.rules import CategorySet, Condition, Interval, RuleSet
 from rulegrove.models.table import Kind
+from rulegrove.services.data.formulas import nodes as exp
 from rulegrove.services.policy.deciding.applicants import Holds
 from rulegrove.services.policy.deciding.better_values import Alternatives, BetterValues
 from rulegrove.services.policy.deciding.edges import edge_values

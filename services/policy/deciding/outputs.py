@@ -1,14 +1,16 @@
 """Work out the result columns that the bank has defined by formula."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
-from sqlglot import exp
 
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.policy.outputs import Output
 from rulegrove.models.policy.policy import Decider
 from rulegrove.models.table import category_key
+from rulegrove.services.data.formulas import nodes as exp
 from rulegrove.services.data.formulas.checking import RESULT_PREFIX
 from rulegrove.services.data.formulas.evaluation import evaluate
 from rulegrove.services.policy.deciding.knock_outs import formula_of, results_read

@@ -9,6 +9,7 @@ import pandas as pd
 from rulegrove.models.arrays import Numbers
 from rulegrove.models.bins import Bins, CategoryBins, NumberBins
 from rulegrove.models.table import category_key
+from rulegrove.services.data.patterns import categoricals
 from rulegrove.services.runtime.phrases import quoted
 
 BETWEEN_WARNINGS = "; "
@@ -26,12 +27,13 @@ def range_warnings(
     texts, of_row = [""], np.zeros(len(frame), dtype=np.int64)
     by_column = (_remarks(frame[each.column], each) for each in bins if each.column in frame)
     for remarks, picks in chain(first, *by_column, last):
-        rows = np.flatnonzero(picks)
+        if not (rows := np.flatnonzero(picks)).size:
+            continue
         places, pairs = pd.factorize(of_row[rows] * len(remarks) + picks[rows])
         of_row[rows] = len(texts) + places
         for earlier, remark in zip(*np.divmod(pairs, len(remarks)), strict=True):
             texts.append(BETWEEN_WARNINGS.join(filter(None, [texts[earlier], remarks[remark]])))
-    return pd.Series(pd.array(texts, dtype="str").take(of_row), frame.index)
+    return pd.Series(categoricals(texts, [of_row])[0], frame.index)
 
 
 def joined(first: pd.Series, second: pd.Series) -> pd.Series:
@@ -40,6 +42,7 @@ def joined(first: pd.Series, second: pd.Series) -> pd.Series:
         return first
     if not (earlier := first != "").any():
         return second
+    first, second = first.astype("str"), second.astype("str")
     return first.mask(added & earlier, first + BETWEEN_WARNINGS) + second
 
 
@@ -62,7 +65,7 @@ def _unseen_categories(values: pd.Series, bins: CategoryBins) -> Remarks:
     new = compress(labels, is_new)
     how = "rare or not seen" if bins.lacks_rare else "not seen"
     texts = [f"{bins.column} {quoted(label)} was {how} in training" for label in new]
-    return ["", *texts], (is_new.cumsum() * is_new)[found.codes]
+    return ["", *texts], (is_new.cumsum() * is_new).take(found.codes)
 
 
 def _implausible_numbers(values: Numbers, bins: NumberBins) -> Remarks:

@@ -3,16 +3,17 @@
 A reason weighs the points that its columns lose against the average of a reference group.
 """
 
+from __future__ import annotations
+
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from sqlglot import exp
-
 from rulegrove.models.dictionary import RAW_NAMES, Dictionary
 from rulegrove.models.policy.knock_outs import KnockOut
 from rulegrove.models.rules import Combination, RuleSet
+from rulegrove.services.data.formulas import nodes as exp
 from rulegrove.services.data.formulas.parsing import Formula
 from rulegrove.services.policy.deciding.applicants import best_applicant
 from rulegrove.services.policy.deciding.knock_outs import formula_of, in_force, results_read

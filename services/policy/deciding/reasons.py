@@ -46,7 +46,7 @@ def rank_reasons(letters: Letters, frame: pd.DataFrame, wanted: Mask) -> RankedR
             np.maximum(
                 weight, trigger.weight, out=weight, where=formula_holds(trigger.formula, rows)
             )
-    weights[weights < plan.min_loss] = 0
+    weights *= weights >= plan.min_loss
     is_shortfall = weights.sum(axis=0) == 0
     if is_shortfall.any():
         for weight, reason in zip(weights, plan.reasons, strict=True):
@@ -74,7 +74,8 @@ def heaviest(weights: Integers) -> tuple[Integers, Integers]:
     """Of reasons x rows: ranks x rows of the positions with a weight above 0, and the weights."""
     n_reasons, each = len(weights) + 1, np.arange(weights.shape[1])
     keys = np.zeros((n_reasons, len(each)), dtype=np.int64)  # The last line stands for no reason.
-    keys[:-1] = np.where(weights > 0, weights * n_reasons + np.arange(n_reasons)[:0:-1, None], 0)
+    np.multiply(weights, n_reasons, out=keys[:-1])
+    keys[:-1] += np.arange(n_reasons)[:0:-1, None]
     picks, ranked = np.zeros((2, MAX_REASONS, len(each)), dtype=np.int64)
     for rank in range(MAX_REASONS):
         ranked[rank], remainder = np.divmod(keys.max(axis=0), n_reasons)
@@ -85,8 +86,8 @@ def heaviest(weights: Integers) -> tuple[Integers, Integers]:
 
 def for_all_rows(texts: Sequence[str], picks: Integers, wanted: Mask) -> list[pd.Categorical]:
     """From ranks x the wanted rows. The others get the first text."""
-    spread = np.zeros((len(picks), len(wanted)), dtype=np.int64)
-    spread[:, wanted] = picks
+    spread = np.zeros((len(picks), len(wanted)), dtype=np.min_scalar_type(len(texts)))
+    spread[:, np.flatnonzero(wanted)] = picks
     return categoricals(texts, spread)
 
 

@@ -12,7 +12,7 @@ from rulegrove.models.policy.cutoffs import NEEDS_BAD_AND_GOOD, Cutoffs
 from rulegrove.models.project import Project
 from rulegrove.models.rules import RuleSet
 from rulegrove.models.teachers.teacher import Model, TrainedModel
-from rulegrove.services.data.patterns import names_met
+from rulegrove.services.data.patterns import categoricals, names_met
 from rulegrove.services.policy.deciding.blank_warnings import blank_remarks
 from rulegrove.services.policy.deciding.decisions import APPROVE, DECLINE, REFER, decide
 from rulegrove.services.policy.deciding.deployed import Deployed, deployable, deployed, obstacle
@@ -55,7 +55,9 @@ def decided(policy: Deployed, frame: pd.DataFrame) -> pd.DataFrame:
     added["decision"] = decisions
     added["rules"] = names_met([rule.id for rule in active.rules], scores.matches)
     added["reasons"] = reasons.joined
-    added["warnings"] = pd.Series(verdicts(active, scores)).map(UNDECIDED).astype("str").fillna("")
+    said = verdicts(active, scores)
+    doubts = [UNDECIDED.get(verdict, "") for verdict in said.categories]
+    added["warnings"] = categoricals(doubts, [said.codes])[0]
     if policy.scale:
         added["scaled_score"] = policy.scale.scaled(scores.score)
     added |= dict(zip(CODE_COLUMNS, reasons.codes, strict=True))
@@ -66,7 +68,7 @@ def decided(policy: Deployed, frame: pd.DataFrame) -> pd.DataFrame:
     if policy.grades:
         added[RISK_GRADE] = policy.grades.of(scores.score)
     added |= output_values(policy, frame, scores.score, decisions)
-    return pd.DataFrame(added)
+    return pd.DataFrame(added, copy=False)
 
 
 def prediction_names(rule_set: RuleSet) -> list[str]:

@@ -1,7 +1,6 @@
 """CSV and its kin. Arrow reads the regular blocks, and the csv module the irregular ones."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -86,15 +85,16 @@ class DelimitedText(Source):
             self.encoding = self._text.encoding or "utf-8"
             if self._text.note and self._text.note not in self.notes:
                 self.notes.append(self._text.note)
-            lines, newline, rest = (rest + block).rpartition("\n")
+            end = block.rfind("\n") + 1
+            lines, rest = (rest + block[:end], block[end:]) if end else ("", rest + block)
             if len(rest) > LONGEST_ROW:
                 raise InputError(f"{self.name} has a line too long to be a row. Export it as CSV.")
-            if newline:
-                yield lines + newline
+            if lines:
+                yield lines
 
     def _refuse_other_formats(self, start: str) -> None:
         sample = start[:4096]
-        if not start.strip():
+        if not start or start.isspace():
             raise InputError(f"{self.name} is empty. Export the data again.")
         if len(re.findall(r"[\x00-\x08\x0e-\x19]", sample)) > 0.05 * len(sample):
             raise InputError(
@@ -135,34 +135,39 @@ class DelimitedText(Source):
         columns = [column.chunk(0) for column in table.combine_chunks().columns]
         return columns[:width] if all(matches(c, " *").all() for c in columns[width:]) else None
 
-    def _lines(self, lines: list[str]) -> list[str]:
-        if self.separator == " ":
-            return [line.replace("\t", " ").strip(" \n") + "\n" for line in lines]
-        return lines
-
     def _records(
         self, text: str, first: int, more: bool, most: int | None = None
     ) -> tuple[list[list[str]], str]:
         """The complete rows, and the text after them. `more` says that the file goes on."""
-        written = io.StringIO(text).readlines()
-        # An open quote swallows the added line, and so gives itself away.
-        lines = [*self._lines(written), "\n"]
-        reader = csv.reader(lines, **self._dialect)
+        lines: list[str] = []  # Of the row that is being read.
+        end = used = 0
+
+        def each_line() -> Iterator[str]:
+            nonlocal end
+            for found in re.finditer(r".*\n|.+", text):
+                line, end = found[0], found.end()
+                if self.separator == " ":
+                    line = line.replace("\t", " ").strip(" \n") + "\n"
+                lines.append(line)
+                yield line
+            end += 1
+            yield "\n"  # An open quote swallows this line, and so gives itself away.
+
         rows: list[list[str]] = []
-        used = 0
-        for row in islice(reader, most):
-            if reader.line_num == len(lines):
+        for row in islice(csv.reader(each_line(), **self._dialect), most):
+            if end > len(text):
                 if row and (not more or len(text) > LONGEST_ROW):
                     raise self._unclosed(first + len(rows))
                 break
-            if reader.line_num > used + 1:
+            if len(lines) > 1:
                 try:
-                    list(csv.reader(lines[used : reader.line_num], strict=True, **self._dialect))
+                    list(csv.reader(lines, strict=True, **self._dialect))
                 except csv.Error as error:
                     raise self._unclosed(first + len(rows)) from error
             rows.append(row)
-            used = reader.line_num
-        return rows, "".join(written[used:])
+            lines.clear()
+            used = end
+        return rows, text[used:]
 
     def _unclosed(self, row: int) -> InputError:
         return InputError(

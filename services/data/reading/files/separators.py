@@ -1,7 +1,6 @@
 """Which character separates the cells of a text file."""
 
 import csv
-import io
 import re
 from collections import Counter
 from itertools import islice
@@ -33,7 +32,7 @@ def find_separator(start: str, given: str | None) -> str:
 
 def _fit(start: str, separator: str) -> tuple[int, float]:
     """How many rows split into the same number of cells, and how cleanly they do."""
-    lines = (line.strip(" \n") + "\n" for line in io.StringIO(start))
+    lines = (line[0].strip(" \n") + "\n" for line in re.finditer(r".*\n|.+", start))
     records = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows = [row for row in islice(records, _SAMPLE_ROWS) if row]
     lengths = Counter(len(row) for row in rows if len(row) > 1)

@@ -13,7 +13,7 @@ from rulegrove.services.runtime.progress import Progress
 
 HEAD_ROWS = 200
 CELLS_PER_BATCH = 250_000
-MERGED_ROWS = 80_000
+MERGED_ROWS = 125_000
 MERGED_BYTES = 24 << 20
 
 

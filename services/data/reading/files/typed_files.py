@@ -2,11 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet
 
 from rulegrove.models.errors import InputError
 from rulegrove.models.messages import Message
@@ -48,7 +48,7 @@ class Parquet(TypedFile):
     def __init__(self, content: Content) -> None:
         super().__init__(content.name)
         self._file = content.seekable()
-        with pyarrow.parquet.ParquetFile(self._file) as file:
+        with self._opened() as file:
             facts, schema = file.metadata, file.schema_arrow
         groups = [facts.row_group(group) for group in range(facts.num_row_groups)]
         limits.check_shape(self.name, facts.num_rows, len(schema))
@@ -75,12 +75,15 @@ class Parquet(TypedFile):
         names = [schema[place].name for place in self._places]
         self._declare(names, facts.num_rows, [first[place] for place in self._places])
 
+    def _opened(self, **options: object) -> Any:
+        from pyarrow.parquet import ParquetFile  # Only now, so that other files open sooner.
+
+        return ParquetFile(self._file, **options)
+
     def _columns(self, rows: int = 0) -> Iterator[list[pa.Array]]:
         size, rows = 0, rows or CELLS_PER_BATCH // max(len(self._places), 1)
         # In nanoseconds, Spark's and Hive's open end of 9999-12-31 would wrap round.
-        with pyarrow.parquet.ParquetFile(
-            self._file, read_dictionary=self._texts, coerce_int96_timestamp_unit="ms"
-        ) as file:
+        with self._opened(read_dictionary=self._texts, coerce_int96_timestamp_unit="ms") as file:
             for batch in file.iter_batches(rows, use_threads=False):
                 columns = [batch.column(place) for place in self._places]
                 size += sum(map(_spelled_out_size, columns))

@@ -105,7 +105,7 @@ def as_text(values: pa.Array) -> pa.Array:
         text = pc.replace_substring_regex(
             text, r"^(-?\d+)(?:\.0*|(\.\d*?)0+)$|^(0)E-\d+$", r"\1\2\3"
         )
-    return text.fill_null("")
+    return text.fill_null("") if text.null_count else text
 
 
 def as_written(values: pa.Array) -> pa.Array:

@@ -16,11 +16,11 @@ from rulegrove.models.table import Kind, category_key
 from rulegrove.services.data.derived import formulas_needed
 from rulegrove.services.data.formulas.checking import RESULT_PREFIX, kind_of_node, with_parentheses
 from rulegrove.services.data.formulas.meaning import (
-    ARITHMETIC,
     GRID,
     MAX_SNAPPED,
     MIN_SIZE,
     PRECISION,
+    is_arithmetic,
     missing_codes,
 )
 from rulegrove.services.data.formulas.parsing import Formula
@@ -159,7 +159,7 @@ class Calculation:
             return value if isinstance(outer, exp.Predicate) else as_double(value)
         if isinstance(node, exp.Div):
             node.set("typed", True)
-        if isinstance(node, ARITHMETIC) and not isinstance(outer, ARITHMETIC):
+        if is_arithmetic(node) and not is_arithmetic(outer):
             node.meta["may_be_nan"] = True  # Such as infinity minus infinity.
         return node
 
