@@ -3,7 +3,6 @@
 import codecs
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -67,26 +66,14 @@ def table_writer(path: Path, progress: Progress) -> Iterator[Callable[[pd.DataFr
         yield collect
         write_table(pd.concat(parts, ignore_index=True), path, progress)
         return
-    with (
-        replacing(path) as temporary,
-        temporary.open("wb") as out,
-        ThreadPoolExecutor(1) as writer,  # It writes one chunk while the caller makes the next.
-    ):
-        pending: list[Future[None]] = []
+    with replacing(path) as temporary, temporary.open("wb") as out:
 
-        def write(frame: pd.DataFrame) -> None:
+        def append(frame: pd.DataFrame) -> None:
             if not out.tell():
                 out.write(codecs.BOM_UTF8 + delimited(frame.head(0)).encode())
             if len(frame):
                 out.writelines(csv_lines(frame))
                 out.flush()
-                os.fsync(out.fileno())  # Meanwhile, and not all at the end.
-
-        def append(frame: pd.DataFrame) -> None:
-            if pending:
-                pending.pop().result()
-            pending.append(writer.submit(write, frame))
+                os.fsync(out.fileno())  # While others work, and not all at the end.
 
         yield append
-        if pending:
-            pending.pop().result()

@@ -1,27 +1,35 @@
-"""Let a second thread produce the next item while the caller works on the last."""
+"""Keep two cores busy on a stream of items, with no more than three of them in memory."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import TypeVar
 
-T = TypeVar("T")
+from rulegrove.services.runtime.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
-@contextmanager
-def read_ahead(items: Generator[T, None, None]) -> Iterator[Iterator[T]]:
-    """One item ahead and no more, so that memory stays flat. No item may be None."""
+def work_in_parallel(
+    items: Iterable[Item],
+    work: Callable[[Item], Result],
+    finish: Callable[[Item, Result], None],
+    progress: Progress,
+) -> None:
+    """The caller's thread takes the items. They are finished one by one, in their order."""
 
-    def taken(coming: Future[T | None]) -> Iterator[T]:
-        while (item := coming.result()) is not None:
-            coming = producer.submit(produce)
-            yield item
+    def run(item: Item, earlier: Future[None]) -> None:
+        result = work(item)
+        earlier.result()  # Its failure is also this one's, so nothing is finished after a gap.
+        finish(item, result)
 
-    def produce() -> T | None:
-        return next(items, None)
-
-    with ThreadPoolExecutor(1) as producer:
+    with ThreadPoolExecutor(2) as pool:
+        last = pool.submit(lambda: None)
         try:
-            yield taken(producer.submit(produce))
-        finally:
-            producer.submit(items.close)  # Its files are closed by the thread that opened them.
+            for item in items:
+                earlier, last = last, pool.submit(run, item, last)
+                earlier.result()
+            last.result()
+        except KeyboardInterrupt:
+            progress.cancel()  # Only the main thread hears of it.
+            raise

@@ -1,7 +1,8 @@
 """Score a file of any length, chunk by chunk."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pandas as pd
 from rulegrove.models.errors import InputError
 from rulegrove.models.project import Project
 from rulegrove.models.table import ReadOptions
-from rulegrove.services.data.reading.with_schema import read_with_schema
+from rulegrove.services.data.reading.with_schema import Chunk, read_with_schema
 from rulegrove.services.data.result_names import names_beside
 from rulegrove.services.data.tables_out import is_workbook, table_writer
 from rulegrove.services.data.writing.sheet_cells import sheet_cells
@@ -21,7 +22,7 @@ from rulegrove.services.policy.deciding.range_warnings import joined
 from rulegrove.services.policy.deciding.readiness import reason_cautions
 from rulegrove.services.policy.deciding.reference import reference_table
 from rulegrove.services.policy.deciding.scorers import RuleScorer, scorer_for
-from rulegrove.services.runtime.background import read_ahead
+from rulegrove.services.runtime.background import work_in_parallel
 from rulegrove.services.runtime.files import refuse_overwriting
 from rulegrove.services.runtime.phrases import counted, listing, quoted
 from rulegrove.services.runtime.progress import Progress
@@ -86,42 +87,66 @@ def score_file(
         activity="Scoring",
     )
     check = InputCheck(project.table, scorer.dataset, scorer.required)
-    rows = warned = 0
-    decisions: Counter[str] = Counter()
-    cut: Counter[str] = Counter()
-    notes: list[str] = []
-    preview = pd.DataFrame()
-    with table_writer(target, progress) as write, read_ahead(chunks) as arriving:
-        cautions = reason_cautions(scorer.policy) if isinstance(scorer, RuleScorer) else ()
-        for chunk in arriving:
+    cautions: list[str] = []
+
+    def checked() -> Iterator[Chunk]:
+        for chunk in chunks:
+            yield chunk
             check.add(chunk.frame)
-            parts = (scorer.score(part, progress) for part in _steps(chunk.frame, step))
-            added = pd.concat(parts, ignore_index=True)
-            added["warnings"] = joined(added["warnings"], chunk.warnings)
-            names = names_beside(list(chunk.raw), added)
-            cells, too_long = sheet_cells(chunk) if is_workbook(target) else (chunk.raw, {})
-            cut.update(too_long)
-            write(pd.concat([cells.set_axis(names, axis=1), added], axis=1))
-            if not rows:
-                preview = added.head(PREVIEW_ROWS).copy()
-                notes += _renamed(list(chunk.raw), names)
-                notes += _model_left_out(
-                    [c for c in scorer.optional if c not in chunk.frame], added
-                )
-            rows += len(added)
-            warned += int((added["warnings"] != "").sum())
-            if "decision" in added:
-                decisions.update(added["decision"].value_counts().to_dict())
-            notes += chunk.notes
+        if isinstance(scorer, RuleScorer):  # While the last chunk is being scored.
+            cautions.extend(reason_cautions(scorer.policy))
+
+    def score(chunk: Chunk) -> pd.DataFrame:
+        parts = (scorer.score(part, progress) for part in _steps(chunk.frame, step))
+        added = pd.concat(parts, ignore_index=True)
+        added["warnings"] = joined(added["warnings"], chunk.warnings)
+        return added
+
+    with table_writer(target, progress) as write, closing(chunks):
+        written = _Written(write, is_workbook(target), scorer.optional)
+        work_in_parallel(checked(), score, written.add, progress)
         if not accept_shift and (shifted := check.other_units()):
             raise ShiftError(
                 f"{' '.join(shifted)} Nothing was written.",
                 "If the values are right, give --accept-shift.",
             )
-    notes += _cut_short(cut)
-    counts = {name: decisions[name] for name in DECISIONS if decisions[name]}
-    alarms = check.alarms()
-    return ScoredFile(rows, counts, warned, (*alarms, *notes), preview, alarms, cautions)
+    return written.result(check.alarms(), tuple(cautions))
+
+
+class _Written:
+    """Writes each chunk beside its results, and keeps count."""
+
+    def __init__(
+        self, write: Callable[[pd.DataFrame], None], is_sheet: bool, optional: Sequence[str]
+    ) -> None:
+        self._write, self._is_sheet, self._optional = write, is_sheet, optional
+        self._rows = self._warned = 0
+        self._decisions: Counter[str] = Counter()
+        self._cut: Counter[str] = Counter()
+        self._notes: list[str] = []
+        self._preview = pd.DataFrame()
+
+    def add(self, chunk: Chunk, added: pd.DataFrame) -> None:
+        names = names_beside(list(chunk.raw), added)
+        cells, too_long = sheet_cells(chunk) if self._is_sheet else (chunk.raw, {})
+        self._cut.update(too_long)
+        self._write(pd.concat([cells.set_axis(names, axis=1), added], axis=1))
+        if not self._rows:
+            self._preview = added.head(PREVIEW_ROWS).copy()
+            self._notes += _renamed(list(chunk.raw), names)
+            self._notes += _model_left_out(
+                [c for c in self._optional if c not in chunk.frame], added
+            )
+        self._rows += len(added)
+        self._warned += int((added["warnings"] != "").sum())
+        if "decision" in added:
+            self._decisions.update(added["decision"].value_counts().to_dict())
+        self._notes += chunk.notes
+
+    def result(self, alarms: tuple[str, ...], cautions: tuple[str, ...]) -> ScoredFile:
+        counts = {name: self._decisions[name] for name in DECISIONS if self._decisions[name]}
+        notes = (*alarms, *self._notes, *_cut_short(self._cut))
+        return ScoredFile(self._rows, counts, self._warned, notes, self._preview, alarms, cautions)
 
 
 def _steps(frame: pd.DataFrame, size: int) -> Iterator[pd.DataFrame]:
