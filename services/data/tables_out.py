@@ -1,17 +1,13 @@
 """Write tables for spreadsheets, in which users' text must stay text."""
 
-import codecs
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
 from rulegrove.models.table import Kind, kind_of
-from rulegrove.services.data.writing.csv_lines import csv_lines, defused_text
-from rulegrove.services.data.writing.workbooks import check_sheet_rows, write_workbook
+from rulegrove.services.data.writing.csv_lines import defused_text
+from rulegrove.services.data.writing.workbooks import write_workbook
 from rulegrove.services.runtime.files import replacing
 from rulegrove.services.runtime.progress import Progress
 
@@ -48,32 +44,3 @@ def write_table(frame: pd.DataFrame, path: Path, progress: Progress | None = Non
         for start in range(0, max(len(frame), 1), ROWS_PER_WRITE):
             progress.report("Writing the table", start, len(frame))
             out.write(delimited(frame.iloc[start : start + ROWS_PER_WRITE], header=start == 0))
-
-
-@contextmanager
-def table_writer(path: Path, progress: Progress) -> Iterator[Callable[[pd.DataFrame], None]]:
-    """Yield a function that appends rows of text and numbers: to CSV, in constant memory.
-
-    If the name ends in .xlsx they are collected for a workbook.
-    """
-    if is_workbook(path):
-        parts: list[pd.DataFrame] = []
-
-        def collect(frame: pd.DataFrame) -> None:
-            parts.append(frame)
-            check_sheet_rows(sum(map(len, parts)))
-
-        yield collect
-        write_table(pd.concat(parts, ignore_index=True), path, progress)
-        return
-    with replacing(path) as temporary, temporary.open("wb") as out:
-
-        def append(frame: pd.DataFrame) -> None:
-            if not out.tell():
-                out.write(codecs.BOM_UTF8 + delimited(frame.head(0)).encode())
-            if len(frame):
-                out.writelines(csv_lines(frame))
-                out.flush()
-                os.fsync(out.fileno())  # While others work, and not all at the end.
-
-        yield append

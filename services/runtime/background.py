@@ -1,5 +1,6 @@
-"""Keep two cores busy on a stream of items, with no more than three of them in memory."""
+"""Work on a stream of items in several threads, with only a few items in memory."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
@@ -8,6 +9,7 @@ from rulegrove.services.runtime.progress import Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+THREADS = 2  # More would only wait for the reading.
 
 
 def work_in_parallel(
@@ -23,12 +25,14 @@ def work_in_parallel(
         earlier.result()  # Its failure is also this one's, so nothing is finished after a gap.
         finish(item, result)
 
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         last = pool.submit(lambda: None)
+        running: deque[Future[None]] = deque()
         try:
             for item in items:
-                earlier, last = last, pool.submit(run, item, last)
-                earlier.result()
+                running.append(last := pool.submit(run, item, last))
+                if len(running) > THREADS:
+                    running.popleft().result()
             last.result()
         except KeyboardInterrupt:
             progress.cancel()  # Only the main thread hears of it.

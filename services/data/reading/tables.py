@@ -68,9 +68,8 @@ def read_table(
         layout = find_layout(source, options.header_row)
         refuse_too_many_rows(source, layout, progress)
         body = Body(source, layout)
-        table, questions = _typed_table(
-            source, body, list(body.batches(progress)), options, progress
-        )
+        batches = [replace(batch, text=()) for batch in body.batches(progress)]
+        table, questions = _typed_table(source, body, batches, options, progress)
         pa.default_memory_pool().release_unused()  # The text took several times the table's size.
         if must_settle:
             refuse_guesses(filter(must_settle, questions))

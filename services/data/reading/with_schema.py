@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Generator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -40,14 +41,23 @@ _READ_WITH_MARK = {
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    """Some consecutive rows of a later file. All three parts are indexed from 0."""
+    """Some consecutive rows of a later file. All parts are indexed from 0."""
 
-    raw: pd.DataFrame  # Every column of the file as text, "" for an empty cell.
+    columns: dict[str, pa.ChunkedArray]  # Every column of the file, as it was read.
     frame: pd.DataFrame  # Typed, under the reference's names.
     warnings: pd.Series  # Text for each row, "" if there is nothing to say.
     notes: tuple[str, ...] = ()  # About the file as a whole; each comes with one chunk only.
-    known: dict[str, Column] = field(default_factory=dict)  # By their names in `raw`.
+    known: dict[str, Column] = field(default_factory=dict)  # By their names in the file.
     decimal: str = "."  # The file's decimal mark, as far as it has shown one.
+    text: tuple[bytes, ...] = ()  # As in a Batch.
+
+    @cached_property
+    def raw(self) -> pd.DataFrame:
+        """The columns as text, "" for an empty cell."""
+        cells = {name: as_written(cells.combine_chunks()) for name, cells in self.columns.items()}
+        return pd.DataFrame(
+            {name: pd.array(text, "str") for name, text in cells.items()}, copy=False
+        )
 
 
 def read_with_schema(
@@ -99,7 +109,10 @@ def read_with_schema(
                 questions = conventions.questions.values()
                 refuse_guesses(q for q in questions if must_settle and q.column in required)
                 notes = (*(q.note for q in questions), *source.notes, *layout.notes, *body.notes())
-            yield Chunk(_raw(batch, layout), frame, warnings, notes, known, decimal)
+            named = enumerate(zip(layout.names, batch.columns, strict=True))
+            columns = dict(column for place, column in named if place not in layout.spare)
+            text = () if layout.spare else batch.text
+            yield Chunk(columns, frame, warnings, notes, known, decimal, text)
 
 
 def append_test_file(
@@ -190,18 +203,6 @@ def _as_declared(
         elif pa.types.is_duration(columns[place].type) and not reference.reads_days:
             columns[place] = columns[place].cast(pa.int64())
     return replace(batch, columns=columns)
-
-
-def _raw(batch: Batch, layout: Layout) -> pd.DataFrame:
-    columns = enumerate(zip(layout.names, batch.columns, strict=True))
-    return pd.DataFrame(
-        {
-            name: pd.array(as_written(column), dtype="str")
-            for place, (name, column) in columns
-            if place not in layout.spare
-        },
-        copy=False,
-    )
 
 
 def _convert(

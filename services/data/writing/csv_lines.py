@@ -8,41 +8,77 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rulegrove.models.arrays import Mask
 from rulegrove.services.data.patterns import distinct_rows
-from rulegrove.services.data.reading.values.cells import may_contain
+from rulegrove.services.data.reading.values.cells import STORED, may_contain
+from rulegrove.services.data.reading.with_schema import Chunk
 
 STARTS_FORMULA = np.isin(np.arange(256), list(b"=@\t\r+-"))  # By a cell's first byte.
 # A signed number or a lone sign is harmless, and stays as it is.
 HARMLESS = r"^(?:[+\-]+|[+\-]\s?\p{Sc}?[0-9.,' ]+([eE][+\-]?[0-9]+)?\s?[%\p{Sc}]?)$"
 QUOTED_SIGNS = '",;\t\r\n'
+CHANGING_SIGNS = f";\t\r{STORED}".encode()  # Of those that a plain line can have.
 TEXT = pa.large_string()
-ROWS_PER_BUFFER = 16_384  # Short enough for one piece of memory to serve them all in turn.
+ROWS_PER_BUFFER = 25_000  # Short enough for one piece of memory to serve them all in turn.
 
 
-def csv_lines(frame: pd.DataFrame) -> Iterator[pa.Buffer]:
-    """pandas would take minutes for millions of rows, and Arrow's writer quotes every text."""
-    columns: list[pa.Array] = []
-    for is_text, found in groupby((values for _, values in frame.items()), _is_text):
-        run = list(found)
-        columns += map(_text_cells, run) if is_text else [_repeating_cells(run)]
-    columns[-1] = _changed(columns[-1], lambda cells: _joined(cells, "\n"))
-    for start in range(0, len(frame), ROWS_PER_BUFFER):
-        parts = (column[start : start + ROWS_PER_BUFFER].cast(TEXT) for column in columns)
+def csv_lines(first: Sequence[pa.Array], frame: pd.DataFrame) -> Iterator[pa.Buffer]:
+    """Each line has cells that are ready to be written, and then the frame's.
+
+    pandas would take minutes for millions of rows, and Arrow's writer quotes every text.
+    """
+    *columns, last = (*first, *csv_cells(frame))
+    columns.append(_changed(last, lambda cells: _joined(cells, "\n")))
+    for rows in pa.table(columns, [""] * len(columns)).to_batches(ROWS_PER_BUFFER):
+        parts = (column.cast(TEXT) for column in rows.columns)
         lines = pc.binary_join_element_wise(*parts, pa.scalar(",", TEXT))
         ends = _offsets(lines)
         yield lines.buffers()[2][ends[0] : ends[-1]]
 
 
+def csv_cells(frame: pd.DataFrame) -> list[pa.Array]:
+    """Ready to be written. One array may hold the cells of several columns."""
+    columns: list[pa.Array] = []
+    for is_text, found in groupby((values for _, values in frame.items()), _is_text):
+        run = list(found)
+        columns += map(_text_cells, run) if is_text else [_repeating_cells(run)]
+    return columns
+
+
+def unchanged_lines(chunk: Chunk) -> list[pa.Array]:
+    """Its own lines, which save `csv_cells` the work. Empty if any cell may have to change."""
+    parts = (part for column in chunk.columns.values() for part in column.chunks)
+    if (
+        not chunk.text
+        or any(sign in block for block in chunk.text for sign in CHANGING_SIGNS)
+        or any(_are_formulas(part).any() for part in parts)
+    ):
+        return []
+    return [pa.chunked_array([*map(_lines, chunk.text)])]
+
+
+def _lines(block: bytes) -> pa.Array:
+    ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+    offsets = np.concatenate([[0], ends - np.arange(len(ends))])
+    buffers = pa.py_buffer(offsets), pa.py_buffer(block.replace(b"\n", b""))
+    return pa.LargeStringArray.from_buffers(len(ends), *buffers)
+
+
 def defused_text(cells: pa.Array) -> pa.Array:
     """With an apostrophe before whatever a spreadsheet would take for a formula."""
     cells = cells.cast(TEXT)
+    risky = _are_formulas(cells)
+    return pc.if_else(risky, _joined("'", cells), cells) if risky.any() else cells
+
+
+def _are_formulas(cells: pa.Array) -> Mask:
     offsets, content = _offsets(cells), np.frombuffer(cells.buffers()[2] or b" ", np.uint8)
     starts, ends = offsets[:-1], offsets[1:]
-    risky = STARTS_FORMULA.take(content.take(starts, mode="clip")) & (starts < ends)
+    risky: Mask = STARTS_FORMULA.take(content.take(starts, mode="clip")) & (starts < ends)
     if risky.any():
         is_harmless = pc.match_substring_regex(cells.filter(risky), HARMLESS).fill_null(True)
         risky[risky] = ~is_harmless.to_numpy(zero_copy_only=False)
-    return pc.if_else(risky, _joined("'", cells), cells) if risky.any() else cells
+    return risky
 
 
 def _is_text(values: pd.Series) -> bool:
@@ -102,4 +138,5 @@ def _joined(*parts: pa.Array | str) -> pa.Array:
 
 def _offsets(cells: pa.Array) -> np.ndarray:
     """Where each cell starts among the array's bytes, and where the last one ends."""
-    return np.frombuffer(cells.buffers()[1], np.int64)[cells.offset :][: len(cells) + 1]
+    width = np.int64 if cells.type == TEXT else np.int32
+    return np.frombuffer(cells.buffers()[1], width)[cells.offset :][: len(cells) + 1]

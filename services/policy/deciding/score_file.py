@@ -1,7 +1,7 @@
 """Score a file of any length, chunk by chunk."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +13,7 @@ from rulegrove.models.project import Project
 from rulegrove.models.table import ReadOptions
 from rulegrove.services.data.reading.with_schema import Chunk, read_with_schema
 from rulegrove.services.data.result_names import names_beside
-from rulegrove.services.data.tables_out import is_workbook, table_writer
-from rulegrove.services.data.writing.sheet_cells import sheet_cells
-from rulegrove.services.data.writing.workbooks import MAX_CELL_LENGTH
+from rulegrove.services.data.scored_rows import CsvRows, SheetRows, scored_rows
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.policy.deciding.input_check import InputCheck
 from rulegrove.services.policy.deciding.range_warnings import joined
@@ -91,8 +89,8 @@ def score_file(
 
     def checked() -> Iterator[Chunk]:
         for chunk in chunks:
-            yield chunk
             check.add(chunk.frame)
+            yield chunk
         if isinstance(scorer, RuleScorer):  # While the last chunk is being scored.
             cautions.extend(reason_cautions(scorer.policy))
 
@@ -102,8 +100,8 @@ def score_file(
         added["warnings"] = joined(added["warnings"], chunk.warnings)
         return added
 
-    with table_writer(target, progress) as write, closing(chunks):
-        written = _Written(write, is_workbook(target), scorer.optional)
+    with scored_rows(target, progress) as rows, closing(chunks):
+        written = _Written(rows, scorer.optional)
         work_in_parallel(checked(), score, written.add, progress)
         if not accept_shift and (shifted := check.other_units()):
             raise ShiftError(
@@ -116,24 +114,19 @@ def score_file(
 class _Written:
     """Writes each chunk beside its results, and keeps count."""
 
-    def __init__(
-        self, write: Callable[[pd.DataFrame], None], is_sheet: bool, optional: Sequence[str]
-    ) -> None:
-        self._write, self._is_sheet, self._optional = write, is_sheet, optional
+    def __init__(self, out: CsvRows | SheetRows, optional: Sequence[str]) -> None:
+        self._out, self._optional = out, optional
         self._rows = self._warned = 0
         self._decisions: Counter[str] = Counter()
-        self._cut: Counter[str] = Counter()
         self._notes: list[str] = []
         self._preview = pd.DataFrame()
 
     def add(self, chunk: Chunk, added: pd.DataFrame) -> None:
-        names = names_beside(list(chunk.raw), added)
-        cells, too_long = sheet_cells(chunk) if self._is_sheet else (chunk.raw, {})
-        self._cut.update(too_long)
-        self._write(pd.concat([cells.set_axis(names, axis=1), added], axis=1))
+        names = names_beside(list(chunk.columns), added)
+        self._out.append(chunk, names, added)
         if not self._rows:
             self._preview = added.head(PREVIEW_ROWS).copy()
-            self._notes += _renamed(list(chunk.raw), names)
+            self._notes += _renamed(list(chunk.columns), names)
             self._notes += _model_left_out(
                 [c for c in self._optional if c not in chunk.frame], added
             )
@@ -145,7 +138,7 @@ class _Written:
 
     def result(self, alarms: tuple[str, ...], cautions: tuple[str, ...]) -> ScoredFile:
         counts = {name: self._decisions[name] for name in DECISIONS if self._decisions[name]}
-        notes = (*alarms, *self._notes, *_cut_short(self._cut))
+        notes = (*alarms, *self._notes, *self._out.notes)
         return ScoredFile(self._rows, counts, self._warned, notes, self._preview, alarms, cautions)
 
 
@@ -159,14 +152,6 @@ def _renamed(before: list[str], after: list[str]) -> list[str]:
         f"The file's own column {quoted(old)} is written as {quoted(new)}."
         for old, new in zip(before, after, strict=True)
         if old != new
-    ]
-
-
-def _cut_short(cut: Counter[str]) -> list[str]:
-    return [
-        f"{counted(cells, 'cell')} of {quoted(name)} had to be cut: an Excel cell holds at most "
-        f"{MAX_CELL_LENGTH:,} characters. Write to CSV to keep the whole text."
-        for name, cells in cut.items()
     ]
 
 

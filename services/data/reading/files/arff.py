@@ -63,8 +63,8 @@ class Arff(DelimitedText):
         super()._read_head(body, rows)
         self.head = [self.names, *filter(None, self.head)]
 
-    def _lines(self, lines: list[str]) -> list[str]:
-        return ["\n" if line.lstrip().startswith(("%", "@")) else self._row(line) for line in lines]
+    def _line(self, line: str) -> str:
+        return "\n" if line.lstrip().startswith(("%", "@")) else self._row(line)
 
     def _row(self, line: str) -> str:
         """With commas where tabs or spaces separate, and without a remark at its end."""

@@ -50,8 +50,11 @@ class DelimitedText(Source):
                 skipped, text = self._records(text, row, bool(following), skip + 1 - row)
                 row += len(skipped)
             end = _last_row_end(text) if following else len(text)
-            if row > skip and (columns := self._regular(text[:end], width, lengths[0])):
-                batch, rest = Batch(columns, row + np.arange(len(columns[0])), done), text[end:]
+            data = text[:end].encode()
+            if row > skip and (columns := self._regular(data, width, lengths[0])):
+                is_plain = self.separator == "," and lengths[0] == width and b'"' not in data
+                numbers, rest = row + np.arange(len(columns[0])), text[end:]
+                batch = Batch(columns, numbers, done, text=(data,) * is_plain)
             else:
                 rows, rest = self._records(text, row, bool(following))
                 batch = batch_of_rows(rows, row, width, lengths, done)
@@ -106,12 +109,11 @@ class DelimitedText(Source):
                 f"{self.name} holds a web page, XML or JSON, not a table. Save it as CSV or xlsx."
             )
 
-    def _regular(self, text: str, width: int, length: int) -> list[pa.Array] | None:
+    def _regular(self, data: bytes, width: int, length: int) -> list[pa.Array] | None:
         """The columns, if every row has the usual length and every quote is in its place."""
-        if not text or self.separator == " " or self.names is not None or length < width:
+        if not data or self.separator == " " or self.names is not None or length < width:
             return None
-        data = text.encode()
-        if '"' in text:
+        if b'"' in data:
             gap = f"\\x{ord(self._dialect['delimiter']):02x}"
             cell = rf'(?:"(?:[^"]|"")*"| *(?:[^" \n{gap}][^\n{gap}]*)?)'
             if not matches(pa.array([data]), rf"(?:{cell}[\n{gap}])*")[0]:
@@ -135,6 +137,9 @@ class DelimitedText(Source):
         columns = [column.chunk(0) for column in table.combine_chunks().columns]
         return columns[:width] if all(matches(c, " *").all() for c in columns[width:]) else None
 
+    def _line(self, line: str) -> str:
+        return line.replace("\t", " ").strip(" \n") + "\n" if self.separator == " " else line
+
     def _records(
         self, text: str, first: int, more: bool, most: int | None = None
     ) -> tuple[list[list[str]], str]:
@@ -145,11 +150,9 @@ class DelimitedText(Source):
         def each_line() -> Iterator[str]:
             nonlocal end
             for found in re.finditer(r".*\n|.+", text):
-                line, end = found[0], found.end()
-                if self.separator == " ":
-                    line = line.replace("\t", " ").strip(" \n") + "\n"
-                lines.append(line)
-                yield line
+                end = found.end()
+                lines.append(self._line(found[0]))
+                yield lines[-1]
             end += 1
             yield "\n"  # An open quote swallows this line, and so gives itself away.
 

@@ -23,6 +23,7 @@ class Batch:
     rows: Integers  # Each row's number in the file, from 1, as a spreadsheet would show it.
     done: float = 0.0  # The share of the file read so far.
     misfits: dict[int, list[str]] = field(default_factory=dict)  # Rows of another length, by place.
+    text: tuple[bytes, ...] = ()  # Its lines in UTF-8, if they are just its cells between commas.
 
 
 class Source(ABC):
@@ -81,4 +82,6 @@ def merged(batches: Iterator[Batch]) -> Iterator[tuple[Batch, bool]]:
 def _joined(batches: list[Batch]) -> Batch:
     columns = zip(*(batch.columns for batch in batches), strict=True)
     rows = np.concatenate([batch.rows for batch in batches])
-    return Batch([pa.concat_arrays(parts) for parts in columns], rows, batches[-1].done)
+    texts = [batch.text for batch in batches]
+    text = sum(texts, ()) if all(texts) else ()
+    return Batch([*map(pa.chunked_array, columns)], rows, batches[-1].done, text=text)

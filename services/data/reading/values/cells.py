@@ -88,7 +88,7 @@ def distinct_cells(column: pa.Array | pa.ChunkedArray) -> Cells:
 def as_text(values: pa.Array) -> pa.Array:
     """Any plain column as text, with "" for a missing value."""
     if pa.types.is_dictionary(values.type):
-        values = values.dictionary_decode()
+        values = values.cast(values.type.value_type)
     if pa.types.is_duration(values.type):
         days = values.to_numpy(zero_copy_only=False) / np.timedelta64(1, "D")
         values = pa.array(days, from_pandas=True)

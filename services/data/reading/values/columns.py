@@ -132,9 +132,8 @@ class ColumnReader:
             if self._is_past:
                 values = in_the_past(values, self.dates.short_year)
             values = np.where(np.isnat(values), self._digits_as_dates(day_count), values)
-        return Typed(
-            pd.Series(values.take(self.cells.codes), copy=False), pd.isna(values) & self.filled
-        )
+        by_row = pd.Series(values.take(self.cells.codes), copy=False)
+        return Typed(by_row, pd.isna(values) & self.filled)
 
     @cached_property
     def dates_in_digits(self) -> np.ndarray:
