@@ -136,10 +136,11 @@ class Autosave(QObject):
         held, job = self._held, self._job
         self._held = self._kept = self._job = None
         self.timer.stop()
-        if held and job:
+        if job:
             job.drop()
+        if held:
             self._given_up.append(held)
-            # Behind the autosave in the queue, which may be writing in that folder now.
+            # Deleting can be slow, and an autosave may be writing in that folder now.
             self._session.run(
                 "Autosaving",
                 lambda _: held.slot.clear(),
@@ -147,8 +148,6 @@ class Autosave(QObject):
                 is_quiet=True,
                 is_precious=True,
             )
-        elif held:
-            held.give_up()
 
     def _watch_queue(self) -> None:
         if self._job and self._session.is_busy and not self._patience.isActive():

@@ -47,6 +47,7 @@ def _load(progress: Progress) -> None:
     for module in ON_THE_WORKER:
         progress.raise_if_cancelled()
         import_module(module)
+    import_module("rulegrove.services.projects.grove").project_adapter()  # For the first autosave.
     for module in IN_THE_WINDOW:
         if module not in sys.modules:
             _in_the_window(partial(import_module, module), progress)

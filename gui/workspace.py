@@ -26,6 +26,7 @@ class Workspace(QWidget):
         self._stack.addWidget(QWidget())  # Or the first page would be on show as soon as built.
         self._chosen: str | None = None
         self._shown: str | None = None
+        self._is_to_build = False
         self.needs_bad = EmptyState()  # In place of a page that is only for bad and good.
         self._stack.addWidget(self.needs_bad)
         self.needs_bad.show_message(
@@ -47,13 +48,10 @@ class Workspace(QWidget):
 
     def page(self, title: str) -> Any:
         """`title` is a PageId."""
-        page_id = PageId(title)
-        if page_id not in self._pages:
-            entry = PAGES[page_id]
-            page = getattr(import_module(entry.module), entry.class_name)(self._session)
-            self._pages[page_id] = page
+        page = self._built(PageId(title))
+        if page.parent() is None:
             self._stack.addWidget(page)
-        return self._pages[page_id]
+        return page
 
     def go_to(self, title: str) -> Any:
         """As a click in the side bar, but the page is on show when this returns."""
@@ -71,11 +69,23 @@ class Workspace(QWidget):
             self._turns.add(part.deleteLater)
 
     def _prepare(self, page_id: str) -> None:
-        """Building, filling and painting take a turn each, so that the window answers between."""
+        """Building, styling, filling and painting take a turn each. The window answers between."""
         self._chosen = page_id
         self._turns.add(self._build_chosen)
 
+    def _built(self, page_id: PageId) -> Page:
+        if page_id not in self._pages:
+            entry = PAGES[page_id]
+            page_class = getattr(import_module(entry.module), entry.class_name)
+            self._pages[page_id] = page_class(self._session)
+        return self._pages[page_id]
+
     def _build_chosen(self) -> None:
+        if self._chosen is not None:
+            self._built(PageId(self._chosen))
+            self._turns.add(self._place_chosen)
+
+    def _place_chosen(self) -> None:
         if self._chosen is not None:
             self.page(self._chosen)
             self._turns.add(self._show_chosen)
@@ -83,6 +93,9 @@ class Workspace(QWidget):
     def _show_chosen(self) -> None:
         page_id, self._chosen = self._chosen, None
         if page_id is not None:
+            if self._is_to_build:
+                self._is_to_build = False
+                self.page(PageId.RULES).build()
             self._turns.paint_later(self._stack)
             self._shown = page_id
             self._show_page(page_id)
@@ -108,5 +121,7 @@ class Workspace(QWidget):
         self.go_to(PageId.POLICY).go_to("Reasons")
 
     def _build_rules(self) -> None:
+        """Once the page is ready: beside the worker, putting it together takes twice as long."""
+        self._is_to_build = True
         self.navigation.choose(PageId.RULES)
-        self.page(PageId.RULES).build()
+        self._prepare(PageId.RULES)

@@ -64,7 +64,8 @@ class CategorySet:
     def covers(self, values: pd.Series) -> Mask:
         listed = {category_key(label) for label in self.labels}
         found = pd.Categorical(values)
-        passes = [(category_key(label) in listed) != self.negated for label in found.categories]
+        known = found.categories.tolist()
+        passes = [(category_key(label) in listed) != self.negated for label in known]
         # A missing value's code is -1.
         return np.array([*passes, self.includes_missing]).take(found.codes)
 

@@ -60,12 +60,15 @@ class Plot(QFrame):
     @property
     def view(self) -> Any:
         """Built on first use, as that is slow and most plots lie on tabs that stay closed."""
+        self.build_view()
+        return self._view
+
+    def build_view(self) -> None:
         if self._view is None:
             self._view = pg.PlotWidget(self, enableMenu=False)
             self._column.insertWidget(1, self._view, 1)
             self._view.scene().sigMouseMoved.connect(self._hover)
             self._set_up_axes()
-        return self._view
 
     @property
     def item(self) -> Any:

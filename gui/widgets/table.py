@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QModelIndex, QSignalBlocker, Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QApplication,
@@ -60,7 +60,7 @@ class Table(QTableView):
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.sortIndicatorChanged.connect(self._sort)
-        self._is_quiet = self._is_announcing = False
+        self._is_quiet = self._is_announcing = self._is_fitted = False
         self._tallest = self._last_width = 0
         self._widths: list[int] = []  # What each column's text needs.
         self._measured_at: dict[int, int] = {}  # The widths for which the rows' heights hold.
@@ -85,10 +85,9 @@ class Table(QTableView):
         column = max(self.currentIndex().column(), 0)
         self.rows.show(fields, rows)
         self.horizontalHeader().setSectionsClickable(not any(field.groups for field in fields))
-        # Qt answers a resized section with a second painting, a moment after the first.
-        with QSignalBlocker(self.horizontalHeader()), QSignalBlocker(self.verticalHeader()):
-            self._fit_columns()
-            self._fit_rows()
+        self._is_fitted = False
+        if self.isVisible() or self._tallest:  # Most tables lie on tabs that stay closed.
+            self._fit()
         self.select_row(selected, quietly=True, column=column)
         self.updateGeometries()
         self.verticalScrollBar().setValue(scrolled)
@@ -99,7 +98,7 @@ class Table(QTableView):
     def fit_height(self, tallest: int) -> None:
         """From now on be just as tall as the rows need, up to `tallest`."""
         self._tallest = tallest
-        self._fit_rows()
+        self._fit()
 
     @property
     def selected_row(self) -> int | None:
@@ -137,6 +136,12 @@ class Table(QTableView):
                 lambda _: self._session.announced.emit(f"Saved {path.name}."),
             )
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not self._is_fitted:
+            self._fit()
+            self.updateGeometries()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fitting.start()
@@ -148,6 +153,8 @@ class Table(QTableView):
             self._fitting.start()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.updatesEnabled():  # Qt still paints what was due before `paint_later`.
+            return
         super().paintEvent(event)
         if not len(self.rows.order):
             with QPainter(self.viewport()) as painter:
@@ -162,6 +169,13 @@ class Table(QTableView):
         self._fit_rows()
         self.select_row(selected, quietly=True)
         self.scrollToTop()
+
+    def _fit(self) -> None:
+        self._is_fitted = True
+        # Qt answers a resized section with a second painting, a moment after the first.
+        with QSignalBlocker(self.horizontalHeader()), QSignalBlocker(self.verticalHeader()):
+            self._fit_columns()
+            self._fit_rows()
 
     def _fit_columns(self) -> None:
         """By a few rows' text, as Qt's own fitting asks for every role of a thousand cells."""
@@ -182,6 +196,8 @@ class Table(QTableView):
         self._last_width = sum(self._widths)
 
     def _fit_rows(self) -> None:
+        if not self._is_fitted:
+            return
         fields, header = self.rows.fields, self.horizontalHeader()
         wrapping = [column for column, field in enumerate(fields) if field.wraps]
         fixed = sum(header.sectionSize(c) for c in range(len(fields)) if c not in wrapping)
@@ -203,12 +219,12 @@ class Table(QTableView):
                 header.resizeSection(column, width + min(spare // len(fields), MAX_SPARE_WIDTH))
         self._last_width = max(self.viewport().width(), sum(self._widths))
         tall = wrapping * (not self.elides) + [c for c, field in enumerate(fields) if field.below]
-        is_fitted = bool(tall) and len(self.rows.order) <= MAX_FITTED_ROWS
-        self.setWordWrap(is_fitted and not self.elides)
+        has_heights = bool(tall) and len(self.rows.order) <= MAX_FITTED_ROWS
+        self.setWordWrap(has_heights and not self.elides)
         modes = QAbstractItemView.ScrollMode
-        self.setVerticalScrollMode(modes.ScrollPerPixel if is_fitted else modes.ScrollPerItem)
+        self.setVerticalScrollMode(modes.ScrollPerPixel if has_heights else modes.ScrollPerItem)
         widths = {column: header.sectionSize(column) for column in tall}
-        if is_fitted and widths != self._measured_at:
+        if has_heights and widths != self._measured_at:
             self._measured_at = widths
             self._measure_rows(tall)
         if self._tallest:

@@ -106,7 +106,7 @@ class Field:
         return "" if is_repeat else self.format(self.array[row])
 
     def starts_group(self, row: int) -> bool:
-        return self.groups and (row == 0 or self.array[row] != self.array[row - 1])
+        return self.groups and (row == 0 or self.values[row] != self.values[row - 1])
 
     def cell(self, row: int) -> str:
         second = self.below.text(row) if self.below else ""

@@ -34,7 +34,7 @@ MAX_FAULTS_LISTED = 1000
 
 
 @cache
-def _adapter() -> TypeAdapter[list[Project]]:
+def project_adapter() -> TypeAdapter[list[Project]]:
     # pydantic takes a configuration only for a container, not for a dataclass itself.
     return TypeAdapter(list[Project], config=ConfigDict(ser_json_inf_nan="strings"))
 
@@ -43,7 +43,7 @@ def save_project(project: Project, path: Path, progress: Progress | None = None)
     """A file that would be refused on opening is never written."""
     progress = progress or Progress()
     members = MemberWriter()
-    content = from_json(_adapter().dump_json([project], context=members))[0]
+    content = from_json(project_adapter().dump_json([project], context=members))[0]
     manifest = to_json(
         {
             "format": FORMAT,
@@ -54,7 +54,7 @@ def save_project(project: Project, path: Path, progress: Progress | None = None)
     )
     try:
         _check_manifest_size(manifest)
-        _adapter().validate_python([content], context=members)
+        project_adapter().validate_python([content], context=members)
         with replacing(path) as temporary:
             _write_archive(temporary, manifest, members, progress)
     except TooLargeError:
@@ -78,7 +78,9 @@ def open_project(path: Path | str, progress: Progress | None = None) -> Project:
     try:
         with file, opened_archive(file) as archive:
             content = _read_manifest(archive, path.name, progress)
-            return _adapter().validate_python([content], context=MemberReader(archive, progress))[0]
+            return project_adapter().validate_python(
+                [content], context=MemberReader(archive, progress)
+            )[0]
     except (InputError, Cancelled, MemoryError):
         raise
     except TooLargeError:

@@ -60,7 +60,7 @@ def measure(project):
     page = PolicyPage(session)
     page.resize(1236, 680)
     page.show()
-    rule_set, model = project.chosen_rules.rule_set, page.rules.table.rows
+    rule_set, model = project.chosen_rules.rule_set, page.tab("Rules").table.rows
 
     def settle():
         application.processEvents()

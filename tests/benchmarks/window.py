@@ -66,7 +66,8 @@ def open_with_outcome(session, path, target):
 
 def measure(window, folder):
     session = window.session
-    pause(3)  # The user reads the start page.
+    with timed("Loading the libraries behind the start page", session):
+        window.show()
     with timed("Try the sample", session):
         window.start_page.sample_button.click()
     with timed("Build rules", session):
@@ -108,7 +109,6 @@ def main():
         create_application()
         keep_settings_in_user_folder()
         window = MainWindow()
-        window.show()
         measure(window, Path(folder))
         window.close_unasked()
 

@@ -21,7 +21,7 @@ def scored(app):
 def test_grades_get_limits_cells_are_declined_and_outcomes_recalibrate(app, german_points):
     page = app.open(edit_project(german_points, edits.SetCutoffs(Cutoffs(999, 999))), "Policy")
     page.go_to("Grades")
-    tab = page.grades
+    tab = page.tab("Grades")
     app.click(tab.grades_button)
     tab.dialog.scale.setPlainText("Low\t20%\nMid\t45%\nHigh\t100%")
     app.click(tab.dialog.ok_button)
@@ -41,7 +41,7 @@ def test_grades_get_limits_cells_are_declined_and_outcomes_recalibrate(app, germ
     tab.dialog.reject()
 
     page.go_to("Matrix")
-    tab, frame = page.matrix, german_points.table.frame
+    tab, frame = page.tab("Matrix"), german_points.table.frame
     choose(tab.column, german_points.dictionary.name("housing"))
     band = [band.name for band in tab.map.matrix.bands].index("rent")
     cell = tab.map.visualRect(tab.map.model().index(band, 2))
@@ -76,7 +76,7 @@ def test_a_knock_out_that_parts_two_groups_is_found_and_switched_off(app, german
     page = app.open(project, "Policy")
     page.go_to("Groups")
     app.settle()
-    tab = page.groups
+    tab = page.tab("Groups")
     app.click(tab.gap.button)
     assert column(tab.dialog.causes, "Rule")[0] == "K1"
     listed = column(tab.dialog.removals, "Without")

@@ -59,7 +59,7 @@ def build_up_to_2010(app, path):
 
 def add_two_knock_outs(app, page):
     page.go_to("Knock-outs")
-    tab = page.knock_outs
+    tab = page.tab("Knock-outs")
     app.click(tab.add_button)
     choose(tab.dialog.column, "loan_to_income")
     type_in(tab.dialog.value, "0.45", enter=False)
@@ -74,22 +74,22 @@ def add_two_knock_outs(app, page):
 def approve_80_percent_on_a_600_point_scale(app, page):
     page.go_to("Cut-offs")
     app.settle()
-    app.click(page.cutoffs.scale_button)
-    app.click(page.cutoffs.dialog.ok_button)
-    type_in(page.cutoffs.target.percent, "80")
-    app.click(page.cutoffs.target.set_button)
-    return page.cutoffs.boxes["decline_above"].value()
+    app.click(page.tab("Cut-offs").scale_button)
+    app.click(page.tab("Cut-offs").dialog.ok_button)
+    type_in(page.tab("Cut-offs").target.percent, "80")
+    app.click(page.tab("Cut-offs").target.set_button)
+    return page.tab("Cut-offs").boxes["decline_above"].value()
 
 
 def name_the_columns(app, page, sheet):
     page.go_to("Reasons")
     app.settle()
-    names = {name: f"Item {place}" for place, name in enumerate(page.reasons.names)} | NAMES
+    names = {name: f"Item {place}" for place, name in enumerate(page.tab("Reasons").names)} | NAMES
     pd.DataFrame({"Column": names.keys(), "Business name": names.values()}).to_csv(
         sheet, index=False
     )
     app.choose_file(sheet)
-    app.click(page.reasons.import_button)
+    app.click(page.tab("Reasons").import_button)
     return names
 
 
@@ -109,11 +109,13 @@ def test_a_policy_from_2010_is_built_deployed_and_monitored_on_2011(app, tmp_pat
     page = app.go_to("Policy")
     add_two_knock_outs(app, page)
     cutoff = approve_80_percent_on_a_600_point_scale(app, page)
-    assert float(page.cutoffs.cards.cards[0].value.rstrip("%")) == pytest.approx(80, abs=1.5)
+    assert float(page.tab("Cut-offs").cards.cards[0].value.rstrip("%")) == pytest.approx(
+        80, abs=1.5
+    )
     names = name_the_columns(app, page, tmp_path / "dictionary.csv")
     page.go_to("Knock-outs")
     app.settle()
-    assert cells(page.knock_outs.table)[0][2] == "Loan amount in relation to income > 0.45"
+    assert cells(page.tab("Knock-outs").table)[0][2] == "Loan amount in relation to income > 0.45"
 
     page = app.go_to("Deploy")
     app.choose_file(loans, save_as=(scored := tmp_path / "2011 scored.csv"))

@@ -151,9 +151,12 @@ def test_a_case_shows_the_rules_that_fired_and_a_path(app, request, built):
 
 
 def test_a_rule_gets_the_height_that_its_wrapped_conditions_need(app, german_points):
-    table = app.open(german_points, "Rules").listing.table
+    page = app.open(german_points, "Rules")
+    table = page.listing.table
     line = table.fontMetrics().height()
     table.show_fields([Field("IF", ["a\nb", "a\n" + "long " * 200], wraps=True)])
+    page.tabs.setCurrentWidget(page.listing.table_tab)
+    app.settle()
     assert 2 * line <= table.rowHeight(0) < 3 * line
     needed = table.fontMetrics().horizontalAdvance("long " * 200) / table.columnWidth(0)
     assert table.rowHeight(1) > (1 + needed) * line

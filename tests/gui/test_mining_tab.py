@@ -11,7 +11,7 @@ from tests.simulated_books import built
 def test_rules_are_mined_chosen_adopted_and_undone(app):
     page = app.open(built(pocket_book(3000), Settings(forest=ForestSettings(n_trees=10))), "Policy")
     page.go_to("Mine rules")
-    tab = page.mining
+    tab = page.tab("Mine rules")
     choose(tab.among, "the rows where…")
     tab.formula.setText("dept > 5")
     app.click(tab.mine_button)

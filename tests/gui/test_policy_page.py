@@ -55,16 +55,16 @@ def feed(app, path, date=None, **read_options):
 
 def test_from_rules_to_a_monitored_exported_and_reported_policy(app, project, tmp_path):
     page = app.open(project, "Policy")
-    page.rules.table.select_row(0)
-    app.click(page.rules.edit_button)
-    dialog = page.rules.dialog
+    page.tab("Rules").table.select_row(0)
+    app.click(page.tab("Rules").edit_button)
+    dialog = page.tab("Rules").dialog
     dialog.wording.setText("Too little on the account")
     dialog.why.setText("Plainer words")
     app.click(dialog.ok_button)
 
     page.go_to("Cut-offs")
     app.settle()
-    drag(app, page.cutoffs, "decline_above", 25)
+    drag(app, page.tab("Cut-offs"), "decline_above", 25)
     cutoffs = app.session.project.policy.cutoffs
     assert cutoffs.refer_above < cutoffs.decline_above
 
@@ -99,28 +99,31 @@ def test_from_rules_to_a_monitored_exported_and_reported_policy(app, project, tm
 
 def test_a_switch_updates_the_figures_is_logged_and_can_be_undone(app, project):
     page = app.open(project, "Policy")
-    before, promised = card(page.rules, "AUC"), column(page.rules.table, "AUC without it")[0]
+    before, promised = (
+        card(page.tab("Rules"), "AUC"),
+        column(page.tab("Rules").table, "AUC without it")[0],
+    )
     assert app.session.project.policy is None
     page.controller.reason.setText("<b>Audit</b>")
-    switch(page.rules.table, 0, False)
-    assert card(page.rules, "AUC") == f"{promised:.3f}" != before
+    switch(page.tab("Rules").table, 0, False)
+    assert card(page.tab("Rules"), "AUC") == f"{promised:.3f}" != before
     page.controller.rows.setCurrentIndex(1)
-    switch(page.rules.table, 1, False)
+    switch(page.tab("Rules").table, 1, False)
     first, second = app.session.project.policy.log[1:]
     assert (first.reason, first.test_visible) == ("<b>Audit</b>", False)
     assert (second.reason, second.test_visible) == ("", True)
     page.controller.rows.setCurrentIndex(0)
     app.click(page.undo_button)
     app.click(page.undo_button)
-    assert app.session.project is project and card(page.rules, "AUC") == before
+    assert app.session.project is project and card(page.tab("Rules"), "AUC") == before
     app.click(page.redo_button)
-    assert column(page.rules.table, "On")[:2] == [False, True]
+    assert column(page.tab("Rules").table, "On")[:2] == [False, True]
 
 
 def test_the_builder_makes_the_rule_that_was_typed(app, german_points):
     page = app.open(german_points, "Policy")
-    app.click(page.rules.add_button)
-    dialog = page.rules.dialog
+    app.click(page.tab("Rules").add_button)
+    dialog = page.tab("Rules").dialog
     app.click(dialog.more_button)
     number, labels = dialog.editors
     assert number.column.findData("creditability") < 0
@@ -141,13 +144,13 @@ def test_the_builder_makes_the_rule_that_was_typed(app, german_points):
         CategorySet("housing", ("own",), negated=True),
     )
     app.answer("Keep them, refit the others")
-    app.click(page.rules.refit_button)
+    app.click(page.tab("Rules").refit_button)
     assert app.session.project.policy.log[-1].text.endswith("kept as set by hand: U1")
     assert app.session.project.policy.rule_set.rules[-1].weight == 10
 
 
 def test_points_typed_into_a_band_change_that_band_alone(app, german_points):
-    tab = app.open(german_points, "Policy").rules
+    tab = app.open(german_points, "Policy").tab("Rules")
     frame, before = german_points.table.frame, german_points.chosen_rules.rule_set
     assert tab.sheet.isVisible() and not tab.table.isVisible()
     bands = [line for line in tab.sheet.lines if line.conditions[0].column == "duration_in_month"]
@@ -172,16 +175,19 @@ def test_points_typed_into_a_band_change_that_band_alone(app, german_points):
 def test_saving_any_rule_untouched_changes_nothing(app, project):
     page = app.open(project, "Policy")
     for position in range(min(len(project.chosen_rules.rule_set.rules), 8)):
-        page.rules.table.select_row(position)
-        app.click(page.rules.edit_button)
-        app.click(page.rules.dialog.ok_button)
+        page.tab("Rules").table.select_row(position)
+        app.click(page.tab("Rules").edit_button)
+        app.click(page.tab("Rules").dialog.ok_button)
     assert app.session.project is project
 
 
 def test_stepping_a_cutoff_makes_one_change_and_pushes_the_other(app, german_points):
     page = app.open(german_points, "Policy")
     page.go_to("Cut-offs")
-    box, start = page.cutoffs.boxes["refer_above"], german_points.chosen_rules.rule_set.cutoff
+    box, start = (
+        page.tab("Cut-offs").boxes["refer_above"],
+        german_points.chosen_rules.rule_set.cutoff,
+    )
     for key in (Qt.Key.Key_Up,) * 5 + (Qt.Key.Key_Return,):
         app.qtbot.keyClick(box, key)
     policy = app.session.project.policy
@@ -191,21 +197,21 @@ def test_stepping_a_cutoff_makes_one_change_and_pushes_the_other(app, german_poi
 def test_versions_are_saved_compared_and_restored(app, german_points):
     page = app.open(german_points, "Policy")
     page.go_to("History")
-    page.history.name.setText("Signed off")
-    app.click(page.history.save_button)
+    page.tab("History").name.setText("Signed off")
+    app.click(page.tab("History").save_button)
     page.go_to("Rules")
-    switch(page.rules.table, 0, False)
+    switch(page.tab("Rules").table, 0, False)
     page.go_to("History")
-    page.history.versions.select_row(0)
-    app.click(page.history.compare_button)
-    assert column(page.compare.changes, "Change") == ["switched off"]
-    moved = column(page.compare.swaps.groups, "Rows")[:3]
-    assert sum(moved) > 0 and page.compare.swaps.members.rows.rowCount() == next(
+    page.tab("History").versions.select_row(0)
+    app.click(page.tab("History").compare_button)
+    assert column(page.tab("Swap set").changes, "Change") == ["switched off"]
+    moved = column(page.tab("Swap set").swaps.groups, "Rows")[:3]
+    assert sum(moved) > 0 and page.tab("Swap set").swaps.members.rows.rowCount() == next(
         filter(None, moved)
     )
-    assert page.compare.before.count() == 2  # No column of the sample holds decisions.
+    assert page.tab("Swap set").before.count() == 2  # No column of the sample holds decisions.
     page.go_to("History")
-    app.click(page.history.restore_button)
+    app.click(page.tab("History").restore_button)
     policy = app.session.project.policy
     assert policy.rule_set == german_points.chosen_rules.rule_set and len(policy.versions) == 2
 
@@ -219,7 +225,7 @@ def test_exported_rules_import_again(app, german_points, tmp_path):
     app.click(page.deploy.export_button)
     page = app.open(german_points, "Policy")
     page.go_to("History")
-    app.click(page.history.import_button)
+    app.click(page.tab("History").import_button)
     assert app.session.project.policy.rule_set == exported and page.banner.isVisible()
 
 
@@ -228,7 +234,7 @@ def test_another_choice_on_the_rules_page_is_offered_for_adoption(app, german_po
     assert not page.banner.isVisible()
     app.session.update("Choose", chosen=0)
     app.click(page.banner.button)
-    assert len(column(page.rules.table, "On")) == 1 and not page.banner.isVisible()
+    assert len(column(page.tab("Rules").table, "On")) == 1 and not page.banner.isVisible()
 
 
 def test_an_update_is_shown_first_and_then_replays(app, german, tmp_path):
@@ -257,8 +263,8 @@ def test_an_update_is_shown_first_and_then_replays(app, german, tmp_path):
     assert page.monitor.record is None
     page = app.go_to("Policy")
     page.go_to("History")
-    app.click(page.history.replay_button)
-    assert page.history.dialog.verdict.text().startswith("Every figure is reproduced")
+    app.click(page.tab("History").replay_button)
+    assert page.tab("History").dialog.verdict.text().startswith("Every figure is reproduced")
 
 
 def test_no_tab_calls_a_vote_share_a_probability(app, german_vote):
@@ -271,7 +277,7 @@ def test_no_tab_calls_a_vote_share_a_probability(app, german_vote):
         app.settle()
         texts = [label.text().lower() for label in page.findChildren(QLabel) if label.isVisible()]
         assert not [text for text in texts if "probab" in text or "predicted" in text]
-    assert sum(column(page.groups.table, "Rows")) == 750
+    assert sum(column(page.tab("Groups").table, "Rows")) == 750
 
 
 def test_without_customer_data_rules_can_still_be_switched(app, german_points, tmp_path):
@@ -279,12 +285,12 @@ def test_without_customer_data_rules_can_still_be_switched(app, german_points, t
     feed(app, GERMAN)
     save_without_customer_data(app.session.project, tmp_path / "p.grove", Progress())
     page = app.open(open_project(tmp_path / "p.grove"), "Policy")
-    switch(page.rules.table, 0, False)
+    switch(page.tab("Rules").table, 0, False)
     assert not app.session.project.policy.rule_set.rules[0].enabled
     for title in TABS:
         page.go_to(title)
         app.settle()
-        assert not page.compare.isVisible()
+        assert not page.tab("Swap set").isVisible()
     assert not app.go_to("Monitor").monitor.isVisible()
 
 

@@ -27,7 +27,10 @@ def training_rows(project):
 
 
 def test_a_knock_out_is_built_from_choosers_counted_switched_and_undone(app, german_points):
-    tab, rows = open_tab(app, german_points, "Knock-outs").knock_outs, training_rows(german_points)
+    tab, rows = (
+        open_tab(app, german_points, "Knock-outs").tab("Knock-outs"),
+        training_rows(german_points),
+    )
     app.click(tab.add_button)
     dialog = tab.dialog
     choose(dialog.column, "Loan term")
@@ -57,7 +60,7 @@ def test_a_knock_out_is_built_from_choosers_counted_switched_and_undone(app, ger
 
 
 def test_a_probability_is_typed_in_per_cent_and_never_above_one(app, german_points):
-    tab = open_tab(app, german_points, "Knock-outs").knock_outs
+    tab = open_tab(app, german_points, "Knock-outs").tab("Knock-outs")
     app.click(tab.add_button)
     choose(tab.dialog.column, "The probability of bad")
     type_in(tab.dialog.value, "20", enter=False)
@@ -70,7 +73,7 @@ def test_a_probability_is_typed_in_per_cent_and_never_above_one(app, german_poin
 
 def test_cutoffs_are_set_by_share_and_typed_on_the_scale(app, german_points):
     page = open_tab(app, german_points, "Cut-offs")
-    tab, rows = page.cutoffs, training_rows(german_points)
+    tab, rows = page.tab("Cut-offs"), training_rows(german_points)
     app.click(tab.scale_button)
     app.click(tab.dialog.ok_button)
     app.click(tab.target.set_button)
@@ -94,17 +97,17 @@ def test_cutoffs_are_set_by_share_and_typed_on_the_scale(app, german_points):
 def test_on_a_scale_a_risky_rule_takes_points_away(app, german_points):
     page = open_tab(app, edit_project(german_points, SetScale(Scale(600, 50, 40))), "Rules")
     first = german_points.chosen_rules.rule_set.rules[0]
-    assert column(page.rules.table, "THEN points")[0] == -2 * first.weight
-    page.rules.table.select_row(0)
-    app.click(page.rules.edit_button)
-    page.rules.dialog.points.setValue(-math.copysign(100, first.weight))
-    app.click(page.rules.dialog.ok_button)
+    assert column(page.tab("Rules").table, "THEN points")[0] == -2 * first.weight
+    page.tab("Rules").table.select_row(0)
+    app.click(page.tab("Rules").edit_button)
+    page.tab("Rules").dialog.points.setValue(-math.copysign(100, first.weight))
+    app.click(page.tab("Rules").dialog.ok_button)
     assert app.session.project.policy.rule_set.rules[0].weight == math.copysign(50, first.weight)
 
 
 def test_the_dictionary_is_typed_exported_and_imported(app, german_points, tmp_path):
     page = open_tab(app, german_points, "Reasons")
-    tab, name = page.reasons, page.reasons.names[0]
+    tab, name = page.tab("Reasons"), page.tab("Reasons").names[0]
     edit(tab.table, 0, "Business name", "<b>Ours</b>")
     edit(tab.table, 0, "Reason code", "007")
     typed = app.session.project.dictionary
@@ -112,10 +115,10 @@ def test_the_dictionary_is_typed_exported_and_imported(app, german_points, tmp_p
     app.click(tab.export_button)
     assert len(pd.read_excel(sheet, engine="calamine")) == len(german_points.table.columns)
     page = open_tab(app, german_points, "Reasons")
-    app.click(page.reasons.import_button)
+    app.click(page.tab("Reasons").import_button)
     assert app.session.project.dictionary == typed and typed.code(name) == "007"
     page.go_to("Rules")
-    assert "<b>Ours</b>" in column(page.rules.table, "IF")[0]
+    assert "<b>Ours</b>" in column(page.tab("Rules").table, "IF")[0]
 
 
 def test_the_rules_page_shows_the_policys_scale(app, german_points):

@@ -17,7 +17,7 @@ def test_deploy_calls_nothing_ready_until_every_reason_is_worded(app, german_poi
     assert "ready" not in page.conclusion.text() and first in page.banner.label.text()
     assert page.deploy.reasons.isVisible() and column(page.deploy.reasons, "Column")[0] == first
     app.click(page.banner.button)
-    tab = app.window.workspace.page("Policy").reasons
+    tab = app.window.workspace.page("Policy").tab("Reasons")
     assert tab.isVisible()
     edit(tab.table, tab.names.index(first), "Business name", "Account")
     choose(tab.reference, "Applicants who only just pass")

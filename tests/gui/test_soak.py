@@ -202,6 +202,6 @@ def test_no_order_of_actions_breaks_the_window(app, projects, seed, tmp_path, mo
     app.window.files.open_any(tmp_path / "2.grove")
     app.settle()
     user.build()
-    assert app.session.is_busy
+    app.qtbot.waitUntil(lambda: app.session.is_busy)
     app.window.close_unasked()
     app.qtbot.waitUntil(lambda: set(threading.enumerate()) <= threads)

@@ -67,13 +67,16 @@ class ColumnsView(QWidget):
         self.table.row_selected.connect(self._show_profile)
         self.histogram = Plot("", "Rows", "", downwards=True)
         self.rates = Plot("", "", "", downwards=True)
-        plots = row((self.histogram, 3), (self.rates, 2))
+        self._plots = plots = row((self.histogram, 3), (self.rates, 2))
+        for plot in (self.histogram, self.rates):
+            session.worker.turns.add(plot.build_view)
         lay_out(
             self, split((stack(self.finder, (self.table, 1), self.remark), 3), (plots, 2)), margin=6
         )
 
     def show_overview(self, overview: Overview) -> None:
         self._overview = overview
+        self._plots.show()
         if self._listed is not self._session.project.table:
             for part in (self.table, self.histogram, self.rates):
                 self._session.worker.turns.paint_later(part)
@@ -155,6 +158,7 @@ class ColumnsView(QWidget):
     def forget(self) -> None:
         """The overview is of another table."""
         self._overview = None
+        self._plots.hide()
 
     def _select(self, positions: list[int]) -> None:
         model, selection = self.table.rows, QItemSelection()

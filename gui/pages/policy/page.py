@@ -1,5 +1,7 @@
 """The Policy page: adjust the rules, add knock-outs, set the cut-offs and word the reasons."""
 
+from typing import Any
+
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
 from rulegrove.gui.page import NO_CUSTOMER_DATA, Derived, Page
@@ -22,34 +24,30 @@ from rulegrove.services.policy.adjusting.editing import adopt_choice, has_other_
 from rulegrove.services.presenting.policy import policy_outcome
 from rulegrove.services.rules.wording import describe_size
 
+TABS: dict[str, type[Tab]] = {
+    "Rules": RulesTab,
+    "Knock-outs": KnockOutsTab,
+    "Cut-offs": CutoffsTab,
+    "Mine rules": MiningTab,
+    "Grades": GradesTab,
+    "Matrix": MatrixTab,
+    "Reasons": ReasonsTab,
+    "Swap set": CompareTab,
+    "Groups": GroupsTab,
+    "History": HistoryTab,
+}
+
 
 class PolicyPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.controller = controller = PolicyController(session, self)
-        self.rules, self.cutoffs = RulesTab(controller), CutoffsTab(controller)
-        self.compare, self.groups = CompareTab(controller), GroupsTab(controller)
-        self.knock_outs, self.reasons = KnockOutsTab(controller), ReasonsTab(controller)
-        self.mining, self.history = MiningTab(controller), HistoryTab(controller)
-        self.grades, self.matrix = GradesTab(controller), MatrixTab(controller)
         self._outcome = Derived(session, "Counting the decisions", self.conclude, lambda: None)
         self.tabs = QTabWidget(documentMode=True)
-        self._shown: dict[str, Tab] = {
-            "Rules": self.rules,
-            "Knock-outs": self.knock_outs,
-            "Cut-offs": self.cutoffs,
-            "Mine rules": self.mining,
-            "Grades": self.grades,
-            "Matrix": self.matrix,
-            "Reasons": self.reasons,
-            "Swap set": self.compare,
-            "Groups": self.groups,
-            "History": self.history,
-        }
-        for title, tab in self._shown.items():
+        self._built: dict[str, Tab] = {}
+        for title in TABS:
             holder, no_rows = QStackedWidget(), EmptyState()
             no_rows.show_message(NO_CUSTOMER_DATA)
-            holder.addWidget(tab)
             holder.addWidget(no_rows)
             holder.setContentsMargins(0, 6, 0, 0)
             self.tabs.addTab(holder, title)
@@ -68,10 +66,20 @@ class PolicyPage(Page):
         controller.shows_test_metrics = self._shows_test_metrics
         controller.rows_chosen.connect(self._refresh_tab)
         self.tabs.currentChanged.connect(self._refresh_tab)
-        self.history.comparison_requested.connect(self._compare_with)
+        self.tab("Rules")
+
+    def tab(self, title: str) -> Any:
+        """Built on first use: all at once would hold the window up."""
+        if title not in self._built:
+            self._built[title] = tab = TABS[title](self.controller)
+            self._holder(title).insertWidget(0, tab)
+            self._holder(title).setCurrentIndex(0)
+            if isinstance(tab, HistoryTab):
+                tab.comparison_requested.connect(self._compare_with)
+        return self._built[title]
 
     def go_to(self, title: str) -> None:
-        self.tabs.setCurrentIndex(list(self._shown).index(title))
+        self.tabs.setCurrentWidget(self._holder(title))
 
     def refresh(self) -> None:
         has_rules = self.session.project.working_rules is not None
@@ -92,15 +100,16 @@ class PolicyPage(Page):
         self.show_content()
         self._refresh_tab()
 
-    def _tab(self) -> Tab:
-        return list(self._shown.values())[self.tabs.currentIndex()]
+    def _holder(self, title: str) -> QStackedWidget:
+        holder = self.tabs.widget(list(TABS).index(title))
+        assert isinstance(holder, QStackedWidget)
+        return holder
 
     def _refresh_tab(self) -> None:
-        tab, has_rows = self._tab(), self.controller.sample is not None
+        title = list(TABS)[self.tabs.currentIndex()]
+        tab, has_rows = self.tab(title), self.controller.sample is not None
         self._row_choice.setVisible(tab.uses_chosen_rows and has_rows)
-        holder = self.tabs.currentWidget()
-        assert isinstance(holder, QStackedWidget)
-        holder.setCurrentIndex(int(tab.needs_rows and not has_rows))
+        self._holder(title).setCurrentIndex(int(tab.needs_rows and not has_rows))
         if has_rows or not tab.needs_rows:
             tab.refresh()
         policy, sample = self.controller.policy, self.controller.sample
@@ -148,5 +157,5 @@ class PolicyPage(Page):
             self.banner.show_message("")
 
     def _compare_with(self, version: str) -> None:
-        self.compare.choose_version(version)
+        self.tab("Swap set").choose_version(version)
         self.go_to("Swap set")

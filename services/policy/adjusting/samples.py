@@ -1,8 +1,8 @@
 """Sets of rows to judge a policy on. Each caches the rows that a rule matches."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ from rulegrove.services.runtime.phrases import quoted
 
 NEEDS_ROWS = "This project was saved without customer data. Open the copy that holds its rows."
 MAX_REMEMBERED = 400
+MAX_COLUMNS_KEPT = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,13 @@ class Sample:
     def values(self, column: str) -> pd.Series:
         if column not in self.frame:
             raise InputError(f"The {self.part.phrase} have no column {quoted(column)}.")
-        return self.frame[column].take(self.rows)
+        return self._taken(column)
+
+    @cached_property
+    def _taken(self) -> Callable[[str], pd.Series]:
+        """The bands of one column are asked for one after the other."""
+        frame, rows = self.frame, self.rows
+        return lru_cache(MAX_COLUMNS_KEPT)(lambda column: frame[column].take(rows))
 
     def matched(self, rule: Rule) -> Mask:
         if rule.conditions not in self._matched:
