@@ -87,7 +87,7 @@ def below_model(front: Front | None, rule_set: RuleSet, parts: Parts) -> str:
         return ""
     cures = ["the Points method"]
     if front.settings.method is Method.POINTS:
-        cures = ["a larger rule set", "more conditions in all or per rule"]
+        cures = ["a larger rule set", "higher limits on conditions"]
         cures += ["boosted trees as the model"] * (front.teacher.kind is TeacherKind.FOREST)
         cures += ["fewer fixed directions"] * bool(front.settings.directions)
     text = (

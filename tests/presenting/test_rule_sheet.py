@@ -63,6 +63,9 @@ def test_each_value_is_in_one_band_which_holds_just_the_rules_that_apply(tests):
 
 
 def rows_in(text, values, named):
+    if found := re.fullmatch(r"(\d+)(?: to (\d+)|( or more))?", text):
+        last = math.inf if found[3] else int(found[2] or found[1])
+        return values.between(int(found[1]), last).to_numpy()
     if found := re.fullmatch(r"(?:over ([\d,.]+?))?(?:, )?(?:up to ([\d,.]+))?", text):
         low, high = (float((bound or "nan").replace(",", "")) for bound in found.groups())
         return (~(values <= low) & ~(values > high)).to_numpy()
@@ -91,7 +94,26 @@ def test_the_printed_bands_give_the_scores_shares_and_bad_rates(german_points, s
     assert totals.tolist() == (scale.scaled(scores) if scale else scores).tolist()
     strengths = [added.std() for added in spreads.values()]
     assert strengths == sorted(strengths, reverse=True)
-    assert "missing" not in text_table(sheet.fields, 200) and len(sheet.footnotes) == 1
+    assert "missing" not in text_table(sheet.fields, 200) and len(sheet.footnotes) == 2
+
+
+@pytest.mark.parametrize(
+    ("values", "bands"),
+    [
+        ([0, 1, 2, 7], ["0", "1", "2 to 3", "4 or more"]),
+        ([0, 1.5, 2, 7], ["up to 0", "over 0, up to 1", "over 1, up to 3", "over 3"]),
+        ([-1, 1, 2, 7], ["up to 0", "over 0, up to 1", "over 1, up to 3", "over 3"]),
+    ],
+)
+def test_only_counts_are_banded_as_whole_numbers(german_points, values, bands):
+    name, dataset = "duration_in_month", german_points.chosen_rules.dataset
+    rule_set = points_set(*(((Interval(name, low),), 5) for low in (0, 1, 3)))
+    sample = training_sample(german_points.table, dataset)
+    frame = sample.frame.assign(**{name: np.resize(np.array(values, float), len(sample.frame))})
+    sample = replace(sample, frame=frame, _matched={})
+    sheet = rule_sheet(ScoreUnits(rule_set), RAW_NAMES, dataset, [sample])
+    assert [line.text for line in sheet.lines] == bands
+    assert any("rounded up" in note for note in sheet.footnotes) == (bands[0] == "0")
 
 
 def test_the_lines_of_a_vote_give_its_votes(german_vote):

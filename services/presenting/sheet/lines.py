@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.dictionary import Dictionary
-from rulegrove.models.rules import CategorySet, Combination, Condition, Rule, RuleSet
+from rulegrove.models.dictionary import Dictionary, Entry
+from rulegrove.models.rules import CategorySet, Combination, Condition, Interval, Rule, RuleSet
 from rulegrove.models.table import number_label
 from rulegrove.services.rules.bands import (
     Band,
@@ -21,6 +21,7 @@ from rulegrove.services.runtime.phrases import listing, quoted
 
 ANY_OTHER = "any other"
 MAX_LETTERS_OF_OTHERS = 70  # A longer list of all other categories is not spelt out.
+MAX_COUNT = 100  # Above it, "over 5,000" reads better than "5,001 or more".
 TAKES_MISSING = "†"
 INDENT = "\N{NO-BREAK SPACE}" * 3  # Shows where one rule ends and the next begins.
 
@@ -50,6 +51,7 @@ class Block:
     # The bands that no row is in are left to the footnotes.
     unseen_missing: Line | None = None
     unseen_label: Line | None = None
+    is_counted: bool = False  # Its bands are written as whole numbers: 0, 1 to 2, 3 or more.
 
 
 def column_blocks(
@@ -57,6 +59,7 @@ def column_blocks(
     dataset: Dataset,
     dictionary: Dictionary,
     has_rows: Callable[[Conditions], bool],
+    holds_counts: Callable[[str], bool],
 ) -> list[Block]:
     by_column: dict[str, list[Rule]] = {}
     for rule in rule_set.active:
@@ -66,9 +69,10 @@ def column_blocks(
     for column, rules in by_column.items():
         bins, lines, unseen_missing, unseen_label = all_bins.get(column), [], None, None
         bands = column_bands(rules, bins)
+        is_counted = _is_cut_at_counts(bands) and holds_counts(column)
         for band in bands:
-            test = band.condition
-            line = Line(dictionary.name(column), _band_text(band, dictionary), (test,), band.rules)
+            test, text = band.condition, _band_text(band, dictionary, is_counted)
+            line = Line(dictionary.name(column), text, (test,), band.rules)
             is_unknown = isinstance(test, CategorySet) and test.negated and not band.others
             if bins and test.includes_missing and not bins.has_missing and not has_rows((test,)):
                 unseen_missing = line
@@ -76,7 +80,7 @@ def column_blocks(
                 unseen_label = line
             else:
                 lines.append(line)
-        blocks.append(Block(tuple(lines), unseen_missing, unseen_label))
+        blocks.append(Block(tuple(lines), unseen_missing, unseen_label, is_counted))
     return blocks
 
 
@@ -110,7 +114,13 @@ def _condition_text(test: Condition, complete: Collection[str], dictionary: Dict
     return describe_condition(short, dictionary) + f" {TAKES_MISSING}" * (short != test)
 
 
-def _band_text(band: Band, dictionary: Dictionary) -> str:
+def _is_cut_at_counts(bands: Sequence[Band]) -> bool:
+    ends = [b.condition.high for b in bands if isinstance(b.condition, Interval)]
+    ends = [end for end in ends if end < math.inf]
+    return bool(ends) and all(0 <= end < MAX_COUNT and end % 1 == 0 for end in ends)
+
+
+def _band_text(band: Band, dictionary: Dictionary, is_counted: bool) -> str:
     test = band.condition
     if test.includes_missing:
         return describe_blank(test.column, dictionary)
@@ -119,10 +129,22 @@ def _band_text(band: Band, dictionary: Dictionary) -> str:
     if not test.includes_numbers:
         return f"code {listing([*map(number_label, test.also)], 'or')}"
     entry = dictionary.entry(test.column)
+    if is_counted:
+        return _counts_text(test, entry)
     low, high = format_number(test.low, entry), format_number(test.high, entry)
     bounds = [f"over {low}"] * (test.low > -math.inf)
     bounds += [f"up to {high}"] * (test.high < math.inf)
     return ", ".join(bounds) or "any value"
+
+
+def _counts_text(test: Interval, entry: Entry) -> str:
+    least = max(test.low + 1, 0)
+    first, last = format_number(least, entry), format_number(test.high, entry)
+    if test.high == math.inf:
+        return f"{first} or more"
+    if least == test.high:
+        return last
+    return f"up to {last}" if test.low == -math.inf else f"{first} to {last}"
 
 
 def _labels_text(labels: Sequence[str], test: CategorySet) -> str:

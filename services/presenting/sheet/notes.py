@@ -17,6 +17,8 @@ def footnotes(
         yield " ".join(missing)
     if unseen := [block.unseen_label for block in blocks if block.unseen_label]:
         yield f"A category never seen in training gets {_totals(unseen, units)}."
+    if any(block.is_counted for block in blocks):
+        yield "In bands of whole numbers, a fraction is rounded up and a negative scores as 0 does."
     if terms := [
         f"{units.points(term.slope):+.4g} × {dictionary.name(term.column)}"
         for term in units.rule_set.linear_terms

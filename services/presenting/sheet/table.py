@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
+import pandas as pd
 
 from rulegrove.models.arrays import Mask
+from rulegrove.models.bins import NumberBins
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.dictionary import Dictionary
 from rulegrove.models.metrics import Rows
@@ -76,12 +78,15 @@ def rule_sheet(
     def has_rows(conditions: Conditions) -> bool:
         return any(_meeting(conditions, sample).any() for sample in samples)
 
+    def holds_counts(column: str) -> bool:
+        return first is not None and _are_counts(first.frame[column], dataset)
+
     def strongest_first(blocks: list[Block]) -> list[Block]:
         if rule_set.combination is Combination.FIRST_MATCH:
             return blocks
         return sorted(blocks, key=lambda block: -_strength(block, rule_set, first))
 
-    columns = strongest_first(column_blocks(rule_set, dataset, dictionary, has_rows))
+    columns = strongest_first(column_blocks(rule_set, dataset, dictionary, has_rows, holds_counts))
     joint = strongest_first(rule_blocks(rule_set, dataset, dictionary))
     lines = tuple(line for block in columns + joint for line in _in_order(block, rule_set))
     marked = [marked_band(block, units) for block in columns]
@@ -105,6 +110,14 @@ def rule_sheet(
     fields.append(Field("Rules", names, tip=RULES_TIP, id="rules"))
     notes = tuple(footnotes(columns + joint, units, dataset, dictionary))
     return RuleSheet(describe_use(units, bool(columns), bool(joint)), lines, fields, notes, units)
+
+
+def _are_counts(values: pd.Series, dataset: Dataset) -> bool:
+    """Whole and not negative, apart from special codes."""
+    own = [b for b in dataset.bins if isinstance(b, NumberBins) and b.column == values.name]
+    numbers = values.to_numpy()
+    numbers = numbers[np.isfinite(numbers) & ~np.isin(numbers, own[0].special_codes if own else ())]
+    return bool(((numbers >= 0) & (numbers == np.floor(numbers))).all())
 
 
 def _meeting(conditions: Conditions, sample: Sample) -> Mask:
