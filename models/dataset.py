@@ -9,7 +9,7 @@ import numpy as np
 
 from rulegrove.models.arrays import Codes, Integers, Numbers, require
 from rulegrove.models.bins import Bins
-from rulegrove.models.messages import Text
+from rulegrove.models.saved_text import Text
 from rulegrove.models.settings.pipeline import DataSettings, Task
 from rulegrove.models.settings.rules import Direction, RuleSettings
 

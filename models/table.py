@@ -11,8 +11,8 @@ from pydantic import Field
 
 from rulegrove.models.arrays import Frame, require
 from rulegrove.models.derived import DerivedColumn
-from rulegrove.models.messages import Text
 from rulegrove.models.options import Options
+from rulegrove.models.saved_text import Text
 
 
 class Kind(StrEnum):

@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 from pydantic import Discriminator
 
 from rulegrove.models.dictionary import Entry
-from rulegrove.models.messages import Text
 from rulegrove.models.metrics import Rows
 from rulegrove.models.policy.cutoffs import Cutoffs
 from rulegrove.models.policy.grades import Grades
@@ -18,6 +17,7 @@ from rulegrove.models.policy.reasons import Reference
 from rulegrove.models.policy.scale import Economics, Scale
 from rulegrove.models.release import VERSION
 from rulegrove.models.rules import Rule, RuleSet
+from rulegrove.models.saved_text import Text
 from rulegrove.models.settings.pipeline import DataSettings, Settings
 
 

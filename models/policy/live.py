@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.arrays import Frame, require
-from rulegrove.models.messages import Message, Text
+from rulegrove.models.messages import Message
+from rulegrove.models.saved_text import Text
 
 # The columns of `Batch.cases`.
 KEY = "key"  # Text that is the same whenever the same case comes again.

@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import Discriminator
 
 from rulegrove.models.arrays import Integers, require
-from rulegrove.models.messages import Text
 from rulegrove.models.metrics import RuleRecord
 from rulegrove.models.research.fuzzy import FuzzyDetail
 from rulegrove.models.research.svm import SvmDetail
 from rulegrove.models.rules import RuleSet
+from rulegrove.models.saved_text import Text
 from rulegrove.models.settings.experiments import ExperimentSettings
 from rulegrove.models.settings.pipeline import Settings
 from rulegrove.models.table import ReadOptions, Table

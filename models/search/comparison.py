@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from rulegrove.models.arrays import require
-from rulegrove.models.messages import Text
 from rulegrove.models.rules import RuleSet
+from rulegrove.models.saved_text import Text
 from rulegrove.models.search.front import Front
 from rulegrove.models.table import category_key
 

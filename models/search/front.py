@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from rulegrove.models.arrays import require
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.messages import Text
 from rulegrove.models.release import VERSION
 from rulegrove.models.rules import RuleSet
+from rulegrove.models.saved_text import Text
 from rulegrove.models.search.evidence import ColumnTrend, RuleEvidence
 from rulegrove.models.search.scorecard import Scorecard
 from rulegrove.models.settings.pipeline import Settings

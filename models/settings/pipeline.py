@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveFloat
 
 from rulegrove.models.derived import DerivedColumn
-from rulegrove.models.messages import Text
 from rulegrove.models.options import NO_LIMIT, Options, setting
+from rulegrove.models.saved_text import Text
 from rulegrove.models.settings.rules import RuleSettings
 from rulegrove.models.settings.teacher import TeacherSettings
 

@@ -5,10 +5,10 @@ from enum import StrEnum
 from typing import Literal, Self
 
 from rulegrove.models.arrays import Integers, Mask, Numbers, require
-from rulegrove.models.messages import Text
 from rulegrove.models.metrics import Confusion
 from rulegrove.models.options import Options, setting
 from rulegrove.models.rules import Condition, RuleSet
+from rulegrove.models.saved_text import Text
 from rulegrove.models.settings.pipeline import DataSettings, ForestSettings, Settings, Task
 from rulegrove.models.settings.teacher import TeacherKind, TeacherSettings
 from rulegrove.models.teachers.teacher import Model

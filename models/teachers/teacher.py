@@ -15,8 +15,8 @@ from pydantic import Discriminator, Tag
 
 from rulegrove.models.arrays import Numbers, require
 from rulegrove.models.dataset import Dataset
-from rulegrove.models.messages import Text
 from rulegrove.models.release import VERSION
+from rulegrove.models.saved_text import Text
 from rulegrove.models.settings.pipeline import Settings, Task
 from rulegrove.models.settings.teacher import TeacherKind, TeacherSettings
 from rulegrove.models.teachers.forest import Forest, PrunedForest, TrainedForest, as_outputs

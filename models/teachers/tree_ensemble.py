@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from rulegrove.models.arrays import Integers, Mask, Numbers, require
-from rulegrove.models.messages import Text
+from rulegrove.models.saved_text import Text
 from rulegrove.models.settings.teacher import InputSource
 from rulegrove.models.teachers.forest import LEAF
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from rulegrove.models.errors import InputError
-from rulegrove.models.messages import saved_form
 from rulegrove.models.policy.edits import CountBatch
 from rulegrove.models.policy.live import BAD, KEY, MONTH, ROW, Batch, LiveRecord
 from rulegrove.models.policy.policy import Policy
 from rulegrove.models.project import Project
+from rulegrove.models.saved_text import saved_form
 from rulegrove.models.settings.pipeline import Role
 from rulegrove.models.table import Kind
 from rulegrove.services.data.derived import raw_columns

@@ -73,6 +73,7 @@ class Found:
     edit: edits.Update
     held_back: Sample
     notes: tuple[str, ...]
+    has_bad_rate_moved: bool
 
 
 def propose_update(project: Project, progress: Progress, half_life: float = 0.0) -> Proposal:
@@ -101,7 +102,9 @@ def propose_update(project: Project, progress: Progress, half_life: float = 0.0)
     if lacking := [quoted(n) for n in policy.front.dataset.columns if n not in rows.table.frame]:
         notes.append(f"Not used, as barred or not in every file: {listing(lacking, most=6)}.")
     edit = edits.Update(search, rule_set, kept=kept, half_life=half_life)
-    return judged(project, Found(edit, held_back, (*notes, *front.notes)))
+    record = monitor(project)
+    has_moved = bool(record and record.verdict.finding(Topic.BAD_RATE).state >= State.WATCH)
+    return judged(project, Found(edit, held_back, (*notes, *front.notes), has_moved))
 
 
 def judged(project: Project, found: Found, declined: Collection[str] = ()) -> Proposal:
@@ -110,7 +113,7 @@ def judged(project: Project, found: Found, declined: Collection[str] = ()) -> Pr
     samples = project_samples(project.table, policy.front.dataset)
     training = samples[Rows.TRAINING]
     rule_set = without_changes(found.edit.rule_set, policy.rule_set, declined, training)
-    cutoffs, on_cutoffs = _cutoffs(project, rule_set, training)
+    cutoffs, on_cutoffs = _cutoffs(policy, rule_set, training, found.has_bad_rate_moved)
     if rule_set == replace(policy.rule_set, cutoff=rule_set.cutoff):
         rule_set, cutoffs = policy.rule_set, policy.cutoffs
     edit = replace(found.edit, rule_set=rule_set, cutoffs=cutoffs, declined=tuple(sorted(declined)))
@@ -158,10 +161,10 @@ def relearn(
     return front, member, merged(found, policy, kept)
 
 
-def _cutoffs(project: Project, rule_set: RuleSet, training: Sample) -> tuple[Cutoffs, str]:
+def _cutoffs(
+    policy: Policy, rule_set: RuleSet, training: Sample, has_moved: bool
+) -> tuple[Cutoffs, str]:
     """Never the search's own: among booked loans it would lie too low, as few of them are bad."""
-    policy, record = policy_of(project), monitor(project)
-    has_moved = record and record.verdict.finding(Topic.BAD_RATE).state >= State.WATCH
     if has_moved and rule_set.combination is Combination.POINTS:
         return policy.cutoffs, "The bad rate has moved, so the cut-offs keep their odds of bad."
     return carried_over(policy, rule_set, training), "The cut-offs keep their share of approvals."
