@@ -82,6 +82,7 @@ class ImportDialog(QDialog):
         self.tabs = QTabWidget()
         self.tabs.addTab(self.rows, "As &understood")
         self.tabs.addTab(self.raw, "As in the &file")
+        self.tabs.currentChanged.connect(self._fill_tab)
         self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.notes.setAccessibleName("What was skipped or assumed")
         self.notes.setFixedHeight(5 * self.fontMetrics().height() + 12)
@@ -162,22 +163,30 @@ class ImportDialog(QDialog):
 
     def _show(self, shown: Preview) -> None:
         self._shown, table = shown, shown.table
+        self._session.worker.turns.paint_later(self)
         self._fill_controls()
         self.problem.show_message(shown.problem)
         for option, bar in self.questions.items():
             bar.ask(next((q for q in shown.questions if q.option == option), None))
-        cells = enumerate(islice(zip_longest(*shown.raw, fillvalue=""), MAX_COLUMNS), start=1)
-        numbered = [Field(str(place), list(values)) for place, values in cells]
-        self.raw.show_fields([Field("Row", range(1, len(shown.raw) + 1), str), *numbered])
         self.open_button.setEnabled(table is not None)
         self.notes.setPlainText("\n".join(f"• {note}" for note in table.notes) if table else "")
         self.notes.setVisible(bool(table and table.notes))
-        self.rows.show_fields(frame_fields(table.frame[:SHOWN_ROWS]) if table else [])
         self.columns.show_fields(self._column_fields())
         self.summary.setText(self._summary())
         if shown.problem or not self.tabs.isTabEnabled(0):
             self.tabs.setTabEnabled(0, not shown.problem)
             self.tabs.setCurrentIndex(1 if shown.problem else 0)
+        self._fill_tab()
+
+    def _fill_tab(self) -> None:
+        """Only the one on show, as a wide file's are slow to fill."""
+        table, raw = self._shown.table, self._shown.raw
+        if self.tabs.currentWidget() is self.rows:
+            self.rows.show_fields(frame_fields(table.frame[:SHOWN_ROWS]) if table else [])
+            return
+        cells = enumerate(islice(zip_longest(*raw, fillvalue=""), MAX_COLUMNS), start=1)
+        numbered = [Field(str(place), list(values)) for place, values in cells]
+        self.raw.show_fields([Field("Row", range(1, len(raw) + 1), str), *numbered])
 
     def _summary(self) -> str:
         if (table := self._shown.table) is None:

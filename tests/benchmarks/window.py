@@ -6,21 +6,17 @@ import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
 
 from rulegrove.gui.application import create_application, keep_settings_in_user_folder
 from rulegrove.gui.main_window import MainWindow
 from rulegrove.gui.page_list import PageId
-from rulegrove.models.project import Project
-from rulegrove.models.settings.pipeline import Settings
-from rulegrove.models.table import ReadOptions
-from rulegrove.services.data.preparing.marking import with_target
-from rulegrove.services.data.reading.tables import read_table
 from tests.data_files import DATA
+from tests.gui.gestures import choose
 
 CALM_LOOKS = 3  # A page is filled and painted in later turns of the event loop.
 
@@ -31,6 +27,15 @@ def pause(seconds):
     timer.timeout.connect(loop.quit)
     timer.start(round(1000 * seconds))
     loop.exec()
+
+
+def wait_for_calm(session):
+    calm_looks = 0
+    while calm_looks < CALM_LOOKS:
+        start = time.perf_counter()
+        pause(0.005)
+        is_calm = session.is_at_rest and time.perf_counter() - start < 0.015
+        calm_looks = calm_looks + 1 if is_calm else 0
 
 
 def clocks():
@@ -45,23 +50,28 @@ def timed(name, session):
     heart.timeout.connect(lambda: beats.append(clocks()))
     heart.start()
     yield
-    calm_looks = 0
-    while calm_looks < CALM_LOOKS:
-        start = time.perf_counter()
-        pause(0.005)
-        is_calm = session.is_at_rest and time.perf_counter() - start < 0.015
-        calm_looks = calm_looks + 1 if is_calm else 0
+    wait_for_calm(session)
     beats.append(clocks())
     heart.stop()
     whole, (longest, cpu) = beats[-1][0] - beats[0][0], 1000 * np.diff(beats, axis=0).max(axis=0)
     print(f"{name:<52} {whole:6.2f} s   longest pause {longest:5.0f} ms, by CPU {cpu:5.0f} ms")
 
 
-def open_with_outcome(session, path, target):
-    def start(table):
-        session.start(Project(table, Settings(data=with_target(table, Settings().data, target))))
+def open_with_outcome(window, path, target):
+    """Through the import preview, and then the chooser of the outcome."""
 
-    session.run("Reading", partial(read_table, path, ReadOptions()), start)
+    def accept_preview():
+        if (dialog := QApplication.activeModalWidget()) and window.session.is_at_rest:
+            dialog.open_button.click()
+
+    window.session.mark_saved(window.session.project, path)  # So that nothing is asked.
+    reader = QTimer(interval=100)
+    reader.timeout.connect(accept_preview)
+    reader.start()
+    window.files.open_any(path)
+    reader.stop()
+    wait_for_calm(window.session)
+    choose(window.workspace.page(PageId.DATA).outcome.target, target)
 
 
 def measure(window, folder):
@@ -82,11 +92,11 @@ def measure(window, folder):
     (folder / "longer.csv").write_bytes(header + b"\n" + rows * 10)
     for name, path in (("", lending), (", ten times the rows", folder / "longer.csv")):
         with timed(f"Open and profile Lending Club{name}", session):
-            open_with_outcome(session, path, "loan_status")
+            open_with_outcome(window, path, "loan_status")
 
     credit = DATA / "credit" / "give_me_some_credit.csv.gz"
     with timed("Open and profile Give Me Some Credit", session):
-        open_with_outcome(session, credit, "SeriousDlqin2yrs")
+        open_with_outcome(window, credit, "SeriousDlqin2yrs")
     unbuilt, start = session.project, time.perf_counter()
     with timed("Build rules", session):
         session.build_requested.emit()

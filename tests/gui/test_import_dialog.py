@@ -34,6 +34,7 @@ def test_what_was_understood_is_shown_but_not_pinned(app, show):
     assert dialog.controls["header_row"].currentText() == "Automatic (Row 2)"
     assert not dialog.controls["sheet"].isEnabled()
     assert "Loan book" in dialog.notes.toPlainText()
+    dialog.tabs.setCurrentWidget(dialog.raw)
     assert dialog.raw.rows.cell_text(0, 1) == "Loan book"
     assert dialog.summary.text() == "2 rows and 3 columns."
     app.click(dialog.open_button)

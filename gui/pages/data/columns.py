@@ -77,9 +77,8 @@ class ColumnsView(QWidget):
     def show_overview(self, overview: Overview) -> None:
         self._overview = overview
         self._plots.show()
-        if self._listed is not self._session.project.table:
-            for part in (self.table, self.histogram, self.rates):
-                self._session.worker.turns.paint_later(part)
+        for part in (self.table, self.histogram, self.rates):
+            self._session.worker.turns.paint_later(part)
         self._show_columns()
 
     def _show_columns(self) -> None:
