@@ -119,6 +119,12 @@ class CategoryBins:
 Bins = Annotated[NumberBins | CategoryBins, Discriminator("kind")]
 
 
+def label_orders(bins: tuple[Bins, ...]) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """The columns whose labels have an order of their own, each with those, lowest first."""
+    ordered = (each for each in bins if isinstance(each, CategoryBins) and each.n_ordered)
+    return tuple((each.column, sum(each.groups[: each.n_ordered], ())) for each in ordered)
+
+
 def encode(frame: pd.DataFrame, bins: tuple[Bins, ...]) -> Codes:
     """The rows x columns codes of any frame that has these columns."""
     return np.column_stack([column.encode(frame[column.column]) for column in bins])

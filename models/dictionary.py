@@ -1,7 +1,7 @@
 """The data dictionary: what the bank calls each column, and what applicants are told of it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 
@@ -22,6 +22,7 @@ class Entry:
 class Dictionary:
     entries: tuple[Entry, ...] = ()
     never: tuple[str, ...] = ()  # The columns in which a blank says that it never happened.
+    orders: tuple[tuple[str, tuple[str, ...]], ...] = ()  # Columns with labels such as A to G.
 
     @cached_property
     def _by_column(self) -> dict[str, Entry]:
@@ -39,7 +40,7 @@ class Dictionary:
     def with_entries(self, entries: Iterable[Entry]) -> "Dictionary":
         """Each replaces the entry of its column, and an empty one removes it."""
         merged = self._by_column | {entry.column: entry for entry in entries}
-        return Dictionary(tuple(e for e in merged.values() if e != Entry(e.column)), self.never)
+        return replace(self, entries=tuple(e for e in merged.values() if e != Entry(e.column)))
 
 
 RAW_NAMES = Dictionary()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from rulegrove.models.arrays import require
-from rulegrove.models.bins import Bins
+from rulegrove.models.bins import Bins, label_orders
 from rulegrove.models.dataset import Dataset
 from rulegrove.models.dictionary import Dictionary, Entry
 from rulegrove.models.messages import Message
@@ -99,8 +99,10 @@ class Project:
         """The file's own column labels, unless the user has described the column."""
         labels = tuple(Entry(*labelled) for labelled in self.table.column_labels.items())
         source = self.working_front or self.model
-        never = source.dataset.blank_means_never if source else ()
-        return Dictionary(labels, never).with_entries(self.dictionary_entries)
+        known = (
+            (source.dataset.blank_means_never, label_orders(source.dataset.bins)) if source else ()
+        )
+        return Dictionary(labels, *known).with_entries(self.dictionary_entries)
 
     @property
     def model(self) -> Model | None:

@@ -18,6 +18,7 @@ SUBJECTS = {
     TeacherKind.IMPORTED: "The imported model",
     TeacherKind.SCORES: "The score",
 }
+SMALL_GAIN = 0.005
 
 
 def describe_model_part(front: Front, rule_set: RuleSet) -> str:
@@ -47,7 +48,8 @@ def describe_model_part(front: Front, rule_set: RuleSet) -> str:
     lift = f"lifts the {measure} of those from {figure(part.additive)} to {figure(part.joint)}"
     if figure(part.additive) == figure(part.joint):
         lift = f"adds less than 0.001 to the {measure} of those"
-    added = f"{subject} finds more than the columns' own effects: on held-out rows it {lift}."
+    more = "only a little more" if part.joint - part.additive < SMALL_GAIN else "more"
+    added = f"{subject} finds {more} than the columns' own effects: on held-out rows it {lift}."
     return f"{added} {paths if joined else 'Every rule of this set has one condition.'}"
 
 

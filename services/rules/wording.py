@@ -11,8 +11,9 @@ from rulegrove.models.dictionary import Dictionary, Entry
 from rulegrove.models.messages import Message
 from rulegrove.models.rules import CategorySet, Combination, Condition, Interval, Rule, RuleSet
 from rulegrove.models.table import number_label
+from rulegrove.services.rules.label_ranges import describe_labels
 from rulegrove.services.rules.number_formats import format_number
-from rulegrove.services.runtime.phrases import counted, listing, quoted
+from rulegrove.services.runtime.phrases import counted, listing
 
 
 def describe_rule(rule: Rule, dictionary: Dictionary | None = None, raw: bool = False) -> str:
@@ -31,7 +32,8 @@ def describe_condition(
     name = (entry and entry.name) or condition.column
     if isinstance(condition, Interval):
         return _describe_interval(condition, name, entry, blank)
-    return _describe_categories(condition, name, blank)
+    labels = describe_labels(condition.column, condition.labels, None if raw else dictionary)
+    return _describe_categories(condition, name, listing(labels, "or"), blank)
 
 
 def describe_blank(column: str, dictionary: Dictionary | None) -> str:
@@ -125,8 +127,7 @@ def _describe_interval(interval: Interval, name: str, entry: Entry | None, blank
     return f"{text} ({'; '.join(remarks)})" if remarks else text
 
 
-def _describe_categories(labels: CategorySet, name: str, blank: str) -> str:
-    listed = listing([quoted(label) for label in labels.labels], "or")
+def _describe_categories(labels: CategorySet, name: str, listed: str, blank: str) -> str:
     if not listed and not labels.negated:
         return _is_blank(name, blank) if labels.includes_missing else f"{name} is nothing"
     if not listed:

@@ -23,6 +23,7 @@ from rulegrove.services.data.formulas.meaning import SpecialCodes, is_arithmetic
 from rulegrove.services.data.formulas.parsing import Formula, parse_condition, parse_formula
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.policy.deciding.results import AFTER_DECIDING, BEFORE_DECIDING
+from rulegrove.services.rules.label_ranges import describe_labels
 from rulegrove.services.rules.number_formats import format_number
 from rulegrove.services.runtime.phrases import listing, quoted
 
@@ -123,6 +124,12 @@ def _words(node: exp.Expr, dictionary: Dictionary) -> str:
         is_nested = is_arithmetic(part) and not isinstance(node, exp.Predicate)
         return f"({text})" if is_mixed or is_nested else text
 
+    def choices(test: exp.Expr) -> str:
+        column, values = test.this, test.expressions
+        if isinstance(column, exp.Column) and all(value.is_string for value in values):
+            return listing(describe_labels(column.name, [v.name for v in values], dictionary), "or")
+        return listing([*map(side, values)], "or")
+
     match node:
         case exp.Column() if node.meta.get("is_result"):
             return RESULT_WORDS[node.name.removeprefix(RESULT_PREFIX)]
@@ -139,14 +146,13 @@ def _words(node: exp.Expr, dictionary: Dictionary) -> str:
         case exp.Not(this=exp.Is()):
             return f"{side(node.this.this)} has a value"
         case exp.Not(this=exp.In()):
-            values = listing([*map(side, node.this.expressions)], "or")
-            return f"{side(node.this.this)} is not {values}"
+            return f"{side(node.this.this)} is not {choices(node.this)}"
         case exp.Not():
             return f"NOT ({_words(node.this, dictionary)})"
         case exp.Or() if _adds_missing(node):
             return f"{side(node.left)} (or missing)"
         case exp.In():
-            return f"{side(node.this)} is {listing([*map(side, node.expressions)], 'or')}"
+            return f"{side(node.this)} is {choices(node)}"
         case exp.EQ() if node.right.is_string:
             return f"{side(node.left)} is {side(node.right)}"
         case exp.NEQ() if node.right.is_string:

@@ -15,9 +15,10 @@ from rulegrove.services.rules.bands import (
     column_bands,
     without_missing,
 )
+from rulegrove.services.rules.label_ranges import describe_labels
 from rulegrove.services.rules.number_formats import format_number
 from rulegrove.services.rules.wording import describe_blank, describe_condition
-from rulegrove.services.runtime.phrases import listing, quoted
+from rulegrove.services.runtime.phrases import listing
 
 ANY_OTHER = "any other"
 MAX_LETTERS_OF_OTHERS = 70  # A longer list of all other categories is not spelt out.
@@ -125,7 +126,8 @@ def _band_text(band: Band, dictionary: Dictionary, is_counted: bool) -> str:
     if test.includes_missing:
         return describe_blank(test.column, dictionary)
     if isinstance(test, CategorySet):
-        return _labels_text(band.others if test.negated else test.labels, test)
+        labels = band.others if test.negated else test.labels
+        return _labels_text(describe_labels(test.column, labels, dictionary), test)
     if not test.includes_numbers:
         return f"code {listing([*map(number_label, test.also)], 'or')}"
     entry = dictionary.entry(test.column)
@@ -144,11 +146,12 @@ def _counts_text(test: Interval, entry: Entry) -> str:
         return f"{first} or more"
     if least == test.high:
         return last
-    return f"up to {last}" if test.low == -math.inf else f"{first} to {last}"
+    if test.low == -math.inf:
+        return f"up to {last}"
+    return f"{first.removesuffix(f' {entry.unit}')} to {last}"
 
 
-def _labels_text(labels: Sequence[str], test: CategorySet) -> str:
-    names = [quoted(label) for label in labels]
+def _labels_text(names: Sequence[str], test: CategorySet) -> str:
     if not test.negated:
         return ", ".join(names)
     if not test.labels:
