@@ -3,12 +3,14 @@
 import codecs
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 import pandas as pd
+import pyarrow as pa
 
 from rulegrove.services.data.reading.with_schema import Chunk
 from rulegrove.services.data.tables_out import delimited, is_workbook, write_table
@@ -19,6 +21,9 @@ from rulegrove.services.runtime.files import replacing
 from rulegrove.services.runtime.phrases import counted, quoted
 from rulegrove.services.runtime.progress import Progress
 
+# Chunks are prepared side by side. This adds one to the file, and is called in their order.
+Append = Callable[[], None]
+
 
 class CsvRows:
     """Written at once, so that memory stays flat."""
@@ -28,12 +33,16 @@ class CsvRows:
     def __init__(self, out: BinaryIO) -> None:
         self._out = out
 
-    def append(self, chunk: Chunk, names: Sequence[str], added: pd.DataFrame) -> None:
+    def prepare(self, chunk: Chunk, names: Sequence[str], added: pd.DataFrame) -> Append:
         """`names` are for the file's own columns."""
+        cells = [*(unchanged_lines(chunk) or csv_cells(chunk.raw)), *csv_cells(added)]
+        return partial(self._append, [*names, *added], cells)
+
+    def _append(self, header: Sequence[str], cells: Sequence[pa.Array]) -> None:
         out = self._out
         if not out.tell():
-            out.write(codecs.BOM_UTF8 + delimited(pd.DataFrame(columns=[*names, *added])).encode())
-        out.writelines(csv_lines(unchanged_lines(chunk) or csv_cells(chunk.raw), added))
+            out.write(codecs.BOM_UTF8 + delimited(pd.DataFrame(columns=header)).encode())
+        out.writelines(csv_lines(cells))
         out.flush()
         os.fsync(out.fileno())  # While others work, and not all at the end.
 
@@ -45,10 +54,14 @@ class SheetRows:
         self.parts: list[pd.DataFrame] = []
         self._cut: Counter[str] = Counter()
 
-    def append(self, chunk: Chunk, names: Sequence[str], added: pd.DataFrame) -> None:
+    def prepare(self, chunk: Chunk, names: Sequence[str], added: pd.DataFrame) -> Append:
         cells, too_long = sheet_cells(chunk)
+        rows = pd.concat([cells.set_axis(names, axis=1), added], axis=1)
+        return partial(self._append, rows, too_long)
+
+    def _append(self, rows: pd.DataFrame, too_long: Mapping[str, int]) -> None:
         self._cut.update(too_long)
-        self.parts.append(pd.concat([cells.set_axis(names, axis=1), added], axis=1))
+        self.parts.append(rows)
         check_sheet_rows(sum(map(len, self.parts)))
 
     @property

@@ -19,16 +19,16 @@ HARMLESS = r"^(?:[+\-]+|[+\-]\s?\p{Sc}?[0-9.,' ]+([eE][+\-]?[0-9]+)?\s?[%\p{Sc}]
 QUOTED_SIGNS = '",;\t\r\n'
 CHANGING_SIGNS = f";\t\r{STORED}".encode()  # Of those that a plain line can have.
 TEXT = pa.large_string()
-ROWS_PER_BUFFER = 25_000  # Short enough for one piece of memory to serve them all in turn.
+ROWS_PER_BUFFER = 5_000  # Longer writes cost the system more, in fresh memory.
 
 
-def csv_lines(first: Sequence[pa.Array], frame: pd.DataFrame) -> Iterator[pa.Buffer]:
-    """Each line has cells that are ready to be written, and then the frame's.
+def csv_lines(cells: Sequence[pa.Array]) -> Iterator[pa.Buffer]:
+    """From cells that are ready to be written.
 
     pandas would take minutes for millions of rows, and Arrow's writer quotes every text.
     """
-    *columns, last = (*first, *csv_cells(frame))
-    columns.append(_changed(last, lambda cells: _joined(cells, "\n")))
+    *columns, last = cells
+    columns.append(_changed(last, lambda text: _joined(text, "\n")))
     for rows in pa.table(columns, [""] * len(columns)).to_batches(ROWS_PER_BUFFER):
         parts = (column.cast(TEXT) for column in rows.columns)
         lines = pc.binary_join_element_wise(*parts, pa.scalar(",", TEXT))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from rulegrove.models.project import Project
 from rulegrove.models.table import ReadOptions
 from rulegrove.services.data.reading.with_schema import Chunk, read_with_schema
 from rulegrove.services.data.result_names import names_beside
-from rulegrove.services.data.scored_rows import CsvRows, SheetRows, scored_rows
+from rulegrove.services.data.scored_rows import Append, scored_rows
 from rulegrove.services.policy.deciding.decisions import DECISIONS
 from rulegrove.services.policy.deciding.input_check import InputCheck
 from rulegrove.services.policy.deciding.range_warnings import joined
@@ -94,36 +95,43 @@ def score_file(
         if isinstance(scorer, RuleScorer):  # While the last chunk is being scored.
             cautions.extend(reason_cautions(scorer.policy))
 
-    def score(chunk: Chunk) -> pd.DataFrame:
+    def score(chunk: Chunk) -> _Scored:
         parts = (scorer.score(part, progress) for part in _steps(chunk.frame, step))
         added = pd.concat(parts, ignore_index=True)
         added["warnings"] = joined(added["warnings"], chunk.warnings)
-        return added
+        names = names_beside(list(chunk.columns), added)
+        return _Scored(names, added, rows.prepare(chunk, names, added))
 
+    written = _Written(scorer.optional)
     with scored_rows(target, progress) as rows, closing(chunks):
-        written = _Written(rows, scorer.optional)
         work_in_parallel(checked(), score, written.add, progress)
         if not accept_shift and (shifted := check.other_units()):
             raise ShiftError(
                 f"{' '.join(shifted)} Nothing was written.",
                 "If the values are right, give --accept-shift.",
             )
-    return written.result(check.alarms(), tuple(cautions))
+    return written.result(check.alarms(), rows.notes, tuple(cautions))
+
+
+class _Scored(NamedTuple):
+    names: list[str]  # Of the file's own columns, as they are written.
+    added: pd.DataFrame
+    append: Append
 
 
 class _Written:
     """Writes each chunk beside its results, and keeps count."""
 
-    def __init__(self, out: CsvRows | SheetRows, optional: Sequence[str]) -> None:
-        self._out, self._optional = out, optional
+    def __init__(self, optional: Sequence[str]) -> None:
+        self._optional = optional
         self._rows = self._warned = 0
         self._decisions: Counter[str] = Counter()
         self._notes: list[str] = []
         self._preview = pd.DataFrame()
 
-    def add(self, chunk: Chunk, added: pd.DataFrame) -> None:
-        names = names_beside(list(chunk.columns), added)
-        self._out.append(chunk, names, added)
+    def add(self, chunk: Chunk, scored: _Scored) -> None:
+        names, added, append = scored
+        append()
         if not self._rows:
             self._preview = added.head(PREVIEW_ROWS).copy()
             self._notes += _renamed(list(chunk.columns), names)
@@ -136,9 +144,11 @@ class _Written:
             self._decisions.update(added["decision"].value_counts().to_dict())
         self._notes += chunk.notes
 
-    def result(self, alarms: tuple[str, ...], cautions: tuple[str, ...]) -> ScoredFile:
+    def result(
+        self, alarms: tuple[str, ...], of_writing: Sequence[str], cautions: tuple[str, ...]
+    ) -> ScoredFile:
         counts = {name: self._decisions[name] for name in DECISIONS if self._decisions[name]}
-        notes = (*alarms, *self._notes, *self._out.notes)
+        notes = (*alarms, *self._notes, *of_writing)
         return ScoredFile(self._rows, counts, self._warned, notes, self._preview, alarms, cautions)
 
 
