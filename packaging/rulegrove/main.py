@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-OBJECTS_BETWEEN_COLLECTIONS = 100_000  # With Python's 700, loading the libraries is a fifth slower.
+OBJECTS_BETWEEN_COLLECTIONS = 300_000  # With Python's 700, loading the libraries is a fifth slower.
 
 
 def main() -> int:

@@ -13,7 +13,8 @@ from rulegrove.services.data.patterns import distinct_rows
 from rulegrove.services.data.reading.values.cells import STORED, may_contain
 from rulegrove.services.data.reading.with_schema import Chunk
 
-STARTS_FORMULA = np.isin(np.arange(256), list(b"=@\t\r+-"))  # By a cell's first byte.
+FORMULA_SIGNS = b"=@\t\r+-"
+STARTS_FORMULA = np.isin(np.arange(256), list(FORMULA_SIGNS))  # By a cell's first byte.
 # A signed number or a lone sign is harmless, and stays as it is.
 HARMLESS = r"^(?:[+\-]+|[+\-]\s?\p{Sc}?[0-9.,' ]+([eE][+\-]?[0-9]+)?\s?[%\p{Sc}]?)$"
 QUOTED_SIGNS = '",;\t\r\n'
@@ -47,12 +48,14 @@ def csv_cells(frame: pd.DataFrame) -> list[pa.Array]:
 
 def unchanged_lines(chunk: Chunk) -> list[pa.Array]:
     """Its own lines, which save `csv_cells` the work. Empty if any cell may have to change."""
+
+    def has_any(signs: bytes) -> bool:
+        return any(sign in block for block in chunk.text for sign in signs)
+
     parts = (part for column in chunk.columns.values() for part in column.chunks)
-    if (
-        not chunk.text
-        or any(sign in block for block in chunk.text for sign in CHANGING_SIGNS)
-        or any(_are_formulas(part).any() for part in parts)
-    ):
+    if not chunk.text or has_any(CHANGING_SIGNS):
+        return []
+    if has_any(FORMULA_SIGNS) and any(_are_formulas(part).any() for part in parts):
         return []
     return [pa.chunked_array([*map(_lines, chunk.text)])]
 
