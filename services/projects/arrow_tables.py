@@ -1,8 +1,8 @@
 """A table as an Arrow file of a plain kind, which takes no more memory than its own bytes."""
 
-import io
 import struct
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -17,11 +17,18 @@ MESSAGE_HEADER, DICTIONARY_DATA, BATCH_COMPRESSION = 2, 1, 3
 def table_bytes(frame: pd.DataFrame) -> memoryview:
     table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
     _require_plain_columns(table)
-    sink = io.BytesIO()  # Arrow's own buffer would keep its memory after the save.
+    table, counter = table.combine_chunks(), pa.MockOutputStream()
+    _write(table, counter)
+    # Arrow's own buffer would keep its memory after the save, and a BytesIO would halt the window.
+    content = np.empty(counter.size(), np.uint8).data
+    _write(table, pa.FixedSizeBufferWriter(pa.py_buffer(content)))
+    return content
+
+
+def _write(table: pa.Table, sink: pa.NativeFile) -> None:
     with pa.ipc.new_file(sink, table.schema) as writer:
         if len(table):  # An empty slice could carry along the buffers that it was cut from.
-            writer.write_table(table.combine_chunks())
-    return sink.getbuffer()
+            writer.write_table(table)
 
 
 def read_table(content: memoryview) -> pd.DataFrame:
