@@ -22,7 +22,11 @@ def register(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from rulegrove.services.cli.remarks import remark_lines, screened_lines
+    from rulegrove.services.cli.remarks import (
+        remark_lines,
+        screened_lines,
+        with_qualified_bad_values,
+    )
     from rulegrove.services.data.preparing.marking import good_values, with_target
     from rulegrove.services.data.preparing.outcome import read_outcome, require_column
     from rulegrove.services.data.preparing.roles import assign_roles
@@ -34,6 +38,7 @@ def run(options: argparse.Namespace) -> None:
         settings = with_target(table, settings, require_column(table, options.target).name)
         settings = settings.changed(bad=options.bad, good=()) if options.bad else settings
         read_outcome(table, settings)  # Refuses a value that does not occur.
+        settings = with_qualified_bad_values(table, settings)
         settings = settings.changed(good=good_values(table, settings)[0])
     settings, remarks = screened_lines(table, settings)
     roles, remarks = assign_roles(table, settings), remarks + remark_lines(table, settings)

@@ -6,8 +6,9 @@ from contextlib import suppress
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings.pipeline import DataSettings
 from rulegrove.models.table import Table
+from rulegrove.services.cli.output import warn
 from rulegrove.services.data.preparing.dataset import select
-from rulegrove.services.data.preparing.marking import good_values
+from rulegrove.services.data.preparing.marking import good_values, qualified_bad_values
 from rulegrove.services.data.preparing.remarks import Remark, Topic, examine, leak_remarks
 from rulegrove.services.data.preparing.screening import Doubt, Question, screen
 from rulegrove.services.runtime.phrases import listing, quoted
@@ -28,7 +29,15 @@ ANSWERS = {
 }
 
 
+def with_qualified_bad_values(table: Table, settings: DataSettings) -> DataSettings:
+    more = qualified_bad_values(table, settings)
+    for label in more:
+        warn(f"{quoted(label)} also counts as bad. To mark every value yourself, give --good too.")
+    return settings.changed(bad=(*settings.bad, *more))
+
+
 def with_good_values(table: Table, settings: DataSettings) -> DataSettings:
+    settings = with_qualified_bad_values(table, settings)
     good, unclear = good_values(table, settings)
     if unclear:
         raise InputError(

@@ -19,6 +19,7 @@ from rulegrove.services.data.preparing.marking import good_values, with_target
 from rulegrove.services.data.preparing.roles import assign_roles
 from rulegrove.services.data.preparing.screening import Doubt, screen
 from rulegrove.services.data.reading.tables import read_table
+from rulegrove.services.projects.grove import open_project
 from rulegrove.services.runtime.progress import Progress
 from tests.data_files import data_file
 from tests.tables import table_of
@@ -134,6 +135,25 @@ def test_a_running_loan_is_not_good(values, good, unclear):
     settings = DataSettings(target="status", bad=("Charged Off",))
     assert good_values(table, settings) == (good, unclear)
     assert unclear or with_target(table, DataSettings(), "status").good == good
+
+
+@pytest.mark.parametrize(
+    ("worse", "better", "flags", "counts_as_bad"),
+    [
+        ("Exception: CHARGED OFF", "Exception: Fully Paid", [], True),
+        ("Exception: Charged Off", "Exception: Fully Paid", ["--good", "Fully Paid"], False),
+        ("Nearly Charged Off", "Fully Paid", [], False),
+    ],
+)
+def test_a_group_does_not_lose_only_its_bad_loans(
+    tmp_path, capsys, worse, better, flags, counts_as_bad
+):
+    usual, other = np.where(BAD, "Charged Off", "Fully Paid"), np.where(BAD, worse, better)
+    status = np.where(LUCK < 0.2, other, usual)
+    assert fit(tmp_path, "--bad", "Charged Off", *flags, bad=status) == 0
+    assert ("also counts as bad" in capsys.readouterr().err) == counts_as_bad
+    bad = open_project(tmp_path / "a.grove").settings.data.bad
+    assert bad == ("Charged Off", worse)[: 1 + counts_as_bad]
 
 
 def test_fit_leaves_running_loans_out_and_inspect_gives_the_roles(tmp_path, capsys):

@@ -55,6 +55,28 @@ def with_target(table: Table, settings: DataSettings, name: str | None) -> DataS
     return blank.changed(bad=bad, good=good if leaves_some_out else ())
 
 
+def qualified_bad_values(table: Table, settings: DataSettings) -> tuple[str, ...]:
+    """A named bad value behind a qualifier, as in "Exception: Charged Off", if its twin is good.
+
+    To keep only that group's good loans would make whatever marks the group look safe.
+    """
+    if settings.good or not settings.bad:
+        return ()
+    values = table.frame[require_column(table, str(settings.target)).name]
+    others = value_counts(values[bad_or_good(values, settings) == 0])
+    marks = {label: guessed_mark(label) for label in others}
+    good = set(map(category_key, _marked(marks, GOOD)))
+
+    def has_good_twin(key: str, bad: str) -> bool:
+        return key.endswith(bad) and any(key.removesuffix(bad) + each in good for each in good)
+
+    return tuple(
+        label
+        for label in _marked(marks, BAD)
+        if any(has_good_twin(category_key(label), category_key(bad)) for bad in settings.bad)
+    )
+
+
 def good_values(table: Table, settings: DataSettings) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Where only bad values were named: the good ones by their words, and any that are unclear.
 
