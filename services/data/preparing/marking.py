@@ -2,6 +2,8 @@
 
 import re
 
+import pandas as pd
+
 from rulegrove.models.errors import InputError
 from rulegrove.models.settings.pipeline import DataSettings, Role
 from rulegrove.models.table import Column, Kind, Table, category_key
@@ -60,11 +62,10 @@ def qualified_bad_values(table: Table, settings: DataSettings) -> tuple[str, ...
 
     To keep only that group's good loans would make whatever marks the group look safe.
     """
-    if settings.good or not settings.bad:
+    column = require_column(table, str(settings.target))
+    if settings.good or not settings.bad or column.kind is Kind.NUMBER:
         return ()
-    values = table.frame[require_column(table, str(settings.target)).name]
-    others = value_counts(values[bad_or_good(values, settings) == 0])
-    marks = {label: guessed_mark(label) for label in others}
+    marks = _guessed_marks_of_others(table.frame[column.name], settings)
     good = set(map(category_key, _marked(marks, GOOD)))
 
     def has_good_twin(key: str, bad: str) -> bool:
@@ -85,13 +86,18 @@ def good_values(table: Table, settings: DataSettings) -> tuple[tuple[str, ...], 
     values = table.frame[require_column(table, str(settings.target)).name]
     if settings.good or not settings.bad or any(split_comparison(bad)[0] for bad in settings.bad):
         return settings.good, ()
-    others = value_counts(values[bad_or_good(values, settings) == 0])
-    marks = {label: guessed_mark(label) for label in others}
+    marks = _guessed_marks_of_others(values, settings)
     good, unclear = _marked(marks, GOOD), _marked(marks, UNMARKED)
     is_status = len(unclear) < len(marks) or has(plain(str(values.name)), "outcome", "statuses")
     if len(marks) < 2 or len(good) == len(marks) or not is_status:
         return (), ()
     return good, unclear if good else tuple(marks)
+
+
+def _guessed_marks_of_others(values: pd.Series, settings: DataSettings) -> dict[str, str]:
+    """For each value that was not named as bad."""
+    others = value_counts(values[bad_or_good(values, settings) == 0])
+    return {label: guessed_mark(label) for label in others}
 
 
 def _marked(marks: dict[str, str], mark: str) -> tuple[str, ...]:
